@@ -1,0 +1,82 @@
+#include "config/base.h"
+
+#include <errno.h>
+#include <jansson.h>
+#include <locale.h>
+#include <stdio.h>
+#include <string.h>
+
+gboolean fail(GError **error, Fault fault, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	g_propagate_error(error, g_error_new_valist(FAULT, (int)fault, format, args));
+	va_end(args);
+	return FALSE;
+}
+
+gboolean fail_errno(GError **error, const char *format, ...)
+{
+	const char *cause = g_strerror(errno);
+	va_list args;
+
+	va_start(args, format);
+	g_autofree char *operation = g_strdup_vprintf(format, args);
+	va_end(args);
+	return fail(error, FAULT_SERVICE, "%s: %s", operation, cause);
+}
+
+Fault fault_of(const GError *error)
+{
+	return error->domain == FAULT ? (Fault)error->code : FAULT_SERVICE;
+}
+
+void program_begin(const char *name)
+{
+	g_set_prgname(name);
+	setlocale(LC_CTYPE, "C.UTF-8");
+	json_set_alloc_funcs(g_malloc, g_free);
+	/* Before any thread needs it. */
+	json_object_seed(0);
+}
+
+void say(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	g_autofree char *message = g_strdup_vprintf(format, args);
+	va_end(args);
+	fprintf(stderr, "%s: %s\n", g_get_prgname(), g_strchomp(message));
+}
+
+const char *bytes_text(GBytes *bytes, gsize *size)
+{
+	const char *text = g_bytes_get_data(bytes, size);
+
+	return text ? text : "";
+}
+
+GBytes *bytes_from_text(const char *text)
+{
+	return g_bytes_new(text, strlen(text));
+}
+
+GBytes *bytes_unix_text(GBytes *bytes)
+{
+	gsize size;
+	const char *text = bytes_text(bytes, &size);
+	gsize bom = size >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+
+	if ((!bom && !memchr(text, '\r', size)) || memchr(text, '\0', size))
+		return g_bytes_ref(bytes);
+
+	char *plain = g_malloc(size);
+	gsize length = 0;
+
+	for (gsize i = bom; i < size; i++)
+		if (text[i] != '\r' || i + 1 == size || text[i + 1] != '\n')
+			plain[length++] = text[i];
+	return g_bytes_new_take(plain, length);
+}

@@ -1,0 +1,53 @@
+/* The few definitions that every part shares. */
+#pragma once
+
+#include <glib.h>
+#include <unistd.h>
+
+/* Clients of ByteGrader's API accept 0.8.0 to 0.9.999. */
+#define GRADESPOOL_VERSION "0.9.0"
+
+#define KIB ((guint64)1024)
+#define MIB (1024 * KIB)
+#define GIB (1024 * MIB)
+
+/* Declares `item` and walks it over a GPtrArray that holds no NULL. */
+#define EACH(Type, item, array) \
+	for (Type *item, **item##_at = (Type **)(array)->pdata; \
+	     item##_at && item##_at < (Type **)(array)->pdata + (array)->len && (item = *item##_at); item##_at++)
+
+/* Compiles the file at `path` into the program, as the GBytes that `name()` returns a new reference to. */
+#define EMBED(name, path) \
+	__asm__(".pushsection .rodata\n" #name "_start: .incbin \"" path "\"\n" #name "_end: .byte 0\n.popsection"); \
+	extern const char name##_start[], name##_end[]; \
+	static GBytes *name(void) \
+	{ \
+		return g_bytes_new_static(name##_start, (guintptr)name##_end - (guintptr)name##_start); \
+	}
+
+/* A descriptor that `g_auto(Fd)` closes. */
+typedef int Fd;
+G_DEFINE_AUTO_CLEANUP_FREE_FUNC(Fd, close, -1)
+
+/* Whose fault an error is. It decides what becomes of a run; errors of other domains are the service's. */
+typedef enum { FAULT_SUBMISSION, FAULT_GRADER, FAULT_SERVICE } Fault;
+#define FAULT (g_quark_from_static_string("gradespool-fault"))
+
+/* Both set `error` and return FALSE. `fail_errno` appends errno's text and blames the service. */
+gboolean fail(GError **error, Fault fault, const char *format, ...) G_GNUC_PRINTF(3, 4);
+gboolean fail_errno(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+Fault fault_of(const GError *error);
+
+/* First in `main`: names the program, makes its text UTF-8, and gives jansson the allocator of GLib. */
+void program_begin(const char *name);
+
+/* Writes one line to standard error, after the program's name. */
+void say(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+/* Never NULL, unlike g_bytes_get_data. The text does not end in NUL. */
+const char *bytes_text(GBytes *bytes, gsize *size);
+GBytes *bytes_from_text(const char *text);
+
+/* Text as Windows saves it, with a BOM and CRLF, as plain text. Binary data comes back unchanged. */
+GBytes *bytes_unix_text(GBytes *bytes);

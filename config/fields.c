@@ -1,0 +1,283 @@
+#include "config/fields.h"
+
+#include <math.h>
+#include <string.h>
+
+#define MAX_SUGGESTED_LENGTH 40
+
+typedef struct {
+	const char *name;
+	guint64 factor;
+} Unit;
+
+static gboolean expect_kind(const Node *node, NodeKind kind, GError **error)
+{
+	static const char *const names[] = {"a single value", "a list", "a map of keys"};
+
+	return node->kind == kind || node_fail(node, error, "expected %s, found %s", names[kind], names[node->kind]);
+}
+
+static gboolean read_text(const Node *node, void *out, GError **error)
+{
+	if (!expect_kind(node, NODE_SCALAR, error))
+		return FALSE;
+	if (strlen(node->text) != node->size)
+		return node_fail(node, error, "this text cannot hold a NUL character");
+	*(const char **)out = node->text;
+	return TRUE;
+}
+
+static gboolean read_flag(const Node *node, void *out, GError **error)
+{
+	static const char *const spellings[] = {"false", "true", "no", "yes", "off", "on"};
+
+	for (gsize i = 0; node->kind == NODE_SCALAR && i < G_N_ELEMENTS(spellings); i++) {
+		if (g_ascii_strcasecmp(node->text, spellings[i]) == 0) {
+			*(gboolean *)out = i % 2 == 1;
+			return TRUE;
+		}
+	}
+	return node_fail(node, error, "expected true or false");
+}
+
+/* Returns what follows the number, or NULL if there is none. */
+static const char *parse_number(const Node *node, double *number)
+{
+	char *rest;
+
+	if (node->kind != NODE_SCALAR || !(g_ascii_isdigit(node->text[0]) || node->text[0] == '.'))
+		return NULL;
+	*number = g_ascii_strtod(node->text, &rest);
+	return rest > node->text && *number < 1e15 ? rest + strspn(rest, " ") : NULL;
+}
+
+static gboolean read_number(const Node *node, void *out, GError **error)
+{
+	const char *rest = parse_number(node, out);
+
+	return (rest && !*rest) || node_fail(node, error, "expected a number that is not negative, such as 2 or 0.5");
+}
+
+static gboolean read_count(const Node *node, void *out, GError **error)
+{
+	return (node->kind == NODE_SCALAR && g_ascii_string_to_unsigned(node->text, 10, 1, G_MAXINT32, out, NULL)) ||
+	       node_fail(node, error, "expected a whole number above 0");
+}
+
+static gboolean parse_quantity(const Node *node, const Unit *units, guint64 most, guint64 *out)
+{
+	double number;
+	const char *rest = parse_number(node, &number);
+
+	for (; rest && units->name; units++) {
+		double value = round(number * (double)units->factor);
+
+		if (g_ascii_strcasecmp(rest, units->name) == 0 && value >= 1 && value <= (double)most) {
+			*out = (guint64)value;
+			return TRUE;
+		}
+	}
+	return FALSE;
+}
+
+static gboolean read_size(const Node *node, void *out, GError **error)
+{
+	/* Limits are customarily binary, however they are spelled. */
+	static const Unit units[] = {{"B", 1},   {"KiB", KIB}, {"KB", KIB},  {"K", KIB},  {"MiB", MIB}, {"MB", MIB},
+	                             {"M", MIB}, {"GiB", GIB}, {"GB", GIB}, {"G", GIB}, {0}};
+
+	return parse_quantity(node, units, 1024 * GIB, out) ||
+	       node_fail(node, error, "expected a size with its unit, such as 64KiB, 256MiB or 1GiB");
+}
+
+static gboolean read_duration(const Node *node, void *out, GError **error)
+{
+	static const Unit units[] = {{"ms", 1}, {"s", 1000}, {"m", 60000}, {"min", 60000}, {"h", 3600000}, {0}};
+
+	return parse_quantity(node, units, 86400000, out) ||
+	       node_fail(node, error, "expected a time of up to 24h with its unit, such as 500ms, 2s or 5m");
+}
+
+static gboolean read_texts(const Node *node, void *out, GError **error)
+{
+	const char *text;
+
+	for (guint i = 0; i < node_count(node); i++)
+		if (!read_text(node_at(node, i), &text, error))
+			return FALSE;
+	*(const Node **)out = node;
+	return TRUE;
+}
+
+static gboolean read_words(const Node *node, void *out, GError **error)
+{
+	g_autoptr(GError) cause = NULL;
+
+	if (!read_texts(node, out, error))
+		return FALSE;
+	if (node->kind == NODE_SCALAR && !g_shell_parse_argv(node->text, NULL, NULL, &cause) &&
+	    cause->code != G_SHELL_ERROR_EMPTY_STRING)
+		return node_fail(node, error, "a quote is not closed; a list of words needs no quoting");
+	return TRUE;
+}
+
+void fields_add_words(GPtrArray *words, const Node *node)
+{
+	g_auto(GStrv) split = NULL;
+
+	if (node && node->kind == NODE_SCALAR) {
+		g_shell_parse_argv(node->text, NULL, &split, NULL);
+		for (char **word = split; word && *word; word++)
+			g_ptr_array_add(words, g_strdup(*word));
+		return;
+	}
+	for (guint i = 0; i < node_count(node); i++)
+		g_ptr_array_add(words, g_strdup(node_at(node, i)->text));
+}
+
+static gboolean read_map(const Node *node, void *out, GError **error)
+{
+	*(const Node **)out = node;
+	return expect_kind(node, NODE_MAP, error);
+}
+
+static gboolean read_list(const Node *node, void *out, GError **error)
+{
+	*(const Node **)out = node;
+	return expect_kind(node, NODE_LIST, error);
+}
+
+static gboolean read_text_map(const Node *node, void *out, GError **error)
+{
+	const char *text;
+
+	if (!read_map(node, out, error))
+		return FALSE;
+	EACH (Node, value, node->items)
+		if (!read_text(value, &text, error))
+			return FALSE;
+	return TRUE;
+}
+
+#define SCALAR "{'type':['string','number','boolean']}"
+#define SCALARS "{'type':['string','number','boolean','array'],'items':" SCALAR "}"
+
+const FieldType field_text = {read_text, SCALAR};
+const FieldType field_flag = {read_flag, "{'type':'boolean'}"};
+const FieldType field_count = {read_count, "{'type':'integer','minimum':1}"};
+const FieldType field_number = {read_number, "{'type':'number','minimum':0}"};
+const FieldType field_size = {read_size, "{'type':'string','pattern':'^[0-9.]+ *([KMGkmg]i?)?[Bb]?$'}"};
+const FieldType field_duration = {read_duration, "{'type':'string','pattern':'^[0-9.]+ *(ms|s|m|min|h)$'}"};
+const FieldType field_texts = {read_texts, SCALARS};
+const FieldType field_words = {read_words, SCALARS};
+const FieldType field_text_map = {read_text_map, "{'type':'object','additionalProperties':" SCALAR "}"};
+const FieldType field_map = {read_map, "{'type':'object'}"};
+const FieldType field_list = {read_list, "{'type':'array'}"};
+
+/* Edits that turn one word into the other, where swapping two neighbours is one edit. */
+static guint edit_distance(const char *typed, const char *known)
+{
+	guint edits[MAX_SUGGESTED_LENGTH + 1][MAX_SUGGESTED_LENGTH + 1];
+	gsize rows = strlen(typed), columns = strlen(known);
+
+	if (rows > MAX_SUGGESTED_LENGTH || columns > MAX_SUGGESTED_LENGTH)
+		return G_MAXUINT;
+	for (gsize i = 0; i <= rows; i++) {
+		for (gsize j = 0; j <= columns; j++) {
+			if (i == 0 || j == 0) {
+				edits[i][j] = i + j;
+				continue;
+			}
+			guint best = edits[i - 1][j - 1] + (g_ascii_tolower(typed[i - 1]) != known[j - 1]);
+
+			best = MIN(best, MIN(edits[i - 1][j], edits[i][j - 1]) + 1);
+			if (i > 1 && j > 1 && typed[i - 1] == known[j - 2] && typed[i - 2] == known[j - 1])
+				best = MIN(best, edits[i - 2][j - 2] + 1);
+			edits[i][j] = best;
+		}
+	}
+	return edits[rows][columns];
+}
+
+int fields_choose(const Node *node, const char *what, const char *const *names, GError **error)
+{
+	const char *typed, *nearest = NULL;
+
+	if (!read_text(node, &typed, error))
+		return -1;
+
+	guint least = strlen(typed) > 4 ? 3 : 2;
+
+	for (int i = 0; names[i]; i++)
+		if (g_str_equal(typed, names[i]))
+			return i;
+	for (int i = 0; names[i]; i++) {
+		guint distance = edit_distance(typed, names[i]);
+
+		if (distance < least) {
+			least = distance;
+			nearest = names[i];
+		}
+	}
+
+	g_autofree char *all = g_strjoinv(", ", (char **)names);
+
+	if (nearest)
+		node_fail(node, error, "unknown %s '%s'; did you mean '%s'?", what, typed, nearest);
+	else
+		node_fail(node, error, "unknown %s '%s'; expected one of: %s", what, typed, all);
+	return -1;
+}
+
+const void *fields_choose_row(const Node *node, const char *what, const void *table, GError **error)
+{
+	const char *const *const *rows = table;
+	g_autoptr(GPtrArray) names = g_ptr_array_new();
+
+	for (gsize i = 0; rows[i]; i++)
+		g_ptr_array_add(names, (char *)*rows[i]);
+	g_ptr_array_add(names, NULL);
+
+	int index = fields_choose(node, what, (const char *const *)names->pdata, error);
+
+	return index < 0 ? NULL : rows[index];
+}
+
+static gboolean read_key(const Node *key, const Node *value, const FieldGroup *groups, gsize count, GError **error)
+{
+	g_autoptr(GPtrArray) names = g_ptr_array_new();
+
+	for (const FieldGroup *group = groups; group < groups + count; group++) {
+		for (const Field *field = group->fields; field && field->key; field++) {
+			void *member = (char *)group->target + field->offset;
+
+			g_ptr_array_add(names, (char *)field->key);
+			if (!g_str_equal(field->key, key->text))
+				continue;
+			if (field->type->read)
+				return field->type->read(value, member, error);
+			if (field->type->fields)
+				return fields_read(value, field->type->fields, member, error);
+			*(const Node **)member = value;
+			return TRUE;
+		}
+	}
+	g_ptr_array_add(names, NULL);
+	fields_choose(key, "key", (const char *const *)names->pdata, error);
+	return FALSE;
+}
+
+gboolean fields_read_groups(const Node *map, const FieldGroup *groups, gsize count, GError **error)
+{
+	if (!expect_kind(map, NODE_MAP, error))
+		return FALSE;
+	for (guint i = 0; i < map->keys->len; i++)
+		if (!read_key(map->keys->pdata[i], map->items->pdata[i], groups, count, error))
+			return FALSE;
+	return TRUE;
+}
+
+gboolean fields_read(const Node *map, const Field *fields, void *target, GError **error)
+{
+	return fields_read_groups(map, &(FieldGroup){fields, target}, 1, error);
+}

@@ -1,0 +1,336 @@
+#include "config/node.h"
+
+#include <string.h>
+#include <yaml.h>
+
+#define MAX_DEPTH 64
+#define MAX_WEIGHT (256 * MIB)
+#define NODE_WEIGHT 128
+
+typedef struct {
+	yaml_parser_t parser;
+	const char *file;
+	const char *source;
+	GHashTable *anchors;
+} Reader;
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(yaml_event_t, yaml_event_delete)
+
+static void node_clear(gpointer data)
+{
+	Node *node = data;
+
+	g_free(node->text);
+	g_clear_pointer(&node->keys, g_ptr_array_unref);
+	g_clear_pointer(&node->items, g_ptr_array_unref);
+}
+
+Node *node_ref(const Node *node)
+{
+	return g_rc_box_acquire((Node *)node);
+}
+
+void node_unref(Node *node)
+{
+	g_rc_box_release_full(node, node_clear);
+}
+
+Node *node_new(NodeKind kind, const Node *origin)
+{
+	Node *node = g_rc_box_new0(Node);
+
+	*node = (Node){.kind = kind, .file = origin->file, .line = origin->line, .weight = NODE_WEIGHT};
+	if (kind != NODE_SCALAR)
+		node->items = g_ptr_array_new_with_free_func((GDestroyNotify)node_unref);
+	if (kind == NODE_MAP)
+		node->keys = g_ptr_array_new_with_free_func((GDestroyNotify)node_unref);
+	return node;
+}
+
+Node *node_new_text(const Node *origin, const char *text, gssize size)
+{
+	Node *node = node_new(NODE_SCALAR, origin);
+
+	node->size = size < 0 ? strlen(text) : (gsize)size;
+	node->text = g_string_free(g_string_new_len(text, (gssize)node->size), FALSE);
+	node->weight += node->size;
+	return node;
+}
+
+const char *node_key_at(const Node *map, guint index)
+{
+	return ((const Node *)map->keys->pdata[index])->text;
+}
+
+static int key_index(const Node *map, const char *key)
+{
+	for (guint i = 0; map && map->kind == NODE_MAP && i < map->keys->len; i++)
+		if (g_str_equal(node_key_at(map, i), key))
+			return (int)i;
+	return -1;
+}
+
+const Node *node_get(const Node *map, const char *key)
+{
+	int index = key_index(map, key);
+
+	return index < 0 ? NULL : map->items->pdata[index];
+}
+
+void node_remove(Node *map, const char *key)
+{
+	int index = key_index(map, key);
+
+	if (index >= 0) {
+		g_ptr_array_remove_index(map->keys, index);
+		g_ptr_array_remove_index(map->items, index);
+	}
+}
+
+void node_set(Node *map, const char *key, Node *value)
+{
+	node_remove(map, key);
+	g_ptr_array_add(map->keys, node_new_text(value, key, -1));
+	g_ptr_array_add(map->items, value);
+}
+
+static void inherit_unseen(Node *map, const Node *defaults, GHashTable *seen)
+{
+	for (guint i = 0; i < defaults->keys->len; i++) {
+		if (g_hash_table_add(seen, (char *)node_key_at(defaults, i))) {
+			g_ptr_array_add(map->keys, node_ref(defaults->keys->pdata[i]));
+			g_ptr_array_add(map->items, node_ref(defaults->items->pdata[i]));
+		}
+	}
+}
+
+void node_inherit(Node *map, const Node *defaults)
+{
+	g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+
+	EACH (Node, key, map->keys)
+		g_hash_table_add(seen, key->text);
+	inherit_unseen(map, defaults, seen);
+}
+
+guint node_count(const Node *node)
+{
+	if (!node)
+		return 0;
+	return node->kind == NODE_LIST ? node->items->len : 1;
+}
+
+const Node *node_at(const Node *node, guint index)
+{
+	return node->kind == NODE_LIST ? node->items->pdata[index] : node;
+}
+
+gboolean node_fail(const Node *node, GError **error, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	g_autofree char *message = g_strdup_vprintf(format, args);
+	va_end(args);
+	return fail(error, FAULT_GRADER, "%s:%u: %s", node->file, node->line, message);
+}
+
+static gboolean next_event(Reader *reader, yaml_event_t *event, GError **error)
+{
+	yaml_parser_t *parser = &reader->parser;
+
+	if (yaml_parser_parse(parser, event))
+		return TRUE;
+
+	Node place = {.file = reader->file, .line = parser->problem_mark.line + 1};
+
+	if (parser->error == YAML_READER_ERROR) {
+		for (gsize i = 0; i < parser->problem_offset; i++)
+			place.line += reader->source[i] == '\n';
+		return node_fail(&place, error, "%s; save the file as UTF-8", parser->problem);
+	}
+	if (parser->context)
+		return node_fail(&place, error, "%s %s that starts on line %zu", parser->problem, parser->context,
+		                 parser->context_mark.line + 1);
+	return node_fail(&place, error, "%s", parser->problem);
+}
+
+static Node *read_node(Reader *reader, const yaml_event_t *event, guint depth, GError **error);
+
+static gboolean read_children(Reader *reader, Node *parent, guint depth, GError **error)
+{
+	for (;;) {
+		g_auto(yaml_event_t) event = {0};
+
+		if (!next_event(reader, &event, error))
+			return FALSE;
+		if (event.type == YAML_SEQUENCE_END_EVENT || event.type == YAML_MAPPING_END_EVENT)
+			return TRUE;
+
+		Node *child = read_node(reader, &event, depth + 1, error);
+
+		if (!child)
+			return FALSE;
+		gboolean is_key = parent->kind == NODE_MAP && parent->keys->len == parent->items->len;
+
+		g_ptr_array_add(is_key ? parent->keys : parent->items, child);
+		parent->weight += child->weight;
+		parent->height = MAX(parent->height, child->height + 1);
+		if (parent->weight > MAX_WEIGHT)
+			return node_fail(parent, error, "with its aliases written out, this is larger than 256 MiB");
+		if (depth + parent->height > MAX_DEPTH)
+			return node_fail(parent, error, "nested more than %d deep", MAX_DEPTH);
+	}
+}
+
+static gboolean settle_keys(Node *map, GError **error)
+{
+	g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+
+	EACH (Node, key, map->keys) {
+		if (key->kind != NODE_SCALAR)
+			return node_fail(key, error, "a key must be text; quote a value that starts with a brace");
+		if (!g_hash_table_add(seen, key->text))
+			return node_fail(key, error, "the key '%s' appears twice", key->text);
+	}
+	if (!g_hash_table_remove(seen, "<<"))
+		return TRUE;
+
+	g_autoptr(Node) merged = node_ref(node_get(map, "<<"));
+
+	node_remove(map, "<<");
+	for (guint i = 0; i < node_count(merged); i++) {
+		if (node_at(merged, i)->kind != NODE_MAP)
+			return node_fail(map, error, "'<<' takes a map or a list of maps");
+		inherit_unseen(map, node_at(merged, i), seen);
+	}
+	return TRUE;
+}
+
+static Node *read_node(Reader *reader, const yaml_event_t *event, guint depth, GError **error)
+{
+	Node place = {.file = reader->file, .line = event->start_mark.line + 1};
+	g_autoptr(Node) node = NULL;
+	const yaml_char_t *anchor;
+
+	if (depth > MAX_DEPTH) {
+		node_fail(&place, error, "nested more than %d deep", MAX_DEPTH);
+		return NULL;
+	}
+	if (event->type == YAML_ALIAS_EVENT) {
+		const Node *target = g_hash_table_lookup(reader->anchors, event->data.alias.anchor);
+
+		if (!target)
+			node_fail(&place, error, "no earlier anchor is named '%s'; quote a value that starts with *",
+			          event->data.alias.anchor);
+		return target ? node_ref(target) : NULL;
+	}
+	if (event->type == YAML_SCALAR_EVENT) {
+		node = node_new_text(&place, (char *)event->data.scalar.value, (gssize)event->data.scalar.length);
+		node->quoted = event->data.scalar.style != YAML_PLAIN_SCALAR_STYLE;
+		anchor = event->data.scalar.anchor;
+	} else {
+		gboolean is_map = event->type == YAML_MAPPING_START_EVENT;
+
+		node = node_new(is_map ? NODE_MAP : NODE_LIST, &place);
+		if (!read_children(reader, node, depth, error) || (is_map && !settle_keys(node, error)))
+			return NULL;
+		anchor = is_map ? event->data.mapping_start.anchor : event->data.sequence_start.anchor;
+	}
+	/* An anchor is known only once its value is whole, so there are no cycles. */
+	if (anchor)
+		g_hash_table_insert(reader->anchors, g_strdup((const char *)anchor), node_ref(node));
+	return g_steal_pointer(&node);
+}
+
+static Node *read_document(Reader *reader, GError **error)
+{
+	g_autoptr(Node) root = NULL;
+
+	for (;;) {
+		g_auto(yaml_event_t) event = {0};
+
+		if (!next_event(reader, &event, error))
+			return NULL;
+
+		Node place = {.file = reader->file, .line = event.start_mark.line + 1};
+
+		if (event.type == YAML_STREAM_END_EVENT)
+			return root ? g_steal_pointer(&root) : node_new(NODE_MAP, &place);
+		if (event.type == YAML_STREAM_START_EVENT || event.type == YAML_DOCUMENT_START_EVENT ||
+		    event.type == YAML_DOCUMENT_END_EVENT)
+			continue;
+
+		g_autoptr(Node) document = read_node(reader, &event, 0, error);
+
+		if (!document)
+			return NULL;
+		if (document->kind == NODE_SCALAR && document->size == 0)
+			continue;
+		if (root) {
+			node_fail(&place, error, "a second document starts here; remove the '---' before it");
+			return NULL;
+		}
+		root = g_steal_pointer(&document);
+	}
+}
+
+static gboolean join_surrogates(const GMatchInfo *match, GString *result, gpointer unused)
+{
+	g_autofree char *escape = g_match_info_fetch(match, 0);
+
+	if (escape[1] == '\\') {
+		g_string_append(result, escape);
+	} else {
+		guint64 high = g_ascii_strtoull(escape + 2, NULL, 16), low = g_ascii_strtoull(escape + 8, NULL, 16);
+
+		g_string_append_unichar(result, 0x10000 + ((high & 0x3ff) << 10) + (low & 0x3ff));
+	}
+	return FALSE;
+}
+
+/* JSON is YAML, except that it may spell a character as a surrogate pair. */
+static GBytes *json_as_yaml(GBytes *source)
+{
+	gsize size;
+	const char *text = bytes_text(source, &size);
+
+	if (memchr(text, '\0', size))
+		return g_bytes_ref(source);
+
+	g_autoptr(GRegex) pairs = g_regex_new("\\\\\\\\|\\\\ud[89ab][0-9a-f]{2}\\\\ud[c-f][0-9a-f]{2}",
+	                                      G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL);
+	char *joined = g_regex_replace_eval(pairs, text, (gssize)size, 0, 0, join_surrogates, NULL, NULL);
+
+	return g_bytes_new_take(joined, strlen(joined));
+}
+
+Node *node_parse(const char *file, GBytes *source, GError **error)
+{
+	g_autoptr(GBytes) yaml = g_str_has_suffix(file, ".json") ? json_as_yaml(source) : g_bytes_ref(source);
+	g_autoptr(GHashTable) anchors =
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)node_unref);
+	gsize size;
+	Reader reader = {.file = g_intern_string(file), .source = bytes_text(yaml, &size), .anchors = anchors};
+
+	yaml_parser_initialize(&reader.parser);
+	yaml_parser_set_input_string(&reader.parser, (const unsigned char *)reader.source, size);
+
+	Node *root = read_document(&reader, error);
+
+	yaml_parser_delete(&reader.parser);
+	return root;
+}
+
+Node *node_load(const char *path, GError **error)
+{
+	char *text;
+	gsize size;
+
+	if (!g_file_get_contents(path, &text, &size, error))
+		return NULL;
+
+	g_autoptr(GBytes) source = g_bytes_new_take(text, size);
+
+	return node_parse(path, source, error);
+}

@@ -1,0 +1,142 @@
+#include "config/registry.h"
+
+#include "config/fields.h"
+
+#include <string.h>
+
+#define MAX_TIMEOUT_MINUTES 1440
+
+static const Field resource_fields[] = {
+	{"memory_mb", &field_count, offsetof(struct RunResources, memory_mb)},
+	{"cpu_limit", &field_number, offsetof(struct RunResources, cpu_limit)},
+	{"pids_limit", &field_count, offsetof(struct RunResources, pids_limit)},
+	{0},
+};
+
+static const FieldType field_resources = {.fields = resource_fields};
+
+static const Field option_fields[] = {
+	{"image", &field_text, offsetof(RunOptions, image)},
+	{"timeout_minutes", &field_count, offsetof(RunOptions, timeout_minutes)},
+	{"environment", &field_text_map, offsetof(RunOptions, environment)},
+	{"resources", &field_resources, offsetof(RunOptions, resources)},
+	{0},
+};
+
+static const Field entry_fields[] = {
+	{"description", &field_text, offsetof(RegistryEntry, description)},
+	{"enabled", &field_flag, offsetof(RegistryEntry, enabled)},
+	{0},
+};
+
+gboolean assignment_id_is_valid(const char *id)
+{
+	gsize length = strspn(id, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-");
+
+	return length >= 1 && length <= 50 && id[length] == '\0';
+}
+
+static gboolean check_options(const Node *node, const RunOptions *options, GError **error)
+{
+	if (options->image && !g_str_equal(options->image, "host"))
+		return node_fail(node_get(node, "image"), error,
+		                 "the only image is 'host', the node's own programs; install what the grader needs "
+		                 "there and remove this line");
+	if (options->timeout_minutes > MAX_TIMEOUT_MINUTES)
+		return node_fail(node_get(node, "timeout_minutes"), error, "the timeout can be a day at most");
+	if (options->environment)
+		EACH (Node, name, options->environment->keys)
+			if (!*name->text || strchr(name->text, '='))
+				return node_fail(name, error, "'%s' cannot name a variable", name->text);
+	return TRUE;
+}
+
+gboolean run_options_read(const Node *node, RunOptions *options, GError **error)
+{
+	return fields_read(node, option_fields, options, error) && check_options(node, options, error);
+}
+
+static json_t *count_or_null(guint64 count)
+{
+	return count ? json_integer((json_int_t)count) : NULL;
+}
+
+json_t *run_options_to_json(const RunOptions *options)
+{
+	const struct RunResources *resources = &options->resources;
+	json_t *environment = json_object();
+
+	for (guint i = 0; options->environment && i < options->environment->keys->len; i++) {
+		const Node *value = options->environment->items->pdata[i];
+
+		json_object_set_new(environment, node_key_at(options->environment, i), json_string(value->text));
+	}
+	return json_pack("{s:s, s:o*, s:o, s:{s:o*, s:o*, s:o*}}", "image", options->image ? options->image : "host",
+	                 "timeout_minutes", count_or_null(options->timeout_minutes), "environment", environment,
+	                 "resources", "memory_mb", count_or_null(resources->memory_mb), "cpu_limit",
+	                 resources->cpu_limit > 0 ? json_real(resources->cpu_limit) : NULL, "pids_limit",
+	                 count_or_null(resources->pids_limit));
+}
+
+static void entry_free(gpointer data)
+{
+	RegistryEntry *entry = data;
+
+	g_free(entry->folder);
+	g_free(entry);
+}
+
+static gboolean read_entry(RegistryEntry *entry, const Node *id, const Node *node, const char *base, GError **error)
+{
+	const char *path = id->text;
+	const FieldGroup groups[] = {
+		{entry_fields, entry},
+		{option_fields, &entry->options},
+		{(const Field[]){{"path", &field_text}, {0}}, &path},
+	};
+
+	*entry = (RegistryEntry){.node = id, .id = id->text, .description = ""};
+	if (!assignment_id_is_valid(id->text))
+		return node_fail(id, error, "an assignment's id is 1 to 50 letters, digits, '-' and '_'");
+	if (!fields_read_groups(node, groups, G_N_ELEMENTS(groups), error) ||
+	    !check_options(node, &entry->options, error))
+		return FALSE;
+	entry->folder = g_build_filename(g_path_is_absolute(path) ? "/" : base, path, NULL);
+	return g_file_test(entry->folder, G_FILE_TEST_IS_DIR) ||
+	       node_fail(id, error, "there is no folder %s; name the right one with 'path'", entry->folder);
+}
+
+static gboolean read_entries(Registry *registry, const char *base, GError **error)
+{
+	const Node *assignments = NULL;
+
+	if (!fields_read(registry->document, (const Field[]){{"assignments", &field_map}, {0}}, &assignments, error))
+		return FALSE;
+	if (!assignments)
+		return node_fail(registry->document, error, "the key 'assignments' is missing");
+	for (guint i = 0; i < assignments->keys->len; i++) {
+		RegistryEntry *entry = g_new0(RegistryEntry, 1);
+
+		g_ptr_array_add(registry->entries, entry);
+		if (!read_entry(entry, assignments->keys->pdata[i], assignments->items->pdata[i], base, error))
+			return FALSE;
+	}
+	return TRUE;
+}
+
+Registry *registry_load(const char *path, GError **error)
+{
+	g_autoptr(Registry) registry = g_new0(Registry, 1);
+	g_autofree char *base = g_path_get_dirname(path);
+
+	registry->entries = g_ptr_array_new_with_free_func(entry_free);
+	registry->document = node_load(path, error);
+	return registry->document && read_entries(registry, base, error) ? g_steal_pointer(&registry) : NULL;
+}
+
+void registry_free(Registry *registry)
+{
+	g_ptr_array_unref(registry->entries);
+	g_clear_pointer(&registry->document, node_unref);
+	g_free(registry);
+}

@@ -1,0 +1,45 @@
+/* registry.yaml: the assignments of a course. */
+#pragma once
+
+#include "config/node.h"
+
+#include <jansson.h>
+
+#define ASSIGNMENT_MAX_SIZE (400 * MIB)
+#define DEFAULT_TIMEOUT_MINUTES 5
+
+/* What the registry says about how an assignment is run. It is part of a version. Zero means unset. */
+typedef struct {
+	const char *image;
+	guint64 timeout_minutes;
+	const Node *environment;
+	struct RunResources {
+		guint64 memory_mb;
+		double cpu_limit;
+		guint64 pids_limit;
+	} resources;
+} RunOptions;
+
+typedef struct {
+	const Node *node;
+	const char *id;
+	const char *description;
+	gboolean enabled;
+	char *folder;
+	RunOptions options;
+} RegistryEntry;
+
+typedef struct {
+	Node *document;
+	GPtrArray *entries;
+} Registry;
+
+Registry *registry_load(const char *path, GError **error);
+void registry_free(Registry *registry);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Registry, registry_free)
+
+gboolean assignment_id_is_valid(const char *id);
+
+/* Options travel to the workers as JSON with the registry's keys. `options` borrows from `node`. */
+json_t *run_options_to_json(const RunOptions *options);
+gboolean run_options_read(const Node *node, RunOptions *options, GError **error);

@@ -1,0 +1,78 @@
+#include "config/settings.h"
+
+#include "config/fields.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#define MAX_UPLOAD_CEILING (256 * MIB)
+
+static const Field api_fields[] = {
+	{"database", &field_text, offsetof(ApiSettings, database)},
+	{"socket", &field_text, offsetof(ApiSettings, socket)},
+	{"max_upload", &field_size, offsetof(ApiSettings, max_upload)},
+	{"max_queue", &field_count, offsetof(ApiSettings, max_queue)},
+	{"threads", &field_count, offsetof(ApiSettings, threads)},
+	{"connections", &field_count, offsetof(ApiSettings, connections)},
+	{0},
+};
+
+static const Field graderd_fields[] = {
+	{"database", &field_text, offsetof(GraderdSettings, database)},
+	{"user", &field_text, offsetof(GraderdSettings, user)},
+	{"runtime", &field_text, offsetof(GraderdSettings, runtime)},
+	{"workers", &field_count, offsetof(GraderdSettings, workers)},
+	{"lease", &field_duration, offsetof(GraderdSettings, lease_ms)},
+	{0},
+};
+
+static gboolean load(const char *path, const Field *fields, void *settings, Node **document, GError **error)
+{
+	*document = node_load(path, error);
+	return *document && fields_read(*document, fields, settings, error) &&
+	       (node_get(*document, "database") || node_fail(*document, error, "the key 'database' is missing"));
+}
+
+gboolean settings_load_api(const char *path, ApiSettings *settings, GError **error)
+{
+	*settings = (ApiSettings){.max_upload = 50 * MIB, .max_queue = 5000, .threads = 64, .connections = 8};
+	if (!load(path, api_fields, settings, &settings->document, error))
+		return FALSE;
+	return settings->max_upload <= MAX_UPLOAD_CEILING ||
+	       node_fail(node_get(settings->document, "max_upload"), error, "max_upload can be 256MiB at most");
+}
+
+gboolean settings_load_graderd(const char *path, GraderdSettings *settings, GError **error)
+{
+	*settings = (GraderdSettings){.user = "nobody", .workers = g_get_num_processors(), .lease_ms = 15000};
+	if (!load(path, graderd_fields, settings, &settings->document, error))
+		return FALSE;
+	return settings->lease_ms >= 1000 ||
+	       node_fail(node_get(settings->document, "lease"), error, "the lease must be 1s at least");
+}
+
+char *settings_path_from_arguments(int argc, char **argv, const char *summary, const char *usual_path)
+{
+	char *path = NULL;
+	gboolean version = FALSE;
+	g_autofree char *help = g_strdup_printf("Read settings from FILE instead of %s", usual_path);
+	const GOptionEntry options[] = {
+		{"config", 'c', 0, G_OPTION_ARG_FILENAME, &path, help, "FILE"},
+		{"version", 0, 0, G_OPTION_ARG_NONE, &version, "Print the version", NULL},
+		{0},
+	};
+	g_autoptr(GOptionContext) context = g_option_context_new(NULL);
+	g_autoptr(GError) error = NULL;
+
+	g_option_context_set_summary(context, summary);
+	g_option_context_add_main_entries(context, options, NULL);
+	if (!g_option_context_parse(context, &argc, &argv, &error) || argc > 1) {
+		say("%s; see --help", error ? error->message : "too many arguments");
+		exit(2);
+	}
+	if (version) {
+		printf("%s %s\n", g_get_prgname(), GRADESPOOL_VERSION);
+		exit(0);
+	}
+	return path ? path : g_strdup(usual_path);
+}

@@ -1,0 +1,29 @@
+/* The settings files of gradespool.fcgi and graderd. */
+#pragma once
+
+#include "config/node.h"
+
+typedef struct {
+	Node *document; /* owns the strings */
+	const char *database;
+	const char *socket;
+	guint64 max_upload;
+	guint64 max_queue;
+	guint64 threads;
+	guint64 connections;
+} ApiSettings;
+
+typedef struct {
+	Node *document; /* owns the strings */
+	const char *database;
+	const char *user;
+	const char *runtime;
+	guint64 workers;
+	guint64 lease_ms;
+} GraderdSettings;
+
+gboolean settings_load_api(const char *path, ApiSettings *settings, GError **error);
+gboolean settings_load_graderd(const char *path, GraderdSettings *settings, GError **error);
+
+/* Reads `--config FILE` and `--version`. Exits after a usage error, the help or the version. */
+char *settings_path_from_arguments(int argc, char **argv, const char *summary, const char *usual_path);
