@@ -1,0 +1,140 @@
+/* The launcher makes two cgroups and hands their limit files to the container's root. */
+#include "graders/sandbox/agent/agent.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <linux/sched.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum { MEMORY, PIDS, CPUACCT, CPU, CONTROLLERS };
+
+struct Lane {
+	int folders[CONTROLLERS];
+};
+
+static Lane lanes[2];
+static bool unified;
+
+void lanes_open(void)
+{
+	static const char *const controllers[] = {"memory", "pids", "cpuacct", "cpu"};
+
+	unified = access(AGENT_HOME "/cgroup/unified", F_OK) == 0;
+	for (int lane = 0; lane < 2; lane++) {
+		for (int i = 0; i < CONTROLLERS; i++) {
+			char path[80];
+
+			snprintf(path, sizeof path, AGENT_HOME "/cgroup/%s/%s", unified ? "unified" : controllers[i],
+			         lane ? "build" : "test");
+			lanes[lane].folders[i] = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+			if (lanes[lane].folders[i] < 0)
+				die("open %s", path);
+		}
+	}
+}
+
+static void write_number(int folder, const char *name, uint64_t number)
+{
+	char text[24];
+	int fd = openat(folder, name, O_WRONLY | O_CLOEXEC);
+
+	if (fd < 0 || write(fd, text, snprintf(text, sizeof text, "%" PRIu64, number)) < 0)
+		die("write %" PRIu64 " to the cgroup's %s", number, name);
+	close(fd);
+}
+
+static bool read_text(int folder, const char *name, char *text, size_t room)
+{
+	int fd = openat(folder, name, O_RDONLY | O_CLOEXEC);
+	ssize_t size = fd < 0 ? -1 : read(fd, text, room - 1);
+
+	text[size < 0 ? 0 : size] = '\0';
+	if (fd >= 0)
+		close(fd);
+	return size >= 0;
+}
+
+/* The number that follows `label` in the file. */
+static uint64_t read_number(int folder, const char *name, const char *label)
+{
+	char text[2048];
+	const char *found;
+
+	if (!read_text(folder, name, text, sizeof text) || !(found = strstr(text, label)))
+		die("read the cgroup's %s", name);
+	return strtoull(found + strlen(label), NULL, 10);
+}
+
+const Lane *lane_prepare(bool keeps_files, const Limits *limits)
+{
+	const Lane *lane = &lanes[keeps_files];
+	uint64_t memory = limits->memory;
+
+	/* What earlier steps kept still counts here, and is not this step's doing. */
+	if (keeps_files)
+		memory += read_number(lane->folders[MEMORY], "memory.stat", "\nshmem ") + limits->disk;
+	write_number(lane->folders[MEMORY], unified ? "memory.max" : "memory.limit_in_bytes", memory);
+	write_number(lane->folders[PIDS], "pids.max", limits->processes);
+	return lane;
+}
+
+pid_t lane_fork(const Lane *lane, uint64_t flags)
+{
+	struct clone_args args = {.flags = flags, .exit_signal = SIGCHLD};
+
+	/* Both ways avoid cgroup.procs, where a write waits for every processor: milliseconds. */
+	if (unified) {
+		args.flags |= CLONE_INTO_CGROUP;
+		args.cgroup = lane->folders[MEMORY];
+	}
+
+	pid_t child = (pid_t)syscall(SYS_clone3, &args, sizeof args);
+
+	for (int i = 0; child == 0 && !unified && i < CONTROLLERS; i++)
+		write_number(lane->folders[i], "tasks", 0);
+	return child;
+}
+
+uint64_t lane_cpu_us(const Lane *lane)
+{
+	int folder = lane->folders[CPUACCT];
+
+	return unified ? read_number(folder, "cpu.stat", "usage_usec ") : read_number(folder, "cpuacct.usage", "") / 1000;
+}
+
+Usage lane_usage(const Lane *lane)
+{
+	int folder = lane->folders[MEMORY];
+
+	return (Usage){
+		.cpu_us = lane_cpu_us(lane),
+		.oom_kills = read_number(folder, unified ? "memory.events" : "memory.oom_control", "\noom_kill "),
+		.limit_hits = unified ? read_number(folder, "memory.events", "\nmax ")
+	                              : read_number(folder, "memory.failcnt", ""),
+	};
+}
+
+bool lane_wants_to_run(const Lane *lane)
+{
+	char threads[4096], *rest = threads;
+
+	read_text(lane->folders[PIDS], unified ? "cgroup.threads" : "tasks", threads, sizeof threads);
+	for (long thread; (thread = strtol(rest, &rest, 10)) > 0;) {
+		char path[40], status[256];
+
+		snprintf(path, sizeof path, "/proc/%ld/stat", thread);
+		read_text(AT_FDCWD, path, status, sizeof status);
+
+		const char *after_name = strrchr(status, ')');
+
+		if (after_name && after_name[1] && after_name[2] == 'R')
+			return true;
+	}
+	return false;
+}

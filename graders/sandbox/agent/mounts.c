@@ -1,0 +1,77 @@
+/* A step's view of the files. Everything here happens in the step's own mount namespace. */
+#include "graders/sandbox/agent/agent.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define SCRATCH AGENT_HOME "/scratch"
+#define HARMLESS (MS_NOSUID | MS_NODEV)
+
+static void bind(const char *source, const char *target, unsigned long flags)
+{
+	if (mount(source, target, NULL, MS_BIND, NULL) < 0 ||
+	    (flags && mount(NULL, target, NULL, MS_REMOUNT | MS_BIND | HARMLESS | flags, NULL) < 0))
+		die("mount %s", target);
+}
+
+static void mount_layers(const Step *step, unsigned long flags)
+{
+	const uint32_t *layers = step->wire.layers;
+	bool keep = step->wire.flags & STEP_KEEP;
+	char options[512];
+	int count = 0, length;
+
+	while (count < WIRE_MAX_LAYERS && layers[count])
+		count++;
+	if (keep && count == 1) {
+		bind(store_layer(layers[0]), step->folder, flags);
+		return;
+	}
+	if (keep) {
+		length = sprintf(options, "upperdir=%s,workdir=" STORE "/overlay", store_layer(layers[--count]));
+	} else {
+		MUST(mkdir(SCRATCH "/upper", 0755));
+		MUST(chown(SCRATCH "/upper", USER_STUDENT, USER_STUDENT));
+		MUST(mkdir(SCRATCH "/overlay", 0700));
+		length = sprintf(options, "upperdir=" SCRATCH "/upper,workdir=" SCRATCH "/overlay");
+	}
+	for (const char *before = ",userxattr,lowerdir="; count > 0; before = ":")
+		length += sprintf(options + length, "%s%s", before, store_layer(layers[--count]));
+	if (mount("overlay", step->folder, "overlay", HARMLESS | flags, options) < 0)
+		die("mount an overlay in a user namespace, which takes Linux 5.11");
+}
+
+void mounts_prepare(const Step *step)
+{
+	unsigned long flags = step->wire.flags & STEP_NO_LINKS ? MS_NOSYMFOLLOW : 0;
+	char options[80];
+
+	snprintf(options, sizeof options, "mode=0700,size=%" PRIu64 ",nr_inodes=%d", step->wire.limits.disk, MAX_INODES);
+	MUST(mount("tmpfs", SCRATCH, "tmpfs", HARMLESS | flags, options));
+	MUST(mkdir(SCRATCH "/tmp", 01777));
+	MUST(mkdir(SCRATCH "/shm", 01777));
+	bind(SCRATCH "/tmp", "/tmp", 0);
+	bind(SCRATCH "/shm", "/dev/shm", 0);
+	if (step->wire.aside)
+		bind(store_layer(step->wire.aside), ASIDE_FOLDER, MS_RDONLY);
+	if (strcmp(step->folder, WORK_FOLDER) != 0)
+		MUST(mkdir(step->folder, 0755));
+	mount_layers(step, flags);
+	MUST(chdir(step->folder));
+}
+
+void mounts_add_proc(void)
+{
+	/* What tells about the host. The rest that runtimes mask is closed to all but the host's root. */
+	static const char *const masked[] = {"/proc/cmdline", "/proc/keys", "/proc/sched_debug", "/proc/interrupts"};
+
+	MUST(mount("proc", "/proc", "proc", HARMLESS | MS_NOEXEC, "hidepid=invisible"));
+	for (size_t i = 0; i < sizeof masked / sizeof *masked; i++)
+		if (mount("/dev/null", masked[i], NULL, MS_BIND, NULL) < 0 && errno != ENOENT)
+			die("mask %s", masked[i]);
+}

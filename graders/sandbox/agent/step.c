@@ -1,0 +1,310 @@
+/* Starts a step, relays its output, holds it to its limits and says how it ended. */
+#include "graders/sandbox/agent/agent.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/sched.h>
+#include <poll.h>
+#include <pty.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#define TICK_US 25000
+/* A step that has waited for a processor this many times its wall limit is given up. */
+#define STARVATION_FACTOR 20
+
+enum { WATCH_STDOUT, WATCH_STDERR, WATCH_RESULT, WATCH_NEWS, WATCH_CHANNEL, WATCHED };
+
+typedef struct {
+	const Step *step;
+	struct pollfd fds[WATCHED];
+	pid_t init;
+	int folder;
+	uint64_t sent[WATCH_NEWS];
+	Usage before;
+	uint64_t ticked_at_us, cpu_us, wall_us, starved_us;
+	bool decided;
+	WireOutcome outcome;
+} Watch;
+
+static char buffer[WIRE_MAX_FRAME + 1];
+
+static uint64_t now_us(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (uint64_t)now.tv_sec * 1000000 + now.tv_nsec / 1000;
+}
+
+static char **take_strings(char **cursor, uint32_t count)
+{
+	char **strings = calloc(count + 1, sizeof *strings);
+
+	if (!strings)
+		die("allocate arguments");
+	for (uint32_t i = 0; i < count; i++, *cursor += strlen(*cursor) + 1)
+		strings[i] = *cursor;
+	return strings;
+}
+
+static void open_terminal(int ends[2])
+{
+	struct termios modes;
+
+	MUST(openpty(&ends[0], &ends[1], NULL, NULL, &(struct winsize){.ws_row = 24, .ws_col = 80}));
+	MUST(tcgetattr(ends[1], &modes));
+	/* The worker sees just what the program wrote, and adds what it typed itself. */
+	modes.c_lflag &= ~(ECHO | ECHONL);
+	modes.c_oflag &= ~OPOST;
+	MUST(tcsetattr(ends[1], TCSANOW, &modes));
+	MUST(fcntl(ends[0], F_SETFL, O_NONBLOCK));
+}
+
+static void open_streams(Step *step, Watch *watch, int input)
+{
+	uint32_t flags = step->wire.flags;
+	int out[2], err[2] = {-1, -1}, result[2] = {-1, -1};
+
+	if (flags & STEP_TERMINAL)
+		open_terminal(out);
+	else
+		MUST(pipe2(out, O_CLOEXEC));
+	if (flags & STEP_MERGE_OUTPUT)
+		MUST(err[1] = dup(out[1]));
+	else
+		MUST(pipe2(err, O_CLOEXEC));
+	/* A socket, because no path under /proc opens one. */
+	if (flags & STEP_RESULT)
+		MUST(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, result));
+	if (input < 0)
+		MUST(input = flags & STEP_TERMINAL ? dup(out[1]) : open("/dev/null", O_RDONLY | O_CLOEXEC));
+	/* Or else /dev/stdout cannot be opened. */
+	MUST(fchown(out[1], USER_STUDENT, USER_STUDENT));
+	MUST(fchown(err[1], USER_STUDENT, USER_STUDENT));
+
+	memcpy(step->streams, (int[]){input, out[1], err[1], result[1]}, sizeof step->streams);
+	watch->fds[WATCH_STDOUT].fd = out[0];
+	watch->fds[WATCH_STDERR].fd = err[0];
+	watch->fds[WATCH_RESULT].fd = result[0];
+}
+
+static void start(Step *step, Watch *watch)
+{
+	struct clone_args args = {.flags = CLONE_NEWPID | CLONE_NEWNS | CLONE_NEWIPC | CLONE_NEWNET,
+	                          .exit_signal = SIGCHLD};
+	int news[2];
+
+	MUST(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, news));
+	watch->before = lane_usage(step->lane);
+	watch->ticked_at_us = now_us();
+	watch->init = (pid_t)syscall(SYS_clone3, &args, sizeof args);
+	if (watch->init < 0)
+		die("create a step's namespaces");
+	if (watch->init == 0) {
+		news_socket = news[1];
+		step_enter(step);
+	}
+	close(news[1]);
+	for (int fd = 0; fd <= RESULT_FD; fd++)
+		if (step->streams[fd] >= 0)
+			close(step->streams[fd]);
+	watch->fds[WATCH_NEWS].fd = news[0];
+	watch->fds[WATCH_CHANNEL].fd = CHANNEL_IN;
+	for (int i = 0; i < WATCHED; i++)
+		watch->fds[i].events = POLLIN;
+}
+
+/* The first reason to end a step is the one that is reported. */
+static void decide(Watch *watch, StepEnd end, int code)
+{
+	if (!watch->decided) {
+		watch->decided = true;
+		watch->outcome.end = end;
+		watch->outcome.code = code;
+	}
+	kill(watch->init, SIGKILL);
+}
+
+static void stop_watching(Watch *watch, int index)
+{
+	close(watch->fds[index].fd);
+	watch->fds[index].fd = -1;
+}
+
+static void relay_output(Watch *watch, int stream)
+{
+	ssize_t count = read(watch->fds[stream].fd, buffer, WIRE_MAX_FRAME);
+	uint64_t room = watch->step->wire.limits.output - watch->sent[stream];
+
+	if (count < 0 && errno == EAGAIN)
+		return;
+	if (count <= 0) {
+		stop_watching(watch, stream);
+		return;
+	}
+	if ((uint64_t)count > room) {
+		/* The same verdict whether or not the program ended before its output was read. */
+		if (watch->outcome.end <= END_SIGNALLED)
+			watch->decided = false;
+		decide(watch, END_OUTPUT_LIMIT, 0);
+		count = (ssize_t)room;
+	}
+	watch->sent[stream] += count;
+	if (count && !wire_send(CHANNEL_OUT, FRAME_STDOUT + stream, buffer, count, NULL, 0))
+		_exit(0);
+}
+
+static void read_news(Watch *watch)
+{
+	int fds[WIRE_MAX_FDS];
+	News news;
+
+	if (!wire_receive_packet(watch->fds[WATCH_NEWS].fd, &news, sizeof news, fds)) {
+		stop_watching(watch, WATCH_NEWS);
+	} else if (news.kind == NEWS_FOLDER) {
+		watch->folder = fds[0];
+	} else if (news.kind == NEWS_NOT_RUN) {
+		decide(watch, END_NOT_RUN, news.code);
+	} else if (news.kind == NEWS_ENDED) {
+		watch->outcome.peak_memory = news.peak_memory;
+		if (WIFEXITED(news.code))
+			decide(watch, END_EXITED, WEXITSTATUS(news.code));
+		else
+			decide(watch, END_SIGNALLED, WTERMSIG(news.code));
+	} else {
+		wire_send(CHANNEL_OUT, FRAME_FAILED, news.message, strlen(news.message), NULL, 0);
+		_exit(1);
+	}
+}
+
+static void read_channel(Watch *watch)
+{
+	FrameHeader header;
+
+	if (!wire_receive(CHANNEL_IN, &header, buffer))
+		_exit(0);
+	if (header.type == FRAME_STOP)
+		decide(watch, END_STOPPED, 0);
+	/* As on any terminal, what a program leaves unread is lost once the buffer is full. */
+	if (header.type == FRAME_TYPE && watch->fds[WATCH_STDOUT].fd >= 0)
+		wire_write(watch->fds[WATCH_STDOUT].fd, buffer, header.size);
+}
+
+/* Time spent waiting for a processor is not on the wall clock, so a busy node gives the same verdicts. */
+static void check_clocks(Watch *watch, uint64_t now)
+{
+	const Limits *limits = &watch->step->wire.limits;
+	uint64_t cpu_us = lane_cpu_us(watch->step->lane) - watch->before.cpu_us;
+	uint64_t elapsed = now - watch->ticked_at_us, ran = cpu_us - watch->cpu_us;
+	/* A tick that comes late shows that the agent was kept waiting too. */
+	uint64_t counted = elapsed < 2 * TICK_US ? elapsed : 2 * TICK_US;
+
+	if (cpu_us == 0 || lane_wants_to_run(watch->step->lane))
+		counted = ran < elapsed ? ran : elapsed;
+	watch->wall_us += counted;
+	watch->starved_us += elapsed - counted;
+	watch->cpu_us = cpu_us;
+	watch->ticked_at_us = now;
+	if (cpu_us > limits->cpu_ms * 1000)
+		decide(watch, END_CPU_LIMIT, 0);
+	else if (watch->wall_us > limits->wall_ms * 1000)
+		decide(watch, END_WALL_LIMIT, 0);
+	else if (watch->starved_us > (limits->wall_ms + 1000) * 1000 * STARVATION_FACTOR)
+		decide(watch, END_STARVED, 0);
+}
+
+static bool anything_open(const Watch *watch)
+{
+	for (int i = 0; i <= WATCH_NEWS; i++)
+		if (watch->fds[i].fd >= 0)
+			return true;
+	return false;
+}
+
+static void supervise(Watch *watch)
+{
+	while (anything_open(watch)) {
+		MUST(poll(watch->fds, WATCHED, TICK_US / 1000));
+		for (int stream = 0; stream < WATCH_NEWS; stream++)
+			if (watch->fds[stream].revents)
+				relay_output(watch, stream);
+		if (watch->fds[WATCH_NEWS].revents)
+			read_news(watch);
+		if (watch->fds[WATCH_CHANNEL].revents)
+			read_channel(watch);
+
+		uint64_t now = now_us();
+
+		if (!watch->decided && now - watch->ticked_at_us >= TICK_US)
+			check_clocks(watch, now);
+	}
+	MUST(waitpid(watch->init, NULL, 0));
+}
+
+/* The counters decide, not the moment at which a tick happened to look. */
+static void settle(Watch *watch)
+{
+	Usage after = lane_usage(watch->step->lane);
+	WireOutcome *outcome = &watch->outcome;
+
+	outcome->cpu_us = after.cpu_us - watch->before.cpu_us;
+	if (!watch->decided) {
+		outcome->end = END_STARVED;
+	} else if (after.oom_kills > watch->before.oom_kills) {
+		bool supervisor_lived = watch->step->wire.flags & STEP_SUPERVISOR && outcome->end == END_EXITED;
+
+		if (after.limit_hits == watch->before.limit_hits)
+			outcome->end = END_STARVED;
+		else if (!supervisor_lived)
+			outcome->end = END_MEMORY_LIMIT;
+	} else if (outcome->end <= END_SIGNALLED && outcome->cpu_us > watch->step->wire.limits.cpu_ms * 1000) {
+		outcome->end = END_CPU_LIMIT;
+	}
+}
+
+static void collect(Watch *watch)
+{
+	const Step *step = watch->step;
+	uint64_t budget = step->wire.limits.output;
+
+	for (char **path = step->collect; *path; path++)
+		if (!store_collect(watch->folder, *path, step->wire.flags & STEP_NAMES_ONLY, &budget) &&
+		    watch->outcome.end == END_EXITED)
+			watch->outcome.end = END_OUTPUT_LIMIT;
+	close(watch->folder);
+}
+
+void step_run(char *payload, int input)
+{
+	Step step = {.folder = payload + sizeof step.wire};
+	Watch watch = {.step = &step, .folder = -1};
+	char *cursor = payload + sizeof step.wire + strlen(step.folder) + 1;
+
+	memcpy(&step.wire, payload, sizeof step.wire);
+	step.arguments = take_strings(&cursor, step.wire.argument_count);
+	step.variables = take_strings(&cursor, step.wire.variable_count);
+	step.collect = take_strings(&cursor, step.wire.collect_count);
+	step.lane = lane_prepare(step.wire.flags & STEP_KEEP, &step.wire.limits);
+	if (step.wire.flags & STEP_KEEP)
+		store_limit(step.wire.limits.disk);
+
+	open_streams(&step, &watch, input);
+	start(&step, &watch);
+	supervise(&watch);
+	settle(&watch);
+	if (watch.folder >= 0)
+		collect(&watch);
+	if (step.wire.flags & STEP_KEEP)
+		store_limit(0);
+	wire_send(CHANNEL_OUT, FRAME_END, &watch.outcome, sizeof watch.outcome, NULL, 0);
+	free(step.arguments);
+	free(step.variables);
+	free(step.collect);
+}

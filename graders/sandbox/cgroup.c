@@ -1,0 +1,224 @@
+#include "graders/sandbox/launcher.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <fts.h>
+#include <linux/magic.h>
+#include <linux/sched.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/mount.h>
+#include <sys/statfs.h>
+#include <sys/syscall.h>
+
+#define CGROUP_ROOT "/sys/fs/cgroup"
+/* On v2, a cgroup with controlled children holds no process itself. Those it had move here. */
+#define RESIDENTS "gradespool-residents"
+#define MAX_HIERARCHIES 4
+
+struct Cgroups {
+	const char *const *hierarchies;
+	char *slots[MAX_HIERARCHIES]; /* this slot's folder in each */
+};
+
+static const char *const v1_hierarchies[] = {"memory", "pids", "cpuacct", "cpu", NULL};
+static const char *const v2_hierarchies[] = {"unified", NULL};
+
+static gboolean is_unified(void)
+{
+	struct statfs status;
+
+	return statfs(CGROUP_ROOT, &status) == 0 && status.f_type == CGROUP2_SUPER_MAGIC;
+}
+
+static gboolean write_file(const char *folder, const char *name, const char *text, GError **error)
+{
+	g_autofree char *path = g_build_filename(folder, name, NULL);
+	g_auto(Fd) fd = open(path, O_WRONLY | O_CLOEXEC);
+
+	return (fd >= 0 && write(fd, text, strlen(text)) >= 0) || fail_errno(error, "cannot write %s to %s", text, path);
+}
+
+static GStrv read_words(const char *folder, const char *name)
+{
+	g_autofree char *path = g_build_filename(folder, name, NULL), *text = NULL;
+
+	return g_strsplit_set(g_file_get_contents(path, &text, NULL, NULL) ? g_strchomp(text) : "", " \n", -1);
+}
+
+static char *own_cgroup(const char *hierarchy, GError **error)
+{
+	gboolean unified = hierarchy == v2_hierarchies[0];
+	g_autofree char *text = NULL;
+
+	if (!g_file_get_contents("/proc/self/cgroup", &text, NULL, error))
+		return NULL;
+
+	g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+
+	for (char **line = lines; *line && **line; line++) {
+		g_auto(GStrv) parts = g_strsplit(*line, ":", 3);
+		g_auto(GStrv) controllers = g_strsplit(parts[1], ",", -1);
+
+		if (unified ? *parts[1] != '\0' : !g_strv_contains((const char *const *)controllers, hierarchy))
+			continue;
+		if (g_str_has_suffix(parts[2], "/" RESIDENTS))
+			*strrchr(parts[2], '/') = '\0';
+		return g_build_filename(CGROUP_ROOT, unified ? "" : hierarchy, parts[2], NULL);
+	}
+	fail(error, FAULT_SERVICE, "the host has no '%s' cgroup controller under " CGROUP_ROOT, hierarchy);
+	return NULL;
+}
+
+/* The cpu controller only shares processors fairly between runs, so a host may do without it. */
+static gboolean enable_controllers(const char *folder, GError **error)
+{
+	g_auto(GStrv) present = read_words(folder, "cgroup.controllers");
+	const char *const *names = (const char *const *)present;
+
+	if (!g_strv_contains(names, "memory") || !g_strv_contains(names, "pids"))
+		return fail(error, FAULT_SERVICE,
+		            "the cgroup %s lacks the memory or the pids controller; under systemd, set Delegate=yes",
+		            folder);
+	if (!write_file(folder, "cgroup.subtree_control", "+memory +pids", error))
+		return FALSE;
+	write_file(folder, "cgroup.subtree_control", "+cpu", NULL);
+	return TRUE;
+}
+
+gboolean cgroups_prepare_parent(GError **error)
+{
+	if (!is_unified())
+		return TRUE;
+
+	g_autofree char *parent = own_cgroup(v2_hierarchies[0], error);
+
+	if (!parent)
+		return FALSE;
+
+	g_autofree char *residents = g_build_filename(parent, RESIDENTS, NULL);
+
+	/* A process that forks meanwhile leaves a child behind, hence the rounds. */
+	for (int round = 0; round < 10 && !enable_controllers(parent, NULL) && errno == EBUSY; round++) {
+		g_auto(GStrv) processes = read_words(parent, "cgroup.procs");
+
+		mkdir(residents, 0755);
+		for (char **process = processes; *process; process++)
+			write_file(residents, "cgroup.procs", *process, NULL);
+	}
+	return enable_controllers(parent, error);
+}
+
+static void remove_tree(const char *folder)
+{
+	FTS *walk = fts_open((char *[]){(char *)folder, NULL}, FTS_NOCHDIR | FTS_PHYSICAL | FTS_NOSTAT, NULL);
+
+	for (FTSENT *entry; walk && (entry = fts_read(walk));)
+		if (entry->fts_info == FTS_DP)
+			rmdir(entry->fts_path);
+	if (walk)
+		fts_close(walk);
+}
+
+static gboolean make_folder(const char *parent, const char *name, GError **error)
+{
+	g_autofree char *path = g_build_filename(parent, name, NULL);
+
+	return mkdir(path, 0755) == 0 || errno == EEXIST || fail_errno(error, "cannot create the cgroup %s", path);
+}
+
+/* The agent may move a step into a lane and set its limits, and nothing else. */
+static void hand_over(const char *slot, const char *lane, uid_t owner)
+{
+	static const char *const files[] = {"tasks", "cgroup.procs", "memory.max", "memory.limit_in_bytes", "pids.max"};
+
+	for (gsize i = 0; i < G_N_ELEMENTS(files); i++) {
+		g_autofree char *path = g_build_filename(slot, lane, files[i], NULL);
+
+		if (chown(path, owner, owner) < 0 && errno != ENOENT)
+			say("cannot hand over %s: %s", path, g_strerror(errno));
+	}
+}
+
+static gboolean create_slot(const char *slot, uid_t owner, GError **error)
+{
+	static const char *const lanes[] = {"build", "test"};
+	g_autofree char *processes = g_build_filename(slot, "cgroup.procs", NULL);
+
+	/* A launcher that was killed leaves its cgroups behind. */
+	remove_tree(slot);
+	if (!make_folder(slot, "", error))
+		return FALSE;
+	/* With swap, the memory limit would depend on the host. Each host has one of these files at most. */
+	write_file(slot, "memory.swap.max", "0", NULL);
+	write_file(slot, "memory.swappiness", "0", NULL);
+	/* v2 asks for write access to the common ancestor of a move. */
+	if (is_unified() && !(enable_controllers(slot, error) &&
+	                      (chown(processes, owner, owner) == 0 || fail_errno(error, "cannot hand over %s", slot))))
+		return FALSE;
+	for (gsize i = 0; i < G_N_ELEMENTS(lanes); i++) {
+		if (!make_folder(slot, lanes[i], error))
+			return FALSE;
+		hand_over(slot, lanes[i], owner);
+	}
+	return make_folder(slot, "agent", error);
+}
+
+Cgroups *cgroups_create(guint slot, uid_t container_root, GError **error)
+{
+	Cgroups *cgroups = g_new0(Cgroups, 1);
+
+	cgroups->hierarchies = is_unified() ? v2_hierarchies : v1_hierarchies;
+	for (int i = 0; cgroups->hierarchies[i]; i++) {
+		g_autofree char *parent = own_cgroup(cgroups->hierarchies[i], error);
+
+		if (parent)
+			cgroups->slots[i] = g_strdup_printf("%s/gradespool-%u", parent, slot);
+		if (!parent || !create_slot(cgroups->slots[i], container_root, error)) {
+			cgroups_remove(cgroups);
+			return NULL;
+		}
+	}
+	return cgroups;
+}
+
+gboolean cgroups_show_agent(const Cgroups *cgroups, GError **error)
+{
+	for (int i = 0; cgroups->hierarchies[i]; i++) {
+		g_autofree char *path = g_build_filename(AGENT_HOME, "cgroup", cgroups->hierarchies[i], NULL);
+
+		if (!rootfs_bind(cgroups->slots[i], path, MS_NOEXEC, error))
+			return FALSE;
+	}
+	/* crun refuses a host that has both versions mounted. This is the launcher's own mount namespace. */
+	if (cgroups->hierarchies == v1_hierarchies)
+		umount2(CGROUP_ROOT "/unified", MNT_DETACH);
+	return TRUE;
+}
+
+pid_t cgroups_fork(const Cgroups *cgroups)
+{
+	if (cgroups->hierarchies == v2_hierarchies) {
+		g_autofree char *path = g_build_filename(cgroups->slots[0], "agent", NULL);
+		g_auto(Fd) agent = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+		struct clone_args args = {.flags = CLONE_INTO_CGROUP, .exit_signal = SIGCHLD, .cgroup = agent};
+
+		return (pid_t)syscall(SYS_clone3, &args, sizeof args);
+	}
+
+	pid_t child = fork();
+
+	for (int i = 0; child == 0 && cgroups->hierarchies[i]; i++)
+		if (!write_file(cgroups->slots[i], "agent/tasks", "0", NULL))
+			_exit(1);
+	return child;
+}
+
+void cgroups_remove(Cgroups *cgroups)
+{
+	for (int i = 0; i < MAX_HIERARCHIES && cgroups->slots[i]; i++) {
+		remove_tree(cgroups->slots[i]);
+		g_free(cgroups->slots[i]);
+	}
+	g_free(cgroups);
+}

@@ -1,0 +1,283 @@
+#include "graders/sandbox/container.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/socket.h>
+
+/* The agent ends every step by itself. This only catches an agent that is stuck. */
+#define SILENCE_FACTOR 25
+#define SILENCE_MARGIN_S 60
+
+struct Container {
+	Sandbox *sandbox;
+	int channel;
+	GStrv environment;
+	Layer last_layer;
+	gint64 created_at;
+	char *frame;
+};
+
+static const char *const base_environment[] = {
+	("PATH=" CONTAINER_PATH), "HOME=/tmp", "USER=student", "LANG=C.UTF-8",
+	/* Libraries that size thread pools by the node's cores would make the limits depend on the node. */
+	"OMP_NUM_THREADS=1", "OPENBLAS_NUM_THREADS=1", NULL,
+};
+
+void outcome_clear(Outcome *outcome)
+{
+	if (outcome->out) {
+		g_string_free(outcome->out, TRUE);
+		g_string_free(outcome->err, TRUE);
+		g_string_free(outcome->result, TRUE);
+		g_tree_unref(outcome->files);
+	}
+	*outcome = (Outcome){0};
+}
+
+gboolean outcome_succeeded(const Outcome *outcome)
+{
+	return outcome->end == END_EXITED && outcome->code == 0;
+}
+
+static char *describe_size(const char *verb, guint64 size, const char *object)
+{
+	gboolean large = size >= MIB;
+
+	return g_strdup_printf("%s more than %.4g %s of %s", verb, (double)size / (double)(large ? MIB : KIB),
+	                       large ? "MiB" : "KiB", object);
+}
+
+char *outcome_describe(const Outcome *outcome, const Limits *limits)
+{
+	switch (outcome->end) {
+	case END_EXITED:
+		return g_strdup_printf("exited with status %d", outcome->code);
+	case END_SIGNALLED:
+		if (!sigabbrev_np(outcome->code))
+			return g_strdup_printf("was killed by signal %d", outcome->code);
+		return g_strdup_printf("was killed by SIG%s (%s)", sigabbrev_np(outcome->code),
+		                       sigdescr_np(outcome->code));
+	case END_NOT_RUN:
+		return g_strdup_printf("could not be started: %s", g_strerror(outcome->code));
+	case END_CPU_LIMIT:
+		return g_strdup_printf("used more than %g s of CPU time", (double)limits->cpu_ms / 1000);
+	case END_WALL_LIMIT:
+		return g_strdup_printf("was still running after %g s", (double)limits->wall_ms / 1000);
+	case END_MEMORY_LIMIT:
+		return describe_size("used", limits->memory, "memory");
+	case END_OUTPUT_LIMIT:
+		return describe_size("wrote", limits->output, "output");
+	default:
+		return g_strdup("was stopped");
+	}
+}
+
+static GStrv with_variables(const char *const *environment, const char *const *variables)
+{
+	GStrv merged = g_strdupv((GStrv)environment);
+
+	for (; variables && *variables; variables++) {
+		g_auto(GStrv) parts = g_strsplit(*variables, "=", 2);
+
+		merged = g_environ_setenv(merged, parts[0], parts[1], TRUE);
+	}
+	return merged;
+}
+
+Container *container_new(Sandbox *sandbox, const char *const *variables)
+{
+	Container *container = g_new0(Container, 1);
+
+	*container = (Container){.sandbox = sandbox,
+	                         .channel = -1,
+	                         .environment = with_variables(base_environment, variables),
+	                         .created_at = g_get_real_time() / G_USEC_PER_SEC,
+	                         .frame = g_malloc(WIRE_MAX_FRAME + 1)};
+	return container;
+}
+
+void container_free(Container *container)
+{
+	if (container->channel >= 0)
+		close(container->channel);
+	g_strfreev(container->environment);
+	g_free(container->frame);
+	g_free(container);
+}
+
+static gboolean connect_once(Container *container, GError **error)
+{
+	if (container->channel < 0)
+		container->channel = sandbox_connect(container->sandbox, error);
+	return container->channel >= 0;
+}
+
+/* When a write fails, the agent may have said why before it left. */
+static gboolean fail_to_send(Container *container, GError **error)
+{
+	FrameHeader header;
+
+	if (errno == E2BIG)
+		return fail(error, FAULT_GRADER, "a command's arguments are longer than %d KiB", WIRE_MAX_FRAME / 1024);
+	if (errno == EPIPE && wire_receive(container->channel, &header, container->frame) && header.type == FRAME_FAILED)
+		return fail(error, FAULT_SERVICE, "the sandbox failed: %s", container->frame);
+	return fail_errno(error, "lost the container");
+}
+
+static gboolean send_file(Container *container, FrameType type, WireFile *stamp, const char *path, GBytes *content)
+{
+	gsize size;
+	const char *data = bytes_text(content, &size);
+
+	stamp->size = size;
+	return wire_send(container->channel, type, stamp, sizeof *stamp, path, strlen(path)) &&
+	       wire_write(container->channel, data, size);
+}
+
+Layer container_put(Container *container, Files *files, FileStamp stamp, GError **error)
+{
+	g_autoptr(GPtrArray) all = files ? files_list(files) : g_ptr_array_new();
+	Layer layer = ++container->last_layer;
+
+	if (!connect_once(container, error))
+		return 0;
+	EACH (File, file, all) {
+		/* All equally old, and older than anything that a step makes, whatever the archive claimed. */
+		WireFile wire = {.mode = file->mode,
+		                 .layer = layer,
+		                 .user = USER_STUDENT,
+		                 .group = USER_STUDENT,
+		                 .modified_at = container->created_at - 60};
+
+		if (stamp)
+			stamp(file, &wire);
+		if (!send_file(container, FRAME_PUT, &wire, file->path, file->content))
+			return fail_to_send(container, error);
+	}
+	return layer;
+}
+
+/* A failure of these three shows in the next step, or in the one that is running. */
+
+void container_drop(Container *container, Layer layer)
+{
+	wire_send(container->channel, FRAME_DROP, &layer, sizeof layer, NULL, 0);
+}
+
+void container_type(Container *container, const char *text, gsize size)
+{
+	wire_send(container->channel, FRAME_TYPE, text, size, NULL, 0);
+}
+
+void container_stop(Container *container)
+{
+	wire_send(container->channel, FRAME_STOP, NULL, 0, NULL, 0);
+}
+
+static guint32 add_strings(GString *buffer, const char *const *strings)
+{
+	guint32 count = 0;
+
+	for (; strings && strings[count]; count++)
+		g_string_append_len(buffer, strings[count], (gssize)strlen(strings[count]) + 1);
+	return count;
+}
+
+static gboolean send_step(Container *container, const Step *step)
+{
+	g_auto(GStrv) environment = with_variables((const char *const *)container->environment, step->variables);
+	g_autoptr(GString) strings = g_string_new(NULL);
+	WireStep wire = {.limits = step->limits, .flags = step->flags, .aside = step->aside};
+	struct timeval patience = {(time_t)(step->limits.wall_ms / 1000 + 1) * SILENCE_FACTOR + SILENCE_MARGIN_S, 0};
+
+	for (int i = 0, count = 0; i < WIRE_MAX_LAYERS; i++)
+		if (step->layers[i])
+			wire.layers[count++] = step->layers[i];
+	if (!wire.layers[0])
+		wire.layers[0] = ++container->last_layer;
+	add_strings(strings, (const char *[]){step->folder ? step->folder : WORK_FOLDER, NULL});
+	wire.argument_count = add_strings(strings, step->arguments);
+	wire.variable_count = add_strings(strings, (const char *const *)environment);
+	wire.collect_count = add_strings(strings, step->collect);
+	setsockopt(container->channel, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+	return (!step->input || send_file(container, FRAME_STDIN, &(WireFile){0}, "", step->input)) &&
+	       wire_send(container->channel, FRAME_RUN, &wire, sizeof wire, strings->str, strings->len);
+}
+
+GBytes *receive_file_content(int fd, const WireFile *file, guint64 *budget)
+{
+	if (file->size > *budget) {
+		errno = EFBIG;
+		return NULL;
+	}
+
+	g_autofree char *content = g_malloc(file->size);
+
+	*budget -= file->size;
+	return wire_read(fd, content, file->size) ? g_bytes_new_take(g_steal_pointer(&content), file->size) : NULL;
+}
+
+static gboolean receive_file(Container *container, Outcome *outcome, guint64 *budget)
+{
+	const WireFile *file = (const WireFile *)container->frame;
+	g_autoptr(GBytes) content = receive_file_content(container->channel, file, budget);
+
+	if (content)
+		files_add(outcome->files, container->frame + sizeof *file,
+		          file->mode & S_IXUSR ? MODE_PROGRAM : MODE_FILE, content);
+	return content != NULL;
+}
+
+static void keep_output(GString *stream, const char *data, gsize size, gsize most)
+{
+	g_string_append_len(stream, data, (gssize)MIN(size, most - stream->len));
+}
+
+static gboolean finish(const Container *container, Outcome *outcome, GError **error)
+{
+	const WireOutcome *wire = (const WireOutcome *)container->frame;
+
+	outcome->end = wire->end;
+	outcome->code = wire->code;
+	outcome->cpu_us = wire->cpu_us;
+	outcome->peak_memory = wire->peak_memory;
+	return outcome->end != END_STARVED ||
+	       fail(error, FAULT_SERVICE, "the node had too little processor time or memory left to judge fairly");
+}
+
+gboolean container_run(Container *container, const Step *step, Outcome *outcome, GError **error)
+{
+	gsize keep = step->keep ? step->keep : step->limits.output;
+	guint64 file_budget = step->limits.output;
+	FrameHeader header;
+
+	outcome_clear(outcome);
+	*outcome = (Outcome){
+		.out = g_string_new(NULL), .err = g_string_new(NULL), .result = g_string_new(NULL), .files = files_new()};
+	if (!connect_once(container, error))
+		return FALSE;
+	if (!send_step(container, step))
+		return fail_to_send(container, error);
+	if (step->listener)
+		step->listener(container, outcome->out, step->listener_data);
+
+	while (wire_receive(container->channel, &header, container->frame)) {
+		if (header.type == FRAME_STDOUT) {
+			keep_output(outcome->out, container->frame, header.size, keep);
+			if (step->listener)
+				step->listener(container, outcome->out, step->listener_data);
+		} else if (header.type == FRAME_STDERR) {
+			keep_output(outcome->err, container->frame, header.size, keep);
+		} else if (header.type == FRAME_RESULT) {
+			keep_output(outcome->result, container->frame, header.size, step->limits.output);
+		} else if (header.type == FRAME_FILE && header.size > sizeof(WireFile)) {
+			if (!receive_file(container, outcome, &file_budget))
+				break;
+		} else if (header.type == FRAME_END && header.size == sizeof(WireOutcome)) {
+			return finish(container, outcome, error);
+		} else {
+			return fail(error, FAULT_SERVICE, "the sandbox failed: %s", container->frame);
+		}
+	}
+	return fail_errno(error, "lost the container");
+}

@@ -1,0 +1,63 @@
+/* One run's container, as its worker sees it: files go in, steps run, output and files come out. */
+#pragma once
+
+#include "graders/sandbox/sandbox.h"
+
+#define CONTAINER_PATH "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin"
+
+typedef struct Container Container;
+typedef guint32 Layer;
+
+/* Takes all of a terminal step's output so far, each time there is more. */
+typedef void (*StepListener)(Container *container, const GString *output, gpointer data);
+
+typedef struct {
+	const char *const *arguments;
+	const char *const *variables; /* NAME=value, beside the container's; may be NULL */
+	const char *folder;           /* WORK_FOLDER if NULL; or a new name in /tmp */
+	Layer layers[WIRE_MAX_LAYERS];
+	Layer aside;
+	guint flags;
+	Limits limits;
+	GBytes *input;
+	const char *const *collect; /* files or folders to bring back; may be NULL */
+	gsize keep;                 /* how much of standard output and error to hold on to; all if 0 */
+	StepListener listener;      /* also called once before any output */
+	gpointer listener_data;
+} Step;
+
+typedef struct {
+	StepEnd end;
+	int code;
+	guint64 cpu_us;
+	guint64 peak_memory;
+	GString *out, *err, *result;
+	Files *files;
+} Outcome;
+
+void outcome_clear(Outcome *outcome);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Outcome, outcome_clear)
+gboolean outcome_succeeded(const Outcome *outcome);
+/* How it ended, to follow a subject: "was killed by SIGSEGV (Segmentation fault)". */
+char *outcome_describe(const Outcome *outcome, const Limits *limits);
+
+/* It starts when it is first used. `variables` may be NULL. */
+Container *container_new(Sandbox *sandbox, const char *const *variables);
+void container_free(Container *container);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Container, container_free)
+
+/* Whose a file is, and how old. */
+typedef void (*FileStamp)(const File *file, WireFile *stamp);
+
+/* Returns a new layer with `files`, which may be NULL, or 0. They are the student's unless `stamp` differs. */
+Layer container_put(Container *container, Files *files, FileStamp stamp, GError **error);
+void container_drop(Container *container, Layer layer);
+
+/* Fails only for a fault of the sandbox. How the program fared is in `outcome`. */
+gboolean container_run(Container *container, const Step *step, Outcome *outcome, GError **error);
+/* For a listener. */
+void container_type(Container *container, const char *text, gsize size);
+void container_stop(Container *container);
+
+/* Reads the content that follows a FRAME_FILE, if it fits in `budget`, which shrinks. */
+GBytes *receive_file_content(int fd, const WireFile *file, guint64 *budget);

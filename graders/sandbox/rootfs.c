@@ -1,0 +1,124 @@
+/* The `host` image: the node's /usr, read-only, with an /etc that says nothing about the node. */
+#include "graders/sandbox/launcher.h"
+
+#include <fcntl.h>
+#include <glob.h>
+#include <sys/mount.h>
+
+EMBED(agent_program, BUILD_FOLDER "/agent")
+
+static const struct {
+	const char *path, *text;
+} generated[] = {
+	{"/etc/passwd", "root:x:0:0::/tmp:/bin/sh\nstudent:x:1000:1000::/tmp:/bin/sh\n"
+                        "grader:x:1001:1001::/tmp:/bin/sh\nnobody:x:65534:65534::/:/bin/false\n"},
+	{"/etc/group", "root:x:0:\nstudent:x:1000:\ngrader:x:1001:\nnogroup:x:65534:\n"},
+	{"/etc/hosts", "127.0.0.1 localhost gradespool\n::1 localhost\n"},
+	{"/etc/nsswitch.conf", "passwd: files\ngroup: files\nhosts: files\n"},
+};
+
+static const char *const folders[] = {
+	"/etc", "/proc", "/dev", "/tmp", "/var", WORK_FOLDER, ASIDE_FOLDER, AGENT_HOME "/store", AGENT_HOME "/scratch",
+};
+
+/* Toolchains keep a few things outside /usr. None of these holds a secret. */
+static const char *const shown[] = {
+	"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/etc/alternatives", "/etc/ld.so.cache",
+	"/etc/java-*-openjdk", "/etc/fonts", "/etc/fpc*.cfg", "/var/cache/fontconfig",
+};
+
+/* Where admins keep settings and sources, perhaps an assignment's. */
+static const char *const hidden[] = {"/usr/local/etc", "/usr/local/src"};
+
+static char *inside(const char *path)
+{
+	return g_strconcat(ROOTFS, path, NULL);
+}
+
+static gboolean make_folder(const char *path, GError **error)
+{
+	g_autofree char *target = inside(path);
+
+	return g_mkdir_with_parents(target, 0755) == 0 || fail_errno(error, "cannot create %s", target);
+}
+
+static gboolean make_link(const char *path, const char *destination, GError **error)
+{
+	g_autofree char *target = inside(path);
+
+	return symlink(destination, target) == 0 || fail_errno(error, "cannot create %s", target);
+}
+
+gboolean rootfs_add_file(const char *path, GBytes *content, int mode, GError **error)
+{
+	g_autofree char *target = inside(path);
+	gsize size;
+	const char *data = bytes_text(content, &size);
+
+	return g_file_set_contents_full(target, data, (gssize)size, G_FILE_SET_CONTENTS_NONE, mode, error);
+}
+
+static gboolean add_text(const char *path, const char *text, GError **error)
+{
+	g_autoptr(GBytes) content = bytes_from_text(text);
+
+	return rootfs_add_file(path, content, 0644, error);
+}
+
+gboolean rootfs_bind(const char *source, const char *path, unsigned long flags, GError **error)
+{
+	g_autofree char *target = inside(path);
+
+	if (!(g_file_test(source, G_FILE_TEST_IS_DIR) ? make_folder(path, error) : add_text(path, "", error)))
+		return FALSE;
+	if (mount(source, target, NULL, MS_BIND, NULL) < 0 ||
+	    mount(NULL, target, NULL, MS_REMOUNT | MS_BIND | MS_NOSUID | MS_NODEV | flags, NULL) < 0)
+		return fail_errno(error, "cannot mount %s in the image", source);
+	return TRUE;
+}
+
+static gboolean show(const char *pattern, GError **error)
+{
+	gboolean done = TRUE;
+	glob_t matches;
+
+	if (glob(pattern, 0, NULL, &matches) != 0)
+		return TRUE;
+	for (char **path = matches.gl_pathv; done && *path; path++) {
+		g_autofree char *destination = g_file_read_link(*path, NULL);
+
+		done = destination ? make_link(*path, destination, error) : rootfs_bind(*path, *path, MS_RDONLY, error);
+	}
+	globfree(&matches);
+	return done;
+}
+
+static gboolean hide(const char *path, GError **error)
+{
+	g_autofree char *target = inside(path);
+
+	return g_file_test(target, G_FILE_TEST_IS_SYMLINK) || !g_file_test(target, G_FILE_TEST_IS_DIR) ||
+	       mount("tmpfs", target, "tmpfs", MS_RDONLY, "mode=0755") == 0 || fail_errno(error, "cannot hide %s", path);
+}
+
+gboolean rootfs_create(uid_t container_root, GError **error)
+{
+	g_autoptr(GBytes) agent = agent_program();
+
+	for (gsize i = 0; i < G_N_ELEMENTS(folders); i++)
+		if (!make_folder(folders[i], error))
+			return FALSE;
+	if (chmod(ROOTFS AGENT_HOME, 0700) < 0 || chown(ROOTFS AGENT_HOME, container_root, container_root) < 0)
+		return fail_errno(error, "cannot give files to user %u; Gradespool needs the host's own root",
+		                  container_root);
+	for (gsize i = 0; i < G_N_ELEMENTS(generated); i++)
+		if (!add_text(generated[i].path, generated[i].text, error))
+			return FALSE;
+	for (gsize i = 0; i < G_N_ELEMENTS(shown); i++)
+		if (!show(shown[i], error))
+			return FALSE;
+	for (gsize i = 0; i < G_N_ELEMENTS(hidden); i++)
+		if (!hide(hidden[i], error))
+			return FALSE;
+	return make_link("/var/tmp", "/tmp", error) && rootfs_add_file(AGENT_HOME "/agent", agent, 0555, error);
+}

@@ -1,0 +1,107 @@
+/* The OCI runtimes, and the container that they are asked for. */
+#include "graders/sandbox/launcher.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <jansson.h>
+#include <signal.h>
+#include <stdlib.h>
+
+#define STATE RUN_FOLDER "/state"
+#define RUNTIME_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+
+struct Runtime {
+	const char *name;
+	const char *cgroup_option;
+	/* Relative, so below the cgroup that the runtime starts in. NULL leaves the container in that one. */
+	const char *cgroup;
+};
+
+/* The fastest first. */
+static const Runtime runtimes[] = {
+	{"crun", "--cgroup-manager=disabled", NULL},
+	{"runc", "--systemd-cgroup=false", "container"},
+};
+
+const Runtime *runtime_find(const char *name, GError **error)
+{
+	/* The runtime gets none of graderd's environment. */
+	clearenv();
+	g_setenv("PATH", RUNTIME_PATH, TRUE);
+	for (gsize i = 0; i < G_N_ELEMENTS(runtimes); i++) {
+		g_autofree char *program = g_find_program_in_path(runtimes[i].name);
+
+		if (program && (!name || g_str_equal(name, runtimes[i].name)))
+			return &runtimes[i];
+	}
+	if (name)
+		fail(error, FAULT_SERVICE, "the runtime '%s' is not installed, or is neither crun nor runc", name);
+	else
+		fail(error, FAULT_SERVICE, "the host has no OCI runtime; install crun or runc");
+	return NULL;
+}
+
+static json_t *describe_process(void)
+{
+	json_t *capabilities = json_pack("[sssssssssss]", "CAP_SYS_ADMIN", "CAP_NET_ADMIN", "CAP_SETUID", "CAP_SETGID",
+	                                 "CAP_SETPCAP", "CAP_KILL", "CAP_CHOWN", "CAP_DAC_OVERRIDE", "CAP_FOWNER",
+	                                 "CAP_FSETID", "CAP_MKNOD");
+
+	return json_pack("{s:[s], s:s, s:[s], s:{s:i, s:i}, s:b, s:{s:O, s:O, s:o}}", "args", AGENT_HOME "/agent", "cwd",
+	                 "/", "env", "HOME=/", "user", "uid", 0, "gid", 0, "noNewPrivileges", TRUE, "capabilities",
+	                 "bounding", capabilities, "permitted", capabilities, "effective", capabilities);
+}
+
+static json_t *describe_mount(const char *destination, const char *type, json_t *options)
+{
+	return json_pack("{s:s, s:s, s:s, s:o}", "destination", destination, "type", type, "source", type, "options",
+	                 options);
+}
+
+static json_t *describe_isolation(const Runtime *runtime, uid_t container_root)
+{
+	json_t *ids = json_pack("[{s:i, s:I, s:i}]", "containerID", 0, "hostID", (json_int_t)container_root, "size",
+	                        IDS_PER_SLOT - 1);
+
+	/* The agent loads the seccomp filters, which the launcher compiles once instead of for each container. */
+	return json_pack("{s:O, s:o, s:s*, s:[{ss}, {ss}, {ss}, {ss}, {ss}, {ss}]}", "uidMappings", ids, "gidMappings",
+	                 ids, "cgroupsPath", runtime->cgroup, "namespaces", "type", "user", "type", "pid", "type",
+	                 "mount", "type", "ipc", "type", "uts", "type", "network");
+}
+
+gboolean runtime_configure(const Runtime *runtime, uid_t container_root, GError **error)
+{
+	json_auto_t *config = json_pack(
+		"{s:s, s:s, s:{s:s, s:b}, s:o, s:o, s:[o, o, o]}", "ociVersion", "1.0.2", "hostname", "gradespool", "root",
+		"path", ROOTFS, "readonly", TRUE, "process", describe_process(), "linux",
+		describe_isolation(runtime, container_root), "mounts",
+		describe_mount("/proc", "proc", json_pack("[sss]", "nosuid", "nodev", "noexec")),
+		describe_mount("/dev", "tmpfs", json_pack("[ssss]", "nosuid", "noexec", "mode=755", "size=64k")),
+		describe_mount("/dev/pts", "devpts",
+	                       json_pack("[sssss]", "nosuid", "noexec", "newinstance", "ptmxmode=0666", "max=64")));
+
+	return json_dump_file(config, RUN_FOLDER "/config.json", 0) == 0 ||
+	       fail_errno(error, "cannot write " RUN_FOLDER "/config.json");
+}
+
+static _Noreturn void exec_runtime(const Runtime *runtime, const char *command, const char *option)
+{
+	signal(SIGTERM, SIG_DFL);
+	execlp(runtime->name, runtime->name, "--root=" STATE, runtime->cgroup_option, command, option, "gradespool", NULL);
+	say("cannot run %s: %s", runtime->name, g_strerror(errno));
+	_exit(127);
+}
+
+void runtime_exec_run(const Runtime *runtime, int channel, int log)
+{
+	if (dup2(channel, STDIN_FILENO) < 0 || dup2(channel, STDOUT_FILENO) < 0 || dup2(log, STDERR_FILENO) < 0)
+		_exit(127);
+	exec_runtime(runtime, "run", "--bundle=" RUN_FOLDER);
+}
+
+void runtime_exec_delete(const Runtime *runtime)
+{
+	/* It complains when the container is gone already, which is the usual case. */
+	dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDERR_FILENO);
+	exec_runtime(runtime, "delete", "--force");
+}

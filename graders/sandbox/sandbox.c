@@ -1,0 +1,162 @@
+#include "graders/sandbox/launcher.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <grp.h>
+#include <pwd.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#define PACKAGE_LIST "/var/lib/dpkg/status"
+#define START_TIMEOUT_S 60
+
+struct Sandbox {
+	int socket;
+	pid_t launcher;
+	int pending; /* where the reply to a request for a container will come, or -1 */
+	char *image;
+	struct timespec packages_changed_at;
+};
+
+static gboolean receive_reply(int socket, int fds[WIRE_MAX_FDS], GError **error)
+{
+	LauncherReply reply;
+
+	if (!wire_receive_packet(socket, &reply, sizeof reply, fds))
+		return fail_errno(error, "the launcher is gone");
+	return !reply.error[0] || fail(error, FAULT_SERVICE, "%s", reply.error);
+}
+
+gboolean sandbox_drop_root(const char *user, GError **error)
+{
+	const struct passwd *account = getpwnam(user);
+
+	if (!account || account->pw_uid == 0)
+		return fail(error, FAULT_SERVICE, "workers need an account other than root, and '%s' is none", user);
+	if (initgroups(user, account->pw_gid) < 0 || setgid(account->pw_gid) < 0 || setuid(account->pw_uid) < 0 ||
+	    prctl(PR_SET_DUMPABLE, 0) < 0 || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0)
+		return fail_errno(error, "cannot become %s", user);
+	g_setenv("HOME", account->pw_dir, TRUE);
+	return TRUE;
+}
+
+/* Returns once the launcher has cleaned up. */
+static void sandbox_close(gpointer data)
+{
+	Sandbox *sandbox = data;
+
+	close(sandbox->pending);
+	shutdown(sandbox->socket, SHUT_RDWR);
+	close(sandbox->socket);
+	TEMP_FAILURE_RETRY(waitpid(sandbox->launcher, NULL, 0));
+	g_free(sandbox->image);
+	g_free(sandbox);
+}
+
+static gboolean fork_launcher(GPtrArray *sandboxes, const char *runtime, SandboxReader reader, GError **error)
+{
+	int ends[2];
+	pid_t launcher;
+
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0 || (launcher = fork()) < 0)
+		return fail_errno(error, "cannot start the launcher");
+	if (launcher == 0)
+		launcher_main(ends[1], runtime, reader);
+	close(ends[1]);
+	g_ptr_array_add(sandboxes, g_memdup2(&(Sandbox){ends[0], launcher, -1}, sizeof(Sandbox)));
+	return TRUE;
+}
+
+GPtrArray *sandboxes_open(guint count, const char *runtime, SandboxReader reader, GError **error)
+{
+	g_autoptr(GPtrArray) sandboxes = g_ptr_array_new_with_free_func(sandbox_close);
+	int fds[WIRE_MAX_FDS];
+
+	if (geteuid() != 0) {
+		fail(error, FAULT_SERVICE, "grading starts containers, which needs root; run this with sudo");
+		return NULL;
+	}
+	signal(SIGPIPE, SIG_IGN);
+	if (!cgroups_prepare_parent(error))
+		return NULL;
+	while (sandboxes->len < count)
+		if (!fork_launcher(sandboxes, runtime, reader, error))
+			return NULL;
+	EACH (Sandbox, sandbox, sandboxes)
+		if (!receive_reply(sandbox->socket, fds, error))
+			return NULL;
+	return g_steal_pointer(&sandboxes);
+}
+
+/* Each request brings its own socket for the reply, so a worker that dies leaves none for the next. */
+void sandbox_warm(Sandbox *sandbox)
+{
+	int ends[2];
+
+	if (sandbox->pending >= 0 || socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
+		return;
+	wire_send_packet(sandbox->socket, &(char){REQUEST_CONTAINER}, 1, &ends[1], 1);
+	close(ends[1]);
+	sandbox->pending = ends[0];
+}
+
+static gboolean await_agent(int channel, int log, GError **error)
+{
+	g_autofree char *words = g_malloc0(WIRE_MAX_FRAME + 1);
+	FrameHeader header = {0};
+
+	setsockopt(channel, SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){START_TIMEOUT_S, 0}, sizeof(struct timeval));
+	if (wire_receive(channel, &header, words) && header.type == FRAME_READY)
+		return TRUE;
+	if (header.type != FRAME_FAILED && pread(log, words, KIB, 0) <= 0)
+		g_strlcpy(words, "the runtime gave no reason", KIB);
+	return fail(error, FAULT_SERVICE, "cannot start a container: %s", g_strchomp(words));
+}
+
+int sandbox_connect(Sandbox *sandbox, GError **error)
+{
+	int fds[WIRE_MAX_FDS];
+
+	sandbox_warm(sandbox);
+
+	g_auto(Fd) pending = g_steal_fd(&sandbox->pending);
+
+	if (!receive_reply(pending, fds, error))
+		return -1;
+
+	g_auto(Fd) channel = fds[0], log = fds[1];
+
+	return await_agent(channel, log, error) ? g_steal_fd(&channel) : -1;
+}
+
+int sandbox_start_reader(Sandbox *sandbox, int input, GError **error)
+{
+	int ends[2] = {-1, -1};
+	gboolean started = pipe2(ends, O_CLOEXEC) == 0 &&
+	                   wire_send_packet(sandbox->socket, &(char){REQUEST_READER}, 1, (int[]){input, ends[1]}, 2);
+	g_auto(Fd) ours = ends[0], G_GNUC_UNUSED theirs = ends[1];
+
+	if (!started)
+		fail_errno(error, "cannot start the archive reader");
+	return started ? g_steal_fd(&ours) : -1;
+}
+
+const char *sandbox_image(Sandbox *sandbox)
+{
+	struct stat status;
+
+	if (stat(PACKAGE_LIST, &status) == 0 &&
+	    memcmp(&status.st_mtim, &sandbox->packages_changed_at, sizeof status.st_mtim) != 0) {
+		g_autoptr(GMappedFile) file = g_mapped_file_new(PACKAGE_LIST, FALSE, NULL);
+		g_autoptr(GBytes) packages = file ? g_mapped_file_get_bytes(file) : g_bytes_new(NULL, 0);
+		g_autofree char *digest = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, packages);
+
+		g_free(sandbox->image);
+		sandbox->image = g_strconcat("host@sha256:", digest, NULL);
+		sandbox->packages_changed_at = status.st_mtim;
+	}
+	return sandbox->image ? sandbox->image : "host";
+}

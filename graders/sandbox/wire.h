@@ -1,0 +1,116 @@
+/*
+ * What a worker and the agent say to each other. Both are on one machine and from one build, so structs
+ * travel as they are. This file and wire.c use libc alone, since the agent links them.
+ *
+ * A container's files lie in numbered layers. A step sees the layers that it names, stacked on its working
+ * folder, and its changes are thrown away unless it keeps them in the top one.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define WIRE_MAX_FRAME (256 * 1024)
+#define WIRE_MAX_LAYERS 4
+#define WIRE_MAX_FDS 2
+
+/* The agent's own folder in the image, closed to steps. */
+#define AGENT_HOME "/.gradespool"
+#define WORK_FOLDER "/work"
+#define ASIDE_FOLDER "/assignment"
+#define RESULT_FD 3
+
+enum { USER_ROOT = 0, USER_STUDENT = 1000, USER_GRADER = 1001 };
+
+typedef enum {
+	/* To the agent. */
+	FRAME_PUT = 1, /* a WireFile and its path; the content follows the frame */
+	FRAME_STDIN,   /* the same, as the next step's input */
+	FRAME_DROP,    /* a layer's number: delete it */
+	FRAME_RUN,     /* a WireStep, then its folder, arguments, environment and paths to collect, each with a NUL */
+	FRAME_TYPE,    /* bytes for the running step's terminal */
+	FRAME_STOP,    /* end the running step */
+	/* From the agent. The three streams come first, in the order of their descriptors. */
+	FRAME_STDOUT,
+	FRAME_STDERR,
+	FRAME_RESULT,
+	FRAME_FILE,   /* a WireFile and its path; the content follows the frame */
+	FRAME_END,    /* a WireOutcome */
+	FRAME_READY,  /* the agent's first word */
+	FRAME_FAILED, /* its last: a message */
+} FrameType;
+
+typedef struct {
+	uint32_t type;
+	uint32_t size;
+} FrameHeader;
+
+typedef struct {
+	uint64_t size;
+	uint32_t mode;
+	uint32_t layer;
+	uint32_t user;
+	uint32_t group;
+	int64_t modified_at;
+} WireFile;
+
+typedef struct {
+	uint64_t cpu_ms;
+	uint64_t wall_ms;
+	uint64_t memory;
+	uint64_t processes;
+	uint64_t output; /* bytes on each stream, and in all collected files */
+	uint64_t disk;
+} Limits;
+
+enum {
+	STEP_KEEP = 1 << 0,         /* changes go to the top layer */
+	STEP_MERGE_OUTPUT = 1 << 1, /* standard error joins standard output */
+	STEP_TERMINAL = 1 << 2,     /* standard input and output are a terminal, fed by FRAME_TYPE */
+	STEP_RESULT = 1 << 3,       /* RESULT_FD is open */
+	STEP_NAMES_ONLY = 1 << 4,   /* collect files without their content */
+	STEP_NO_LINKS = 1 << 5,     /* symbolic links in writable folders are never followed */
+	/* The program starts with the right to change its ids, as a PID 1 that its children cannot signal. */
+	STEP_SUPERVISOR = 1 << 6,
+};
+
+typedef struct {
+	Limits limits;
+	uint32_t flags;
+	uint32_t layers[WIRE_MAX_LAYERS]; /* bottom first, up to the first 0 */
+	uint32_t aside;                   /* a layer to show read-only in ASIDE_FOLDER, or 0 */
+	uint32_t argument_count;
+	uint32_t variable_count;
+	uint32_t collect_count;
+} WireStep;
+
+typedef enum {
+	END_EXITED,    /* code: the exit status */
+	END_SIGNALLED, /* code: the signal */
+	END_NOT_RUN,   /* code: the errno of exec */
+	END_CPU_LIMIT,
+	END_WALL_LIMIT,
+	END_MEMORY_LIMIT,
+	END_OUTPUT_LIMIT,
+	END_STOPPED,
+	END_STARVED, /* the node, not the program, ran out of processors or memory */
+} StepEnd;
+
+typedef struct {
+	uint32_t end;
+	int32_t code;
+	uint64_t cpu_us;
+	uint64_t peak_memory;
+} WireOutcome;
+
+/* Each returns false with errno set. The end of the stream is EPIPE. */
+bool wire_read(int fd, void *data, size_t size);
+bool wire_write(int fd, const void *data, size_t size);
+bool wire_send(int fd, FrameType type, const void *head, size_t head_size, const void *tail, size_t tail_size);
+/* `payload` has room for WIRE_MAX_FRAME bytes and the NUL that is put after them. */
+bool wire_receive(int fd, FrameHeader *header, char *payload);
+
+/* One packet of exactly `size` bytes, with descriptors. Those that did not arrive are -1. */
+bool wire_send_packet(int socket, const void *data, size_t size, const int *fds, size_t fd_count);
+bool wire_receive_packet(int socket, void *data, size_t size, int fds[WIRE_MAX_FDS]);
