@@ -1,0 +1,1 @@
+greet: greet.c

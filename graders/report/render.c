@@ -1,0 +1,126 @@
+/* A report as text. */
+#include "graders/report/report.h"
+
+#include <string.h>
+
+#define BOLD "\033[1m"
+#define RED "\033[31m"
+#define GREEN "\033[32m"
+#define YELLOW "\033[33m"
+#define PLAIN "\033[0m"
+
+typedef struct {
+	GString *text;
+	gboolean colour;
+} Page;
+
+static void add_styled(Page *page, const char *style, const char *text, gssize size)
+{
+	g_autofree char *printable = text_printable(text ? text : "", size);
+
+	if (page->colour && style)
+		g_string_append_printf(page->text, "%s%s" PLAIN, style, printable);
+	else
+		g_string_append(page->text, printable);
+}
+
+static void add_lines(Page *page, int indent, const char *text, gboolean is_diff)
+{
+	while (text && *text) {
+		gsize length = strcspn(text, "\n");
+		const char *style = *text == '-' ? RED : *text == '+' ? GREEN : NULL;
+
+		g_string_append_printf(page->text, "%*s", length ? indent : 0, "");
+		add_styled(page, is_diff ? style : NULL, text, (gssize)length);
+		g_string_append_c(page->text, '\n');
+		text += length + (text[length] == '\n');
+	}
+}
+
+static void add_section(Page *page, const char *title, const char *text)
+{
+	if (!text)
+		return;
+	if (title) {
+		add_styled(page, BOLD, title, -1);
+		g_string_append_c(page->text, '\n');
+	}
+	add_lines(page, title ? 4 : 0, text, FALSE);
+	g_string_append_c(page->text, '\n');
+}
+
+static char *describe_score(const json_t *object)
+{
+	return g_strdup_printf("%.10g/%.10g", json_number_value(json_object_get(object, "score")),
+	                       json_number_value(json_object_get(object, "max_score")));
+}
+
+static void add_test(Page *page, const json_t *test)
+{
+	gboolean passed = report_says(test, "verdict", "passed"), skipped = report_says(test, "verdict", "skipped");
+	g_autofree char *score = describe_score(test);
+	g_autofree char *verdict = g_strdelimit(g_strdup(report_text(test, "verdict")), "_", ' ');
+	const char *visibility = report_text(test, "visibility"), *hint = report_text(test, "hint");
+	const json_t *detail;
+	gsize i;
+
+	add_styled(page, passed ? GREEN : skipped ? YELLOW : RED, passed ? "PASS  " : skipped ? "SKIP  " : "FAIL  ", -1);
+	add_styled(page, BOLD, report_text(test, "name"), -1);
+	g_string_append_printf(page->text, " (%s)", score);
+	if (visibility && !g_str_equal(visibility, "visible"))
+		g_string_append_printf(page->text, " [%s]", visibility);
+	if (!passed && !skipped)
+		g_string_append_printf(page->text, ": %s", verdict);
+	g_string_append_c(page->text, '\n');
+	if (!passed)
+		add_lines(page, 6, report_text(test, "description"), FALSE);
+	add_lines(page, 6, report_text(test, "message"), FALSE);
+	json_array_foreach (json_object_get(test, "details"), i, detail) {
+		g_string_append(page->text, "      ");
+		add_styled(page, NULL, report_text(detail, "label"), -1);
+		g_string_append(page->text, ":\n");
+		add_lines(page, 8, report_text(detail, "text"), report_says(detail, "format", "diff"));
+	}
+	if (hint) {
+		g_autofree char *labelled = g_strconcat("Hint: ", hint, NULL);
+
+		add_lines(page, 6, labelled, FALSE);
+	}
+}
+
+static void add_total(Page *page, const json_t *report)
+{
+	json_int_t withheld = json_integer_value(json_object_get(report, "withheld"));
+	g_autofree char *score = describe_score(report), *line = g_strconcat("Score: ", score, NULL);
+
+	if (json_is_number(json_object_get(report, "score"))) {
+		add_styled(page, BOLD, line, -1);
+		g_string_append_c(page->text, '\n');
+	}
+	if (withheld)
+		g_string_append_printf(page->text, "%lld more %s withheld for now, and not in this score.\n", withheld,
+		                       withheld == 1 ? "test is" : "tests are");
+}
+
+char *report_render(const json_t *report, gboolean colour)
+{
+	Page page = {g_string_new(NULL), colour};
+	const json_t *build = json_object_get(report, "build"), *tests = json_object_get(report, "tests"), *test;
+	gboolean build_failed = json_is_false(json_object_get(build, "ok"));
+	gsize i;
+
+	add_section(&page, NULL, report_text(report, "error"));
+	if (build_failed)
+		add_section(&page, "The build failed:", report_text(build, "log"));
+	add_section(&page, NULL, report_text(report, "feedback"));
+	json_array_foreach (tests, i, test)
+		add_test(&page, test);
+	if (json_array_size(tests))
+		g_string_append_c(page.text, '\n');
+	if (!build_failed)
+		add_section(&page, "The build said:", report_text(build, "log"));
+	if (report_says(report, "status", "failed"))
+		add_section(&page, "For the staff:", report_text(report, "log"));
+	add_total(&page, report);
+	return g_strchomp(g_string_free(page.text, FALSE));
+}

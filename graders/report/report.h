@@ -1,0 +1,55 @@
+/*
+ * The report that every grader format ends in. It is a JSON object; docs/api.md lists its keys.
+ * Everything that shows a report to a person starts from that object, after SQL has filtered it.
+ */
+#pragma once
+
+#include "config/base.h"
+
+#include <jansson.h>
+
+/* Scores are fixed-point, in millionths of a point. */
+typedef gint64 Points;
+#define POINT ((Points)1000000)
+#define MAX_POINTS 1e6
+
+typedef enum {
+	VERDICT_PASSED,
+	VERDICT_WRONG_OUTPUT,
+	VERDICT_RUNTIME_ERROR,
+	VERDICT_TIME_LIMIT,
+	VERDICT_MEMORY_LIMIT,
+	VERDICT_OUTPUT_LIMIT,
+	VERDICT_BUILD_FAILED,
+	VERDICT_SKIPPED,
+} Verdict;
+extern const char *const verdict_names[];
+
+/* From the soonest that a student sees a test to never. */
+typedef enum { VISIBLE, VISIBLE_AFTER_DUE_DATE, VISIBLE_AFTER_PUBLISHED, HIDDEN, VISIBILITIES } Visibility;
+extern const char *const visibility_names[];
+
+Points points_from_double(double value);
+json_t *points_json(Points points);
+
+/* A completed report with no tests yet. `boundary` says what kept the student's code from the judge. */
+json_t *report_new(const char *boundary, Points score, Points max_score);
+/* A failed report with no score. Unless the submission is at fault, the cause goes in the staff's `log`. */
+json_t *report_from_error(const GError *error);
+/* Sets a key to text that may hold any bytes. Does nothing if the text is NULL or empty. */
+void report_set_text(json_t *object, const char *key, const char *text, gssize size);
+
+const char *report_text(const json_t *object, const char *key);
+gboolean report_says(const json_t *object, const char *key, const char *text);
+/* Compact JSON, for `g_free`. */
+char *report_dump(const json_t *value);
+
+/* For a terminal or a <pre>. With `colour`, it has ANSI escapes of ours; it never has anyone else's. */
+char *report_render(const json_t *report, gboolean colour);
+
+/* Valid UTF-8 in which controls other than newline and tab are pictures of themselves. */
+char *text_printable(const char *text, gssize size);
+/* The start of a text, with a note of how much is left out. */
+char *text_excerpt(const char *text, gsize size, gsize most);
+/* Its end, which is where a traceback says what happened. */
+char *text_ending(const char *text, gsize size, gsize most);

@@ -1,0 +1,60 @@
+/* Other people's bytes, made fit to store and to show. */
+#include "graders/report/report.h"
+
+#include <string.h>
+
+#define CONTROL_PICTURES 0x2400
+#define DELETE_PICTURE 0x2421
+#define REPLACEMENT 0xfffd
+
+char *text_printable(const char *text, gssize size)
+{
+	const char *end = text + (size < 0 ? strlen(text) : (gsize)size);
+	GString *printable = g_string_sized_new(end - text);
+
+	while (text < end) {
+		gunichar c = (guchar)*text < 0x80 ? (gunichar)*text : g_utf8_get_char_validated(text, end - text);
+		gboolean valid = c <= 0x10ffff;
+
+		text = valid ? g_utf8_next_char(text) : text + 1;
+		if (c == '\r' && text < end && *text == '\n')
+			continue;
+		if (c < ' ' && c != '\n' && c != '\t')
+			c += CONTROL_PICTURES;
+		else if (c == 0x7f)
+			c = DELETE_PICTURE;
+		else if (!valid || (c >= 0x80 && c < 0xa0))
+			c = REPLACEMENT;
+		g_string_append_unichar(printable, c);
+	}
+	return g_string_free(printable, FALSE);
+}
+
+static gsize character_start(const char *text, gsize offset)
+{
+	for (int back = 0; back < 3 && offset > 0 && (text[offset] & 0xc0) == 0x80; back++)
+		offset--;
+	return offset;
+}
+
+char *text_excerpt(const char *text, gsize size, gsize most)
+{
+	if (size <= most)
+		return text_printable(text, (gssize)size);
+
+	gsize cut = character_start(text, most);
+	g_autofree char *start = text_printable(text, (gssize)cut);
+
+	return g_strdup_printf("%s\n[%zu more bytes]", start, size - cut);
+}
+
+char *text_ending(const char *text, gsize size, gsize most)
+{
+	if (size <= most)
+		return text_printable(text, (gssize)size);
+
+	gsize cut = character_start(text, size - most);
+	g_autofree char *ending = text_printable(text + cut, (gssize)(size - cut));
+
+	return g_strdup_printf("[%zu earlier bytes]\n%s", cut, ending);
+}

@@ -1,0 +1,127 @@
+/* Holds an assignment to what its own solutions should score, before any student meets it. */
+#include "graders/assignment.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Staff write 33.33 for a third. */
+#define SCORE_SLACK 0.00501
+
+void sample_free(gpointer data)
+{
+	Sample *sample = data;
+
+	g_free(sample->name);
+	g_free(sample->expectation);
+	g_tree_unref(sample->files);
+	g_free(sample);
+}
+
+gboolean assignment_add_sample(Assignment *assignment, const char *name, Files *files, const char *expectation)
+{
+	g_ptr_array_add(assignment->samples, g_memdup2(&(Sample){g_strdup(name), files, g_strdup(expectation)}, sizeof(Sample)));
+	return g_strv_contains(verdict_names, expectation) || g_regex_match_simple("^\\d+(\\.\\d+)?%?$", expectation, 0, 0);
+}
+
+static double number_in(const json_t *report, const char *key)
+{
+	return json_number_value(json_object_get(report, key));
+}
+
+static gboolean meets(const json_t *report, const char *expectation)
+{
+	double score = number_in(report, "score"), most = number_in(report, "max_score");
+	gboolean all_passed = report_says(report, "status", "completed");
+	const json_t *test;
+	gsize i;
+
+	json_array_foreach (json_object_get(report, "tests"), i, test) {
+		if (report_says(test, "verdict", expectation) && !g_str_equal(expectation, "passed"))
+			return TRUE;
+		all_passed &= report_says(test, "verdict", "passed") || number_in(test, "max_score") == 0;
+	}
+	if (g_str_equal(expectation, "passed") || g_str_equal(expectation, "100%"))
+		return all_passed && score >= most;
+	if (!g_ascii_isdigit(*expectation) || !json_is_number(json_object_get(report, "score")))
+		return FALSE;
+	if (g_str_has_suffix(expectation, "%"))
+		score = most > 0 ? 100 * score / most : 0;
+	return fabs(score - g_ascii_strtod(expectation, NULL)) < SCORE_SLACK;
+}
+
+static gboolean service_worked(const json_t *report, GError **error)
+{
+	return !report_says(report, "fault", "service") || fail(error, FAULT_SERVICE, "%s", report_text(report, "log"));
+}
+
+static void log_sample(GString *log, gboolean met, const char *name, const json_t *report, const char *expectation)
+{
+	g_string_append_printf(log, "%s  %s: ", met ? "ok    " : "WRONG ", name);
+	if (json_is_number(json_object_get(report, "score")))
+		g_string_append_printf(log, "%.10g/%.10g", number_in(report, "score"), number_in(report, "max_score"));
+	else
+		g_string_append(log, "no score");
+	if (met) {
+		g_string_append_c(log, '\n');
+		return;
+	}
+
+	g_autofree char *text = report_render(report, FALSE);
+	g_autofree char *excerpt = text_excerpt(text, strlen(text), 16 * KIB);
+	g_autoptr(GString) indented = g_string_new(excerpt);
+
+	g_string_replace(indented, "\n", "\n        ", 0);
+	g_string_append_printf(log, ", but expected %s\n        %s\n", expectation, indented->str);
+}
+
+static Files *empty_submission(const Assignment *assignment)
+{
+	Files *empty = files_new();
+
+	files_add_all(empty, assignment->empty);
+	if (assignment->samples->len) {
+		g_autoptr(GPtrArray) all = files_list(((Sample *)assignment->samples->pdata[0])->files);
+
+		EACH (File, file, all)
+			if (S_ISREG(file->mode))
+				files_add(empty, file->path, file->mode, NULL);
+	}
+	return empty;
+}
+
+static gboolean check_empty(const Assignment *assignment, GString *log, guint *wrong, GError **error)
+{
+	if (assignment->empty_score == G_MAXINT64)
+		return TRUE;
+
+	g_autoptr(Files) empty = empty_submission(assignment);
+	json_auto_t *report = assignment_grade_files(assignment, empty);
+	gboolean met = !report_says(report, "fault", "grader") &&
+	               points_from_double(number_in(report, "score")) <= assignment->empty_score;
+	g_autofree char *expectation =
+		g_strdup_printf("%g at most; make the tests that it passes need one that it fails, or set empty_score",
+	                        (double)assignment->empty_score / (double)POINT);
+
+	if (!service_worked(report, error))
+		return FALSE;
+	log_sample(log, met, "an empty submission", report, expectation);
+	*wrong += !met;
+	return TRUE;
+}
+
+gboolean assignment_check(const Assignment *assignment, GString *log, GError **error)
+{
+	guint wrong = 0;
+
+	EACH (Sample, sample, assignment->samples) {
+		json_auto_t *report = assignment_grade_files(assignment, sample->files);
+		gboolean met = meets(report, sample->expectation);
+
+		if (!service_worked(report, error))
+			return FALSE;
+		log_sample(log, met, sample->name, report, sample->expectation);
+		wrong += !met;
+	}
+	return check_empty(assignment, log, &wrong, error) &&
+	       (wrong == 0 || fail(error, FAULT_GRADER, "%u of the sample submissions did not score as expected", wrong));
+}

@@ -1,0 +1,245 @@
+/* The `build` key, and what builders share. */
+#include "graders/suite/build.h"
+
+#include <string.h>
+
+extern const Builder builder_auto, builder_c, builder_cpp, builder_make, builder_python;
+
+const Builder *const builders[] = {&builder_auto, &builder_c, &builder_cpp, &builder_make, &builder_python, NULL};
+
+static gboolean read_builder(const Node *node, void *out, GError **error)
+{
+	return (*(const Builder **)out = fields_choose_row(node, "kind of build", builders, error)) != NULL;
+}
+
+static const FieldType field_builder = {read_builder, .rows = builders};
+
+static const Field build_fields[] = {
+	{"kind", &field_builder, offsetof(BuildSpec, builder), "What builds it."},
+	{"flags", &field_words, offsetof(BuildSpec, flags), "Options for the compiler, make or cmake."},
+	{"libs", &field_words, offsetof(BuildSpec, libs), "Options for the linker, or jar files."},
+	{"sources", &field_texts, offsetof(BuildSpec, sources), "Patterns of the files to compile; all by default."},
+	{"target", &field_text, offsetof(BuildSpec, target), "The target of make or CMake."},
+	{"main", &field_text, offsetof(BuildSpec, main), "The file or class that starts the program."},
+	{"command", &field_text, offsetof(BuildSpec, command), "A shell command that builds it."},
+	{"run", &field_words, offsetof(BuildSpec, run), "The command that runs what was built."},
+	{"limits", &field_limits, offsetof(BuildSpec, limits), "The limits of each command of the build."},
+	{0},
+};
+
+static gboolean read_build(const Node *node, void *out, GError **error)
+{
+	BuildSpec *spec = out;
+
+	spec->node = node;
+	return node->kind == NODE_SCALAR ? read_builder(node, &spec->builder, error)
+	                                 : fields_read(node, build_fields, spec, error);
+}
+
+const FieldType field_build = {read_build, .fields = build_fields, .rows = builders};
+
+void limits_settle_wall(Limits *limits)
+{
+	if (!limits->wall_ms)
+		limits->wall_ms = 2 * limits->cpu_ms + 1000;
+}
+
+gboolean build_settle(BuildSpec *spec, GError **error)
+{
+	limits_settle_wall(&spec->limits);
+	if (!spec->builder)
+		spec->builder = &builder_auto;
+	if (!spec->node || spec->node->kind != NODE_MAP)
+		return TRUE;
+
+	g_autofree char *list = g_strconcat("kind run limits ", spec->builder->keys, NULL);
+	g_auto(GStrv) taken = g_strsplit(list, " ", -1);
+
+	EACH (Node, key, spec->node->keys)
+		if (!g_strv_contains((const char *const *)taken, key->text))
+			return node_fail(key, error, "a build of kind '%s' takes no '%s'", spec->builder->name, key->text);
+	return TRUE;
+}
+
+const char *build_usual_file(const BuildSpec *spec)
+{
+	return spec->builder->usual_file;
+}
+
+void program_free(Program *program)
+{
+	g_string_free(program->log, TRUE);
+	g_clear_pointer(&program->command, g_ptr_array_unref);
+	g_free(program);
+}
+
+/* In front of PATH, these add flags whatever calls the compiler: we, a Makefile or CMake. */
+static Layer put_compilers(Container *container, const char *flags, GError **error)
+{
+	static const char *const names[] = {"cc", "gcc", "c++", "g++", "clang", "clang++"};
+	g_autoptr(Files) wrappers = files_new();
+
+	for (gsize i = 0; i < G_N_ELEMENTS(names); i++) {
+		g_autofree char *script =
+			g_strdup_printf("#!/bin/sh\nPATH=${PATH#" ASIDE_FOLDER ":} exec %s \"$@\" %s\n", names[i], flags);
+		g_autoptr(GBytes) content = bytes_from_text(script);
+
+		files_add(wrappers, names[i], MODE_PROGRAM, content);
+	}
+	return container_put(container, wrappers, NULL, error);
+}
+
+Program *program_build(const BuildSpec *spec, Container *container, Files *files, Files *provided, guint uses,
+                       const char *compiler_flags, GError **error)
+{
+	g_autoptr(Program) program = g_new0(Program, 1);
+	g_autoptr(Files) tree = files_new();
+	Language language = spec->builder->language;
+
+	*program = (Program){.spec = spec,
+	                     .builder = spec->builder,
+	                     .container = container,
+	                     .files = files,
+	                     .provided = provided,
+	                     .uses = spec->run ? uses & ~USES_PROGRAM : uses,
+	                     .language = language == LANGUAGE_NONE ? language_of_files(files) : language,
+	                     .built = TRUE,
+	                     .log = g_string_new(NULL)};
+	files_add_all(tree, files);
+	files_add(tree, BUILD_OUTPUT, MODE_FOLDER, NULL);
+	if (!(program->layer = container_put(container, tree, NULL, error)) ||
+	    (compiler_flags && !(program->compilers = put_compilers(container, compiler_flags, error))))
+		return NULL;
+	if ((spec->node || uses) && !spec->builder->build(program, error))
+		return NULL;
+	if (spec->run) {
+		g_clear_pointer(&program->command, g_ptr_array_unref);
+		fields_add_words(program->command = words_new(NULL), spec->run);
+	}
+	return g_steal_pointer(&program);
+}
+
+const Program *run_program(Run *run, const Memcheck *memcheck, GError **error)
+{
+	const Suite *suite = run->suite;
+	Program *program = run_kept(run, "program");
+
+	if (program)
+		return program;
+	program = program_build(&suite->build, run->container, run->files, suite->provided, suite->uses, NULL, error);
+	return program ? run_keep(run, "program", program, (GDestroyNotify)program_free) : NULL;
+}
+
+gboolean program_fail(Program *program, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	g_autofree char *message = g_strdup_vprintf(format, args);
+	va_end(args);
+	/* First, because a long log is cut at its end. */
+	g_string_prepend(g_string_prepend_c(program->log, '\n'), message);
+	program->built = FALSE;
+	return TRUE;
+}
+
+gboolean program_step(Program *program, const Words *command, const Step *more, Outcome *outcome, GError **error)
+{
+	Step step = more ? *more : (Step){0};
+
+	step.arguments = words_vector(command);
+	step.flags |= STEP_KEEP | STEP_MERGE_OUTPUT;
+	step.limits = program->spec->limits;
+	step.keep = 64 * KIB;
+	step.layers[0] = program->layer;
+	step.aside = program->compilers;
+	if (program->compilers)
+		step.variables = (const char *[]){"PATH=" ASIDE_FOLDER ":" CONTAINER_PATH, NULL};
+	if (!container_run(program->container, &step, outcome, error))
+		return FALSE;
+	if (outcome->end == END_NOT_RUN)
+		return fail(error, FAULT_GRADER, "cannot run %s in this image: %s", step.arguments[0],
+		            g_strerror(outcome->code));
+	g_string_append_len(program->log, outcome->out->str, (gssize)outcome->out->len);
+	if (outcome_succeeded(outcome))
+		return TRUE;
+	program->built = FALSE;
+	if (outcome->end == END_EXITED && outcome->out->len)
+		return TRUE;
+
+	g_autofree char *end = outcome_describe(outcome, &step.limits);
+
+	return program_fail(program, "The build %s.", end);
+}
+
+gboolean program_run(Program *program, const Words *command, GError **error)
+{
+	g_auto(Outcome) outcome = {0};
+
+	return program_step(program, command, NULL, &outcome, error);
+}
+
+gboolean program_lacks(const Program *program, const char *wanted, GError **error)
+{
+	g_autoptr(Files) own = files_new();
+	g_autoptr(GPtrArray) all = files_list(program->files);
+
+	EACH (File, file, all)
+		if (!program->provided || !files_get(program->provided, file->path))
+			files_add(own, file->path, file->mode, NULL);
+
+	g_autofree char *found = files_describe(own);
+
+	return fail(error, FAULT_SUBMISSION, "Your submission lacks %s. It holds %s.", wanted, found);
+}
+
+GPtrArray *program_sources(const Program *program, GError **error)
+{
+	const Node *patterns = program->spec->sources;
+	g_autoptr(Files) chosen = patterns ? files_new() : g_tree_ref(program->files);
+
+	for (guint i = 0; i < node_count(patterns); i++) {
+		g_autoptr(GPtrArray) matches = files_glob(program->files, node_at(patterns, i)->text);
+
+		EACH (File, file, matches)
+			files_add(chosen, file->path, file->mode, NULL);
+	}
+
+	g_autoptr(GPtrArray) sources = patterns ? files_list(chosen) : language_sources(chosen, program->language);
+	g_autofree char *wanted = g_strdup_printf("a %s file", language_name(program->language));
+
+	for (guint i = 0; i < sources->len; i++)
+		sources->pdata[i] = (File *)files_get(program->files, ((File *)sources->pdata[i])->path);
+	if (sources->len == 0 && !program_lacks(program, patterns ? node_at(patterns, 0)->text : wanted, error))
+		return NULL;
+	return g_steal_pointer(&sources);
+}
+
+gboolean program_find(const Program *program, const char *name, const File **found, GError **error)
+{
+	g_autoptr(GPtrArray) staff = program->provided ? files_shallowest(program->provided, name) : g_ptr_array_new();
+	g_autoptr(GPtrArray) matches = staff->len ? g_ptr_array_ref(staff) : files_shallowest(program->files, name);
+
+	*found = matches->len ? matches->pdata[0] : NULL;
+	return matches->len <= 1 || fail(error, FAULT_SUBMISSION, "Your submission holds both %s and %s. Keep one.",
+	                                 (*found)->path, ((const File *)matches->pdata[1])->path);
+}
+
+gboolean program_find_main(const Program *program, const char *const *names, const File **found, GError **error)
+{
+	const char *named = program->spec->main;
+
+	*found = named ? files_get(program->files, named) : NULL;
+	if (named)
+		return *found || (program_find(program, path_name(named), found, error) &&
+		                  (*found || program_lacks(program, named, error)));
+	for (; !*found && *names; names++)
+		if (!program_find(program, *names, found, error))
+			return FALSE;
+
+	g_autoptr(GPtrArray) sources = language_sources(program->files, program->language);
+
+	if (!*found && sources->len == 1)
+		*found = sources->pdata[0];
+	return TRUE;
+}

@@ -1,0 +1,84 @@
+/* From source files to something that tests can run. */
+#pragma once
+
+#include "graders/suite/language.h"
+#include "graders/suite/suite.h"
+
+/* The student's compiled C or C++, for a test's own code to link with. */
+#define STUDENT_OBJECT BUILD_OUTPUT "/student.o"
+#define JAVA_CLASSES BUILD_OUTPUT "/classes"
+
+/* A command line that owns its words and ends in NULL. */
+typedef GPtrArray Words;
+Words *words_new(const char *first, ...);
+void words_add(Words *words, const char *first, ...) G_GNUC_NULL_TERMINATED;
+void words_add_printf(Words *words, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* So that no program takes the student's file name for an option. */
+void words_add_path(Words *words, const char *path);
+void words_add_all(Words *words, const Words *more);
+const char *const *words_vector(const Words *words);
+/* As a shell would read it. */
+char *words_quote(const Words *words);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Words, g_ptr_array_unref)
+
+typedef struct {
+	const BuildSpec *spec;
+	const Builder *builder;
+	Container *container;
+	Files *files;
+	Files *provided; /* those of them that are the staff's, or NULL */
+	guint uses;
+	Language language;
+	Layer layer;
+	Layer compilers; /* wrappers that instrument the build, or 0 */
+	gboolean built;
+	GString *log;
+	Words *command;
+	const char *arguments_variable; /* if the command takes a test's arguments as one NAME=... word */
+} Program;
+
+struct Builder {
+	const char *name;
+	Language language;
+	const char *keys;       /* of `build`, that it takes beside `kind`, `run` and `limits` */
+	const char *usual_file; /* what the least submission holds */
+	const char *marker;     /* a file that makes `auto` pick it */
+	/* Sets `command` if the program is used. A failure of the student's code clears `built`, and is no error. */
+	gboolean (*build)(Program *program, GError **error);
+};
+
+extern const FieldType field_build;
+extern const Builder *const builders[];
+gboolean build_settle(BuildSpec *spec, GError **error);
+const char *build_usual_file(const BuildSpec *spec);
+/* Gives the wall limit its default, from the CPU limit. */
+void limits_settle_wall(Limits *limits);
+
+Program *program_build(const BuildSpec *spec, Container *container, Files *files, Files *provided, guint uses,
+                       const char *compiler_flags, GError **error);
+void program_free(Program *program);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Program, program_free)
+/* The submission, built when it is first asked for: plainly, or for a memory check. */
+const Program *run_program(Run *run, const Memcheck *memcheck, GError **error);
+
+/* For builders. A tool that the image lacks is the grader's fault. */
+
+/* Runs a command that changes the program's files. `more` may add flags and paths to collect. */
+gboolean program_step(Program *program, const Words *command, const Step *more, Outcome *outcome, GError **error);
+gboolean program_run(Program *program, const Words *command, GError **error);
+/* Clears `built` and returns TRUE. */
+gboolean program_fail(Program *program, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* The submission's fault: it has no `wanted`. */
+gboolean program_lacks(const Program *program, const char *wanted, GError **error);
+/* Those that `sources` names, or else all of the language. Fails if there is none. */
+GPtrArray *program_sources(const Program *program, GError **error);
+/* The shallowest file of that name, in any letter case. Two of them are the submission's fault. */
+gboolean program_find(const Program *program, const char *name, const File **found, GError **error);
+/* The file that `main` names, else one of `names`, else the only source. NULL if there is none. */
+gboolean program_find_main(const Program *program, const char *const *names, const File **found, GError **error);
+
+/* builders/c.c */
+/* The compiler with the assignment's flags and the folders of the submission's headers. */
+Words *c_compiler(const Program *program, Language language);
+void c_add_libraries(Words *command, const Program *program);
+gboolean c_build_object(Program *program, GError **error);

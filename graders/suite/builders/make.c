@@ -1,0 +1,83 @@
+/* The shallowest Makefile, and the program that it makes. */
+#include "graders/suite/build.h"
+
+#include <string.h>
+
+/* The programs that the build made, but not the scripts that came with it, nor libraries. */
+static GPtrArray *new_programs(const Program *program, Files *after)
+{
+	g_autoptr(GPtrArray) all = files_list(after);
+	GPtrArray *programs = g_ptr_array_new();
+
+	EACH (File, file, all)
+		if (file->mode == MODE_PROGRAM && !files_get(program->files, file->path) &&
+		    !path_ends_in(file->path, ".so .o") && !strstr(file->path, ".so."))
+			g_ptr_array_add(programs, file);
+	return programs;
+}
+
+static const File *choose_program(const Program *program, const GPtrArray *programs)
+{
+	const char *wanted = program->spec->target ? path_name(program->spec->target) : "main";
+
+	EACH (File, file, programs)
+		if (programs->len == 1 || g_str_equal(path_name(file->path), wanted))
+			return file;
+	return NULL;
+}
+
+static gboolean has_run_target(const File *makefile)
+{
+	gsize size;
+	const char *data = bytes_text(makefile->content, &size);
+	g_autofree char *text = g_strndup(data, size);
+
+	return g_regex_match_simple("^run[ \t]*:(?!=)", text, G_REGEX_MULTILINE | G_REGEX_RAW, 0);
+}
+
+static gboolean find_command(Program *program, const File *makefile, const Words *make, Files *after)
+{
+	g_autoptr(GPtrArray) programs = new_programs(program, after);
+	const File *chosen = choose_program(program, programs);
+
+	if (chosen) {
+		words_add_printf(program->command = words_new(NULL), WORK_FOLDER "/%s", chosen->path);
+	} else if (has_run_target(makefile)) {
+		words_add_all(program->command = words_new(NULL), make);
+		words_add(program->command, "-s", "run", NULL);
+		program->arguments_variable = "ARGS";
+	} else if (programs->len == 0) {
+		program_fail(program, "make built no program. The Makefile's first target must build it.");
+	} else {
+		program_fail(program, "make built several programs, such as %s and %s. Name the one to test 'main'.",
+		             ((File *)programs->pdata[0])->path, ((File *)programs->pdata[1])->path);
+	}
+	return TRUE;
+}
+
+static gboolean build(Program *program, GError **error)
+{
+	const File *makefile;
+
+	if (!program_find(program, "Makefile", &makefile, error) ||
+	    (!makefile && !program_find(program, "GNUmakefile", &makefile, error)))
+		return FALSE;
+	if (!makefile)
+		return program_lacks(program, "a Makefile", error);
+
+	g_autofree char *folder = g_path_get_dirname(makefile->path);
+	g_autoptr(Words) make = words_new("make", "--no-print-directory", "-f", path_name(makefile->path), NULL);
+	g_autoptr(Words) command = words_new(NULL);
+	Step listing = {.flags = STEP_NAMES_ONLY, .collect = (const char *[]){".", NULL}};
+	g_auto(Outcome) outcome = {0};
+
+	words_add_printf(make, "--directory=./%s", folder);
+	fields_add_words(make, program->spec->flags);
+	words_add_all(command, make);
+	words_add(command, "-s", program->spec->target, NULL);
+	if (!program_step(program, command, &listing, &outcome, error))
+		return FALSE;
+	return !program->built || !(program->uses & USES_PROGRAM) || find_command(program, makefile, make, outcome.files);
+}
+
+const Builder builder_make = {"make", LANGUAGE_NONE, "flags target libs", "Makefile", "Makefile", build};

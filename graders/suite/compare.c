@@ -1,0 +1,77 @@
+/* The `compare` key. */
+#include "graders/suite/compare.h"
+
+extern const Comparison comparison_trimmed, comparison_exact;
+
+static const Comparison *const comparisons[] = {&comparison_trimmed, &comparison_exact, NULL};
+
+const CompareSpec compare_default = {.comparison = &comparison_trimmed, .tolerance = -1};
+
+static gboolean read_comparison(const Node *node, void *out, GError **error)
+{
+	return (*(const Comparison **)out = fields_choose_row(node, "comparison", comparisons, error)) != NULL;
+}
+
+static const FieldType field_comparison = {read_comparison, .rows = comparisons};
+
+static const Field compare_fields[] = {
+	{"kind", &field_comparison, offsetof(CompareSpec, comparison), "The comparison."},
+	{"ignore_case", &field_flag, offsetof(CompareSpec, ignore_case), "Letter case does not count."},
+	{0},
+};
+
+static gboolean read_compare(const Node *node, void *out, GError **error)
+{
+	CompareSpec *spec = out;
+
+	*spec = compare_default;
+	spec->node = node;
+	if (node->kind == NODE_SCALAR)
+		return read_comparison(node, &spec->comparison, error);
+	return fields_read(node, compare_fields, spec, error);
+}
+
+const FieldType field_compare = {read_compare, .fields = compare_fields, .rows = comparisons};
+
+gboolean compare_prepare(Suite *suite, const CompareSpec *spec, const Expected *expected, const Node *node,
+                         GError **error)
+{
+	return !spec->comparison->prepare || spec->comparison->prepare(suite, spec, expected, node, error);
+}
+
+/* Every character keeps its place, so that a difference can be shown in the text as it was written. */
+static GString *in_lower_case(Span span)
+{
+	GString *lower = g_string_new_len(span.start, (gssize)span_size(span));
+
+	for (char *at = lower->str, *end = at + lower->len; at < end; at++) {
+		gunichar upper = (guchar)*at < 0x80 ? 0 : g_utf8_get_char_validated(at, end - at);
+
+		*at = g_ascii_tolower(*at);
+		if (upper && upper <= 0x10ffff &&
+		    g_unichar_to_utf8(g_unichar_tolower(upper), NULL) == g_unichar_to_utf8(upper, NULL))
+			g_unichar_to_utf8(g_unichar_tolower(upper), at);
+	}
+	return lower;
+}
+
+gboolean compare_texts(Run *run, const Test *test, Expected *expected, Span actual, Result *result, GError **error)
+{
+	if (!expected->content) {
+		expected->content = suite_remember(run->suite, expected->memo, actual.start, span_size(actual));
+		return TRUE;
+	}
+
+	const Comparison *comparison = test->compare.comparison;
+	Span wanted = span_of_bytes(expected->content);
+	Match match = {run, test, expected->label, wanted, actual, wanted, actual};
+
+	if (!test->compare.ignore_case || comparison->handles_case)
+		return comparison->judge(&match, result, error);
+
+	g_autoptr(GString) lower_wanted = in_lower_case(wanted), lower_actual = in_lower_case(actual);
+
+	match.expected = span_of_string(lower_wanted);
+	match.actual = span_of_string(lower_actual);
+	return comparison->judge(&match, result, error);
+}

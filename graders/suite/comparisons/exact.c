@@ -1,0 +1,14 @@
+/* Byte for byte. */
+#include "graders/suite/compare.h"
+
+static gboolean judge(const Match *match, Result *result, GError **error)
+{
+	if (span_equal(match->expected, match->actual))
+		return TRUE;
+
+	gsize common = span_common(match->expected, match->actual);
+
+	return result_fail_at(result, match, match->expected.start + common, match->actual.start + common, FALSE);
+}
+
+const Comparison comparison_exact = {"exact", judge};

@@ -1,0 +1,24 @@
+/* The plainest test: run the program, and look at what it printed, wrote and exited with. */
+#include "graders/suite/process.h"
+
+static gboolean load(Suite *suite, Test *test, GError **error)
+{
+	return test->output || test->errors || test->writes->len || test->memcheck || node_get(test->node, "exit") ||
+	       node_fail(test->node, error, "this test checks nothing; give it 'stdout', or 'exit: 0' if running is enough");
+}
+
+static gboolean run_test(Run *run, const Test *test, Result *result, GError **error)
+{
+	g_auto(Process) process = {0};
+
+	if (!process_begin(&process, run, test, result, error) || !process.program->built)
+		return process.program != NULL;
+	process_use_program(&process);
+	if (!process_run(&process, result, error) || !process_judge(&process, result, error))
+		return FALSE;
+	process_show_input(&process, result);
+	return TRUE;
+}
+
+const TestKind kind_io = {
+	.takes = TAKES_PROCESS_KEYS | TAKES_TEXT_KEYS, .uses = USES_PROGRAM, .load = load, .run = run_test};

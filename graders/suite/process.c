@@ -1,0 +1,167 @@
+#include "graders/suite/process.h"
+
+#include "graders/suite/compare.h"
+
+#include <string.h>
+
+gboolean process_begin(Process *process, Run *run, const Test *test, Result *result, GError **error)
+{
+	const Program *program = run_program(run, test->memcheck, error);
+
+	if (!program)
+		return FALSE;
+	*process = (Process){.run = run,
+	                     .test = test,
+	                     .program = program,
+	                     .subject = "Your program",
+	                     .step = {.layers = {program->layer}, .limits = test->limits, .input = test->input},
+	                     .command = words_new(NULL),
+	                     .variables = words_new(NULL),
+	                     .collect = words_new(NULL)};
+	EACH (Expected, written, test->writes)
+		words_add(process->collect, written->label, NULL);
+	if (!program->built) {
+		result_fail(result, VERDICT_BUILD_FAILED, "Your code does not build with memory checks.");
+		result_show(result, "Build output", program->log->str, program->log->len);
+	}
+	return TRUE;
+}
+
+void process_clear(Process *process)
+{
+	g_clear_pointer(&process->command, g_ptr_array_unref);
+	g_clear_pointer(&process->variables, g_ptr_array_unref);
+	g_clear_pointer(&process->collect, g_ptr_array_unref);
+	outcome_clear(&process->outcome);
+}
+
+static char *quote_arguments(const Test *test)
+{
+	g_autoptr(Words) arguments = words_new(NULL);
+
+	fields_add_words(arguments, test->args);
+	return words_quote(arguments);
+}
+
+void process_use_program(Process *process)
+{
+	const Program *program = process->program;
+
+	words_add_all(process->command, program->command);
+	if (!program->arguments_variable) {
+		fields_add_words(process->command, process->test->args);
+		return;
+	}
+
+	g_autofree char *quoted = quote_arguments(process->test);
+	g_autoptr(GString) value = g_string_new(quoted);
+
+	g_string_replace(value, "$", "$$", 0);
+	words_add_printf(process->command, "%s=%s", program->arguments_variable, value->str);
+}
+
+gboolean process_run(Process *process, Result *result, GError **error)
+{
+	Container *container = process->run->container;
+	Files *files = process->has_files ? NULL : process->test->files;
+	Step *step = &process->step;
+
+	if (files && !(step->layers[2] = container_put(container, files, NULL, error)))
+		return FALSE;
+	step->arguments = words_vector(process->command);
+	step->variables = words_vector(process->variables);
+	step->collect = words_vector(process->collect);
+	if (!container_run(container, step, &process->outcome, error))
+		return FALSE;
+	if (files)
+		container_drop(container, step->layers[2]);
+	/* A path is the student's to get right; a name from PATH is the image's. */
+	if (process->outcome.end == END_NOT_RUN && !strchr(step->arguments[0], '/'))
+		return fail(error, FAULT_GRADER, "cannot run %s in this image: %s", step->arguments[0],
+		            g_strerror(process->outcome.code));
+	result->measured = TRUE;
+	result->cpu_us = process->outcome.cpu_us;
+	result->peak_memory = process->outcome.peak_memory;
+	return TRUE;
+}
+
+/* Runtimes that give up by themselves before the kernel has to kill them. */
+static gboolean ran_out_of_memory(const Outcome *outcome)
+{
+	static const char *const signs[] = {"java.lang.OutOfMemoryError: Java heap", "\nMemoryError", "std::bad_alloc",
+	                                    "JavaScript heap out of memory"};
+
+	for (gsize i = 0; outcome->end <= END_SIGNALLED && !outcome_succeeded(outcome) && i < G_N_ELEMENTS(signs); i++)
+		if (strstr(outcome->err->str, signs[i]))
+			return TRUE;
+	return FALSE;
+}
+
+gboolean process_crashed(const Process *process, Result *result)
+{
+	const Outcome *outcome = &process->outcome;
+
+	if (ran_out_of_memory(outcome))
+		result_fail_by_end(result, process->subject, &(Outcome){.end = END_MEMORY_LIMIT}, &process->step.limits);
+	else if (outcome->end != END_EXITED)
+		result_fail_by_end(result, process->subject, outcome, &process->step.limits);
+	return result->verdict != VERDICT_PASSED;
+}
+
+static gboolean judge_texts(const Process *process, Result *result, GError **error)
+{
+	const Test *test = process->test;
+	const Outcome *outcome = &process->outcome;
+	Run *run = process->run;
+
+	if (test->output && !compare_texts(run, test, test->output, span_of_string(outcome->out), result, error))
+		return FALSE;
+	if (test->errors && result->verdict == VERDICT_PASSED &&
+	    !compare_texts(run, test, test->errors, span_of_string(outcome->err), result, error))
+		return FALSE;
+	EACH (Expected, expected, test->writes) {
+		const File *written = files_get(outcome->files, expected->label);
+
+		if (result->verdict != VERDICT_PASSED)
+			break;
+		if (!written)
+			return result_fail(result, VERDICT_WRONG_OUTPUT, "%s did not write the file %s.", process->subject,
+			                   expected->label);
+		if (!compare_texts(run, test, expected, span_of_bytes(written->content), result, error))
+			return FALSE;
+	}
+	return TRUE;
+}
+
+gboolean process_judge(const Process *process, Result *result, GError **error)
+{
+	const Outcome *outcome = &process->outcome;
+	int wanted = process->test->exit;
+
+	if (!process_crashed(process, result)) {
+		if (wanted == EXIT_ANY || outcome->code == wanted)
+			return judge_texts(process, result, error);
+		if (wanted == 0)
+			result_fail_by_end(result, process->subject, outcome, &process->step.limits);
+		else
+			result_fail(result, VERDICT_WRONG_OUTPUT, "%s exited with status %d instead of %d.",
+			            process->subject, outcome->code, wanted);
+	}
+	if (!(process->step.flags & STEP_TERMINAL))
+		result_show(result, "Output", outcome->out->str, outcome->out->len);
+	return TRUE;
+}
+
+void process_show_input(const Process *process, Result *result)
+{
+	if (result->verdict == VERDICT_PASSED)
+		return;
+
+	g_autofree char *arguments = quote_arguments(process->test);
+	gsize size = 0;
+	const char *input = process->test->input ? bytes_text(process->test->input, &size) : "";
+
+	result_show_ending(result, "Error output", process->outcome.err);
+	result_show(result, "Arguments", arguments, strlen(arguments));
+	result_show(result, "Input", input, size);
+}

@@ -1,0 +1,30 @@
+/* What the kinds that run a student's code share: the step, its end and its texts. */
+#pragma once
+
+#include "graders/suite/build.h"
+
+typedef struct {
+	Run *run;
+	const Test *test;
+	const Program *program;
+	const char *subject; /* "Your program" */
+	Step step;           /* a kind may add flags, a listener and layers[1] */
+	Words *command, *variables, *collect;
+	gboolean has_files; /* the test's files are in layers[1] already */
+	Outcome outcome;
+} Process;
+
+/* If this test's build failed, `result` says so and there is nothing to run. */
+gboolean process_begin(Process *process, Run *run, const Test *test, Result *result, GError **error);
+void process_clear(Process *process);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Process, process_clear)
+
+/* Makes the command the submission's program, with the test's arguments. */
+void process_use_program(Process *process);
+gboolean process_run(Process *process, Result *result, GError **error);
+/* Fails the test if a limit, a signal or a memory error ended the step. Returns whether it did. */
+gboolean process_crashed(const Process *process, Result *result);
+/* The same, and then for a wrong exit status and for each expected text. */
+gboolean process_judge(const Process *process, Result *result, GError **error);
+/* Adds what the student needs to repeat a test that failed. */
+void process_show_input(const Process *process, Result *result);

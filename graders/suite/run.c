@@ -1,0 +1,228 @@
+/* Grades one submission: builds it, runs the tests in order and writes the report. */
+#include "graders/suite/build.h"
+
+#include <string.h>
+
+#define MAX_BUILD_LOG (16 * KIB)
+/* For each visibility apart, so that withheld tests take nothing from the others. */
+#define DETAIL_BUDGET (256 * KIB)
+
+typedef struct {
+	void *data;
+	GDestroyNotify free_data;
+} Kept;
+
+typedef struct {
+	Run *run;
+	Result *results;
+	GHashTable *failures; /* each set that has been looked at, to its first test that did not pass */
+	gsize detail_sizes[VISIBILITIES];
+} Grading;
+
+static void kept_free(gpointer data)
+{
+	Kept *kept = data;
+
+	if (kept->free_data)
+		kept->free_data(kept->data);
+	g_free(kept);
+}
+
+Run *run_new(const Suite *suite, Container *container, Files *submission, GError **error)
+{
+	Files *submitted = suite_arrange(suite, submission, error);
+
+	if (!submitted)
+		return NULL;
+
+	Run *run = g_new0(Run, 1);
+
+	*run = (Run){.suite = suite,
+	             .container = container,
+	             .submitted = submitted,
+	             .files = files_new(),
+	             .kept = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, kept_free)};
+	files_add_all(run->files, submitted);
+	if (suite->provided)
+		files_add_all(run->files, suite->provided);
+	return run;
+}
+
+void run_free(Run *run)
+{
+	g_hash_table_unref(run->kept);
+	g_tree_unref(run->submitted);
+	g_tree_unref(run->files);
+	g_free(run);
+}
+
+void *run_keep(Run *run, const char *key, void *data, GDestroyNotify free_data)
+{
+	g_hash_table_insert(run->kept, g_strdup(key), g_memdup2(&(Kept){data, free_data}, sizeof(Kept)));
+	return data;
+}
+
+void *run_kept(const Run *run, const char *key)
+{
+	const Kept *kept = g_hash_table_lookup(run->kept, key);
+
+	return kept ? kept->data : NULL;
+}
+
+/* All of the set's tests must have run. */
+static const Test *first_failure(Grading *grading, const TestSet *set)
+{
+	gpointer failure = NULL;
+
+	if (g_hash_table_lookup_extended(grading->failures, set, NULL, &failure))
+		return failure;
+	for (guint i = set->first; !failure && i < set->first + set->count; i++)
+		if (grading->results[i].verdict != VERDICT_PASSED)
+			failure = grading->run->suite->tests->pdata[i];
+	g_hash_table_insert(grading->failures, (TestSet *)set, failure);
+	return failure;
+}
+
+static const Test *failed_precursor(Grading *grading, const Test *test)
+{
+	for (const TestSet *set = test->set; set; set = set->parent) {
+		EACH (TestSet, needed, set->needed) {
+			const Test *failure = first_failure(grading, needed);
+
+			if (failure)
+				return failure;
+		}
+	}
+	return NULL;
+}
+
+static void bound_details(Grading *grading, const Test *test, Result *result)
+{
+	gsize *size = &grading->detail_sizes[test->visibility];
+
+	if (*size > DETAIL_BUDGET) {
+		g_clear_pointer(&result->details, json_decref);
+		if (result->message)
+			result->message[MIN(strcspn(result->message, "\n"), 200)] = '\0';
+	}
+	*size += result->details ? json_dumpb(result->details, NULL, 0, JSON_COMPACT) : 0;
+	*size += result->message ? strlen(result->message) : 0;
+}
+
+static gboolean run_test(Grading *grading, const Test *test, GError **error)
+{
+	Result *result = &grading->results[test->index];
+	const Test *precursor = failed_precursor(grading, test);
+
+	if (!precursor) {
+		if (!test->kind->run(grading->run, test, result, error))
+			return FALSE;
+	} else if (grading->results[precursor->index].verdict == VERDICT_SKIPPED) {
+		result_fail(result, VERDICT_SKIPPED, "%s", grading->results[precursor->index].message);
+	} else {
+		result_fail(result, VERDICT_SKIPPED, "Make '%s' pass first.", precursor->name);
+	}
+	bound_details(grading, test, result);
+	return TRUE;
+}
+
+static Points score_of(Grading *grading, const Test *test)
+{
+	Result *result = &grading->results[test->index];
+
+	for (const TestSet *set = test->set; set; set = set->parent) {
+		const Test *failure = set->all_or_nothing ? first_failure(grading, set) : NULL;
+
+		if (failure && result->verdict == VERDICT_PASSED)
+			result_fail(result, VERDICT_PASSED, "This scores only once '%s' passes too.", failure->name);
+		if (failure)
+			return 0;
+	}
+	if (result->verdict == VERDICT_PASSED)
+		return test->points;
+	return points_from_double(result->credit * (double)test->points / (double)POINT);
+}
+
+static json_t *describe_test(const Test *test, const Result *result, Points score)
+{
+	json_t *entry = json_object();
+
+	report_set_text(entry, "name", test->name, -1);
+	report_set_text(entry, "verdict", verdict_names[result->verdict], -1);
+	json_object_set_new(entry, "score", points_json(score));
+	json_object_set_new(entry, "max_score", points_json(test->extra_credit ? 0 : test->points));
+	if (test->visibility != VISIBLE)
+		report_set_text(entry, "visibility", visibility_names[test->visibility], -1);
+	report_set_text(entry, "description", test->description, -1);
+	report_set_text(entry, "message", result->message, -1);
+	if (result->verdict != VERDICT_PASSED && result->verdict != VERDICT_SKIPPED &&
+	    result->verdict != VERDICT_BUILD_FAILED)
+		report_set_text(entry, "hint", test->hint, -1);
+	if (result->details)
+		json_object_set(entry, "details", result->details);
+	if (result->measured) {
+		json_object_set_new(entry, "cpu_ms", json_integer((json_int_t)(result->cpu_us / 1000)));
+		json_object_set_new(entry, "memory_kib", json_integer((json_int_t)(result->peak_memory / KIB)));
+	}
+	return entry;
+}
+
+static json_t *write_report(Grading *grading, const Program *program)
+{
+	json_t *tests = json_array();
+	Points score = 0, max_score = 0;
+	gboolean shares_process = FALSE;
+
+	EACH (Test, test, grading->run->suite->tests) {
+		Points earned = score_of(grading, test);
+
+		json_array_append_new(tests, describe_test(test, &grading->results[test->index], earned));
+		score += earned;
+		max_score += test->extra_credit ? 0 : test->points;
+		shares_process |= test->kind->shares_process || test->memcheck;
+	}
+
+	json_t *report = report_new(shares_process ? "shared_process" : "outside_container", score, max_score);
+	json_t *build = json_pack("{s:b}", "ok", program->built);
+	g_autofree char *log = text_excerpt(program->log->str, program->log->len, MAX_BUILD_LOG);
+
+	report_set_text(build, "log", log, -1);
+	json_object_set_new(report, "build", build);
+	json_object_set_new(report, "tests", tests);
+	return report;
+}
+
+static gboolean run_tests(Grading *grading, const Program *program, GError **error)
+{
+	const Suite *suite = grading->run->suite;
+	guint done = 0;
+
+	EACH (Test, test, suite->order) {
+		if (!program->built)
+			grading->results[test->index].verdict = VERDICT_BUILD_FAILED;
+		else if (!run_test(grading, test, error))
+			return FALSE;
+		if (suite->assignment->progress)
+			suite->assignment->progress(++done, suite->order->len);
+	}
+	return TRUE;
+}
+
+json_t *suite_grade(const Assignment *assignment, Container *container, Files *submission, GError **error)
+{
+	const Suite *suite = assignment->state;
+	g_autoptr(Run) run = run_new(suite, container, submission, error);
+	const Program *program = run ? run_program(run, NULL, error) : NULL;
+
+	if (!program)
+		return NULL;
+
+	g_autofree Result *results = g_new0(Result, suite->tests->len);
+	g_autoptr(GHashTable) failures = g_hash_table_new(NULL, NULL);
+	Grading grading = {run, results, failures};
+	json_t *report = run_tests(&grading, program, error) ? write_report(&grading, program) : NULL;
+
+	for (guint i = 0; i < suite->tests->len; i++)
+		result_clear(&results[i]);
+	return report;
+}

@@ -1,0 +1,210 @@
+#include "graders/suite/build.h"
+#include "graders/suite/compare.h"
+
+#include <string.h>
+
+typedef struct {
+	void *data;
+	GDestroyNotify free_data;
+} Owned;
+
+typedef struct {
+	BuildSpec build;
+	CompareSpec compare;
+	Limits limits;
+	const Node *tests, *require, *provide, *solution, *samples;
+	double empty_score;
+	const char *schema;
+} SuiteKeys;
+
+static const FieldType field_tests = {.schema = "{'type':'array','minItems':1,'items':{'$ref':'#/$defs/entry'}}"};
+static const FieldType field_path = {.schema = "{'type':'string'}"};
+
+const Field suite_fields[] = {
+	{"build", &field_build, offsetof(SuiteKeys, build), "How a submission is built and run."},
+	{"require", &field_texts, offsetof(SuiteKeys, require), "Files that a submission must hold."},
+	{"provide", &field_files, offsetof(SuiteKeys, provide), "Staff files that join or replace the student's."},
+	{"compare", &field_compare, offsetof(SuiteKeys, compare), "How output is compared, unless a test differs."},
+	{"limits", &field_limits, offsetof(SuiteKeys, limits), "The limits of each test."},
+	{"tests", &field_tests, offsetof(SuiteKeys, tests), "The tests."},
+	{"solution", &field_path, offsetof(SuiteKeys, solution), "The reference solution: a file or a folder."},
+	{"samples", &field_text_map, offsetof(SuiteKeys, samples),
+         "Other solutions, each with its score, its percentage or a verdict that it gets."},
+	{"empty_score", &field_points, offsetof(SuiteKeys, empty_score), "What empty files may score."},
+	{"$schema", &field_text, offsetof(SuiteKeys, schema), "For editors; ignored."},
+	{0},
+};
+
+static const Limits test_limits = {.cpu_ms = 2000, .memory = 256 * MIB, .processes = 64, .disk = 64 * MIB};
+static const Limits build_limits = {
+	.cpu_ms = 60000, .memory = 2 * GIB, .processes = 256, .output = 8 * MIB, .disk = 512 * MIB};
+
+void *suite_own(Suite *suite, void *data, GDestroyNotify free_data)
+{
+	if (data)
+		g_array_append_vals(suite->owned, &(Owned){data, free_data}, 1);
+	return data;
+}
+
+GBytes *suite_recall(const Suite *suite, const char *memo)
+{
+	const File *file = files_get(suite->assignment->prepared, memo);
+
+	return file ? file->content : NULL;
+}
+
+GBytes *suite_remember(const Suite *suite, const char *memo, const char *data, gsize size)
+{
+	g_autoptr(GBytes) content = g_bytes_new(data, size);
+
+	files_add(suite->assignment->prepared, memo, MODE_FILE, content);
+	return suite_recall(suite, memo);
+}
+
+static Files *read_solution(const Suite *suite, const Node *path, GError **error)
+{
+	g_autoptr(GError) cause = NULL;
+	Files *files = value_tree(suite, path, error);
+
+	if (files && !(files = intake_tidy(suite->assignment->sandbox, files, &cause)))
+		node_fail(path, error, "%s", cause->message);
+	return files;
+}
+
+Run *suite_solution(Suite *suite, const Node *wanted_by, GError **error)
+{
+	g_autoptr(GError) cause = NULL;
+
+	if (suite->solution_run)
+		return suite->solution_run;
+	if (!suite->solution) {
+		node_fail(wanted_by, error, "this needs a reference solution; name its file or folder with 'solution'");
+		return NULL;
+	}
+
+	g_autoptr(Files) files = read_solution(suite, suite->solution, error);
+
+	if (!files)
+		return NULL;
+
+	g_autoptr(Run) run = run_new(suite, suite->container, files, &cause);
+	const Program *program = run ? run_program(run, NULL, &cause) : NULL;
+
+	if (cause && fault_of(cause) == FAULT_SERVICE)
+		g_propagate_error(error, g_steal_pointer(&cause));
+	else if (!program || !program->built)
+		node_fail(suite->solution, error, "the solution does not build:\n%s",
+		          program ? program->log->str : cause->message);
+	else
+		suite->solution_run = g_steal_pointer(&run);
+	return suite->solution_run;
+}
+
+/* Running a test whose expected texts are not known yet records them. */
+static gboolean record_from_solution(Suite *suite, GError **error)
+{
+	/* A build for listing unit tests came before the suite knew all that it uses. */
+	g_clear_pointer(&suite->solution_run, run_free);
+	EACH (Test, test, suite->tests) {
+		g_auto(Result) result = {0};
+
+		if (!test->awaits_solution)
+			continue;
+
+		Run *run = suite_solution(suite, test->node, error);
+
+		if (!run || !test->kind->run(run, test, &result, error))
+			return FALSE;
+		if (result.verdict != VERDICT_PASSED)
+			return node_fail(test->node, error, "the solution fails '%s': %s", test->name, result.message);
+	}
+	return TRUE;
+}
+
+static gboolean add_sample(Suite *suite, const Node *path, const Node *expectation, GError **error)
+{
+	Files *files = read_solution(suite, path, error);
+
+	if (!files)
+		return FALSE;
+	return assignment_add_sample(suite->assignment, path->text, files, expectation ? expectation->text : "100%") ||
+	       node_fail(expectation, error, "expected a score, a percentage or a verdict, such as 2, 50%% or time_limit");
+}
+
+static gboolean add_samples(Suite *suite, const SuiteKeys *keys, GError **error)
+{
+	Assignment *assignment = suite->assignment;
+
+	if (keys->solution && !add_sample(suite, keys->solution, NULL, error))
+		return FALSE;
+	for (guint i = 0; keys->samples && i < keys->samples->keys->len; i++)
+		if (!add_sample(suite, keys->samples->keys->pdata[i], keys->samples->items->pdata[i], error))
+			return FALSE;
+	assignment->empty_score = points_from_double(keys->empty_score);
+	for (guint i = 0; i < node_count(keys->require); i++) {
+		g_autofree char *name = g_strdelimit(g_strdup(node_at(keys->require, i)->text), "*?", 'x');
+
+		files_add(assignment->empty, name, MODE_FILE, NULL);
+	}
+	if (!keys->require && !keys->solution)
+		files_add(assignment->empty, build_usual_file(&suite->build), MODE_FILE, NULL);
+	return TRUE;
+}
+
+static gboolean read_suite(Suite *suite, GError **error)
+{
+	const RunOptions *options = &suite->assignment->options;
+	SuiteKeys keys = {.build.limits = build_limits, .compare = compare_default, .limits = test_limits};
+
+	assignment_apply_resources(suite->assignment, &keys.limits);
+	if (options->timeout_minutes)
+		keys.build.limits.cpu_ms = options->timeout_minutes * 60 * 1000;
+	if (!fields_read(suite->document, suite_fields, &keys, error))
+		return FALSE;
+	if (!keys.tests)
+		return node_fail(suite->document, error, "the key 'tests' is missing");
+	suite->build = keys.build;
+	suite->compare = keys.compare;
+	suite->limits = keys.limits;
+	suite->require = keys.require;
+	suite->solution = keys.solution;
+	return build_settle(&suite->build, error) &&
+	       (!keys.provide || (suite->provided = value_files(suite, keys.provide, error))) &&
+	       suite_expand(suite, keys.tests, error) && suite_order(suite, error) &&
+	       record_from_solution(suite, error) && add_samples(suite, &keys, error);
+}
+
+static gboolean load(Assignment *assignment, const File *marker, Container *container, GError **error)
+{
+	Suite *suite = assignment->state = g_new0(Suite, 1);
+
+	suite->assignment = assignment;
+	suite->owned = g_array_new(FALSE, FALSE, sizeof(Owned));
+	suite->tests = suite_own(suite, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
+	suite->order = suite_own(suite, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
+	suite->sets = suite_own(suite, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
+	suite->helpers = suite_own(suite, g_hash_table_new(g_str_hash, g_str_equal), (GDestroyNotify)g_hash_table_unref);
+	suite->document = suite_own(suite, node_parse(marker->path, marker->content, error), (GDestroyNotify)node_unref);
+	suite->container = container;
+
+	gboolean loaded = suite->document && read_suite(suite, error);
+
+	g_clear_pointer(&suite->solution_run, run_free);
+	suite->container = NULL;
+	return loaded;
+}
+
+static void suite_free(gpointer data)
+{
+	Suite *suite = data;
+
+	for (guint i = suite->owned->len; i-- > 0;) {
+		const Owned *owned = &g_array_index(suite->owned, Owned, i);
+
+		owned->free_data(owned->data);
+	}
+	g_array_unref(suite->owned);
+	g_free(suite);
+}
+
+const Format format_suite = {{"assignment.yaml", "assignment.yml", "assignment.json"}, load, suite_grade, suite_free};
