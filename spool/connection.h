@@ -1,0 +1,30 @@
+/* What the files of spool/ share. */
+#pragma once
+
+#include "spool/spool.h"
+
+#include <libpq-fe.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PGconn, PQfinish)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PGresult, PQclear)
+
+/* Text, or else bytes, or else NULL. */
+typedef struct {
+	const char *text;
+	GBytes *bytes;
+} Parameter;
+
+#define PARAMETERS(...) (const Parameter[]){__VA_ARGS__}, G_N_ELEMENTS(((const Parameter[]){__VA_ARGS__}))
+
+PGconn *connection_open(const char *database, GError **error);
+/* Returns FALSE, with an error from the last thing that the connection did. */
+gboolean connection_fail(PGconn *connection, const PGresult *result, GError **error);
+
+/* Columns come back in binary. A statement is repeated if the connection broke, so it must be safe to repeat. */
+PGresult *spool_query(Spool *spool, const char *sql, const Parameter *parameters, gsize count, GError **error);
+/* Of the first row; NULL for NULL. */
+char *result_text(const PGresult *result, int column);
+GBytes *result_bytes(const PGresult *result, int column);
+
+/* migrate.c: what gradespool.schema_digests() returns once every migration is applied. */
+const char *schema_digests(void);

@@ -1,0 +1,34 @@
+/* A connection to the spool. It connects when first used, and again whenever the connection is lost. */
+#pragma once
+
+#include "config/base.h"
+
+#include <jansson.h>
+
+typedef struct Spool Spool;
+
+typedef enum {
+	SPOOL_UNREACHABLE, /* trying again may help */
+	SPOOL_WRONG_SCHEMA,
+	SPOOL_REFUSED,
+} SpoolError;
+#define SPOOL_ERROR (g_quark_from_static_string("gradespool-spool"))
+
+#define SPOOL_CHANNEL_WORK "gradespool_work"
+/* The payload is a job's id or, for a version, its assignment's. */
+#define SPOOL_CHANNEL_DONE "gradespool_done"
+
+/* `channel` is one to listen on, or NULL. Both strings are borrowed. One thread at a time may use it. */
+Spool *spool_new(const char *database, const char *channel);
+void spool_free(Spool *spool);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Spool, spool_free)
+
+/* Asks the server something, and fails if its schema is not the one that this program was built with. */
+gboolean spool_check(Spool *spool, GError **error);
+
+typedef void (*SpoolNotice)(const char *payload);
+/* Returns after notifications, after the timeout, or once `wake` can be read. `notice` may be NULL. */
+void spool_wait(Spool *spool, int timeout_ms, int wake, SpoolNotice notice);
+
+/* Applies the migrations that the database lacks, in one transaction, and says how many they were. */
+gboolean spool_migrate(const char *database, guint *applied, GError **error);

@@ -1,0 +1,87 @@
+#include "spool/worker.h"
+
+#include "spool/connection.h"
+
+void claim_clear(Claim *claim)
+{
+	g_free(claim->entry);
+	g_free(claim->number);
+	g_free(claim->version);
+	g_free(claim->job_id);
+	g_free(claim->filename);
+	g_bytes_unref(claim->upload);
+}
+
+void stored_version_clear(StoredVersion *version)
+{
+	g_free(version->options);
+	g_bytes_unref(version->bundle);
+	g_bytes_unref(version->prepared);
+}
+
+void claim_end_clear(ClaimEnd *end)
+{
+	g_free(end->report);
+	g_free(end->log);
+	g_free(end->cause);
+	g_bytes_unref(end->prepared);
+}
+
+gboolean spool_worker_beat(Spool *spool, const WorkerName *worker, GError **error)
+{
+	g_autoptr(PGresult) result = spool_query(spool, "SELECT gradespool.worker_heartbeat($1, $2, $3)",
+	                                         PARAMETERS({worker->id}, {worker->node}, {worker->lease_ms}), error);
+
+	return result != NULL;
+}
+
+gboolean spool_worker_retire(Spool *spool, const WorkerName *worker, GError **error)
+{
+	g_autoptr(PGresult) result =
+		spool_query(spool, "SELECT gradespool.worker_retire($1)", PARAMETERS({worker->id}), error);
+
+	return result != NULL;
+}
+
+gboolean spool_claim_take(Spool *spool, const WorkerName *worker, Claim *claim, GError **error)
+{
+	g_autoptr(PGresult) result = spool_query(spool, "SELECT * FROM gradespool.worker_claim($1, $2, $3)",
+	                                         PARAMETERS({worker->id}, {worker->node}, {worker->lease_ms}), error);
+
+	if (result && PQntuples(result))
+		*claim = (Claim){result_text(result, 0), result_text(result, 1), result_text(result, 2),
+		                 result_text(result, 3), result_text(result, 4), result_bytes(result, 5)};
+	return result != NULL;
+}
+
+gboolean spool_version_fetch(Spool *spool, const char *id, StoredVersion *version, GError **error)
+{
+	g_autoptr(PGresult) result =
+		spool_query(spool, "SELECT * FROM gradespool.worker_version($1)", PARAMETERS({id}), error);
+
+	if (result)
+		*version = (StoredVersion){result_text(result, 0), result_bytes(result, 1), result_bytes(result, 2)};
+	return result != NULL;
+}
+
+gboolean spool_claim_end(Spool *spool, const WorkerName *worker, const Claim *claim, const ClaimEnd *end,
+                         gboolean *held, GError **error)
+{
+	Parameter parameters[] = {{worker->id}, {claim->entry}, {claim->number}, {end->cause}, {end->log}};
+	const char *sql = "SELECT gradespool.worker_release($1, $2, $3, $4)";
+	gsize count = 4;
+
+	if (end->report) {
+		sql = "SELECT gradespool.worker_record_run($1, $2, $3, $4)";
+		parameters[3] = (Parameter){end->report};
+	} else if (end->log) {
+		sql = "SELECT gradespool.worker_record_version($1, $2, $3, $4, $5)";
+		parameters[3] = (Parameter){.bytes = end->prepared};
+		count = 5;
+	}
+
+	g_autoptr(PGresult) result = spool_query(spool, sql, parameters, count, error);
+
+	*held = result && *PQgetvalue(result, 0, 0);
+	return result != NULL;
+}

@@ -1,0 +1,48 @@
+/* The calls of a graderd worker. */
+#pragma once
+
+#include "spool/spool.h"
+
+typedef struct {
+	const char *id; /* a UUID */
+	const char *node;
+	const char *lease_ms;
+} WorkerName;
+
+typedef struct {
+	char *entry, *number; /* NULL if there was nothing to claim */
+	char *version;
+	char *job_id, *filename; /* NULL for a version to prepare */
+	GBytes *upload;
+} Claim;
+
+typedef struct {
+	char *options;
+	GBytes *bundle, *prepared;
+} StoredVersion;
+
+void claim_clear(Claim *claim);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Claim, claim_clear)
+void stored_version_clear(StoredVersion *version);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(StoredVersion, stored_version_clear)
+
+gboolean spool_worker_beat(Spool *spool, const WorkerName *worker, GError **error);
+gboolean spool_worker_retire(Spool *spool, const WorkerName *worker, GError **error);
+/* Counts as a heartbeat. */
+gboolean spool_claim_take(Spool *spool, const WorkerName *worker, Claim *claim, GError **error);
+gboolean spool_version_fetch(Spool *spool, const char *id, StoredVersion *version, GError **error);
+
+/* How a claim ends: with a report, with a version's log, or else with the cause for which it is given back. */
+typedef struct {
+	char *report;
+	char *log;
+	GBytes *prepared; /* NULL if the version failed */
+	char *cause;
+} ClaimEnd;
+
+void claim_end_clear(ClaimEnd *end);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ClaimEnd, claim_end_clear)
+
+/* `held` is FALSE if the claim had passed to another, in which case nothing changed. */
+gboolean spool_claim_end(Spool *spool, const WorkerName *worker, const Claim *claim, const ClaimEnd *end,
+                         gboolean *held, GError **error);

@@ -1,0 +1,184 @@
+-- What graderd may call. A claim is held by its worker's heartbeat and has a number; every transition names
+-- both, so a worker that lost its claim changes nothing.
+
+CREATE FUNCTION actor_of_worker(worker uuid) RETURNS text LANGUAGE sql STABLE
+RETURN 'worker:' || coalesce((SELECT w.node FROM workers w WHERE w.id = worker), 'unknown');
+
+CREATE FUNCTION audit_entry(entry queue, action text, detail jsonb) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    IF entry.run_id IS NULL THEN
+        detail := detail || (SELECT jsonb_build_object('assignment', a.name, 'version', v.number)
+                             FROM versions v JOIN assignments a ON a.id = v.assignment_id
+                             WHERE v.id = entry.version_id);
+    END IF;
+    PERFORM audit(actor_of_worker(entry.worker_id), action, entry.course_id,
+                  (SELECT r.submission_id FROM runs r WHERE r.id = entry.run_id),
+                  detail || jsonb_build_object('run', entry.run_id, 'claim', entry.claim));
+END $$;
+
+CREATE FUNCTION finish_run(entry queue, report jsonb) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    DELETE FROM queue q WHERE q.id = entry.id;
+    INSERT INTO results (run_id, status, fault, score, max_score, report, image, node, started_at)
+    VALUES (entry.run_id, report ->> 'status', report ->> 'fault', (report ->> 'score')::numeric,
+            (report ->> 'max_score')::numeric, report, report ->> 'image',
+            (SELECT w.node FROM workers w WHERE w.id = entry.worker_id), entry.claimed_at);
+    PERFORM audit_entry(entry, 'result_recorded', jsonb_build_object(
+        'status', report -> 'status', 'fault', report -> 'fault', 'score', report -> 'score',
+        'max_score', report -> 'max_score', 'image', report -> 'image'));
+    PERFORM commit_durably(), pg_notify('gradespool_done', s.job_id)
+    FROM runs r JOIN submissions s ON s.id = r.submission_id WHERE r.id = entry.run_id;
+END $$;
+
+-- Without `prepared`, the version has failed and the live one stays.
+CREATE FUNCTION finish_version(entry queue, prepared bytea, outcome text) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    version versions;
+BEGIN
+    DELETE FROM queue q WHERE q.id = entry.id;
+    UPDATE versions v SET log = outcome, state = CASE WHEN prepared IS NULL THEN 'failed' ELSE 'ready' END,
+                          prepared_sha256 = CASE WHEN prepared IS NOT NULL THEN blob_store(prepared) END
+    WHERE v.id = entry.version_id AND v.state = 'preparing' RETURNING * INTO STRICT version;
+    -- Versions may finish in any order. Ids grow with their numbers.
+    UPDATE assignments a SET live_version_id = version.id
+    WHERE a.id = version.assignment_id AND version.state = 'ready' AND coalesce(a.live_version_id, 0) < version.id;
+    PERFORM audit_entry(entry, 'version_' || version.state, jsonb_build_object('live', FOUND));
+    PERFORM commit_durably(), pg_notify('gradespool_done', a.name) FROM assignments a WHERE a.id = version.assignment_id;
+END $$;
+
+-- The third loss is final, so that a submission that brings workers down fails alone.
+CREATE FUNCTION lose_claim(entry queue, cause text) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM audit_entry(entry, 'claim_lost', jsonb_build_object('cause', cause));
+    IF entry.claim < 3 THEN
+        UPDATE queue q SET worker_id = NULL, claimed_at = NULL WHERE q.id = entry.id;
+        NOTIFY gradespool_work;
+    ELSIF entry.run_id IS NULL THEN
+        PERFORM finish_version(entry, NULL, 'three workers failed to prepare this version: ' || cause);
+    ELSE
+        PERFORM finish_run(entry, jsonb_build_object(
+            'status', 'failed', 'fault', 'service', 'score', NULL, 'max_score', NULL, 'tests', '[]'::jsonb,
+            'log', cause, 'error', 'The grading service failed three times, so this submission has no score and '
+                                   || 'does not count as an attempt. Please submit it again.'));
+    END IF;
+END $$;
+
+CREATE FUNCTION give_up(worker uuid, cause text) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    entry queue;
+BEGIN
+    SELECT * INTO entry FROM queue q WHERE q.worker_id = worker FOR UPDATE;
+    IF FOUND THEN
+        PERFORM lose_claim(entry, cause);
+    END IF;
+END $$;
+
+CREATE FUNCTION release_silent_workers() RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    silent workers;
+BEGIN
+    -- Nobody could beat while the server was down, so leases start again with it.
+    FOR silent IN SELECT * FROM workers w WHERE greatest(w.heartbeat_at, pg_postmaster_start_time()) < now() - w.lease
+                  FOR UPDATE SKIP LOCKED LOOP
+        PERFORM give_up(silent.id, 'the worker fell silent');
+        DELETE FROM workers w WHERE w.id = silent.id;
+    END LOOP;
+END $$;
+
+CREATE FUNCTION worker_heartbeat(worker uuid, node_name text, lease_ms integer) RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
+BEGIN
+    IF EXISTS (SELECT FROM workers w WHERE w.id = worker AND w.heartbeat_at > now() - w.lease / 10) THEN
+        RETURN;
+    END IF;
+    INSERT INTO workers (id, node, lease) VALUES (worker, node_name, lease_ms * interval '1 ms')
+    ON CONFLICT (id) DO UPDATE SET heartbeat_at = now();
+    PERFORM release_silent_workers();
+END $$;
+
+CREATE FUNCTION worker_claim(worker uuid, node_name text, lease_ms integer)
+RETURNS TABLE (entry_id text, claim_number text, version text, job text, file_name text, upload bytea)
+LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
+DECLARE
+    entry queue;
+BEGIN
+    -- A claim that a crash of the server undoes is only made again, so it need not wait for the disk.
+    PERFORM set_config('synchronous_commit', 'off', true);
+    PERFORM worker_heartbeat(worker, node_name, lease_ms);
+    -- A worker holds one claim at most. If it asks for another, it has lost track of the first.
+    PERFORM give_up(worker, 'the worker was restarted, or never heard of its claim');
+    UPDATE queue q SET worker_id = worker, claimed_at = now(), claim = q.claim + 1
+    WHERE q.id = (SELECT w.id FROM queue w WHERE w.worker_id IS NULL ORDER BY w.priority, w.turn, w.id
+                  LIMIT 1 FOR UPDATE SKIP LOCKED)
+    RETURNING * INTO entry;
+    IF NOT FOUND THEN
+        RETURN;
+    END IF;
+    PERFORM audit_entry(entry, 'claimed', '{}');
+    SELECT s.job_id, s.filename, b.content INTO job, file_name, upload
+    FROM runs r JOIN submissions s ON s.id = r.submission_id JOIN blobs b ON b.sha256 = s.upload_sha256
+    WHERE r.id = entry.run_id;
+    entry_id := entry.id;
+    claim_number := entry.claim;
+    version := entry.version_id;
+    RETURN NEXT;
+END $$;
+
+CREATE FUNCTION worker_version(version integer) RETURNS TABLE (options text, bundle bytea, prepared bytea)
+LANGUAGE sql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
+    SELECT v.options::text, b.content, p.content
+    FROM versions v JOIN blobs b ON b.sha256 = v.bundle_sha256 LEFT JOIN blobs p ON p.sha256 = v.prepared_sha256
+    WHERE v.id = version
+$$;
+
+-- A row of nulls unless the worker still holds that claim.
+CREATE FUNCTION held_entry(worker uuid, entry_id bigint, claim_number integer) RETURNS queue LANGUAGE plpgsql AS $$
+DECLARE
+    entry queue;
+BEGIN
+    SELECT * INTO entry FROM queue q WHERE q.id = entry_id AND q.worker_id = worker AND q.claim = claim_number
+    FOR UPDATE;
+    RETURN entry;
+END $$;
+
+-- Each returns whether the claim was still held.
+
+CREATE FUNCTION worker_record_run(worker uuid, entry_id bigint, claim_number integer, report jsonb) RETURNS boolean
+LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
+DECLARE
+    entry queue := held_entry(worker, entry_id, claim_number);
+BEGIN
+    IF entry.id IS NOT NULL THEN
+        PERFORM finish_run(entry, report);
+    END IF;
+    RETURN entry.id IS NOT NULL;
+END $$;
+
+CREATE FUNCTION worker_record_version(worker uuid, entry_id bigint, claim_number integer, prepared bytea, log text)
+RETURNS boolean LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
+DECLARE
+    entry queue := held_entry(worker, entry_id, claim_number);
+BEGIN
+    IF entry.id IS NOT NULL THEN
+        PERFORM finish_version(entry, prepared, log);
+    END IF;
+    RETURN entry.id IS NOT NULL;
+END $$;
+
+CREATE FUNCTION worker_release(worker uuid, entry_id bigint, claim_number integer, cause text) RETURNS boolean
+LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
+DECLARE
+    entry queue := held_entry(worker, entry_id, claim_number);
+BEGIN
+    IF entry.id IS NOT NULL THEN
+        PERFORM lose_claim(entry, cause);
+    END IF;
+    RETURN entry.id IS NOT NULL;
+END $$;
+
+CREATE FUNCTION worker_retire(worker uuid) RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
+BEGIN
+    PERFORM give_up(worker, 'the worker stopped');
+    DELETE FROM workers w WHERE w.id = worker;
+END $$;
