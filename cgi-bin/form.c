@@ -1,0 +1,138 @@
+/*
+ * Not a MIME library's job: it would parse a student's .eml file instead of returning it, accept a body that
+ * is cut short, and unescape file names, which forms do not escape. Guarding one takes this same scan.
+ */
+#include "cgi-bin/form.h"
+
+#include <string.h>
+
+#define MAX_PART_HEADERS (8 * KIB)
+#define MAX_BOUNDARY 200
+#define MAX_FIELD (64 * KIB)
+
+static void part_free(gpointer data)
+{
+	Part *part = data;
+
+	g_free(part->name);
+	g_free(part->filename);
+	g_bytes_unref(part->content);
+	g_free(part);
+}
+
+/* A value ends at the quote before a semicolon or the end: LearnDash leaves quotes in a file name as they are. */
+static const char *value_end(const char *value)
+{
+	if (*value != '"')
+		return value + strcspn(value, ";");
+	for (const char *quote = value; (quote = strchr(quote + 1, '"'));)
+		if (strchr(";", quote[1 + strspn(quote + 1, " \t")]))
+			return quote;
+	return value + strlen(value);
+}
+
+static char *header_parameter(const char *header, const char *wanted)
+{
+	for (const char *at = strchr(header, ';'); at; at = strchr(at, ';')) {
+		const char *name = at + 1 + strspn(at + 1, " \t"), *equals = name + strcspn(name, "=;");
+
+		at = equals;
+		if (*equals != '=')
+			continue;
+
+		const char *value = equals + 1 + (equals[1] == '"');
+
+		at = value_end(equals + 1);
+		if ((gsize)(equals - name) == strlen(wanted) && g_ascii_strncasecmp(name, wanted, strlen(wanted)) == 0)
+			return g_strndup(value, at - value);
+	}
+	return NULL;
+}
+
+static gboolean add_part(GPtrArray *parts, GBytes *body, const char *start, const char *end, GError **error)
+{
+	const char *blank = memmem(start, MIN((gsize)(end - start), MAX_PART_HEADERS), "\r\n\r\n", 4);
+	g_autofree char *headers = blank ? g_strndup(start, blank - start) : g_strdup("");
+	char *disposition = strcasestr(headers, "\r\nContent-Disposition:");
+
+	if (!disposition)
+		return fail(error, FAULT_SUBMISSION, "a part has no Content-Disposition in its first 8 KiB");
+	if (parts->len == FORM_MAX_PARTS)
+		return fail(error, FAULT_SUBMISSION, "it has more than %d parts; send a zip instead", FORM_MAX_PARTS);
+	disposition += 2;
+	disposition[strcspn(disposition, "\r")] = '\0';
+
+	gsize offset = blank + 4 - (const char *)g_bytes_get_data(body, NULL);
+	Part part = {header_parameter(disposition, "name"), header_parameter(disposition, "filename"),
+	             g_bytes_new_from_bytes(body, offset, end - (blank + 4))};
+
+	g_ptr_array_add(parts, g_memdup2(&part, sizeof part));
+	return TRUE;
+}
+
+/* The same bytes inside a longer line are content. */
+static gboolean ends_delimiter(const char *after, const char *end)
+{
+	if (end - after >= 2 && memcmp(after, "--", 2) == 0)
+		return TRUE;
+	while (after < end && (*after == ' ' || *after == '\t'))
+		after++;
+	return end - after >= 2 && memcmp(after, "\r\n", 2) == 0;
+}
+
+static const char *find_delimiter(const char *at, const char *end, const char *delimiter)
+{
+	gsize length = strlen(delimiter);
+
+	while ((at = memmem(at, end - at, delimiter, length)) && !ends_delimiter(at + length, end))
+		at += length;
+	return at;
+}
+
+static gboolean split(GPtrArray *parts, GBytes *body, const char *boundary, GError **error)
+{
+	g_autofree char *delimiter = g_strconcat("\r\n--", boundary, NULL);
+	gsize size, length = strlen(delimiter);
+	const char *data = bytes_text(body, &size), *end = data + size;
+	/* The first has no line before it. */
+	const char *at = find_delimiter(data, end, delimiter + 2);
+
+	for (at = at ? at + length - 2 : NULL; at && *at != '-';) {
+		const char *next = find_delimiter(at, end, delimiter);
+
+		if (next && !add_part(parts, body, at, next, error))
+			return FALSE;
+		at = next ? next + length : NULL;
+	}
+	return at || fail(error, FAULT_SUBMISSION, "the body ends before its closing boundary");
+}
+
+GPtrArray *form_parse(const char *content_type, GBytes *body, GError **error)
+{
+	gboolean is_form = content_type && g_ascii_strncasecmp(content_type, "multipart/form-data", 19) == 0;
+	g_autofree char *boundary = is_form ? header_parameter(content_type, "boundary") : NULL;
+	g_autoptr(GPtrArray) parts = g_ptr_array_new_with_free_func(part_free);
+
+	if (!boundary || !*g_strchomp(boundary) || strlen(boundary) > MAX_BOUNDARY) {
+		fail(error, FAULT_SUBMISSION, "the Content-Type must be multipart/form-data, with a boundary");
+		return NULL;
+	}
+	return split(parts, body, boundary, error) ? g_steal_pointer(&parts) : NULL;
+}
+
+const Part *form_get(const GPtrArray *parts, const char *name)
+{
+	EACH (Part, part, parts)
+		if (g_strcmp0(part->name, name) == 0)
+			return part;
+	return NULL;
+}
+
+char *form_get_text(const GPtrArray *parts, const char *name)
+{
+	const Part *part = form_get(parts, name);
+	gsize size = 0;
+	const char *text = part ? bytes_text(part->content, &size) : NULL;
+
+	return size && size <= MAX_FIELD ? g_utf8_make_valid(text, (gssize)size) : NULL;
+}

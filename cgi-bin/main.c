@@ -1,0 +1,104 @@
+/*
+ * gradespool.fcgi answers the web server on a Unix socket, with a thread for each request under way. It
+ * keeps no state, never opens an upload, and can only call the api_ functions of the database.
+ */
+#include "cgi-bin/request.h"
+
+#include <errno.h>
+#include <malloc.h>
+#include <signal.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+
+#define BACKLOG 4096
+
+static ApiSettings settings;
+static int listener;
+
+static gpointer serve(gpointer unused)
+{
+	FCGX_Request connection;
+	int status;
+
+	FCGX_InitRequest(&connection, listener, 0);
+	/* Shutting the socket down gives EINVAL. Anything else, such as a lack of descriptors, passes. */
+	while ((status = FCGX_Accept_r(&connection)) != -EINVAL) {
+		if (status < 0) {
+			g_usleep(100 * G_TIME_SPAN_MILLISECOND);
+			continue;
+		}
+		routes_dispatch(&(Request){
+			.settings = &settings, .in = connection.in, .out = connection.out, .variables = connection.envp});
+		FCGX_Finish_r(&connection);
+	}
+	return NULL;
+}
+
+static gboolean open_listener(GError **error)
+{
+	if (!settings.socket)
+		return !FCGX_IsCGI() || fail(error, FAULT_SERVICE, "set 'socket', or start this with one as its input");
+	/* libfcgi would take a name with a colon for a TCP port, on every interface. */
+	if (!g_path_is_absolute(settings.socket) || g_strrstr(settings.socket, ":"))
+		return fail(error, FAULT_SERVICE, "the socket must be an absolute path with no colon");
+	umask(S_IRWXO);
+	listener = FCGX_OpenSocket(settings.socket, BACKLOG);
+	return listener >= 0 || fail_errno(error, "cannot listen on %s", settings.socket);
+}
+
+/* A database that is down may come back. One with another schema needs an admin. */
+static gboolean check_schema(GError **error)
+{
+	g_autoptr(Pooled) spool = pool_take();
+
+	if (spool_check(spool, error) || (*error)->code != SPOOL_UNREACHABLE)
+		return *error == NULL;
+	say("%s; serving 503 until it is back", (*error)->message);
+	g_clear_error(error);
+	return TRUE;
+}
+
+static gboolean start(const char *path, GError **error)
+{
+	if (!settings_load_api(path, &settings, error))
+		return FALSE;
+	pool_start(&settings);
+	return check_schema(error) && FCGX_Init() == 0 && open_listener(error);
+}
+
+int main(int argc, char **argv)
+{
+	g_autoptr(GError) error = NULL;
+	g_autoptr(GPtrArray) threads = g_ptr_array_new();
+	sigset_t stop;
+	int number;
+
+	program_begin("gradespool.fcgi");
+	/* Or else each thread keeps an arena as large as its largest request. */
+	mallopt(M_ARENA_MAX, 2);
+	mallopt(M_MMAP_THRESHOLD, MIB);
+
+	g_autofree char *path =
+		settings_path_from_arguments(argc, argv, "Serves Gradespool's API over FastCGI.", "/etc/gradespool/api.yaml");
+
+	if (!start(path, &error)) {
+		say("%s", error ? error->message : "cannot start libfcgi");
+		return 1;
+	}
+	sigemptyset(&stop);
+	sigaddset(&stop, SIGTERM);
+	sigaddset(&stop, SIGINT);
+	sigaddset(&stop, SIGUSR1);
+	pthread_sigmask(SIG_BLOCK, &stop, NULL);
+	waits_start(&settings);
+	while (threads->len < settings.threads)
+		g_ptr_array_add(threads, g_thread_new("request", serve, NULL));
+
+	sigwait(&stop, &number);
+	shutdown(listener, SHUT_RDWR);
+	waits_stop();
+	EACH (GThread, thread, threads)
+		g_thread_join(thread);
+	/* The listener is still running, and may be inside libpq. */
+	_exit(0);
+}

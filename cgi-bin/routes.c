@@ -1,0 +1,182 @@
+/* Every route, with who may use it. The dispatcher enforces that before a handler runs. */
+#include "cgi-bin/request.h"
+#include "graders/report/report.h"
+
+#include <string.h>
+
+#define MAX_USERNAME 255
+
+typedef enum {
+	ANYONE,
+	ANY_KEY,
+	STUDENT,          /* a key and a username */
+	STUDENT_OR_STAFF, /* the same, or a staff key alone */
+	STAFF,
+} Access;
+
+typedef struct {
+	const char *method, *path;
+	Access access;
+	void (*handle)(Request *request);
+} Route;
+
+static const Route routes[] = {
+	{"GET", "/health", ANYONE, handle_health},
+	{"GET", "/version", ANY_KEY, handle_version},
+	{"GET", "/config", ANY_KEY, handle_config},
+	{"GET", "/queue", STUDENT_OR_STAFF, handle_queue},
+	{"POST", "/submit", STUDENT, handle_submit},
+	{"GET", "/status/*", STUDENT_OR_STAFF, handle_status},
+	{"PUT", "/assignments/*", STAFF, handle_publish},
+	{"GET", "/assignments/*/versions/*", STAFF, handle_version_status},
+};
+
+/* Callers prove themselves with a header, never a cookie, so any origin may ask. */
+static const char cors[] = "Access-Control-Allow-Origin: *\r\n"
+			   "Access-Control-Expose-Headers: Content-Length, Content-Type, Retry-After\r\n";
+static const char cors_preflight[] =
+	"Access-Control-Allow-Methods: GET, POST, PUT, DELETE, OPTIONS\r\nAccess-Control-Max-Age: 86400\r\n"
+	"Access-Control-Allow-Headers: Content-Type, Authorization, X-Requested-With, X-API-Key, X-Username, "
+	"X-Assignment-ID\r\n";
+
+static gboolean match_path(Request *request, const char *pattern, const char *path)
+{
+	for (int count = 0; *pattern; pattern++) {
+		if (*pattern == '*') {
+			gsize length = strcspn(path, "/");
+
+			g_free(request->arguments[count]);
+			request->arguments[count++] = g_utf8_make_valid(path, (gssize)length);
+			path += length;
+		} else if (*pattern != *path++) {
+			return FALSE;
+		}
+	}
+	return *path == '\0';
+}
+
+static gboolean takes_method(const Route *route, const char *method)
+{
+	return g_str_equal(route->method, g_str_equal(method, "HEAD") ? "GET" : method);
+}
+
+/* The route of that path and method, or else any route of that path. */
+static const Route *find_route(Request *request, const char *path)
+{
+	const Route *other_method = NULL;
+
+	for (const Route *route = routes; route < routes + G_N_ELEMENTS(routes); route++) {
+		if (!match_path(request, route->path, path))
+			continue;
+		if (takes_method(route, request->method))
+			return route;
+		other_method = route;
+	}
+	return other_method;
+}
+
+static GBytes *hash_key(const Request *request)
+{
+	const char *secret = request_variable(request, "HTTP_X_API_KEY");
+	const char *authorization = request_variable(request, "HTTP_AUTHORIZATION");
+	g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
+	guint8 digest[32];
+	gsize size = sizeof digest;
+
+	if (!secret && authorization && g_ascii_strncasecmp(authorization, "Bearer ", strlen("Bearer ")) == 0)
+		secret = authorization + strlen("Bearer ");
+	if (!secret)
+		return NULL;
+	g_checksum_update(checksum, (const guchar *)secret, -1);
+	g_checksum_get_digest(checksum, digest, &size);
+	return g_bytes_new(digest, size);
+}
+
+static json_t *authenticate(Request *request, GError **error)
+{
+	if (!(request->key = hash_key(request)))
+		return json_pack("{s:s}", "refusal", "key");
+
+	g_autoptr(Pooled) spool = pool_take();
+
+	return spool_key_authenticate(spool, request->key, error);
+}
+
+static gboolean is_plain_text(const char *text)
+{
+	g_autofree char *printable = text_printable(text, -1);
+
+	return g_str_equal(printable, text) && !strpbrk(text, "\n\t");
+}
+
+static gboolean admit(Request *request, Access access)
+{
+	g_autoptr(GError) error = NULL;
+	json_auto_t *caller = reply_unless_accepted(request, authenticate(request, &error), &error);
+	gboolean is_staff = report_says(caller, "role", "staff");
+	const char *username = request->username = request_variable(request, "HTTP_X_USERNAME");
+
+	if (!caller)
+		return FALSE;
+	if (access == STAFF && !is_staff)
+		reply_error(request, 403, "This needs a staff key");
+	else if (!username && (access == STUDENT || (access == STUDENT_OR_STAFF && !is_staff)))
+		reply_error(request, 400, "Username required (X-Username header)");
+	else if (username && (strlen(username) > MAX_USERNAME || !is_plain_text(username)))
+		reply_error(request, 400, "X-Username must be UTF-8 text of up to %d bytes", MAX_USERNAME);
+	else
+		return TRUE;
+	return FALSE;
+}
+
+/* Pair by pair, so that one that is malformed or has no value does not hide the others. */
+static GHashTable *parse_query(const char *text)
+{
+	GHashTable *query = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+	g_auto(GStrv) pairs = g_strsplit(text ? text : "", "&", -1);
+
+	for (char **pair = pairs; *pair; pair++) {
+		GUriParamsIter iter;
+		char *name, *value;
+
+		g_uri_params_iter_init(&iter, *pair, -1, "&", G_URI_PARAMS_WWW_FORM);
+		if (g_uri_params_iter_next(&iter, &name, &value, NULL))
+			g_hash_table_insert(query, name, value);
+	}
+	return query;
+}
+
+static void route_request(Request *request)
+{
+	const char *path = request_variable(request, "PATH_INFO");
+	const Route *route = find_route(request, path ? path : "/");
+
+	if (g_str_equal(request->method, "OPTIONS")) {
+		g_string_append(request->headers, cors_preflight);
+		reply_empty(request);
+	} else if (!route) {
+		reply_error(request, 404, "No such route; docs/api.md lists them");
+	} else if (route->access == ANYONE || admit(request, route->access)) {
+		if (takes_method(route, request->method)) {
+			route->handle(request);
+			return;
+		}
+		g_string_append_printf(request->headers, "Allow: %s\r\n", route->method);
+		reply_error(request, 405, "Only %s method allowed", route->method);
+	}
+}
+
+void routes_dispatch(Request *request)
+{
+	g_autoptr(GHashTable) query = parse_query(request_variable(request, "QUERY_STRING"));
+	g_autoptr(GString) headers = g_string_new(cors);
+	const char *method = request_variable(request, "REQUEST_METHOD");
+
+	request->method = method ? method : "GET";
+	request->query = query;
+	request->headers = headers;
+	route_request(request);
+	g_bytes_unref(request->key);
+	for (int i = 0; i < MAX_ROUTE_ARGUMENTS; i++)
+		g_free(request->arguments[i]);
+}

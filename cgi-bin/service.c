@@ -1,0 +1,75 @@
+/* /health, /version, /config and /queue: about the service itself, with ByteGrader's keys. */
+#include "cgi-bin/request.h"
+#include "config/registry.h"
+
+static json_t *check_database(GError **error)
+{
+	g_autoptr(Pooled) spool = pool_take();
+
+	return spool_check(spool, error) ? json_pack("{s:s}", "status", "ok") : NULL;
+}
+
+void handle_health(Request *request)
+{
+	g_autoptr(GError) error = NULL;
+	json_auto_t *body = reply_unless_accepted(request, check_database(&error), &error);
+
+	if (body)
+		reply_json(request, 200, body);
+}
+
+void handle_version(Request *request)
+{
+	json_auto_t *body = json_pack("{s:s, s:s, s:s, s:s}", "version", GRADESPOOL_VERSION, "build_time", BUILD_TIME,
+	                              "git_commit", BUILD_COMMIT, "server", "gradespool");
+
+	reply_json(request, 200, body);
+}
+
+static json_t *overview(const Request *request, GError **error)
+{
+	g_autoptr(Pooled) spool = pool_take();
+
+	return spool_overview(spool, request->key, error);
+}
+
+void handle_queue(Request *request)
+{
+	g_autoptr(GError) error = NULL;
+	json_auto_t *body = reply_unless_accepted(request, overview(request, &error), &error);
+
+	if (!body)
+		return;
+	json_object_del(body, "keys");
+	json_object_set_new(body, "max_queue_size", json_integer((json_int_t)request->settings->max_queue));
+	json_object_set_new(body, "worker_running",
+	                    json_boolean(json_integer_value(json_object_get(body, "max_concurrent")) > 0));
+	reply_json(request, 200, body);
+}
+
+/* Nothing expires, and addresses and rates are the web server's business, which this program cannot see. */
+static const char not_ours[] =
+	"{\"cleanup_interval_hours\":0, \"completed_job_ttl_hours\":0, \"failed_job_ttl_hours\":0,"
+	"\"old_file_ttl_hours\":0, \"allowed_ips_count\":0, \"ip_whitelist_enabled\":false,"
+	"\"rate_limit_enabled\":false, \"rate_limit_requests\":0, \"rate_limit_window_min\":0,"
+	"\"grader_registry_path\":\"\"}";
+
+void handle_config(Request *request)
+{
+	const ApiSettings *settings = request->settings;
+	g_autoptr(GError) error = NULL;
+	json_auto_t *state = reply_unless_accepted(request, overview(request, &error), &error);
+
+	if (!state)
+		return;
+
+	json_auto_t *body = json_pack(
+		"{s:I, s:i, s:I, s:I, s:O, s:O, s:b}", "max_file_size_mb", (json_int_t)(settings->max_upload / MIB),
+		"grading_timeout_minutes", DEFAULT_TIMEOUT_MINUTES, "max_queue_size", (json_int_t)settings->max_queue,
+		"queue_buffer_size", (json_int_t)settings->max_queue, "max_concurrent_jobs",
+		json_object_get(state, "max_concurrent"), "api_keys_configured", json_object_get(state, "keys"),
+		"require_api_key", TRUE);
+
+	json_object_update_new(body, json_loads(not_ours, 0, NULL));
+	reply_json(request, 200, body);
+}

@@ -1,0 +1,87 @@
+#include "cgi-bin/upload.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+
+#define MAX_IN_MEMORY (256 * KIB)
+#define MAX_LARGE_FORMS 2
+
+static GMutex lock;
+static GCond room;
+static guint large_forms;
+
+static void take_large_turn(Form *form)
+{
+	g_autoptr(GMutexLocker) G_GNUC_UNUSED locker = g_mutex_locker_new(&lock);
+
+	while (large_forms == MAX_LARGE_FORMS)
+		g_cond_wait(&room, &lock);
+	large_forms++;
+	form->is_large = TRUE;
+}
+
+void form_clear(Form *form)
+{
+	g_clear_pointer(&form->parts, g_ptr_array_unref);
+	if (form->is_large) {
+		g_autoptr(GMutexLocker) G_GNUC_UNUSED locker = g_mutex_locker_new(&lock);
+
+		large_forms--;
+		g_cond_signal(&room);
+	}
+}
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
+
+/* Reads to the end of the stream, or until `*size` passes `most`: a chunked request states no length. */
+static GBytes *read_body(Request *request, guint64 most, guint64 *size, GError **error)
+{
+	g_autofree char *buffer = g_malloc(MAX_IN_MEMORY);
+	gsize count = FCGX_GetStr(buffer, MAX_IN_MEMORY, request->in);
+
+	*size = count;
+	if (count < MAX_IN_MEMORY)
+		return g_bytes_new_take(g_steal_pointer(&buffer), count);
+
+	g_autoptr(FILE) file = tmpfile();
+	gboolean written = file != NULL;
+
+	for (; written && count && *size <= most; *size += count) {
+		written = fwrite(buffer, 1, count, file) == count;
+		count = FCGX_GetStr(buffer, MAX_IN_MEMORY, request->in);
+	}
+	if (!written || fflush(file) != 0) {
+		fail_errno(error, "cannot hold an upload in a temporary file");
+		return NULL;
+	}
+
+	g_autoptr(GMappedFile) mapped = g_mapped_file_new_from_fd(fileno(file), FALSE, error);
+
+	return mapped ? g_mapped_file_get_bytes(mapped) : NULL;
+}
+
+gboolean form_receive(Request *request, guint64 max_file, Form *form)
+{
+	const char *stated = request_variable(request, "CONTENT_LENGTH");
+	guint64 most = 2 * max_file, size = stated ? g_ascii_strtoull(stated, NULL, 10) : 0;
+	g_autoptr(GError) error = NULL;
+	g_autoptr(GBytes) body = size <= most ? read_body(request, most, &size, &error) : NULL;
+
+	if (size > most) {
+		reply_error(request, 400,
+		            "Request too large. Content-Length: %" G_GUINT64_FORMAT " bytes, Maximum file size: %g MB",
+		            size, (double)max_file / MIB);
+		return FALSE;
+	}
+	if (!body) {
+		say("%s", error->message);
+		reply_error(request, 500, "Unable to save the upload; the server's log says why");
+		return FALSE;
+	}
+	if (size >= MAX_IN_MEMORY)
+		take_large_turn(form);
+	if (!(form->parts = form_parse(request_variable(request, "CONTENT_TYPE"), body, &error)))
+		reply_error(request, 400, "Unable to parse form - %s", error->message);
+	return form->parts != NULL;
+}

@@ -1,0 +1,113 @@
+/* Requests that wait for a result. They hold a thread, but no connection. */
+#include "cgi-bin/request.h"
+
+#define MAX_WAIT_SECONDS 30
+/* In case a notification was lost. */
+#define POLL_US (2 * G_TIME_SPAN_SECOND)
+
+typedef struct {
+	const char *topic;
+	GCond changed;
+	gboolean notified;
+} Waiter;
+
+static GMutex lock;
+static GQueue waiters;
+static guint most_waiters;
+static gboolean stopping;
+
+static void wake(const char *topic)
+{
+	g_autoptr(GMutexLocker) G_GNUC_UNUSED locker = g_mutex_locker_new(&lock);
+
+	for (GList *link = waiters.head; link; link = link->next) {
+		Waiter *waiter = link->data;
+
+		if (!topic || g_str_equal(waiter->topic, topic)) {
+			waiter->notified = TRUE;
+			g_cond_signal(&waiter->changed);
+		}
+	}
+}
+
+static gpointer listen_for_results(gpointer spool)
+{
+	for (;;)
+		spool_wait(spool, 1000, -1, wake);
+	return NULL;
+}
+
+void waits_start(const ApiSettings *settings)
+{
+	most_waiters = settings->threads / 2;
+	g_thread_unref(g_thread_new("listener", listen_for_results, spool_new(settings->database, SPOOL_CHANNEL_DONE)));
+}
+
+void waits_stop(void)
+{
+	g_atomic_int_set(&stopping, TRUE);
+	wake(NULL);
+}
+
+static gboolean join(Waiter *waiter)
+{
+	g_autoptr(GMutexLocker) G_GNUC_UNUSED locker = g_mutex_locker_new(&lock);
+
+	if (waiters.length >= most_waiters)
+		return FALSE;
+	g_cond_init(&waiter->changed);
+	g_queue_push_tail(&waiters, waiter);
+	return TRUE;
+}
+
+static void leave(Waiter *waiter)
+{
+	g_autoptr(GMutexLocker) G_GNUC_UNUSED locker = g_mutex_locker_new(&lock);
+
+	g_queue_remove(&waiters, waiter);
+	g_cond_clear(&waiter->changed);
+}
+
+static void doze(Waiter *waiter, gint64 until)
+{
+	g_autoptr(GMutexLocker) G_GNUC_UNUSED locker = g_mutex_locker_new(&lock);
+
+	while (!waiter->notified && g_cond_wait_until(&waiter->changed, &lock, until))
+		continue;
+	waiter->notified = FALSE;
+}
+
+static json_t *look_once(Request *request, Look look, GError **error)
+{
+	g_autoptr(Pooled) spool = pool_take();
+
+	return look(request, spool, error);
+}
+
+json_t *wait_for(Request *request, const char *topic, Look look, gboolean (*is_final)(const json_t *answer))
+{
+	const char *wanted = request_query(request, "wait");
+	char *rest = "";
+	double seconds = wanted ? g_ascii_strtod(wanted, &rest) : 0;
+
+	if (*rest || !(seconds >= 0)) {
+		reply_error(request, 400, "The wait parameter must be a number of seconds");
+		return NULL;
+	}
+
+	gint64 deadline = g_get_monotonic_time() + (gint64)(MIN(seconds, MAX_WAIT_SECONDS) * G_TIME_SPAN_SECOND);
+	Waiter waiter = {topic};
+	/* Before the first look, so that no notification falls between the two. */
+	gboolean waits = seconds > 0 && join(&waiter);
+	g_autoptr(GError) error = NULL;
+	json_t *answer;
+
+	while ((answer = look_once(request, look, &error)) && waits && !json_object_get(answer, "refusal") &&
+	       !is_final(answer) && g_get_monotonic_time() < deadline && !g_atomic_int_get(&stopping)) {
+		json_decref(answer);
+		doze(&waiter, MIN(deadline, g_get_monotonic_time() + POLL_US));
+	}
+	if (waits)
+		leave(&waiter);
+	return reply_unless_accepted(request, answer, &error);
+}
