@@ -1,0 +1,116 @@
+# Gradespool. README.md lists the targets that people use.
+
+BUILD ?= build
+CFLAGS ?= -O2 -g
+PYTHON := /usr/bin/python3
+SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
+MAKEFLAGS += --no-print-directory
+JOBS := -j$(shell nproc)
+
+BUILD_PACKAGES := gcc make libc6-dev pkgconf libglib2.0-dev libfcgi-dev libarchive-dev libjansson-dev libyaml-dev \
+	libpq-dev libseccomp-dev libgit2-dev libexpat1-dev libcurl4-openssl-dev
+STACK_PACKAGES := $(BUILD_PACKAGES) nginx postgresql crun openssl python3
+TEST_PACKAGES := $(STACK_PACKAGES) runc g++ libcmocka-dev python3-pytest python3-requests python3-psycopg2 util-linux
+LINT_PACKAGES := $(BUILD_PACKAGES) libcmocka-dev clang-format clang-tidy flake8 mypy shellcheck
+
+LIBRARIES := glib-2.0 jansson yaml-0.1 libarchive libpq libseccomp libgit2 expat libcurl fcgi
+INCLUDES = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES) 2>/dev/null))
+LDLIBS = -Wl,--as-needed $(shell pkg-config --libs $(LIBRARIES)) -lm -pthread
+COMMIT := $(shell git describe --always --abbrev=12 2>/dev/null || echo unknown)
+COMMIT_TIME := $(shell git log -1 --format=%cI 2>/dev/null || echo unknown)
+DEFINES = -std=gnu11 -D_GNU_SOURCE -I. -DBUILD_FOLDER='"$(BUILD)"' -DBUILD_COMMIT='"$(COMMIT)"' \
+	-DBUILD_TIME='"$(COMMIT_TIME)"'
+WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wno-unused-parameter -Wno-missing-field-initializers
+HARDENING := -D_FORTIFY_SOURCE=2 -fstack-protector-strong -fstack-clash-protection -Wl,-z,relro,-z,now
+
+sources = $(sort $(shell find $(1) -name '*.c' -not -path '*/examples/*' -not -path '*/shims/*' -not -path '*/agent/*'))
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
+AGENT_SOURCES := $(wildcard graders/sandbox/agent/*.c) graders/sandbox/wire.c
+SHARED_SOURCES := $(call sources,config spool graders)
+UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/*.c))
+ALL_SOURCES := $(call sources,config spool graders cgi-bin graderd tests/unit)
+
+.PHONY: all programs unit-tests demo up down test test-slow bench lint format clean
+.SECONDARY:
+
+all: packages-BUILD
+	@$(MAKE) $(JOBS) programs
+
+programs: $(BUILD)/gradespool.fcgi $(BUILD)/graderd $(BUILD)/gradectl
+	@:
+
+unit-tests: $(UNIT_TESTS)
+	@:
+
+packages-%:
+	@tests/install-packages.sh $($*_PACKAGES)
+
+$(BUILD)/obj/%.o: %.c Makefile
+	@mkdir -p $(@D)
+	@echo "cc $<"
+	@$(CC) $(DEFINES) $(INCLUDES) $(WARNINGS) $(HARDENING) $(CPPFLAGS) $(CFLAGS) $(SANITIZE) -MMD -c -o $@ $<
+
+# The files that EMBED compiles in.
+$(call objects,graders/sandbox/rootfs.c): $(BUILD)/agent
+$(foreach source,$(shell grep -l '^EMBED' $(ALL_SOURCES)),\
+	$(eval $(call objects,$(source)): $(shell sed -n 's/^EMBED([a-z_0-9]*, "\(.*\)")/\1/p' $(source))))
+$(call objects,cgi-bin/service.c): $(wildcard .git/logs/HEAD)
+
+# Static, so that it runs in any image.
+$(BUILD)/agent: $(AGENT_SOURCES) graders/sandbox/wire.h graders/sandbox/agent/agent.h
+	@mkdir -p $(@D)
+	@echo "cc $@"
+	@$(CC) $(DEFINES) $(WARNINGS) $(HARDENING) $(CFLAGS) -static -s -o $@ $(AGENT_SOURCES)
+
+$(BUILD)/libgradespool.a: $(call objects,$(SHARED_SOURCES))
+	@rm -f $@
+	@$(AR) qcs $@ $^
+
+$(BUILD)/gradespool.fcgi: $(call objects,$(wildcard cgi-bin/*.c)) $(BUILD)/libgradespool.a
+$(BUILD)/graderd: $(call objects,$(wildcard graderd/*.c)) $(BUILD)/libgradespool.a
+$(BUILD)/gradectl: $(call objects,$(wildcard graderd/ctl/*.c)) $(BUILD)/libgradespool.a
+$(UNIT_TESTS): $(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.o $(call objects,cgi-bin/form.c) $(BUILD)/libgradespool.a
+$(UNIT_TESTS): LDLIBS += -lcmocka
+$(BUILD)/gradespool.fcgi $(BUILD)/graderd $(BUILD)/gradectl $(UNIT_TESTS):
+	@mkdir -p $(@D)
+	@echo "ld $@"
+	@$(CC) $(HARDENING) $(LDFLAGS) $(SANITIZE) -o $@ $^ $(LDLIBS)
+
+-include $(patsubst %.c,$(BUILD)/obj/%.d,$(ALL_SOURCES))
+
+demo up: packages-STACK all
+	@$(SUDO) $(PYTHON) -B tests/stack.py $@
+
+down:
+	@$(SUDO) $(PYTHON) -B tests/stack.py $@
+
+SANITIZED := BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g' HARDENING= \
+	SANITIZE='-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer'
+PYTEST = $(SUDO) $(PYTHON) -B -m pytest -q -p no:cacheprovider tests/e2e
+
+test: packages-TEST all
+	@$(MAKE) $(JOBS) unit-tests
+	@$(MAKE) $(JOBS) $(SANITIZED) unit-tests programs
+	@$(PYTEST) -m 'not slow'
+
+bench: packages-TEST all
+	@$(SUDO) $(PYTHON) -B tests/bench/bench.py
+
+C_FILES = $(shell find config spool graders cgi-bin graderd tests -name '*.[ch]' -o -name '*.[ch]pp')
+SHIMS = $(shell find graders -name '*.py' -not -path '*/examples/*')
+
+lint: packages-LINT
+	@echo clang-format
+	@clang-format --dry-run --Werror $(C_FILES)
+	@echo clang-tidy
+	@echo $(sort $(ALL_SOURCES) $(AGENT_SOURCES)) | xargs -n 4 -P $$(nproc) sh -c \
+		'clang-tidy --quiet "$$@" -- $(subst ',,$(subst ",\",$(DEFINES))) $(INCLUDES) $(WARNINGS) -fno-caret-diagnostics' tidy
+	$(PYTHON) -m flake8
+	$(PYTHON) -m mypy --strict --cache-dir=$(BUILD)/mypy $(SHIMS)
+	shellcheck .ci/run $$(find graders tests -name '*.sh')
+
+format: packages-LINT
+	@clang-format -i $(C_FILES)
+
+clean: down
+	rm -rf $(BUILD)

@@ -1,0 +1,78 @@
+/* gradectl apply: publishes each assignment of a registry, and waits until it is live. */
+#include "graderd/ctl/ctl.h"
+
+#include <stdio.h>
+
+#define WAIT_SECONDS 10
+
+static json_t *upload(const RegistryEntry *entry, const char *key, GError **error)
+{
+	g_autoptr(GBytes) bundle = assignment_bundle(entry->folder, error);
+	json_auto_t *settings = json_pack("{s:s, s:b, s:o}", "description", entry->description, "enabled", entry->enabled,
+	                                  "options", run_options_to_json(&entry->options));
+	g_autofree char *text = report_dump(settings);
+	g_autoptr(GBytes) content = bytes_from_text(text);
+	const FormField fields[] = {{"settings", NULL, content}, {"bundle", "bundle.tar", bundle}, {0}};
+
+	return bundle ? http_call(&(HttpCall){"PUT", key, NULL, fields}, error, "/assignments/%s", entry->id) : NULL;
+}
+
+/* Takes `version`. */
+static json_t *await(const RegistryEntry *entry, json_t *version, const char *key, GError **error)
+{
+	json_int_t number = json_integer_value(json_object_get(version, "version"));
+
+	while (report_says(version, "state", "preparing")) {
+		const json_t *workers = json_object_get(version, "workers");
+
+		if (workers && json_integer_value(workers) == 0)
+			say("%s: waiting, since no graderd is running", entry->id);
+		json_decref(version);
+		version = http_call(&(HttpCall){"GET", key}, error, "/assignments/%s/versions/%lld?wait=%d", entry->id,
+		                    number, WAIT_SECONDS);
+	}
+	return version;
+}
+
+static gboolean report_version(const RegistryEntry *entry, const json_t *version)
+{
+	gboolean ready = report_says(version, "state", "ready"), unchanged = json_object_get(version, "unchanged") != NULL;
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	g_string_printf(text, "%s: version %lld %s%s\n%s", entry->id, json_integer_value(json_object_get(version, "version")),
+	                !ready ? "failed, and nothing replaces what was live" : unchanged ? "is still live" : "is live",
+	                ready && !entry->enabled ? ", but takes no submissions without 'enabled: true'" : "",
+	                unchanged ? "" : report_text(version, "log"));
+	g_string_replace(text, "\n", "\n    ", 0);
+	print_line(text->str);
+	return ready;
+}
+
+static gboolean apply(char **operands, GError **error)
+{
+	g_autoptr(Registry) registry = registry_load(operands[0], error);
+	const char *key = registry ? http_key("GRADESPOOL_STAFF_KEY", NULL, error) : NULL;
+	json_auto_t *versions = json_array();
+	guint failures = 0;
+
+	if (!key)
+		return FALSE;
+	/* All go up first, so that workers prepare them side by side. */
+	EACH (RegistryEntry, entry, registry->entries) {
+		if (json_array_append_new(versions, upload(entry, key, error)) != 0) {
+			g_prefix_error(error, "%s:%u: %s: ", entry->node->file, entry->node->line, entry->id);
+			return FALSE;
+		}
+	}
+	for (guint i = 0; i < registry->entries->len; i++) {
+		const RegistryEntry *entry = registry->entries->pdata[i];
+		json_auto_t *version = await(entry, json_incref(json_array_get(versions, i)), key, error);
+
+		if (!version)
+			return FALSE;
+		failures += !report_version(entry, version);
+	}
+	return failures == 0 || fail(error, FAULT_GRADER, "%u of %u assignments failed", failures, registry->entries->len);
+}
+
+const Command command_apply = {"apply", "REGISTRY.yaml", "Publish a course's assignments", 1, 1, NULL, apply};

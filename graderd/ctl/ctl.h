@@ -1,0 +1,48 @@
+#pragma once
+
+#include "graders/assignment.h"
+
+/* The account in which students' files and output are handled. */
+#define GRADING_USER "nobody"
+
+typedef struct {
+	const char *name, *operands, *summary;
+	guint least, most; /* operands */
+	const GOptionEntry *options;
+	/* An error is printed and gives status 1, as does returning FALSE without one. */
+	gboolean (*run)(char **operands, GError **error);
+} Command;
+
+/* terminal.c */
+gboolean output_is_coloured(void);
+/* To standard output, with nothing in it that a terminal would obey. */
+void print_line(const char *text);
+void print_report(const json_t *report, gboolean as_json);
+/* A line on standard error that the next one replaces. Nothing unless that is a terminal. */
+void progress_show(guint done, guint total, const char *unit);
+void progress_show_tests(guint done, guint total);
+void progress_clear(void);
+
+/* upload.c: a folder becomes an archive, and any other file goes as it is. `name` is for `g_free`. */
+GBytes *upload_read(const char *path, char **name, GError **error);
+
+/* http.c */
+typedef struct {
+	const char *name, *filename;
+	GBytes *content;
+} FormField;
+
+typedef struct {
+	const char *method, *key, *username;
+	const FormField *fields; /* up to one with no name; or NULL */
+} HttpCall;
+
+/* The first of these environment variables that is set. */
+const char *http_key(const char *variable, const char *other, GError **error);
+/* Calls the API at GRADESPOOL_URL. Anything but a 200 with JSON is an error. */
+json_t *http_call(const HttpCall *call, GError **error, const char *path_format, ...) G_GNUC_PRINTF(3, 4);
+
+/* pool.c: grades on every sandbox at once, and hands each report over in the order of `paths`. */
+typedef void (*ReportSink)(const char *path, json_t *report, gpointer data);
+gboolean pool_grade(Assignment *assignment, GPtrArray *sandboxes, char **paths, ReportSink sink, gpointer data,
+                    GError **error);

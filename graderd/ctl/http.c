@@ -1,0 +1,111 @@
+#include "graderd/ctl/ctl.h"
+
+#include <curl/curl.h>
+#include <string.h>
+
+#define STALL_SECONDS 120L
+#define MAX_RATE_RETRIES 30
+
+typedef struct curl_slist Headers;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Headers, curl_slist_free_all)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(curl_mime, curl_mime_free)
+
+const char *http_key(const char *variable, const char *other, GError **error)
+{
+	const char *key = g_getenv(variable);
+
+	if (!key && other)
+		key = g_getenv(other);
+	if (!key || !g_getenv("GRADESPOOL_URL"))
+		fail(error, FAULT_SERVICE, "set GRADESPOOL_URL and %s; after `make up`, `. build/stack.env` does", variable);
+	return *error ? NULL : key;
+}
+
+static size_t collect(char *data, size_t size, size_t count, void *body)
+{
+	g_string_append_len(body, data, (gssize)(size * count));
+	return size * count;
+}
+
+static Headers *add_header(Headers *headers, const char *name, const char *value)
+{
+	g_autofree char *line = value ? g_strdelimit(g_strconcat(name, ": ", value, NULL), "\r\n", ' ') : NULL;
+
+	return line ? curl_slist_append(headers, line) : headers;
+}
+
+static curl_mime *make_form(CURL *curl, const FormField *fields)
+{
+	curl_mime *form = curl_mime_init(curl);
+
+	for (; fields->name; fields++) {
+		curl_mimepart *part = curl_mime_addpart(form);
+		gsize size;
+		const char *data = bytes_text(fields->content, &size);
+
+		curl_mime_name(part, fields->name);
+		curl_mime_filename(part, fields->filename);
+		curl_mime_data(part, data, size);
+	}
+	return form;
+}
+
+/* Returns the HTTP status, or 0. */
+static long perform(const HttpCall *call, const char *url, GString *body, GError **error)
+{
+	/* One handle keeps one connection for all calls. */
+	static CURL *curl;
+	char cause[CURL_ERROR_SIZE] = "";
+	long status = 0;
+
+	if (!curl)
+		curl = curl_easy_init();
+
+	g_autoptr(Headers) headers = add_header(add_header(NULL, "X-API-Key", call->key), "X-Username", call->username);
+	g_autoptr(curl_mime) form = call->fields ? make_form(curl, call->fields) : NULL;
+
+	curl_easy_setopt(curl, CURLOPT_URL, url);
+	curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
+	if (form)
+		curl_easy_setopt(curl, CURLOPT_MIMEPOST, form);
+	if (g_getenv("GRADESPOOL_CA"))
+		curl_easy_setopt(curl, CURLOPT_CAINFO, g_getenv("GRADESPOOL_CA"));
+	curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, call->method);
+	curl_easy_setopt(curl, CURLOPT_NOPROXY, "localhost,127.0.0.1");
+	curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
+	curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, STALL_SECONDS);
+	curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, cause);
+	curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, collect);
+	curl_easy_setopt(curl, CURLOPT_WRITEDATA, g_string_truncate(body, 0));
+	if (curl_easy_perform(curl) == CURLE_OK)
+		curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
+	else
+		fail(error, FAULT_SERVICE, "cannot reach %s: %s", g_getenv("GRADESPOOL_URL"), cause);
+	curl_easy_reset(curl);
+	return status;
+}
+
+json_t *http_call(const HttpCall *call, GError **error, const char *path_format, ...)
+{
+	g_autoptr(GString) url = g_string_new(g_getenv("GRADESPOOL_URL")), body = g_string_new(NULL);
+	va_list args;
+	long status;
+
+	if (g_str_has_suffix(url->str, "/"))
+		g_string_truncate(url, url->len - 1);
+	va_start(args, path_format);
+	g_string_append_vprintf(url, path_format, args);
+	va_end(args);
+	for (int retries = 0; (status = perform(call, url->str, body, error)) == 429 && retries < MAX_RATE_RETRIES; retries++)
+		g_usleep(G_USEC_PER_SEC);
+	if (status == 0)
+		return NULL;
+
+	json_auto_t *reply = json_loadb(body->str, body->len, 0, NULL);
+
+	if (status == 200 && reply)
+		return g_steal_pointer(&reply);
+	fail(error, FAULT_SERVICE, "the server answered %ld: %s", status,
+	     report_text(reply, "error") ? report_text(reply, "error") : "not with JSON; is GRADESPOOL_URL right?");
+	return NULL;
+}

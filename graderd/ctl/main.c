@@ -1,0 +1,68 @@
+/* gradectl: grades locally, and talks to a running Gradespool. */
+#include "graderd/ctl/ctl.h"
+
+#include <stdio.h>
+
+extern const Command command_grade, command_check, command_apply, command_submit, command_migrate;
+
+static const Command *const commands[] = {&command_grade, &command_check, &command_apply, &command_submit,
+                                          &command_migrate, NULL};
+
+static void print_usage(FILE *stream)
+{
+	fputs("Usage: gradectl COMMAND ...\n\n", stream);
+	for (const Command *const *command = commands; *command; command++)
+		fprintf(stream, "  %-8s %-24s %s\n", (*command)->name, (*command)->operands, (*command)->summary);
+	fputs("\nEach command takes --help.\n", stream);
+}
+
+static int run(const Command *command, int argc, char **argv)
+{
+	g_autofree char *synopsis = g_strconcat(command->name, " ", command->operands, NULL);
+	g_autoptr(GOptionContext) context = g_option_context_new(synopsis);
+	g_auto(GStrv) operands = NULL;
+	const GOptionEntry rest[] = {{G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &operands}, {0}};
+	g_autoptr(GError) error = NULL;
+
+	g_option_context_set_summary(context, command->summary);
+	g_option_context_add_main_entries(context, rest, NULL);
+	if (command->options)
+		g_option_context_add_main_entries(context, command->options, NULL);
+
+	gboolean parsed = g_option_context_parse(context, &argc, &argv, &error);
+	guint count = operands ? g_strv_length(operands) : 0;
+
+	if (!parsed || count < command->least || count > command->most) {
+		say("%s%susage: gradectl %s", parsed ? "" : error->message, parsed ? "" : "; ", synopsis);
+		return 2;
+	}
+
+	gboolean done = command->run(operands, &error);
+
+	progress_clear();
+	if (fflush(stdout) != 0 && !error)
+		done = fail_errno(&error, "cannot write the output");
+	if (error) {
+		g_autofree char *message = text_printable(error->message, -1);
+
+		say("%s", message);
+	}
+	return !done;
+}
+
+int main(int argc, char **argv)
+{
+	const char *word = argc > 1 ? argv[1] : "";
+	gboolean wants_help = g_strv_contains((const char *[]){"--help", "-h", "help", NULL}, word);
+
+	program_begin("gradectl");
+	if (g_str_equal(word, "--version")) {
+		puts("gradectl " GRADESPOOL_VERSION);
+		return 0;
+	}
+	for (const Command *const *command = commands; *command; command++)
+		if (g_str_equal(word, (*command)->name))
+			return run(*command, argc - 1, argv + 1);
+	print_usage(wants_help ? stdout : stderr);
+	return wants_help ? 0 : 2;
+}

@@ -1,0 +1,154 @@
+/* This process reads the files, with its caller's rights. Unprivileged children grade them. */
+#include "graderd/ctl/ctl.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+typedef struct {
+	char **paths;
+	guint count, started, delivered;
+	json_t **reports;
+	GArray *sockets; /* of struct pollfd, one for each child */
+	guint *tasks;    /* which path each child has */
+} Pool;
+
+static gboolean send_bytes(int socket, const char *name, GBytes *content)
+{
+	gsize size;
+	const char *data = bytes_text(content, &size);
+
+	return wire_send(socket, FRAME_FILE, &(WireFile){size}, sizeof(WireFile), name, strlen(name)) &&
+	       wire_write(socket, data, size);
+}
+
+static GBytes *receive_bytes(int socket, char **name)
+{
+	g_autofree char *frame = g_malloc(WIRE_MAX_FRAME + 1);
+	guint64 budget = G_MAXINT32;
+	FrameHeader header;
+
+	if (!wire_receive(socket, &header, frame) || header.size < sizeof(WireFile))
+		return NULL;
+	*name = g_strdup(frame + sizeof(WireFile));
+	return receive_file_content(socket, (const WireFile *)frame, &budget);
+}
+
+static gboolean grade_one(const Assignment *assignment, int socket)
+{
+	g_autofree char *name = NULL;
+	g_autoptr(GBytes) content = receive_bytes(socket, &name);
+
+	if (!content)
+		return FALSE;
+
+	json_auto_t *report = assignment_grade(assignment, &(Upload){name, content});
+	g_autofree char *text = report_dump(report);
+	g_autoptr(GBytes) answer = bytes_from_text(text);
+
+	return send_bytes(socket, "", answer);
+}
+
+static _Noreturn void be_child(Assignment *assignment, Sandbox *sandbox, int socket)
+{
+	g_autoptr(GError) error = NULL;
+
+	if (!sandbox_drop_root(GRADING_USER, &error)) {
+		say("%s", error->message);
+		_exit(1);
+	}
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	assignment->sandbox = sandbox;
+	while (grade_one(assignment, socket))
+		continue;
+	_exit(0);
+}
+
+/* Gives the child the next submission that can be read, or stops listening to it. */
+static void feed(Pool *pool, guint child)
+{
+	struct pollfd *socket = &g_array_index(pool->sockets, struct pollfd, child);
+
+	while (pool->started < pool->count) {
+		g_autoptr(GError) error = NULL;
+		g_autofree char *name = NULL;
+		guint task = pool->tasks[child] = pool->started++;
+		g_autoptr(GBytes) content = upload_read(pool->paths[task], &name, &error);
+
+		if (content) {
+			send_bytes(socket->fd, name, content);
+			return;
+		}
+		pool->reports[task] = report_from_error(error);
+	}
+	/* Later children hold this socket too, so closing it would not be noticed. */
+	shutdown(socket->fd, SHUT_RDWR);
+	close(g_steal_fd(&socket->fd));
+}
+
+static gboolean collect(Pool *pool, GError **error)
+{
+	struct pollfd *sockets = (struct pollfd *)pool->sockets->data;
+
+	poll(sockets, pool->sockets->len, -1);
+	for (guint child = 0; child < pool->sockets->len; child++) {
+		g_autofree char *name = NULL;
+		g_autoptr(GBytes) answer = sockets[child].revents ? receive_bytes(sockets[child].fd, &name) : NULL;
+		guint task = pool->tasks[child];
+		gsize size = 0;
+		const char *text = answer ? bytes_text(answer, &size) : "";
+
+		if (!sockets[child].revents)
+			continue;
+		if (!(pool->reports[task] = json_loadb(text, size, 0, NULL)))
+			return fail(error, FAULT_SERVICE, "the process that graded %s has died", pool->paths[task]);
+		feed(pool, child);
+	}
+	return TRUE;
+}
+
+static gboolean start_children(Pool *pool, Assignment *assignment, GPtrArray *sandboxes, GError **error)
+{
+	fflush(stdout);
+	EACH (Sandbox, sandbox, sandboxes) {
+		int ends[2];
+		pid_t child;
+
+		if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0 || (child = fork()) < 0)
+			return fail_errno(error, "cannot start a process to grade in");
+		if (child == 0)
+			be_child(assignment, sandbox, ends[1]);
+		close(ends[1]);
+		g_array_append_vals(pool->sockets, &(struct pollfd){ends[0], POLLIN}, 1);
+	}
+	return TRUE;
+}
+
+gboolean pool_grade(Assignment *assignment, GPtrArray *sandboxes, char **paths, ReportSink sink, gpointer data,
+                    GError **error)
+{
+	guint count = g_strv_length(paths);
+	g_autofree json_t **reports = g_new0(json_t *, count);
+	g_autofree guint *tasks = g_new0(guint, sandboxes->len);
+	g_autoptr(GArray) sockets = g_array_new(FALSE, FALSE, sizeof(struct pollfd));
+	Pool pool = {.paths = paths, .count = count, .reports = reports, .sockets = sockets, .tasks = tasks};
+
+	if (!start_children(&pool, assignment, sandboxes, error))
+		return FALSE;
+	for (guint child = 0; child < sockets->len; child++)
+		feed(&pool, child);
+	for (; pool.delivered < count; pool.delivered++) {
+		while (!reports[pool.delivered])
+			if (!collect(&pool, error))
+				return FALSE;
+		sink(paths[pool.delivered], reports[pool.delivered], data);
+		json_decref(reports[pool.delivered]);
+		if (count > 1)
+			progress_show(pool.delivered + 1, count, "submissions");
+	}
+	return TRUE;
+}

@@ -1,0 +1,57 @@
+/* gradectl submit: what a learning platform does. */
+#include "graderd/ctl/ctl.h"
+
+#define WAIT_SECONDS 25
+
+static char *user;
+static gboolean as_json;
+
+static json_t *await_job(const char *id, const char *key, GError **error)
+{
+	for (;;) {
+		gint64 asked_at = g_get_monotonic_time();
+		json_auto_t *reply = http_call(&(HttpCall){"GET", key, user}, error, "/status/%s?wait=%d", id, WAIT_SECONDS);
+		json_t *job = json_object_get(reply, "job");
+
+		if (!reply || json_object_get(job, "report"))
+			return json_incref(job);
+		/* A server with too many waiting answers at once. */
+		g_usleep(MAX(asked_at + G_USEC_PER_SEC - g_get_monotonic_time(), 0));
+	}
+}
+
+static gboolean submit(char **operands, GError **error)
+{
+	const char *key = http_key("GRADESPOOL_KEY", "GRADESPOOL_STAFF_KEY", error);
+	g_autofree char *name = NULL, *assignment = g_uri_escape_string(operands[0], NULL, FALSE);
+	g_autoptr(GBytes) content = key ? upload_read(operands[1], &name, error) : NULL;
+
+	if (!content)
+		return FALSE;
+	if (!user)
+		user = g_strdup(g_get_user_name());
+
+	const FormField fields[] = {{"file", name, content}, {0}};
+	json_auto_t *receipt = http_call(&(HttpCall){"POST", key, user, fields}, error, "/submit?assignment=%s", assignment);
+	json_auto_t *job = receipt ? await_job(report_text(receipt, "job_id"), key, error) : NULL;
+	const json_t *report = json_object_get(job, "report");
+
+	if (!job)
+		return FALSE;
+	if (!as_json) {
+		g_autofree char *title = g_strdup_printf("Job %s", report_text(job, "id"));
+
+		print_line(title);
+	}
+	print_report(report, as_json);
+	return !report_says(report, "fault", "grader") && !report_says(report, "fault", "service");
+}
+
+static const GOptionEntry options[] = {
+	{"user", 'u', 0, G_OPTION_ARG_STRING, &user, "Submit as NAME instead of your login", "NAME"},
+	{"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print the report as JSON"},
+	{0},
+};
+
+const Command command_submit = {"submit", "ASSIGNMENT SUBMISSION", "Submit to the server and print the report",
+                                2, 2, options, submit};

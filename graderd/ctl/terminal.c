@@ -1,0 +1,49 @@
+#include "graderd/ctl/ctl.h"
+
+#include <stdio.h>
+
+#define CLEAR_LINE "\r\033[K"
+
+static gboolean is_terminal(int fd)
+{
+	return isatty(fd) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
+}
+
+gboolean output_is_coloured(void)
+{
+	return is_terminal(STDOUT_FILENO) && !g_getenv("NO_COLOR");
+}
+
+void print_line(const char *text)
+{
+	g_autofree char *printable = text_printable(text, -1);
+
+	progress_clear();
+	puts(g_strchomp(printable));
+}
+
+void print_report(const json_t *report, gboolean as_json)
+{
+	g_autofree char *text = as_json ? report_dump(report) : report_render(report, output_is_coloured());
+
+	progress_clear();
+	puts(text);
+	fflush(stdout);
+}
+
+void progress_show(guint done, guint total, const char *unit)
+{
+	if (is_terminal(STDERR_FILENO))
+		fprintf(stderr, CLEAR_LINE "%u of %u %s", done, total, unit);
+}
+
+void progress_show_tests(guint done, guint total)
+{
+	progress_show(done, total, "tests");
+}
+
+void progress_clear(void)
+{
+	if (is_terminal(STDERR_FILENO))
+		fputs(CLEAR_LINE, stderr);
+}

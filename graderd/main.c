@@ -1,0 +1,134 @@
+/*
+ * graderd starts as root, forks a launcher for each worker, and gives root up.
+ *
+ *   graderd (unprivileged)   replaces workers that die, and passes SIGTERM on
+ *   ├─ worker (unprivileged) has the database connection; judges
+ *   └─ launcher (root)       takes one-byte requests from its worker over a socket
+ *      ├─ reader             unpacks one archive into a pipe, with no other right
+ *      └─ crun or runc ─ agent ─ steps     the worker talks to the agent over a socket
+ *
+ * Whichever of them is killed, the others notice: workers die with graderd, a container ends when its
+ * worker hangs up, and a launcher cleans up when nobody holds its socket.
+ */
+#include "graderd/worker.h"
+
+#include <malloc.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+#define RESPAWN_PAUSE_US (200 * G_TIME_SPAN_MILLISECOND)
+
+typedef struct {
+	char *id; /* outlives a worker, so that its successor gives its claim back at once */
+	Sandbox *sandbox;
+	pid_t pid;
+} Post;
+
+typedef struct {
+	GraderdSettings settings;
+	Post *posts;
+	guint running;
+	gboolean stopping;
+	int status;
+} Daemon;
+
+static void stop(Daemon *daemon, int status)
+{
+	daemon->stopping = TRUE;
+	daemon->status = MAX(daemon->status, status);
+	for (guint i = 0; i < daemon->settings.workers; i++)
+		if (daemon->posts[i].pid > 0)
+			kill(daemon->posts[i].pid, SIGTERM);
+}
+
+static void spawn(Daemon *daemon, Post *post)
+{
+	pid_t parent = getpid();
+
+	post->pid = fork();
+	if (post->pid == 0) {
+		prctl(PR_SET_NAME, "worker");
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+		_exit(getppid() == parent ? worker_run(&daemon->settings, post->id, post->sandbox) : 1);
+	}
+	if (post->pid > 0) {
+		daemon->running++;
+		return;
+	}
+	say("cannot fork a worker");
+	stop(daemon, 1);
+}
+
+static void child_ended(Daemon *daemon, pid_t pid, int status)
+{
+	Post *post = daemon->posts, *end = post + daemon->settings.workers;
+
+	while (post < end && post->pid != pid)
+		post++;
+	if (post == end) {
+		say("a launcher has died, and only root could start another");
+		stop(daemon, 1);
+		return;
+	}
+	post->pid = 0;
+	daemon->running--;
+	if (WIFEXITED(status) && WEXITSTATUS(status) == EXIT_FOR_GOOD) {
+		stop(daemon, 1);
+	} else if (!daemon->stopping) {
+		say("worker %d ended with wait status %d; starting another", pid, status);
+		g_usleep(RESPAWN_PAUSE_US);
+		spawn(daemon, post);
+	}
+}
+
+static void supervise(Daemon *daemon, GPtrArray *sandboxes)
+{
+	sigset_t watched;
+	int number, status;
+
+	sigemptyset(&watched);
+	sigaddset(&watched, SIGTERM);
+	sigaddset(&watched, SIGINT);
+	sigaddset(&watched, SIGCHLD);
+	sigprocmask(SIG_BLOCK, &watched, NULL);
+	daemon->posts = g_new0(Post, sandboxes->len);
+	for (guint i = 0; i < sandboxes->len && !daemon->stopping; i++) {
+		daemon->posts[i] = (Post){g_uuid_string_random(), sandboxes->pdata[i]};
+		spawn(daemon, &daemon->posts[i]);
+	}
+	say("ready, with %u workers", daemon->running);
+	while (daemon->running && sigwait(&watched, &number) == 0) {
+		if (number != SIGCHLD) {
+			say("finishing the runs under way");
+			stop(daemon, 0);
+		}
+		for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG)) > 0;)
+			child_ended(daemon, pid, status);
+	}
+}
+
+int main(int argc, char **argv)
+{
+	static Daemon daemon;
+	const GraderdSettings *settings = &daemon.settings;
+	g_autoptr(GError) error = NULL;
+	g_autoptr(GPtrArray) sandboxes = NULL;
+
+	program_begin("graderd");
+	/* So that the memory of a large submission goes back to the system. */
+	mallopt(M_MMAP_THRESHOLD, MIB);
+
+	g_autofree char *path = settings_path_from_arguments(argc, argv, "Grades Gradespool's queue in containers.",
+	                                                     "/etc/gradespool/graderd.yaml");
+
+	if (!settings_load_graderd(path, &daemon.settings, &error) ||
+	    !(sandboxes = intake_open_sandboxes(settings->workers, settings->runtime, &error)) ||
+	    !sandbox_drop_root(settings->user, &error) || !sandbox_check(sandboxes->pdata[0], &error)) {
+		say("%s", error->message);
+		return 1;
+	}
+	supervise(&daemon, sandboxes);
+	return daemon.status;
+}

@@ -1,0 +1,298 @@
+"""A private Gradespool: PostgreSQL, nginx, gradespool.fcgi and graderd, on free loopback ports.
+
+`make demo`, `make up` and `make down` run this file, and the tests import it. It needs root.
+"""
+import contextlib
+import glob
+import json
+import os
+import pwd
+import secrets
+import select
+import shlex
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+import urllib.request
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = ROOT / "build"
+EXAMPLES = ROOT / "graders/examples"
+PROGRAMS = ROOT / os.environ.get("GRADESPOOL_PROGRAMS", "build")
+STOP_ORDER = ("nginx", "api", "graderd", "postgres")
+
+NGINX_MAIN = """
+daemon off;
+user www-data;
+worker_processes 1;
+worker_rlimit_nofile 8192;
+pid {folder}/nginx.pid;
+events {{ worker_connections 4096; }}
+http {{
+    access_log {folder}/access.log combined buffer=64k flush=1s;
+    client_body_temp_path {folder}/nginx/body;
+    fastcgi_temp_path {folder}/nginx/fastcgi;
+    proxy_temp_path {folder}/nginx/proxy;
+    scgi_temp_path {folder}/nginx/scgi;
+    uwsgi_temp_path {folder}/nginx/uwsgi;
+    include {folder}/site.conf;
+}}
+"""
+
+
+def free_ports(count):
+    with contextlib.ExitStack() as sockets:
+        bound = [sockets.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)]
+        return [each.getsockname()[1] for each in bound]
+
+
+def postgres_program(name):
+    return max(glob.glob(f"/usr/lib/postgresql/*/bin/{name}"), key=lambda path: float(path.split("/")[4]))
+
+
+def start_time(pid):
+    """With its number, this names a process for good. None once it has ended."""
+    try:
+        fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    except OSError:
+        return None
+    return None if fields[0] == "Z" else fields[19]
+
+
+def wait_until(condition, what, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"gave up waiting for {what}")
+        time.sleep(0.02)
+    return value
+
+
+class Stack:
+    def __init__(self, api=None, graderd=None):
+        """`api` and `graderd` are settings beside the stack's own."""
+        # Not in the checkout: other users must reach it, and a socket's path must be short.
+        self.folder = Path(tempfile.mkdtemp(prefix="gradespool-", dir="/tmp"))
+        self.folder.chmod(0o711)
+        self.settings = {"api": api or {}, "graderd": graderd or {}}
+        self.processes = {}
+        self.children = {}
+        self.database_port, self.port, self.tls_port = free_ports(3)
+        self.passwords = {login: secrets.token_hex(16) for login in ("admin", "api", "worker")}
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.tls_url = f"https://127.0.0.1:{self.tls_port}"
+        self.certificate = self.folder / "cert.pem"
+        self.key = self.staff_key = ""
+
+    def __enter__(self):
+        try:
+            self.up()
+        except BaseException:
+            self.down()
+            raise
+        return self
+
+    def __exit__(self, *exception):
+        self.down()
+
+    def database(self, login="admin", name="gradespool"):
+        return f"postgresql://{login}:{self.passwords[login]}@127.0.0.1:{self.database_port}/{name}"
+
+    def environment(self):
+        return {"GRADESPOOL_URL": self.url, "GRADESPOOL_TLS_URL": self.tls_url, "GRADESPOOL_CA": str(self.certificate),
+                "GRADESPOOL_KEY": self.key, "GRADESPOOL_STAFF_KEY": self.staff_key, "GRADESPOOL_DB": self.database()}
+
+    def psql(self, script, name="gradespool"):
+        """The password goes in the environment, where other users cannot read it."""
+        command = [postgres_program("psql"), "-XqAt", "-v", "ON_ERROR_STOP=1", "-h", "127.0.0.1", "-U", "admin",
+                   "-p", str(self.database_port), name]
+        return subprocess.run(command, input=script, text=True, stdout=subprocess.PIPE, check=True,
+                              env={"PGPASSWORD": self.passwords["admin"]}).stdout.strip()
+
+    def gradectl(self, *arguments, **options):
+        return subprocess.run([PROGRAMS / "gradectl", *arguments], env=os.environ | self.environment(), **options)
+
+    def own(self, name, user, text=None):
+        """Makes a file, or without `text` a folder, that only `user` can use."""
+        path = self.folder / name
+        if text is None:
+            path.mkdir(0o700, exist_ok=True)
+        else:
+            path.touch(0o600)
+            path.write_text(text)
+        shutil.chown(path, user, pwd.getpwnam(user).pw_gid)
+        return path
+
+    def log(self, name):
+        return (self.folder / f"{name}.log").read_text(errors="replace")
+
+    def spawn(self, name, command, user="root"):
+        with open(self.folder / f"{name}.log", "a", opener=lambda path, flags: os.open(path, flags, 0o600)) as log:
+            child = subprocess.Popen(
+                command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, cwd=self.folder, start_new_session=True,
+                user=user, group=pwd.getpwnam(user).pw_gid, extra_groups=[], env={"PATH": "/usr/sbin:/usr/bin:/bin"})
+        self.children[name] = child
+        self.processes[name] = (child.pid, start_time(child.pid))
+
+    def await_service(self, name, condition):
+        def started():
+            if self.children[name].poll() is not None:
+                raise RuntimeError(f"{name} did not start:\n{self.log(name)}")
+            return condition()
+        wait_until(started, name)
+
+    def create_cluster(self):
+        data = self.own("postgres", "postgres")
+        password = self.own("password", "postgres", self.passwords["admin"])
+        subprocess.run([postgres_program("initdb"), "--no-sync", "--auth=scram-sha-256", "--username=admin",
+                        f"--pwfile={password}", "--encoding=UTF8", "--locale=C", data],
+                       user="postgres", cwd=data, stdout=subprocess.DEVNULL, check=True, env={})
+        password.unlink()
+
+    def start_postgres(self):
+        self.spawn("postgres", [postgres_program("postgres"), "-D", self.folder / "postgres", "-h", "127.0.0.1",
+                                "-p", str(self.database_port), "-k", "", "-c", "max_connections=400"], "postgres")
+        ready = [postgres_program("pg_isready"), "-q", "-h", "127.0.0.1", "-p", str(self.database_port)]
+        self.await_service("postgres", lambda: subprocess.run(ready).returncode == 0)
+
+    def create_database(self):
+        self.psql("CREATE DATABASE gradespool", "postgres")
+        self.gradectl("migrate", check=True, stdout=subprocess.DEVNULL)
+        self.key, self.staff_key = self.psql(f"""
+            CREATE ROLE api LOGIN PASSWORD '{self.passwords["api"]}' IN ROLE gradespool_api;
+            CREATE ROLE worker LOGIN PASSWORD '{self.passwords["worker"]}' IN ROLE gradespool_worker;
+            SELECT gradespool.key_create('client');
+            SELECT gradespool.key_create('staff', 'staff');""").split()
+
+    def start_api(self):
+        address = self.own("api", "www-data") / "fcgi.sock"
+        settings = {"database": self.database("api"), "socket": str(address)} | self.settings["api"]
+        # www-data may have no way into the checkout.
+        program = self.folder / "gradespool.fcgi"
+        program.unlink(missing_ok=True)
+        shutil.copyfile(PROGRAMS / program.name, program)
+        program.chmod(0o755)
+        address.unlink(missing_ok=True)
+        self.spawn("api", [program, "--config", self.own("api.json", "www-data", json.dumps(settings))], "www-data")
+        self.await_service("api", address.exists)
+
+    def start_graderd(self, name="graderd"):
+        settings = {"database": self.database("worker")} | self.settings["graderd"]
+        (self.folder / f"{name}.log").touch(0o600)
+        before = self.log(name).count("ready")
+        self.spawn(name, [PROGRAMS / "graderd", "--config", self.own(f"{name}.json", "root", json.dumps(settings))])
+        self.await_service(name, lambda: self.log(name).count("ready") > before)
+
+    def site(self):
+        """nginx.conf.example, with nothing changed but its ports and paths."""
+        text = (ROOT / "nginx.conf.example").read_text()
+        for example, ours in {"listen 443": f"listen 127.0.0.1:{self.tls_port}", ":8080": f":{self.port}",
+                              "/etc/ssl/gradespool": str(self.folder), "/run/gradespool-": f"{self.folder}/"}.items():
+            assert example in text, f"nginx.conf.example no longer has {example}"
+            text = text.replace(example, ours)
+        return text
+
+    def start_nginx(self):
+        subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes",
+                        "-subj", "/CN=localhost", "-addext", "subjectAltName=IP:127.0.0.1,DNS:localhost",
+                        "-keyout", self.folder / "key.pem", "-out", self.certificate], check=True, capture_output=True)
+        self.certificate.chmod(0o644)
+        self.own("nginx", "www-data")
+        self.own("access.log", "root", "")
+        self.own("site.conf", "root", self.site())
+        main = self.own("nginx.conf", "root", NGINX_MAIN.format(folder=self.folder))
+        self.spawn("nginx", ["/usr/sbin/nginx", "-e", "stderr", "-c", main])
+        self.await_service("nginx", self.is_healthy)
+
+    def is_healthy(self):
+        try:
+            with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(f"{self.url}/health", timeout=10):
+                return True
+        except OSError:
+            return False
+
+    def up(self):
+        self.create_cluster()
+        self.start_postgres()
+        self.create_database()
+        self.start_api()
+        self.start_nginx()
+        self.start_graderd()
+
+    def stop(self, name, number=None):
+        """Returns the exit status, if this process started it."""
+        if name in self.processes:
+            stop_process(name, *self.processes.pop(name), number)
+        return self.children.pop(name).wait() if name in self.children else None
+
+    def down(self):
+        for name in sorted(self.processes, key=lambda name: name == "postgres"):
+            self.stop(name)
+        shutil.rmtree(self.folder)
+
+
+def stop_process(name, pid, started, number=None):
+    if started is None or start_time(pid) != started:
+        return
+    handle = os.pidfd_open(pid)
+    # SIGINT is PostgreSQL's word for not waiting for its clients.
+    for each in (number or (signal.SIGINT if name == "postgres" else signal.SIGTERM), signal.SIGKILL):
+        signal.pidfd_send_signal(handle, each)
+        if select.select([handle], [], [], 60)[0]:
+            break
+    os.close(handle)
+
+
+def write_for_caller(path, text):
+    path.unlink(missing_ok=True)
+    path.touch(0o600)
+    path.write_text(text)
+    os.chown(path, BUILD.stat().st_uid, BUILD.stat().st_gid)
+
+
+def up():
+    down()
+    stack = Stack().__enter__()
+    write_for_caller(BUILD / "stack.json", json.dumps({"folder": str(stack.folder), "processes": stack.processes}))
+    lines = [f"export {name}={shlex.quote(value)}\n" for name, value in stack.environment().items()]
+    write_for_caller(BUILD / "stack.env", "".join(lines))
+    stack.gradectl("apply", EXAMPLES / "registry.yaml", check=True)
+    print(f"\nGradespool is at {stack.url}, and its logs are in {stack.folder}. Try:\n\n"
+          "  . build/stack.env\n  build/gradectl submit add graders/examples/add/solution\n  make down")
+
+
+def down():
+    record = BUILD / "stack.json"
+    if not record.exists():
+        return
+    state = json.loads(record.read_text())
+    for name in STOP_ORDER:
+        stop_process(name, *state["processes"][name])
+    shutil.rmtree(state["folder"], ignore_errors=True)
+    record.unlink()
+    (BUILD / "stack.env").unlink(missing_ok=True)
+
+
+def demo():
+    print("Starting a private PostgreSQL, nginx, gradespool.fcgi and graderd.", flush=True)
+    with Stack() as stack:
+        print("\n$ gradectl apply graders/examples/registry.yaml", flush=True)
+        stack.gradectl("apply", EXAMPLES / "registry.yaml", check=True)
+        for user, sample in (("first-try", "wrong"), ("second-try", "solution")):
+            upload = shutil.make_archive(str(stack.folder / sample), "zip", EXAMPLES / "add", sample)
+            print(f"\n$ gradectl submit add {sample}.zip --user {user}", flush=True)
+            stack.gradectl("submit", "add", upload, "--user", user, check=True)
+    print("\nThe stack is gone again. `make up` keeps one running.")
+
+
+if __name__ == "__main__":
+    signal.signal(signal.SIGTERM, lambda *ignored: sys.exit(1))
+    try:
+        {"up": up, "down": down, "demo": demo}[sys.argv[1]]()
+    except (RuntimeError, TimeoutError, subprocess.CalledProcessError) as error:
+        sys.exit(str(error))
