@@ -20,7 +20,8 @@ static void part_free(gpointer data)
 	g_free(part);
 }
 
-/* A value ends at the quote before a semicolon or the end: LearnDash leaves quotes in a file name as they are. */
+/* A value ends at the quote before a semicolon or the end: LearnDash leaves quotes in a file name as they
+ * are. */
 static const char *value_end(const char *value)
 {
 	if (*value != '"')
@@ -43,7 +44,8 @@ static char *header_parameter(const char *header, const char *wanted)
 		const char *value = equals + 1 + (equals[1] == '"');
 
 		at = value_end(equals + 1);
-		if ((gsize)(equals - name) == strlen(wanted) && g_ascii_strncasecmp(name, wanted, strlen(wanted)) == 0)
+		if ((gsize)(equals - name) == strlen(wanted) &&
+		    g_ascii_strncasecmp(name, wanted, strlen(wanted)) == 0)
 			return g_strndup(value, at - value);
 	}
 	return NULL;
@@ -58,7 +60,8 @@ static gboolean add_part(GPtrArray *parts, GBytes *body, const char *start, cons
 	if (!disposition)
 		return fail(error, FAULT_SUBMISSION, "a part has no Content-Disposition in its first 8 KiB");
 	if (parts->len == FORM_MAX_PARTS)
-		return fail(error, FAULT_SUBMISSION, "it has more than %d parts; send a zip instead", FORM_MAX_PARTS);
+		return fail(error, FAULT_SUBMISSION, "it has more than %d parts; send a zip instead",
+		            FORM_MAX_PARTS);
 	disposition += 2;
 	disposition[strcspn(disposition, "\r")] = '\0';
 
@@ -114,7 +117,8 @@ GPtrArray *form_parse(const char *content_type, GBytes *body, GError **error)
 	g_autoptr(GPtrArray) parts = g_ptr_array_new_with_free_func(part_free);
 
 	if (!boundary || !*g_strchomp(boundary) || strlen(boundary) > MAX_BOUNDARY) {
-		fail(error, FAULT_SUBMISSION, "the Content-Type must be multipart/form-data, with a boundary");
+		fail(error, FAULT_SUBMISSION,
+		     "the Content-Type must be multipart/form-data, with a boundary");
 		return NULL;
 	}
 	return split(parts, body, boundary, error) ? g_steal_pointer(&parts) : NULL;

@@ -27,8 +27,10 @@ static gpointer serve(gpointer unused)
 			g_usleep(100 * G_TIME_SPAN_MILLISECOND);
 			continue;
 		}
-		routes_dispatch(&(Request){
-			.settings = &settings, .in = connection.in, .out = connection.out, .variables = connection.envp});
+		routes_dispatch(&(Request){.settings = &settings,
+		                           .in = connection.in,
+		                           .out = connection.out,
+		                           .variables = connection.envp});
 		FCGX_Finish_r(&connection);
 	}
 	return NULL;
@@ -37,7 +39,8 @@ static gpointer serve(gpointer unused)
 static gboolean open_listener(GError **error)
 {
 	if (!settings.socket)
-		return !FCGX_IsCGI() || fail(error, FAULT_SERVICE, "set 'socket', or start this with one as its input");
+		return !FCGX_IsCGI() ||
+		       fail(error, FAULT_SERVICE, "set 'socket', or start this with one as its input");
 	/* libfcgi would take a name with a colon for a TCP port, on every interface. */
 	if (!g_path_is_absolute(settings.socket) || g_strrstr(settings.socket, ":"))
 		return fail(error, FAULT_SERVICE, "the socket must be an absolute path with no colon");
@@ -78,8 +81,8 @@ int main(int argc, char **argv)
 	mallopt(M_ARENA_MAX, 2);
 	mallopt(M_MMAP_THRESHOLD, MIB);
 
-	g_autofree char *path =
-		settings_path_from_arguments(argc, argv, "Serves Gradespool's API over FastCGI.", "/etc/gradespool/api.yaml");
+	g_autofree char *path = settings_path_from_arguments(
+		argc, argv, "Serves Gradespool's API over FastCGI.", "/etc/gradespool/api.yaml");
 
 	if (!start(path, &error)) {
 		say("%s", error ? error->message : "cannot start libfcgi");

@@ -7,8 +7,8 @@ static gboolean settings_are_valid(const char *text)
 {
 	json_auto_t *settings = text ? json_loads(text, 0, NULL) : NULL;
 
-	return json_unpack_ex(settings, NULL, JSON_VALIDATE_ONLY, "{s:s, s:b, s:{*} !}", "description", "enabled",
-	                      "options") == 0;
+	return json_unpack_ex(settings, NULL, JSON_VALIDATE_ONLY, "{s:s, s:b, s:{*} !}", "description",
+	                      "enabled", "options") == 0;
 }
 
 static json_t *store(const Request *request, const char *settings, GBytes *bundle, GError **error)
@@ -32,9 +32,11 @@ void handle_publish(Request *request)
 	if (!assignment_id_is_valid(request->arguments[0])) {
 		reply_error(request, 400, "Invalid assignment ID format");
 	} else if (!bundle || !settings_are_valid(settings)) {
-		reply_error(request, 400, "The form needs a bundle, and settings with description, enabled and options");
+		reply_error(request, 400,
+		            "The form needs a bundle, and settings with description, enabled and options");
 	} else {
-		json_auto_t *version = reply_unless_accepted(request, store(request, settings, bundle->content, &error), &error);
+		json_auto_t *version = reply_unless_accepted(
+			request, store(request, settings, bundle->content, &error), &error);
 
 		if (version)
 			reply_json(request, 200, version);

@@ -15,7 +15,8 @@ static const struct {
 	{"not_owner", 403, "Username does not match job owner"},
 	{"version_unknown", 404, "Version not found"},
 	/* ByteGrader has one text for these and for a malformed id, so it comes first. */
-	{"assignment_unknown", 400, "Invalid assignment ID format: this course has published no such assignment"},
+	{"assignment_unknown", 400,
+         "Invalid assignment ID format: this course has published no such assignment"},
 	{"assignment_disabled", 400, "Invalid assignment ID format: this assignment is not enabled"},
 	{"queue_full", 503, "The grading queue is full. Please try again in a minute.", RETRY_AFTER},
 };
@@ -95,12 +96,14 @@ json_t *reply_unless_accepted(Request *request, json_t *answer, GError **error)
 	}
 	say("%s", (*error)->message);
 	if ((*error)->code == SPOOL_REFUSED) {
-		reply_error(request, 500, "The database could not carry out this request; the server's log says why");
+		reply_error(request, 500,
+		            "The database could not carry out this request; the server's log says why");
 	} else {
 		g_string_append(request->headers, RETRY_AFTER);
 		reply_error(request, 503, "%s",
-		            (*error)->code == SPOOL_UNREACHABLE ? "The database cannot be reached. Please try again shortly."
-		                                                : "The database's schema does not match this program");
+		            (*error)->code == SPOOL_UNREACHABLE
+		                    ? "The database cannot be reached. Please try again shortly."
+		                    : "The database's schema does not match this program");
 	}
 	g_clear_error(error);
 	return NULL;

@@ -20,8 +20,8 @@ void handle_health(Request *request)
 
 void handle_version(Request *request)
 {
-	json_auto_t *body = json_pack("{s:s, s:s, s:s, s:s}", "version", GRADESPOOL_VERSION, "build_time", BUILD_TIME,
-	                              "git_commit", BUILD_COMMIT, "server", "gradespool");
+	json_auto_t *body = json_pack("{s:s, s:s, s:s, s:s}", "version", GRADESPOOL_VERSION, "build_time",
+	                              BUILD_TIME, "git_commit", BUILD_COMMIT, "server", "gradespool");
 
 	reply_json(request, 200, body);
 }
@@ -63,12 +63,13 @@ void handle_config(Request *request)
 	if (!state)
 		return;
 
-	json_auto_t *body = json_pack(
-		"{s:I, s:i, s:I, s:I, s:O, s:O, s:b}", "max_file_size_mb", (json_int_t)(settings->max_upload / MIB),
-		"grading_timeout_minutes", DEFAULT_TIMEOUT_MINUTES, "max_queue_size", (json_int_t)settings->max_queue,
-		"queue_buffer_size", (json_int_t)settings->max_queue, "max_concurrent_jobs",
-		json_object_get(state, "max_concurrent"), "api_keys_configured", json_object_get(state, "keys"),
-		"require_api_key", TRUE);
+	json_auto_t *body =
+		json_pack("{s:I, s:i, s:I, s:I, s:O, s:O, s:b}", "max_file_size_mb",
+	                  (json_int_t)(settings->max_upload / MIB), "grading_timeout_minutes",
+	                  DEFAULT_TIMEOUT_MINUTES, "max_queue_size", (json_int_t)settings->max_queue,
+	                  "queue_buffer_size", (json_int_t)settings->max_queue, "max_concurrent_jobs",
+	                  json_object_get(state, "max_concurrent"), "api_keys_configured",
+	                  json_object_get(state, "keys"), "require_api_key", TRUE);
 
 	json_object_update_new(body, json_loads(not_ours, 0, NULL));
 	reply_json(request, 200, body);

@@ -34,7 +34,8 @@ static GPtrArray *file_parts(const Form *form)
 	GPtrArray *files = g_ptr_array_new();
 
 	EACH (Part, part, form->parts)
-		if (part->filename ? *part->filename || g_bytes_get_size(part->content) : g_strcmp0(part->name, "file") == 0)
+		if (part->filename ? *part->filename || g_bytes_get_size(part->content)
+		                   : g_strcmp0(part->name, "file") == 0)
 			g_ptr_array_add(files, part);
 	return files;
 }
@@ -46,7 +47,8 @@ static GBytes *pack_parts(const GPtrArray *parts, GError **error)
 
 	EACH (Part, part, parts) {
 		if (files_get(files, filename_of(part))) {
-			fail(error, FAULT_SUBMISSION, "Two of the files have the same name. Send a zip with their folders.");
+			fail(error, FAULT_SUBMISSION,
+			     "Two of the files have the same name. Send a zip with their folders.");
 			return NULL;
 		}
 		files_add(files, filename_of(part), MODE_FILE, part->content);
@@ -65,7 +67,8 @@ static char *stored_filename(const GPtrArray *parts)
 
 static char *find_assignment(const Request *request, const Form *form)
 {
-	const char *candidates[] = {request_query(request, "assignment_id"), request_query(request, "assignment"),
+	const char *candidates[] = {request_query(request, "assignment_id"),
+	                            request_query(request, "assignment"),
 	                            request_variable(request, "HTTP_X_ASSIGNMENT_ID")};
 	char *id = form_get_text(form->parts, "assignment_id");
 
@@ -84,10 +87,11 @@ static json_t *store(const Request *request, const NewSubmission *submission, GE
 static void reply_active(Request *request, json_t *answer)
 {
 	json_object_del(answer, "refusal");
-	json_object_set_new(answer, "error",
-	                    json_sprintf("You already have an active submission for this assignment (Job ID: %s). "
-	                                 "Please wait for it to complete before submitting again.",
-	                                 report_text(answer, "existing_job_id")));
+	json_object_set_new(
+		answer, "error",
+		json_sprintf("You already have an active submission for this assignment (Job ID: %s). "
+	                     "Please wait for it to complete before submitting again.",
+	                     report_text(answer, "existing_job_id")));
 	reply_json(request, 409, answer);
 }
 
@@ -98,8 +102,12 @@ static void submit(Request *request, const char *assignment, const GPtrArray *pa
 		parts->len == 1 ? g_bytes_ref(((Part *)parts->pdata[0])->content) : pack_parts(parts, &error);
 	g_autofree char *job_id = new_job_id(), *filename = stored_filename(parts);
 	const char *address = request_variable(request, "REMOTE_ADDR");
-	NewSubmission submission = {job_id, assignment, request->username, filename,
-	                            address && g_str_is_ascii(address) ? address : NULL, content,
+	NewSubmission submission = {job_id,
+	                            assignment,
+	                            request->username,
+	                            filename,
+	                            address && g_str_is_ascii(address) ? address : NULL,
+	                            content,
 	                            request->settings->max_queue};
 
 	if (!content) {
@@ -112,8 +120,9 @@ static void submit(Request *request, const char *assignment, const GPtrArray *pa
 	if (report_says(answer, "refusal", "active")) {
 		reply_active(request, answer);
 	} else if ((answer = reply_unless_accepted(request, answer, &error))) {
-		json_auto_t *body = json_pack("{s:s, s:s, s:s}", "job_id", job_id, "status", "queued", "message",
-		                              "File submitted for grading. Use job_id to check status.");
+		json_auto_t *body =
+			json_pack("{s:s, s:s, s:s}", "job_id", job_id, "status", "queued", "message",
+		                  "File submitted for grading. Use job_id to check status.");
 
 		reply_json(request, 200, body);
 	}
@@ -135,10 +144,11 @@ void handle_submit(Request *request)
 	if (parts->len == 0)
 		reply_error(request, 400, "Unable to get file from form");
 	else if (size > most)
-		reply_error(request, 400, "File too large. File size: %.2f MB, Maximum allowed: %g MB", (double)size / MIB,
-		            (double)most / MIB);
+		reply_error(request, 400, "File too large. File size: %.2f MB, Maximum allowed: %g MB",
+		            (double)size / MIB, (double)most / MIB);
 	else if (!assignment)
-		reply_error(request, 400, "Assignment ID required (form field, query param, or X-Assignment-ID header)");
+		reply_error(request, 400,
+		            "Assignment ID required (form field, query param, or X-Assignment-ID header)");
 	else if (!assignment_id_is_valid(assignment))
 		reply_error(request, 400, "Invalid assignment ID format");
 	else

@@ -70,7 +70,8 @@ gboolean form_receive(Request *request, guint64 max_file, Form *form)
 
 	if (size > most) {
 		reply_error(request, 400,
-		            "Request too large. Content-Length: %" G_GUINT64_FORMAT " bytes, Maximum file size: %g MB",
+		            "Request too large. Content-Length: %" G_GUINT64_FORMAT
+		            " bytes, Maximum file size: %g MB",
 		            size, (double)max_file / MIB);
 		return FALSE;
 	}

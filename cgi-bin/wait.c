@@ -40,7 +40,8 @@ static gpointer listen_for_results(gpointer spool)
 void waits_start(const ApiSettings *settings)
 {
 	most_waiters = settings->threads / 2;
-	g_thread_unref(g_thread_new("listener", listen_for_results, spool_new(settings->database, SPOOL_CHANNEL_DONE)));
+	g_thread_unref(g_thread_new("listener", listen_for_results,
+	                            spool_new(settings->database, SPOOL_CHANNEL_DONE)));
 }
 
 void waits_stop(void)
@@ -95,7 +96,8 @@ json_t *wait_for(Request *request, const char *topic, Look look, gboolean (*is_f
 		return NULL;
 	}
 
-	gint64 deadline = g_get_monotonic_time() + (gint64)(MIN(seconds, MAX_WAIT_SECONDS) * G_TIME_SPAN_SECOND);
+	gint64 deadline =
+		g_get_monotonic_time() + (gint64)(MIN(seconds, MAX_WAIT_SECONDS) * G_TIME_SPAN_SECOND);
 	Waiter waiter = {topic};
 	/* Before the first look, so that no notification falls between the two. */
 	gboolean waits = seconds > 0 && join(&waiter);

@@ -12,17 +12,19 @@
 #define GIB (1024 * MIB)
 
 /* Declares `item` and walks it over a GPtrArray that holds no NULL. */
-#define EACH(Type, item, array) \
-	for (Type *item, **item##_at = (Type **)(array)->pdata; \
-	     item##_at && item##_at < (Type **)(array)->pdata + (array)->len && (item = *item##_at); item##_at++)
+#define EACH(Type, item, array)                                                                              \
+	for (Type * item, **item##_at = (Type **)(array)->pdata;                                             \
+	     item##_at && item##_at < (Type **)(array)->pdata + (array)->len && (item = *item##_at);         \
+	     item##_at++)
 
 /* Compiles the file at `path` into the program, as the GBytes that `name()` returns a new reference to. */
-#define EMBED(name, path) \
-	__asm__(".pushsection .rodata\n" #name "_start: .incbin \"" path "\"\n" #name "_end: .byte 0\n.popsection"); \
-	extern const char name##_start[], name##_end[]; \
-	static GBytes *name(void) \
-	{ \
-		return g_bytes_new_static(name##_start, (guintptr)name##_end - (guintptr)name##_start); \
+#define EMBED(name, path)                                                                                    \
+	__asm__(".pushsection .rodata\n" #name "_start: .incbin \"" path "\"\n" #name                        \
+	        "_end: .byte 0\n.popsection");                                                               \
+	extern const char name##_start[], name##_end[];                                                      \
+	static GBytes *name(void)                                                                            \
+	{                                                                                                    \
+		return g_bytes_new_static(name##_start, (guintptr)name##_end - (guintptr)name##_start);      \
 	}
 
 /* A descriptor that `g_auto(Fd)` closes. */

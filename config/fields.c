@@ -14,7 +14,8 @@ static gboolean expect_kind(const Node *node, NodeKind kind, GError **error)
 {
 	static const char *const names[] = {"a single value", "a list", "a map of keys"};
 
-	return node->kind == kind || node_fail(node, error, "expected %s, found %s", names[kind], names[node->kind]);
+	return node->kind == kind ||
+	       node_fail(node, error, "expected %s, found %s", names[kind], names[node->kind]);
 }
 
 static gboolean read_text(const Node *node, void *out, GError **error)
@@ -55,12 +56,14 @@ static gboolean read_number(const Node *node, void *out, GError **error)
 {
 	const char *rest = parse_number(node, out);
 
-	return (rest && !*rest) || node_fail(node, error, "expected a number that is not negative, such as 2 or 0.5");
+	return (rest && !*rest) ||
+	       node_fail(node, error, "expected a number that is not negative, such as 2 or 0.5");
 }
 
 static gboolean read_count(const Node *node, void *out, GError **error)
 {
-	return (node->kind == NODE_SCALAR && g_ascii_string_to_unsigned(node->text, 10, 1, G_MAXINT32, out, NULL)) ||
+	return (node->kind == NODE_SCALAR &&
+	        g_ascii_string_to_unsigned(node->text, 10, 1, G_MAXINT32, out, NULL)) ||
 	       node_fail(node, error, "expected a whole number above 0");
 }
 
@@ -83,8 +86,9 @@ static gboolean parse_quantity(const Node *node, const Unit *units, guint64 most
 static gboolean read_size(const Node *node, void *out, GError **error)
 {
 	/* Limits are customarily binary, however they are spelled. */
-	static const Unit units[] = {{"B", 1},   {"KiB", KIB}, {"KB", KIB},  {"K", KIB},  {"MiB", MIB}, {"MB", MIB},
-	                             {"M", MIB}, {"GiB", GIB}, {"GB", GIB}, {"G", GIB}, {0}};
+	static const Unit units[] = {{"B", 1},     {"KiB", KIB}, {"KB", KIB}, {"K", KIB},
+	                             {"MiB", MIB}, {"MB", MIB},  {"M", MIB},  {"GiB", GIB},
+	                             {"GB", GIB},  {"G", GIB},   {0}};
 
 	return parse_quantity(node, units, 1024 * GIB, out) ||
 	       node_fail(node, error, "expected a size with its unit, such as 64KiB, 256MiB or 1GiB");
@@ -92,7 +96,8 @@ static gboolean read_size(const Node *node, void *out, GError **error)
 
 static gboolean read_duration(const Node *node, void *out, GError **error)
 {
-	static const Unit units[] = {{"ms", 1}, {"s", 1000}, {"m", 60000}, {"min", 60000}, {"h", 3600000}, {0}};
+	static const Unit units[] = {{"ms", 1},      {"s", 1000},    {"m", 60000},
+	                             {"min", 60000}, {"h", 3600000}, {0}};
 
 	return parse_quantity(node, units, 86400000, out) ||
 	       node_fail(node, error, "expected a time of up to 24h with its unit, such as 500ms, 2s or 5m");
@@ -243,7 +248,8 @@ const void *fields_choose_row(const Node *node, const char *what, const void *ta
 	return index < 0 ? NULL : rows[index];
 }
 
-static gboolean read_key(const Node *key, const Node *value, const FieldGroup *groups, gsize count, GError **error)
+static gboolean read_key(const Node *key, const Node *value, const FieldGroup *groups, gsize count,
+                         GError **error)
 {
 	g_autoptr(GPtrArray) names = g_ptr_array_new();
 

@@ -117,7 +117,8 @@ GPtrArray *files_shallowest(Files *files, const char *name)
 	EACH (File, file, all) {
 		guint depth = path_depth(file->path);
 
-		if (!S_ISREG(file->mode) || depth > least || g_ascii_strcasecmp(path_name(file->path), name) != 0)
+		if (!S_ISREG(file->mode) || depth > least ||
+		    g_ascii_strcasecmp(path_name(file->path), name) != 0)
 			continue;
 		if (depth < least)
 			g_ptr_array_set_size(matches, 0);
@@ -188,9 +189,21 @@ gboolean path_ends_in(const char *path, const char *endings)
 
 gboolean path_is_litter(const char *path)
 {
-	static const char *const litter[] = {"__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini", ".git", ".svn", ".hg",
-	                                     "__pycache__", ".pytest_cache", ".mypy_cache", ".ipynb_checkpoints",
-	                                     ".idea", ".vs", ".vscode", ".venv"};
+	static const char *const litter[] = {"__MACOSX",
+	                                     ".DS_Store",
+	                                     "Thumbs.db",
+	                                     "desktop.ini",
+	                                     ".git",
+	                                     ".svn",
+	                                     ".hg",
+	                                     "__pycache__",
+	                                     ".pytest_cache",
+	                                     ".mypy_cache",
+	                                     ".ipynb_checkpoints",
+	                                     ".idea",
+	                                     ".vs",
+	                                     ".vscode",
+	                                     ".venv"};
 
 	while (*path) {
 		gsize size = strcspn(path, "/\\");
@@ -224,11 +237,13 @@ static gboolean add_entry(Files *files, const FTSENT *entry, const char *path, G
 	return TRUE;
 }
 
-Files *files_read_folder(const char *folder, gboolean follow_links, guint64 max_size, Fault fault, GError **error)
+Files *files_read_folder(const char *folder, gboolean follow_links, guint64 max_size, Fault fault,
+                         GError **error)
 {
 	g_autofree char *root = g_canonicalize_filename(folder, NULL);
-	g_autoptr(FTS) walk = fts_open((char *[]){root, NULL},
-	                               FTS_NOCHDIR | FTS_COMFOLLOW | (follow_links ? FTS_LOGICAL : FTS_PHYSICAL), NULL);
+	g_autoptr(FTS) walk =
+		fts_open((char *[]){root, NULL},
+	                 FTS_NOCHDIR | FTS_COMFOLLOW | (follow_links ? FTS_LOGICAL : FTS_PHYSICAL), NULL);
 	g_autoptr(Files) files = files_new();
 	guint64 total = 0;
 
@@ -243,9 +258,12 @@ Files *files_read_folder(const char *folder, gboolean follow_links, guint64 max_
 				files_add(files, path, MODE_FOLDER, NULL);
 		} else if (!*path || (kind != FTS_F && kind != FTS_SL)) {
 			fail(error, fault, "cannot read %s: %s", entry->fts_path,
-			     entry->fts_errno ? g_strerror(entry->fts_errno) : *path ? "not a file" : "not a folder");
+			     entry->fts_errno ? g_strerror(entry->fts_errno)
+			     : *path          ? "not a file"
+			                      : "not a folder");
 			return NULL;
-		} else if ((total += entry->fts_statp->st_size) <= max_size && !add_entry(files, entry, path, error)) {
+		} else if ((total += entry->fts_statp->st_size) <= max_size &&
+		           !add_entry(files, entry, path, error)) {
 			return NULL;
 		}
 		if (total > max_size || g_tree_nnodes(files) > FILES_MAX_COUNT) {

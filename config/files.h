@@ -50,6 +50,7 @@ gboolean path_ends_in(const char *path, const char *endings);
 gboolean path_is_litter(const char *path);
 
 /* Skips litter. Links are kept as links, unless `follow_links`. Blames `fault` for what cannot be read. */
-Files *files_read_folder(const char *folder, gboolean follow_links, guint64 max_size, Fault fault, GError **error);
+Files *files_read_folder(const char *folder, gboolean follow_links, guint64 max_size, Fault fault,
+                         GError **error);
 /* A tar archive that depends on the paths, modes and contents alone. */
 GBytes *files_pack(Files *files, GError **error);

@@ -150,8 +150,8 @@ static gboolean next_event(Reader *reader, yaml_event_t *event, GError **error)
 		return node_fail(&place, error, "%s; save the file as UTF-8", parser->problem);
 	}
 	if (parser->context)
-		return node_fail(&place, error, "%s %s that starts on line %zu", parser->problem, parser->context,
-		                 parser->context_mark.line + 1);
+		return node_fail(&place, error, "%s %s that starts on line %zu", parser->problem,
+		                 parser->context, parser->context_mark.line + 1);
 	return node_fail(&place, error, "%s", parser->problem);
 }
 
@@ -177,7 +177,8 @@ static gboolean read_children(Reader *reader, Node *parent, guint depth, GError 
 		parent->weight += child->weight;
 		parent->height = MAX(parent->height, child->height + 1);
 		if (parent->weight > MAX_WEIGHT)
-			return node_fail(parent, error, "with its aliases written out, this is larger than 256 MiB");
+			return node_fail(parent, error,
+			                 "with its aliases written out, this is larger than 256 MiB");
 		if (depth + parent->height > MAX_DEPTH)
 			return node_fail(parent, error, "nested more than %d deep", MAX_DEPTH);
 	}
@@ -189,7 +190,8 @@ static gboolean settle_keys(Node *map, GError **error)
 
 	EACH (Node, key, map->keys) {
 		if (key->kind != NODE_SCALAR)
-			return node_fail(key, error, "a key must be text; quote a value that starts with a brace");
+			return node_fail(key, error,
+			                 "a key must be text; quote a value that starts with a brace");
 		if (!g_hash_table_add(seen, key->text))
 			return node_fail(key, error, "the key '%s' appears twice", key->text);
 	}
@@ -221,12 +223,14 @@ static Node *read_node(Reader *reader, const yaml_event_t *event, guint depth, G
 		const Node *target = g_hash_table_lookup(reader->anchors, event->data.alias.anchor);
 
 		if (!target)
-			node_fail(&place, error, "no earlier anchor is named '%s'; quote a value that starts with *",
+			node_fail(&place, error,
+			          "no earlier anchor is named '%s'; quote a value that starts with *",
 			          event->data.alias.anchor);
 		return target ? node_ref(target) : NULL;
 	}
 	if (event->type == YAML_SCALAR_EVENT) {
-		node = node_new_text(&place, (char *)event->data.scalar.value, (gssize)event->data.scalar.length);
+		node = node_new_text(&place, (char *)event->data.scalar.value,
+		                     (gssize)event->data.scalar.length);
 		node->quoted = event->data.scalar.style != YAML_PLAIN_SCALAR_STYLE;
 		anchor = event->data.scalar.anchor;
 	} else {
@@ -282,7 +286,8 @@ static gboolean join_surrogates(const GMatchInfo *match, GString *result, gpoint
 	if (escape[1] == '\\') {
 		g_string_append(result, escape);
 	} else {
-		guint64 high = g_ascii_strtoull(escape + 2, NULL, 16), low = g_ascii_strtoull(escape + 8, NULL, 16);
+		guint64 high = g_ascii_strtoull(escape + 2, NULL, 16),
+			low = g_ascii_strtoull(escape + 8, NULL, 16);
 
 		g_string_append_unichar(result, 0x10000 + ((high & 0x3ff) << 10) + (low & 0x3ff));
 	}
@@ -311,7 +316,8 @@ Node *node_parse(const char *file, GBytes *source, GError **error)
 	g_autoptr(GHashTable) anchors =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)node_unref);
 	gsize size;
-	Reader reader = {.file = g_intern_string(file), .source = bytes_text(yaml, &size), .anchors = anchors};
+	Reader reader = {
+		.file = g_intern_string(file), .source = bytes_text(yaml, &size), .anchors = anchors};
 
 	yaml_parser_initialize(&reader.parser);
 	yaml_parser_set_input_string(&reader.parser, (const unsigned char *)reader.source, size);

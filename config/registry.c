@@ -39,11 +39,13 @@ gboolean assignment_id_is_valid(const char *id)
 static gboolean check_options(const Node *node, const RunOptions *options, GError **error)
 {
 	if (options->image && !g_str_equal(options->image, "host"))
-		return node_fail(node_get(node, "image"), error,
-		                 "the only image is 'host', the node's own programs; install what the grader needs "
-		                 "there and remove this line");
+		return node_fail(
+			node_get(node, "image"), error,
+			"the only image is 'host', the node's own programs; install what the grader needs "
+			"there and remove this line");
 	if (options->timeout_minutes > MAX_TIMEOUT_MINUTES)
-		return node_fail(node_get(node, "timeout_minutes"), error, "the timeout can be a day at most");
+		return node_fail(node_get(node, "timeout_minutes"), error,
+		                 "the timeout can be a day at most");
 	if (options->environment)
 		EACH (Node, name, options->environment->keys)
 			if (!*name->text || strchr(name->text, '='))
@@ -69,11 +71,13 @@ json_t *run_options_to_json(const RunOptions *options)
 	for (guint i = 0; options->environment && i < options->environment->keys->len; i++) {
 		const Node *value = options->environment->items->pdata[i];
 
-		json_object_set_new(environment, node_key_at(options->environment, i), json_string(value->text));
+		json_object_set_new(environment, node_key_at(options->environment, i),
+		                    json_string(value->text));
 	}
-	return json_pack("{s:s, s:o*, s:o, s:{s:o*, s:o*, s:o*}}", "image", options->image ? options->image : "host",
-	                 "timeout_minutes", count_or_null(options->timeout_minutes), "environment", environment,
-	                 "resources", "memory_mb", count_or_null(resources->memory_mb), "cpu_limit",
+	return json_pack("{s:s, s:o*, s:o, s:{s:o*, s:o*, s:o*}}", "image",
+	                 options->image ? options->image : "host", "timeout_minutes",
+	                 count_or_null(options->timeout_minutes), "environment", environment, "resources",
+	                 "memory_mb", count_or_null(resources->memory_mb), "cpu_limit",
 	                 resources->cpu_limit > 0 ? json_real(resources->cpu_limit) : NULL, "pids_limit",
 	                 count_or_null(resources->pids_limit));
 }
@@ -86,7 +90,8 @@ static void entry_free(gpointer data)
 	g_free(entry);
 }
 
-static gboolean read_entry(RegistryEntry *entry, const Node *id, const Node *node, const char *base, GError **error)
+static gboolean read_entry(RegistryEntry *entry, const Node *id, const Node *node, const char *base,
+                           GError **error)
 {
 	const char *path = id->text;
 	const FieldGroup groups[] = {
@@ -110,7 +115,8 @@ static gboolean read_entries(Registry *registry, const char *base, GError **erro
 {
 	const Node *assignments = NULL;
 
-	if (!fields_read(registry->document, (const Field[]){{"assignments", &field_map}, {0}}, &assignments, error))
+	if (!fields_read(registry->document, (const Field[]){{"assignments", &field_map}, {0}}, &assignments,
+	                 error))
 		return FALSE;
 	if (!assignments)
 		return node_fail(registry->document, error, "the key 'assignments' is missing");
@@ -118,7 +124,8 @@ static gboolean read_entries(Registry *registry, const char *base, GError **erro
 		RegistryEntry *entry = g_new0(RegistryEntry, 1);
 
 		g_ptr_array_add(registry->entries, entry);
-		if (!read_entry(entry, assignments->keys->pdata[i], assignments->items->pdata[i], base, error))
+		if (!read_entry(entry, assignments->keys->pdata[i], assignments->items->pdata[i], base,
+		                error))
 			return FALSE;
 	}
 	return TRUE;

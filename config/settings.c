@@ -30,7 +30,8 @@ static gboolean load(const char *path, const Field *fields, void *settings, Node
 {
 	*document = node_load(path, error);
 	return *document && fields_read(*document, fields, settings, error) &&
-	       (node_get(*document, "database") || node_fail(*document, error, "the key 'database' is missing"));
+	       (node_get(*document, "database") ||
+	        node_fail(*document, error, "the key 'database' is missing"));
 }
 
 gboolean settings_load_api(const char *path, ApiSettings *settings, GError **error)
@@ -39,7 +40,8 @@ gboolean settings_load_api(const char *path, ApiSettings *settings, GError **err
 	if (!load(path, api_fields, settings, &settings->document, error))
 		return FALSE;
 	return settings->max_upload <= MAX_UPLOAD_CEILING ||
-	       node_fail(node_get(settings->document, "max_upload"), error, "max_upload can be 256MiB at most");
+	       node_fail(node_get(settings->document, "max_upload"), error,
+	                 "max_upload can be 256MiB at most");
 }
 
 gboolean settings_load_graderd(const char *path, GraderdSettings *settings, GError **error)

@@ -30,7 +30,8 @@ const Assignment *cache_find(const char *version)
 const Assignment *cache_add(const char *version, Assignment *assignment, gsize size)
 {
 	g_queue_push_head(&entries, g_memdup2(&(Entry){g_strdup(version), assignment, size}, sizeof(Entry)));
-	for (total_size += size; entries.length > MAX_ENTRIES || (entries.length > 1 && total_size > MAX_TOTAL_SIZE);) {
+	for (total_size += size;
+	     entries.length > MAX_ENTRIES || (entries.length > 1 && total_size > MAX_TOTAL_SIZE);) {
 		g_autofree Entry *oldest = g_queue_pop_tail(&entries);
 
 		total_size -= oldest->size;

@@ -26,7 +26,8 @@ static gpointer beat(gpointer data)
 
 Heartbeat *heartbeat_start(Spool *spool, const WorkerName *name, guint64 lease_ms)
 {
-	Heartbeat *heartbeat = g_memdup2(&(Heartbeat){spool, name, lease_ms * 1000 / BEATS_PER_LEASE}, sizeof *heartbeat);
+	Heartbeat *heartbeat =
+		g_memdup2(&(Heartbeat){spool, name, lease_ms * 1000 / BEATS_PER_LEASE}, sizeof *heartbeat);
 
 	heartbeat_pause(heartbeat);
 	g_thread_unref(g_thread_new("heartbeat", beat, heartbeat));

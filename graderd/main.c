@@ -120,8 +120,8 @@ int main(int argc, char **argv)
 	/* So that the memory of a large submission goes back to the system. */
 	mallopt(M_MMAP_THRESHOLD, MIB);
 
-	g_autofree char *path = settings_path_from_arguments(argc, argv, "Grades Gradespool's queue in containers.",
-	                                                     "/etc/gradespool/graderd.yaml");
+	g_autofree char *path = settings_path_from_arguments(
+		argc, argv, "Grades Gradespool's queue in containers.", "/etc/gradespool/graderd.yaml");
 
 	if (!settings_load_graderd(path, &daemon.settings, &error) ||
 	    !(sandboxes = intake_open_sandboxes(settings->workers, settings->runtime, &error)) ||

@@ -36,8 +36,9 @@ static void complain(Worker *worker, const GError *error)
 
 static void grade(const Assignment *assignment, const Claim *claim, const GError *error, ClaimEnd *end)
 {
-	json_auto_t *report = assignment ? assignment_grade(assignment, &(Upload){claim->filename, claim->upload})
-	                                 : report_from_error(error);
+	json_auto_t *report =
+		assignment ? assignment_grade(assignment, &(Upload){claim->filename, claim->upload})
+			   : report_from_error(error);
 
 	if (report_says(report, "fault", "service"))
 		end->cause = g_strdup(report_text(report, "log"));
@@ -60,9 +61,10 @@ static void prepare(const Assignment *assignment, GError **error, ClaimEnd *end)
 static void work(Worker *worker, const Claim *claim, const StoredVersion *stored, ClaimEnd *end)
 {
 	g_autoptr(GError) error = NULL;
-	g_autoptr(Assignment) opened =
-		stored->bundle ? assignment_open(worker->sandbox, stored->bundle, stored->options, stored->prepared, &error)
-			       : NULL;
+	g_autoptr(Assignment) opened = stored->bundle
+	                                       ? assignment_open(worker->sandbox, stored->bundle,
+	                                                         stored->options, stored->prepared, &error)
+	                                       : NULL;
 
 	if (!claim->job_id) {
 		prepare(opened, &error, end);
@@ -97,7 +99,8 @@ static gboolean serve_claim(Worker *worker, const Claim *claim)
 	gint64 give_up_at = 0;
 	gboolean held;
 
-	while (!cache_find(claim->version) && !spool_version_fetch(worker->spool, claim->version, &stored, &error))
+	while (!cache_find(claim->version) &&
+	       !spool_version_fetch(worker->spool, claim->version, &stored, &error))
 		if (!should_retry(worker, &error, &give_up_at))
 			return FALSE;
 	heartbeat_resume(worker->heartbeat);
@@ -110,16 +113,19 @@ static gboolean serve_claim(Worker *worker, const Claim *claim)
 		if (!should_retry(worker, &error, &give_up_at))
 			return FALSE;
 	if (!held)
-		say("the claim on %s %s had ended, so its outcome is dropped", claim->job_id ? "job" : "version", subject);
+		say("the claim on %s %s had ended, so its outcome is dropped",
+		    claim->job_id ? "job" : "version", subject);
 	return end.cause != NULL;
 }
 
-/* A worker never claims without a sandbox that works: it would only use up the retries of one job after another. */
+/* A worker never claims without a sandbox that works: it would only use up the retries of one job after
+ * another. */
 static void await_sandbox(Worker *worker)
 {
 	g_autoptr(GError) error = NULL;
 
-	for (int pause_ms = POLL_MS; !sandbox_check(worker->sandbox, &error); pause_ms = MIN(2 * pause_ms, 60000)) {
+	for (int pause_ms = POLL_MS; !sandbox_check(worker->sandbox, &error);
+	     pause_ms = MIN(2 * pause_ms, 60000)) {
 		say("not claiming: %s", error->message);
 		g_clear_error(&error);
 		if (told_to_stop(worker, pause_ms))
@@ -156,10 +162,11 @@ int worker_run(const GraderdSettings *settings, const char *id, Sandbox *sandbox
 
 	sigemptyset(&stop);
 	sigaddset(&stop, SIGTERM);
-	worker = (Worker){.name = {id, g_get_host_name(), g_strdup_printf("%" G_GUINT64_FORMAT, settings->lease_ms)},
-	                  .spool = spool_new(settings->database, SPOOL_CHANNEL_WORK),
-	                  .sandbox = sandbox,
-	                  .stop_signal = signalfd(-1, &stop, SFD_CLOEXEC)};
+	worker = (Worker){
+		.name = {id, g_get_host_name(), g_strdup_printf("%" G_GUINT64_FORMAT, settings->lease_ms)},
+		.spool = spool_new(settings->database, SPOOL_CHANNEL_WORK),
+		.sandbox = sandbox,
+		.stop_signal = signalfd(-1, &stop, SFD_CLOEXEC)};
 	worker.heartbeat = heartbeat_start(worker.spool, &worker.name, settings->lease_ms);
 	sandbox_warm(sandbox);
 	return claim_until_stopped(&worker, (int)MIN(POLL_MS, settings->lease_ms / 4));

@@ -20,8 +20,8 @@ static const File *find_format(Files *files, const Format **format, GError **err
 				if (path_depth(match->path) > 0)
 					break;
 				if (found) {
-					fail(error, FAULT_GRADER, "the folder holds both %s and %s; keep one", found->path,
-					     match->path);
+					fail(error, FAULT_GRADER, "the folder holds both %s and %s; keep one",
+					     found->path, match->path);
 					return NULL;
 				}
 				found = match;
@@ -33,7 +33,8 @@ static const File *find_format(Files *files, const Format **format, GError **err
 
 	g_autofree char *held = files_describe(files);
 
-	fail(error, FAULT_GRADER, "the folder has no assignment.yaml, assignment.json or grader.py; it holds %s", held);
+	fail(error, FAULT_GRADER,
+	     "the folder has no assignment.yaml, assignment.json or grader.py; it holds %s", held);
 	return NULL;
 }
 
@@ -51,7 +52,8 @@ static gboolean read_options(Assignment *assignment, const char *json, GError **
 	g_autoptr(GStrvBuilder) variables = g_strv_builder_new();
 
 	assignment->options_node = node_parse("registry.json", source, error);
-	if (!assignment->options_node || !run_options_read(assignment->options_node, &assignment->options, error))
+	if (!assignment->options_node ||
+	    !run_options_read(assignment->options_node, &assignment->options, error))
 		return FALSE;
 
 	const Node *environment = assignment->options.environment;
@@ -72,11 +74,13 @@ static Files *unpack_stored(Sandbox *sandbox, GBytes *archive, GError **error)
 	Files *files = archive ? intake_unpack(sandbox, archive, ASSIGNMENT_MAX_SIZE, &cause) : files_new();
 
 	if (!files)
-		fail(error, fault_of(cause) == FAULT_SUBMISSION ? FAULT_GRADER : FAULT_SERVICE, "%s", cause->message);
+		fail(error, fault_of(cause) == FAULT_SUBMISSION ? FAULT_GRADER : FAULT_SERVICE, "%s",
+		     cause->message);
 	return files;
 }
 
-Assignment *assignment_open(Sandbox *sandbox, GBytes *bundle, const char *options, GBytes *prepared, GError **error)
+Assignment *assignment_open(Sandbox *sandbox, GBytes *bundle, const char *options, GBytes *prepared,
+                            GError **error)
 {
 	g_autoptr(Assignment) assignment = g_new0(Assignment, 1);
 	g_autoptr(Files) files = unpack_stored(sandbox, bundle, error);
@@ -92,8 +96,9 @@ Assignment *assignment_open(Sandbox *sandbox, GBytes *bundle, const char *option
 	const File *marker = find_format(assignment->files, &assignment->format, error);
 	g_autoptr(Container) container = container_new(sandbox, (const char *const *)assignment->variables);
 
-	return marker && assignment->format->load(assignment, marker, container, error) ? g_steal_pointer(&assignment)
-	                                                                                : NULL;
+	return marker && assignment->format->load(assignment, marker, container, error)
+	               ? g_steal_pointer(&assignment)
+	               : NULL;
 }
 
 void assignment_free(Assignment *assignment)
@@ -117,7 +122,8 @@ GBytes *assignment_pack_prepared(const Assignment *assignment, GError **error)
 json_t *assignment_grade_files(const Assignment *assignment, Files *submission)
 {
 	g_autoptr(GError) error = NULL;
-	g_autoptr(Container) container = container_new(assignment->sandbox, (const char *const *)assignment->variables);
+	g_autoptr(Container) container =
+		container_new(assignment->sandbox, (const char *const *)assignment->variables);
 	json_t *report = assignment->format->grade(assignment, container, submission, &error);
 
 	if (!report)

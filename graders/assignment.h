@@ -15,7 +15,8 @@ typedef struct {
 	const char *markers[3]; /* a folder that holds one of these files has this format */
 	/* May run steps, if what they give goes in the assignment's `prepared`. Sets its `state`. */
 	gboolean (*load)(Assignment *assignment, const File *marker, Container *container, GError **error);
-	json_t *(*grade)(const Assignment *assignment, Container *container, Files *submission, GError **error);
+	json_t *(*grade)(const Assignment *assignment, Container *container, Files *submission,
+	                 GError **error);
 	GDestroyNotify free_state;
 } Format;
 
@@ -46,7 +47,8 @@ struct Assignment {
  * `bundle` is the folder as an archive, `options` the registry's JSON and `prepared` what
  * `assignment_pack_prepared` gave earlier. The last two may be NULL.
  */
-Assignment *assignment_open(Sandbox *sandbox, GBytes *bundle, const char *options, GBytes *prepared, GError **error);
+Assignment *assignment_open(Sandbox *sandbox, GBytes *bundle, const char *options, GBytes *prepared,
+                            GError **error);
 void assignment_free(Assignment *assignment);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Assignment, assignment_free)
 
@@ -61,7 +63,8 @@ json_t *assignment_grade_files(const Assignment *assignment, Files *submission);
 /* samples.c */
 
 /* Takes `files`. Returns FALSE unless `expectation` is a score, a percentage or a verdict. */
-gboolean assignment_add_sample(Assignment *assignment, const char *name, Files *files, const char *expectation);
+gboolean assignment_add_sample(Assignment *assignment, const char *name, Files *files,
+                               const char *expectation);
 void sample_free(gpointer sample);
 /* Grades the samples and an empty submission, with a line for each in `log`. Fails if any surprises. */
 gboolean assignment_check(const Assignment *assignment, GString *log, GError **error);

@@ -17,10 +17,13 @@ void sample_free(gpointer data)
 	g_free(sample);
 }
 
-gboolean assignment_add_sample(Assignment *assignment, const char *name, Files *files, const char *expectation)
+gboolean assignment_add_sample(Assignment *assignment, const char *name, Files *files,
+                               const char *expectation)
 {
-	g_ptr_array_add(assignment->samples, g_memdup2(&(Sample){g_strdup(name), files, g_strdup(expectation)}, sizeof(Sample)));
-	return g_strv_contains(verdict_names, expectation) || g_regex_match_simple("^\\d+(\\.\\d+)?%?$", expectation, 0, 0);
+	g_ptr_array_add(assignment->samples,
+	                g_memdup2(&(Sample){g_strdup(name), files, g_strdup(expectation)}, sizeof(Sample)));
+	return g_strv_contains(verdict_names, expectation) ||
+	       g_regex_match_simple("^\\d+(\\.\\d+)?%?$", expectation, 0, 0);
 }
 
 static double number_in(const json_t *report, const char *key)
@@ -51,14 +54,17 @@ static gboolean meets(const json_t *report, const char *expectation)
 
 static gboolean service_worked(const json_t *report, GError **error)
 {
-	return !report_says(report, "fault", "service") || fail(error, FAULT_SERVICE, "%s", report_text(report, "log"));
+	return !report_says(report, "fault", "service") ||
+	       fail(error, FAULT_SERVICE, "%s", report_text(report, "log"));
 }
 
-static void log_sample(GString *log, gboolean met, const char *name, const json_t *report, const char *expectation)
+static void log_sample(GString *log, gboolean met, const char *name, const json_t *report,
+                       const char *expectation)
 {
 	g_string_append_printf(log, "%s  %s: ", met ? "ok    " : "WRONG ", name);
 	if (json_is_number(json_object_get(report, "score")))
-		g_string_append_printf(log, "%.10g/%.10g", number_in(report, "score"), number_in(report, "max_score"));
+		g_string_append_printf(log, "%.10g/%.10g", number_in(report, "score"),
+		                       number_in(report, "max_score"));
 	else
 		g_string_append(log, "no score");
 	if (met) {
@@ -98,9 +104,9 @@ static gboolean check_empty(const Assignment *assignment, GString *log, guint *w
 	json_auto_t *report = assignment_grade_files(assignment, empty);
 	gboolean met = !report_says(report, "fault", "grader") &&
 	               points_from_double(number_in(report, "score")) <= assignment->empty_score;
-	g_autofree char *expectation =
-		g_strdup_printf("%g at most; make the tests that it passes need one that it fails, or set empty_score",
-	                        (double)assignment->empty_score / (double)POINT);
+	g_autofree char *expectation = g_strdup_printf(
+		"%g at most; make the tests that it passes need one that it fails, or set empty_score",
+		(double)assignment->empty_score / (double)POINT);
 
 	if (!service_worked(report, error))
 		return FALSE;
@@ -123,5 +129,6 @@ gboolean assignment_check(const Assignment *assignment, GString *log, GError **e
 		wrong += !met;
 	}
 	return check_empty(assignment, log, &wrong, error) &&
-	       (wrong == 0 || fail(error, FAULT_GRADER, "%u of the sample submissions did not score as expected", wrong));
+	       (wrong == 0 ||
+	        fail(error, FAULT_GRADER, "%u of the sample submissions did not score as expected", wrong));
 }

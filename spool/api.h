@@ -14,6 +14,7 @@ json_t *spool_key_authenticate(Spool *spool, GBytes *key, GError **error);
 json_t *spool_overview(Spool *spool, GBytes *key, GError **error);
 json_t *spool_job_submit(Spool *spool, GBytes *key, const NewSubmission *job, GError **error);
 json_t *spool_job_status(Spool *spool, GBytes *key, const char *job_id, const char *username, GError **error);
-json_t *spool_version_publish(Spool *spool, GBytes *key, const char *assignment, const char *settings, GBytes *bundle,
-                              GError **error);
-json_t *spool_version_status(Spool *spool, GBytes *key, const char *assignment, const char *number, GError **error);
+json_t *spool_version_publish(Spool *spool, GBytes *key, const char *assignment, const char *settings,
+                              GBytes *bundle, GError **error);
+json_t *spool_version_status(Spool *spool, GBytes *key, const char *assignment, const char *number,
+                             GError **error);

@@ -30,7 +30,8 @@ gboolean connection_fail(PGconn *connection, const PGresult *result, GError **er
 	g_autofree char *message = g_strdup(primary ? primary : PQerrorMessage(connection));
 	/* Deadlocks, exhausted resources, shutdowns and a server that has become a standby all pass. */
 	gboolean passing = PQstatus(connection) != CONNECTION_OK || !state || g_str_has_prefix(state, "40") ||
-	                   g_str_has_prefix(state, "53") || g_str_has_prefix(state, "57") || g_str_equal(state, "25006");
+	                   g_str_has_prefix(state, "53") || g_str_has_prefix(state, "57") ||
+	                   g_str_equal(state, "25006");
 
 	message[strcspn(message, "\n")] = '\0';
 	g_set_error(error, SPOOL_ERROR, passing ? SPOOL_UNREACHABLE : SPOOL_REFUSED, "database: %s", message);
@@ -44,8 +45,9 @@ static void ignore_notice(void *unused, const char *message)
 PGconn *connection_open(const char *database, GError **error)
 {
 	/* Whatever `database` says overrides what comes before it. */
-	const char *const keys[] = {"connect_timeout", "keepalives_idle", "keepalives_interval", "tcp_user_timeout",
-	                            "application_name", "dbname", "client_encoding", NULL};
+	const char *const keys[] = {
+		"connect_timeout",  "keepalives_idle", "keepalives_interval", "tcp_user_timeout",
+		"application_name", "dbname",          "client_encoding",     NULL};
 	const char *const values[] = {"5", "10", "5", "30000", g_get_prgname(), database, "UTF8", NULL};
 	g_autoptr(PGconn) connection = PQconnectdbParams(keys, values, TRUE);
 
@@ -70,10 +72,11 @@ static gboolean check_schema(PGconn *connection, GError **error)
 
 	if (g_str_equal(applied, schema_digests()))
 		return TRUE;
-	g_set_error_literal(error, SPOOL_ERROR, SPOOL_WRONG_SCHEMA,
-	                    g_str_has_prefix(schema_digests(), applied)
-	                            ? "the database's schema is missing or too old; run gradectl migrate"
-	                            : "the database has a schema that this program does not know; upgrade the program");
+	g_set_error_literal(
+		error, SPOOL_ERROR, SPOOL_WRONG_SCHEMA,
+		g_str_has_prefix(schema_digests(), applied)
+			? "the database's schema is missing or too old; run gradectl migrate"
+			: "the database has a schema that this program does not know; upgrade the program");
 	return FALSE;
 }
 
@@ -95,7 +98,8 @@ static gboolean connect_once(Spool *spool, GError **error)
 	return TRUE;
 }
 
-static PGresult *query_once(Spool *spool, const char *sql, const Parameter *parameters, gsize count, GError **error)
+static PGresult *query_once(Spool *spool, const char *sql, const Parameter *parameters, gsize count,
+                            GError **error)
 {
 	const char *values[MAX_PARAMETERS];
 	int lengths[MAX_PARAMETERS], formats[MAX_PARAMETERS];
@@ -113,8 +117,10 @@ static PGresult *query_once(Spool *spool, const char *sql, const Parameter *para
 		sent += size;
 	}
 
-	g_autoptr(PGresult) result = PQexecParams(spool->connection, sql, (int)count, NULL, values, lengths, formats, 1);
-	gboolean done = PQresultStatus(result) == PGRES_TUPLES_OK || connection_fail(spool->connection, result, error);
+	g_autoptr(PGresult) result =
+		PQexecParams(spool->connection, sql, (int)count, NULL, values, lengths, formats, 1);
+	gboolean done = PQresultStatus(result) == PGRES_TUPLES_OK ||
+	                connection_fail(spool->connection, result, error);
 
 	if (!done || sent + PQresultMemorySize(result) > LARGE_MESSAGE)
 		g_clear_pointer(&spool->connection, PQfinish);
@@ -142,8 +148,9 @@ char *result_text(const PGresult *result, int column)
 
 GBytes *result_bytes(const PGresult *result, int column)
 {
-	return PQgetisnull(result, 0, column) ? NULL
-	                                      : g_bytes_new(PQgetvalue(result, 0, column), PQgetlength(result, 0, column));
+	return PQgetisnull(result, 0, column)
+	               ? NULL
+	               : g_bytes_new(PQgetvalue(result, 0, column), PQgetlength(result, 0, column));
 }
 
 gboolean spool_check(Spool *spool, GError **error)
@@ -169,7 +176,8 @@ void spool_wait(Spool *spool, int timeout_ms, int wake, SpoolNotice notice)
 {
 	gboolean was_connected = spool->connection != NULL;
 
-	/* What was announced while nobody listened is found by asking, so a new connection returns at once. */
+	/* What was announced while nobody listened is found by asking, so a new connection returns at once.
+	 */
 	if (connect_once(spool, NULL) && (!was_connected || deliver_notices(spool, notice)))
 		return;
 

@@ -20,8 +20,10 @@ PGconn *connection_open(const char *database, GError **error);
 /* Returns FALSE, with an error from the last thing that the connection did. */
 gboolean connection_fail(PGconn *connection, const PGresult *result, GError **error);
 
-/* Columns come back in binary. A statement is repeated if the connection broke, so it must be safe to repeat. */
-PGresult *spool_query(Spool *spool, const char *sql, const Parameter *parameters, gsize count, GError **error);
+/* Columns come back in binary. A statement is repeated if the connection broke, so it must be safe to repeat.
+ */
+PGresult *spool_query(Spool *spool, const char *sql, const Parameter *parameters, gsize count,
+                      GError **error);
 /* Of the first row; NULL for NULL. */
 char *result_text(const PGresult *result, int column);
 GBytes *result_bytes(const PGresult *result, int column);

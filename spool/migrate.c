@@ -54,8 +54,9 @@ static gboolean apply(PGconn *connection, gsize index, GError **error)
 {
 	g_autoptr(GBytes) sql = migrations[index]();
 	g_autofree char *digest = digest_of(index);
-	g_autofree char *script = g_strdup_printf("%s; INSERT INTO migrations VALUES (%zu, '%s')",
-	                                          (const char *)g_bytes_get_data(sql, NULL), index + 1, digest);
+	g_autofree char *script =
+		g_strdup_printf("%s; INSERT INTO migrations VALUES (%zu, '%s')",
+	                        (const char *)g_bytes_get_data(sql, NULL), index + 1, digest);
 
 	if (execute(connection, script, error))
 		return TRUE;
@@ -70,7 +71,8 @@ gboolean spool_migrate(const char *database, guint *applied, GError **error)
 	if (!connection)
 		return FALSE;
 	if (g_strcmp0(PQparameterStatus(connection, "server_encoding"), "UTF8") != 0)
-		return fail(error, FAULT_SERVICE, "the database's encoding must be UTF8, since names and reports are");
+		return fail(error, FAULT_SERVICE,
+		            "the database's encoding must be UTF8, since names and reports are");
 
 	g_autoptr(PGresult) present = PQexec(connection, preamble);
 
@@ -80,9 +82,10 @@ gboolean spool_migrate(const char *database, guint *applied, GError **error)
 		g_autofree char *digest = (gsize)i < G_N_ELEMENTS(migrations) ? digest_of(i) : NULL;
 
 		if (g_strcmp0(digest, PQgetvalue(present, i, 0)) != 0)
-			return fail(error, FAULT_SERVICE,
-			            "the database has a migration %d that this program does not know; upgrade the program",
-			            i + 1);
+			return fail(
+				error, FAULT_SERVICE,
+				"the database has a migration %d that this program does not know; upgrade the program",
+				i + 1);
 	}
 	*applied = G_N_ELEMENTS(migrations) - PQntuples(present);
 	for (gsize i = PQntuples(present); i < G_N_ELEMENTS(migrations); i++)

@@ -29,8 +29,9 @@ void claim_end_clear(ClaimEnd *end)
 
 gboolean spool_worker_beat(Spool *spool, const WorkerName *worker, GError **error)
 {
-	g_autoptr(PGresult) result = spool_query(spool, "SELECT gradespool.worker_heartbeat($1, $2, $3)",
-	                                         PARAMETERS({worker->id}, {worker->node}, {worker->lease_ms}), error);
+	g_autoptr(PGresult) result =
+		spool_query(spool, "SELECT gradespool.worker_heartbeat($1, $2, $3)",
+	                    PARAMETERS({worker->id}, {worker->node}, {worker->lease_ms}), error);
 
 	return result != NULL;
 }
@@ -45,8 +46,9 @@ gboolean spool_worker_retire(Spool *spool, const WorkerName *worker, GError **er
 
 gboolean spool_claim_take(Spool *spool, const WorkerName *worker, Claim *claim, GError **error)
 {
-	g_autoptr(PGresult) result = spool_query(spool, "SELECT * FROM gradespool.worker_claim($1, $2, $3)",
-	                                         PARAMETERS({worker->id}, {worker->node}, {worker->lease_ms}), error);
+	g_autoptr(PGresult) result =
+		spool_query(spool, "SELECT * FROM gradespool.worker_claim($1, $2, $3)",
+	                    PARAMETERS({worker->id}, {worker->node}, {worker->lease_ms}), error);
 
 	if (result && PQntuples(result))
 		*claim = (Claim){result_text(result, 0), result_text(result, 1), result_text(result, 2),
@@ -60,7 +62,8 @@ gboolean spool_version_fetch(Spool *spool, const char *id, StoredVersion *versio
 		spool_query(spool, "SELECT * FROM gradespool.worker_version($1)", PARAMETERS({id}), error);
 
 	if (result)
-		*version = (StoredVersion){result_text(result, 0), result_bytes(result, 1), result_bytes(result, 2)};
+		*version = (StoredVersion){result_text(result, 0), result_bytes(result, 1),
+		                           result_bytes(result, 2)};
 	return result != NULL;
 }
 

@@ -32,7 +32,8 @@ gboolean spool_worker_retire(Spool *spool, const WorkerName *worker, GError **er
 gboolean spool_claim_take(Spool *spool, const WorkerName *worker, Claim *claim, GError **error);
 gboolean spool_version_fetch(Spool *spool, const char *id, StoredVersion *version, GError **error);
 
-/* How a claim ends: with a report, with a version's log, or else with the cause for which it is given back. */
+/* How a claim ends: with a report, with a version's log, or else with the cause for which it is given back.
+ */
 typedef struct {
 	char *report;
 	char *log;

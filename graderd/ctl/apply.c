@@ -8,13 +8,14 @@
 static json_t *upload(const RegistryEntry *entry, const char *key, GError **error)
 {
 	g_autoptr(GBytes) bundle = assignment_bundle(entry->folder, error);
-	json_auto_t *settings = json_pack("{s:s, s:b, s:o}", "description", entry->description, "enabled", entry->enabled,
-	                                  "options", run_options_to_json(&entry->options));
+	json_auto_t *settings = json_pack("{s:s, s:b, s:o}", "description", entry->description, "enabled",
+	                                  entry->enabled, "options", run_options_to_json(&entry->options));
 	g_autofree char *text = report_dump(settings);
 	g_autoptr(GBytes) content = bytes_from_text(text);
 	const FormField fields[] = {{"settings", NULL, content}, {"bundle", "bundle.tar", bundle}, {0}};
 
-	return bundle ? http_call(&(HttpCall){"PUT", key, NULL, fields}, error, "/assignments/%s", entry->id) : NULL;
+	return bundle ? http_call(&(HttpCall){"PUT", key, NULL, fields}, error, "/assignments/%s", entry->id)
+	              : NULL;
 }
 
 /* Takes `version`. */
@@ -28,19 +29,23 @@ static json_t *await(const RegistryEntry *entry, json_t *version, const char *ke
 		if (workers && json_integer_value(workers) == 0)
 			say("%s: waiting, since no graderd is running", entry->id);
 		json_decref(version);
-		version = http_call(&(HttpCall){"GET", key}, error, "/assignments/%s/versions/%lld?wait=%d", entry->id,
-		                    number, WAIT_SECONDS);
+		version = http_call(&(HttpCall){"GET", key}, error, "/assignments/%s/versions/%lld?wait=%d",
+		                    entry->id, number, WAIT_SECONDS);
 	}
 	return version;
 }
 
 static gboolean report_version(const RegistryEntry *entry, const json_t *version)
 {
-	gboolean ready = report_says(version, "state", "ready"), unchanged = json_object_get(version, "unchanged") != NULL;
+	gboolean ready = report_says(version, "state", "ready"),
+		 unchanged = json_object_get(version, "unchanged") != NULL;
 	g_autoptr(GString) text = g_string_new(NULL);
 
-	g_string_printf(text, "%s: version %lld %s%s\n%s", entry->id, json_integer_value(json_object_get(version, "version")),
-	                !ready ? "failed, and nothing replaces what was live" : unchanged ? "is still live" : "is live",
+	g_string_printf(text, "%s: version %lld %s%s\n%s", entry->id,
+	                json_integer_value(json_object_get(version, "version")),
+	                !ready      ? "failed, and nothing replaces what was live"
+	                : unchanged ? "is still live"
+	                            : "is live",
 	                ready && !entry->enabled ? ", but takes no submissions without 'enabled: true'" : "",
 	                unchanged ? "" : report_text(version, "log"));
 	g_string_replace(text, "\n", "\n    ", 0);
@@ -72,7 +77,8 @@ static gboolean apply(char **operands, GError **error)
 			return FALSE;
 		failures += !report_version(entry, version);
 	}
-	return failures == 0 || fail(error, FAULT_GRADER, "%u of %u assignments failed", failures, registry->entries->len);
+	return failures == 0 ||
+	       fail(error, FAULT_GRADER, "%u of %u assignments failed", failures, registry->entries->len);
 }
 
 const Command command_apply = {"apply", "REGISTRY.yaml", "Publish a course's assignments", 1, 1, NULL, apply};

@@ -15,7 +15,8 @@ static void print_graded(const char *path, json_t *report, gpointer data)
 {
 	Output *output = data;
 
-	output->any_fault |= report_says(report, "fault", "grader") || report_says(report, "fault", "service");
+	output->any_fault |=
+		report_says(report, "fault", "grader") || report_says(report, "fault", "service");
 	if (as_json) {
 		report_set_text(report, "submission", path, -1);
 	} else if (output->several) {
@@ -44,10 +45,11 @@ static gboolean grade(char **operands, GError **error)
 		if (access(*path, R_OK) < 0)
 			return fail_errno(error, "cannot read %s", *path);
 
-	g_autoptr(GPtrArray) sandboxes =
-		intake_open_sandboxes(MIN(count, jobs > 0 ? (guint)jobs : g_get_num_processors()), runtime, error);
+	g_autoptr(GPtrArray) sandboxes = intake_open_sandboxes(
+		MIN(count, jobs > 0 ? (guint)jobs : g_get_num_processors()), runtime, error);
 	g_autoptr(GBytes) bundle = sandboxes ? assignment_bundle(operands[0], error) : NULL;
-	g_autoptr(Assignment) assignment = bundle ? assignment_open(sandboxes->pdata[0], bundle, NULL, NULL, error) : NULL;
+	g_autoptr(Assignment) assignment =
+		bundle ? assignment_open(sandboxes->pdata[0], bundle, NULL, NULL, error) : NULL;
 
 	if (!assignment)
 		return blame_folder(operands[0], error);
@@ -59,9 +61,10 @@ static gboolean check(char **operands, GError **error)
 {
 	g_autoptr(GPtrArray) sandboxes = intake_open_sandboxes(1, runtime, error);
 	g_autoptr(GBytes) bundle = sandboxes ? assignment_bundle(operands[0], error) : NULL;
-	g_autoptr(Assignment) assignment = bundle && sandbox_drop_root(GRADING_USER, error)
-	                                           ? assignment_open(sandboxes->pdata[0], bundle, NULL, NULL, error)
-	                                           : NULL;
+	g_autoptr(Assignment) assignment =
+		bundle && sandbox_drop_root(GRADING_USER, error)
+			? assignment_open(sandboxes->pdata[0], bundle, NULL, NULL, error)
+			: NULL;
 	g_autoptr(GString) log = g_string_new(NULL);
 
 	if (!assignment)
@@ -71,12 +74,16 @@ static gboolean check(char **operands, GError **error)
 	gboolean sound = assignment_check(assignment, log, error);
 
 	if (assignment->samples->len == 0)
-		g_string_append(log, "note    there is no solution here to show that the tests can be passed");
+		g_string_append(log,
+		                "note    there is no solution here to show that the tests can be passed");
 	print_line(log->str);
 	return sound || blame_folder(operands[0], error);
 }
 
-#define RUNTIME_OPTION {"runtime", 0, 0, G_OPTION_ARG_STRING, &runtime, "Use crun or runc", "NAME"}
+#define RUNTIME_OPTION                                                                                       \
+	{                                                                                                    \
+		"runtime", 0, 0, G_OPTION_ARG_STRING, &runtime, "Use crun or runc", "NAME"                   \
+	}
 
 static const GOptionEntry grade_options[] = {
 	{"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print one report a line, as JSON"},
@@ -86,6 +93,8 @@ static const GOptionEntry grade_options[] = {
 };
 static const GOptionEntry check_options[] = {RUNTIME_OPTION, {0}};
 
-const Command command_grade = {"grade", "FOLDER SUBMISSION...", "Grade folders, archives or files here",
-                               2, G_MAXUINT, grade_options, grade};
-const Command command_check = {"check", "FOLDER", "Hold an assignment to its sample solutions", 1, 1, check_options, check};
+const Command command_grade = {
+	"grade", "FOLDER SUBMISSION...", "Grade folders, archives or files here", 2, G_MAXUINT, grade_options,
+	grade};
+const Command command_check = {"check",       "FOLDER", "Hold an assignment to its sample solutions", 1, 1,
+                               check_options, check};

@@ -17,7 +17,8 @@ const char *http_key(const char *variable, const char *other, GError **error)
 	if (!key && other)
 		key = g_getenv(other);
 	if (!key || !g_getenv("GRADESPOOL_URL"))
-		fail(error, FAULT_SERVICE, "set GRADESPOOL_URL and %s; after `make up`, `. build/stack.env` does", variable);
+		fail(error, FAULT_SERVICE,
+		     "set GRADESPOOL_URL and %s; after `make up`, `. build/stack.env` does", variable);
 	return *error ? NULL : key;
 }
 
@@ -29,7 +30,8 @@ static size_t collect(char *data, size_t size, size_t count, void *body)
 
 static Headers *add_header(Headers *headers, const char *name, const char *value)
 {
-	g_autofree char *line = value ? g_strdelimit(g_strconcat(name, ": ", value, NULL), "\r\n", ' ') : NULL;
+	g_autofree char *line =
+		value ? g_strdelimit(g_strconcat(name, ": ", value, NULL), "\r\n", ' ') : NULL;
 
 	return line ? curl_slist_append(headers, line) : headers;
 }
@@ -61,7 +63,8 @@ static long perform(const HttpCall *call, const char *url, GString *body, GError
 	if (!curl)
 		curl = curl_easy_init();
 
-	g_autoptr(Headers) headers = add_header(add_header(NULL, "X-API-Key", call->key), "X-Username", call->username);
+	g_autoptr(Headers) headers =
+		add_header(add_header(NULL, "X-API-Key", call->key), "X-Username", call->username);
 	g_autoptr(curl_mime) form = call->fields ? make_form(curl, call->fields) : NULL;
 
 	curl_easy_setopt(curl, CURLOPT_URL, url);
@@ -96,7 +99,8 @@ json_t *http_call(const HttpCall *call, GError **error, const char *path_format,
 	va_start(args, path_format);
 	g_string_append_vprintf(url, path_format, args);
 	va_end(args);
-	for (int retries = 0; (status = perform(call, url->str, body, error)) == 429 && retries < MAX_RATE_RETRIES; retries++)
+	for (int retries = 0;
+	     (status = perform(call, url->str, body, error)) == 429 && retries < MAX_RATE_RETRIES; retries++)
 		g_usleep(G_USEC_PER_SEC);
 	if (status == 0)
 		return NULL;
@@ -106,6 +110,7 @@ json_t *http_call(const HttpCall *call, GError **error, const char *path_format,
 	if (status == 200 && reply)
 		return g_steal_pointer(&reply);
 	fail(error, FAULT_SERVICE, "the server answered %ld: %s", status,
-	     report_text(reply, "error") ? report_text(reply, "error") : "not with JSON; is GRADESPOOL_URL right?");
+	     report_text(reply, "error") ? report_text(reply, "error")
+	                                 : "not with JSON; is GRADESPOOL_URL right?");
 	return NULL;
 }

@@ -5,14 +5,15 @@
 
 extern const Command command_grade, command_check, command_apply, command_submit, command_migrate;
 
-static const Command *const commands[] = {&command_grade, &command_check, &command_apply, &command_submit,
-                                          &command_migrate, NULL};
+static const Command *const commands[] = {&command_grade,  &command_check,   &command_apply,
+                                          &command_submit, &command_migrate, NULL};
 
 static void print_usage(FILE *stream)
 {
 	fputs("Usage: gradectl COMMAND ...\n\n", stream);
 	for (const Command *const *command = commands; *command; command++)
-		fprintf(stream, "  %-8s %-24s %s\n", (*command)->name, (*command)->operands, (*command)->summary);
+		fprintf(stream, "  %-8s %-24s %s\n", (*command)->name, (*command)->operands,
+		        (*command)->summary);
 	fputs("\nEach command takes --help.\n", stream);
 }
 

@@ -17,4 +17,5 @@ static gboolean migrate(char **operands, GError **error)
 	return TRUE;
 }
 
-const Command command_migrate = {"migrate", "[DATABASE]", "Create or upgrade the database's schema", 0, 1, NULL, migrate};
+const Command command_migrate = {"migrate", "[DATABASE]", "Create or upgrade the database's schema", 0, 1,
+                                 NULL,      migrate};

@@ -97,7 +97,8 @@ static gboolean collect(Pool *pool, GError **error)
 	poll(sockets, pool->sockets->len, -1);
 	for (guint child = 0; child < pool->sockets->len; child++) {
 		g_autofree char *name = NULL;
-		g_autoptr(GBytes) answer = sockets[child].revents ? receive_bytes(sockets[child].fd, &name) : NULL;
+		g_autoptr(GBytes) answer =
+			sockets[child].revents ? receive_bytes(sockets[child].fd, &name) : NULL;
 		guint task = pool->tasks[child];
 		gsize size = 0;
 		const char *text = answer ? bytes_text(answer, &size) : "";
@@ -105,7 +106,8 @@ static gboolean collect(Pool *pool, GError **error)
 		if (!sockets[child].revents)
 			continue;
 		if (!(pool->reports[task] = json_loadb(text, size, 0, NULL)))
-			return fail(error, FAULT_SERVICE, "the process that graded %s has died", pool->paths[task]);
+			return fail(error, FAULT_SERVICE, "the process that graded %s has died",
+			            pool->paths[task]);
 		feed(pool, child);
 	}
 	return TRUE;
@@ -128,8 +130,8 @@ static gboolean start_children(Pool *pool, Assignment *assignment, GPtrArray *sa
 	return TRUE;
 }
 
-gboolean pool_grade(Assignment *assignment, GPtrArray *sandboxes, char **paths, ReportSink sink, gpointer data,
-                    GError **error)
+gboolean pool_grade(Assignment *assignment, GPtrArray *sandboxes, char **paths, ReportSink sink,
+                    gpointer data, GError **error)
 {
 	guint count = g_strv_length(paths);
 	g_autofree json_t **reports = g_new0(json_t *, count);

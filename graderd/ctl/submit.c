@@ -10,7 +10,8 @@ static json_t *await_job(const char *id, const char *key, GError **error)
 {
 	for (;;) {
 		gint64 asked_at = g_get_monotonic_time();
-		json_auto_t *reply = http_call(&(HttpCall){"GET", key, user}, error, "/status/%s?wait=%d", id, WAIT_SECONDS);
+		json_auto_t *reply = http_call(&(HttpCall){"GET", key, user}, error, "/status/%s?wait=%d", id,
+		                               WAIT_SECONDS);
 		json_t *job = json_object_get(reply, "job");
 
 		if (!reply || json_object_get(job, "report"))
@@ -32,7 +33,8 @@ static gboolean submit(char **operands, GError **error)
 		user = g_strdup(g_get_user_name());
 
 	const FormField fields[] = {{"file", name, content}, {0}};
-	json_auto_t *receipt = http_call(&(HttpCall){"POST", key, user, fields}, error, "/submit?assignment=%s", assignment);
+	json_auto_t *receipt =
+		http_call(&(HttpCall){"POST", key, user, fields}, error, "/submit?assignment=%s", assignment);
 	json_auto_t *job = receipt ? await_job(report_text(receipt, "job_id"), key, error) : NULL;
 	const json_t *report = json_object_get(job, "report");
 
@@ -53,5 +55,6 @@ static const GOptionEntry options[] = {
 	{0},
 };
 
-const Command command_submit = {"submit", "ASSIGNMENT SUBMISSION", "Submit to the server and print the report",
-                                2, 2, options, submit};
+const Command command_submit = {
+	"submit", "ASSIGNMENT SUBMISSION", "Submit to the server and print the report", 2, 2, options,
+	submit};

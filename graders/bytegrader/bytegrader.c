@@ -13,8 +13,7 @@ EMBED(shim_source, "graders/bytegrader/shim.py")
 
 enum { FIELD_SCORE, FIELD_MAX_SCORE, FIELD_ERROR, FIELD_FEEDBACK, FIELDS };
 
-static const Limits default_limits = {
-	.memory = GIB, .processes = 256, .output = 64 * MIB, .disk = 256 * MIB};
+static const Limits default_limits = {.memory = GIB, .processes = 256, .output = 64 * MIB, .disk = 256 * MIB};
 
 typedef struct {
 	GBytes *source;
@@ -51,8 +50,8 @@ static void stamp_student_file(const File *file, WireFile *stamp)
 		stamp->modified_at -= 3600;
 }
 
-static gboolean run_shim(const Assignment *assignment, Container *container, Files *submission, Outcome *outcome,
-                         GError **error)
+static gboolean run_shim(const Assignment *assignment, Container *container, Files *submission,
+                         Outcome *outcome, GError **error)
 {
 	const Grader *grader = assignment->state;
 	guint64 minutes = assignment->options.timeout_minutes;
@@ -120,7 +119,8 @@ static json_t *read_result(const GString *result, GError **error)
 		}
 	}
 
-	double score = g_ascii_strtod(fields[FIELD_SCORE], NULL), most = g_ascii_strtod(fields[FIELD_MAX_SCORE], NULL);
+	double score = g_ascii_strtod(fields[FIELD_SCORE], NULL),
+	       most = g_ascii_strtod(fields[FIELD_MAX_SCORE], NULL);
 
 	/* Compared as points, since adding up fractions often ends a hair above the maximum. */
 	if (!(fabs(score) <= MAX_POINTS && fabs(most) <= MAX_POINTS) || points_from_double(score) < 0 ||
@@ -130,7 +130,8 @@ static json_t *read_result(const GString *result, GError **error)
 	}
 
 	json_t *report = report_new("separate_user", points_from_double(score), points_from_double(most));
-	g_autofree char *feedback = text_excerpt(fields[FIELD_FEEDBACK], strlen(fields[FIELD_FEEDBACK]), MAX_FEEDBACK);
+	g_autofree char *feedback =
+		text_excerpt(fields[FIELD_FEEDBACK], strlen(fields[FIELD_FEEDBACK]), MAX_FEEDBACK);
 	g_autofree char *complaint = text_excerpt(fields[FIELD_ERROR], strlen(fields[FIELD_ERROR]), MAX_LOG);
 
 	report_set_text(report, "feedback", feedback, -1);

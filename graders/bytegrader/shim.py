@@ -77,11 +77,11 @@ def encode(result: object) -> bytes:
 
 
 def main() -> None:
+    # The working folder is the student's, so nothing may be imported from it by accident.
+    sys.path[:] = [folder for folder in sys.path if folder]
     become_grader()
     source = sys.stdin.buffer.read()
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    # The working folder is the student's, so nothing may be imported from it by accident.
-    sys.path[:] = [folder for folder in sys.path if folder]
     only_check = sys.argv.pop() == "check"
     if only_check:
         compile(source, GRADER_PATH, "exec")

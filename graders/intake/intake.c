@@ -8,7 +8,7 @@
 #define ARCHIVE_ENDINGS ".zip .tar .tgz .tar.gz .tar.bz2 .tar.xz .7z"
 /* Archives inside, but what is handed in is the file itself. */
 #define DOCUMENT_ENDINGS ".jar .apk .docx .xlsx .pptx .odt .ods .npz .pt .pth .keras .sb3 .csv.gz"
-#define SOURCE_ENDINGS \
+#define SOURCE_ENDINGS                                                                                               \
 	".c .h .cc .cpp .cxx .hpp .hh .s .asm .ino .py .java .js .mjs .cjs .sh .mk .cmake .toml .rs .go .html .css " \
 	"makefile cmakelists.txt package.json"
 
@@ -40,7 +40,8 @@ static gboolean is_archive(const File *file)
 
 static gboolean fail_empty(GError **error)
 {
-	return fail(error, FAULT_SUBMISSION, "The upload is empty. Check that your files are in it, and upload it again.");
+	return fail(error, FAULT_SUBMISSION,
+	            "The upload is empty. Check that your files are in it, and upload it again.");
 }
 
 /* The one name at the top, if all else lies below it or is an empty folder. */
@@ -71,7 +72,8 @@ static Files *open_archive(Sandbox *sandbox, const File *file, int depth, GError
 	else if (has_magic(file->content, 0, "PK\5\6") || g_bytes_get_size(file->content) == 0)
 		fail_empty(error);
 	else if (depth > MAX_NESTED_ARCHIVES)
-		fail(error, FAULT_SUBMISSION, "The upload is an archive within archives. Zip your files just once.");
+		fail(error, FAULT_SUBMISSION,
+		     "The upload is an archive within archives. Zip your files just once.");
 	else
 		return intake_unpack(sandbox, file->content, INTAKE_MAX_UNPACKED, error);
 	return NULL;
@@ -84,11 +86,15 @@ Files *intake_unix_text(Files *files)
 
 	EACH (File, file, all) {
 		gboolean regular = S_ISREG(file->mode);
-		gboolean script = regular && (has_magic(file->content, 0, "#!") || has_magic(file->content, 0, "\xef\xbb\xbf#!"));
+		gboolean script = regular && (has_magic(file->content, 0, "#!") ||
+		                              has_magic(file->content, 0, "\xef\xbb\xbf#!"));
 		gboolean source = script || (regular && path_ends_in(file->path, SOURCE_ENDINGS));
-		g_autoptr(GBytes) content = source ? bytes_unix_text(file->content) : g_bytes_ref(file->content);
+		g_autoptr(GBytes) content =
+			source ? bytes_unix_text(file->content) : g_bytes_ref(file->content);
 		/* Many zips lose the mark of a program. */
-		gboolean program = script || (regular && (has_magic(content, 0, "\177ELF") || path_ends_in(file->path, ".sh")));
+		gboolean program =
+			script ||
+			(regular && (has_magic(content, 0, "\177ELF") || path_ends_in(file->path, ".sh")));
 
 		files_add(plain, file->path, program ? MODE_PROGRAM : file->mode, content);
 	}
@@ -111,7 +117,8 @@ Files *intake_tidy(Sandbox *sandbox, Files *wrapped, GError **error)
 		if (!is_folder && !(file && (is_archive(file) || has_magic(file->content, 0, "Rar!"))))
 			return intake_check_tree(files, error) ? intake_unix_text(files) : NULL;
 
-		Files *inner = is_folder ? files_below(files, lone) : open_archive(sandbox, file, ++archives, error);
+		Files *inner =
+			is_folder ? files_below(files, lone) : open_archive(sandbox, file, ++archives, error);
 
 		g_tree_unref(files);
 		files = inner;

@@ -18,9 +18,10 @@ static gboolean fail_damaged(struct archive *archive, GError **error)
 {
 	const char *cause = archive_error_string(archive);
 
-	return fail(error, FAULT_SUBMISSION,
-	            "The archive cannot be read (%s). It may be cut short or damaged: make a new zip and upload that.",
-	            cause ? cause : "no reason given");
+	return fail(
+		error, FAULT_SUBMISSION,
+		"The archive cannot be read (%s). It may be cut short or damaged: make a new zip and upload that.",
+		cause ? cause : "no reason given");
 }
 
 /* Sizes in headers are only claims, so this sends at most one byte more than the worker will take. */
@@ -28,7 +29,8 @@ static gboolean read_content(struct archive *archive, GString *content, guint64 
 {
 	while (content->len <= room) {
 		gsize before = content->len;
-		la_ssize_t count = archive_read_data(archive, g_string_set_size(content, before + BLOCK)->str + before, BLOCK);
+		la_ssize_t count = archive_read_data(
+			archive, g_string_set_size(content, before + BLOCK)->str + before, BLOCK);
 
 		if (count < 0)
 			return fail_damaged(archive, error);
@@ -47,9 +49,11 @@ static gboolean send_entry(struct archive *archive, struct archive_entry *entry,
 	WireFile file = {.mode = hard_link ? 0 : archive_entry_mode(entry)};
 
 	if (!path)
-		return fail(error, FAULT_SUBMISSION, "A file's name in the archive cannot be read. Use plain names.");
+		return fail(error, FAULT_SUBMISSION,
+		            "A file's name in the archive cannot be read. Use plain names.");
 	if (archive_entry_is_encrypted(entry))
-		return fail(error, FAULT_SUBMISSION, "The archive is encrypted. Make a new zip with no password.");
+		return fail(error, FAULT_SUBMISSION,
+		            "The archive is encrypted. Make a new zip with no password.");
 	if (path_is_litter(path))
 		return TRUE;
 	if (S_ISREG(file.mode) && !read_content(archive, content, *room, error))
@@ -74,8 +78,9 @@ static gboolean send_entries(struct archive *archive, int output, guint64 room, 
 		if (status < ARCHIVE_WARN)
 			return fail_damaged(archive, error);
 		if (count > MAX_ENTRIES || (guint64)archive_filter_bytes(archive, 0) > MAX_DECODED)
-			return fail(error, FAULT_SUBMISSION,
-			            "The archive holds too much. Leave out .git and other generated folders.");
+			return fail(
+				error, FAULT_SUBMISSION,
+				"The archive holds too much. Leave out .git and other generated folders.");
 		if (!send_entry(archive, entry, output, &room, error))
 			return FALSE;
 	}
@@ -112,7 +117,8 @@ static void read_archive(int input, int output)
 
 GPtrArray *intake_open_sandboxes(guint count, const char *runtime, GError **error)
 {
-	/* The reader can open no file, so it inherits the time zone and the UTF-8 locale that libarchive needs. */
+	/* The reader can open no file, so it inherits the time zone and the UTF-8 locale that libarchive
+	 * needs. */
 	tzset();
 	return sandboxes_open(count, runtime, read_archive, error);
 }

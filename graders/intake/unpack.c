@@ -14,7 +14,8 @@ typedef struct {
 static gboolean fail_too_large(const Unpacking *unpacking, GError **error)
 {
 	return fail(error, FAULT_SUBMISSION,
-	            "The archive unpacks to more than %" G_GUINT64_FORMAT " MiB. Leave out build output and data.",
+	            "The archive unpacks to more than %" G_GUINT64_FORMAT
+	            " MiB. Leave out build output and data.",
 	            unpacking->max_size / MIB);
 }
 
@@ -23,9 +24,11 @@ static gboolean add_file(Unpacking *unpacking, const char *path, guint mode, GBy
 	const File *earlier = files_get(unpacking->files, path);
 
 	if (earlier && (earlier->mode & S_IFMT) != (mode & S_IFMT))
-		return fail(error, FAULT_SUBMISSION, "'%s' is both a file and a folder. Rename one of them.", path);
+		return fail(error, FAULT_SUBMISSION, "'%s' is both a file and a folder. Rename one of them.",
+		            path);
 	if (earlier && content && !g_bytes_equal(earlier->content, content))
-		return fail(error, FAULT_SUBMISSION, "The archive holds two different files named '%s'. Keep one.", path);
+		return fail(error, FAULT_SUBMISSION,
+		            "The archive holds two different files named '%s'. Keep one.", path);
 	files_add(unpacking->files, path, mode, content);
 	return TRUE;
 }
@@ -38,7 +41,8 @@ static gboolean add_hard_link(Unpacking *unpacking, const char *path, GBytes *ta
 	const File *original = other && !g_str_equal(other, path) ? files_get(unpacking->files, other) : NULL;
 
 	if (!original || !S_ISREG(original->mode))
-		return fail(error, FAULT_SUBMISSION, "The link '%s' points to no file in the archive. Remove it.", path);
+		return fail(error, FAULT_SUBMISSION,
+		            "The link '%s' points to no file in the archive. Remove it.", path);
 	if (g_bytes_get_size(original->content) > unpacking->room)
 		return fail_too_large(unpacking, error);
 	unpacking->room -= g_bytes_get_size(original->content);
@@ -52,9 +56,11 @@ static gboolean receive_entry(Unpacking *unpacking, int reader, const char *fram
 	g_autoptr(GBytes) content = receive_file_content(reader, file, &unpacking->room);
 
 	if (!content)
-		return errno == EFBIG ? fail_too_large(unpacking, error) : fail_errno(error, "lost the archive reader");
+		return errno == EFBIG ? fail_too_large(unpacking, error)
+		                      : fail_errno(error, "lost the archive reader");
 	if (++unpacking->count > FILES_MAX_COUNT)
-		return fail(error, FAULT_SUBMISSION, "The archive holds more than %d files. Leave out generated folders.",
+		return fail(error, FAULT_SUBMISSION,
+		            "The archive holds more than %d files. Leave out generated folders.",
 		            FILES_MAX_COUNT);
 
 	g_autofree char *path = intake_clean_path(raw, error);
@@ -64,7 +70,8 @@ static gboolean receive_entry(Unpacking *unpacking, int reader, const char *fram
 	if (S_ISDIR(file->mode) || g_str_has_suffix(raw, "\\"))
 		return add_file(unpacking, path, MODE_FOLDER, NULL, error);
 	if (S_ISREG(file->mode))
-		return add_file(unpacking, path, file->mode & S_IXUSR ? MODE_PROGRAM : MODE_FILE, content, error);
+		return add_file(unpacking, path, file->mode & S_IXUSR ? MODE_PROGRAM : MODE_FILE, content,
+		                error);
 	if (S_ISLNK(file->mode))
 		return add_file(unpacking, path, MODE_LINK, content, error);
 	if (file->mode == 0)

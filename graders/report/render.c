@@ -57,14 +57,22 @@ static char *describe_score(const json_t *object)
 
 static void add_test(Page *page, const json_t *test)
 {
-	gboolean passed = report_says(test, "verdict", "passed"), skipped = report_says(test, "verdict", "skipped");
+	gboolean passed = report_says(test, "verdict", "passed"),
+		 skipped = report_says(test, "verdict", "skipped");
 	g_autofree char *score = describe_score(test);
 	g_autofree char *verdict = g_strdelimit(g_strdup(report_text(test, "verdict")), "_", ' ');
 	const char *visibility = report_text(test, "visibility"), *hint = report_text(test, "hint");
 	const json_t *detail;
 	gsize i;
 
-	add_styled(page, passed ? GREEN : skipped ? YELLOW : RED, passed ? "PASS  " : skipped ? "SKIP  " : "FAIL  ", -1);
+	add_styled(page,
+	           passed    ? GREEN
+	           : skipped ? YELLOW
+	                     : RED,
+	           passed    ? "PASS  "
+	           : skipped ? "SKIP  "
+	                     : "FAIL  ",
+	           -1);
 	add_styled(page, BOLD, report_text(test, "name"), -1);
 	g_string_append_printf(page->text, " (%s)", score);
 	if (visibility && !g_str_equal(visibility, "visible"))
@@ -98,14 +106,15 @@ static void add_total(Page *page, const json_t *report)
 		g_string_append_c(page->text, '\n');
 	}
 	if (withheld)
-		g_string_append_printf(page->text, "%lld more %s withheld for now, and not in this score.\n", withheld,
-		                       withheld == 1 ? "test is" : "tests are");
+		g_string_append_printf(page->text, "%lld more %s withheld for now, and not in this score.\n",
+		                       withheld, withheld == 1 ? "test is" : "tests are");
 }
 
 char *report_render(const json_t *report, gboolean colour)
 {
 	Page page = {g_string_new(NULL), colour};
-	const json_t *build = json_object_get(report, "build"), *tests = json_object_get(report, "tests"), *test;
+	const json_t *build = json_object_get(report, "build"), *tests = json_object_get(report, "tests"),
+		     *test;
 	gboolean build_failed = json_is_false(json_object_get(build, "ok"));
 	gsize i;
 

@@ -3,8 +3,9 @@
 #include <math.h>
 #include <string.h>
 
-const char *const verdict_names[] = {"passed",       "wrong_output", "runtime_error", "time_limit", "memory_limit",
-                                     "output_limit", "build_failed", "skipped",       NULL};
+const char *const verdict_names[] = {"passed",       "wrong_output", "runtime_error",
+                                     "time_limit",   "memory_limit", "output_limit",
+                                     "build_failed", "skipped",      NULL};
 const char *const visibility_names[] = {"visible", "after_due_date", "after_published", "hidden", NULL};
 
 Points points_from_double(double value)
@@ -19,8 +20,8 @@ json_t *points_json(Points points)
 
 json_t *report_new(const char *boundary, Points score, Points max_score)
 {
-	return json_pack("{s:s, s:o, s:o, s:s, s:[]}", "status", "completed", "score", points_json(score), "max_score",
-	                 points_json(max_score), "boundary", boundary, "tests");
+	return json_pack("{s:s, s:o, s:o, s:s, s:[]}", "status", "completed", "score", points_json(score),
+	                 "max_score", points_json(max_score), "boundary", boundary, "tests");
 }
 
 json_t *report_from_error(const GError *error)
@@ -29,14 +30,17 @@ json_t *report_from_error(const GError *error)
 		const char *name, *message;
 	} faults[] = {
 		[FAULT_SUBMISSION] = {"submission"},
-		[FAULT_GRADER] = {"grader", "The assignment's grader failed, so this submission has no score and does not "
-	                                    "count as an attempt. Please tell the course staff."},
-		[FAULT_SERVICE] = {"service", "The grading service failed, so this submission has no score and does not "
-	                                      "count as an attempt. Please submit it again."},
+		[FAULT_GRADER] =
+			{"grader",
+	                 "The assignment's grader failed, so this submission has no score and does not "
+	                 "count as an attempt. Please tell the course staff."},
+		[FAULT_SERVICE] = {"service",
+	                           "The grading service failed, so this submission has no score and does not "
+	                           "count as an attempt. Please submit it again."},
 	};
 	Fault fault = fault_of(error);
-	json_t *report = json_pack("{s:s, s:s, s:n, s:n, s:[]}", "status", "failed", "fault", faults[fault].name, "score",
-	                           "max_score", "tests");
+	json_t *report = json_pack("{s:s, s:s, s:n, s:n, s:[]}", "status", "failed", "fault",
+	                           faults[fault].name, "score", "max_score", "tests");
 
 	report_set_text(report, "error", faults[fault].message, -1);
 	report_set_text(report, fault == FAULT_SUBMISSION ? "error" : "log", error->message, -1);

@@ -13,7 +13,8 @@ char *text_printable(const char *text, gssize size)
 	GString *printable = g_string_sized_new(end - text);
 
 	while (text < end) {
-		gunichar c = (guchar)*text < 0x80 ? (gunichar)*text : g_utf8_get_char_validated(text, end - text);
+		gunichar c =
+			(guchar)*text < 0x80 ? (gunichar)*text : g_utf8_get_char_validated(text, end - text);
 		gboolean valid = c <= 0x10ffff;
 
 		text = valid ? g_utf8_next_char(text) : text + 1;

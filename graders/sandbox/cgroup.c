@@ -36,14 +36,16 @@ static gboolean write_file(const char *folder, const char *name, const char *tex
 	g_autofree char *path = g_build_filename(folder, name, NULL);
 	g_auto(Fd) fd = open(path, O_WRONLY | O_CLOEXEC);
 
-	return (fd >= 0 && write(fd, text, strlen(text)) >= 0) || fail_errno(error, "cannot write %s to %s", text, path);
+	return (fd >= 0 && write(fd, text, strlen(text)) >= 0) ||
+	       fail_errno(error, "cannot write %s to %s", text, path);
 }
 
 static GStrv read_words(const char *folder, const char *name)
 {
 	g_autofree char *path = g_build_filename(folder, name, NULL), *text = NULL;
 
-	return g_strsplit_set(g_file_get_contents(path, &text, NULL, NULL) ? g_strchomp(text) : "", " \n", -1);
+	return g_strsplit_set(g_file_get_contents(path, &text, NULL, NULL) ? g_strchomp(text) : "", " \n",
+	                      -1);
 }
 
 static char *own_cgroup(const char *hierarchy, GError **error)
@@ -60,7 +62,8 @@ static char *own_cgroup(const char *hierarchy, GError **error)
 		g_auto(GStrv) parts = g_strsplit(*line, ":", 3);
 		g_auto(GStrv) controllers = g_strsplit(parts[1], ",", -1);
 
-		if (unified ? *parts[1] != '\0' : !g_strv_contains((const char *const *)controllers, hierarchy))
+		if (unified ? *parts[1] != '\0'
+		            : !g_strv_contains((const char *const *)controllers, hierarchy))
 			continue;
 		if (g_str_has_suffix(parts[2], "/" RESIDENTS))
 			*strrchr(parts[2], '/') = '\0';
@@ -77,9 +80,10 @@ static gboolean enable_controllers(const char *folder, GError **error)
 	const char *const *names = (const char *const *)present;
 
 	if (!g_strv_contains(names, "memory") || !g_strv_contains(names, "pids"))
-		return fail(error, FAULT_SERVICE,
-		            "the cgroup %s lacks the memory or the pids controller; under systemd, set Delegate=yes",
-		            folder);
+		return fail(
+			error, FAULT_SERVICE,
+			"the cgroup %s lacks the memory or the pids controller; under systemd, set Delegate=yes",
+			folder);
 	if (!write_file(folder, "cgroup.subtree_control", "+memory +pids", error))
 		return FALSE;
 	write_file(folder, "cgroup.subtree_control", "+cpu", NULL);
@@ -124,13 +128,15 @@ static gboolean make_folder(const char *parent, const char *name, GError **error
 {
 	g_autofree char *path = g_build_filename(parent, name, NULL);
 
-	return mkdir(path, 0755) == 0 || errno == EEXIST || fail_errno(error, "cannot create the cgroup %s", path);
+	return mkdir(path, 0755) == 0 || errno == EEXIST ||
+	       fail_errno(error, "cannot create the cgroup %s", path);
 }
 
 /* The agent may move a step into a lane and set its limits, and nothing else. */
 static void hand_over(const char *slot, const char *lane, uid_t owner)
 {
-	static const char *const files[] = {"tasks", "cgroup.procs", "memory.max", "memory.limit_in_bytes", "pids.max"};
+	static const char *const files[] = {"tasks", "cgroup.procs", "memory.max", "memory.limit_in_bytes",
+	                                    "pids.max"};
 
 	for (gsize i = 0; i < G_N_ELEMENTS(files); i++) {
 		g_autofree char *path = g_build_filename(slot, lane, files[i], NULL);
@@ -153,8 +159,9 @@ static gboolean create_slot(const char *slot, uid_t owner, GError **error)
 	write_file(slot, "memory.swap.max", "0", NULL);
 	write_file(slot, "memory.swappiness", "0", NULL);
 	/* v2 asks for write access to the common ancestor of a move. */
-	if (is_unified() && !(enable_controllers(slot, error) &&
-	                      (chown(processes, owner, owner) == 0 || fail_errno(error, "cannot hand over %s", slot))))
+	if (is_unified() &&
+	    !(enable_controllers(slot, error) &&
+	      (chown(processes, owner, owner) == 0 || fail_errno(error, "cannot hand over %s", slot))))
 		return FALSE;
 	for (gsize i = 0; i < G_N_ELEMENTS(lanes); i++) {
 		if (!make_folder(slot, lanes[i], error))
@@ -201,7 +208,8 @@ pid_t cgroups_fork(const Cgroups *cgroups)
 	if (cgroups->hierarchies == v2_hierarchies) {
 		g_autofree char *path = g_build_filename(cgroups->slots[0], "agent", NULL);
 		g_auto(Fd) agent = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-		struct clone_args args = {.flags = CLONE_INTO_CGROUP, .exit_signal = SIGCHLD, .cgroup = agent};
+		struct clone_args args = {
+			.flags = CLONE_INTO_CGROUP, .exit_signal = SIGCHLD, .cgroup = agent};
 
 		return (pid_t)syscall(SYS_clone3, &args, sizeof args);
 	}

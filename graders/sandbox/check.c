@@ -14,11 +14,13 @@ static const struct {
 	guint64 cpu_ms;
 } probes[] = {
 	{"run a shell as an unprivileged user", "id -u", END_EXITED, "1000\n"},
-	{"take all capabilities away", "grep CapPrm /proc/self/status", END_EXITED, "CapPrm:\t0000000000000000\n"},
+	{"take all capabilities away", "grep CapPrm /proc/self/status", END_EXITED,
+         "CapPrm:\t0000000000000000\n"},
 	{"filter system calls", "grep Seccomp: /proc/self/status", END_EXITED, "Seccomp:\t2\n"},
 	{"keep the image read-only", "grep -c ' /usr ro,' /proc/self/mountinfo", END_EXITED, "1\n"},
 	{"limit disk space", "head -c 2000000 /dev/zero >file || echo full", END_EXITED, "full\n"},
-	{"limit processes", "(for i in 1 2 3 4 5 6 7 8 9; do sleep 9 & done) || echo full", END_EXITED, "full\n"},
+	{"limit processes", "(for i in 1 2 3 4 5 6 7 8 9; do sleep 9 & done) || echo full", END_EXITED,
+         "full\n"},
 	{"limit memory", "head -c 100000000 /dev/zero | tail", END_MEMORY_LIMIT},
 	{"limit CPU time", "while :; do :; done", END_CPU_LIMIT, .cpu_ms = 10},
 };
@@ -28,18 +30,21 @@ gboolean sandbox_check(Sandbox *sandbox, GError **error)
 	g_autoptr(Container) container = container_new(sandbox, NULL);
 
 	for (gsize i = 0; i < G_N_ELEMENTS(probes); i++) {
-		Step step = {.arguments = (const char *[]){"sh", "-c", probes[i].script, NULL}, .limits = limits};
+		Step step = {.arguments = (const char *[]){"sh", "-c", probes[i].script, NULL},
+		             .limits = limits};
 		g_auto(Outcome) outcome = {0};
 
 		if (probes[i].cpu_ms)
 			step.limits.cpu_ms = probes[i].cpu_ms;
 		if (!container_run(container, &step, &outcome, error))
 			return FALSE;
-		if (outcome.end != probes[i].end || (probes[i].output && strcmp(outcome.out->str, probes[i].output) != 0)) {
+		if (outcome.end != probes[i].end ||
+		    (probes[i].output && strcmp(outcome.out->str, probes[i].output) != 0)) {
 			g_autofree char *end = outcome_describe(&outcome, &step.limits);
 
 			return fail(error, FAULT_SERVICE, "this host cannot %s: `%s` %s and printed: %s%s",
-			            probes[i].promise, probes[i].script, end, outcome.out->str, outcome.err->str);
+			            probes[i].promise, probes[i].script, end, outcome.out->str,
+			            outcome.err->str);
 		}
 	}
 	return TRUE;

@@ -18,9 +18,14 @@ struct Container {
 };
 
 static const char *const base_environment[] = {
-	("PATH=" CONTAINER_PATH), "HOME=/tmp", "USER=student", "LANG=C.UTF-8",
+	("PATH=" CONTAINER_PATH),
+	"HOME=/tmp",
+	"USER=student",
+	"LANG=C.UTF-8",
 	/* Libraries that size thread pools by the node's cores would make the limits depend on the node. */
-	"OMP_NUM_THREADS=1", "OPENBLAS_NUM_THREADS=1", NULL,
+	"OMP_NUM_THREADS=1",
+	"OPENBLAS_NUM_THREADS=1",
+	NULL,
 };
 
 void outcome_clear(Outcome *outcome)
@@ -118,13 +123,16 @@ static gboolean fail_to_send(Container *container, GError **error)
 	FrameHeader header;
 
 	if (errno == E2BIG)
-		return fail(error, FAULT_GRADER, "a command's arguments are longer than %d KiB", WIRE_MAX_FRAME / 1024);
-	if (errno == EPIPE && wire_receive(container->channel, &header, container->frame) && header.type == FRAME_FAILED)
+		return fail(error, FAULT_GRADER, "a command's arguments are longer than %d KiB",
+		            WIRE_MAX_FRAME / 1024);
+	if (errno == EPIPE && wire_receive(container->channel, &header, container->frame) &&
+	    header.type == FRAME_FAILED)
 		return fail(error, FAULT_SERVICE, "the sandbox failed: %s", container->frame);
 	return fail_errno(error, "lost the container");
 }
 
-static gboolean send_file(Container *container, FrameType type, WireFile *stamp, const char *path, GBytes *content)
+static gboolean send_file(Container *container, FrameType type, WireFile *stamp, const char *path,
+                          GBytes *content)
 {
 	gsize size;
 	const char *data = bytes_text(content, &size);
@@ -142,7 +150,8 @@ Layer container_put(Container *container, Files *files, FileStamp stamp, GError 
 	if (!connect_once(container, error))
 		return 0;
 	EACH (File, file, all) {
-		/* All equally old, and older than anything that a step makes, whatever the archive claimed. */
+		/* All equally old, and older than anything that a step makes, whatever the archive claimed.
+		 */
 		WireFile wire = {.mode = file->mode,
 		                 .layer = layer,
 		                 .user = USER_STUDENT,
@@ -185,10 +194,12 @@ static guint32 add_strings(GString *buffer, const char *const *strings)
 
 static gboolean send_step(Container *container, const Step *step)
 {
-	g_auto(GStrv) environment = with_variables((const char *const *)container->environment, step->variables);
+	g_auto(GStrv) environment =
+		with_variables((const char *const *)container->environment, step->variables);
 	g_autoptr(GString) strings = g_string_new(NULL);
 	WireStep wire = {.limits = step->limits, .flags = step->flags, .aside = step->aside};
-	struct timeval patience = {(time_t)(step->limits.wall_ms / 1000 + 1) * SILENCE_FACTOR + SILENCE_MARGIN_S, 0};
+	struct timeval patience = {
+		(time_t)(step->limits.wall_ms / 1000 + 1) * SILENCE_FACTOR + SILENCE_MARGIN_S, 0};
 
 	for (int i = 0, count = 0; i < WIRE_MAX_LAYERS; i++)
 		if (step->layers[i])
@@ -214,7 +225,8 @@ GBytes *receive_file_content(int fd, const WireFile *file, guint64 *budget)
 	g_autofree char *content = g_malloc(file->size);
 
 	*budget -= file->size;
-	return wire_read(fd, content, file->size) ? g_bytes_new_take(g_steal_pointer(&content), file->size) : NULL;
+	return wire_read(fd, content, file->size) ? g_bytes_new_take(g_steal_pointer(&content), file->size)
+	                                          : NULL;
 }
 
 static gboolean receive_file(Container *container, Outcome *outcome, guint64 *budget)
@@ -242,7 +254,8 @@ static gboolean finish(const Container *container, Outcome *outcome, GError **er
 	outcome->cpu_us = wire->cpu_us;
 	outcome->peak_memory = wire->peak_memory;
 	return outcome->end != END_STARVED ||
-	       fail(error, FAULT_SERVICE, "the node had too little processor time or memory left to judge fairly");
+	       fail(error, FAULT_SERVICE,
+	            "the node had too little processor time or memory left to judge fairly");
 }
 
 gboolean container_run(Container *container, const Step *step, Outcome *outcome, GError **error)
@@ -252,8 +265,10 @@ gboolean container_run(Container *container, const Step *step, Outcome *outcome,
 	FrameHeader header;
 
 	outcome_clear(outcome);
-	*outcome = (Outcome){
-		.out = g_string_new(NULL), .err = g_string_new(NULL), .result = g_string_new(NULL), .files = files_new()};
+	*outcome = (Outcome){.out = g_string_new(NULL),
+	                     .err = g_string_new(NULL),
+	                     .result = g_string_new(NULL),
+	                     .files = files_new()};
 	if (!connect_once(container, error))
 		return FALSE;
 	if (!send_step(container, step))

@@ -49,7 +49,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Container, container_free)
 /* Whose a file is, and how old. */
 typedef void (*FileStamp)(const File *file, WireFile *stamp);
 
-/* Returns a new layer with `files`, which may be NULL, or 0. They are the student's unless `stamp` differs. */
+/* Returns a new layer with `files`, which may be NULL, or 0. They are the student's unless `stamp` differs.
+ */
 Layer container_put(Container *container, Files *files, FileStamp stamp, GError **error);
 void container_drop(Container *container, Layer layer);
 

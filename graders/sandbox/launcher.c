@@ -45,7 +45,8 @@ static gboolean take_slot(guint *slot, GError **error)
 	    (lock = open(RUN_FOLDER "/slots", O_RDWR | O_CREAT | O_CLOEXEC, 0600)) < 0)
 		return fail_errno(error, "cannot create " RUN_FOLDER "/slots");
 	for (*slot = 0; *slot < MAX_SLOTS; ++*slot)
-		if (fcntl(lock, F_SETLK, &(struct flock){.l_type = F_WRLCK, .l_start = *slot, .l_len = 1}) == 0)
+		if (fcntl(lock, F_SETLK, &(struct flock){.l_type = F_WRLCK, .l_start = *slot, .l_len = 1}) ==
+		    0)
 			return TRUE;
 	return fail_errno(error, "cannot lock any of %d slots in " RUN_FOLDER, MAX_SLOTS);
 }
@@ -137,9 +138,10 @@ static _Noreturn void become_reader(const Launcher *launcher, int input, int out
 	setrlimit(RLIMIT_AS, &(struct rlimit){READER_MEMORY, READER_MEMORY});
 #endif
 	setrlimit(RLIMIT_CPU, &(struct rlimit){READER_CPU_SECONDS, READER_CPU_SECONDS});
-	if (dup2(input, STDIN_FILENO) < 0 || dup2(output, STDOUT_FILENO) < 0 || close_range(STDERR_FILENO, ~0U, 0) < 0 ||
-	    setgroups(0, NULL) < 0 || setresgid(id, id, id) < 0 || setresuid(id, id, id) < 0 ||
-	    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 || prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) < 0)
+	if (dup2(input, STDIN_FILENO) < 0 || dup2(output, STDOUT_FILENO) < 0 ||
+	    close_range(STDERR_FILENO, ~0U, 0) < 0 || setgroups(0, NULL) < 0 || setresgid(id, id, id) < 0 ||
+	    setresuid(id, id, id) < 0 || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 ||
+	    prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) < 0)
 		_exit(1);
 	launcher->reader(STDIN_FILENO, STDOUT_FILENO);
 	_exit(0);

@@ -18,13 +18,32 @@ static const struct {
 };
 
 static const char *const folders[] = {
-	"/etc", "/proc", "/dev", "/tmp", "/var", WORK_FOLDER, ASIDE_FOLDER, AGENT_HOME "/store", AGENT_HOME "/scratch",
+	"/etc",
+	"/proc",
+	"/dev",
+	"/tmp",
+	"/var",
+	WORK_FOLDER,
+	ASIDE_FOLDER,
+	AGENT_HOME "/store",
+	AGENT_HOME "/scratch",
 };
 
 /* Toolchains keep a few things outside /usr. None of these holds a secret. */
 static const char *const shown[] = {
-	"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/etc/alternatives", "/etc/ld.so.cache",
-	"/etc/java-*-openjdk", "/etc/fonts", "/etc/fpc*.cfg", "/var/cache/fontconfig",
+	"/usr",
+	"/bin",
+	"/sbin",
+	"/lib",
+	"/lib32",
+	"/lib64",
+	"/libx32",
+	"/etc/alternatives",
+	"/etc/ld.so.cache",
+	"/etc/java-*-openjdk",
+	"/etc/fonts",
+	"/etc/fpc*.cfg",
+	"/var/cache/fontconfig",
 };
 
 /* Where admins keep settings and sources, perhaps an assignment's. */
@@ -87,7 +106,8 @@ static gboolean show(const char *pattern, GError **error)
 	for (char **path = matches.gl_pathv; done && *path; path++) {
 		g_autofree char *destination = g_file_read_link(*path, NULL);
 
-		done = destination ? make_link(*path, destination, error) : rootfs_bind(*path, *path, MS_RDONLY, error);
+		done = destination ? make_link(*path, destination, error)
+		                   : rootfs_bind(*path, *path, MS_RDONLY, error);
 	}
 	globfree(&matches);
 	return done;
@@ -98,7 +118,8 @@ static gboolean hide(const char *path, GError **error)
 	g_autofree char *target = inside(path);
 
 	return g_file_test(target, G_FILE_TEST_IS_SYMLINK) || !g_file_test(target, G_FILE_TEST_IS_DIR) ||
-	       mount("tmpfs", target, "tmpfs", MS_RDONLY, "mode=0755") == 0 || fail_errno(error, "cannot hide %s", path);
+	       mount("tmpfs", target, "tmpfs", MS_RDONLY, "mode=0755") == 0 ||
+	       fail_errno(error, "cannot hide %s", path);
 }
 
 gboolean rootfs_create(uid_t container_root, GError **error)
@@ -108,7 +129,8 @@ gboolean rootfs_create(uid_t container_root, GError **error)
 	for (gsize i = 0; i < G_N_ELEMENTS(folders); i++)
 		if (!make_folder(folders[i], error))
 			return FALSE;
-	if (chmod(ROOTFS AGENT_HOME, 0700) < 0 || chown(ROOTFS AGENT_HOME, container_root, container_root) < 0)
+	if (chmod(ROOTFS AGENT_HOME, 0700) < 0 ||
+	    chown(ROOTFS AGENT_HOME, container_root, container_root) < 0)
 		return fail_errno(error, "cannot give files to user %u; Gradespool needs the host's own root",
 		                  container_root);
 	for (gsize i = 0; i < G_N_ELEMENTS(generated); i++)
@@ -120,5 +142,6 @@ gboolean rootfs_create(uid_t container_root, GError **error)
 	for (gsize i = 0; i < G_N_ELEMENTS(hidden); i++)
 		if (!hide(hidden[i], error))
 			return FALSE;
-	return make_link("/var/tmp", "/tmp", error) && rootfs_add_file(AGENT_HOME "/agent", agent, 0555, error);
+	return make_link("/var/tmp", "/tmp", error) &&
+	       rootfs_add_file(AGENT_HOME "/agent", agent, 0555, error);
 }

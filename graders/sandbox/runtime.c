@@ -35,7 +35,8 @@ const Runtime *runtime_find(const char *name, GError **error)
 			return &runtimes[i];
 	}
 	if (name)
-		fail(error, FAULT_SERVICE, "the runtime '%s' is not installed, or is neither crun nor runc", name);
+		fail(error, FAULT_SERVICE, "the runtime '%s' is not installed, or is neither crun nor runc",
+		     name);
 	else
 		fail(error, FAULT_SERVICE, "the host has no OCI runtime; install crun or runc");
 	return NULL;
@@ -43,42 +44,46 @@ const Runtime *runtime_find(const char *name, GError **error)
 
 static json_t *describe_process(void)
 {
-	json_t *capabilities = json_pack("[sssssssssss]", "CAP_SYS_ADMIN", "CAP_NET_ADMIN", "CAP_SETUID", "CAP_SETGID",
-	                                 "CAP_SETPCAP", "CAP_KILL", "CAP_CHOWN", "CAP_DAC_OVERRIDE", "CAP_FOWNER",
-	                                 "CAP_FSETID", "CAP_MKNOD");
+	json_t *capabilities = json_pack("[sssssssssss]", "CAP_SYS_ADMIN", "CAP_NET_ADMIN", "CAP_SETUID",
+	                                 "CAP_SETGID", "CAP_SETPCAP", "CAP_KILL", "CAP_CHOWN",
+	                                 "CAP_DAC_OVERRIDE", "CAP_FOWNER", "CAP_FSETID", "CAP_MKNOD");
 
-	return json_pack("{s:[s], s:s, s:[s], s:{s:i, s:i}, s:b, s:{s:O, s:O, s:o}}", "args", AGENT_HOME "/agent", "cwd",
-	                 "/", "env", "HOME=/", "user", "uid", 0, "gid", 0, "noNewPrivileges", TRUE, "capabilities",
-	                 "bounding", capabilities, "permitted", capabilities, "effective", capabilities);
+	return json_pack("{s:[s], s:s, s:[s], s:{s:i, s:i}, s:b, s:{s:O, s:O, s:o}}", "args",
+	                 AGENT_HOME "/agent", "cwd", "/", "env", "HOME=/", "user", "uid", 0, "gid", 0,
+	                 "noNewPrivileges", TRUE, "capabilities", "bounding", capabilities, "permitted",
+	                 capabilities, "effective", capabilities);
 }
 
 static json_t *describe_mount(const char *destination, const char *type, json_t *options)
 {
-	return json_pack("{s:s, s:s, s:s, s:o}", "destination", destination, "type", type, "source", type, "options",
-	                 options);
+	return json_pack("{s:s, s:s, s:s, s:o}", "destination", destination, "type", type, "source", type,
+	                 "options", options);
 }
 
 static json_t *describe_isolation(const Runtime *runtime, uid_t container_root)
 {
-	json_t *ids = json_pack("[{s:i, s:I, s:i}]", "containerID", 0, "hostID", (json_int_t)container_root, "size",
-	                        IDS_PER_SLOT - 1);
+	json_t *ids = json_pack("[{s:i, s:I, s:i}]", "containerID", 0, "hostID", (json_int_t)container_root,
+	                        "size", IDS_PER_SLOT - 1);
 
-	/* The agent loads the seccomp filters, which the launcher compiles once instead of for each container. */
-	return json_pack("{s:O, s:o, s:s*, s:[{ss}, {ss}, {ss}, {ss}, {ss}, {ss}]}", "uidMappings", ids, "gidMappings",
-	                 ids, "cgroupsPath", runtime->cgroup, "namespaces", "type", "user", "type", "pid", "type",
-	                 "mount", "type", "ipc", "type", "uts", "type", "network");
+	/* The agent loads the seccomp filters, which the launcher compiles once instead of for each
+	 * container. */
+	return json_pack("{s:O, s:o, s:s*, s:[{ss}, {ss}, {ss}, {ss}, {ss}, {ss}]}", "uidMappings", ids,
+	                 "gidMappings", ids, "cgroupsPath", runtime->cgroup, "namespaces", "type", "user",
+	                 "type", "pid", "type", "mount", "type", "ipc", "type", "uts", "type", "network");
 }
 
 gboolean runtime_configure(const Runtime *runtime, uid_t container_root, GError **error)
 {
-	json_auto_t *config = json_pack(
-		"{s:s, s:s, s:{s:s, s:b}, s:o, s:o, s:[o, o, o]}", "ociVersion", "1.0.2", "hostname", "gradespool", "root",
-		"path", ROOTFS, "readonly", TRUE, "process", describe_process(), "linux",
-		describe_isolation(runtime, container_root), "mounts",
-		describe_mount("/proc", "proc", json_pack("[sss]", "nosuid", "nodev", "noexec")),
-		describe_mount("/dev", "tmpfs", json_pack("[ssss]", "nosuid", "noexec", "mode=755", "size=64k")),
-		describe_mount("/dev/pts", "devpts",
-	                       json_pack("[sssss]", "nosuid", "noexec", "newinstance", "ptmxmode=0666", "max=64")));
+	json_auto_t *config =
+		json_pack("{s:s, s:s, s:{s:s, s:b}, s:o, s:o, s:[o, o, o]}", "ociVersion", "1.0.2",
+	                  "hostname", "gradespool", "root", "path", ROOTFS, "readonly", TRUE, "process",
+	                  describe_process(), "linux", describe_isolation(runtime, container_root), "mounts",
+	                  describe_mount("/proc", "proc", json_pack("[sss]", "nosuid", "nodev", "noexec")),
+	                  describe_mount("/dev", "tmpfs",
+	                                 json_pack("[ssss]", "nosuid", "noexec", "mode=755", "size=64k")),
+	                  describe_mount("/dev/pts", "devpts",
+	                                 json_pack("[sssss]", "nosuid", "noexec", "newinstance",
+	                                           "ptmxmode=0666", "max=64")));
 
 	return json_dump_file(config, RUN_FOLDER "/config.json", 0) == 0 ||
 	       fail_errno(error, "cannot write " RUN_FOLDER "/config.json");
@@ -87,14 +92,16 @@ gboolean runtime_configure(const Runtime *runtime, uid_t container_root, GError 
 static _Noreturn void exec_runtime(const Runtime *runtime, const char *command, const char *option)
 {
 	signal(SIGTERM, SIG_DFL);
-	execlp(runtime->name, runtime->name, "--root=" STATE, runtime->cgroup_option, command, option, "gradespool", NULL);
+	execlp(runtime->name, runtime->name, "--root=" STATE, runtime->cgroup_option, command, option,
+	       "gradespool", NULL);
 	say("cannot run %s: %s", runtime->name, g_strerror(errno));
 	_exit(127);
 }
 
 void runtime_exec_run(const Runtime *runtime, int channel, int log)
 {
-	if (dup2(channel, STDIN_FILENO) < 0 || dup2(channel, STDOUT_FILENO) < 0 || dup2(log, STDERR_FILENO) < 0)
+	if (dup2(channel, STDIN_FILENO) < 0 || dup2(channel, STDOUT_FILENO) < 0 ||
+	    dup2(log, STDERR_FILENO) < 0)
 		_exit(127);
 	exec_runtime(runtime, "run", "--bundle=" RUN_FOLDER);
 }

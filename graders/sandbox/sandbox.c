@@ -35,9 +35,11 @@ gboolean sandbox_drop_root(const char *user, GError **error)
 	const struct passwd *account = getpwnam(user);
 
 	if (!account || account->pw_uid == 0)
-		return fail(error, FAULT_SERVICE, "workers need an account other than root, and '%s' is none", user);
-	if (initgroups(user, account->pw_gid) < 0 || setgid(account->pw_gid) < 0 || setuid(account->pw_uid) < 0 ||
-	    prctl(PR_SET_DUMPABLE, 0) < 0 || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0)
+		return fail(error, FAULT_SERVICE, "workers need an account other than root, and '%s' is none",
+		            user);
+	if (initgroups(user, account->pw_gid) < 0 || setgid(account->pw_gid) < 0 ||
+	    setuid(account->pw_uid) < 0 || prctl(PR_SET_DUMPABLE, 0) < 0 ||
+	    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0)
 		return fail_errno(error, "cannot become %s", user);
 	g_setenv("HOME", account->pw_dir, TRUE);
 	return TRUE;
@@ -108,7 +110,8 @@ static gboolean await_agent(int channel, int log, GError **error)
 	g_autofree char *words = g_malloc0(WIRE_MAX_FRAME + 1);
 	FrameHeader header = {0};
 
-	setsockopt(channel, SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){START_TIMEOUT_S, 0}, sizeof(struct timeval));
+	setsockopt(channel, SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){START_TIMEOUT_S, 0},
+	           sizeof(struct timeval));
 	if (wire_receive(channel, &header, words) && header.type == FRAME_READY)
 		return TRUE;
 	if (header.type != FRAME_FAILED && pread(log, words, KIB, 0) <= 0)
@@ -135,8 +138,9 @@ int sandbox_connect(Sandbox *sandbox, GError **error)
 int sandbox_start_reader(Sandbox *sandbox, int input, GError **error)
 {
 	int ends[2] = {-1, -1};
-	gboolean started = pipe2(ends, O_CLOEXEC) == 0 &&
-	                   wire_send_packet(sandbox->socket, &(char){REQUEST_READER}, 1, (int[]){input, ends[1]}, 2);
+	gboolean started =
+		pipe2(ends, O_CLOEXEC) == 0 &&
+		wire_send_packet(sandbox->socket, &(char){REQUEST_READER}, 1, (int[]){input, ends[1]}, 2);
 	g_auto(Fd) ours = ends[0], G_GNUC_UNUSED theirs = ends[1];
 
 	if (!started)

@@ -110,7 +110,8 @@ GBytes *seccomp_for_container(GError **error)
 	int status = add_calls(filter, SCMP_ACT_ALLOW, container_calls);
 
 	for (gsize i = 0; status == 0 && i < G_N_ELEMENTS(families); i++)
-		status = seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(socket), 1, SCMP_A0(SCMP_CMP_EQ, families[i]));
+		status = seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(socket), 1,
+		                          SCMP_A0(SCMP_CMP_EQ, families[i]));
 	return compile(filter, status, error);
 }
 

@@ -40,7 +40,8 @@ bool wire_write(int fd, const void *data, size_t size)
 bool wire_send(int fd, FrameType type, const void *head, size_t head_size, const void *tail, size_t tail_size)
 {
 	FrameHeader header = {type, head_size + tail_size};
-	struct iovec parts[] = {{&header, sizeof header}, {(void *)head, head_size}, {(void *)tail, tail_size}};
+	struct iovec parts[] = {
+		{&header, sizeof header}, {(void *)head, head_size}, {(void *)tail, tail_size}};
 
 	if (head_size + tail_size > WIRE_MAX_FRAME) {
 		errno = E2BIG;
@@ -52,7 +53,8 @@ bool wire_send(int fd, FrameType type, const void *head, size_t head_size, const
 	for (int i = 0; sent >= 0 && i < 3; i++) {
 		size_t done = (size_t)sent < parts[i].iov_len ? (size_t)sent : parts[i].iov_len;
 
-		if (done < parts[i].iov_len && !wire_write(fd, (char *)parts[i].iov_base + done, parts[i].iov_len - done))
+		if (done < parts[i].iov_len &&
+		    !wire_write(fd, (char *)parts[i].iov_base + done, parts[i].iov_len - done))
 			return false;
 		sent -= (ssize_t)done;
 	}

@@ -28,9 +28,10 @@ typedef enum {
 	FRAME_PUT = 1, /* a WireFile and its path; the content follows the frame */
 	FRAME_STDIN,   /* the same, as the next step's input */
 	FRAME_DROP,    /* a layer's number: delete it */
-	FRAME_RUN,     /* a WireStep, then its folder, arguments, environment and paths to collect, each with a NUL */
-	FRAME_TYPE,    /* bytes for the running step's terminal */
-	FRAME_STOP,    /* end the running step */
+	FRAME_RUN,  /* a WireStep, then its folder, arguments, environment and paths to collect, each with a
+	               NUL */
+	FRAME_TYPE, /* bytes for the running step's terminal */
+	FRAME_STOP, /* end the running step */
 	/* From the agent. The three streams come first, in the order of their descriptors. */
 	FRAME_STDOUT,
 	FRAME_STDERR,
@@ -107,7 +108,8 @@ typedef struct {
 /* Each returns false with errno set. The end of the stream is EPIPE. */
 bool wire_read(int fd, void *data, size_t size);
 bool wire_write(int fd, const void *data, size_t size);
-bool wire_send(int fd, FrameType type, const void *head, size_t head_size, const void *tail, size_t tail_size);
+bool wire_send(int fd, FrameType type, const void *head, size_t head_size, const void *tail,
+               size_t tail_size);
 /* `payload` has room for WIRE_MAX_FRAME bytes and the NUL that is put after them. */
 bool wire_receive(int fd, FrameHeader *header, char *payload);
 

@@ -5,7 +5,8 @@
 
 extern const Builder builder_auto, builder_c, builder_cpp, builder_make, builder_python;
 
-const Builder *const builders[] = {&builder_auto, &builder_c, &builder_cpp, &builder_make, &builder_python, NULL};
+const Builder *const builders[] = {&builder_auto, &builder_c,      &builder_cpp,
+                                   &builder_make, &builder_python, NULL};
 
 static gboolean read_builder(const Node *node, void *out, GError **error)
 {
@@ -18,7 +19,8 @@ static const Field build_fields[] = {
 	{"kind", &field_builder, offsetof(BuildSpec, builder), "What builds it."},
 	{"flags", &field_words, offsetof(BuildSpec, flags), "Options for the compiler, make or cmake."},
 	{"libs", &field_words, offsetof(BuildSpec, libs), "Options for the linker, or jar files."},
-	{"sources", &field_texts, offsetof(BuildSpec, sources), "Patterns of the files to compile; all by default."},
+	{"sources", &field_texts, offsetof(BuildSpec, sources),
+         "Patterns of the files to compile; all by default."},
 	{"target", &field_text, offsetof(BuildSpec, target), "The target of make or CMake."},
 	{"main", &field_text, offsetof(BuildSpec, main), "The file or class that starts the program."},
 	{"command", &field_text, offsetof(BuildSpec, command), "A shell command that builds it."},
@@ -57,7 +59,8 @@ gboolean build_settle(BuildSpec *spec, GError **error)
 
 	EACH (Node, key, spec->node->keys)
 		if (!g_strv_contains((const char *const *)taken, key->text))
-			return node_fail(key, error, "a build of kind '%s' takes no '%s'", spec->builder->name, key->text);
+			return node_fail(key, error, "a build of kind '%s' takes no '%s'",
+			                 spec->builder->name, key->text);
 	return TRUE;
 }
 
@@ -80,8 +83,8 @@ static Layer put_compilers(Container *container, const char *flags, GError **err
 	g_autoptr(Files) wrappers = files_new();
 
 	for (gsize i = 0; i < G_N_ELEMENTS(names); i++) {
-		g_autofree char *script =
-			g_strdup_printf("#!/bin/sh\nPATH=${PATH#" ASIDE_FOLDER ":} exec %s \"$@\" %s\n", names[i], flags);
+		g_autofree char *script = g_strdup_printf(
+			"#!/bin/sh\nPATH=${PATH#" ASIDE_FOLDER ":} exec %s \"$@\" %s\n", names[i], flags);
 		g_autoptr(GBytes) content = bytes_from_text(script);
 
 		files_add(wrappers, names[i], MODE_PROGRAM, content);
@@ -126,7 +129,8 @@ const Program *run_program(Run *run, const Memcheck *memcheck, GError **error)
 
 	if (program)
 		return program;
-	program = program_build(&suite->build, run->container, run->files, suite->provided, suite->uses, NULL, error);
+	program = program_build(&suite->build, run->container, run->files, suite->provided, suite->uses, NULL,
+	                        error);
 	return program ? run_keep(run, "program", program, (GDestroyNotify)program_free) : NULL;
 }
 
@@ -143,7 +147,8 @@ gboolean program_fail(Program *program, const char *format, ...)
 	return TRUE;
 }
 
-gboolean program_step(Program *program, const Words *command, const Step *more, Outcome *outcome, GError **error)
+gboolean program_step(Program *program, const Words *command, const Step *more, Outcome *outcome,
+                      GError **error)
 {
 	Step step = more ? *more : (Step){0};
 
@@ -205,27 +210,33 @@ GPtrArray *program_sources(const Program *program, GError **error)
 			files_add(chosen, file->path, file->mode, NULL);
 	}
 
-	g_autoptr(GPtrArray) sources = patterns ? files_list(chosen) : language_sources(chosen, program->language);
+	g_autoptr(GPtrArray) sources =
+		patterns ? files_list(chosen) : language_sources(chosen, program->language);
 	g_autofree char *wanted = g_strdup_printf("a %s file", language_name(program->language));
 
 	for (guint i = 0; i < sources->len; i++)
 		sources->pdata[i] = (File *)files_get(program->files, ((File *)sources->pdata[i])->path);
-	if (sources->len == 0 && !program_lacks(program, patterns ? node_at(patterns, 0)->text : wanted, error))
+	if (sources->len == 0 &&
+	    !program_lacks(program, patterns ? node_at(patterns, 0)->text : wanted, error))
 		return NULL;
 	return g_steal_pointer(&sources);
 }
 
 gboolean program_find(const Program *program, const char *name, const File **found, GError **error)
 {
-	g_autoptr(GPtrArray) staff = program->provided ? files_shallowest(program->provided, name) : g_ptr_array_new();
-	g_autoptr(GPtrArray) matches = staff->len ? g_ptr_array_ref(staff) : files_shallowest(program->files, name);
+	g_autoptr(GPtrArray) staff =
+		program->provided ? files_shallowest(program->provided, name) : g_ptr_array_new();
+	g_autoptr(GPtrArray) matches =
+		staff->len ? g_ptr_array_ref(staff) : files_shallowest(program->files, name);
 
 	*found = matches->len ? matches->pdata[0] : NULL;
-	return matches->len <= 1 || fail(error, FAULT_SUBMISSION, "Your submission holds both %s and %s. Keep one.",
-	                                 (*found)->path, ((const File *)matches->pdata[1])->path);
+	return matches->len <= 1 ||
+	       fail(error, FAULT_SUBMISSION, "Your submission holds both %s and %s. Keep one.",
+	            (*found)->path, ((const File *)matches->pdata[1])->path);
 }
 
-gboolean program_find_main(const Program *program, const char *const *names, const File **found, GError **error)
+gboolean program_find_main(const Program *program, const char *const *names, const File **found,
+                           GError **error)
 {
 	const char *named = program->spec->main;
 

@@ -43,7 +43,8 @@ struct Builder {
 	const char *keys;       /* of `build`, that it takes beside `kind`, `run` and `limits` */
 	const char *usual_file; /* what the least submission holds */
 	const char *marker;     /* a file that makes `auto` pick it */
-	/* Sets `command` if the program is used. A failure of the student's code clears `built`, and is no error. */
+	/* Sets `command` if the program is used. A failure of the student's code clears `built`, and is no
+	 * error. */
 	gboolean (*build)(Program *program, GError **error);
 };
 
@@ -64,7 +65,8 @@ const Program *run_program(Run *run, const Memcheck *memcheck, GError **error);
 /* For builders. A tool that the image lacks is the grader's fault. */
 
 /* Runs a command that changes the program's files. `more` may add flags and paths to collect. */
-gboolean program_step(Program *program, const Words *command, const Step *more, Outcome *outcome, GError **error);
+gboolean program_step(Program *program, const Words *command, const Step *more, Outcome *outcome,
+                      GError **error);
 gboolean program_run(Program *program, const Words *command, GError **error);
 /* Clears `built` and returns TRUE. */
 gboolean program_fail(Program *program, const char *format, ...) G_GNUC_PRINTF(2, 3);
@@ -75,7 +77,8 @@ GPtrArray *program_sources(const Program *program, GError **error);
 /* The shallowest file of that name, in any letter case. Two of them are the submission's fault. */
 gboolean program_find(const Program *program, const char *name, const File **found, GError **error);
 /* The file that `main` names, else one of `names`, else the only source. NULL if there is none. */
-gboolean program_find_main(const Program *program, const char *const *names, const File **found, GError **error);
+gboolean program_find_main(const Program *program, const char *const *names, const File **found,
+                           GError **error);
 
 /* builders/c.c */
 /* The compiler with the assignment's flags and the folders of the submission's headers. */

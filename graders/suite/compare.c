@@ -9,7 +9,8 @@ const CompareSpec compare_default = {.comparison = &comparison_trimmed, .toleran
 
 static gboolean read_comparison(const Node *node, void *out, GError **error)
 {
-	return (*(const Comparison **)out = fields_choose_row(node, "comparison", comparisons, error)) != NULL;
+	return (*(const Comparison **)out = fields_choose_row(node, "comparison", comparisons, error)) !=
+	       NULL;
 }
 
 static const FieldType field_comparison = {read_comparison, .rows = comparisons};
@@ -55,10 +56,12 @@ static GString *in_lower_case(Span span)
 	return lower;
 }
 
-gboolean compare_texts(Run *run, const Test *test, Expected *expected, Span actual, Result *result, GError **error)
+gboolean compare_texts(Run *run, const Test *test, Expected *expected, Span actual, Result *result,
+                       GError **error)
 {
 	if (!expected->content) {
-		expected->content = suite_remember(run->suite, expected->memo, actual.start, span_size(actual));
+		expected->content =
+			suite_remember(run->suite, expected->memo, actual.start, span_size(actual));
 		return TRUE;
 	}
 

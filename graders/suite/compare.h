@@ -31,7 +31,8 @@ extern const CompareSpec compare_default;
 gboolean compare_prepare(Suite *suite, const CompareSpec *spec, const Expected *expected, const Node *node,
                          GError **error);
 /* Judges `actual`, or records it if the expected text is to come from this run. */
-gboolean compare_texts(Run *run, const Test *test, Expected *expected, Span actual, Result *result, GError **error);
+gboolean compare_texts(Run *run, const Test *test, Expected *expected, Span actual, Result *result,
+                       GError **error);
 
 Span span_of_bytes(GBytes *bytes);
 Span span_of_string(const GString *string);

@@ -7,11 +7,14 @@
 #define CONTEXT_LINES 2
 #define WINDOW_LINES 60
 #define MAX_DIFF_LINES 24
+#define MAX_RUN 8
 #define MAX_LINE 160
 
 typedef struct {
 	GString *text;
 	guint lines;
+	char origin; /* of the last line */
+	guint run;   /* lines in a row with that origin */
 } Diff;
 
 static const char *line_start(Span text, const char *at)
@@ -64,7 +67,9 @@ static gboolean only_case_differs(Span a, Span b)
 /* A long line is cut to the part around the column at which the texts first differ. */
 static void add_clipped(GString *window, Span line, gsize column)
 {
-	gsize skip = span_size(line) > MAX_LINE && column > MAX_LINE / 2 ? MIN(column - MAX_LINE / 2, span_size(line)) : 0;
+	gsize skip = span_size(line) > MAX_LINE && column > MAX_LINE / 2
+	                     ? MIN(column - MAX_LINE / 2, span_size(line))
+	                     : 0;
 	gsize length = MIN(span_size(line) - skip, MAX_LINE);
 
 	g_string_append(window, skip ? "…" : "");
@@ -83,7 +88,8 @@ static GString *window_around(Span text, const char *at, gboolean trimmed)
 	for (int i = 0; i < WINDOW_LINES && span_size(rest); i++) {
 		Span line = span_next_line(&rest);
 
-		add_clipped(window, trimmed ? span_trim_end(line) : line, line.start == differing ? at - differing : 0);
+		add_clipped(window, trimmed ? span_trim_end(line) : line,
+		            line.start == differing ? at - differing : 0);
 		if (trimmed || line.end < text.end)
 			g_string_append_c(window, '\n');
 	}
@@ -100,7 +106,8 @@ static void add_visible(GString *text, char c)
 		g_string_append_c(text, c);
 }
 
-static int add_line(const git_diff_delta *delta, const git_diff_hunk *hunk, const git_diff_line *line, void *data)
+static int add_line(const git_diff_delta *delta, const git_diff_hunk *hunk, const git_diff_line *line,
+                    void *data)
 {
 	Diff *diff = data;
 	gboolean changed = line->origin == GIT_DIFF_LINE_ADDITION || line->origin == GIT_DIFF_LINE_DELETION;
@@ -108,6 +115,13 @@ static int add_line(const git_diff_delta *delta, const git_diff_hunk *hunk, cons
 
 	if (!changed && line->origin != GIT_DIFF_LINE_CONTEXT)
 		return 0;
+	diff->run = line->origin == diff->origin ? diff->run + 1 : 1;
+	diff->origin = line->origin;
+	if (diff->run > MAX_RUN) {
+		if (diff->run == MAX_RUN + 1)
+			g_string_append_printf(diff->text, "%c …\n", line->origin);
+		return 0;
+	}
 	if (++diff->lines > MAX_DIFF_LINES) {
 		g_string_append(diff->text, "  …\n");
 		return 1;
@@ -127,6 +141,9 @@ static int add_gap(const git_diff_delta *delta, const git_diff_hunk *hunk, void 
 {
 	const Diff *diff = data;
 
+	/* Further on, a difference may be only that the two windows end at different places. */
+	if (diff->lines && MAX(hunk->old_start, hunk->new_start) > WINDOW_LINES / 2)
+		return 1;
 	g_string_append(diff->text, diff->lines ? "  …\n" : "");
 	return 0;
 }
@@ -134,16 +151,17 @@ static int add_gap(const git_diff_delta *delta, const git_diff_hunk *hunk, void 
 static void show_diff(Result *result, const GString *expected, const GString *actual)
 {
 	static gboolean ready;
-	git_diff_options options = {
-		.version = GIT_DIFF_OPTIONS_VERSION, .flags = GIT_DIFF_FORCE_TEXT, .context_lines = CONTEXT_LINES};
+	git_diff_options options = {.version = GIT_DIFF_OPTIONS_VERSION,
+	                            .flags = GIT_DIFF_FORCE_TEXT,
+	                            .context_lines = CONTEXT_LINES};
 	g_autoptr(GString) text = g_string_new(NULL);
 
 	/* Not at start-up, since it reads the system's certificates. */
 	if (!ready)
 		git_libgit2_init();
 	ready = TRUE;
-	git_diff_buffers(expected->str, expected->len, NULL, actual->str, actual->len, NULL, &options, NULL, NULL, add_gap,
-	                 add_line, &(Diff){text});
+	git_diff_buffers(expected->str, expected->len, NULL, actual->str, actual->len, NULL, &options, NULL,
+	                 NULL, add_gap, add_line, &(Diff){text});
 	result_show_diff(result, "Expected (-) and yours (+)", text->str);
 }
 
@@ -170,8 +188,8 @@ gboolean result_fail_at(Result *result, const Match *match, const char *expected
 	if (span_size(actual) == 0)
 		result_fail(result, VERDICT_WRONG_OUTPUT, "Your %s is empty.", match->label);
 	else
-		result_fail(result, VERDICT_WRONG_OUTPUT, "Your %s differs at line %zu, column %zu%s.", match->label, line,
-		            column, remark);
+		result_fail(result, VERDICT_WRONG_OUTPUT, "Your %s differs at line %zu, column %zu%s.",
+		            match->label, line, column, remark);
 
 	g_autoptr(GString) wanted = window_around(expected, expected_at, trimmed);
 	g_autoptr(GString) got = window_around(actual, actual_at, trimmed);

@@ -10,7 +10,8 @@ const TestSource *const test_sources[] = {&source_cases, NULL};
 
 const Field set_fields[] = {
 	{"needs", &field_texts, offsetof(TestSet, needs), "Tests or groups that must pass first."},
-	{"all_or_nothing", &field_flag, offsetof(TestSet, all_or_nothing), "These tests score only if all pass."},
+	{"all_or_nothing", &field_flag, offsetof(TestSet, all_or_nothing),
+         "These tests score only if all pass."},
 	{"total", &field_points, offsetof(TestSet, total), "Points to share among these tests."},
 	{0},
 };
@@ -58,7 +59,8 @@ static gboolean share_total(Suite *suite, const TestSet *set, GError **error)
 	for (guint i = 0; i < set->count; i++)
 		weight += tests[i]->extra_credit ? 0 : (double)tests[i]->points;
 	if (weight == 0)
-		return node_fail(set->node, error, "no test here has points, so none can get a share of the total");
+		return node_fail(set->node, error,
+		                 "no test here has points, so none can get a share of the total");
 	for (guint i = 0; i < set->count; i++) {
 		if (tests[i]->extra_credit)
 			continue;
@@ -69,8 +71,8 @@ static gboolean share_total(Suite *suite, const TestSet *set, GError **error)
 	return TRUE;
 }
 
-static gboolean add_entry(Suite *suite, const Node *written, const Node *outer, const TestSet *parent, guint depth,
-                          GError **error);
+static gboolean add_entry(Suite *suite, const Node *written, const Node *outer, const TestSet *parent,
+                          guint depth, GError **error);
 
 static gboolean expand_source(Suite *suite, const TestSource *source, Node *entry, TestSet *set, guint depth,
                               GError **error)
@@ -78,7 +80,8 @@ static gboolean expand_source(Suite *suite, const TestSource *source, Node *entr
 	g_autoptr(GPtrArray) entries = g_ptr_array_new_with_free_func((GDestroyNotify)node_unref);
 	g_autofree void *spec = g_malloc0(source->spec_size);
 
-	if (!take_fields(suite, entry, source->fields, spec, error) || !source->expand(suite, spec, entry, entries, error))
+	if (!take_fields(suite, entry, source->fields, spec, error) ||
+	    !source->expand(suite, spec, entry, entries, error))
 		return FALSE;
 
 	const Node *name = node_get(entry, "name");
@@ -96,13 +99,14 @@ static gboolean expand_source(Suite *suite, const TestSource *source, Node *entr
 	return entries->len || node_fail(entry, error, "this '%s' gives no tests", source->key);
 }
 
-static gboolean add_entry(Suite *suite, const Node *written, const Node *outer, const TestSet *parent, guint depth,
-                          GError **error)
+static gboolean add_entry(Suite *suite, const Node *written, const Node *outer, const TestSet *parent,
+                          guint depth, GError **error)
 {
 	const TestSource *const *source = test_sources;
 
 	if (written->kind != NODE_MAP)
-		return node_fail(written, error, "a test is a map of keys, such as {name: adds, stdout: \"5\"}");
+		return node_fail(written, error,
+		                 "a test is a map of keys, such as {name: adds, stdout: \"5\"}");
 	if (depth > MAX_NESTING)
 		return node_fail(written, error, "tests are nested more than %d deep", MAX_NESTING);
 
@@ -115,7 +119,8 @@ static gboolean add_entry(Suite *suite, const Node *written, const Node *outer, 
 		return FALSE;
 	while (*source && !node_get(entry, (*source)->key))
 		source++;
-	if (*source ? !expand_source(suite, *source, entry, set, depth, error) : !suite_add_test(suite, entry, set, error))
+	if (*source ? !expand_source(suite, *source, entry, set, depth, error)
+	            : !suite_add_test(suite, entry, set, error))
 		return FALSE;
 	if (!*source)
 		set->name = ((const Test *)suite->tests->pdata[set->first])->name;
@@ -126,7 +131,8 @@ static gboolean add_entry(Suite *suite, const Node *written, const Node *outer, 
 gboolean suite_expand(Suite *suite, const Node *entries, GError **error)
 {
 	if (entries->kind != NODE_LIST || entries->items->len == 0)
-		return node_fail(entries, error, "'tests' takes a list of one test or more, each after a '-'");
+		return node_fail(entries, error,
+		                 "'tests' takes a list of one test or more, each after a '-'");
 	EACH (Node, entry, entries->items)
 		if (!add_entry(suite, entry, NULL, NULL, 0, error))
 			return FALSE;

@@ -3,7 +3,14 @@
 
 #include "config/files.h"
 
-typedef enum { LANGUAGE_C, LANGUAGE_CPP, LANGUAGE_PYTHON, LANGUAGE_JAVA, LANGUAGE_JAVASCRIPT, LANGUAGE_NONE } Language;
+typedef enum {
+	LANGUAGE_C,
+	LANGUAGE_CPP,
+	LANGUAGE_PYTHON,
+	LANGUAGE_JAVA,
+	LANGUAGE_JAVASCRIPT,
+	LANGUAGE_NONE
+} Language;
 
 #define HEADER_ENDINGS ".h .hh .hpp .hxx .tpp"
 

@@ -40,7 +40,8 @@ static gboolean resolve_needs(Suite *suite, GError **error)
 			if (!needed) {
 				g_autofree gpointer *names = g_hash_table_get_keys_as_array(by_name, NULL);
 
-				fields_choose(node_at(set->needs, i), "test", (const char *const *)names, error);
+				fields_choose(node_at(set->needs, i), "test", (const char *const *)names,
+				              error);
 				return FALSE;
 			}
 			g_ptr_array_add(set->needed, needed);
@@ -74,25 +75,28 @@ static gboolean place_test(Walk *walk, Test *test, GError **error)
 	if (walk->marks[test->index] == PLACED)
 		return TRUE;
 	if (walk->marks[test->index] == OPEN)
-		return node_fail(test->node, error, "the needs of '%s' form a cycle that leads back to it", test->name);
+		return node_fail(test->node, error, "the needs of '%s' form a cycle that leads back to it",
+		                 test->name);
 	walk->marks[test->index] = OPEN;
 	for (const TestSet *set = test->set; set; set = set->parent) {
 		const Test *first = walk->suite->tests->pdata[set->first];
 
 		if (set->all_or_nothing && first->visibility != test->visibility)
-			return node_fail(test->node, error,
-			                 "tests that are all or nothing need one visibility, or the score would give "
-			                 "the withheld ones away");
+			return node_fail(
+				test->node, error,
+				"tests that are all or nothing need one visibility, or the score would give "
+				"the withheld ones away");
 		EACH (TestSet, needed, set->needed) {
 			const Test *precursor = place_set(walk, needed, error);
 
 			if (!precursor)
 				return FALSE;
 			if (precursor->visibility > test->visibility)
-				return node_fail(set->needs, error,
-				                 "'%s' is shown sooner than '%s', so it cannot need it without giving its "
-				                 "verdict away",
-				                 test->name, precursor->name);
+				return node_fail(
+					set->needs, error,
+					"'%s' is shown sooner than '%s', so it cannot need it without giving its "
+					"verdict away",
+					test->name, precursor->name);
 		}
 	}
 	walk->marks[test->index] = PLACED;

@@ -10,14 +10,15 @@ gboolean process_begin(Process *process, Run *run, const Test *test, Result *res
 
 	if (!program)
 		return FALSE;
-	*process = (Process){.run = run,
-	                     .test = test,
-	                     .program = program,
-	                     .subject = "Your program",
-	                     .step = {.layers = {program->layer}, .limits = test->limits, .input = test->input},
-	                     .command = words_new(NULL),
-	                     .variables = words_new(NULL),
-	                     .collect = words_new(NULL)};
+	*process =
+		(Process){.run = run,
+	                  .test = test,
+	                  .program = program,
+	                  .subject = "Your program",
+	                  .step = {.layers = {program->layer}, .limits = test->limits, .input = test->input},
+	                  .command = words_new(NULL),
+	                  .variables = words_new(NULL),
+	                  .collect = words_new(NULL)};
 	EACH (Expected, written, test->writes)
 		words_add(process->collect, written->label, NULL);
 	if (!program->built) {
@@ -88,10 +89,11 @@ gboolean process_run(Process *process, Result *result, GError **error)
 /* Runtimes that give up by themselves before the kernel has to kill them. */
 static gboolean ran_out_of_memory(const Outcome *outcome)
 {
-	static const char *const signs[] = {"java.lang.OutOfMemoryError: Java heap", "\nMemoryError", "std::bad_alloc",
-	                                    "JavaScript heap out of memory"};
+	static const char *const signs[] = {"java.lang.OutOfMemoryError: Java heap", "\nMemoryError",
+	                                    "std::bad_alloc", "JavaScript heap out of memory"};
 
-	for (gsize i = 0; outcome->end <= END_SIGNALLED && !outcome_succeeded(outcome) && i < G_N_ELEMENTS(signs); i++)
+	for (gsize i = 0;
+	     outcome->end <= END_SIGNALLED && !outcome_succeeded(outcome) && i < G_N_ELEMENTS(signs); i++)
 		if (strstr(outcome->err->str, signs[i]))
 			return TRUE;
 	return FALSE;
@@ -102,7 +104,8 @@ gboolean process_crashed(const Process *process, Result *result)
 	const Outcome *outcome = &process->outcome;
 
 	if (ran_out_of_memory(outcome))
-		result_fail_by_end(result, process->subject, &(Outcome){.end = END_MEMORY_LIMIT}, &process->step.limits);
+		result_fail_by_end(result, process->subject, &(Outcome){.end = END_MEMORY_LIMIT},
+		                   &process->step.limits);
 	else if (outcome->end != END_EXITED)
 		result_fail_by_end(result, process->subject, outcome, &process->step.limits);
 	return result->verdict != VERDICT_PASSED;
@@ -114,7 +117,8 @@ static gboolean judge_texts(const Process *process, Result *result, GError **err
 	const Outcome *outcome = &process->outcome;
 	Run *run = process->run;
 
-	if (test->output && !compare_texts(run, test, test->output, span_of_string(outcome->out), result, error))
+	if (test->output &&
+	    !compare_texts(run, test, test->output, span_of_string(outcome->out), result, error))
 		return FALSE;
 	if (test->errors && result->verdict == VERDICT_PASSED &&
 	    !compare_texts(run, test, test->errors, span_of_string(outcome->err), result, error))
@@ -125,8 +129,8 @@ static gboolean judge_texts(const Process *process, Result *result, GError **err
 		if (result->verdict != VERDICT_PASSED)
 			break;
 		if (!written)
-			return result_fail(result, VERDICT_WRONG_OUTPUT, "%s did not write the file %s.", process->subject,
-			                   expected->label);
+			return result_fail(result, VERDICT_WRONG_OUTPUT, "%s did not write the file %s.",
+			                   process->subject, expected->label);
 		if (!compare_texts(run, test, expected, span_of_bytes(written->content), result, error))
 			return FALSE;
 	}

@@ -69,5 +69,6 @@ gboolean result_fail_by_end(Result *result, const char *subject, const Outcome *
 	Verdict verdict = outcome->end <= END_STARVED ? verdicts[outcome->end] : VERDICT_PASSED;
 	g_autofree char *end = outcome_describe(outcome, limits);
 
-	return result_fail(result, verdict == VERDICT_PASSED ? VERDICT_RUNTIME_ERROR : verdict, "%s %s.", subject, end);
+	return result_fail(result, verdict == VERDICT_PASSED ? VERDICT_RUNTIME_ERROR : verdict, "%s %s.",
+	                   subject, end);
 }

@@ -134,7 +134,8 @@ static Points score_of(Grading *grading, const Test *test)
 		const Test *failure = set->all_or_nothing ? first_failure(grading, set) : NULL;
 
 		if (failure && result->verdict == VERDICT_PASSED)
-			result_fail(result, VERDICT_PASSED, "This scores only once '%s' passes too.", failure->name);
+			result_fail(result, VERDICT_PASSED, "This scores only once '%s' passes too.",
+			            failure->name);
 		if (failure)
 			return 0;
 	}
@@ -162,7 +163,8 @@ static json_t *describe_test(const Test *test, const Result *result, Points scor
 		json_object_set(entry, "details", result->details);
 	if (result->measured) {
 		json_object_set_new(entry, "cpu_ms", json_integer((json_int_t)(result->cpu_us / 1000)));
-		json_object_set_new(entry, "memory_kib", json_integer((json_int_t)(result->peak_memory / KIB)));
+		json_object_set_new(entry, "memory_kib",
+		                    json_integer((json_int_t)(result->peak_memory / KIB)));
 	}
 	return entry;
 }
@@ -182,7 +184,8 @@ static json_t *write_report(Grading *grading, const Program *program)
 		shares_process |= test->kind->shares_process || test->memcheck;
 	}
 
-	json_t *report = report_new(shares_process ? "shared_process" : "outside_container", score, max_score);
+	json_t *report =
+		report_new(shares_process ? "shared_process" : "outside_container", score, max_score);
 	json_t *build = json_pack("{s:b}", "ok", program->built);
 	g_autofree char *log = text_excerpt(program->log->str, program->log->len, MAX_BUILD_LOG);
 

@@ -44,7 +44,8 @@ static Files *at_project_root(Files *files, const char *required)
 		return g_tree_ref(files);
 	if (namesakes->len == 1) {
 		const char *found = ((const File *)namesakes->pdata[0])->path;
-		gboolean deeper = ends_in_path(found, required), unwrapped = !deeper && ends_in_path(required, found);
+		gboolean deeper = ends_in_path(found, required),
+			 unwrapped = !deeper && ends_in_path(required, found);
 		g_autofree char *from = g_strndup(found, deeper ? strlen(found) - strlen(required) : 0);
 		g_autofree char *to = g_strndup(required, unwrapped ? strlen(required) - strlen(found) : 0);
 
@@ -86,7 +87,8 @@ static gboolean check_required(const Suite *suite, Files *files, Files *submissi
 
 	for (guint i = 0; i < node_count(suite->require); i++)
 		if (!find_required(files, node_at(suite->require, i)->text))
-			g_string_append_printf(missing, "%s%s", missing->len ? ", " : "", node_at(suite->require, i)->text);
+			g_string_append_printf(missing, "%s%s", missing->len ? ", " : "",
+			                       node_at(suite->require, i)->text);
 	if (missing->len == 0)
 		return intake_check_tree(files, error);
 
@@ -111,7 +113,8 @@ static GHashTable *index_provided(const Suite *suite)
 
 	g_hash_table_insert(taken, g_strdup(BUILD_OUTPUT), "file");
 	EACH (File, file, all) {
-		g_hash_table_insert(taken, g_ascii_strdown(file->path, -1), S_ISDIR(file->mode) ? "folder" : "file");
+		g_hash_table_insert(taken, g_ascii_strdown(file->path, -1),
+		                    S_ISDIR(file->mode) ? "folder" : "file");
 		for (const char *slash = file->path; (slash = strchr(slash + 1, '/'));)
 			g_hash_table_insert(taken, g_ascii_strdown(file->path, slash - file->path), "folder");
 	}
@@ -146,9 +149,11 @@ Files *suite_arrange(const Suite *suite, Files *submission, GError **error)
 	g_autoptr(GHashTable) taken = index_provided(suite);
 	Files *kept = files_new();
 
-	/* What the student's own machine built would be graded in place of the sources, or break the build. */
+	/* What the student's own machine built would be graded in place of the sources, or break the build.
+	 */
 	EACH (File, file, all) {
-		gboolean stale = file_is_compiled(file) || g_str_equal(path_name(file->path), "CMakeCache.txt") ||
+		gboolean stale = file_is_compiled(file) ||
+		                 g_str_equal(path_name(file->path), "CMakeCache.txt") ||
 		                 strstr(file->path, "CMakeFiles/");
 
 		if ((!stale || is_required(suite, file->path)) && !is_displaced(taken, file->path))

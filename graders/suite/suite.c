@@ -17,17 +17,21 @@ typedef struct {
 	const char *schema;
 } SuiteKeys;
 
-static const FieldType field_tests = {.schema = "{'type':'array','minItems':1,'items':{'$ref':'#/$defs/entry'}}"};
+static const FieldType field_tests = {
+	.schema = "{'type':'array','minItems':1,'items':{'$ref':'#/$defs/entry'}}"};
 static const FieldType field_path = {.schema = "{'type':'string'}"};
 
 const Field suite_fields[] = {
 	{"build", &field_build, offsetof(SuiteKeys, build), "How a submission is built and run."},
 	{"require", &field_texts, offsetof(SuiteKeys, require), "Files that a submission must hold."},
-	{"provide", &field_files, offsetof(SuiteKeys, provide), "Staff files that join or replace the student's."},
-	{"compare", &field_compare, offsetof(SuiteKeys, compare), "How output is compared, unless a test differs."},
+	{"provide", &field_files, offsetof(SuiteKeys, provide),
+         "Staff files that join or replace the student's."},
+	{"compare", &field_compare, offsetof(SuiteKeys, compare),
+         "How output is compared, unless a test differs."},
 	{"limits", &field_limits, offsetof(SuiteKeys, limits), "The limits of each test."},
 	{"tests", &field_tests, offsetof(SuiteKeys, tests), "The tests."},
-	{"solution", &field_path, offsetof(SuiteKeys, solution), "The reference solution: a file or a folder."},
+	{"solution", &field_path, offsetof(SuiteKeys, solution),
+         "The reference solution: a file or a folder."},
 	{"samples", &field_text_map, offsetof(SuiteKeys, samples),
          "Other solutions, each with its score, its percentage or a verdict that it gets."},
 	{"empty_score", &field_points, offsetof(SuiteKeys, empty_score), "What empty files may score."},
@@ -78,7 +82,8 @@ Run *suite_solution(Suite *suite, const Node *wanted_by, GError **error)
 	if (suite->solution_run)
 		return suite->solution_run;
 	if (!suite->solution) {
-		node_fail(wanted_by, error, "this needs a reference solution; name its file or folder with 'solution'");
+		node_fail(wanted_by, error,
+		          "this needs a reference solution; name its file or folder with 'solution'");
 		return NULL;
 	}
 
@@ -116,7 +121,8 @@ static gboolean record_from_solution(Suite *suite, GError **error)
 		if (!run || !test->kind->run(run, test, &result, error))
 			return FALSE;
 		if (result.verdict != VERDICT_PASSED)
-			return node_fail(test->node, error, "the solution fails '%s': %s", test->name, result.message);
+			return node_fail(test->node, error, "the solution fails '%s': %s", test->name,
+			                 result.message);
 	}
 	return TRUE;
 }
@@ -127,8 +133,10 @@ static gboolean add_sample(Suite *suite, const Node *path, const Node *expectati
 
 	if (!files)
 		return FALSE;
-	return assignment_add_sample(suite->assignment, path->text, files, expectation ? expectation->text : "100%") ||
-	       node_fail(expectation, error, "expected a score, a percentage or a verdict, such as 2, 50%% or time_limit");
+	return assignment_add_sample(suite->assignment, path->text, files,
+	                             expectation ? expectation->text : "100%") ||
+	       node_fail(expectation, error,
+	                 "expected a score, a percentage or a verdict, such as 2, 50%% or time_limit");
 }
 
 static gboolean add_samples(Suite *suite, const SuiteKeys *keys, GError **error)
@@ -183,8 +191,10 @@ static gboolean load(Assignment *assignment, const File *marker, Container *cont
 	suite->tests = suite_own(suite, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
 	suite->order = suite_own(suite, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
 	suite->sets = suite_own(suite, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
-	suite->helpers = suite_own(suite, g_hash_table_new(g_str_hash, g_str_equal), (GDestroyNotify)g_hash_table_unref);
-	suite->document = suite_own(suite, node_parse(marker->path, marker->content, error), (GDestroyNotify)node_unref);
+	suite->helpers = suite_own(suite, g_hash_table_new(g_str_hash, g_str_equal),
+	                           (GDestroyNotify)g_hash_table_unref);
+	suite->document = suite_own(suite, node_parse(marker->path, marker->content, error),
+	                            (GDestroyNotify)node_unref);
 	suite->container = container;
 
 	gboolean loaded = suite->document && read_suite(suite, error);
@@ -207,4 +217,5 @@ static void suite_free(gpointer data)
 	g_free(suite);
 }
 
-const Format format_suite = {{"assignment.yaml", "assignment.yml", "assignment.json"}, load, suite_grade, suite_free};
+const Format format_suite = {
+	{"assignment.yaml", "assignment.yml", "assignment.json"}, load, suite_grade, suite_free};

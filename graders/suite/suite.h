@@ -201,4 +201,5 @@ void result_show(Result *result, const char *label, const char *text, gsize size
 void result_show_ending(Result *result, const char *label, const GString *text);
 void result_show_diff(Result *result, const char *label, const char *diff);
 /* Fails the test for the way in which its step ended. */
-gboolean result_fail_by_end(Result *result, const char *subject, const Outcome *outcome, const Limits *limits);
+gboolean result_fail_by_end(Result *result, const char *subject, const Outcome *outcome,
+                            const Limits *limits);

@@ -35,20 +35,23 @@ static gboolean read_exit(const Node *node, void *out, GError **error)
 	return TRUE;
 }
 
-static const FieldType field_visibility = {read_visibility,
-                                           "{'enum':['visible','after_due_date','after_published','hidden']}"};
-static const FieldType field_exit = {read_exit,
-                                     "{'anyOf':[{'type':'integer','minimum':0,'maximum':255},{'const':'any'}]}"};
+static const FieldType field_visibility = {
+	read_visibility, "{'enum':['visible','after_due_date','after_published','hidden']}"};
+static const FieldType field_exit = {
+	read_exit, "{'anyOf':[{'type':'integer','minimum':0,'maximum':255},{'const':'any'}]}"};
 
 const Field test_fields[] = {
 	{"name", &field_text, offsetof(TestKeys, test.name), "What the report calls it, and `needs` too."},
 	{"description", &field_text, offsetof(TestKeys, test.description), "What it checks."},
 	{"hint", &field_text, offsetof(TestKeys, test.hint), "Shown when it fails."},
 	{"points", &field_points, offsetof(TestKeys, points), "What each test is worth; 1 by default."},
-	{"extra_credit", &field_flag, offsetof(TestKeys, test.extra_credit), "Its points are not in the maximum."},
+	{"extra_credit", &field_flag, offsetof(TestKeys, test.extra_credit),
+         "Its points are not in the maximum."},
 	{"visibility", &field_visibility, offsetof(TestKeys, test.visibility), "When students see it."},
-	{"limits", &field_limits, offsetof(TestKeys, test.limits), "Limits that differ from the assignment's."},
-	{"files", &field_files, offsetof(TestKeys, files), "Staff files for the working folder of this test alone."},
+	{"limits", &field_limits, offsetof(TestKeys, test.limits),
+         "Limits that differ from the assignment's."},
+	{"files", &field_files, offsetof(TestKeys, files),
+         "Staff files for the working folder of this test alone."},
 	{0},
 };
 
@@ -62,12 +65,14 @@ const Field text_fields[] = {
 	{"stdin", &field_content, offsetof(TestKeys, input), "Standard input."},
 	{"stdout", &field_expected, offsetof(TestKeys, output), "The expected standard output."},
 	{"stderr", &field_expected, offsetof(TestKeys, errors), "The expected standard error."},
-	{"writes", &field_map, offsetof(TestKeys, writes), "Files that the program must write, with their contents."},
+	{"writes", &field_map, offsetof(TestKeys, writes),
+         "Files that the program must write, with their contents."},
 	{"compare", &field_compare, offsetof(TestKeys, test.compare), "How these texts are compared."},
 	{0},
 };
 
-static gboolean expect(Suite *suite, Test *test, const Node *node, const char *label, Expected **out, GError **error)
+static gboolean expect(Suite *suite, Test *test, const Node *node, const char *label, Expected **out,
+                       GError **error)
 {
 	if (!node)
 		return TRUE;
@@ -82,7 +87,8 @@ static gboolean resolve_values(Suite *suite, Test *test, const TestKeys *keys, G
 	for (guint i = 0; keys->writes && i < keys->writes->keys->len; i++) {
 		Expected *written = NULL;
 
-		if (!expect(suite, test, keys->writes->items->pdata[i], node_key_at(keys->writes, i), &written, error))
+		if (!expect(suite, test, keys->writes->items->pdata[i], node_key_at(keys->writes, i),
+		            &written, error))
 			return FALSE;
 		g_ptr_array_add(test->writes, written);
 	}
@@ -168,7 +174,8 @@ gboolean suite_add_test(Suite *suite, const Node *node, const TestSet *set, GErr
 
 	g_ptr_array_add(suite->tests, test);
 	suite->uses |= (*kind)->uses;
-	if (!resolve_values(suite, test, &keys, error) || ((*kind)->load && !(*kind)->load(suite, test, error)))
+	if (!resolve_values(suite, test, &keys, error) ||
+	    ((*kind)->load && !(*kind)->load(suite, test, error)))
 		return FALSE;
 	if (!test->name)
 		test->name = suite_own(suite, g_strdup_printf("test %u", test->index + 1), g_free);

@@ -5,7 +5,8 @@
 
 static const Field limit_fields[] = {
 	{"time", &field_duration, offsetof(Limits, cpu_ms), "CPU time, of all processes together."},
-	{"wall", &field_duration, offsetof(Limits, wall_ms), "Time on the clock, less any wait for a processor."},
+	{"wall", &field_duration, offsetof(Limits, wall_ms),
+         "Time on the clock, less any wait for a processor."},
 	{"memory", &field_size, offsetof(Limits, memory), "Memory in use."},
 	{"processes", &field_count, offsetof(Limits, processes), "Processes and threads at a time."},
 	{"output", &field_size, offsetof(Limits, output), "Bytes on each output stream."},
@@ -32,8 +33,8 @@ static gboolean read_points(const Node *node, void *out, GError **error)
 	       (*(double *)out <= MAX_POINTS || node_fail(node, error, "points can be 1000000 at most"));
 }
 
-#define CONTENT(keys) \
-	"{'type':['string','number','boolean','object'],'minProperties':1,'maxProperties':1," \
+#define CONTENT(keys)                                                                                        \
+	"{'type':['string','number','boolean','object'],'minProperties':1,'maxProperties':1,"                \
 	"'propertyNames':{'enum':[" keys "]},'additionalProperties':{'type':'string'}}"
 
 const FieldType field_limits = {read_limits, .fields = limit_fields};
@@ -105,9 +106,11 @@ static const File *named_file(const Suite *suite, const Node *node, GError **err
 GBytes *value_content(Suite *suite, const Node *node, GError **error)
 {
 	if (node->kind == NODE_SCALAR)
-		return suite_own(suite, g_bytes_new_static(node->text, node->size), (GDestroyNotify)g_bytes_unref);
+		return suite_own(suite, g_bytes_new_static(node->text, node->size),
+		                 (GDestroyNotify)g_bytes_unref);
 	if (node->kind == NODE_LIST) {
-		node_fail(node, error, "expected text or {file: PATH}; quote text that starts with a bracket");
+		node_fail(node, error,
+		          "expected text or {file: PATH}; quote text that starts with a bracket");
 		return NULL;
 	}
 
@@ -202,7 +205,8 @@ static gboolean add_named(Suite *suite, Files *files, const Node *name, const No
 	GBytes *content = value_content(suite, value, error);
 
 	if (content)
-		files_add(files, path, g_str_has_prefix(value->text, "#!") ? MODE_PROGRAM : MODE_FILE, content);
+		files_add(files, path, g_str_has_prefix(value->text, "#!") ? MODE_PROGRAM : MODE_FILE,
+		          content);
 	return content != NULL;
 }
 
@@ -217,5 +221,6 @@ Files *value_files(Suite *suite, const Node *node, GError **error)
 	for (guint i = 0; node->kind != NODE_MAP && i < node_count(node); i++)
 		if (!add_matches(suite, files, node_at(node, i), error))
 			return NULL;
-	return intake_check_tree(files, &cause) || node_fail(node, error, "%s", cause->message) ? files : NULL;
+	return intake_check_tree(files, &cause) || node_fail(node, error, "%s", cause->message) ? files
+	                                                                                        : NULL;
 }

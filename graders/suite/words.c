@@ -58,7 +58,8 @@ char *words_quote(const Words *words)
 	GString *line = g_string_new(NULL);
 
 	EACH (char, word, words) {
-		gboolean plain = *word && !word[strspn(word, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "%+,-./:=@_")];
+		gboolean plain =
+			*word && !word[strspn(word, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "%+,-./:=@_")];
 		g_autofree char *quoted = plain ? g_strdup(word) : g_shell_quote(word);
 
 		g_string_append_printf(line, "%s%s", line->len ? " " : "", quoted);

@@ -30,8 +30,8 @@ void lanes_open(void)
 		for (int i = 0; i < CONTROLLERS; i++) {
 			char path[80];
 
-			snprintf(path, sizeof path, AGENT_HOME "/cgroup/%s/%s", unified ? "unified" : controllers[i],
-			         lane ? "build" : "test");
+			snprintf(path, sizeof path, AGENT_HOME "/cgroup/%s/%s",
+			         unified ? "unified" : controllers[i], lane ? "build" : "test");
 			lanes[lane].folders[i] = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 			if (lanes[lane].folders[i] < 0)
 				die("open %s", path);
@@ -105,7 +105,8 @@ uint64_t lane_cpu_us(const Lane *lane)
 {
 	int folder = lane->folders[CPUACCT];
 
-	return unified ? read_number(folder, "cpu.stat", "usage_usec ") : read_number(folder, "cpuacct.usage", "") / 1000;
+	return unified ? read_number(folder, "cpu.stat", "usage_usec ")
+	               : read_number(folder, "cpuacct.usage", "") / 1000;
 }
 
 Usage lane_usage(const Lane *lane)
@@ -114,7 +115,8 @@ Usage lane_usage(const Lane *lane)
 
 	return (Usage){
 		.cpu_us = lane_cpu_us(lane),
-		.oom_kills = read_number(folder, unified ? "memory.events" : "memory.oom_control", "\noom_kill "),
+		.oom_kills =
+			read_number(folder, unified ? "memory.events" : "memory.oom_control", "\noom_kill "),
 		.limit_hits = unified ? read_number(folder, "memory.events", "\nmax ")
 	                              : read_number(folder, "memory.failcnt", ""),
 	};

@@ -46,7 +46,8 @@ static struct sock_fprog filter_read(const char *path)
 	struct stat status;
 	void *code;
 
-	if (fd < 0 || fstat(fd, &status) < 0 || !(code = malloc(status.st_size)) || !wire_read(fd, code, status.st_size))
+	if (fd < 0 || fstat(fd, &status) < 0 || !(code = malloc(status.st_size)) ||
+	    !wire_read(fd, code, status.st_size))
 		die("read %s", path);
 	close(fd);
 	return (struct sock_fprog){status.st_size / sizeof(struct sock_filter), code};

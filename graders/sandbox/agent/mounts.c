@@ -33,7 +33,8 @@ static void mount_layers(const Step *step, unsigned long flags)
 		return;
 	}
 	if (keep) {
-		length = sprintf(options, "upperdir=%s,workdir=" STORE "/overlay", store_layer(layers[--count]));
+		length = sprintf(options, "upperdir=%s,workdir=" STORE "/overlay",
+		                 store_layer(layers[--count]));
 	} else {
 		MUST(mkdir(SCRATCH "/upper", 0755));
 		MUST(chown(SCRATCH "/upper", USER_STUDENT, USER_STUDENT));
@@ -51,7 +52,8 @@ void mounts_prepare(const Step *step)
 	unsigned long flags = step->wire.flags & STEP_NO_LINKS ? MS_NOSYMFOLLOW : 0;
 	char options[80];
 
-	snprintf(options, sizeof options, "mode=0700,size=%" PRIu64 ",nr_inodes=%d", step->wire.limits.disk, MAX_INODES);
+	snprintf(options, sizeof options, "mode=0700,size=%" PRIu64 ",nr_inodes=%d", step->wire.limits.disk,
+	         MAX_INODES);
 	MUST(mount("tmpfs", SCRATCH, "tmpfs", HARMLESS | flags, options));
 	MUST(mkdir(SCRATCH "/tmp", 01777));
 	MUST(mkdir(SCRATCH "/shm", 01777));
@@ -68,7 +70,8 @@ void mounts_prepare(const Step *step)
 void mounts_add_proc(void)
 {
 	/* What tells about the host. The rest that runtimes mask is closed to all but the host's root. */
-	static const char *const masked[] = {"/proc/cmdline", "/proc/keys", "/proc/sched_debug", "/proc/interrupts"};
+	static const char *const masked[] = {"/proc/cmdline", "/proc/keys", "/proc/sched_debug",
+	                                     "/proc/interrupts"};
 
 	MUST(mount("proc", "/proc", "proc", HARMLESS | MS_NOEXEC, "hidepid=invisible"));
 	for (size_t i = 0; i < sizeof masked / sizeof *masked; i++)

@@ -258,13 +258,15 @@ static void settle(Watch *watch)
 	if (!watch->decided) {
 		outcome->end = END_STARVED;
 	} else if (after.oom_kills > watch->before.oom_kills) {
-		bool supervisor_lived = watch->step->wire.flags & STEP_SUPERVISOR && outcome->end == END_EXITED;
+		bool supervisor_lived =
+			watch->step->wire.flags & STEP_SUPERVISOR && outcome->end == END_EXITED;
 
 		if (after.limit_hits == watch->before.limit_hits)
 			outcome->end = END_STARVED;
 		else if (!supervisor_lived)
 			outcome->end = END_MEMORY_LIMIT;
-	} else if (outcome->end <= END_SIGNALLED && outcome->cpu_us > watch->step->wire.limits.cpu_ms * 1000) {
+	} else if (outcome->end <= END_SIGNALLED &&
+	           outcome->cpu_us > watch->step->wire.limits.cpu_ms * 1000) {
 		outcome->end = END_CPU_LIMIT;
 	}
 }

@@ -146,10 +146,12 @@ static bool collect_folder(int root, int fd, const char *path, bool names_only, 
 	for (struct dirent *entry; fits && (entry = readdir(folder));) {
 		char inner[MAX_COLLECTED_PATH];
 
-		if (entry->d_type == DT_LNK || strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0)
+		if (entry->d_type == DT_LNK || strcmp(entry->d_name, ".") == 0 ||
+		    strcmp(entry->d_name, "..") == 0)
 			continue;
 		if (snprintf(inner, sizeof inner, "%s/%s", path, entry->d_name) < (int)sizeof inner)
-			fits = store_collect(root, inner + (strcmp(path, ".") == 0 ? 2 : 0), names_only, budget);
+			fits = store_collect(root, inner + (strcmp(path, ".") == 0 ? 2 : 0), names_only,
+			                     budget);
 	}
 	closedir(folder);
 	return fits;
@@ -158,7 +160,8 @@ static bool collect_folder(int root, int fd, const char *path, bool names_only, 
 bool store_collect(int folder, const char *path, bool names_only, uint64_t *budget)
 {
 	/* The step's processes are gone, but it may have left a pipe, or a link that leads out. */
-	struct open_how how = {.flags = O_RDONLY | O_NONBLOCK | O_CLOEXEC, .resolve = RESOLVE_BENEATH | RESOLVE_NO_XDEV};
+	struct open_how how = {.flags = O_RDONLY | O_NONBLOCK | O_CLOEXEC,
+	                       .resolve = RESOLVE_BENEATH | RESOLVE_NO_XDEV};
 	int fd = (int)syscall(SYS_openat2, folder, path, &how, sizeof how);
 	struct stat status;
 

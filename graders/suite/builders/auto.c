@@ -7,8 +7,10 @@ static const Builder *pick(const Program *program)
 	guint least = G_MAXUINT;
 
 	for (const Builder *const *builder = builders; *builder; builder++) {
-		g_autoptr(GPtrArray) markers = (*builder)->marker ? files_shallowest(program->files, (*builder)->marker) : NULL;
-		guint depth = markers && markers->len ? path_depth(((File *)markers->pdata[0])->path) : G_MAXUINT;
+		g_autoptr(GPtrArray) markers =
+			(*builder)->marker ? files_shallowest(program->files, (*builder)->marker) : NULL;
+		guint depth =
+			markers && markers->len ? path_depth(((File *)markers->pdata[0])->path) : G_MAXUINT;
 
 		if (depth < least) {
 			least = depth;

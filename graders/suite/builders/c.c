@@ -48,8 +48,9 @@ static void add_sources(Words *command, const Program *program, const GPtrArray 
 
 gboolean c_build_object(Program *program, GError **error)
 {
-	g_autoptr(GPtrArray) sources = program->spec->sources ? program_sources(program, error)
-	                                                      : language_sources(program->files, program->language);
+	g_autoptr(GPtrArray) sources = program->spec->sources
+	                                       ? program_sources(program, error)
+	                                       : language_sources(program->files, program->language);
 	g_autoptr(Words) command = c_compiler(program, program->language);
 
 	if (!sources)

@@ -49,7 +49,8 @@ static gboolean find_command(Program *program, const File *makefile, const Words
 	} else if (programs->len == 0) {
 		program_fail(program, "make built no program. The Makefile's first target must build it.");
 	} else {
-		program_fail(program, "make built several programs, such as %s and %s. Name the one to test 'main'.",
+		program_fail(program,
+		             "make built several programs, such as %s and %s. Name the one to test 'main'.",
 		             ((File *)programs->pdata[0])->path, ((File *)programs->pdata[1])->path);
 	}
 	return TRUE;
@@ -66,7 +67,8 @@ static gboolean build(Program *program, GError **error)
 		return program_lacks(program, "a Makefile", error);
 
 	g_autofree char *folder = g_path_get_dirname(makefile->path);
-	g_autoptr(Words) make = words_new("make", "--no-print-directory", "-f", path_name(makefile->path), NULL);
+	g_autoptr(Words) make =
+		words_new("make", "--no-print-directory", "-f", path_name(makefile->path), NULL);
 	g_autoptr(Words) command = words_new(NULL);
 	Step listing = {.flags = STEP_NAMES_ONLY, .collect = (const char *[]){".", NULL}};
 	g_auto(Outcome) outcome = {0};
@@ -77,7 +79,8 @@ static gboolean build(Program *program, GError **error)
 	words_add(command, "-s", program->spec->target, NULL);
 	if (!program_step(program, command, &listing, &outcome, error))
 		return FALSE;
-	return !program->built || !(program->uses & USES_PROGRAM) || find_command(program, makefile, make, outcome.files);
+	return !program->built || !(program->uses & USES_PROGRAM) ||
+	       find_command(program, makefile, make, outcome.files);
 }
 
 const Builder builder_make = {"make", LANGUAGE_NONE, "flags target libs", "Makefile", "Makefile", build};

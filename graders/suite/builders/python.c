@@ -6,15 +6,17 @@
 EMBED(build_shim, "graders/suite/shims/python_build.py")
 
 /* What an installed console script does, with the project's folder and its src in place of site-packages. */
-static const char call_script[] = "import importlib, operator, sys\n"
-				  "folder, (module, _, function) = sys.argv.pop(1), sys.argv.pop(1).partition(':')\n"
-				  "sys.path[:0] = [folder, folder + '/src']\n"
-				  "sys.exit(operator.attrgetter(function.strip())(importlib.import_module(module.strip()))())";
+static const char call_script[] =
+	"import importlib, operator, sys\n"
+	"folder, (module, _, function) = sys.argv.pop(1), sys.argv.pop(1).partition(':')\n"
+	"sys.path[:0] = [folder, folder + '/src']\n"
+	"sys.exit(operator.attrgetter(function.strip())(importlib.import_module(module.strip()))())";
 
 static gboolean inspect(Program *program, const File *file, Outcome *outcome, GError **error)
 {
 	g_autoptr(GBytes) shim = build_shim();
-	g_autoptr(Words) command = words_new("python3", "-ISc", g_bytes_get_data(shim, NULL), file->path, NULL);
+	g_autoptr(Words) command =
+		words_new("python3", "-ISc", g_bytes_get_data(shim, NULL), file->path, NULL);
 
 	return program_step(program, command, &(Step){.flags = STEP_RESULT}, outcome, error);
 }

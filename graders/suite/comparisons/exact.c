@@ -8,7 +8,8 @@ static gboolean judge(const Match *match, Result *result, GError **error)
 
 	gsize common = span_common(match->expected, match->actual);
 
-	return result_fail_at(result, match, match->expected.start + common, match->actual.start + common, FALSE);
+	return result_fail_at(result, match, match->expected.start + common, match->actual.start + common,
+	                      FALSE);
 }
 
 const Comparison comparison_exact = {"exact", judge};

@@ -6,7 +6,8 @@ static gboolean judge(const Match *match, Result *result, GError **error)
 	Span expected = match->expected, actual = match->actual;
 
 	while (span_size(expected) || span_size(actual)) {
-		Span wanted = span_trim_end(span_next_line(&expected)), got = span_trim_end(span_next_line(&actual));
+		Span wanted = span_trim_end(span_next_line(&expected)),
+		     got = span_trim_end(span_next_line(&actual));
 
 		if (!span_equal(wanted, got)) {
 			gsize common = span_common(wanted, got);

@@ -3,8 +3,10 @@
 
 static gboolean load(Suite *suite, Test *test, GError **error)
 {
-	return test->output || test->errors || test->writes->len || test->memcheck || node_get(test->node, "exit") ||
-	       node_fail(test->node, error, "this test checks nothing; give it 'stdout', or 'exit: 0' if running is enough");
+	return test->output || test->errors || test->writes->len || test->memcheck ||
+	       node_get(test->node, "exit") ||
+	       node_fail(test->node, error,
+	                 "this test checks nothing; give it 'stdout', or 'exit: 0' if running is enough");
 }
 
 static gboolean run_test(Run *run, const Test *test, Result *result, GError **error)

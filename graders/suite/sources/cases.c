@@ -28,8 +28,8 @@ static const File *find_answer(Files *files, const char *stem)
 	return answer;
 }
 
-static gboolean add_case(Suite *suite, const File *input, const Node *pattern, const Node *rest, GPtrArray *entries,
-                         GError **error)
+static gboolean add_case(Suite *suite, const File *input, const Node *pattern, const Node *rest,
+                         GPtrArray *entries, GError **error)
 {
 	const char *dot = strrchr(path_name(input->path), '.');
 	g_autofree char *stem = dot ? g_strndup(input->path, dot - input->path) : g_strdup(input->path);
@@ -55,7 +55,8 @@ static gboolean expand(Suite *suite, void *spec, Node *rest, GPtrArray *entries,
 		g_autoptr(GPtrArray) inputs = files_glob(suite->assignment->files, slashed);
 
 		if (inputs->len == 0)
-			return node_fail(pattern, error, "no file of the assignment matches '%s'", pattern->text);
+			return node_fail(pattern, error, "no file of the assignment matches '%s'",
+			                 pattern->text);
 		EACH (File, input, inputs)
 			if (!add_case(suite, input, pattern, rest, entries, error))
 				return FALSE;
@@ -64,7 +65,8 @@ static gboolean expand(Suite *suite, void *spec, Node *rest, GPtrArray *entries,
 }
 
 static const Field fields[] = {
-	{"cases", &field_texts, offsetof(Cases, patterns), "Input files, each with its .out or .ans beside it."},
+	{"cases", &field_texts, offsetof(Cases, patterns),
+         "Input files, each with its .out or .ans beside it."},
 	{0},
 };
 

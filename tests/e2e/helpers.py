@@ -1,0 +1,196 @@
+import contextlib
+import io
+import itertools
+import json
+import os
+import subprocess
+import tarfile
+import textwrap
+import uuid
+import zipfile
+from pathlib import Path
+
+import psycopg2
+import requests
+
+from stack import PROGRAMS, start_time, wait_until
+
+ECHO = {"main.py": "print(input())"}
+ECHO_SUITE = {"assignment.yaml": "tests: [{name: echoes, stdin: hi, stdout: hi}]"}
+# Its score is the number in the submission's answer.txt, after any pause that pause.txt asks for.
+ANSWER_GRADER = {"grader.py": """
+    import os, time
+    from result import GradingResult
+    def grade_submission(path):
+        if os.path.exists("pause.txt"):
+            time.sleep(float(open("pause.txt").read()))
+        return GradingResult(int(open("answer.txt").read()), 1000)
+"""}
+
+
+def as_bytes(content):
+    return content if isinstance(content, bytes) else textwrap.dedent(content).encode()
+
+
+def write_files(folder, files):
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(as_bytes(content))
+    return folder
+
+
+def make_zip(files):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(name, as_bytes(content))
+    return buffer.getvalue()
+
+
+def make_tar(files, mode="w", links=(), link_type=tarfile.SYMTYPE):
+    buffer = io.BytesIO()
+    with tarfile.open(fileobj=buffer, mode=mode) as archive:
+        for name, content in files.items():
+            entry = tarfile.TarInfo(name)
+            entry.size = len(as_bytes(content))
+            archive.addfile(entry, io.BytesIO(as_bytes(content)))
+        for name, target in dict(links).items():
+            entry = tarfile.TarInfo(name)
+            entry.type, entry.linkname = link_type, target
+            archive.addfile(entry)
+    return buffer.getvalue()
+
+
+def suite(*tests, **keys):
+    return {"assignment.json": json.dumps({"tests": tests, **keys}, indent=1)}
+
+
+def verdicts(report):
+    assert report["status"] == "completed", report
+    return [test["verdict"] for test in report["tests"]]
+
+
+def by_name(report):
+    return {test["name"]: test for test in report["tests"]}
+
+
+def detail(test, label):
+    return next(each["text"] for each in test["details"] if each["label"].startswith(label))
+
+
+def descendants(pid):
+    """Each live process below `pid`, with its name."""
+    found = {}
+    for listing in Path(f"/proc/{pid}/task").glob("*/children"):
+        with contextlib.suppress(OSError):
+            for child in filter(start_time, map(int, listing.read_text().split())):
+                found[child] = Path(f"/proc/{child}/comm").read_text().strip()
+                found.update(descendants(child))
+    return found
+
+
+class Local:
+    """gradectl, with no server."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        self.numbers = itertools.count()
+
+    def place(self, content, name=None):
+        """A path, for a path, a dict of files, or the bytes of one file."""
+        if isinstance(content, Path):
+            return content
+        folder = self.folder / str(next(self.numbers))
+        if isinstance(content, dict):
+            return write_files(folder, content)
+        return write_files(folder, {name or "upload.zip": content}) / (name or "upload.zip")
+
+    def run(self, *arguments, **options):
+        return subprocess.run([PROGRAMS / "gradectl", *arguments], capture_output=True, text=True, **options)
+
+    def grade_all(self, assignment, *submissions, options=()):
+        done = self.run("grade", "--json", *options, self.place(assignment), *map(self.place, submissions))
+        assert done.stdout and not done.stderr, done.stderr
+        return [json.loads(line) for line in done.stdout.split("\n")[:-1]]
+
+    def grade(self, assignment, submission, name=None, options=()):
+        [report] = self.grade_all(assignment, self.place(submission, name), options=options)
+        return report
+
+    def check(self, assignment):
+        return self.run("check", self.place(assignment))
+
+    def refusal(self, assignment):
+        done = self.check(assignment)
+        assert done.returncode == 1, done.stdout
+        return done.stderr
+
+
+class Api:
+    """A client of a stack, as one new student."""
+
+    def __init__(self, stack, folder):
+        self.stack = stack
+        self.folder = folder
+        self.user = f"student-{uuid.uuid4().hex[:8]}"
+
+    def call(self, method, path, key=..., user=..., headers=None, url=None, **options):
+        named = {"X-API-Key": self.stack.key if key is ... else key, "X-Username": self.user if user is ... else user}
+        with requests.Session() as session:
+            session.trust_env = False
+            return session.request(method, (url or self.stack.url) + path, headers=named | (headers or {}),
+                                   timeout=120, **options)
+
+    def get(self, path, **options):
+        return self.call("GET", path, **options)
+
+    def apply(self, files, name, key=None, **entry):
+        write_files(self.folder / name, files)
+        registry = self.folder / f"{name}.json"
+        registry.write_text(json.dumps({"assignments": {name: {"enabled": True, **entry}}}))
+        environment = os.environ | self.stack.environment() | ({"GRADESPOOL_STAFF_KEY": key} if key else {})
+        return subprocess.run([PROGRAMS / "gradectl", "apply", registry], env=environment, capture_output=True, text=True)
+
+    def publish(self, files, name=None, **entry):
+        name = name or f"a-{uuid.uuid4().hex[:8]}"
+        done = self.apply(files, name, **entry)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return name
+
+    def post(self, assignment, upload, filename="work.zip", **options):
+        content = make_zip(upload) if isinstance(upload, dict) else upload
+        return self.call("POST", f"/submit?assignment={assignment}", files={"file": (filename, content)}, **options)
+
+    def submit(self, *arguments, **options):
+        reply = self.post(*arguments, **options)
+        assert reply.status_code == 200, reply.text
+        return reply.json()["job_id"]
+
+    def job(self, job_id, query="", **options):
+        reply = self.get(f"/status/{job_id}{query}", **options)
+        assert reply.status_code == 200, reply.text
+        return reply.json()["job"]
+
+    def finished(self, job_id, **options):
+        return wait_until(lambda: "result" in (job := self.job(job_id, "?wait=10", **options)) and job, "a result", 240)
+
+    def grade(self, *arguments, **options):
+        return self.finished(self.submit(*arguments, **options))
+
+    def sql(self, statement, *values, login="admin"):
+        with contextlib.closing(psycopg2.connect(self.stack.database(login))) as connection:
+            connection.autocommit = True
+            cursor = connection.cursor()
+            cursor.execute(statement, values or None)
+            return cursor.fetchall() if cursor.description else None
+
+    def value(self, statement, *values):
+        return self.sql(statement, *values)[0][0]
+
+    def await_claim(self, job_id):
+        wait_until(lambda: self.value("SELECT count(*) FROM gradespool.audit_trail WHERE job_id = %s "
+                                      "AND action = 'claimed'", job_id), "a claim")
+
+    def new_key(self, role="client", course="default"):
+        return self.value("SELECT gradespool.key_create(%s, %s, %s)", f"key-{uuid.uuid4().hex[:8]}", role, course)

@@ -1,0 +1,139 @@
+"""Processes die, and no acknowledged submission is lost."""
+import concurrent.futures
+import contextlib
+import glob
+import os
+import signal
+import subprocess
+import time
+
+import psycopg2
+import pytest
+
+from helpers import ANSWER_GRADER, descendants
+from stack import PROGRAMS, start_time, wait_until
+
+SLOW_ANSWER = {"answer.txt": "500", "pause.txt": "2"}
+
+
+def kill_postgres(stack):
+    """With all its processes, as a power cut would."""
+    server = stack.processes["postgres"][0]
+    os.kill(server, signal.SIGSTOP)
+    backends = descendants(server)
+    for backend in backends:
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(backend, signal.SIGKILL)
+    stack.stop("postgres", signal.SIGKILL)
+    wait_until(lambda: not any(map(start_time, backends)), "the backends to end")
+
+
+def processes_named(stack, name):
+    return [pid for pid, own in descendants(stack.processes["graderd"][0]).items() if own == name]
+
+
+def actions(api, job):
+    return [action for action, in api.sql("SELECT action FROM gradespool.audit_trail WHERE job_id = %s ORDER BY id", job)]
+
+
+def test_every_acknowledged_submission_ends_with_one_right_result(own_api):
+    api = own_api(graderd={"lease": "2s"})
+    stack, assignment, acknowledged = api.stack, api.publish(ANSWER_GRADER), {}
+
+    def submit(number):
+        for attempt in range(600):
+            time.sleep(0.1)
+            reply = api.post(assignment, {"answer.txt": str(number), "pause.txt": "0.03"}, user=f"s{number}-{attempt}")
+            if reply.status_code == 200:
+                acknowledged[reply.json()["job_id"]] = number
+                return
+            assert reply.status_code == 503 and reply.json()["error"]
+
+    def restart(name, start):
+        kill_postgres(stack) if name == "postgres" else stack.stop(name, signal.SIGKILL)
+        start()
+
+    victims = [("graderd", stack.start_graderd), ("api", stack.start_api), ("postgres", stack.start_postgres)]
+    with concurrent.futures.ThreadPoolExecutor(4) as pool:
+        submits = [pool.submit(submit, number) for number in range(200)]
+        for turn, victim in enumerate(victims * 2):
+            wait_until(lambda: len(acknowledged) >= 25 * (turn + 1), "more submissions")
+            restart(*victim)
+        for each in submits:
+            each.result()
+    wait_until(lambda: api.value("SELECT count(*) FROM gradespool.queue") == 0, "the queue to empty", 200)
+    results = api.sql("SELECT job_id, score FROM gradespool.run_history WHERE job_id = ANY(%s)", list(acknowledged))
+    assert len(results) == 200 and dict(results) == acknowledged
+    assert api.sql("SELECT DISTINCT count(*) FROM gradespool.audit_trail WHERE action = 'result_recorded' "
+                   "GROUP BY job_id") == [(1,)]
+
+
+def test_both_programs_ride_out_a_database_restart(own_api):
+    api = own_api()
+    job = api.submit(api.publish(ANSWER_GRADER), SLOW_ANSWER)
+    api.await_claim(job)
+    api.stack.stop("postgres")
+    down = api.get("/health")
+    assert down.status_code == 503 and "cannot be reached" in down.json()["error"]
+    with pytest.raises(psycopg2.OperationalError):
+        api.sql("SELECT 1")
+    wait_until(lambda: "database:" in api.stack.log("graderd"), "graderd to notice")
+    api.stack.start_postgres()
+    assert api.get("/health").ok
+    assert api.finished(job)["result"]["score"] == 50
+    assert actions(api, job) == ["submitted", "claimed", "result_recorded"]
+
+
+def test_sigterm_finishes_the_run_under_way_and_claims_no_more(own_api):
+    api = own_api(graderd={"workers": 1})
+    assignment = api.publish(ANSWER_GRADER)
+    running, waiting = api.submit(assignment, SLOW_ANSWER), api.submit(assignment, SLOW_ANSWER, user="next")
+    api.await_claim(running)
+    assert api.stack.stop("graderd") == 0
+    assert (api.job(running)["result"]["score"], api.job(waiting, user="next")["status"]) == (50, "queued")
+
+
+def test_heartbeats_hold_a_claim_for_longer_than_its_lease(own_api):
+    api = own_api(graderd={"lease": "2s", "workers": 2})
+    job = api.grade(api.publish(ANSWER_GRADER), {"answer.txt": "1", "pause.txt": "4"})
+    assert actions(api, job["id"]) == ["submitted", "claimed", "result_recorded"]
+
+
+@pytest.mark.parametrize("victim", ["worker", "agent"])
+def test_a_run_that_loses_its_worker_or_container_is_repeated(own_api, victim):
+    api = own_api(graderd={"workers": 1})
+    job = api.submit(api.publish(ANSWER_GRADER), SLOW_ANSWER)
+    wait_until(lambda: processes_named(api.stack, "python3"), "the grader to start")
+    os.kill(processes_named(api.stack, victim)[0], signal.SIGKILL)
+    assert api.finished(job)["result"]["score"] == 50
+    assert actions(api, job) == ["submitted", "claimed", "claim_lost", "claimed", "result_recorded"]
+
+
+def test_only_launchers_are_root_and_nothing_outlives_graderd(own_api):
+    cgroups = set(glob.glob("/sys/fs/cgroup/**/gradespool-[0-9]*", recursive=True))
+    api = own_api()
+    api.submit(api.publish(ANSWER_GRADER), {"answer.txt": "1", "pause.txt": "100"})
+    wait_until(lambda: processes_named(api.stack, "python3"), "the grader to start")
+    daemon = api.stack.processes["graderd"][0]
+    family = descendants(daemon) | {daemon: "graderd"}
+    as_root = {name for pid, name in family.items() if "\nUid:\t0\t" in open(f"/proc/{pid}/status").read()}
+    assert as_root <= {"launcher", "crun"} and "launcher" in as_root
+    assert set(glob.glob("/sys/fs/cgroup/**/gradespool-[0-9]*", recursive=True)) > cgroups
+    api.stack.stop("graderd", signal.SIGKILL)
+    wait_until(lambda: not any(map(start_time, family)), "graderd's processes to end")
+    assert set(glob.glob("/sys/fs/cgroup/**/gradespool-[0-9]*", recursive=True)) <= cgroups
+
+
+@pytest.mark.parametrize("wrapper, setting, message", [
+    (["setpriv", "--bounding-set=-sys_admin"], "", "cannot make a mount namespace, which takes CAP_SYS_ADMIN"),
+    (["unshare", "--mount", "sh", "-c", 'mount -t tmpfs none /sys/fs/cgroup -o ro && exec "$@"', "sh"], "",
+     "cannot create the cgroup"),
+    ([], "runtime: kata", "the runtime 'kata' is not installed"),
+    ([], "user: root", "workers need an account other than root"),
+    ([], "wrokers: 2", "graderd.yaml:2: unknown key 'wrokers'; did you mean 'workers'?"),
+])
+def test_graderd_says_what_it_lacks_and_does_not_start(stack, tmp_path, wrapper, setting, message):
+    (tmp_path / "graderd.yaml").write_text(f"database: {stack.database('worker')}\n{setting}")
+    done = subprocess.run([*wrapper, PROGRAMS / "graderd", "--config", tmp_path / "graderd.yaml"], capture_output=True,
+                          text=True, timeout=60)
+    assert done.returncode == 1 and message in done.stderr

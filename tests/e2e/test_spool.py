@@ -1,0 +1,150 @@
+import hashlib
+import json
+import subprocess
+import uuid
+
+import psycopg2.errors
+import pytest
+
+from helpers import ECHO, ECHO_SUITE, make_zip
+from stack import PROGRAMS
+
+REPORT = json.dumps({"status": "completed", "score": 1, "max_score": 2, "tests": []})
+
+
+@pytest.fixture
+def idle(own_api):
+    """A stack with the assignment `echo`, in which the test is the only worker."""
+    api = own_api()
+    api.publish(ECHO_SUITE, "echo")
+    api.stack.stop("graderd")
+    return api
+
+
+def claim(api, worker):
+    rows = api.sql("SELECT entry_id::bigint, claim_number::int, job FROM gradespool.worker_claim(%s, 'test', 60000)",
+                   worker, login="worker")
+    return rows[0] if rows else None
+
+
+def record(api, worker, held, report=REPORT):
+    return api.sql("SELECT gradespool.worker_record_run(%s, %s, %s, %s)", worker, *held[:2], report, login="worker")[0][0]
+
+
+def new_worker():
+    return str(uuid.uuid4())
+
+
+def fall_silent(api):
+    api.sql("UPDATE gradespool.workers SET lease = '1 ms'")
+
+
+def test_a_secret_is_stored_only_as_its_hash(api):
+    secret = api.value("SELECT gradespool.key_create('hashed')")
+    assert api.get("/queue", key=secret).ok
+    assert bytes(api.value("SELECT secret_sha256 FROM gradespool.api_keys WHERE name = 'hashed'")) == (
+        hashlib.sha256(secret.encode()).digest())
+    assert secret[4:] not in str(api.sql("SELECT k::text FROM gradespool.api_keys k UNION ALL "
+                                         "SELECT l::text FROM gradespool.audit_log l"))
+    with pytest.raises(psycopg2.Error, match="there is a key named hashed already"):
+        api.sql("SELECT gradespool.key_create('hashed')")
+
+
+def test_rotating_and_revoking_take_effect_at_once(api):
+    first = api.value("SELECT gradespool.key_create('rotated')")
+    second = api.value("SELECT gradespool.key_rotate('rotated', interval '1 day')")
+    assert api.get("/queue", key=first).ok and api.get("/queue", key=second).ok
+    api.sql("SELECT gradespool.key_revoke('rotated')")
+    assert [api.get("/queue", key=key).status_code for key in (first, second)] == [401, 401]
+    assert api.sql("SELECT action, actor FROM gradespool.audit_trail WHERE key_name = 'rotated' ORDER BY id") == [
+        ("key_created", "sql:admin"), ("key_rotated", "sql:admin"), ("key_revoked", "sql:admin")]
+
+
+def test_a_grade_can_be_explained_from_sql(api):
+    assignment, upload = api.publish(ECHO_SUITE), make_zip(ECHO)
+    job = api.grade(assignment, upload)["id"]
+    digest = hashlib.sha256(upload).hexdigest()
+    assert api.sql("SELECT action, username, upload_sha256, key_name, assignment FROM gradespool.audit_trail "
+                   "WHERE job_id = %s ORDER BY id", job) == [
+        (action, api.user, digest, "client", assignment) for action in ("submitted", "claimed", "result_recorded")]
+    assert api.sql("SELECT version, left(image, 12), score, max_score, received_at < finished_at "
+                   "FROM gradespool.run_history WHERE job_id = %s", job) == [(1, "host@sha256:", 1, 1, True)]
+
+
+@pytest.mark.parametrize("login, prefix", [("api", "api_"), ("worker", "worker_")])
+def test_a_service_role_can_only_call_its_own_functions(api, login, prefix):
+    allowed = [name for name, in api.sql("SELECT proname FROM pg_proc WHERE pronamespace = 'gradespool'::regnamespace "
+                                         "AND has_function_privilege(%s, oid, 'EXECUTE')", login)]
+    assert [name for name in allowed if not name.startswith(prefix)] == ["schema_digests"] and len(allowed) > 4
+    assert api.sql("SELECT relname FROM pg_class WHERE relnamespace = 'gradespool'::regnamespace AND relkind IN "
+                   "('r', 'v') AND has_table_privilege(%s, oid, 'SELECT, INSERT, UPDATE, DELETE')", login) == []
+    with pytest.raises(psycopg2.errors.InsufficientPrivilege):
+        api.sql("SELECT gradespool.key_create('mine')", login=login)
+
+
+@pytest.mark.parametrize("statement", ["DELETE FROM gradespool.audit_log", "TRUNCATE gradespool.audit_log",
+                                       "UPDATE gradespool.results SET score = 0"])
+def test_even_the_owner_cannot_rewrite_history_by_accident(api, statement):
+    with pytest.raises(psycopg2.Error, match="cannot be changed"):
+        api.sql(statement)
+
+
+def test_only_the_current_claim_records(idle):
+    job = idle.submit("echo", ECHO)
+    first, second = new_worker(), new_worker()
+    stale = claim(idle, first)
+    assert stale[1:] == (1, job) and claim(idle, new_worker()) is None
+    fall_silent(idle)
+    current = claim(idle, second)
+    assert current[1:] == (2, job)
+    assert not record(idle, first, stale) and not record(idle, first, current) and not record(idle, second, stale)
+    assert record(idle, second, current) and not record(idle, second, current)
+    assert idle.job(job)["result"]["score"] == 50
+    assert idle.value("SELECT count(*) FROM gradespool.queue") == 0
+
+
+def test_the_third_lost_claim_is_a_service_fault_with_no_score(idle):
+    job = idle.submit("echo", ECHO)
+    for number in (1, 2, 3):
+        assert claim(idle, new_worker())[1] == number
+        fall_silent(idle)
+    assert claim(idle, new_worker()) is None
+    ended = idle.job(job)
+    assert (ended["status"], ended["report"]["fault"], ended["result"]["score"]) == ("failed", "service", None)
+
+
+def test_a_fault_of_ours_cannot_be_recorded_with_a_score(idle):
+    idle.submit("echo", ECHO)
+    worker = new_worker()
+    with pytest.raises(psycopg2.errors.CheckViolation, match="our_fault_has_no_score"):
+        record(idle, worker, claim(idle, worker), '{"status": "failed", "fault": "grader", "score": 0, "max_score": 1}')
+
+
+def test_courses_and_students_take_turns(own_api):
+    api = own_api()
+    for name in ("one", "two", "three"):
+        api.publish(ECHO_SUITE, name)
+    api.publish(ECHO_SUITE, "one", key=api.new_key("staff", "small"))
+    small = api.new_key(course="small")
+    api.stack.stop("graderd")
+    names = {api.submit(name, ECHO, user="eager"): f"eager {name}" for name in ("one", "two", "three")}
+    names |= {api.submit("one", ECHO, user=f"big{n}"): f"big {n}" for n in range(3)}
+    names |= {api.submit("one", ECHO, user=f"small{n}", key=small): f"small {n}" for n in range(2)}
+    assert [names[claim(api, new_worker())[2]] for _ in names] == [
+        "eager one", "small 0", "big 0", "small 1", "big 1", "big 2", "eager two", "eager three"]
+
+
+def test_migrating_twice_changes_nothing(api):
+    assert api.stack.gradectl("migrate", capture_output=True, text=True).stdout.startswith("Applied 0 migrations")
+
+
+@pytest.mark.parametrize("change, message", [
+    ("INSERT INTO gradespool.migrations VALUES (99, 'newer')", "a schema that this program does not know"),
+    ("DELETE FROM gradespool.migrations WHERE number > 3", "run gradectl migrate")])
+def test_programs_refuse_a_schema_that_they_do_not_know(idle, change, message):
+    idle.sql(change)
+    assert idle.get("/health").status_code == 503
+    for program, settings in (("gradespool.fcgi", "api.json"), ("graderd", "graderd.json")):
+        done = subprocess.run([PROGRAMS / program, "--config", idle.stack.folder / settings], capture_output=True,
+                              text=True, timeout=60)
+        assert done.returncode == 1 and message in done.stderr
