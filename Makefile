@@ -10,7 +10,9 @@ JOBS := -j$(shell nproc)
 BUILD_PACKAGES := gcc make libc6-dev pkgconf libglib2.0-dev libfcgi-dev libarchive-dev libjansson-dev libyaml-dev \
 	libpq-dev libseccomp-dev libgit2-dev libexpat1-dev libcurl4-openssl-dev
 STACK_PACKAGES := $(BUILD_PACKAGES) nginx postgresql crun openssl python3
-TEST_PACKAGES := $(STACK_PACKAGES) runc g++ libcmocka-dev python3-pytest python3-requests python3-psycopg2 util-linux
+TEST_PACKAGES := $(STACK_PACKAGES) runc g++ libcmocka-dev python3-pytest python3-requests python3-psycopg2 util-linux \
+	python3-jsonschema python3-yaml cmake valgrind flake8 libgtest-dev default-jdk-headless nodejs
+SLOW_PACKAGES := $(TEST_PACKAGES) catch2 junit4 junit5 chromium fonts-dejavu-core
 LINT_PACKAGES := $(BUILD_PACKAGES) libcmocka-dev clang-format clang-tidy flake8 mypy shellcheck
 
 LIBRARIES := glib-2.0 jansson yaml-0.1 libarchive libpq libseccomp libgit2 expat libcurl fcgi
@@ -54,7 +56,12 @@ $(BUILD)/obj/%.o: %.c Makefile
 $(call objects,graders/sandbox/rootfs.c): $(BUILD)/agent
 $(foreach source,$(shell grep -l '^EMBED' $(ALL_SOURCES)),\
 	$(eval $(call objects,$(source)): $(shell sed -n 's/^EMBED([a-z_0-9]*, "\(.*\)")/\1/p' $(source))))
+$(call objects,graderd/ctl/new.c): $(BUILD)/examples.tar
 $(call objects,cgi-bin/service.c): $(wildcard .git/logs/HEAD)
+
+$(BUILD)/examples.tar: $(shell find graders/examples)
+	@mkdir -p $(@D)
+	@tar -cf $@ -C graders/examples --sort=name --mtime=@0 --owner=0 --group=0 $(notdir $(wildcard graders/examples/*))
 
 # Static, so that it runs in any image.
 $(BUILD)/agent: $(AGENT_SOURCES) graders/sandbox/wire.h graders/sandbox/agent/agent.h
@@ -92,6 +99,11 @@ test: packages-TEST all
 	@$(MAKE) $(JOBS) unit-tests
 	@$(MAKE) $(JOBS) $(SANITIZED) unit-tests programs
 	@$(PYTEST) -m 'not slow'
+
+# The slow tests, and then the others against programs that were built with sanitizers.
+test-slow: packages-SLOW all
+	@$(MAKE) $(JOBS) $(SANITIZED) programs
+	@$(PYTEST) -m slow
 
 bench: packages-TEST all
 	@$(SUDO) $(PYTHON) -B tests/bench/bench.py

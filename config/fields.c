@@ -206,7 +206,7 @@ static guint edit_distance(const char *typed, const char *known)
 
 int fields_choose(const Node *node, const char *what, const char *const *names, GError **error)
 {
-	const char *typed, *nearest = NULL;
+	const char *typed = "", *nearest = NULL;
 
 	if (!read_text(node, &typed, error))
 		return -1;
@@ -265,7 +265,7 @@ static gboolean read_key(const Node *key, const Node *value, const FieldGroup *g
 			if (field->type->fields)
 				return fields_read(value, field->type->fields, member, error);
 			*(const Node **)member = value;
-			return TRUE;
+			return !field->type->items || expect_kind(value, NODE_LIST, error);
 		}
 	}
 	g_ptr_array_add(names, NULL);

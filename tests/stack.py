@@ -263,7 +263,7 @@ def up():
     write_for_caller(BUILD / "stack.env", "".join(lines))
     stack.gradectl("apply", EXAMPLES / "registry.yaml", check=True)
     print(f"\nGradespool is at {stack.url}, and its logs are in {stack.folder}. Try:\n\n"
-          "  . build/stack.env\n  build/gradectl submit add graders/examples/add/solution\n  make down")
+          "  . build/stack.env\n  build/gradectl submit add graders/examples/c/solution\n  make down")
 
 
 def down():
@@ -284,7 +284,7 @@ def demo():
         print("\n$ gradectl apply graders/examples/registry.yaml", flush=True)
         stack.gradectl("apply", EXAMPLES / "registry.yaml", check=True)
         for user, sample in (("first-try", "wrong"), ("second-try", "solution")):
-            upload = shutil.make_archive(str(stack.folder / sample), "zip", EXAMPLES / "add", sample)
+            upload = shutil.make_archive(str(stack.folder / sample), "zip", EXAMPLES / "c", sample)
             print(f"\n$ gradectl submit add {sample}.zip --user {user}", flush=True)
             stack.gradectl("submit", "add", upload, "--user", user, check=True)
     print("\nThe stack is gone again. `make up` keeps one running.")

@@ -23,6 +23,10 @@ void progress_show(guint done, guint total, const char *unit);
 void progress_show_tests(guint done, guint total);
 void progress_clear(void);
 
+/* csv.c */
+void csv_add_report(json_t *rows, const char *submission, const json_t *report);
+gboolean csv_write(const char *path, const json_t *rows, GError **error);
+
 /* upload.c: a folder becomes an archive, and any other file goes as it is. `name` is for `g_free`. */
 GBytes *upload_read(const char *path, char **name, GError **error);
 

@@ -4,11 +4,13 @@
 #include <stdio.h>
 
 static gboolean as_json;
+static char *csv_path;
 static int jobs;
 static char *runtime;
 
 typedef struct {
 	gboolean several, any_fault;
+	json_t *rows;
 } Output;
 
 static void print_graded(const char *path, json_t *report, gpointer data)
@@ -17,6 +19,10 @@ static void print_graded(const char *path, json_t *report, gpointer data)
 
 	output->any_fault |=
 		report_says(report, "fault", "grader") || report_says(report, "fault", "service");
+	if (csv_path)
+		csv_add_report(output->rows, path, report);
+	if (csv_path && !as_json)
+		return;
 	if (as_json) {
 		report_set_text(report, "submission", path, -1);
 	} else if (output->several) {
@@ -39,7 +45,8 @@ static gboolean grade(char **operands, GError **error)
 {
 	char **paths = operands + 1;
 	guint count = g_strv_length(paths);
-	Output output = {.several = count > 1};
+	json_auto_t *rows = json_array();
+	Output output = {.several = count > 1, .rows = rows};
 
 	for (char **path = operands; *path; path++)
 		if (access(*path, R_OK) < 0)
@@ -54,7 +61,7 @@ static gboolean grade(char **operands, GError **error)
 	if (!assignment)
 		return blame_folder(operands[0], error);
 	assignment->progress = count == 1 ? progress_show_tests : NULL;
-	return pool_grade(assignment, sandboxes, paths, print_graded, &output, error) && !output.any_fault;
+	return pool_grade(assignment, sandboxes, paths, print_graded, &output, error) && (!csv_path || csv_write(csv_path, rows, error)) && !output.any_fault;
 }
 
 static gboolean check(char **operands, GError **error)
@@ -87,6 +94,7 @@ static gboolean check(char **operands, GError **error)
 
 static const GOptionEntry grade_options[] = {
 	{"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print one report a line, as JSON"},
+	{"csv", 0, 0, G_OPTION_ARG_FILENAME, &csv_path, "Write a row for each submission to FILE, or - for the output", "FILE"},
 	{"jobs", 'j', 0, G_OPTION_ARG_INT, &jobs, "Grade N at a time, instead of one for each core", "N"},
 	RUNTIME_OPTION,
 	{0},

@@ -41,6 +41,9 @@ gboolean outcome_succeeded(const Outcome *outcome);
 /* How it ended, to follow a subject: "was killed by SIGSEGV (Segmentation fault)". */
 char *outcome_describe(const Outcome *outcome, const Limits *limits);
 
+/* For END_NOT_RUN, where the program is one that the image should have. Returns FALSE. */
+gboolean outcome_fail_not_run(const Outcome *outcome, const Step *step, GError **error);
+
 /* It starts when it is first used. `variables` may be NULL. */
 Container *container_new(Sandbox *sandbox, const char *const *variables);
 void container_free(Container *container);

@@ -41,7 +41,7 @@ static const char *const shown[] = {
 	"/etc/alternatives",
 	"/etc/ld.so.cache",
 	"/etc/java-*-openjdk",
-	"/etc/fonts",
+	"/etc/fonts", "/etc/chromium.d",
 	"/etc/fpc*.cfg",
 	"/var/cache/fontconfig",
 };

@@ -1,12 +1,13 @@
 /* The `build` key, and what builders share. */
-#include "graders/suite/build.h"
+#include "graders/suite/memcheck.h"
 
 #include <string.h>
 
-extern const Builder builder_auto, builder_c, builder_cpp, builder_make, builder_python;
+extern const Builder builder_auto, builder_c, builder_cpp, builder_cmake, builder_make, builder_python, builder_java, builder_node, builder_command;
 
+/* Where two build files lie equally deep, `auto` picks the first. */
 const Builder *const builders[] = {&builder_auto, &builder_c,      &builder_cpp,
-                                   &builder_make, &builder_python, NULL};
+                                   &builder_cmake, &builder_make, &builder_python, &builder_java, &builder_node, &builder_command, NULL};
 
 static gboolean read_builder(const Node *node, void *out, GError **error)
 {
@@ -115,23 +116,38 @@ Program *program_build(const BuildSpec *spec, Container *container, Files *files
 		return NULL;
 	if ((spec->node || uses) && !spec->builder->build(program, error))
 		return NULL;
+	if (program->built && uses & USES_CODE && program->language <= LANGUAGE_CPP && !c_build_object(program, error))
+		return NULL;
 	if (spec->run) {
+		program->arguments_variable = NULL;
 		g_clear_pointer(&program->command, g_ptr_array_unref);
 		fields_add_words(program->command = words_new(NULL), spec->run);
 	}
 	return g_steal_pointer(&program);
 }
 
+Program *program_extend(const Program *first, Files *files, GError **error)
+{
+	g_autoptr(Program) second = g_memdup2(first, sizeof *first);
+
+	second->command = NULL;
+	second->log = g_string_new(NULL);
+	second->below = first->layer;
+	second->layer = container_put(first->container, files, NULL, error);
+	return second->layer ? g_steal_pointer(&second) : NULL;
+}
+
 const Program *run_program(Run *run, const Memcheck *memcheck, GError **error)
 {
 	const Suite *suite = run->suite;
-	Program *program = run_kept(run, "program");
+	const char *key = memcheck ? memcheck->name : "program";
+	Program *program = run_kept(run, key);
 
 	if (program)
 		return program;
-	program = program_build(&suite->build, run->container, run->files, suite->provided, suite->uses, NULL,
-	                        error);
-	return program ? run_keep(run, "program", program, (GDestroyNotify)program_free) : NULL;
+	program = program_build(&suite->build, run->container, run->files, suite->provided, suite->uses,
+	                        memcheck ? memcheck->compiler_flags : NULL, error);
+	return program ? run_keep(run, key, program, (GDestroyNotify)program_free) : NULL;
 }
 
 gboolean program_fail(Program *program, const char *format, ...)
@@ -150,21 +166,21 @@ gboolean program_fail(Program *program, const char *format, ...)
 gboolean program_step(Program *program, const Words *command, const Step *more, Outcome *outcome,
                       GError **error)
 {
+	static const char *const wrappers_first[] = {"PATH=" ASIDE_FOLDER ":" CONTAINER_PATH, NULL};
 	Step step = more ? *more : (Step){0};
 
 	step.arguments = words_vector(command);
 	step.flags |= STEP_KEEP | STEP_MERGE_OUTPUT;
 	step.limits = program->spec->limits;
 	step.keep = 64 * KIB;
-	step.layers[0] = program->layer;
+	step.layers[0] = program->below;
+	step.layers[1] = program->layer;
 	step.aside = program->compilers;
-	if (program->compilers)
-		step.variables = (const char *[]){"PATH=" ASIDE_FOLDER ":" CONTAINER_PATH, NULL};
+	step.variables = program->compilers ? wrappers_first : NULL;
 	if (!container_run(program->container, &step, outcome, error))
 		return FALSE;
 	if (outcome->end == END_NOT_RUN)
-		return fail(error, FAULT_GRADER, "cannot run %s in this image: %s", step.arguments[0],
-		            g_strerror(outcome->code));
+		return outcome_fail_not_run(outcome, &step, error);
 	g_string_append_len(program->log, outcome->out->str, (gssize)outcome->out->len);
 	if (outcome_succeeded(outcome))
 		return TRUE;

@@ -29,6 +29,7 @@ typedef struct {
 	Files *provided; /* those of them that are the staff's, or NULL */
 	guint uses;
 	Language language;
+	Layer below; /* of a second build: the student's own */
 	Layer layer;
 	Layer compilers; /* wrappers that instrument the build, or 0 */
 	gboolean built;
@@ -57,6 +58,8 @@ void limits_settle_wall(Limits *limits);
 
 Program *program_build(const BuildSpec *spec, Container *container, Files *files, Files *provided, guint uses,
                        const char *compiler_flags, GError **error);
+/* A second build: `files` lie over what the first one left, and only its own tests see what it makes. */
+Program *program_extend(const Program *first, Files *files, GError **error);
 void program_free(Program *program);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Program, program_free)
 /* The submission, built when it is first asked for: plainly, or for a memory check. */
@@ -85,3 +88,8 @@ gboolean program_find_main(const Program *program, const char *const *names, con
 Words *c_compiler(const Program *program, Language language);
 void c_add_libraries(Words *command, const Program *program);
 gboolean c_build_object(Program *program, GError **error);
+
+/* builders/java.c. `before` may be NULL. */
+char *java_classpath(const Program *program, const char *before);
+Words *java_compiler(const char *classpath, const char *output);
+Words *java_command(const char *classpath, const char *main_class);

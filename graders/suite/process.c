@@ -1,6 +1,7 @@
 #include "graders/suite/process.h"
 
 #include "graders/suite/compare.h"
+#include "graders/suite/memcheck.h"
 
 #include <string.h>
 
@@ -21,10 +22,14 @@ gboolean process_begin(Process *process, Run *run, const Test *test, Result *res
 	                  .collect = words_new(NULL)};
 	EACH (Expected, written, test->writes)
 		words_add(process->collect, written->label, NULL);
-	if (!program->built) {
-		result_fail(result, VERDICT_BUILD_FAILED, "Your code does not build with memory checks.");
-		result_show(result, "Build output", program->log->str, program->log->len);
+	if (!test->memcheck)
+		return TRUE;
+	if (!program->built || program->language > LANGUAGE_CPP || program->arguments_variable) {
+		result_show(result, "The build said", program->log->str, program->log->len);
+		return !result_fail(result, VERDICT_BUILD_FAILED, "Your code does not build into a C or C++ program with memory checks.");
 	}
+	for (const char *const *word = test->memcheck->prefix; *word; word++)
+		words_add(process->command, *word, NULL);
 	return TRUE;
 }
 
@@ -61,6 +66,18 @@ void process_use_program(Process *process)
 	words_add_printf(process->command, "%s=%s", program->arguments_variable, value->str);
 }
 
+/* Left alone, these size their heap by the node's memory, and are killed where they could have collected. */
+static void fit_heap(Words *command, const Limits *limits)
+{
+	const char *name = command->pdata[0];
+	guint64 heap = MAX(limits->memory * 3 / 4, 32 * MIB) / MIB - 16;
+
+	if (g_str_equal(name, "java"))
+		g_ptr_array_insert(command, 1, g_strdup_printf("-Xmx%" G_GUINT64_FORMAT "m", heap));
+	else if (g_str_equal(name, "node"))
+		g_ptr_array_insert(command, 1, g_strdup_printf("--max-old-space-size=%" G_GUINT64_FORMAT, heap));
+}
+
 gboolean process_run(Process *process, Result *result, GError **error)
 {
 	Container *container = process->run->container;
@@ -69,6 +86,7 @@ gboolean process_run(Process *process, Result *result, GError **error)
 
 	if (files && !(step->layers[2] = container_put(container, files, NULL, error)))
 		return FALSE;
+	fit_heap(process->command, &step->limits);
 	step->arguments = words_vector(process->command);
 	step->variables = words_vector(process->variables);
 	step->collect = words_vector(process->collect);
@@ -78,8 +96,7 @@ gboolean process_run(Process *process, Result *result, GError **error)
 		container_drop(container, step->layers[2]);
 	/* A path is the student's to get right; a name from PATH is the image's. */
 	if (process->outcome.end == END_NOT_RUN && !strchr(step->arguments[0], '/'))
-		return fail(error, FAULT_GRADER, "cannot run %s in this image: %s", step->arguments[0],
-		            g_strerror(process->outcome.code));
+		return outcome_fail_not_run(&process->outcome, step, error);
 	result->measured = TRUE;
 	result->cpu_us = process->outcome.cpu_us;
 	result->peak_memory = process->outcome.peak_memory;
@@ -102,7 +119,12 @@ static gboolean ran_out_of_memory(const Outcome *outcome)
 gboolean process_crashed(const Process *process, Result *result)
 {
 	const Outcome *outcome = &process->outcome;
+	const Memcheck *memcheck = process->test->memcheck;
 
+	if (memcheck && outcome->end <= END_SIGNALLED &&
+	    memcheck_judge(memcheck, process->step.flags & STEP_MERGE_OUTPUT ? outcome->out : outcome->err,
+	                   process->run->submitted, result))
+		return TRUE;
 	if (ran_out_of_memory(outcome))
 		result_fail_by_end(result, process->subject, &(Outcome){.end = END_MEMORY_LIMIT},
 		                   &process->step.limits);
@@ -165,7 +187,9 @@ void process_show_input(const Process *process, Result *result)
 	gsize size = 0;
 	const char *input = process->test->input ? bytes_text(process->test->input, &size) : "";
 
-	result_show_ending(result, "Error output", process->outcome.err);
+	/* A memory check's report is shown already. */
+	if (!process->test->memcheck || !result->details)
+		result_show_ending(result, "Error output", process->outcome.err);
 	result_show(result, "Arguments", arguments, strlen(arguments));
 	result_show(result, "Input", input, size);
 }

@@ -14,7 +14,7 @@ typedef struct {
 	Outcome outcome;
 } Process;
 
-/* If this test's build failed, `result` says so and there is nothing to run. */
+/* Returns FALSE if there is nothing to run, with the reason in `error` or else in `result`. */
 gboolean process_begin(Process *process, Run *run, const Test *test, Result *result, GError **error);
 void process_clear(Process *process);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Process, process_clear)

@@ -1,5 +1,6 @@
 /* Grades one submission: builds it, runs the tests in order and writes the report. */
 #include "graders/suite/build.h"
+#include "graders/suite/source.h"
 
 #include <string.h>
 
@@ -67,6 +68,41 @@ void *run_kept(const Run *run, const char *key)
 	const Kept *kept = g_hash_table_lookup(run->kept, key);
 
 	return kept ? kept->data : NULL;
+}
+
+GPtrArray *run_own_sources(const Run *run, const Node *patterns)
+{
+	g_autoptr(GPtrArray) all = files_list(run->submitted);
+	Language language = run->suite->build.builder->language;
+	GPtrArray *sources = g_ptr_array_new();
+
+	for (guint i = 0; i < node_count(patterns); i++)
+		g_ptr_array_extend_and_steal(sources, files_glob(run->submitted, node_at(patterns, i)->text));
+	if (patterns)
+		return sources;
+	EACH (File, file, all) {
+		Language own = language_of_file(file->path);
+		gboolean fits = language == LANGUAGE_NONE ? own != LANGUAGE_NONE
+		                                          : own == language || MAX(own, language) == LANGUAGE_CPP;
+
+		if (S_ISREG(file->mode) && fits)
+			g_ptr_array_add(sources, file);
+	}
+	return sources;
+}
+
+const Source *run_source(Run *run, const File *file)
+{
+	g_autofree char *key = g_strconcat("source of ", file->path, NULL);
+	g_autoptr(GBytes) nothing = g_bytes_new(NULL, 0);
+	const Source *source = run_kept(run, key);
+
+	if (source)
+		return source;
+	run->source_size += g_bytes_get_size(file->content);
+	return run_keep(run, key,
+	                source_read_text(run->source_size > 2 * SOURCE_MAX_SIZE ? nothing : file->content, language_of_file(file->path)),
+	                (GDestroyNotify)source_free);
 }
 
 /* All of the set's tests must have run. */
@@ -156,8 +192,7 @@ static json_t *describe_test(const Test *test, const Result *result, Points scor
 		report_set_text(entry, "visibility", visibility_names[test->visibility], -1);
 	report_set_text(entry, "description", test->description, -1);
 	report_set_text(entry, "message", result->message, -1);
-	if (result->verdict != VERDICT_PASSED && result->verdict != VERDICT_SKIPPED &&
-	    result->verdict != VERDICT_BUILD_FAILED)
+	if (result->verdict != VERDICT_PASSED && result->verdict != VERDICT_SKIPPED && result->message)
 		report_set_text(entry, "hint", test->hint, -1);
 	if (result->details)
 		json_object_set(entry, "details", result->details);

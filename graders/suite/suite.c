@@ -17,9 +17,9 @@ typedef struct {
 	const char *schema;
 } SuiteKeys;
 
-static const FieldType field_tests = {
+const FieldType field_tests = {
 	.schema = "{'type':'array','minItems':1,'items':{'$ref':'#/$defs/entry'}}"};
-static const FieldType field_path = {.schema = "{'type':'string'}"};
+const FieldType field_path = {.schema = "{'type':'string'}"};
 
 const Field suite_fields[] = {
 	{"build", &field_build, offsetof(SuiteKeys, build), "How a submission is built and run."},
@@ -48,6 +48,17 @@ void *suite_own(Suite *suite, void *data, GDestroyNotify free_data)
 	if (data)
 		g_array_append_vals(suite->owned, &(Owned){data, free_data}, 1);
 	return data;
+}
+
+void *suite_share(Suite *suite, const char *key, void *data, GDestroyNotify free_data)
+{
+	g_hash_table_insert(suite->shared, g_strdup(key), data);
+	return free_data ? suite_own(suite, data, free_data) : data;
+}
+
+void *suite_shared(const Suite *suite, const char *key)
+{
+	return g_hash_table_lookup(suite->shared, key);
 }
 
 GBytes *suite_recall(const Suite *suite, const char *memo)
@@ -79,8 +90,11 @@ Run *suite_solution(Suite *suite, const Node *wanted_by, GError **error)
 {
 	g_autoptr(GError) cause = NULL;
 
-	if (suite->solution_run)
+	/* What a build makes depends on what the tests so far use. */
+	if (suite->solution_run && suite->solution_uses == suite->uses)
 		return suite->solution_run;
+	g_clear_pointer(&suite->solution_run, run_free);
+	suite->solution_uses = suite->uses;
 	if (!suite->solution) {
 		node_fail(wanted_by, error,
 		          "this needs a reference solution; name its file or folder with 'solution'");
@@ -108,8 +122,6 @@ Run *suite_solution(Suite *suite, const Node *wanted_by, GError **error)
 /* Running a test whose expected texts are not known yet records them. */
 static gboolean record_from_solution(Suite *suite, GError **error)
 {
-	/* A build for listing unit tests came before the suite knew all that it uses. */
-	g_clear_pointer(&suite->solution_run, run_free);
 	EACH (Test, test, suite->tests) {
 		g_auto(Result) result = {0};
 
@@ -191,8 +203,7 @@ static gboolean load(Assignment *assignment, const File *marker, Container *cont
 	suite->tests = suite_own(suite, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
 	suite->order = suite_own(suite, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
 	suite->sets = suite_own(suite, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
-	suite->helpers = suite_own(suite, g_hash_table_new(g_str_hash, g_str_equal),
-	                           (GDestroyNotify)g_hash_table_unref);
+	suite->shared = suite_own(suite, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL), (GDestroyNotify)g_hash_table_unref);
 	suite->document = suite_own(suite, node_parse(marker->path, marker->content, error),
 	                            (GDestroyNotify)node_unref);
 	suite->container = container;

@@ -53,11 +53,12 @@ typedef struct {
 	GPtrArray *order; /* as run */
 	GPtrArray *sets;
 	guint uses;
-	GHashTable *helpers;
+	GHashTable *shared;
 	GArray *owned;
 	/* Only while it loads. */
 	Container *container;
 	Run *solution_run;
+	guint solution_uses;
 } Suite;
 
 /* The tests that one entry of a `tests` list stands for. They are next to each other. */
@@ -86,6 +87,7 @@ typedef struct {
 	const TestKind *kind;
 	void *spec; /* the kind's own */
 	const char *name, *description, *hint;
+	const char *usual_name; /* its kind's suggestion, for a test with no name */
 	Points points;
 	gboolean extra_credit;
 	Visibility visibility;
@@ -122,6 +124,7 @@ struct TestKind {
 	gsize spec_size;
 	guint takes, uses;
 	gboolean shares_process; /* the student's code runs beside what judges it */
+	Limits allowance; /* what its tools need, beside the test's limits */
 	gboolean (*load)(Suite *suite, Test *test, GError **error);
 	/* Leaves `result` alone if the test passes. Fails only for a fault that is not the student's. */
 	gboolean (*run)(Run *run, const Test *test, Result *result, GError **error);
@@ -134,12 +137,17 @@ typedef struct {
 	gsize spec_size;
 	/* Appends new maps to `entries`. They inherit the keys of `rest`, which it may change. */
 	gboolean (*expand)(Suite *suite, void *spec, Node *rest, GPtrArray *entries, GError **error);
+	const char *unless; /* a key that makes the entry one test after all */
 } TestSource;
 
 /* suite.c */
 extern const Field suite_fields[];
+extern const FieldType field_tests, field_path;
 /* Frees `data` with the suite, and returns it. */
 void *suite_own(Suite *suite, void *data, GDestroyNotify free_data);
+/* The same, and `suite_shared` finds it again by that key. */
+void *suite_share(Suite *suite, const char *key, void *data, GDestroyNotify free_data);
+void *suite_shared(const Suite *suite, const char *key);
 /* What an earlier load worked out under that name, or NULL. */
 GBytes *suite_recall(const Suite *suite, const char *memo);
 GBytes *suite_remember(const Suite *suite, const char *memo, const char *data, gsize size);
@@ -152,9 +160,14 @@ extern const Field set_fields[];
 gboolean suite_expand(Suite *suite, const Node *entries, GError **error);
 
 /* test.c */
-extern const TestKind *const test_kinds[];
-extern const Field test_fields[], process_fields[], text_fields[];
+/* Every table of keys that an entry may draw on. */
+GPtrArray *entry_tables(void);
+/* Whether any key that all kinds share gives it something to check. */
+gboolean test_checks_process(const Test *test);
 gboolean suite_add_test(Suite *suite, const Node *node, const TestSet *set, GError **error);
+
+/* schema.c */
+json_t *suite_schema(void);
 
 /* order.c: resolves `needs` and fills `order`. */
 gboolean suite_order(Suite *suite, GError **error);
@@ -181,6 +194,7 @@ struct Run {
 	Files *submitted; /* the student's own */
 	Files *files;     /* with the staff's */
 	GHashTable *kept; /* what tests share: builds, layers */
+	gsize source_size;
 };
 
 Run *run_new(const Suite *suite, Container *container, Files *submission, GError **error);
@@ -189,6 +203,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Run, run_free)
 /* Keeps `data` under `key` until the run ends, and returns it. */
 void *run_keep(Run *run, const char *key, void *data, GDestroyNotify free_data);
 void *run_kept(const Run *run, const char *key);
+/* The student's own files that match `patterns` or, without any, that are sources or headers. */
+GPtrArray *run_own_sources(const Run *run, const Node *patterns);
+/* Read once for the whole run. Past a limit on them all, a file reads as empty. */
+const struct Source *run_source(Run *run, const File *file);
 json_t *suite_grade(const Assignment *assignment, Container *container, Files *submission, GError **error);
 
 /* result.c */

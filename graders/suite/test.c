@@ -1,13 +1,13 @@
 /* Reads one test. */
-#include "graders/suite/build.h"
 #include "graders/suite/compare.h"
+#include "graders/suite/memcheck.h"
 
 #define LEAST_OUTPUT_LIMIT (8 * MIB)
 
-extern const TestKind kind_io;
+extern const TestKind kind_dialogue, kind_call, kind_unit, kind_command, kind_source, kind_lint, kind_page, kind_io;
 
 /* A test is of the first kind whose key it has. The last kind needs none. */
-const TestKind *const test_kinds[] = {&kind_io, NULL};
+static const TestKind *const test_kinds[] = {&kind_dialogue, &kind_call, &kind_unit, &kind_command, &kind_source, &kind_lint, &kind_page, &kind_io, NULL};
 
 /* A test while it is read, with the values that take the suite to resolve. */
 typedef struct {
@@ -40,7 +40,7 @@ static const FieldType field_visibility = {
 static const FieldType field_exit = {
 	read_exit, "{'anyOf':[{'type':'integer','minimum':0,'maximum':255},{'const':'any'}]}"};
 
-const Field test_fields[] = {
+static const Field test_fields[] = {
 	{"name", &field_text, offsetof(TestKeys, test.name), "What the report calls it, and `needs` too."},
 	{"description", &field_text, offsetof(TestKeys, test.description), "What it checks."},
 	{"hint", &field_text, offsetof(TestKeys, test.hint), "Shown when it fails."},
@@ -55,13 +55,14 @@ const Field test_fields[] = {
 	{0},
 };
 
-const Field process_fields[] = {
+static const Field process_fields[] = {
 	{"args", &field_words, offsetof(TestKeys, test.args), "The program's arguments."},
 	{"exit", &field_exit, offsetof(TestKeys, test.exit), "The expected exit status; 0 by default."},
+	{"memcheck", &field_memcheck, offsetof(TestKeys, test.memcheck), "Also fail for a memory error or a leak."},
 	{0},
 };
 
-const Field text_fields[] = {
+static const Field text_fields[] = {
 	{"stdin", &field_content, offsetof(TestKeys, input), "Standard input."},
 	{"stdout", &field_expected, offsetof(TestKeys, output), "The expected standard output."},
 	{"stderr", &field_expected, offsetof(TestKeys, errors), "The expected standard error."},
@@ -82,6 +83,11 @@ static gboolean expect(Suite *suite, Test *test, const Node *node, const char *l
 
 static gboolean resolve_values(Suite *suite, Test *test, const TestKeys *keys, GError **error)
 {
+	const Node *output = keys->output;
+
+	/* A checker can tell a right answer without an example of one. */
+	if (!output && test->compare.checker && test->kind == &kind_io && !keys->errors && !keys->writes)
+		output = suite_own(suite, node_new_text(test->node, "", 0), (GDestroyNotify)node_unref);
 	test->points = points_from_double(keys->points);
 	test->writes = suite_own(suite, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
 	for (guint i = 0; keys->writes && i < keys->writes->keys->len; i++) {
@@ -94,7 +100,7 @@ static gboolean resolve_values(Suite *suite, Test *test, const TestKeys *keys, G
 	}
 	return (!keys->files || (test->files = value_files(suite, keys->files, error))) &&
 	       (!keys->input || (test->input = value_content(suite, keys->input, error))) &&
-	       expect(suite, test, keys->output, "output", &test->output, error) &&
+	       expect(suite, test, output, "output", &test->output, error) &&
 	       expect(suite, test, keys->errors, "error output", &test->errors, error);
 }
 
@@ -108,38 +114,77 @@ static guint64 expected_size(const Expected *expected)
 /* No default limit stands in the way of the expected answer. */
 static void settle_limits(Test *test)
 {
+	const Limits *allowance = &test->kind->allowance;
 	guint64 expected = MAX(expected_size(test->output), expected_size(test->errors));
 
 	EACH (Expected, written, test->writes)
 		expected += expected_size(written);
 	if (!test->limits.output)
 		test->limits.output = MAX(LEAST_OUTPUT_LIMIT, 2 * expected);
+	if (test->memcheck)
+		memcheck_widen(test->memcheck, &test->limits);
+	test->limits.cpu_ms += allowance->cpu_ms;
+	test->limits.wall_ms += test->limits.wall_ms ? allowance->cpu_ms : 0;
+	test->limits.memory += allowance->memory;
+	test->limits.processes += allowance->processes;
+	test->limits.disk += allowance->disk;
 	limits_settle_wall(&test->limits);
 }
 
-static void add_keys(GPtrArray *keys, const Field *fields)
+gboolean test_checks_process(const Test *test)
 {
-	for (; fields && fields->key; fields++)
-		g_ptr_array_add(keys, (char *)fields->key);
+	return test->output || test->errors || test->writes->len || test->memcheck || node_get(test->node, "exit");
+}
+
+GPtrArray *entry_tables(void)
+{
+	GPtrArray *tables = g_ptr_array_new();
+
+	g_ptr_array_add(tables, (Field *)test_fields);
+	g_ptr_array_add(tables, (Field *)set_fields);
+	g_ptr_array_add(tables, (Field *)process_fields);
+	g_ptr_array_add(tables, (Field *)text_fields);
+	for (const TestKind *const *kind = test_kinds; kind[1]; kind++)
+		g_ptr_array_add(tables, (Field *)(*kind)->fields);
+	for (const TestSource *const *source = test_sources; *source; source++)
+		g_ptr_array_add(tables, (Field *)(*source)->fields);
+	return tables;
+}
+
+static gboolean has_key(const Field *fields, const char *key)
+{
+	while (fields && fields->key && !g_str_equal(fields->key, key))
+		fields++;
+	return fields && fields->key;
 }
 
 /* Against the keys of every kind and source, since a misspelt key may be the one that picks the kind. */
-static gboolean check_spelling(const Node *node, GError **error)
+static gboolean fail_key(const Node *key, const TestKind *kind, GError **error)
 {
-	g_autoptr(GPtrArray) keys = g_ptr_array_new();
+	g_autoptr(GPtrArray) tables = entry_tables();
+	g_autoptr(Words) keys = words_new(NULL);
 
-	add_keys(keys, test_fields);
-	add_keys(keys, process_fields);
-	add_keys(keys, text_fields);
-	add_keys(keys, set_fields);
-	for (const TestKind *const *kind = test_kinds; *kind; kind++)
-		add_keys(keys, (*kind)->fields);
-	for (const TestSource *const *source = test_sources; *source; source++)
-		add_keys(keys, (*source)->fields);
-	g_ptr_array_add(keys, NULL);
-	EACH (Node, key, node->keys)
-		if (fields_choose(key, "key", (const char *const *)keys->pdata, error) < 0)
-			return FALSE;
+	EACH (Field, table, tables)
+		for (const Field *field = table; field->key; field++)
+			if (!g_ptr_array_find_with_equal_func(keys, field->key, g_str_equal, NULL))
+				words_add(keys, field->key, NULL);
+	if (fields_choose(key, "key", words_vector(keys), error) < 0)
+		return FALSE;
+	if (!kind->key)
+		return node_fail(key, error, "'%s' belongs to another kind of test, whose own key is missing", key->text);
+	return node_fail(key, error, "a '%s' test takes no '%s'", kind->key, key->text);
+}
+
+static gboolean check_keys(const Node *node, const TestKind *kind, const FieldGroup *groups, gsize count, GError **error)
+{
+	EACH (Node, key, node->keys) {
+		gsize group = 0;
+
+		while (group < count && !has_key(groups[group].fields, key->text))
+			group++;
+		if (group == count)
+			return fail_key(key, kind, error);
+	}
 	return TRUE;
 }
 
@@ -167,7 +212,7 @@ gboolean suite_add_test(Suite *suite, const Node *node, const TestSet *set, GErr
 		{(*kind)->takes & TAKES_TEXT_KEYS ? text_fields : NULL, &keys},
 	};
 
-	if (!check_spelling(node, error) || !fields_read_groups(node, groups, G_N_ELEMENTS(groups), error))
+	if (!check_keys(node, *kind, groups, G_N_ELEMENTS(groups), error) || !fields_read_groups(node, groups, G_N_ELEMENTS(groups), error))
 		return FALSE;
 
 	Test *test = suite_own(suite, g_memdup2(&keys.test, sizeof keys.test), g_free);
@@ -177,6 +222,8 @@ gboolean suite_add_test(Suite *suite, const Node *node, const TestSet *set, GErr
 	if (!resolve_values(suite, test, &keys, error) ||
 	    ((*kind)->load && !(*kind)->load(suite, test, error)))
 		return FALSE;
+	if (!test->name)
+		test->name = test->usual_name;
 	if (!test->name)
 		test->name = suite_own(suite, g_strdup_printf("test %u", test->index + 1), g_free);
 	settle_limits(test);

@@ -212,9 +212,14 @@ static gboolean add_named(Suite *suite, Files *files, const Node *name, const No
 
 Files *value_files(Suite *suite, const Node *node, GError **error)
 {
-	Files *files = suite_own(suite, files_new(), (GDestroyNotify)g_tree_unref);
+	g_autofree char *key = g_strdup_printf("files %p", (void *)node);
+	Files *files = suite_shared(suite, key);
 	g_autoptr(GError) cause = NULL;
 
+	/* Every test of an entry has the same node. */
+	if (files)
+		return files;
+	files = suite_share(suite, key, files_new(), (GDestroyNotify)g_tree_unref);
 	for (guint i = 0; node->kind == NODE_MAP && i < node->keys->len; i++)
 		if (!add_named(suite, files, node->keys->pdata[i], node->items->pdata[i], error))
 			return NULL;

@@ -242,7 +242,7 @@ def test_the_registrys_options_reach_the_run(api):
 
 
 def test_gradectl_submits_a_folder_over_tls(api):
-    api.publish({}, "add", path=str(EXAMPLES / "add"))
+    api.publish({}, "add", path=str(EXAMPLES / "c"))
     environment = os.environ | api.stack.environment() | {"GRADESPOOL_URL": api.stack.tls_url + "/"}
-    done = Local(api.folder).run("submit", "add", EXAMPLES / "add/wrong", "--user", api.user, "--json", env=environment)
+    done = Local(api.folder).run("submit", "add", EXAMPLES / "c/wrong", "--user", api.user, "--json", env=environment)
     assert json.loads(done.stdout)["score"] == 4

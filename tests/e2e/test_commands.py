@@ -44,7 +44,7 @@ def test_make_up_keeps_a_stack_until_make_down(checkout):
         trap 'make down' EXIT
         make up
         . build/stack.env
-        build/gradectl submit greet graders/examples/greet/private/solution --user demo
+        build/gradectl submit greet graders/examples/grader-py/private/solution --user demo
         psql -At "$GRADESPOOL_DB" -c "SELECT username, action FROM gradespool.audit_trail ORDER BY id DESC LIMIT 1"
     """)
     assert "Score: 3/3" in output and output.endswith("demo|result_recorded\n")

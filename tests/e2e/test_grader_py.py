@@ -20,7 +20,7 @@ RUN_MAKE = """
 
 
 def test_the_example_gives_its_solution_full_marks(local):
-    report = local.grade(EXAMPLES / "greet", EXAMPLES / "greet/private/solution")
+    report = local.grade(EXAMPLES / "grader-py", EXAMPLES / "grader-py/private/solution")
     assert (report["score"], report["max_score"], report["boundary"]) == (3, 3, "separate_user")
     assert report["feedback"].endswith("ok: greet Zoë")
 

@@ -92,7 +92,7 @@ def test_a_makefile_finds_no_secret_and_no_way_out(local, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as listener:
         snoop = f"""\
             #!/bin/bash
-            find / -path /usr -prune -o -path /proc -prune -o -type f -readable -print 2>/dev/null |
+            find / /dev/shm -regex '/\\(usr\\|proc\\|dev\\)' -prune -o -type f -readable -print 2>/dev/null |
                 xargs grep -ls -e SECRET"-" -e NEIGHBOUR"-"
             grep -as SECRET"-" /proc/[0-9]*/environ /proc/[0-9]*/cmdline
             for place in {tmp_path} /.gradespool /proc/1/fd /proc/1/root/ /root /etc/shadow /sys/fs; do

@@ -38,7 +38,7 @@ def test_builds_by_their_kind_and_by_auto(local, name):
 
 
 def test_the_example_scores_as_it_says(local):
-    right, wrong = local.grade_all(EXAMPLES / "add", EXAMPLES / "add/solution", EXAMPLES / "add/wrong/add.c")
+    right, wrong = local.grade_all(EXAMPLES / "c", EXAMPLES / "c/solution", EXAMPLES / "c/wrong/add.c")
     assert (right["score"], wrong["score"], wrong["max_score"], wrong["boundary"]) == (5, 4, 5, "outside_container")
     assert by_name(wrong)["large numbers"]["hint"] == "How large can an int be?"
     assert "hint" not in by_name(right)["large numbers"]

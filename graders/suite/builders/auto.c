@@ -28,7 +28,7 @@ static gboolean build(Program *program, GError **error)
 	const Builder *builder = pick(program);
 
 	if (!builder)
-		return !(program->uses & (USES_PROGRAM | USES_CODE)) ||
+		return !(program->uses & USES_PROGRAM) ||
 		       program_lacks(program, "a source file in a known language", error);
 	program->builder = builder;
 	if (builder->language != LANGUAGE_NONE)

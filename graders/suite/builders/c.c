@@ -8,9 +8,9 @@ Words *c_compiler(const Program *program, Language language)
 	Words *command = words_new(language == LANGUAGE_C ? "gcc" : "g++", NULL);
 	g_autoptr(GHashTable) folders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	g_autoptr(GPtrArray) all = files_list(program->files);
-	gboolean own_flags = program->builder->language <= LANGUAGE_CPP && program->spec->flags;
-
-	if (own_flags)
+	
+	/* Those of make or CMake are not the compiler's, nor are those for C any good for C++. */
+	if (program->builder->language == language)
 		fields_add_words(command, program->spec->flags);
 	/* After the system's, so that a student's string.h or time.h does not replace the standard one. */
 	words_add(command, "-iquote.", NULL);

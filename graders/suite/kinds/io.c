@@ -3,8 +3,7 @@
 
 static gboolean load(Suite *suite, Test *test, GError **error)
 {
-	return test->output || test->errors || test->writes->len || test->memcheck ||
-	       node_get(test->node, "exit") ||
+	return test_checks_process(test) ||
 	       node_fail(test->node, error,
 	                 "this test checks nothing; give it 'stdout', or 'exit: 0' if running is enough");
 }
@@ -13,8 +12,8 @@ static gboolean run_test(Run *run, const Test *test, Result *result, GError **er
 {
 	g_auto(Process) process = {0};
 
-	if (!process_begin(&process, run, test, result, error) || !process.program->built)
-		return process.program != NULL;
+	if (!process_begin(&process, run, test, result, error))
+		return *error == NULL;
 	process_use_program(&process);
 	if (!process_run(&process, result, error) || !process_judge(&process, result, error))
 		return FALSE;

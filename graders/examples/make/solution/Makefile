@@ -1,0 +1,4 @@
+copy: copy.c
+
+clean:
+	rm -f copy

@@ -1,0 +1,93 @@
+/* The shallowest CMakeLists.txt, and one of its executables. */
+#include "graders/suite/build.h"
+
+#include <string.h>
+
+#define BINARY_FOLDER BUILD_OUTPUT "/cmake"
+#define API_FOLDER BINARY_FOLDER "/.cmake/api/v1"
+
+/* The lower, the likelier it is the program: by its name, and then by where it is declared. */
+static gint64 rank_of(const Program *program, json_t *target)
+{
+	static const char *const usual[] = {"main", "build", "demo"};
+	const char *name = report_text(target, "name"), *folder = report_text(json_object_get(target, "paths"), "source");
+	const json_t *places = json_object_get(json_object_get(target, "backtraceGraph"), "nodes");
+	const json_t *place = json_array_get(places, json_integer_value(json_object_get(target, "backtrace")));
+
+	if (!name || !folder || !report_says(target, "type", "EXECUTABLE") ||
+	    (program->spec->target && !g_str_equal(name, program->spec->target)))
+		return G_MAXINT64;
+	for (gsize i = 0; i < G_N_ELEMENTS(usual); i++)
+		if (g_str_equal(name, usual[i]))
+			return (gint64)i - (gint64)G_N_ELEMENTS(usual);
+	return (g_str_equal(folder, ".") ? 0 : path_depth(folder) + 1) * (gint64)G_MAXINT32 +
+	       (guint16)json_integer_value(json_object_get(place, "line"));
+}
+
+static json_t *choose_target(const Program *program, Files *replies)
+{
+	g_autoptr(GPtrArray) descriptions = files_glob(replies, API_FOLDER "/reply/target-*.json");
+	gint64 least = G_MAXINT64;
+	json_t *best = NULL;
+
+	EACH (File, file, descriptions) {
+		gsize size;
+		const char *text = bytes_text(file->content, &size);
+		json_auto_t *target = json_loadb(text, size, 0, NULL);
+		gint64 rank = rank_of(program, target);
+
+		if (rank < least) {
+			least = rank;
+			json_decref(best);
+			best = json_incref(target);
+		}
+	}
+	return best;
+}
+
+static gboolean configure(Program *program, const File *lists, Outcome *outcome, GError **error)
+{
+	g_autofree char *folder = g_path_get_dirname(lists->path);
+	g_autoptr(Words) prepare = words_new("sh", "-c",
+	                                     "mkdir -p " API_FOLDER "/query && : >" API_FOLDER "/query/codemodel-v2 && "
+	                                     "{ [ -e \"$1/CMakeLists.txt\" ] || cp -- \"$2\" \"$1/CMakeLists.txt\"; }",
+	                                     "sh", folder, lists->path, NULL);
+	g_autoptr(Words) command = words_new("cmake", "--log-level=WARNING", "-Wno-dev", "-Wno-deprecated",
+	                                     "-DCMAKE_RULE_MESSAGES=OFF", "-DCMAKE_TARGET_MESSAGES=OFF", "-B",
+	                                     BINARY_FOLDER, NULL);
+
+	words_add_printf(command, "-S./%s", folder);
+	fields_add_words(command, program->spec->flags);
+	return program_run(program, prepare, error) &&
+	       program_step(program, command, &(Step){.collect = (const char *[]){API_FOLDER "/reply", NULL}}, outcome, error);
+}
+
+static gboolean build(Program *program, GError **error)
+{
+	g_auto(Outcome) outcome = {0};
+	const File *lists;
+
+	if (!program_find(program, "CMakeLists.txt", &lists, error))
+		return FALSE;
+	if (!lists)
+		return program_lacks(program, "a CMakeLists.txt", error);
+	if (!configure(program, lists, &outcome, error) || !program->built)
+		return *error == NULL;
+	/* It only said that it was done. */
+	g_string_truncate(program->log, 0);
+
+	json_auto_t *target = choose_target(program, outcome.files);
+	const char *path = report_text(json_array_get(json_object_get(target, "artifacts"), 0), "path");
+	const char *name = program->uses & USES_PROGRAM ? report_text(target, "name") : program->spec->target;
+	g_autoptr(Words) command = words_new("cmake", "--build", BINARY_FOLDER, name ? "--target" : NULL, name, NULL);
+
+	if (!path && program->uses & USES_PROGRAM)
+		return program_fail(program, "CMakeLists.txt has no add_executable(%s ...).",
+		                    program->spec->target ? program->spec->target : "main");
+	if (path)
+		words_add_printf(program->command = words_new(NULL), "%s%s", *path == '/' ? "" : WORK_FOLDER "/" BINARY_FOLDER "/",
+		                 path);
+	return program_run(program, command, error);
+}
+
+const Builder builder_cmake = {"cmake", LANGUAGE_NONE, "flags target libs", "CMakeLists.txt", "CMakeLists.txt", build};

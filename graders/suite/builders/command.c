@@ -1,0 +1,13 @@
+/* Any shell command builds it, and `run` runs it. */
+#include "graders/suite/build.h"
+
+static gboolean build(Program *program, GError **error)
+{
+	g_autoptr(Words) command = words_new("sh", "-ec", program->spec->command, NULL);
+
+	if (program->uses & USES_PROGRAM)
+		return node_fail(program->spec->node, error, "tests run the program, so this build needs 'run'");
+	return !program->spec->command || program_run(program, command, error);
+}
+
+const Builder builder_command = {"command", LANGUAGE_NONE, "command libs", "main", .build = build};

@@ -1,0 +1,33 @@
+/*
+ * A harness evaluates a test's expression and writes one of these to CALL_RESULT, for the worker to judge:
+ *   =LITERAL          it returned this
+ *   !TYPE: MESSAGE    it raised this
+ *   ?SENTENCE         it could not be called
+ */
+#pragma once
+
+#include "graders/suite/process.h"
+#include "graders/suite/source.h"
+
+#define CALL_RESULT BUILD_OUTPUT "/result"
+
+typedef struct {
+	const char *expression, *setup, *raises, *file;
+	const Node *returns;
+	double tolerance;
+	Expected expected;
+} Call;
+
+typedef struct {
+	/*
+	 * For a compiled language: adds the harness for `tests` to `files`, and returns the command that builds it.
+	 * NULL for the others.
+	 */
+	Words *(*write)(Run *run, const Program *program, const File *target, const GPtrArray *tests, Files *files);
+	void (*invoke)(Process *process, const File *target);
+} CallLanguage;
+
+extern const CallLanguage calls_in_c, calls_in_java, calls_in_python, calls_in_javascript;
+
+/* The words of a call's expression that name what it calls, outermost first. */
+Words *call_names(const Call *call, Language language);

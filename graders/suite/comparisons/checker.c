@@ -1,0 +1,73 @@
+/*
+ * A staff program decides. It runs in a step of its own, with none of the student's files, as
+ *   CHECKER INPUT EXPECTED ACTUAL [the test's arguments]
+ * and prints a share of the points from 0 to 1, then any message. It must exit with 0 whatever its verdict,
+ * so that a crash is never taken for one.
+ */
+#include "graders/suite/compare.h"
+#include "graders/suite/helper.h"
+
+#define TEXTS BUILD_OUTPUT "/texts/"
+
+static gboolean prepare(Suite *suite, const CompareSpec *spec, const Expected *expected, const Node *node, GError **error)
+{
+	return suite_helper(suite, spec->checker, error) != NULL;
+}
+
+static void add_text(Files *files, const char *path, Span text)
+{
+	g_autoptr(GBytes) content = g_bytes_new_static(text.start, span_size(text));
+
+	files_add(files, path, MODE_FILE, content);
+}
+
+static gboolean run_checker(const Match *match, const Helper *checker, Outcome *outcome, GError **error)
+{
+	Run *run = match->run;
+	g_autofree char *key = g_strconcat("layer of ", checker->path, NULL);
+	g_autoptr(Files) texts = files_new();
+	g_autoptr(Words) command = words_new(NULL);
+	Step step = {.layers = {GPOINTER_TO_UINT(run_kept(run, key))}, .limits = helper_limits, .keep = 64 * KIB};
+
+	files_add(texts, TEXTS "input", MODE_FILE, match->test->input);
+	add_text(texts, TEXTS "expected", match->expected);
+	add_text(texts, TEXTS "actual", match->actual);
+	words_add_all(command, checker->command);
+	words_add(command, TEXTS "input", TEXTS "expected", TEXTS "actual", NULL);
+	fields_add_words(command, match->test->args);
+	step.arguments = words_vector(command);
+	if ((!step.layers[0] && !(step.layers[0] = container_put(run->container, checker->files, NULL, error))) ||
+	    !(step.layers[1] = container_put(run->container, texts, NULL, error)) ||
+	    !container_run(run->container, &step, outcome, error))
+		return FALSE;
+	run_keep(run, key, GUINT_TO_POINTER(step.layers[0]), NULL);
+	container_drop(run->container, step.layers[1]);
+	return TRUE;
+}
+
+static gboolean judge(const Match *match, Result *result, GError **error)
+{
+	const Node *path = match->test->compare.checker;
+	const Helper *checker = suite_helper((Suite *)match->run->suite, path, error);
+	g_auto(Outcome) outcome = {0};
+	char *message;
+
+	if (!checker || !run_checker(match, checker, &outcome, error))
+		return FALSE;
+	if (!outcome_succeeded(&outcome))
+		return helper_failed(path, path->text, &outcome, error);
+
+	double share = g_ascii_strtod(outcome.out->str, &message);
+
+	if (message == outcome.out->str || !(share >= 0 && share <= 1) || (*message && !g_ascii_isspace(*message)))
+		return node_fail(path, error, "%s must print a number from 0 to 1 first, but printed: %.200s", path->text,
+		                 outcome.out->str);
+	if (share == 1)
+		return TRUE;
+	result->credit = share;
+	if (*g_strstrip(message))
+		return result_fail(result, VERDICT_WRONG_OUTPUT, "%s", message);
+	return result_fail(result, VERDICT_WRONG_OUTPUT, "Your %s is not right.", match->label);
+}
+
+const Comparison comparison_checker = {"checker", judge, prepare, .handles_case = TRUE};

@@ -1,0 +1,40 @@
+/* The expected text is a regular expression that matches somewhere; ^ and $ are the ends of a line. */
+#include "graders/suite/compare.h"
+
+static GRegex *compile(Span pattern, const CompareSpec *spec, GError **error)
+{
+	/* A pattern in a file or a YAML block ends in a newline that is no part of it. */
+	gsize size = span_size(pattern) - (span_size(pattern) && pattern.end[-1] == '\n');
+	g_autofree char *text = g_utf8_make_valid(pattern.start, (gssize)size);
+
+	return g_regex_new(text, G_REGEX_MULTILINE | (spec->ignore_case ? G_REGEX_CASELESS : 0), 0, error);
+}
+
+static gboolean prepare(Suite *suite, const CompareSpec *spec, const Expected *expected, const Node *node, GError **error)
+{
+	g_autoptr(GError) cause = NULL;
+
+	if (expected->memo)
+		return node_fail(node, error, "a regular expression cannot come from the solution");
+
+	g_autoptr(GRegex) regex = compile(span_of_bytes(expected->content), spec, &cause);
+
+	return regex || node_fail(node, error, "%s", cause->message);
+}
+
+static gboolean judge(const Match *match, Result *result, GError **error)
+{
+	g_autoptr(GRegex) regex = compile(match->expected, &match->test->compare, NULL);
+	g_autofree char *text = text_printable(match->actual.start, (gssize)span_size(match->actual));
+	g_autoptr(GError) cause = NULL;
+
+	if (g_regex_match_full(regex, text, -1, 0, 0, NULL, &cause))
+		return TRUE;
+	/* Such as a pattern that backtracks without end, which must not pass for a wrong answer. */
+	if (cause)
+		return node_fail(match->test->node, error, "%s", cause->message);
+	result_show_both(result, match, "The pattern");
+	return result_fail(result, VERDICT_WRONG_OUTPUT, "Your %s does not match the expected pattern.", match->label);
+}
+
+const Comparison comparison_regex = {"regex", judge, prepare, .handles_case = TRUE};

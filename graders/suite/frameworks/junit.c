@@ -1,0 +1,61 @@
+/* JUnit 4 and 5, through the JUnit Platform. */
+#include "graders/suite/frameworks/unit.h"
+
+#define RUNNER_SOURCE BUILD_OUTPUT "/GradespoolJUnit.java"
+#define TEST_CLASSES BUILD_OUTPUT "/unit"
+
+EMBED(runner_source, "graders/suite/shims/GradespoolJUnit.java")
+
+/* Where Debian puts them. `libs` names any others, and comes first. */
+static const char *const jars[] = {
+	"junit-jupiter-api", "junit-jupiter-engine", "junit-jupiter-params", "junit-platform-commons",
+	"junit-platform-engine", "junit-platform-launcher", "junit-vintage-engine", "junit4", "hamcrest", "opentest4j",
+	"apiguardian-api", "univocity-parsers",
+};
+
+static char *classpath_of(const Unit *unit, const Program *program)
+{
+	g_autoptr(Words) entries = words_new(WORK_FOLDER "/" UNIT_SUPPORT, WORK_FOLDER "/" TEST_CLASSES, NULL);
+
+	fields_add_words(entries, unit->spec.libs);
+	for (gsize i = 0; i < G_N_ELEMENTS(jars); i++)
+		words_add_printf(entries, "/usr/share/java/%s.jar", jars[i]);
+
+	g_autofree char *framework = g_strjoinv(":", (char **)entries->pdata);
+
+	return java_classpath(program, framework);
+}
+
+static Words *prepare(const Unit *unit, const Program *program, Files *files)
+{
+	g_autoptr(GBytes) source = runner_source();
+	g_autofree char *classpath = classpath_of(unit, program);
+	Words *command = java_compiler(classpath, UNIT_SUPPORT);
+
+	files_add(files, RUNNER_SOURCE, MODE_FILE, source);
+	words_add(command, RUNNER_SOURCE, NULL);
+	return command;
+}
+
+static Words *build(const Unit *unit, const Program *program)
+{
+	g_autoptr(GPtrArray) sources = language_sources(unit->files, LANGUAGE_JAVA);
+	g_autofree char *classpath = classpath_of(unit, program);
+	Words *command = java_compiler(classpath, TEST_CLASSES);
+
+	fields_add_words(command, unit->spec.flags);
+	EACH (File, file, sources)
+		words_add_path(command, file->path);
+	return command;
+}
+
+static Words *runner(const Unit *unit, const Program *program)
+{
+	g_autofree char *classpath = classpath_of(unit, program);
+	Words *command = java_command(classpath, "gradespool.GradespoolJUnit");
+
+	words_add(command, WORK_FOLDER "/" TEST_CLASSES, WORK_FOLDER "/" UNIT_CASES, WORK_FOLDER "/" UNIT_REPORT, NULL);
+	return command;
+}
+
+const Framework framework_junit = {"junit", prepare, build, runner};

@@ -1,0 +1,234 @@
+/* Prepares a set of unit tests: builds what all submissions share, and fixes the list of cases. */
+#include "graders/suite/frameworks/unit.h"
+
+#include "graders/suite/compare.h"
+#include "graders/suite/helper.h"
+#include "graders/suite/junit.h"
+
+#include <string.h>
+
+extern const Framework framework_catch2, framework_googletest, framework_pytest, framework_unittest, framework_junit;
+
+static Words *build_by_command(const Unit *unit, const Program *program)
+{
+	return words_new("sh", "-ec", unit->spec.build ? unit->spec.build : "", NULL);
+}
+
+static const Framework framework_command = {"command", .build = build_by_command};
+
+static const Framework *const frameworks[] = {&framework_catch2, &framework_googletest, &framework_pytest,
+                                              &framework_unittest, &framework_junit, &framework_command, NULL};
+
+static gboolean read_framework(const Node *node, void *out, GError **error)
+{
+	return (*(const Framework **)out = fields_choose_row(node, "framework", frameworks, error)) != NULL;
+}
+
+static const FieldType field_framework = {read_framework, .rows = frameworks};
+
+static const Field unit_fields[] = {
+	{"kind", &field_framework, offsetof(UnitSpec, framework), "The framework."},
+	{"flags", &field_words, offsetof(UnitSpec, flags), "More options for compiling the test files."},
+	{"libs", &field_words, offsetof(UnitSpec, libs), "More options for linking them, or jar files."},
+	{"build", &field_text, offsetof(UnitSpec, build), "A shell command that builds the tests."},
+	{"command", &field_text, offsetof(UnitSpec, command), "A shell command that runs $CASE, or all, into $REPORT."},
+	{0},
+};
+
+static gboolean read_unit(const Node *node, void *out, GError **error)
+{
+	UnitSpec *spec = out;
+
+	*spec = (UnitSpec){.node = node, .framework = &framework_command};
+	if (node->kind == NODE_SCALAR ? !read_framework(node, &spec->framework, error)
+	                              : !fields_read(node, unit_fields, spec, error))
+		return FALSE;
+	return (spec->framework == &framework_command ? spec->command != NULL : !spec->command && !spec->build) ||
+	       node_fail(node, error, "'unit' takes a framework's name or a 'command', and 'build' goes with the latter");
+}
+
+const FieldType field_unit = {read_unit, .fields = unit_fields, .rows = frameworks};
+
+static Program *extend_and_run(const Program *program, Files *files, const Words *command, const Step *more,
+                               Outcome *outcome, GError **error)
+{
+	g_autoptr(Program) second = program_extend(program, files, error);
+
+	return second && (!command || program_step(second, command, more, outcome, error)) ? g_steal_pointer(&second) : NULL;
+}
+
+const Program *unit_build(Run *run, const Unit *unit, const Program *program, GError **error)
+{
+	g_autofree char *key = g_strdup_printf("unit %p %p", (void *)unit, (void *)program);
+	Program *second = run_kept(run, key);
+
+	if (second)
+		return second;
+
+	const Framework *framework = unit->spec.framework;
+	g_autoptr(Words) command = framework->build ? framework->build(unit, program) : NULL;
+	g_autoptr(Files) files = files_new();
+	g_auto(Outcome) outcome = {0};
+
+	files_add_all(files, unit->files);
+	files_add_all(files, unit->support);
+	second = extend_and_run(program, files, command, NULL, &outcome, error);
+	return second ? run_keep(run, key, second, (GDestroyNotify)program_free) : NULL;
+}
+
+void unit_add_command(const Unit *unit, const Program *program, const char *id, Words *command, Words *variables)
+{
+	if (!unit->spec.framework->runner) {
+		words_add(command, "sh", "-c", unit->spec.command, NULL);
+		words_add(variables, "REPORT=" WORK_FOLDER "/" UNIT_REPORT, NULL);
+		words_add_printf(variables, "CASE=%s", id ? id : "");
+		return;
+	}
+
+	g_autoptr(Words) runner = unit->spec.framework->runner(unit, program);
+
+	words_add_all(command, runner);
+	words_add(command, id ? "run" : "list", id, NULL);
+}
+
+static gboolean prepare_support(Suite *suite, Unit *unit, const Program *solution, const char *memo, GError **error)
+{
+	const Framework *framework = unit->spec.framework;
+	g_autoptr(Files) sources = files_new();
+	g_autoptr(Words) command = framework->prepare ? framework->prepare(unit, solution, sources) : NULL;
+	g_auto(Outcome) outcome = {0};
+	Program roomy = *solution;
+	BuildSpec spec = *solution->spec;
+
+	spec.limits = helper_limits;
+	spec.limits.cpu_ms *= 2;
+	roomy.spec = &spec;
+	files_add(sources, UNIT_SUPPORT, MODE_FOLDER, NULL);
+
+	g_autoptr(Program) built =
+		extend_and_run(&roomy, sources, command, &(Step){.collect = (const char *[]){UNIT_SUPPORT, NULL}}, &outcome, error);
+
+	if (!built)
+		return FALSE;
+	if (!built->built)
+		return node_fail(unit->spec.node, error, "is %s installed in the image? Its runner does not build:\n%.4000s",
+		                 framework->name, built->log->str);
+	suite_remember_files(suite, memo, command ? outcome.files : sources);
+	return TRUE;
+}
+
+static GString *names_in_report(const File *report)
+{
+	g_autoptr(GPtrArray) cases = report ? junit_read(report->content) : NULL;
+	GString *names = g_string_new(NULL);
+
+	if (cases)
+		EACH (JunitCase, test, cases)
+			if (!test->skipped)
+				g_string_append_printf(names, "%s\n", g_strdelimit(test->name, "\t\n", ' '));
+	return names;
+}
+
+static gboolean list_cases(Suite *suite, Unit *unit, Run *solution, const char *memo, GError **error)
+{
+	const Program *program = run_program(solution, NULL, error), *second = unit_build(solution, unit, program, error);
+	g_autoptr(Words) command = words_new(NULL), variables = words_new(NULL);
+	g_auto(Outcome) outcome = {0};
+
+	if (!second)
+		return FALSE;
+	if (!second->built)
+		return node_fail(unit->spec.node, error, "these tests do not build with the solution:\n%.4000s", second->log->str);
+	unit_add_command(unit, program, NULL, command, variables);
+
+	Step step = {.arguments = words_vector(command), .variables = words_vector(variables),
+	             .layers = {program->layer, second->layer}, .flags = STEP_MERGE_OUTPUT, .limits = helper_limits,
+	             .collect = (const char *[]){UNIT_CASES, UNIT_REPORT, NULL}};
+
+	if (!container_run(suite->container, &step, &outcome, error))
+		return FALSE;
+
+	const File *listed = files_get(outcome.files, UNIT_CASES);
+	g_autoptr(GString) reported = names_in_report(files_get(outcome.files, UNIT_REPORT));
+	Span names = listed ? span_of_bytes(listed->content) : span_of_string(reported);
+
+	if (span_size(names) == 0 || (listed && !outcome_succeeded(&outcome)))
+		return helper_failed(unit->spec.node, "no cases were found with the solution; the runner", &outcome, error);
+	return suite_remember(suite, memo, names.start, span_size(names)) != NULL;
+}
+
+static gboolean read_cases(Suite *suite, Unit *unit, GBytes *list, GError **error)
+{
+	unit->names = suite_own(suite, g_ptr_array_new_with_free_func(g_free), (GDestroyNotify)g_ptr_array_unref);
+	unit->ids = suite_own(suite, g_hash_table_new(g_str_hash, g_str_equal), (GDestroyNotify)g_hash_table_unref);
+	for (Span rest = span_of_bytes(list); span_size(rest);) {
+		Span line = span_next_line(&rest);
+		char *name = g_utf8_make_valid(line.start, (gssize)span_size(line)), *tab = strchr(name, '\t');
+
+		if (tab)
+			*tab = '\0';
+		g_ptr_array_add(unit->names, name);
+		if (!g_hash_table_insert(unit->ids, name, tab ? tab + 1 : name))
+			return node_fail(unit->spec.node, error, "two cases are named '%s'", name);
+	}
+	return TRUE;
+}
+
+static gboolean prepare_unit(Suite *suite, Unit *unit, const char *memo, GError **error)
+{
+	g_autofree char *support = g_strconcat(memo, "/support", NULL), *cases = g_strconcat(memo, "/cases", NULL);
+	Run *solution = NULL;
+
+	suite->uses |= USES_CODE;
+	if (!suite_recall(suite, cases) &&
+	    (!(solution = suite_solution(suite, unit->spec.node, error)) ||
+	     !prepare_support(suite, unit, run_program(solution, NULL, error), support, error)))
+		return FALSE;
+	unit->support = suite_own(suite, suite_recall_files(suite, support), (GDestroyNotify)g_tree_unref);
+	return (!solution || list_cases(suite, unit, solution, cases, error)) &&
+	       read_cases(suite, unit, suite_recall(suite, cases), error);
+}
+
+/* Entries that say the same share one build. */
+static char *memo_of(const UnitSpec *spec, Files *files)
+{
+	g_autoptr(Words) words = words_new(spec->framework->name, spec->build ? spec->build : "", spec->command, NULL);
+	g_autoptr(GPtrArray) all = files_list(files);
+
+	fields_add_words(words, spec->flags);
+	fields_add_words(words, spec->libs);
+	EACH (File, file, all) {
+		words_add(words, file->path, NULL);
+		g_ptr_array_add(words, g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, file->content));
+	}
+
+	g_autofree char *line = words_quote(words), *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, line, -1);
+
+	return g_strdup_printf("units/%.16s", digest);
+}
+
+Unit *suite_unit(Suite *suite, const UnitSpec *spec, const Node *entry, GError **error)
+{
+	const Node *written = node_get(entry, "files");
+	g_autofree char *shortcut = g_strdup_printf("unit %p %p", (void *)spec->node, (void *)written);
+	Unit *unit = suite_shared(suite, shortcut);
+
+	if (unit)
+		return unit;
+	if (!written) {
+		node_fail(entry, error, "'unit' needs 'files', the files that hold the tests");
+		return NULL;
+	}
+
+	Files *files = value_files(suite, written, error);
+	g_autofree char *memo = files ? memo_of(spec, files) : NULL;
+
+	if (!files)
+		return NULL;
+	if (!(unit = suite_shared(suite, memo))) {
+		unit = suite_share(suite, memo, g_memdup2(&(Unit){*spec, files}, sizeof(Unit)), g_free);
+		if (!prepare_unit(suite, unit, memo, error))
+			return NULL;
+	}
+	return suite_share(suite, shortcut, unit, NULL);
+}

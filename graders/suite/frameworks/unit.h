@@ -1,0 +1,50 @@
+/*
+ * A framework's runner takes `list`, and writes a line for each case to UNIT_CASES: its name and, after a
+ * tab, its id if that differs. Or it takes `run ID`, and writes JUnit XML to UNIT_REPORT.
+ */
+#pragma once
+
+#include "graders/suite/process.h"
+
+#define UNIT_CASES BUILD_OUTPUT "/cases"
+#define UNIT_REPORT BUILD_OUTPUT "/report.xml"
+/* What is built once for all submissions. */
+#define UNIT_SUPPORT BUILD_OUTPUT "/support"
+
+typedef struct Framework Framework;
+
+typedef struct {
+	const Node *node;
+	const Framework *framework;
+	const Node *flags, *libs;
+	const char *build, *command;
+} UnitSpec;
+
+/* The test files of one entry, and the cases that the reference solution showed them to hold. */
+typedef struct {
+	UnitSpec spec;
+	Files *files;
+	Files *support;
+	GPtrArray *names;
+	GHashTable *ids;        /* by name */
+	const Test *first_test; /* whose visibility all must share */
+} Unit;
+
+struct Framework {
+	const char *name;
+	/* May be NULL. Adds sources to `files`, and returns the command that builds them into UNIT_SUPPORT. */
+	Words *(*prepare)(const Unit *unit, const Program *program, Files *files);
+	/* May be NULL. The command that builds the test files with the student's code. */
+	Words *(*build)(const Unit *unit, const Program *program);
+	/* NULL for a command of the staff's. */
+	Words *(*runner)(const Unit *unit, const Program *program);
+};
+
+extern const FieldType field_unit;
+
+/* `entry` has the `files`. */
+Unit *suite_unit(Suite *suite, const UnitSpec *spec, const Node *entry, GError **error);
+/* The second build, made when it is first asked for. It may have failed. */
+const Program *unit_build(Run *run, const Unit *unit, const Program *program, GError **error);
+/* Adds what runs the case `id`, or lists the cases if that is NULL. */
+void unit_add_command(const Unit *unit, const Program *program, const char *id, Words *command, Words *variables);

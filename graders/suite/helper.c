@@ -1,0 +1,95 @@
+#include "graders/suite/helper.h"
+
+#include "graders/suite/compare.h"
+
+#include <string.h>
+
+const Limits helper_limits = {
+	.cpu_ms = 60000, .wall_ms = 120000, .memory = 2 * GIB, .processes = 256, .output = 256 * MIB, .disk = 512 * MIB};
+
+void suite_remember_files(const Suite *suite, const char *memo, Files *files)
+{
+	g_autoptr(GPtrArray) all = files_list(files);
+
+	files_add(suite->assignment->prepared, memo, MODE_FOLDER, NULL);
+	EACH (File, file, all) {
+		g_autofree char *path = g_build_filename(memo, file->path, NULL);
+
+		files_add(suite->assignment->prepared, path, file->mode, file->content);
+	}
+}
+
+Files *suite_recall_files(const Suite *suite, const char *memo)
+{
+	return suite_recall(suite, memo) ? files_below(suite->assignment->prepared, memo) : NULL;
+}
+
+gboolean helper_failed(const Node *blamed, const char *name, const Outcome *outcome, GError **error)
+{
+	const GString *said = outcome->err->len ? outcome->err : outcome->out;
+	g_autofree char *end = outcome_describe(outcome, &helper_limits), *log = text_ending(said->str, said->len, 4 * KIB);
+
+	return node_fail(blamed, error, "%s %s\n%s", name, end, log);
+}
+
+static gboolean build_helper(Suite *suite, const Node *path, const char *memo, GError **error)
+{
+	g_autoptr(Files) sources = value_tree(suite, path, error);
+	const File *script = sources && g_tree_nnodes(sources) == 1 ? files_get(sources, path_name(path->text)) : NULL;
+	g_autofree char *own_name = g_strconcat("./", path_name(path->text), NULL);
+	BuildSpec spec = {.limits = helper_limits};
+	g_autoptr(GError) cause = NULL;
+
+	if (!sources)
+		return FALSE;
+	if (script && script->mode == MODE_PROGRAM && language_of_file(script->path) == LANGUAGE_NONE) {
+		g_autofree char *quoted = g_shell_quote(own_name);
+
+		files_add_text(sources, BUILD_OUTPUT "/command", quoted);
+		suite_remember_files(suite, memo, sources);
+		return TRUE;
+	}
+	build_settle(&spec, NULL);
+
+	g_autoptr(Program) program = program_build(&spec, suite->container, sources, NULL, USES_PROGRAM, NULL, &cause);
+	g_autoptr(Words) nothing = words_new("true", NULL);
+	g_auto(Outcome) built = {0};
+
+	if (!program && fault_of(cause) == FAULT_SERVICE)
+		return fail(error, FAULT_SERVICE, "%s", cause->message);
+	if (!program || !program->built)
+		return node_fail(path, error, "%s does not build:\n%s", path->text, program ? program->log->str : cause->message);
+	if (!program_step(program, nothing, &(Step){.collect = (const char *[]){".", NULL}}, &built, error))
+		return FALSE;
+
+	g_autofree char *line = words_quote(program->command);
+
+	files_add_text(built.files, BUILD_OUTPUT "/command", line);
+	suite_remember_files(suite, memo, built.files);
+	return TRUE;
+}
+
+const Helper *suite_helper(Suite *suite, const Node *path, GError **error)
+{
+	const char *text;
+
+	if (!field_text.read(path, &text, error))
+		return NULL;
+
+	g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
+	g_autofree char *memo = g_strdup_printf("helpers/%.16s", digest);
+	Helper *helper = suite_shared(suite, memo);
+
+	if (helper || (!suite_recall(suite, memo) && !build_helper(suite, path, memo, error)))
+		return helper;
+	helper = suite_share(suite, memo, g_new0(Helper, 1), g_free);
+	helper->path = suite_own(suite, g_strdup(text), g_free);
+	helper->files = suite_own(suite, suite_recall_files(suite, memo), (GDestroyNotify)g_tree_unref);
+	helper->command = suite_own(suite, words_new(NULL), (GDestroyNotify)g_ptr_array_unref);
+
+	Span line = span_of_bytes(files_get(helper->files, BUILD_OUTPUT "/command")->content);
+	g_autoptr(Node) words = node_new_text(path, line.start, (gssize)span_size(line));
+
+	fields_add_words(helper->command, words);
+	return helper;
+}

@@ -1,0 +1,20 @@
+/* A program of the staff's, such as a checker or a generator. It is built once, when the suite is published. */
+#pragma once
+
+#include "graders/suite/build.h"
+
+struct Helper {
+	const char *path;
+	Files *files;
+	Words *command;
+};
+
+extern const Limits helper_limits;
+
+/* `path` is a script, a source file or a folder that `auto` can build. */
+const Helper *suite_helper(Suite *suite, const Node *path, GError **error);
+/* Stores or recalls a set of files under a name. `suite_recall_files` returns NULL if there is none. */
+void suite_remember_files(const Suite *suite, const char *memo, Files *files);
+Files *suite_recall_files(const Suite *suite, const char *memo);
+/* A grader's fault that says how a step of the staff's ended, and what it wrote last. */
+gboolean helper_failed(const Node *blamed, const char *name, const Outcome *outcome, GError **error);

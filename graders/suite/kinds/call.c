@@ -1,0 +1,290 @@
+/* `call`: an expression is evaluated beside the student's code, and its value is compared in the worker. */
+#include "graders/suite/calls/call.h"
+#include "graders/suite/literal.h"
+
+#include <string.h>
+
+#define DEFAULT_TOLERANCE 1e-6
+#define MAX_QUOTED 300
+/* A value takes many times its length once it is read, so one far longer than the expected is not. */
+#define MAX_EXCESS MIB
+
+extern const TestKind kind_call;
+
+static const CallLanguage *const languages[] = {
+	[LANGUAGE_C] = &calls_in_c,       [LANGUAGE_CPP] = &calls_in_c,                 [LANGUAGE_PYTHON] = &calls_in_python,
+	[LANGUAGE_JAVA] = &calls_in_java, [LANGUAGE_JAVASCRIPT] = &calls_in_javascript,
+};
+
+Words *call_names(const Call *call, Language language)
+{
+	g_autofree char *code = g_strconcat(call->expression, ";\n", call->setup, NULL);
+	g_autoptr(GBytes) content = bytes_from_text(code);
+	g_autoptr(Source) source = source_read_text(content, language);
+	Words *names = words_new(NULL);
+
+	/* What is called or made comes before what is merely named. */
+	for (int pass = 0; pass < 2; pass++) {
+		for (guint i = 0; i < source->tokens->len; i++) {
+			const Token *token = source_token(source, i);
+
+			if (token->kind == TOKEN_WORD && token_is(source_token(source, i + 1), "( . ::") == (pass == 0))
+				g_ptr_array_add(names, g_strndup(token->text.start, span_size(token->text)));
+		}
+	}
+	return names;
+}
+
+/* The file that defines the first of the expression's names that any file defines. */
+static const File *guess_target(Run *run, const Program *program, const Call *call)
+{
+	g_autoptr(GPtrArray) sources = language_sources(run->files, program->language);
+	g_autoptr(GPtrArray) all = files_list(run->files);
+	g_autoptr(Words) names = call_names(call, program->language);
+
+	EACH (File, file, all)
+		if (program->language <= LANGUAGE_CPP && S_ISREG(file->mode) && path_ends_in(file->path, HEADER_ENDINGS))
+			g_ptr_array_add(sources, file);
+	EACH (char, name, names) {
+		EACH (File, file, sources) {
+			const Source *source = run_source(run, file);
+
+			if (source_find(source, FACT_FUNCTION, name) || source_find(source, FACT_CLASS, name))
+				return file;
+		}
+	}
+	EACH (File, file, sources)
+		if (names->len && source_mentions(run_source(run, file), names->pdata[0]))
+			return file;
+	return sources->len ? sources->pdata[0] : NULL;
+}
+
+static const File *target_of(Run *run, const Program *program, const Test *test)
+{
+	const Call *call = test->spec;
+	g_autofree char *key = g_strdup_printf("target of %u", test->index);
+	const File *target = run_kept(run, key);
+
+	if (target)
+		return target;
+	if (!call->file)
+		return run_keep(run, key, (File *)guess_target(run, program, call), NULL);
+
+	g_autoptr(GPtrArray) namesakes = files_shallowest(run->files, path_name(call->file));
+
+	target = files_get(run->files, call->file);
+	return run_keep(run, key, target || !namesakes->len ? (File *)target : namesakes->pdata[0], NULL);
+}
+
+/* One build serves many calls. If it fails, smaller ones find the calls that are at fault. */
+typedef enum { ALL_CALLS, SAME_FUNCTION, ONE_CALL } Reach;
+
+static char *harness_key(Run *run, const Program *program, const Test *test, Reach reach)
+{
+	g_autoptr(Words) names = reach == SAME_FUNCTION ? call_names(test->spec, program->language) : words_new(NULL);
+
+	/* Withheld expressions stay out of any harness that runs for a test which is shown sooner. */
+	return g_strdup_printf("harness %p %p %d %d %s %u", (void *)program, (void *)target_of(run, program, test),
+	                       test->visibility, reach, names->len ? (char *)names->pdata[0] : "",
+	                       reach == ONE_CALL ? test->index : 0);
+}
+
+static const Program *build_harness(Run *run, const Program *program, const Test *test, Reach reach, GError **error)
+{
+	g_autofree char *key = harness_key(run, program, test, reach);
+	Program *harness = run_kept(run, key);
+
+	if (harness)
+		return harness;
+
+	g_autoptr(GPtrArray) tests = g_ptr_array_new();
+	g_autoptr(Files) files = files_new();
+
+	EACH (Test, other, run->suite->tests) {
+		gboolean alike = other->kind == &kind_call && other->memcheck == test->memcheck;
+		g_autofree char *other_key = alike ? harness_key(run, program, other, reach) : NULL;
+
+		if (g_strcmp0(key, other_key) == 0)
+			g_ptr_array_add(tests, other);
+	}
+
+	g_autoptr(Words) command =
+		languages[program->language]->write(run, program, target_of(run, program, test), tests, files);
+
+	if (!(harness = program_extend(program, files, error)))
+		return NULL;
+	run_keep(run, key, harness, (GDestroyNotify)program_free);
+	return program_run(harness, command, error) ? harness : NULL;
+}
+
+/* The function that the compiler says is missing, if the test calls it. */
+static char *missing_name(const Program *harness, const Test *test)
+{
+	g_autoptr(GRegex) complaint = g_regex_new("(?|implicit declaration of function ‘(\\w+)|‘(\\w+)’ was not declared"
+	                                          "|undefined reference to `(\\w+)|symbol: +method (\\w+))",
+	                                          G_REGEX_RAW, 0, NULL);
+	g_autoptr(Words) names = call_names(test->spec, harness->language);
+	g_autoptr(GMatchInfo) match = NULL;
+	g_autofree char *name = g_regex_match(complaint, harness->log->str, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
+
+	return name && names->len && g_str_equal(name, names->pdata[0]) ? g_steal_pointer(&name) : NULL;
+}
+
+static gboolean use_harness(Process *process, Result *result, GError **error)
+{
+	const Call *call = process->test->spec;
+	const Program *harness = NULL;
+
+	for (Reach reach = ALL_CALLS; reach <= ONE_CALL; reach++) {
+		if (!(harness = build_harness(process->run, process->program, process->test, reach, error)))
+			return FALSE;
+		process->step.layers[1] = harness->layer;
+		if (harness->built)
+			return TRUE;
+
+		g_autofree char *missing = missing_name(harness, process->test);
+
+		if (missing)
+			return result_fail(result, VERDICT_BUILD_FAILED, "Your code has no function named %s.", missing);
+	}
+	result_show(result, "The compiler said", harness->log->str, harness->log->len);
+	return result_fail(result, VERDICT_BUILD_FAILED,
+	                   "Your code cannot be called as %s. Check the function's parameters and what it returns.",
+	                   call->expression);
+}
+
+static gboolean judge_value(const Process *process, Span value, Result *result, GError **error)
+{
+	Call *call = process->test->spec;
+	Language language = process->program->language;
+	LiteralRules rules = {call->tolerance, language == LANGUAGE_PYTHON, language == LANGUAGE_C};
+	gsize most = call->expected.content ? 2 * g_bytes_get_size(call->expected.content) + MAX_EXCESS : G_MAXSIZE;
+	g_autoptr(Literal) actual = span_size(value) <= most ? literal_parse(value.start, span_size(value)) : NULL;
+	g_autofree char *got = text_excerpt(value.start, span_size(value), MAX_QUOTED);
+
+	if (!call->expected.content && !actual)
+		return node_fail(call->returns, error, "the solution returned %s, which is no literal", got);
+	if (!call->expected.content)
+		call->expected.content = suite_remember(process->run->suite, call->expected.memo, value.start, span_size(value));
+
+	Span text = span_of_bytes(call->expected.content);
+	g_autoptr(Literal) expected = literal_parse(text.start, span_size(text));
+	g_autofree char *wanted = text_excerpt(text.start, span_size(text), MAX_QUOTED);
+
+	return (actual && literal_equal(expected, actual, &rules)) ||
+	       result_fail(result, VERDICT_WRONG_OUTPUT, "%s returned %s, but should return %s.", call->expression, got, wanted);
+}
+
+/* `raised` is the exception's type and those that it derives from, separated by spaces, then a colon. */
+static gboolean judge_exception(const Call *call, const char *raised, Result *result)
+{
+	gsize length = strcspn(raised, ":");
+	g_autofree char *list = g_strndup(raised, length);
+	g_auto(GStrv) types = g_strsplit(list, " ", -1);
+	const char *wanted = call->raises ? call->raises + strlen(call->raises) : NULL;
+
+	while (wanted && wanted > call->raises && !strchr(".:", wanted[-1]))
+		wanted--;
+	if (wanted && g_strv_contains((const char *const *)types, wanted))
+		return TRUE;
+	return result_fail(result, call->raises ? VERDICT_WRONG_OUTPUT : VERDICT_RUNTIME_ERROR, "%s raised %s%s%s%s",
+	                   call->expression, types[0] ? types[0] : "", raised + length,
+	                   call->raises ? "\nIt should raise " : "", call->raises ? call->raises : "");
+}
+
+static gboolean judge(Process *process, Result *result, GError **error)
+{
+	const Call *call = process->test->spec;
+	const File *file = files_get(process->outcome.files, CALL_RESULT);
+	Span answer = file ? span_of_bytes(file->content) : (Span){0};
+
+	if (process_crashed(process, result))
+		return TRUE;
+	if (span_size(answer) == 0 && process->test->exit != 0 && !call->returns && !call->raises)
+		return process_judge(process, result, error);
+	if (span_size(answer) == 0)
+		return result_fail(result, VERDICT_RUNTIME_ERROR, "Your code exited with status %d before %s returned.",
+		                   process->outcome.code, call->expression);
+
+	char kind = *answer.start++;
+	g_autofree char *rest = text_excerpt(answer.start, span_size(answer), KIB);
+
+	if (kind == '?')
+		return result_fail(result, VERDICT_RUNTIME_ERROR, "%s", rest);
+	if (kind == '!')
+		judge_exception(call, rest, result);
+	else if (call->raises)
+		result_fail(result, VERDICT_WRONG_OUTPUT, "%s should raise %s, but did not.", call->expression, call->raises);
+	else if (call->returns && !judge_value(process, answer, result, error))
+		return FALSE;
+	return result->verdict != VERDICT_PASSED || process_judge(process, result, error);
+}
+
+static gboolean run_test(Run *run, const Test *test, Result *result, GError **error)
+{
+	const Call *call = test->spec;
+	g_auto(Process) process = {0};
+
+	if (!process_begin(&process, run, test, result, error))
+		return *error == NULL;
+
+	const Program *program = process.program;
+	const File *target = program->language == LANGUAGE_NONE ? NULL : target_of(run, program, test);
+
+	if (!target)
+		return program_lacks(program, call->file ? call->file : "a source file", error);
+	if (languages[program->language]->write && !use_harness(&process, result, error))
+		return FALSE;
+	if (result->verdict != VERDICT_PASSED)
+		return TRUE;
+	process.subject = "Your code";
+	words_add(process.collect, CALL_RESULT, NULL);
+	languages[program->language]->invoke(&process, target);
+	if (!process_run(&process, result, error) || !judge(&process, result, error))
+		return FALSE;
+	if (result->verdict != VERDICT_PASSED && call->setup)
+		result_show(result, "Before the call", call->setup, strlen(call->setup));
+	process_show_input(&process, result);
+	return TRUE;
+}
+
+static gboolean load(Suite *suite, Test *test, GError **error)
+{
+	Call *call = test->spec;
+
+	if (!node_get(test->node, "tolerance"))
+		call->tolerance = DEFAULT_TOLERANCE;
+	if (!test->name && !call->setup && !test->input)
+		test->usual_name = call->expression;
+	if ((call->returns && call->raises) || test->args)
+		return node_fail(test->node, error, "a call takes either 'returns' or 'raises', and no 'args'");
+	if (!call->returns)
+		return call->raises || test_checks_process(test) ||
+		       node_fail(test->node, error, "this call checks nothing; give it 'returns', 'raises' or 'stdout'");
+	if (value_is_from_solution(call->returns)) {
+		call->expected = *value_expected(suite, test, call->returns, "returned value", error);
+		return TRUE;
+	}
+
+	g_autofree char *text = literal_from_node(call->returns);
+	g_autoptr(Literal) literal = literal_parse(text, strlen(text));
+
+	call->expected.content = suite_own(suite, bytes_from_text(text), (GDestroyNotify)g_bytes_unref);
+	return literal || node_fail(call->returns, error,
+	                            "%.80s is no literal; a string needs quotes of its own, as in returns: '\"text\"'", text);
+}
+
+static const FieldType field_any = {.schema = "{}"};
+
+static const Field fields[] = {
+	{"call", &field_text, offsetof(Call, expression), "An expression in the submission's language."},
+	{"setup", &field_text, offsetof(Call, setup), "Statements to run before it."},
+	{"returns", &field_any, offsetof(Call, returns), "Its expected value: a literal, a list or a map."},
+	{"raises", &field_text, offsetof(Call, raises), "The exception that it must raise."},
+	{"tolerance", &field_number, offsetof(Call, tolerance), "For numbers with a fraction; 1e-6 by default."},
+	{"in", &field_text, offsetof(Call, file), "The student's files that the test is about."},
+	{0},
+};
+
+const TestKind kind_call = {"call", fields, sizeof(Call), TAKES_PROCESS_KEYS | TAKES_TEXT_KEYS, USES_CODE,
+                            .load = load, .run = run_test};

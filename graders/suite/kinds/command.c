@@ -1,0 +1,36 @@
+/* `command`: a shell command in the built submission, judged as the program would be. */
+#include "graders/suite/process.h"
+
+#include <string.h>
+
+static gboolean load(Suite *suite, Test *test, GError **error)
+{
+	if (strstr(*(const char **)test->spec, "PROGRAM"))
+		suite->uses |= USES_PROGRAM;
+	return !test->memcheck || node_fail(test->node, error, "'memcheck' would check the shell; run valgrind in the command");
+}
+
+static gboolean run_test(Run *run, const Test *test, Result *result, GError **error)
+{
+	g_auto(Process) process = {0};
+
+	if (!process_begin(&process, run, test, result, error))
+		return *error == NULL;
+	process.subject = "The command";
+	words_add(process.command, "sh", "-ec", *(const char **)test->spec, "sh", NULL);
+	fields_add_words(process.command, test->args);
+	if (process.program->command) {
+		g_autofree char *line = g_strjoinv(" ", (char **)process.program->command->pdata);
+
+		words_add_printf(process.variables, "PROGRAM=%s", line);
+	}
+	if (!process_run(&process, result, error) || !process_judge(&process, result, error))
+		return FALSE;
+	process_show_input(&process, result);
+	return TRUE;
+}
+
+static const Field fields[] = {{"command", &field_text, 0, "A shell command that must succeed."}, {0}};
+
+const TestKind kind_command = {"command", fields, sizeof(char *), TAKES_PROCESS_KEYS | TAKES_TEXT_KEYS, USES_BUILD,
+                               .load = load, .run = run_test};

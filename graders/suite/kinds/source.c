@@ -1,0 +1,209 @@
+/* `source`: what the student's code must and must not contain. */
+#include "graders/suite/build.h"
+#include "graders/suite/source.h"
+
+#include <string.h>
+
+#define ANY "any"
+#define MAX_LISTED 5
+
+/* The names wanted of each kind of fact. */
+typedef const Node *Names[FACT_FUNCTION + 1];
+
+typedef struct {
+	Names required, forbidden;
+	const Node *patterns;
+	const char *function;
+	guint64 allowed;
+} Rules;
+
+typedef struct {
+	const File *file;
+	const Source *source;
+	const Fact *function; /* that the rules look within, or NULL */
+} Scope;
+
+/* How a message words a fact: "must call sort", "must use a for loop". */
+static const struct {
+	const char *before, *after, *any;
+} wordings[] = {
+	[FACT_CALL] = {"call ", "", "call a function"},
+	[FACT_INCLUDE] = {"include ", "", "include a header"},
+	[FACT_IMPORT] = {"import ", "", "import anything"},
+	[FACT_LOOP] = {"use a ", " loop", "use a loop"},
+	[FACT_WORD] = {"use '", "'", "hold any code"},
+	[FACT_COMMENT] = {"have a comment with '", "'", "have a comment"},
+	[FACT_FUNCTION] = {"define ", "", "define a function"},
+};
+
+static gboolean call_matches(const char *call, const char *wanted)
+{
+	/* `using namespace std` leaves no trace at the call. */
+	if (g_str_has_prefix(wanted, "std::"))
+		wanted += strlen("std::");
+
+	gsize extra = strlen(call) - MIN(strlen(call), strlen(wanted));
+
+	return g_str_has_suffix(call, wanted) && (extra == 0 || strchr(".:>", call[extra - 1]));
+}
+
+static gboolean import_matches(const Source *source, const char *import, const char *wanted)
+{
+	gsize package = strlen(import) - 1;
+
+	if (g_str_has_prefix(import, wanted) && strchr("./", import[strlen(wanted)]))
+		return TRUE;
+	return g_str_has_suffix(import, ".*") && strncmp(import, wanted, package) == 0 &&
+	       source_mentions(source, wanted + package);
+}
+
+static gboolean fact_matches(const Source *source, const Fact *fact, const char *wanted)
+{
+	if (g_str_equal(wanted, ANY) && fact->kind != FACT_CALL)
+		return TRUE;
+	if (fact->kind == FACT_CALL)
+		return call_matches(fact->name, wanted);
+	if (fact->kind == FACT_IMPORT)
+		return import_matches(source, fact->name, wanted);
+	return fact->kind == FACT_COMMENT ? strcasestr(fact->name, wanted) != NULL : g_str_equal(fact->name, wanted);
+}
+
+static void note_place(const Scope *scope, guint token, guint line, Words *places)
+{
+	if (!scope->function || (token > scope->function->first && token <= scope->function->last))
+		words_add_printf(places, "%s:%u", scope->file->path, line);
+}
+
+static Words *find_places(const GArray *scopes, FactKind kind, const char *wanted)
+{
+	Words *places = words_new(NULL);
+
+	for (guint s = 0; s < scopes->len; s++) {
+		const Scope *scope = &g_array_index(scopes, Scope, s);
+		const Source *source = scope->source;
+		guint last = scope->function ? scope->function->last : source->tokens->len;
+
+		for (guint i = scope->function ? scope->function->first : 0; kind == FACT_WORD && i <= last; i++)
+			if (token_is(source_token(source, i), wanted))
+				note_place(scope, i, source_token(source, i)->line, places);
+		EACH (Fact, fact, source->facts)
+			if (fact->kind == kind && fact_matches(source, fact, wanted))
+				note_place(scope, fact->first, fact->line, places);
+	}
+	return places;
+}
+
+static void add_breach(GString *message, const Rules *rules, const char *verb, FactKind kind, const char *name)
+{
+	g_string_append_printf(message, "%s%s %s ", message->len ? "\n" : "", rules->function ? rules->function : "Your code",
+	                       verb);
+	if (g_str_equal(name, ANY) && kind != FACT_CALL)
+		g_string_append(message, wordings[kind].any);
+	else
+		g_string_append_printf(message, "%s%s%s", wordings[kind].before, name, wordings[kind].after);
+}
+
+static void check_kind(const Rules *rules, const GArray *scopes, FactKind kind, GString *message)
+{
+	for (guint i = 0; i < node_count(rules->required[kind]); i++) {
+		const char *name = node_at(rules->required[kind], i)->text;
+		g_autoptr(Words) places = find_places(scopes, kind, name);
+
+		if (places->len == 0) {
+			add_breach(message, rules, "must", kind, name);
+			g_string_append_c(message, '.');
+		}
+	}
+	for (guint i = 0; i < node_count(rules->forbidden[kind]); i++) {
+		const char *name = node_at(rules->forbidden[kind], i)->text;
+		g_autoptr(Words) places = find_places(scopes, kind, name);
+
+		if (places->len <= rules->allowed)
+			continue;
+		add_breach(message, rules, "must not", kind, name);
+		if (rules->allowed)
+			g_string_append_printf(message, " more than %" G_GUINT64_FORMAT " time%s", rules->allowed,
+			                       rules->allowed == 1 ? "" : "s");
+		for (guint p = 0; p < MIN(places->len, MAX_LISTED); p++)
+			g_string_append_printf(message, "%s%s", p ? ", " : ", but does at ", (char *)places->pdata[p]);
+		g_string_append(message, places->len > MAX_LISTED ? " and more." : ".");
+	}
+}
+
+static void add_scopes(GArray *scopes, const File *file, const Source *source, const char *function)
+{
+	if (!function)
+		g_array_append_vals(scopes, &(Scope){file, source}, 1);
+	EACH (Fact, fact, source->facts)
+		if (function && fact->kind == FACT_FUNCTION && g_str_equal(fact->name, function) && scopes->len < 100)
+			g_array_append_vals(scopes, &(Scope){file, source, fact}, 1);
+}
+
+static gboolean run_test(Run *run, const Test *test, Result *result, GError **error)
+{
+	const Rules *rules = test->spec;
+	g_autoptr(GPtrArray) files = run_own_sources(run, rules->patterns);
+	g_autoptr(GArray) scopes = g_array_new(FALSE, FALSE, sizeof(Scope));
+	g_autoptr(GString) message = g_string_new(NULL);
+
+	EACH (File, file, files) {
+		add_scopes(scopes, file, run_source(run, file), rules->function);
+		if (run->source_size > SOURCE_MAX_SIZE)
+			return result_fail(result, VERDICT_WRONG_OUTPUT, "Your sources are over 4 MiB, which is too much to check.");
+	}
+	if (scopes->len == 0 && rules->function)
+		return result_fail(result, VERDICT_WRONG_OUTPUT, "Your code defines no function %s.", rules->function);
+	if (scopes->len == 0)
+		return result_fail(result, VERDICT_WRONG_OUTPUT, "Your submission has no source file to check.");
+	for (FactKind kind = 0; kind <= FACT_FUNCTION; kind++)
+		check_kind(rules, scopes, kind, message);
+	return message->len == 0 || result_fail(result, VERDICT_WRONG_OUTPUT, "%s", message->str);
+}
+
+static gboolean load(Suite *suite, Test *test, GError **error)
+{
+	const Rules *rules = test->spec;
+	guint count = 0;
+
+	for (FactKind kind = 0; kind <= FACT_FUNCTION; kind++)
+		count += node_count(rules->required[kind]) + node_count(rules->forbidden[kind]);
+	return count || node_fail(test->node, error, "'source' needs something under 'require' or 'forbid'");
+}
+
+static gboolean read_loops(const Node *node, void *out, GError **error)
+{
+	for (guint i = 0; i < node_count(node); i++)
+		if (fields_choose(node_at(node, i), "loop", (const char *[]){"for", "while", "do", ANY, NULL}, error) < 0)
+			return FALSE;
+	return field_texts.read(node, out, error);
+}
+
+static const FieldType field_loops = {read_loops, "{'type':['string','array'],'items':{'enum':['for','while','do','any']}}"};
+
+#define NAMES_OF(kind) (sizeof(const Node *) * (kind))
+
+static const Field name_fields[] = {
+	{"calls", &field_texts, NAMES_OF(FACT_CALL), "Functions and methods, by name."},
+	{"includes", &field_texts, NAMES_OF(FACT_INCLUDE), "Headers, or any."},
+	{"imports", &field_texts, NAMES_OF(FACT_IMPORT), "Modules, packages and classes, or any."},
+	{"loops", &field_loops, NAMES_OF(FACT_LOOP), "for, while, do or any."},
+	{"words", &field_texts, NAMES_OF(FACT_WORD), "Names, keywords and operators."},
+	{"comments", &field_texts, NAMES_OF(FACT_COMMENT), "Text within a comment, or any."},
+	{"functions", &field_texts, NAMES_OF(FACT_FUNCTION), "Functions that the code defines."},
+	{0},
+};
+static const FieldType field_names = {.fields = name_fields};
+
+static const Field rule_fields[] = {
+	{"require", &field_names, offsetof(Rules, required), "What the code must have."},
+	{"forbid", &field_names, offsetof(Rules, forbidden), "What it must not have."},
+	{"allow", &field_count, offsetof(Rules, allowed), "How often each forbidden thing may appear all the same."},
+	{"in", &field_texts, offsetof(Rules, patterns), "Patterns of the files to read; all sources by default."},
+	{"within", &field_text, offsetof(Rules, function), "Look only in the function of this name."},
+	{0},
+};
+static const FieldType field_rules = {.fields = rule_fields};
+
+static const Field fields[] = {{"source", &field_rules, 0, "Rules for the source code."}, {0}};
+
+const TestKind kind_source = {"source", fields, sizeof(Rules), .load = load, .run = run_test};

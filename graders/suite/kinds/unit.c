@@ -1,0 +1,130 @@
+/* One case of a unit test framework, in a process of its own. It passes only if its report says so. */
+#include "graders/suite/frameworks/unit.h"
+#include "graders/suite/junit.h"
+
+#include <string.h>
+
+typedef struct {
+	UnitSpec spec;
+	const char *name;
+	const Unit *unit;
+} Case;
+
+static gboolean load(Suite *suite, Test *test, GError **error)
+{
+	Case *own = test->spec;
+	Unit *unit = suite_unit(suite, &own->spec, test->node, error);
+
+	if (!unit)
+		return FALSE;
+	own->unit = unit;
+	test->usual_name = own->name;
+	if (!g_hash_table_contains(unit->ids, own->name)) {
+		g_autofree gpointer *names = g_hash_table_get_keys_as_array(unit->ids, NULL);
+
+		return fields_choose(node_get(test->node, "case"), "case", (const char *const *)names, error) >= 0;
+	}
+	if (test->args || test->exit || (test->memcheck && !unit->spec.framework->runner))
+		return node_fail(test->node, error, "a unit test takes no 'args' or 'exit', and with a 'command' no 'memcheck'");
+	if (!unit->first_test)
+		unit->first_test = test;
+	return unit->first_test->visibility == test->visibility ||
+	       node_fail(test->node, error, "a student's code can read these files while a visible case runs; put the "
+	                                    "withheld cases in files of their own");
+}
+
+static gboolean judge_report(const Process *process, const Case *own, Result *result)
+{
+	const File *report = files_get(process->outcome.files, UNIT_REPORT);
+	g_autoptr(GPtrArray) cases = report ? junit_read(report->content) : NULL;
+	gboolean has_runner = own->unit->spec.framework->runner != NULL;
+	guint passes = 0;
+
+	for (guint i = 0; cases && i < cases->len; i++) {
+		const JunitCase *found = cases->pdata[i];
+
+		if (!has_runner && !g_str_equal(found->name, own->name))
+			continue;
+		if (found->failed || found->skipped) {
+			result_show(result, "It said", g_strstrip(found->message->str), strlen(g_strstrip(found->message->str)));
+			return result_fail(result, VERDICT_WRONG_OUTPUT, found->failed ? "The test failed." : "The test was skipped.");
+		}
+		passes++;
+	}
+	if (passes && (!has_runner || outcome_succeeded(&process->outcome)))
+		return TRUE;
+	if (process_crashed(process, result))
+		return TRUE;
+	return result_fail(result, VERDICT_RUNTIME_ERROR, "Your code exited with status %d before the test ended.",
+	                   process->outcome.code);
+}
+
+static void outcome_free(gpointer outcome)
+{
+	outcome_clear(outcome);
+	g_free(outcome);
+}
+
+/* A command that cannot run a single case is run once for all. */
+static gboolean run_for_all(Process *process, const Case *own, Result *result, GError **error)
+{
+	g_autofree char *key = g_strdup_printf("outcome of %p", (void *)own->unit);
+	const Outcome *shared = run_kept(process->run, key);
+
+	if (!shared) {
+		if (!process_run(process, result, error))
+			return FALSE;
+		shared = run_keep(process->run, key, g_memdup2(&process->outcome, sizeof(Outcome)), outcome_free);
+	}
+	process->outcome = *shared;
+	judge_report(process, own, result);
+	process->outcome = (Outcome){0};
+	return TRUE;
+}
+
+static gboolean run_test(Run *run, const Test *test, Result *result, GError **error)
+{
+	const Case *own = test->spec;
+	const char *command = own->unit->spec.command;
+	gboolean for_all = command && !strstr(command, "CASE");
+	g_auto(Process) process = {0};
+
+	if (!process_begin(&process, run, test, result, error))
+		return *error == NULL;
+
+	const Program *second = unit_build(run, own->unit, process.program, error);
+
+	if (!second)
+		return FALSE;
+	if (!second->built) {
+		if (test == own->unit->first_test)
+			result_show(result, "The compiler said", second->log->str, second->log->len);
+		return result_fail(result, VERDICT_BUILD_FAILED, "The tests do not build with your code.");
+	}
+	process.subject = "Your code";
+	process.has_files = TRUE;
+	process.step.layers[1] = second->layer;
+	words_add(process.collect, UNIT_REPORT, NULL);
+	unit_add_command(own->unit, process.program, g_hash_table_lookup(own->unit->ids, own->name), process.command,
+	                 process.variables);
+	if (for_all)
+		return run_for_all(&process, own, result, error);
+	if (!process_run(&process, result, error))
+		return FALSE;
+	/* A framework reports a crash that it caught as a failure, but a limit is known better from here. */
+	if (!process_crashed(&process, result))
+		judge_report(&process, own, result);
+	if (result->verdict == VERDICT_RUNTIME_ERROR && !result->details)
+		result_show_ending(result, "Output", process.outcome.out);
+	process_show_input(&process, result);
+	return TRUE;
+}
+
+static const Field fields[] = {
+	{"unit", &field_unit, offsetof(Case, spec), "A framework whose tests lie in `files`."},
+	{"case", &field_text, offsetof(Case, name), "One case of the framework, instead of all."},
+	{0},
+};
+
+const TestKind kind_unit = {"unit", fields, sizeof(Case), TAKES_PROCESS_KEYS, USES_CODE, .shares_process = TRUE,
+                            .allowance = {.cpu_ms = 3000, .memory = 128 * MIB}, .load = load, .run = run_test};

@@ -1,0 +1,319 @@
+#include "graders/suite/literal.h"
+
+#include "graders/report/report.h"
+
+#include <math.h>
+#include <string.h>
+
+#define MAX_DEPTH 100
+#define MAX_NUMBER_LENGTH 100000
+
+typedef enum { NOTHING, TRUTH, NUMBER, TEXT, BYTES, LIST, TUPLE, BRACES, SET, MAP } LiteralKind;
+
+struct Literal {
+	LiteralKind kind;
+	double number;
+	GString *text;    /* of a text, or the decimal digits of a whole number */
+	GPtrArray *items; /* a map's are tuples of a key and a value */
+};
+
+typedef struct {
+	const char *at, *end;
+} Reader;
+
+static Literal *literal_new(LiteralKind kind)
+{
+	Literal *literal = g_new0(Literal, 1);
+
+	literal->kind = kind;
+	if (kind >= LIST)
+		literal->items = g_ptr_array_new_with_free_func((GDestroyNotify)literal_free);
+	return literal;
+}
+
+void literal_free(Literal *literal)
+{
+	if (literal->text)
+		g_string_free(literal->text, TRUE);
+	g_clear_pointer(&literal->items, g_ptr_array_unref);
+	g_free(literal);
+}
+
+/* Skips white space, and `text` too if it comes next. */
+static gboolean take(Reader *reader, const char *text)
+{
+	gsize length = strlen(text);
+
+	while (reader->at < reader->end && g_ascii_isspace(*reader->at))
+		reader->at++;
+	if ((gsize)(reader->end - reader->at) < length || memcmp(reader->at, text, length) != 0)
+		return FALSE;
+	reader->at += length;
+	return TRUE;
+}
+
+static gunichar take_digits(Reader *reader, int base, int most)
+{
+	gunichar value = 0;
+
+	for (; most > 0 && reader->at < reader->end && g_ascii_isxdigit(*reader->at) &&
+	       g_ascii_xdigit_value(*reader->at) < base;
+	     most--)
+		value = value * base + g_ascii_xdigit_value(*reader->at++);
+	return value;
+}
+
+static gunichar take_escape(Reader *reader)
+{
+	static const char letters[] = "abfnrtv", meanings[] = "\a\b\f\n\r\t\v";
+	char c = *reader->at;
+
+	if (c >= '0' && c <= '7')
+		return take_digits(reader, 8, 3);
+	reader->at++;
+	if (c == 'x' || c == 'U')
+		return take_digits(reader, 16, c == 'x' ? 2 : 8);
+	if (c != 'u')
+		return (guchar)(c && strchr(letters, c) ? meanings[strchr(letters, c) - letters] : c);
+
+	gunichar unit = take_digits(reader, 16, 4);
+
+	if (unit >= 0xd800 && unit < 0xdc00 && reader->end - reader->at >= 6 && memcmp(reader->at, "\\u", 2) == 0) {
+		reader->at += 2;
+		return 0x10000 + ((unit & 0x3ff) << 10) + (take_digits(reader, 16, 4) & 0x3ff);
+	}
+	return unit;
+}
+
+static Literal *read_text(Reader *reader, LiteralKind kind)
+{
+	g_autoptr(Literal) literal = literal_new(kind);
+	char quote = *reader->at++;
+
+	literal->text = g_string_new(NULL);
+	while (reader->at < reader->end && *reader->at != quote) {
+		char c = *reader->at++;
+
+		if (c == '\\' && reader->at < reader->end)
+			g_string_append_unichar(literal->text, take_escape(reader) & 0x1fffff);
+		else
+			g_string_append_c(literal->text, c);
+	}
+	return reader->at < reader->end && reader->at++ ? g_steal_pointer(&literal) : NULL;
+}
+
+/* Takes a word that is free of digit separators. */
+static Literal *read_number(char *word)
+{
+	const char *digits = word + (*word == '-' || *word == '+');
+	gsize count = strspn(digits, G_CSET_DIGITS);
+	char *rest;
+	double number = g_ascii_strtod(word, &rest);
+
+	if (rest == word || rest[strspn(rest, "fFdDlLuUn")] != '\0')
+		return NULL;
+
+	Literal *literal = literal_new(NUMBER);
+
+	literal->number = number;
+	/* Kept as digits, since a double holds only 15 of them. */
+	if (count && digits + count == rest && !strpbrk(rest, "fFdD")) {
+		gsize zeros = MIN(strspn(digits, "0"), count - 1);
+
+		literal->text = g_string_new(*word == '-' && number != 0 ? "-" : "");
+		g_string_append_len(literal->text, digits + zeros, (gssize)(count - zeros));
+	}
+	return literal;
+}
+
+static Literal *read_word(Reader *reader)
+{
+	g_autoptr(GString) word = g_string_new(NULL);
+
+	for (; reader->at < reader->end && *reader->at && (g_ascii_isalnum(*reader->at) || strchr("+-._'", *reader->at));
+	     reader->at++)
+		if (*reader->at != '_' && *reader->at != '\'')
+			g_string_append_c(word, *reader->at);
+	if (g_strv_contains((const char *[]){"None", "null", "NULL", "nullptr", "undefined", "nullopt", NULL}, word->str))
+		return literal_new(NOTHING);
+
+	gboolean yes = g_ascii_strcasecmp(word->str, "true") == 0;
+
+	if (!yes && g_ascii_strcasecmp(word->str, "false") != 0)
+		return word->len <= MAX_NUMBER_LENGTH ? read_number(word->str) : NULL;
+
+	Literal *truth = literal_new(TRUTH);
+
+	truth->number = yes;
+	return truth;
+}
+
+static Literal *read_value(Reader *reader, int depth);
+
+static gboolean read_item(Reader *reader, Literal *collection, int depth)
+{
+	g_autoptr(Literal) item = read_value(reader, depth);
+	gboolean is_pair = item && take(reader, ":");
+
+	if (is_pair && collection->kind == BRACES && collection->items->len == 0)
+		collection->kind = MAP;
+	if (!item || is_pair != (collection->kind == MAP))
+		return FALSE;
+	if (is_pair) {
+		Literal *value = read_value(reader, depth);
+
+		if (!value)
+			return FALSE;
+
+		Literal *pair = literal_new(TUPLE);
+
+		g_ptr_array_add(pair->items, item);
+		g_ptr_array_add(pair->items, value);
+		item = pair;
+	}
+	g_ptr_array_add(collection->items, g_steal_pointer(&item));
+	return TRUE;
+}
+
+static Literal *read_items(Reader *reader, LiteralKind kind, const char *closer, int depth)
+{
+	g_autoptr(Literal) collection = literal_new(kind);
+
+	for (gboolean more = TRUE; !take(reader, closer); more = take(reader, ","))
+		if (!more || !read_item(reader, collection, depth + 1))
+			return NULL;
+	return g_steal_pointer(&collection);
+}
+
+static Literal *read_value(Reader *reader, int depth)
+{
+	static const struct {
+		const char *opener, *closer;
+		LiteralKind kind;
+	} brackets[] = {{"[", "]", LIST}, {"(", ")", TUPLE}, {"{", "}", BRACES}, {"set(", ")", SET}};
+
+	for (gsize i = 0; depth < MAX_DEPTH && i < G_N_ELEMENTS(brackets); i++)
+		if (take(reader, brackets[i].opener))
+			return read_items(reader, brackets[i].kind, brackets[i].closer, depth);
+	if (take(reader, "b\"") || take(reader, "b'"))
+		return reader->at--, read_text(reader, BYTES);
+	if (take(reader, "\"") || take(reader, "'") || take(reader, "`"))
+		return reader->at--, read_text(reader, TEXT);
+	return read_word(reader);
+}
+
+Literal *literal_parse(const char *text, gsize size)
+{
+	Reader reader = {text, text + size};
+	g_autoptr(Literal) literal = read_value(&reader, 0);
+
+	return take(&reader, "") && reader.at == reader.end ? g_steal_pointer(&literal) : NULL;
+}
+
+gboolean numbers_are_close(double expected, double actual, double tolerance)
+{
+	if (!isfinite(expected) || !isfinite(actual))
+		return expected == actual || (isnan(expected) && isnan(actual));
+	/* The factor keeps a difference of exactly the tolerance within it, whichever way it was rounded. */
+	return fabs(expected - actual) <= tolerance * MAX(1, fabs(expected)) * (1 + 1e-9);
+}
+
+/* Any total order that puts equal values side by side. */
+static int compare_literals(gconstpointer first, gconstpointer second)
+{
+	const Literal *a = *(Literal *const *)first, *b = *(Literal *const *)second;
+
+	if (a->items && b->items) {
+		for (guint i = 0; i < MIN(a->items->len, b->items->len); i++) {
+			int order = compare_literals(&a->items->pdata[i], &b->items->pdata[i]);
+
+			if (order)
+				return order;
+		}
+		return (int)a->items->len - (int)b->items->len;
+	}
+	if (a->kind != b->kind)
+		return (int)a->kind - (int)b->kind;
+	if (a->number != b->number && !isnan(a->number) && !isnan(b->number))
+		return a->number < b->number ? -1 : 1;
+	return a->text && b->text ? strcmp(a->text->str, b->text->str) : 0;
+}
+
+/* Braces with no colon are a set in Python, unless they are empty, and an array elsewhere. */
+static LiteralKind kind_in_python(const Literal *literal)
+{
+	return literal->kind != BRACES ? literal->kind : literal->items->len ? SET : MAP;
+}
+
+static gboolean collections_equal(const Literal *expected, const Literal *actual, const LiteralRules *rules)
+{
+	gboolean unordered = expected->kind >= SET || actual->kind >= SET || (rules->typed && expected->kind == BRACES);
+
+	if (expected->items->len != actual->items->len || (rules->typed && kind_in_python(expected) != kind_in_python(actual)))
+		return FALSE;
+
+	g_autoptr(GPtrArray) wanted = g_ptr_array_copy(expected->items, NULL, NULL);
+	g_autoptr(GPtrArray) got = g_ptr_array_copy(actual->items, NULL, NULL);
+
+	g_ptr_array_set_free_func(wanted, NULL);
+	g_ptr_array_set_free_func(got, NULL);
+	if (unordered) {
+		g_ptr_array_sort(wanted, compare_literals);
+		g_ptr_array_sort(got, compare_literals);
+	}
+	for (guint i = 0; i < wanted->len; i++)
+		if (!literal_equal(wanted->pdata[i], got->pdata[i], rules))
+			return FALSE;
+	return TRUE;
+}
+
+gboolean literal_equal(const Literal *expected, const Literal *actual, const LiteralRules *rules)
+{
+	if (expected->items && actual->items)
+		return collections_equal(expected, actual, rules);
+	/* C has no type for a truth or, in 'a', for a character. */
+	if (rules->as_in_c && expected->kind == TRUTH && actual->kind == NUMBER)
+		return (expected->number != 0) == (actual->number != 0);
+	if (rules->as_in_c && expected->kind == NUMBER && actual->kind == TRUTH)
+		return expected->number == actual->number;
+	if (rules->as_in_c && expected->kind == TEXT && expected->text->len == 1 && actual->kind == NUMBER)
+		return expected->text->str[0] == actual->number;
+	if (expected->kind != actual->kind)
+		return FALSE;
+	if (expected->text && actual->text)
+		return g_string_equal(expected->text, actual->text);
+	return numbers_are_close(expected->number, actual->number, expected->kind == NUMBER ? rules->tolerance : 0);
+}
+
+static void write_node(GString *text, const Node *node)
+{
+	if (node->kind == NODE_SCALAR) {
+		g_autoptr(Literal) plain = node->quoted ? NULL : literal_parse(node->text, node->size);
+		json_auto_t *string = json_stringn(node->text, node->size);
+		g_autofree char *quoted = report_dump(string);
+
+		g_string_append(text, plain ? node->text : quoted);
+		return;
+	}
+	g_string_append_c(text, node->kind == NODE_MAP ? '{' : '[');
+	for (guint i = 0; i < node->items->len; i++) {
+		g_string_append(text, i ? ", " : "");
+		if (node->kind == NODE_MAP) {
+			write_node(text, node->keys->pdata[i]);
+			g_string_append(text, ": ");
+		}
+		write_node(text, node->items->pdata[i]);
+	}
+	g_string_append_c(text, node->kind == NODE_MAP ? '}' : ']');
+}
+
+char *literal_from_node(const Node *node)
+{
+	if (node->kind == NODE_SCALAR)
+		return g_strdup(node->text);
+
+	GString *text = g_string_new(NULL);
+
+	write_node(text, node);
+	return g_string_free(text, FALSE);
+}

@@ -1,0 +1,25 @@
+/* Values, as the five languages write them. Both what staff expect and what a call returned are read so. */
+#pragma once
+
+#include "config/node.h"
+
+typedef struct Literal Literal;
+
+/* NULL if `text` is no literal. */
+Literal *literal_parse(const char *text, gsize size);
+void literal_free(Literal *literal);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Literal, literal_free)
+
+typedef struct {
+	double tolerance;  /* absolute or relative; whole numbers that are both written so must be equal */
+	gboolean typed;    /* a list is not a tuple or a set, as in Python */
+	gboolean as_in_c;  /* truths and characters are numbers */
+} LiteralRules;
+
+gboolean literal_equal(const Literal *expected, const Literal *actual, const LiteralRules *rules);
+
+/* A YAML list or map as a literal. A scalar is one already. */
+char *literal_from_node(const Node *node);
+
+/* Whether two numbers differ by no more than `tolerance`, or by that share of the expected one. */
+gboolean numbers_are_close(double expected, double actual, double tolerance);

@@ -1,0 +1,19 @@
+/* Running C and C++ under a tool that finds memory errors and leaks. */
+#pragma once
+
+#include "graders/suite/build.h"
+
+struct Memcheck {
+	const char *name;
+	const char *compiler_flags;
+	const char *prefix[12]; /* goes before the command */
+	const char *finding;    /* a pattern whose first group says what is wrong */
+	guint slowdown;
+};
+
+extern const FieldType field_memcheck;
+
+/* The tool needs more than the program alone. */
+void memcheck_widen(const Memcheck *memcheck, Limits *limits);
+/* Fails the test if `log` has a finding, and returns whether it did. */
+gboolean memcheck_judge(const Memcheck *memcheck, const GString *log, Files *own_files, Result *result);

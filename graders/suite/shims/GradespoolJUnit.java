@@ -1,0 +1,78 @@
+package gradespool;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Set;
+import java.util.TreeSet;
+import org.junit.platform.engine.DiscoverySelector;
+import org.junit.platform.engine.TestExecutionResult;
+import org.junit.platform.engine.discovery.DiscoverySelectors;
+import org.junit.platform.engine.support.descriptor.MethodSource;
+import org.junit.platform.launcher.LauncherDiscoveryRequest;
+import org.junit.platform.launcher.TestExecutionListener;
+import org.junit.platform.launcher.TestIdentifier;
+import org.junit.platform.launcher.TestPlan;
+import org.junit.platform.launcher.core.LauncherDiscoveryRequestBuilder;
+import org.junit.platform.launcher.core.LauncherFactory;
+
+/** Arguments: TEST_CLASSES CASES_FILE REPORT_FILE, then list or run ID. */
+public class GradespoolJUnit implements TestExecutionListener {
+    private final StringBuilder report = new StringBuilder("<testsuite>");
+
+    private static LauncherDiscoveryRequest request(DiscoverySelector selector) {
+        return LauncherDiscoveryRequestBuilder.request().selectors(selector).build();
+    }
+
+    private static String describe(Throwable failure) {
+        StringBuilder text = new StringBuilder(failure.toString());
+        int shown = 0;
+        for (StackTraceElement frame : failure.getStackTrace()) {
+            if (!frame.getClassName().matches("(org\\.junit|junit|java|jdk|gradespool)\\..*") && shown++ < 8) {
+                text.append("\n  at ").append(frame);
+            }
+        }
+        return text.toString().replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;");
+    }
+
+    @Override
+    public void executionSkipped(TestIdentifier test, String reason) {
+        report.append("<testcase><skipped/></testcase>");
+    }
+
+    @Override
+    public void executionFinished(TestIdentifier test, TestExecutionResult result) {
+        if (result.getStatus() != TestExecutionResult.Status.SUCCESSFUL) {
+            report.append("<testcase><failure>").append(result.getThrowable().map(GradespoolJUnit::describe).orElse(""))
+                    .append("</failure></testcase>");
+        } else if (test.isTest()) {
+            report.append("<testcase/>");
+        }
+    }
+
+    /** A parameterised method is one case, since its invocations are known only when it runs. */
+    private static String list(Path classes) {
+        TestPlan plan = LauncherFactory.create()
+                .discover(request(DiscoverySelectors.selectClasspathRoots(Set.of(classes)).get(0)));
+        Set<String> lines = new TreeSet<>();
+        for (TestIdentifier engine : plan.getRoots()) {
+            for (TestIdentifier test : plan.getDescendants(engine)) {
+                test.getSource().filter(MethodSource.class::isInstance).map(MethodSource.class::cast).ifPresent(method -> {
+                    String name = test.getLegacyReportingName().replaceAll("\\(\\)$", "");
+                    lines.add(method.getClassName() + "." + name + "\t" + test.getUniqueId() + "\n");
+                });
+            }
+        }
+        return String.join("", lines);
+    }
+
+    public static void main(String[] args) throws Exception {
+        if (args[3].equals("list")) {
+            Files.writeString(Path.of(args[1]), list(Path.of(args[0])));
+        } else {
+            GradespoolJUnit listener = new GradespoolJUnit();
+            LauncherFactory.create().execute(request(DiscoverySelectors.selectUniqueId(args[4])), listener);
+            Files.write(Path.of(args[2]), (listener.report + "</testsuite>").getBytes("UTF-8"));
+        }
+        System.exit(0);
+    }
+}

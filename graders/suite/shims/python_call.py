@@ -1,0 +1,95 @@
+"""Evaluates an expression in a student's module. Arguments: RESULT_FILE SOURCE_FILE SETUP EXPRESSION."""
+import io
+import os
+import sys
+
+CALL = "<the test>"
+
+
+def show(value: object) -> str:
+    if hasattr(value, "tolist"):  # NumPy's arrays and numbers
+        value = value.tolist()
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{show(key)}: {show(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, (list, tuple, set, frozenset)):
+        items = ", ".join(map(show, value))
+        if isinstance(value, (list, tuple)):
+            return f"[{items}]" if isinstance(value, list) else f"({items}{',' * (len(value) == 1)})"
+        return f"{{{items}}}" if value else "set()"
+    for plain in (bool, int, float, str, bytes, type(None)):
+        if isinstance(value, plain):
+            return plain.__repr__(value)
+    return f"an object of type {type(value).__name__}"
+
+
+def print_own_frames(error: BaseException) -> None:
+    sys.path[:] = [folder for folder in sys.path if not folder.startswith("/work")]
+    import traceback
+    frames = error.__traceback__
+    while frames and frames.tb_frame.f_code.co_filename.startswith("<"):
+        frames = frames.tb_next
+    traceback.print_exception(type(error), error, frames, limit=-10)
+
+
+def load(path: str) -> "dict[str, object]":
+    """As an import, whose reading and printing are no part of the call."""
+    folder, name = os.path.split(os.path.splitext(os.path.abspath(path))[0])
+    packages: "list[str]" = []
+    while os.path.exists(folder + "/__init__.py") and folder != "/work":
+        folder, package = os.path.split(folder)
+        packages.insert(0, package)
+    sys.path[0:1] = [folder, "/work"]
+    module = type(sys)(".".join(packages + [name]))
+    module.__file__, module.__package__ = path, ".".join(packages)
+    sys.modules.setdefault(module.__name__, module)
+    streams = sys.stdin, sys.stdout
+    sys.stdin, sys.stdout = io.StringIO(), io.StringIO()
+    try:
+        with open(path, "rb") as file:
+            exec(compile(file.read(), path, "exec"), vars(module))
+    finally:
+        sys.stdin, sys.stdout = streams
+    return vars(module)
+
+
+def explain(error: BaseException, expression: str) -> str:
+    frames = error.__traceback__
+    while frames and frames.tb_next:
+        frames = frames.tb_next
+    in_test = frames is not None and frames.tb_frame.f_code.co_filename == CALL
+    if in_test and isinstance(error, NameError):
+        return f"?Your code has no function named {getattr(error, 'name', error)}."
+    if in_test and isinstance(error, TypeError) and "argument" in str(error):
+        return f"?Your code cannot be called as {expression}: {error}."
+    print_own_frames(error)
+    return "!" + " ".join(kind.__name__ for kind in type(error).__mro__) + f": {error}"
+
+
+def evaluate(path: str, setup: str, expression: str) -> str:
+    try:
+        names = dict(load(path))
+    except (EOFError, SystemExit):
+        return f'?{path} runs its program when it is imported. Put that part under: if __name__ == "__main__":'
+    except Exception as error:
+        print_own_frames(error)
+        return f"?{path} could not be imported: {type(error).__name__}: {error}"
+    try:
+        exec(compile(setup, CALL, "exec"), names)
+        value = eval(compile(expression.strip(), CALL, "eval"), names)
+    except MemoryError:
+        raise
+    except Exception as error:
+        return explain(error, expression)
+    getattr(sys, "set_int_max_str_digits", int)(0)
+    return "=" + show(value)
+
+
+def main() -> None:
+    result, *call = sys.argv[1:]
+    sys.argv[:] = call[:1]
+    answer = evaluate(*call)
+    with open(result, "w", encoding="utf-8", errors="replace") as file:
+        file.write(answer)
+
+
+main()

@@ -1,0 +1,333 @@
+/* From tokens to the calls, imports, loops and functions that they spell. */
+#include "graders/suite/source.h"
+
+#include <string.h>
+
+/* How far a declaration or a name is followed, which keeps the whole pass linear. */
+#define MAX_REACH 64
+
+#define NOT_FUNCTIONS \
+	"if elif for while switch catch return sizeof alignof typeof decltype synchronized try with and or not in is " \
+	"function lambda else do case throw yield await async assert defined noexcept constexpr"
+#define BEFORE_VALUES "return else new case throw await yield do in of typeof void delete and or not co_return assert"
+#define MEMBER_OF ". ?. -> ::"
+
+const Token *source_token(const Source *source, gint64 index)
+{
+	static const char nothing[] = "";
+	static const Token none = {TOKEN_SYMBOL, {nothing, nothing}};
+
+	return index < 0 || index >= source->tokens->len ? &none : &g_array_index(source->tokens, Token, index);
+}
+
+gboolean token_is(const Token *token, const char *texts)
+{
+	gsize size = span_size(token->text);
+
+	while (*texts) {
+		gsize length = strcspn(texts, " ");
+
+		if (length == size && memcmp(texts, token->text.start, size) == 0)
+			return TRUE;
+		texts += length + (texts[length] == ' ');
+	}
+	return FALSE;
+}
+
+static gboolean is_at(const Source *source, gint64 index, const char *texts)
+{
+	return token_is(source_token(source, index), texts);
+}
+
+static gboolean is_word_at(const Source *source, gint64 index)
+{
+	return source_token(source, index)->kind == TOKEN_WORD;
+}
+
+Fact *source_add_fact(Source *source, FactKind kind, char *name, guint line, guint token)
+{
+	Fact *fact = g_memdup2(&(Fact){kind, name, line, token, token}, sizeof(Fact));
+
+	g_ptr_array_add(source->facts, fact);
+	return fact;
+}
+
+static char *spell(const Source *source, gint64 first, gint64 last)
+{
+	GString *text = g_string_new(NULL);
+
+	for (gint64 i = first; i <= last; i++)
+		g_string_append_len(text, source_token(source, i)->text.start, (gssize)span_size(source_token(source, i)->text));
+	return g_string_free(text, FALSE);
+}
+
+static Fact *add_spelt(Source *source, FactKind kind, gint64 first, gint64 last)
+{
+	return source_add_fact(source, kind, spell(source, first, last), source_token(source, last)->line, last);
+}
+
+/* The last token of a.b.c, or of a.b.* */
+static gint64 dotted_end(const Source *source, gint64 first)
+{
+	gint64 last = first;
+
+	while (last - first < MAX_REACH && is_at(source, last + 1, ".") &&
+	       (is_word_at(source, last + 2) || is_at(source, last + 2, "*")))
+		last += 2;
+	return last;
+}
+
+static gint64 qualified_start(const Source *source, gint64 last)
+{
+	gint64 first = last;
+
+	while (last - first < MAX_REACH && is_at(source, first - 1, MEMBER_OF) && is_word_at(source, first - 2) &&
+	       !is_at(source, first - 2, BEFORE_VALUES))
+		first -= 2;
+	return first;
+}
+
+/* The parenthesis after a name and any template arguments, or 0. */
+static gint64 find_parenthesis(const Source *source, gint64 name)
+{
+	gint64 at = name + 1;
+
+	for (int angles = 0; source->language == LANGUAGE_CPP && (angles || at == name + 1) && at - name < MAX_REACH; at++) {
+		if (!angles ? !is_at(source, at, "<")
+		            : source_token(source, at)->kind == TOKEN_SYMBOL && !is_at(source, at, "< > :: , * & [ ]"))
+			break;
+		angles += is_at(source, at, "<") - is_at(source, at, ">");
+	}
+	return is_at(source, at, "(") ? at : 0;
+}
+
+/* The brace of the body that follows a list of parameters, or 0. */
+static gint64 find_body(const Source *source, gint64 close)
+{
+	if (!is_at(source, close + 1, "const noexcept override final throws -> :") || source->language == LANGUAGE_JAVASCRIPT)
+		return is_at(source, close + 1, "{") ? close + 1 : 0;
+	/* The colon of `c ? f(x) : y` or `case f(x):` comes inside a function, and an initialiser list outside. */
+	if (is_at(source, close + 1, ": ->") && source_token(source, close)->depth > 2)
+		return 0;
+	for (gint64 at = close + 1, steps = 0; steps < MAX_REACH && !is_at(source, at, "; = ) } ?"); at++, steps++) {
+		if (is_at(source, at, "{"))
+			return at;
+		if (is_at(source, at, "("))
+			at = source_token(source, at)->partner;
+	}
+	return 0;
+}
+
+static void add_function(Source *source, gint64 name, gint64 first, gint64 last)
+{
+	Fact *fact = add_spelt(source, FACT_FUNCTION, name, name);
+
+	fact->first = first;
+	fact->last = last;
+}
+
+/* A Python block ends before the next line that is indented no deeper than its first. */
+static gint64 block_end(const Source *source, gint64 keyword)
+{
+	const Token *head = source_token(source, keyword - is_at(source, keyword - 1, "async"));
+	gint64 at = keyword + 1;
+
+	for (; at < source->tokens->len; at++) {
+		const Token *token = source_token(source, at);
+
+		if (token->depth == 0 && token->line > source_token(source, at - 1)->line && token->column <= head->column &&
+		    !token_is(token, ") ] }"))
+			break;
+	}
+	return at - 1;
+}
+
+static gboolean follows_type(const Source *source, gint64 first)
+{
+	const Token *before = source_token(source, first - 1);
+
+	if (source->language == LANGUAGE_PYTHON || source->language == LANGUAGE_JAVASCRIPT)
+		return token_is(before, "class");
+	/* Neither `#endif` nor a macro that ends the line before is a type. */
+	if (before->kind == TOKEN_WORD && before->line == source_token(source, first)->line)
+		return !token_is(before, BEFORE_VALUES) || token_is(before, "void");
+	return before->depth == 0 && token_is(before, "* & >");
+}
+
+static void note_name(Source *source, gint64 name)
+{
+	gint64 open = find_parenthesis(source, name), first = qualified_start(source, name);
+	gint64 close = source_token(source, open)->partner;
+	gboolean python = source->language == LANGUAGE_PYTHON, member = is_at(source, name - 1, ". ?. ->");
+	gint64 body = open && !python && !member && !is_at(source, first - 1, "new ? case") ? find_body(source, close) : 0;
+	gboolean is_reference = source->language == LANGUAGE_JAVA && is_at(source, name - 1, "::");
+
+	if (!member && is_at(source, name, NOT_FUNCTIONS))
+		return;
+	/* A macro that names a function is as good as a call of it. */
+	if (source_token(source, name)->in_macro || is_reference)
+		add_spelt(source, FACT_CALL, first, name);
+	else if (python && is_at(source, name - 1, "def"))
+		add_function(source, name, close, block_end(source, name - 1));
+	else if (body)
+		add_function(source, name, body, source_token(source, body)->partner);
+	else if (open && !follows_type(source, first))
+		add_spelt(source, FACT_CALL, first, name);
+}
+
+/* name = function (...) {...}, name = (...) => ..., or name = x => ... */
+static void note_function_value(Source *source, gint64 name)
+{
+	gint64 at = name + 2 + is_at(source, name + 2, "async");
+	gboolean keyword = is_at(source, at, "function");
+
+	at += keyword + (keyword && is_word_at(source, at + 1));
+	at = is_at(source, at, "(") ? source_token(source, at)->partner + 1 : at + 1;
+	if (!keyword && !is_at(source, at++, "=>"))
+		return;
+
+	gint64 last = is_at(source, at, "{") ? source_token(source, at)->partner : at;
+
+	for (int steps = 0; !is_at(source, at, "{") && steps < 4 * MAX_REACH && last + 1 < source->tokens->len &&
+	                    !is_at(source, last + 1, "; const let var function export");
+	     steps++)
+		last++;
+	add_function(source, name, at, last);
+}
+
+static void note_python_import(Source *source, gint64 keyword)
+{
+	gint64 from = keyword - 1;
+
+	while (from > 0 && keyword - from < MAX_REACH && !is_at(source, from, "from") &&
+	       source_token(source, from)->line == source_token(source, keyword)->line)
+		from--;
+
+	gboolean has_module = is_at(source, from, "from") && source_token(source, from)->line == source_token(source, keyword)->line;
+	g_autofree char *module = has_module ? spell(source, from + 1, keyword - 1) : NULL;
+
+	for (gint64 at = keyword + 1 + is_at(source, keyword + 1, "("); is_word_at(source, at) || is_at(source, at, "*");) {
+		gint64 last = dotted_end(source, at);
+		g_autofree char *name = spell(source, at, last);
+
+		source_add_fact(source, FACT_IMPORT, module ? g_strconcat(module, ".", name, NULL) : g_strdup(name),
+		                source_token(source, at)->line, at);
+		last += is_at(source, last + 1, "as") ? 2 : 0;
+		if (!is_at(source, last + 1, ","))
+			break;
+		at = last + 2;
+	}
+}
+
+static void note_module_string(Source *source, gint64 at)
+{
+	const Token *token = source_token(source, at);
+	gboolean called = is_at(source, at - 1, "(") && is_at(source, at - 2, "require import");
+
+	if (span_size(token->text) < 2 || !(called || is_at(source, at - 1, "from import")))
+		return;
+
+	g_autofree char *name = g_strndup(token->text.start + 1, span_size(token->text) - 2);
+
+	source_add_fact(source, FACT_IMPORT, g_strdup(name + (g_str_has_prefix(name, "node:") ? 5 : 0)), token->line, at);
+}
+
+static void note_java_name(Source *source, gint64 at)
+{
+	gint64 name = at + 1 + is_at(source, at + 1, "static");
+
+	if (is_at(source, at, "package"))
+		add_spelt(source, FACT_PACKAGE, name, dotted_end(source, name));
+	else if (is_at(source, at, "import"))
+		add_spelt(source, FACT_IMPORT, name, dotted_end(source, name));
+	/* A full name needs no import, and counts as one. */
+	else if (is_at(source, at, "java javax") && is_at(source, at + 1, ".") && !is_at(source, at - 1, "import static ."))
+		add_spelt(source, FACT_IMPORT, at, dotted_end(source, at));
+}
+
+static void note_loop(Source *source, gint64 at, guint *open_dos)
+{
+	gboolean python = source->language == LANGUAGE_PYTHON;
+	gboolean ends_do = *open_dos && is_at(source, at, "while") && is_at(source, at - 1, "} ;") &&
+	                   !is_at(source, source_token(source, at + 1)->partner + 1, "{");
+
+	if (ends_do)
+		--*open_dos;
+	else if (!python || !is_at(source, at, "do"))
+		*open_dos += *add_spelt(source, FACT_LOOP, at, at)->name == 'd';
+}
+
+static void note_word(Source *source, gint64 at, guint *open_dos)
+{
+	gboolean member = is_at(source, at - 1, ". ?.");
+
+	if (!member && is_at(source, at, "for while do"))
+		note_loop(source, at, open_dos);
+	if (!member && is_at(source, at, "class enum interface record struct") && source_token(source, at)->depth == 0 &&
+	    is_word_at(source, at + 1))
+		add_spelt(source, FACT_CLASS, at + 1, at + 1);
+	if (source->language == LANGUAGE_PYTHON && is_at(source, at, "import"))
+		note_python_import(source, at);
+	else if (source->language == LANGUAGE_JAVASCRIPT && is_at(source, at + 1, "="))
+		note_function_value(source, at);
+	else
+		note_name(source, at);
+	if (source->language == LANGUAGE_JAVA)
+		note_java_name(source, at);
+}
+
+static void fact_free(gpointer data)
+{
+	g_free(((Fact *)data)->name);
+	g_free(data);
+}
+
+Source *source_read_text(GBytes *content, Language language)
+{
+	Source *source = g_new(Source, 1);
+	guint open_dos = 0;
+
+	*source = (Source){language, g_bytes_ref(content), g_array_new(FALSE, FALSE, sizeof(Token)),
+	                   g_ptr_array_new_with_free_func(fact_free)};
+	source_tokenize(source);
+	for (gint64 at = 0; at < source->tokens->len; at++) {
+		TokenKind kind = source_token(source, at)->kind;
+
+		if (kind == TOKEN_WORD)
+			note_word(source, at, &open_dos);
+		else if (kind == TOKEN_HEADER)
+			add_spelt(source, FACT_INCLUDE, at, at);
+		else if (kind == TOKEN_STRING && language == LANGUAGE_JAVASCRIPT)
+			note_module_string(source, at);
+	}
+	return source;
+}
+
+Source *source_read(const File *file)
+{
+	return source_read_text(file->content, language_of_file(file->path));
+}
+
+void source_free(Source *source)
+{
+	g_bytes_unref(source->content);
+	g_array_unref(source->tokens);
+	g_ptr_array_unref(source->facts);
+	g_free(source);
+}
+
+const Fact *source_find(const Source *source, FactKind kind, const char *name)
+{
+	EACH (Fact, fact, source->facts)
+		if (fact->kind == kind && (!name || g_str_equal(fact->name, name)))
+			return fact;
+	return NULL;
+}
+
+gboolean source_mentions(const Source *source, const char *word)
+{
+	for (guint i = 0; i < source->tokens->len; i++)
+		if (is_at(source, i, word))
+			return TRUE;
+	return FALSE;
+}

@@ -1,0 +1,68 @@
+/*
+ * What a source file says, by its tokens. That takes no compiler, works on code that does not build, and is
+ * never misled by a comment or a string. It does not know types or scopes: a name is only a name.
+ */
+#pragma once
+
+#include "graders/suite/compare.h"
+#include "graders/suite/language.h"
+
+typedef enum { TOKEN_WORD, TOKEN_NUMBER, TOKEN_STRING, TOKEN_SYMBOL, TOKEN_HEADER } TokenKind;
+
+typedef struct {
+	TokenKind kind;
+	Span text;
+	guint line, column;
+	guint depth;   /* brackets that are open around it */
+	guint partner; /* of an opening bracket: the index of the one that closes it, or else of the last token */
+	gboolean in_macro;
+} Token;
+
+typedef enum {
+	FACT_CALL,    /* with what qualifies it, as in os.path.join or std::sort */
+	FACT_INCLUDE,
+	FACT_IMPORT,
+	FACT_LOOP,
+	FACT_WORD,    /* any name, keyword or operator; these are the tokens, and not in `facts` */
+	FACT_COMMENT,
+	FACT_FUNCTION,
+	FACT_CLASS,   /* at the top level */
+	FACT_PACKAGE,
+} FactKind;
+
+typedef struct {
+	FactKind kind;
+	char *name;
+	guint line;
+	guint first, last; /* tokens; a function's are those of its body */
+} Fact;
+
+typedef struct Source {
+	Language language;
+	GBytes *content;
+	GArray *tokens;
+	GPtrArray *facts;
+} Source;
+
+/* Past this, a file is data or generated, and its tokens would take far more memory than it does. */
+#define SOURCE_MAX_SIZE (4 * MIB)
+
+Source *source_read(const File *file);
+Source *source_read_text(GBytes *content, Language language);
+void source_free(Source *source);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Source, source_free)
+
+/* The first of that kind and, unless it is NULL, that name. */
+const Fact *source_find(const Source *source, FactKind kind, const char *name);
+gboolean source_mentions(const Source *source, const char *word);
+/* An index outside the file gives a token that is nothing. */
+const Token *source_token(const Source *source, gint64 index);
+/* `texts` is a space-separated list. */
+gboolean token_is(const Token *token, const char *texts);
+
+/* lexer.c: fills `tokens`, and adds the comments to `facts`. */
+void source_tokenize(Source *source);
+Fact *source_add_fact(Source *source, FactKind kind, char *name, guint line, guint token);
+
+/* builders/java.c: the class, with its package, that holds `member`. With no member, the file's own. */
+char *java_class_of(const File *file, const Source *source, const Fact *member);

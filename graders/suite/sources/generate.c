@@ -1,0 +1,80 @@
+/* `generate`: a staff program prints the tests. It runs once, when the suite is published. */
+#include "graders/suite/compare.h"
+#include "graders/suite/helper.h"
+
+#include <string.h>
+
+EMBED(shim_source, "graders/suite/shims/python_generate.py")
+
+/* It runs in the assignment's folder. */
+static gboolean run_generator(Suite *suite, const Node *name, Outcome *outcome, GError **error)
+{
+	const char *colon = strrchr(name->text, ':');
+	g_autoptr(Node) path = node_new_text(name, name->text, colon ? colon - name->text : -1);
+	g_autoptr(Files) exists = value_tree(suite, path, error);
+	const Helper *helper = exists && !colon ? suite_helper(suite, path, error) : NULL;
+	g_autoptr(GBytes) shim = shim_source();
+	Step step = {.arguments = (const char *[]){"python3", "-Bc", g_bytes_get_data(shim, NULL), path->text,
+	                                           colon ? colon + 1 : NULL, NULL},
+	             .limits = helper_limits};
+
+	if (*error || !(step.layers[0] = container_put(suite->container, suite->assignment->files, NULL, error)) ||
+	    (helper && !(step.layers[1] = container_put(suite->container, helper->files, NULL, error))))
+		return FALSE;
+	if (helper)
+		step.arguments = words_vector(helper->command);
+	if (!container_run(suite->container, &step, outcome, error))
+		return FALSE;
+	container_drop(suite->container, step.layers[0]);
+	return outcome_succeeded(outcome) || helper_failed(name, name->text, outcome, error);
+}
+
+/* JSON objects that come one on a line become a list, on the same lines. */
+static GBytes *remember_as_list(Suite *suite, const char *memo, const GString *output)
+{
+	g_autoptr(GString) list = g_string_new("[");
+
+	if (output->str[strspn(output->str, " \r\n")] != '{')
+		return suite_remember(suite, memo, output->str, output->len);
+	for (Span rest = span_of_string(output); span_size(rest);) {
+		Span line = span_trim_end(span_next_line(&rest));
+
+		g_string_append_len(list, line.start, (gssize)span_size(line));
+		g_string_append(list, span_size(line) ? ",\n" : "\n");
+	}
+	g_string_append_c(list, ']');
+	return suite_remember(suite, memo, list->str, list->len);
+}
+
+static gboolean expand(Suite *suite, void *spec, Node *rest, GPtrArray *entries, GError **error)
+{
+	const Node *name = *(const Node **)spec;
+	g_autofree char *memo = g_strdup_printf("generated/%u", suite->sets->len);
+	GBytes *output = suite_recall(suite, memo);
+	g_auto(Outcome) outcome = {0};
+	const char *text;
+
+	if (!field_text.read(name, &text, error) || (!output && !run_generator(suite, name, &outcome, error)))
+		return FALSE;
+	if (!output)
+		output = remember_as_list(suite, memo, outcome.out);
+
+	gboolean is_json = g_bytes_get_size(output) && *span_of_bytes(output).start == '[';
+	g_autofree char *file = g_strdup_printf("output of %s.%s", text, is_json ? "json" : "yaml");
+	g_autoptr(Node) tests = node_parse(file, output, error);
+
+	if (!tests)
+		return FALSE;
+	if (tests->kind != NODE_LIST)
+		return node_fail(name, error, "%s must print a list of tests, or one JSON object on each line", text);
+	EACH (Node, entry, tests->items)
+		g_ptr_array_add(entries, node_ref(entry));
+	return TRUE;
+}
+
+static const Field fields[] = {
+	{"generate", &field_path, 0, "A program that prints tests, or FILE.py:FUNCTION that yields them."},
+	{0},
+};
+
+const TestSource source_generate = {"generate", fields, sizeof(Node *), expand};

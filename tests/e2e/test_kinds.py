@@ -1,0 +1,97 @@
+"""Dialogues, commands, memory checks, source rules and linters."""
+import pytest
+
+from helpers import detail, suite, verdicts
+
+GREETERS = {
+    "c": {"a.c": '#include <stdio.h>\nint main(void) { char n[99]; int a; printf("Name: "); scanf("%s", n);'
+                 'printf("Age: "); scanf("%d", &a); printf("%s is %d\\n", n, a); while (getchar() != EOF); }'},
+    "python": {"a.py": "n = input('Name: '); print(n, 'is', input('Age: '))"},
+    "java": {"A.java": 'class A { public static void main(String[] x) { var in = new java.util.Scanner(System.in);'
+                       'System.out.print("Name: "); var n = in.next(); System.out.print("Age: ");'
+                       'System.out.println(n + " is " + in.next()); } }'},
+}
+TALK = [{"expect": "Name: ", "send": "Zoë"}, {"expect": "Age:", "send": 7}, {"match": r"Zoë is \d$"}]
+
+
+@pytest.mark.parametrize("language", GREETERS)
+def test_a_dialogue_answers_each_prompt_and_shows_the_transcript(local, language):
+    [test] = local.grade(suite({"dialogue": TALK}), GREETERS[language])["tests"]
+    assert (test["verdict"], detail(test, "Transcript")) == ("passed", "Name: «Zoë»\nAge: «7»\nZoë is 7\n")
+
+
+def test_a_dialogue_says_what_never_came(local):
+    programs = ["input('Nom: ')", "input('Name:')", "input('Name:'); 1 / 0", "print('Age: Name:'); input(); input()"]
+    reports = local.grade_all(suite({"dialogue": TALK[:2]}, limits={"wall": "700ms"}), *({"a.py": text} for text in programs))
+    assert [report["tests"][0]["message"] for report in reports] == [
+        'Your program waited without printing "Name: ".', 'Your program ended without printing "Age:".',
+        "Your program exited with status 1.", 'Your program waited without printing "Age:".']
+
+
+def test_a_command_must_succeed_in_the_built_submission(local):
+    report = local.grade(suite({"command": "$PROGRAM | grep -q 42"}, {"command": "nm $PROGRAM | grep -w \"$1\"", "args": "gets"},
+                               {"command": "wc -l <main.c", "stdout": "1"}),
+                         {"main.c": '#include <stdio.h>\nint main(void) { puts("42"); }'})
+    assert verdicts(report) == ["passed", "runtime_error", "passed"]
+
+
+CARELESS = """\
+#include <stdlib.h>
+int main(int argc, char **argv) {
+    int *numbers = malloc(4 * sizeof(int));
+    if (*argv[1] == 'o')
+        numbers[4] = 1;
+    if (*argv[1] != 'l')
+        free(numbers);
+    numbers = 0;
+}
+"""
+
+
+@pytest.mark.parametrize("build, files", [("c", {}), ("make", {"Makefile": "list: list.c"})])
+@pytest.mark.parametrize("tool, overflow, leak", [
+    ("valgrind", "Invalid write of size 4", "16 bytes in 1 blocks are definitely lost"),
+    ("sanitizers", "heap-buffer-overflow", "memory leaks")])
+def test_memory_errors_and_leaks_name_the_students_line(local, build, files, tool, overflow, leak):
+    tests = [{"args": act, "memcheck": tool} for act in ("fine", "overflow", "leak")]
+    report = local.grade(suite(*tests, {"args": "leak", "exit": 0}, build=build), files | {"list.c": CARELESS})
+    assert [test.get("message") for test in report["tests"]] == [
+        None, f"The memory check failed at list.c:5: {overflow}.", f"The memory check failed at list.c:3: {leak}.", None]
+
+
+def test_source_rules_name_each_place(local):
+    program = {"main.py": """\
+        import os.path  # sorted(x) in a comment
+        def fact(n):
+            return n * fact(n - 1) if n else 1
+        def main():
+            for word in sorted("while"):
+                print(f"{sorted(word)}", fact(3))
+    """}
+    rules = [
+        {"forbid": {"calls": "sorted", "imports": "os", "loops": "while"}},
+        {"require": {"loops": "while", "comments": "Author:", "functions": "main"}},
+        {"within": "fact", "require": {"calls": "fact"}, "forbid": {"loops": "any"}},
+        {"within": "main", "forbid": {"loops": "any"}},
+        {"within": "absent", "forbid": {"loops": "any"}},
+        {"forbid": {"calls": "sorted", "words": "*"}, "allow": 2},
+    ]
+    report = local.grade(suite(*({"source": each} for each in rules)), program)
+    assert [test.get("message") for test in report["tests"]] == [
+        "Your code must not call sorted, but does at main.py:5, main.py:6.\n"
+        "Your code must not import os, but does at main.py:1.",
+        "Your code must use a while loop.\nYour code must have a comment with 'Author:'.", None,
+        "main must not use a loop, but does at main.py:5.", "Your code defines no function absent.", None]
+
+
+def test_source_rules_read_only_the_students_files(local):
+    assignment = suite({"source": {"forbid": {"includes": "string.h"}}}, provide="main.c") | {"main.c": "#include <string.h>"}
+    reports = local.grade_all(assignment, {"a.c": "", "b.h": "#  include <string.h>"}, {"a.c": '// #include <string.h>'})
+    assert [verdicts(report) for report in reports] == [["wrong_output"], ["passed"]]
+
+
+def test_a_linter_ignores_the_students_settings(local):
+    clean, untidy = local.grade_all(suite({"lint": "/usr/bin/flake8"}), {"main.py": "x = 1\n"},
+                                    {"main.py": "x=1\n", ".flake8": "[flake8]\nignore = E225"})
+    assert verdicts(clean) == ["passed"] and "main.py:1:2: E225" in detail(untidy["tests"][0], "It said")
+    assert local.grade(suite({"lint": "absent-linter"}), {"main.py": ""})["fault"] == "grader"
