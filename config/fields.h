@@ -10,8 +10,8 @@ typedef struct {
 	gboolean (*read)(const Node *node, void *out, GError **error);
 	const char *schema;  /* what it accepts, in JSON Schema with single quotes */
 	const Field *fields; /* for a map that is read into a nested struct */
-	const void *rows; /* for a name from a table, as `fields_choose_row` takes it */
-	const Field *items; /* for a list of maps, which the owner reads */
+	const void *rows;    /* for a name from a table, as `fields_choose_row` takes it */
+	const Field *items;  /* for a list of maps, which the owner reads */
 } FieldType;
 
 /* A table ends with an empty row. */

@@ -7,16 +7,18 @@
 /* Keeps only what the table needs, since a class's whole reports can be large. */
 void csv_add_report(json_t *rows, const char *submission, const json_t *report)
 {
-	json_t *row = json_pack("{s:O, s:O, s:O, s:O*, s:[]}", "status", json_object_get(report, "status"), "score",
-	                        json_object_get(report, "score"), "max_score", json_object_get(report, "max_score"), "error",
-	                        json_object_get(report, "error"), "tests");
+	json_t *row =
+		json_pack("{s:O, s:O, s:O, s:O*, s:[]}", "status", json_object_get(report, "status"), "score",
+	                  json_object_get(report, "score"), "max_score", json_object_get(report, "max_score"),
+	                  "error", json_object_get(report, "error"), "tests");
 	const json_t *test;
 	gsize i;
 
 	report_set_text(row, "submission", submission, -1);
 	json_array_foreach (json_object_get(report, "tests"), i, test)
-		json_array_append_new(json_object_get(row, "tests"),
-		                      json_pack("[O?, O]", json_object_get(test, "name"), json_object_get(test, "score")));
+		json_array_append_new(
+			json_object_get(row, "tests"),
+			json_pack("[O?, O]", json_object_get(test, "name"), json_object_get(test, "score")));
 	json_array_append_new(rows, row);
 }
 
@@ -26,7 +28,8 @@ static void add_text(GString *table, const char *text)
 
 	g_string_replace(escaped, "\"", "\"\"", 0);
 	/* A spreadsheet would run a cell that starts as a formula does. */
-	g_string_append_printf(table, "\"%s%s\",", escaped->len && strchr("=+-@\t\n ", *escaped->str) ? "'" : "", escaped->str);
+	g_string_append_printf(table, "\"%s%s\",",
+	                       escaped->len && strchr("=+-@\t\n ", *escaped->str) ? "'" : "", escaped->str);
 }
 
 static void add_cell(GString *table, const json_t *value)
@@ -47,7 +50,9 @@ static void add_row(GString *table, const json_t *row, const json_t *all_tests)
 	for (gsize i = 0; i < G_N_ELEMENTS(columns); i++)
 		row ? add_cell(table, json_object_get(row, columns[i])) : add_text(table, columns[i]);
 	for (gsize i = 0; i < json_array_size(all_tests); i++)
-		add_cell(table, json_array_get(json_array_get(row ? json_object_get(row, "tests") : all_tests, i), row != NULL));
+		add_cell(table,
+		         json_array_get(json_array_get(row ? json_object_get(row, "tests") : all_tests, i),
+		                        row != NULL));
 	g_string_append(g_string_truncate(table, table->len - 1), "\r\n");
 }
 
@@ -67,5 +72,6 @@ gboolean csv_write(const char *path, const json_t *rows, GError **error)
 		add_row(table, row, all_tests);
 	progress_clear();
 	return to_output ? fputs(table->str, stdout) >= 0
-	                 : g_file_set_contents_full(path, table->str, (gssize)table->len, G_FILE_SET_CONTENTS_NONE, 0666, error);
+	                 : g_file_set_contents_full(path, table->str, (gssize)table->len,
+	                                            G_FILE_SET_CONTENTS_NONE, 0666, error);
 }

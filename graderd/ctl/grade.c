@@ -61,7 +61,8 @@ static gboolean grade(char **operands, GError **error)
 	if (!assignment)
 		return blame_folder(operands[0], error);
 	assignment->progress = count == 1 ? progress_show_tests : NULL;
-	return pool_grade(assignment, sandboxes, paths, print_graded, &output, error) && (!csv_path || csv_write(csv_path, rows, error)) && !output.any_fault;
+	return pool_grade(assignment, sandboxes, paths, print_graded, &output, error) &&
+	       (!csv_path || csv_write(csv_path, rows, error)) && !output.any_fault;
 }
 
 static gboolean check(char **operands, GError **error)
@@ -94,7 +95,8 @@ static gboolean check(char **operands, GError **error)
 
 static const GOptionEntry grade_options[] = {
 	{"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print one report a line, as JSON"},
-	{"csv", 0, 0, G_OPTION_ARG_FILENAME, &csv_path, "Write a row for each submission to FILE, or - for the output", "FILE"},
+	{"csv", 0, 0, G_OPTION_ARG_FILENAME, &csv_path,
+         "Write a row for each submission to FILE, or - for the output", "FILE"},
 	{"jobs", 'j', 0, G_OPTION_ARG_INT, &jobs, "Grade N at a time, instead of one for each core", "N"},
 	RUNTIME_OPTION,
 	{0},

@@ -3,9 +3,11 @@
 
 #include <stdio.h>
 
-extern const Command command_new, command_grade, command_check, command_schema, command_apply, command_submit, command_migrate;
+extern const Command command_new, command_grade, command_check, command_schema, command_apply, command_submit,
+	command_migrate;
 
-static const Command *const commands[] = {&command_new, &command_grade, &command_check, &command_schema, &command_apply, &command_submit, &command_migrate, NULL};
+static const Command *const commands[] = {&command_new,   &command_grade,  &command_check,   &command_schema,
+                                          &command_apply, &command_submit, &command_migrate, NULL};
 
 static void print_usage(FILE *stream)
 {

@@ -37,7 +37,8 @@ static gboolean fail_kind(Files *examples, const char *kind, GError **error)
 
 	EACH (File, file, all)
 		if (S_ISDIR(file->mode) && path_depth(file->path) == 1)
-			g_string_append_printf(kinds, "%s%.*s", kinds->len ? ", " : "", (int)strlen(file->path) - 1, file->path);
+			g_string_append_printf(kinds, "%s%.*s", kinds->len ? ", " : "",
+			                       (int)strlen(file->path) - 1, file->path);
 	return fail(error, FAULT_SERVICE, "there is no kind '%s'; the kinds are %s", kind, kinds->str);
 }
 
@@ -66,7 +67,8 @@ static gboolean new_assignment(char **operands, GError **error)
 	}
 
 	g_autofree char *quoted = g_shell_quote(folder);
-	g_autofree char *advice = g_strdup_printf("Wrote a working assignment. Try: sudo gradectl check %s", quoted);
+	g_autofree char *advice =
+		g_strdup_printf("Wrote a working assignment. Try: sudo gradectl check %s", quoted);
 
 	print_line(advice);
 	return TRUE;
@@ -79,5 +81,7 @@ static gboolean print_schema(char **operands, GError **error)
 	return json_dumpf(schema, stdout, JSON_INDENT(1)) == 0 && puts("") >= 0;
 }
 
-const Command command_new = {"new", "KIND [FOLDER]", "Write a working assignment to start from", 1, 2, NULL, new_assignment};
-const Command command_schema = {"schema", "", "Print the JSON Schema of assignment.yaml", 0, 0, NULL, print_schema};
+const Command command_new = {"new", "KIND [FOLDER]", "Write a working assignment to start from", 1, 2,
+                             NULL,  new_assignment};
+const Command command_schema = {"schema", "",          "Print the JSON Schema of assignment.yaml", 0, 0,
+                                NULL,     print_schema};

@@ -79,7 +79,8 @@ char *outcome_describe(const Outcome *outcome, const Limits *limits)
 
 gboolean outcome_fail_not_run(const Outcome *outcome, const Step *step, GError **error)
 {
-	return fail(error, FAULT_GRADER, "cannot run %s in this image: %s", step->arguments[0], g_strerror(outcome->code));
+	return fail(error, FAULT_GRADER, "cannot run %s in this image: %s", step->arguments[0],
+	            g_strerror(outcome->code));
 }
 
 static GStrv with_variables(const char *const *environment, const char *const *variables)

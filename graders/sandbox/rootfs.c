@@ -41,7 +41,8 @@ static const char *const shown[] = {
 	"/etc/alternatives",
 	"/etc/ld.so.cache",
 	"/etc/java-*-openjdk",
-	"/etc/fonts", "/etc/chromium.d",
+	"/etc/fonts",
+	"/etc/chromium.d",
 	"/etc/fpc*.cfg",
 	"/var/cache/fontconfig",
 };

@@ -3,11 +3,13 @@
 
 #include <string.h>
 
-extern const Builder builder_auto, builder_c, builder_cpp, builder_cmake, builder_make, builder_python, builder_java, builder_node, builder_command;
+extern const Builder builder_auto, builder_c, builder_cpp, builder_cmake, builder_make, builder_python,
+	builder_java, builder_node, builder_command;
 
 /* Where two build files lie equally deep, `auto` picks the first. */
-const Builder *const builders[] = {&builder_auto, &builder_c,      &builder_cpp,
-                                   &builder_cmake, &builder_make, &builder_python, &builder_java, &builder_node, &builder_command, NULL};
+const Builder *const builders[] = {
+	&builder_auto,   &builder_c,    &builder_cpp,  &builder_cmake,   &builder_make,
+	&builder_python, &builder_java, &builder_node, &builder_command, NULL};
 
 static gboolean read_builder(const Node *node, void *out, GError **error)
 {
@@ -116,7 +118,8 @@ Program *program_build(const BuildSpec *spec, Container *container, Files *files
 		return NULL;
 	if ((spec->node || uses) && !spec->builder->build(program, error))
 		return NULL;
-	if (program->built && uses & USES_CODE && program->language <= LANGUAGE_CPP && !c_build_object(program, error))
+	if (program->built && uses & USES_CODE && program->language <= LANGUAGE_CPP &&
+	    !c_build_object(program, error))
 		return NULL;
 	if (spec->run) {
 		program->arguments_variable = NULL;

@@ -1,9 +1,12 @@
 /* The `compare` key. */
 #include "graders/suite/compare.h"
 
-extern const Comparison comparison_trimmed, comparison_exact, comparison_tokens, comparison_contains, comparison_regex, comparison_any_order, comparison_checker;
+extern const Comparison comparison_trimmed, comparison_exact, comparison_tokens, comparison_contains,
+	comparison_regex, comparison_any_order, comparison_checker;
 
-static const Comparison *const comparisons[] = {&comparison_trimmed, &comparison_exact, &comparison_tokens, &comparison_contains, &comparison_regex, &comparison_any_order, &comparison_checker, NULL};
+static const Comparison *const comparisons[] = {
+	&comparison_trimmed, &comparison_exact,     &comparison_tokens,  &comparison_contains,
+	&comparison_regex,   &comparison_any_order, &comparison_checker, NULL};
 
 const CompareSpec compare_default = {.comparison = &comparison_trimmed, .tolerance = -1};
 
@@ -18,7 +21,8 @@ static const FieldType field_comparison = {read_comparison, .rows = comparisons}
 static const Field compare_fields[] = {
 	{"kind", &field_comparison, offsetof(CompareSpec, comparison), "The comparison."},
 	{"ignore_case", &field_flag, offsetof(CompareSpec, ignore_case), "Letter case does not count."},
-	{"tolerance", &field_number, offsetof(CompareSpec, tolerance), "How far a number may be off, as is or as a share."},
+	{"tolerance", &field_number, offsetof(CompareSpec, tolerance),
+         "How far a number may be off, as is or as a share."},
 	{"checker", &field_path, offsetof(CompareSpec, checker), "A staff program that decides."},
 	{0},
 };
@@ -36,7 +40,8 @@ static gboolean read_compare(const Node *node, void *out, GError **error)
 		spec->comparison = spec->checker ? &comparison_checker : &comparison_tokens;
 	if (spec->tolerance >= 0 && spec->comparison != &comparison_tokens)
 		return node_fail(node, error, "a tolerance goes only with 'tokens'");
-	if (!spec->checker != (spec->comparison != &comparison_checker) || (spec->checker && spec->ignore_case))
+	if (!spec->checker != (spec->comparison != &comparison_checker) ||
+	    (spec->checker && spec->ignore_case))
 		return node_fail(node, error, "a checker is named alone, as in compare: {checker: check.py}");
 	return TRUE;
 }

@@ -13,6 +13,7 @@
 typedef struct {
 	GString *text;
 	guint lines;
+	gboolean ended;
 	char origin; /* of the last line */
 	guint run;   /* lines in a row with that origin */
 } Diff;
@@ -113,7 +114,7 @@ static int add_line(const git_diff_delta *delta, const git_diff_hunk *hunk, cons
 	gboolean changed = line->origin == GIT_DIFF_LINE_ADDITION || line->origin == GIT_DIFF_LINE_DELETION;
 	gboolean has_newline = line->content_len && line->content[line->content_len - 1] == '\n';
 
-	if (!changed && line->origin != GIT_DIFF_LINE_CONTEXT)
+	if (diff->ended || (!changed && line->origin != GIT_DIFF_LINE_CONTEXT))
 		return 0;
 	diff->run = line->origin == diff->origin ? diff->run + 1 : 1;
 	diff->origin = line->origin;
@@ -124,7 +125,8 @@ static int add_line(const git_diff_delta *delta, const git_diff_hunk *hunk, cons
 	}
 	if (++diff->lines > MAX_DIFF_LINES) {
 		g_string_append(diff->text, "  …\n");
-		return 1;
+		diff->ended = TRUE;
+		return 0;
 	}
 	g_string_append_printf(diff->text, "%c ", line->origin);
 	for (gsize i = 0; i < line->content_len - has_newline; i++) {
@@ -139,12 +141,11 @@ static int add_line(const git_diff_delta *delta, const git_diff_hunk *hunk, cons
 
 static int add_gap(const git_diff_delta *delta, const git_diff_hunk *hunk, void *data)
 {
-	const Diff *diff = data;
+	Diff *diff = data;
 
 	/* Further on, a difference may be only that the two windows end at different places. */
-	if (diff->lines && MAX(hunk->old_start, hunk->new_start) > WINDOW_LINES / 2)
-		return 1;
-	g_string_append(diff->text, diff->lines ? "  …\n" : "");
+	diff->ended |= diff->lines && MAX(hunk->old_start, hunk->new_start) > WINDOW_LINES / 2;
+	g_string_append(diff->text, diff->lines && !diff->ended ? "  …\n" : "");
 	return 0;
 }
 

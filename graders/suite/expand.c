@@ -6,7 +6,8 @@
 extern const TestSource source_each, source_group, source_generate, source_cases, source_unit;
 
 /* An entry with the keys of several is expanded by each in this order. */
-const TestSource *const test_sources[] = {&source_each, &source_group, &source_generate, &source_cases, &source_unit, NULL};
+const TestSource *const test_sources[] = {&source_each,  &source_group, &source_generate,
+                                          &source_cases, &source_unit,  NULL};
 
 const Field set_fields[] = {
 	{"needs", &field_texts, offsetof(TestSet, needs), "Tests or groups that must pass first."},
@@ -117,7 +118,8 @@ static gboolean add_entry(Suite *suite, const Node *written, const Node *outer, 
 	g_ptr_array_add(suite->sets, set);
 	if (!take_fields(suite, entry, set_fields, set, error))
 		return FALSE;
-	while (*source && (!node_get(entry, (*source)->key) || ((*source)->unless && node_get(entry, (*source)->unless))))
+	while (*source && (!node_get(entry, (*source)->key) ||
+	                   ((*source)->unless && node_get(entry, (*source)->unless))))
 		source++;
 	if (*source ? !expand_source(suite, *source, entry, set, depth, error)
 	            : !suite_add_test(suite, entry, set, error))
@@ -125,7 +127,8 @@ static gboolean add_entry(Suite *suite, const Node *written, const Node *outer, 
 	if (!*source) {
 		const Test *test = suite->tests->pdata[set->first];
 
-		/* The same call or case may well appear twice, and has a name of its own only if it is given one. */
+		/* The same call or case may well appear twice, and has a name of its own only if it is given
+		 * one. */
 		set->name = test->name == test->usual_name ? NULL : test->name;
 	}
 	set->count = suite->tests->len - set->first;

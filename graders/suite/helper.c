@@ -4,8 +4,12 @@
 
 #include <string.h>
 
-const Limits helper_limits = {
-	.cpu_ms = 60000, .wall_ms = 120000, .memory = 2 * GIB, .processes = 256, .output = 256 * MIB, .disk = 512 * MIB};
+const Limits helper_limits = {.cpu_ms = 60000,
+                              .wall_ms = 120000,
+                              .memory = 2 * GIB,
+                              .processes = 256,
+                              .output = 256 * MIB,
+                              .disk = 512 * MIB};
 
 void suite_remember_files(const Suite *suite, const char *memo, Files *files)
 {
@@ -27,7 +31,8 @@ Files *suite_recall_files(const Suite *suite, const char *memo)
 gboolean helper_failed(const Node *blamed, const char *name, const Outcome *outcome, GError **error)
 {
 	const GString *said = outcome->err->len ? outcome->err : outcome->out;
-	g_autofree char *end = outcome_describe(outcome, &helper_limits), *log = text_ending(said->str, said->len, 4 * KIB);
+	g_autofree char *end = outcome_describe(outcome, &helper_limits),
+			*log = text_ending(said->str, said->len, 4 * KIB);
 
 	return node_fail(blamed, error, "%s %s\n%s", name, end, log);
 }
@@ -35,7 +40,8 @@ gboolean helper_failed(const Node *blamed, const char *name, const Outcome *outc
 static gboolean build_helper(Suite *suite, const Node *path, const char *memo, GError **error)
 {
 	g_autoptr(Files) sources = value_tree(suite, path, error);
-	const File *script = sources && g_tree_nnodes(sources) == 1 ? files_get(sources, path_name(path->text)) : NULL;
+	const File *script =
+		sources && g_tree_nnodes(sources) == 1 ? files_get(sources, path_name(path->text)) : NULL;
 	g_autofree char *own_name = g_strconcat("./", path_name(path->text), NULL);
 	BuildSpec spec = {.limits = helper_limits};
 	g_autoptr(GError) cause = NULL;
@@ -51,14 +57,16 @@ static gboolean build_helper(Suite *suite, const Node *path, const char *memo, G
 	}
 	build_settle(&spec, NULL);
 
-	g_autoptr(Program) program = program_build(&spec, suite->container, sources, NULL, USES_PROGRAM, NULL, &cause);
+	g_autoptr(Program) program =
+		program_build(&spec, suite->container, sources, NULL, USES_PROGRAM, NULL, &cause);
 	g_autoptr(Words) nothing = words_new("true", NULL);
 	g_auto(Outcome) built = {0};
 
 	if (!program && fault_of(cause) == FAULT_SERVICE)
 		return fail(error, FAULT_SERVICE, "%s", cause->message);
 	if (!program || !program->built)
-		return node_fail(path, error, "%s does not build:\n%s", path->text, program ? program->log->str : cause->message);
+		return node_fail(path, error, "%s does not build:\n%s", path->text,
+		                 program ? program->log->str : cause->message);
 	if (!program_step(program, nothing, &(Step){.collect = (const char *[]){".", NULL}}, &built, error))
 		return FALSE;
 

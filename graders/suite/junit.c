@@ -42,7 +42,8 @@ static void start_element(void *data, const char *name, const char **attributes)
 		const char *class_name = attribute(attributes, "classname");
 
 		reading->open = g_new0(JunitCase, 1);
-		reading->open->name = g_strconcat(class_name, *class_name ? "." : "", attribute(attributes, "name"), NULL);
+		reading->open->name =
+			g_strconcat(class_name, *class_name ? "." : "", attribute(attributes, "name"), NULL);
 		reading->open->message = g_string_new(NULL);
 		reading->open->skipped = g_str_equal(attribute(attributes, "status"), "notrun");
 		g_ptr_array_add(reading->cases, reading->open);
@@ -76,7 +77,8 @@ static void end_element(void *data, const char *name)
 		reading->open = NULL;
 }
 
-static void refuse_doctype(void *data, const char *name, const char *system, const char *public, int has_subset)
+static void refuse_doctype(void *data, const char *name, const char *system, const char *public,
+                           int has_subset)
 {
 	XML_StopParser(((Reading *)data)->parser, XML_FALSE);
 }
@@ -105,7 +107,8 @@ GPtrArray *junit_read(GBytes *document)
 	XML_SetCharacterDataHandler(reading.parser, add_text);
 	XML_SetStartDoctypeDeclHandler(reading.parser, refuse_doctype);
 
-	gboolean whole = text && XML_Parse(reading.parser, text, (int)strlen(text), XML_TRUE) == XML_STATUS_OK;
+	gboolean whole =
+		text && XML_Parse(reading.parser, text, (int)strlen(text), XML_TRUE) == XML_STATUS_OK;
 
 	XML_ParserFree(reading.parser);
 	g_free(reading.summary);

@@ -58,7 +58,13 @@ static void add_token(Lexer *lexer, TokenKind kind, const char *start, const cha
 		g_array_set_size(open, open->len - 1);
 	}
 	g_array_append_vals(tokens,
-	                    &(Token){kind, {start, end}, lexer->line, start - lexer->line_start, open->len, 0, lexer->in_macro},
+	                    &(Token){kind,
+	                             {start, end},
+	                             lexer->line,
+	                             start - lexer->line_start,
+	                             open->len,
+	                             0,
+	                             lexer->in_macro},
 	                    1);
 	if (is_symbol && strchr("([{", *start))
 		g_array_append_vals(open, &(guint){tokens->len - 1}, 1);
@@ -112,7 +118,8 @@ static void lex_interpolation(Lexer *lexer)
 	lexer->interpolations++;
 	do {
 		/* What follows a colon is a format, where # starts no comment. */
-		if (*lexer->at == ':' && lexer->open->len == depth + 1 && lexer->source->language == LANGUAGE_PYTHON)
+		if (*lexer->at == ':' && lexer->open->len == depth + 1 &&
+		    lexer->source->language == LANGUAGE_PYTHON)
 			while (lexer->at + 1 < lexer->end && !strchr("{}\n", *lexer->at))
 				lexer->at++;
 		lex_next(lexer);
@@ -127,13 +134,15 @@ static void lex_string(Lexer *lexer, const char *opener)
 	char quote[] = {*start, *start, *start, '\0'};
 	gboolean python = lexer->source->language == LANGUAGE_PYTHON;
 	gboolean triple = (python || lexer->source->language == LANGUAGE_JAVA) && looking_at(lexer, quote);
-	gboolean is_docstring = python && triple && (last_token(lexer, 1)->line == 0 || token_is(last_token(lexer, 1), ":"));
+	gboolean is_docstring =
+		python && triple && (last_token(lexer, 1)->line == 0 || token_is(last_token(lexer, 1), ":"));
 	guint index = lexer->source->tokens->len;
 
 	quote[triple ? 3 : 1] = '\0';
 	lexer->at += strlen(quote);
 	add_token(lexer, TOKEN_STRING, start, lexer->at);
-	while (lexer->at < lexer->end && !looking_at(lexer, quote) && (triple || *start == '`' || *lexer->at != '\n')) {
+	while (lexer->at < lexer->end && !looking_at(lexer, quote) &&
+	       (triple || *start == '`' || *lexer->at != '\n')) {
 		if (opener && looking_at(lexer, opener) && !looking_at(lexer, "{{") &&
 		    lexer->interpolations < MAX_INTERPOLATION_DEPTH) {
 			lexer->at += strlen(opener) - 1;
@@ -172,7 +181,8 @@ static void lex_word(Lexer *lexer)
 	word.text.end = lexer->at;
 	if (is_c(lexer) && looking_at(lexer, "\"") && token_is(&word, "R LR uR UR u8R"))
 		lex_raw_string(lexer);
-	else if (lexer->source->language == LANGUAGE_PYTHON && (looking_at(lexer, "\"") || looking_at(lexer, "'")) &&
+	else if (lexer->source->language == LANGUAGE_PYTHON &&
+	         (looking_at(lexer, "\"") || looking_at(lexer, "'")) &&
 	         token_is(&word, "f F rf fr rF Fr Rf fR RF FR r R b B u U rb br"))
 		lex_string(lexer, memchr(word.text.start, 'f', span_size(word.text)) ||
 		                                  memchr(word.text.start, 'F', span_size(word.text))
@@ -187,8 +197,8 @@ static void lex_number(Lexer *lexer)
 	const char *start = lexer->at;
 
 	/* C++ writes 1'000. */
-	while (lexer->at < lexer->end && (g_ascii_isalnum(*lexer->at) || *lexer->at == '.' || *lexer->at == '_' ||
-	                                  (is_c(lexer) && *lexer->at == '\'')))
+	while (lexer->at < lexer->end && (g_ascii_isalnum(*lexer->at) || *lexer->at == '.' ||
+	                                  *lexer->at == '_' || (is_c(lexer) && *lexer->at == '\'')))
 		lexer->at++;
 	add_token(lexer, TOKEN_NUMBER, start, lexer->at);
 }
@@ -200,10 +210,12 @@ static gboolean lex_pattern(Lexer *lexer)
 	const char *start = lexer->at;
 	gboolean in_class = FALSE;
 
-	if (before->line && (before->kind == TOKEN_SYMBOL ? token_is(before, ") ] } ++ --")
-	                                                  : !token_is(before, "return typeof case of in else yield await")))
+	if (before->line &&
+	    (before->kind == TOKEN_SYMBOL ? token_is(before, ") ] } ++ --")
+	                                  : !token_is(before, "return typeof case of in else yield await")))
 		return FALSE;
-	for (lexer->at++; lexer->at < lexer->end && *lexer->at != '\n' && (in_class || *lexer->at != '/'); lexer->at++) {
+	for (lexer->at++; lexer->at < lexer->end && *lexer->at != '\n' && (in_class || *lexer->at != '/');
+	     lexer->at++) {
 		in_class = *lexer->at == '[' || (in_class && *lexer->at != ']');
 		lexer->at += *lexer->at == '\\' && lexer->at + 1 < lexer->end;
 	}
@@ -251,8 +263,9 @@ static gboolean lex_directive_operand(Lexer *lexer)
 
 static void lex_symbol(Lexer *lexer)
 {
-	static const char *const longer[] = {"===", "!==", "<<=", "...", "::", "->", "=>", "?.", "++", "--", "==", "!=",
-	                                     "<=",  ">=",  "&&",  "||",  "<<", "+=", "-=", "*=", "/=", "%=", "//"};
+	static const char *const longer[] = {"===", "!==", "<<=", "...", "::", "->", "=>", "?.",
+	                                     "++",  "--",  "==",  "!=",  "<=", ">=", "&&", "||",
+	                                     "<<",  "+=",  "-=",  "*=",  "/=", "%=", "//"};
 	const char *start = lexer->at;
 	gsize length = lexer->source->language == LANGUAGE_PYTHON && looking_at(lexer, "**") ? 2 : 1;
 
@@ -273,7 +286,8 @@ static void lex_next(Lexer *lexer)
 	} else if (g_ascii_isspace(c) || c == '\0') {
 		lexer->in_macro &= c != '\n';
 		lexer->at++;
-	} else if (lex_comment(lexer) || lex_directive_operand(lexer) || (javascript && c == '/' && lex_pattern(lexer))) {
+	} else if (lex_comment(lexer) || lex_directive_operand(lexer) ||
+	           (javascript && c == '/' && lex_pattern(lexer))) {
 		return;
 	} else if (c == '"' || c == '\'' || (javascript && c == '`')) {
 		lex_string(lexer, c == '`' ? "${" : NULL);
@@ -282,7 +296,8 @@ static void lex_next(Lexer *lexer)
 	} else if (is_word_character(c)) {
 		lex_word(lexer);
 		/* After the macro's own name. */
-		lexer->in_macro |= is_c(lexer) && token_is(last_token(lexer, 3), "#") && token_is(last_token(lexer, 2), "define");
+		lexer->in_macro |= is_c(lexer) && token_is(last_token(lexer, 3), "#") &&
+		                   token_is(last_token(lexer, 2), "define");
 	} else {
 		lex_symbol(lexer);
 	}
@@ -292,10 +307,13 @@ void source_tokenize(Source *source)
 {
 	Span text = span_of_bytes(source->content);
 	g_autoptr(GArray) open = g_array_new(FALSE, FALSE, sizeof(guint));
-	Lexer lexer = {source, text.start, text.start + MIN(span_size(text), SOURCE_MAX_SIZE), text.start, text.start, 1, open};
+	Lexer lexer = {source,     text.start, text.start + MIN(span_size(text), SOURCE_MAX_SIZE),
+	               text.start, text.start, 1,
+	               open};
 
 	while (lexer.at < lexer.end)
 		lex_next(&lexer);
 	for (guint i = 0; i < open->len; i++)
-		g_array_index(source->tokens, Token, g_array_index(open, guint, i)).partner = source->tokens->len - 1;
+		g_array_index(source->tokens, Token, g_array_index(open, guint, i)).partner =
+			source->tokens->len - 1;
 }

@@ -78,7 +78,8 @@ static gunichar take_escape(Reader *reader)
 
 	gunichar unit = take_digits(reader, 16, 4);
 
-	if (unit >= 0xd800 && unit < 0xdc00 && reader->end - reader->at >= 6 && memcmp(reader->at, "\\u", 2) == 0) {
+	if (unit >= 0xd800 && unit < 0xdc00 && reader->end - reader->at >= 6 &&
+	    memcmp(reader->at, "\\u", 2) == 0) {
 		reader->at += 2;
 		return 0x10000 + ((unit & 0x3ff) << 10) + (take_digits(reader, 16, 4) & 0x3ff);
 	}
@@ -130,11 +131,13 @@ static Literal *read_word(Reader *reader)
 {
 	g_autoptr(GString) word = g_string_new(NULL);
 
-	for (; reader->at < reader->end && *reader->at && (g_ascii_isalnum(*reader->at) || strchr("+-._'", *reader->at));
+	for (; reader->at < reader->end && *reader->at &&
+	       (g_ascii_isalnum(*reader->at) || strchr("+-._'", *reader->at));
 	     reader->at++)
 		if (*reader->at != '_' && *reader->at != '\'')
 			g_string_append_c(word, *reader->at);
-	if (g_strv_contains((const char *[]){"None", "null", "NULL", "nullptr", "undefined", "nullopt", NULL}, word->str))
+	if (g_strv_contains((const char *[]){"None", "null", "NULL", "nullptr", "undefined", "nullopt", NULL},
+	                    word->str))
 		return literal_new(NOTHING);
 
 	gboolean yes = g_ascii_strcasecmp(word->str, "true") == 0;
@@ -247,9 +250,11 @@ static LiteralKind kind_in_python(const Literal *literal)
 
 static gboolean collections_equal(const Literal *expected, const Literal *actual, const LiteralRules *rules)
 {
-	gboolean unordered = expected->kind >= SET || actual->kind >= SET || (rules->typed && expected->kind == BRACES);
+	gboolean unordered =
+		expected->kind >= SET || actual->kind >= SET || (rules->typed && expected->kind == BRACES);
 
-	if (expected->items->len != actual->items->len || (rules->typed && kind_in_python(expected) != kind_in_python(actual)))
+	if (expected->items->len != actual->items->len ||
+	    (rules->typed && kind_in_python(expected) != kind_in_python(actual)))
 		return FALSE;
 
 	g_autoptr(GPtrArray) wanted = g_ptr_array_copy(expected->items, NULL, NULL);
@@ -282,7 +287,8 @@ gboolean literal_equal(const Literal *expected, const Literal *actual, const Lit
 		return FALSE;
 	if (expected->text && actual->text)
 		return g_string_equal(expected->text, actual->text);
-	return numbers_are_close(expected->number, actual->number, expected->kind == NUMBER ? rules->tolerance : 0);
+	return numbers_are_close(expected->number, actual->number,
+	                         expected->kind == NUMBER ? rules->tolerance : 0);
 }
 
 static void write_node(GString *text, const Node *node)

@@ -11,9 +11,9 @@ void literal_free(Literal *literal);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Literal, literal_free)
 
 typedef struct {
-	double tolerance;  /* absolute or relative; whole numbers that are both written so must be equal */
-	gboolean typed;    /* a list is not a tuple or a set, as in Python */
-	gboolean as_in_c;  /* truths and characters are numbers */
+	double tolerance; /* absolute or relative; whole numbers that are both written so must be equal */
+	gboolean typed;   /* a list is not a tuple or a set, as in Python */
+	gboolean as_in_c; /* truths and characters are numbers */
 } LiteralRules;
 
 gboolean literal_equal(const Literal *expected, const Literal *actual, const LiteralRules *rules);

@@ -8,8 +8,9 @@
 static const Memcheck valgrind = {
 	"valgrind",
 	"-g",
-	{"valgrind", "-q", "--vgdb=no", "--error-exitcode=86", "--leak-check=full", "--fullpath-after=",
-         "--show-leak-kinds=definite,indirect,possible", "--errors-for-leak-kinds=definite,indirect,possible"},
+	{"valgrind", "-q", "--vgdb=no", "--error-exitcode=86", "--leak-check=full",
+         "--fullpath-after=", "--show-leak-kinds=definite,indirect,possible",
+         "--errors-for-leak-kinds=definite,indirect,possible"},
 	"^==\\d+== (?!Process terminating|Stack overflow|Thread \\d)(\\S.*?)(?: in loss record.*)?\n==\\d+==    at ",
 	30,
 };
@@ -18,7 +19,8 @@ static const Memcheck valgrind = {
 static const Memcheck sanitizers = {
 	"sanitizers",
 	"-g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer",
-	{"setarch", "-R", "env", "ASAN_OPTIONS=exitcode=86:quarantine_size_mb=64", "UBSAN_OPTIONS=exitcode=86:print_stacktrace=1"},
+	{"setarch", "-R", "env", "ASAN_OPTIONS=exitcode=86:quarantine_size_mb=64",
+         "UBSAN_OPTIONS=exitcode=86:print_stacktrace=1"},
 	"(?|ERROR: (?:Address|Leak)Sanitizer: (?:detected )?(.*?)(?: on .*|: .*| \\(.*)?$|: runtime error: (.*)$)",
 	4,
 };
@@ -27,7 +29,8 @@ static const Memcheck *const memchecks[] = {&valgrind, &sanitizers, NULL};
 
 static gboolean read_memcheck(const Node *node, void *out, GError **error)
 {
-	return (*(const Memcheck **)out = fields_choose_row(node, "memory checker", memchecks, error)) != NULL;
+	return (*(const Memcheck **)out = fields_choose_row(node, "memory checker", memchecks, error)) !=
+	       NULL;
 }
 
 const FieldType field_memcheck = {read_memcheck, .rows = memchecks};
@@ -43,10 +46,12 @@ void memcheck_widen(const Memcheck *memcheck, Limits *limits)
 /* The first frame that lies in a file of the student's. */
 static char *find_own_line(const char *report, Files *own_files)
 {
-	g_autoptr(GRegex) frame = g_regex_new("[ (](?:" WORK_FOLDER "/)?(?:\\./)*([^\\s():]+):(\\d+)", 0, 0, NULL);
+	g_autoptr(GRegex) frame =
+		g_regex_new("[ (](?:" WORK_FOLDER "/)?(?:\\./)*([^\\s():]+):(\\d+)", 0, 0, NULL);
 	g_autoptr(GMatchInfo) match = NULL;
 
-	for (g_regex_match(frame, report, 0, &match); g_match_info_matches(match); g_match_info_next(match, NULL)) {
+	for (g_regex_match(frame, report, 0, &match); g_match_info_matches(match);
+	     g_match_info_next(match, NULL)) {
 		g_autofree char *path = g_match_info_fetch(match, 1), *line = g_match_info_fetch(match, 2);
 		g_autoptr(GPtrArray) namesakes = files_shallowest(own_files, path_name(path));
 

@@ -26,7 +26,8 @@ gboolean process_begin(Process *process, Run *run, const Test *test, Result *res
 		return TRUE;
 	if (!program->built || program->language > LANGUAGE_CPP || program->arguments_variable) {
 		result_show(result, "The build said", program->log->str, program->log->len);
-		return !result_fail(result, VERDICT_BUILD_FAILED, "Your code does not build into a C or C++ program with memory checks.");
+		return !result_fail(result, VERDICT_BUILD_FAILED,
+		                    "Your code does not build into a C or C++ program with memory checks.");
 	}
 	for (const char *const *word = test->memcheck->prefix; *word; word++)
 		words_add(process->command, *word, NULL);
@@ -75,7 +76,8 @@ static void fit_heap(Words *command, const Limits *limits)
 	if (g_str_equal(name, "java"))
 		g_ptr_array_insert(command, 1, g_strdup_printf("-Xmx%" G_GUINT64_FORMAT "m", heap));
 	else if (g_str_equal(name, "node"))
-		g_ptr_array_insert(command, 1, g_strdup_printf("--max-old-space-size=%" G_GUINT64_FORMAT, heap));
+		g_ptr_array_insert(command, 1,
+		                   g_strdup_printf("--max-old-space-size=%" G_GUINT64_FORMAT, heap));
 }
 
 gboolean process_run(Process *process, Result *result, GError **error)

@@ -82,8 +82,9 @@ GPtrArray *run_own_sources(const Run *run, const Node *patterns)
 		return sources;
 	EACH (File, file, all) {
 		Language own = language_of_file(file->path);
-		gboolean fits = language == LANGUAGE_NONE ? own != LANGUAGE_NONE
-		                                          : own == language || MAX(own, language) == LANGUAGE_CPP;
+		gboolean fits = language == LANGUAGE_NONE
+		                        ? own != LANGUAGE_NONE
+		                        : own == language || MAX(own, language) == LANGUAGE_CPP;
 
 		if (S_ISREG(file->mode) && fits)
 			g_ptr_array_add(sources, file);
@@ -101,7 +102,8 @@ const Source *run_source(Run *run, const File *file)
 		return source;
 	run->source_size += g_bytes_get_size(file->content);
 	return run_keep(run, key,
-	                source_read_text(run->source_size > 2 * SOURCE_MAX_SIZE ? nothing : file->content, language_of_file(file->path)),
+	                source_read_text(run->source_size > 2 * SOURCE_MAX_SIZE ? nothing : file->content,
+	                                 language_of_file(file->path)),
 	                (GDestroyNotify)source_free);
 }
 

@@ -6,10 +6,11 @@
 /* How far a declaration or a name is followed, which keeps the whole pass linear. */
 #define MAX_REACH 64
 
-#define NOT_FUNCTIONS \
+#define NOT_FUNCTIONS                                                                                                  \
 	"if elif for while switch catch return sizeof alignof typeof decltype synchronized try with and or not in is " \
 	"function lambda else do case throw yield await async assert defined noexcept constexpr"
-#define BEFORE_VALUES "return else new case throw await yield do in of typeof void delete and or not co_return assert"
+#define BEFORE_VALUES                                                                                        \
+	"return else new case throw await yield do in of typeof void delete and or not co_return assert"
 #define MEMBER_OF ". ?. -> ::"
 
 const Token *source_token(const Source *source, gint64 index)
@@ -17,7 +18,8 @@ const Token *source_token(const Source *source, gint64 index)
 	static const char nothing[] = "";
 	static const Token none = {TOKEN_SYMBOL, {nothing, nothing}};
 
-	return index < 0 || index >= source->tokens->len ? &none : &g_array_index(source->tokens, Token, index);
+	return index < 0 || index >= source->tokens->len ? &none
+	                                                 : &g_array_index(source->tokens, Token, index);
 }
 
 gboolean token_is(const Token *token, const char *texts)
@@ -57,13 +59,15 @@ static char *spell(const Source *source, gint64 first, gint64 last)
 	GString *text = g_string_new(NULL);
 
 	for (gint64 i = first; i <= last; i++)
-		g_string_append_len(text, source_token(source, i)->text.start, (gssize)span_size(source_token(source, i)->text));
+		g_string_append_len(text, source_token(source, i)->text.start,
+		                    (gssize)span_size(source_token(source, i)->text));
 	return g_string_free(text, FALSE);
 }
 
 static Fact *add_spelt(Source *source, FactKind kind, gint64 first, gint64 last)
 {
-	return source_add_fact(source, kind, spell(source, first, last), source_token(source, last)->line, last);
+	return source_add_fact(source, kind, spell(source, first, last), source_token(source, last)->line,
+	                       last);
 }
 
 /* The last token of a.b.c, or of a.b.* */
@@ -81,8 +85,8 @@ static gint64 qualified_start(const Source *source, gint64 last)
 {
 	gint64 first = last;
 
-	while (last - first < MAX_REACH && is_at(source, first - 1, MEMBER_OF) && is_word_at(source, first - 2) &&
-	       !is_at(source, first - 2, BEFORE_VALUES))
+	while (last - first < MAX_REACH && is_at(source, first - 1, MEMBER_OF) &&
+	       is_word_at(source, first - 2) && !is_at(source, first - 2, BEFORE_VALUES))
 		first -= 2;
 	return first;
 }
@@ -92,9 +96,11 @@ static gint64 find_parenthesis(const Source *source, gint64 name)
 {
 	gint64 at = name + 1;
 
-	for (int angles = 0; source->language == LANGUAGE_CPP && (angles || at == name + 1) && at - name < MAX_REACH; at++) {
+	for (int angles = 0;
+	     source->language == LANGUAGE_CPP && (angles || at == name + 1) && at - name < MAX_REACH; at++) {
 		if (!angles ? !is_at(source, at, "<")
-		            : source_token(source, at)->kind == TOKEN_SYMBOL && !is_at(source, at, "< > :: , * & [ ]"))
+		            : source_token(source, at)->kind == TOKEN_SYMBOL &&
+		                      !is_at(source, at, "< > :: , * & [ ]"))
 			break;
 		angles += is_at(source, at, "<") - is_at(source, at, ">");
 	}
@@ -104,12 +110,15 @@ static gint64 find_parenthesis(const Source *source, gint64 name)
 /* The brace of the body that follows a list of parameters, or 0. */
 static gint64 find_body(const Source *source, gint64 close)
 {
-	if (!is_at(source, close + 1, "const noexcept override final throws -> :") || source->language == LANGUAGE_JAVASCRIPT)
+	if (!is_at(source, close + 1, "const noexcept override final throws -> :") ||
+	    source->language == LANGUAGE_JAVASCRIPT)
 		return is_at(source, close + 1, "{") ? close + 1 : 0;
-	/* The colon of `c ? f(x) : y` or `case f(x):` comes inside a function, and an initialiser list outside. */
+	/* The colon of `c ? f(x) : y` or `case f(x):` comes inside a function, and an initialiser list
+	 * outside. */
 	if (is_at(source, close + 1, ": ->") && source_token(source, close)->depth > 2)
 		return 0;
-	for (gint64 at = close + 1, steps = 0; steps < MAX_REACH && !is_at(source, at, "; = ) } ?"); at++, steps++) {
+	for (gint64 at = close + 1, steps = 0; steps < MAX_REACH && !is_at(source, at, "; = ) } ?");
+	     at++, steps++) {
 		if (is_at(source, at, "{"))
 			return at;
 		if (is_at(source, at, "("))
@@ -135,8 +144,8 @@ static gint64 block_end(const Source *source, gint64 keyword)
 	for (; at < source->tokens->len; at++) {
 		const Token *token = source_token(source, at);
 
-		if (token->depth == 0 && token->line > source_token(source, at - 1)->line && token->column <= head->column &&
-		    !token_is(token, ") ] }"))
+		if (token->depth == 0 && token->line > source_token(source, at - 1)->line &&
+		    token->column <= head->column && !token_is(token, ") ] }"))
 			break;
 	}
 	return at - 1;
@@ -159,7 +168,9 @@ static void note_name(Source *source, gint64 name)
 	gint64 open = find_parenthesis(source, name), first = qualified_start(source, name);
 	gint64 close = source_token(source, open)->partner;
 	gboolean python = source->language == LANGUAGE_PYTHON, member = is_at(source, name - 1, ". ?. ->");
-	gint64 body = open && !python && !member && !is_at(source, first - 1, "new ? case") ? find_body(source, close) : 0;
+	gint64 body = open && !python && !member && !is_at(source, first - 1, "new ? case")
+	                      ? find_body(source, close)
+	                      : 0;
 	gboolean is_reference = source->language == LANGUAGE_JAVA && is_at(source, name - 1, "::");
 
 	if (!member && is_at(source, name, NOT_FUNCTIONS))
@@ -188,8 +199,9 @@ static void note_function_value(Source *source, gint64 name)
 
 	gint64 last = is_at(source, at, "{") ? source_token(source, at)->partner : at;
 
-	for (int steps = 0; !is_at(source, at, "{") && steps < 4 * MAX_REACH && last + 1 < source->tokens->len &&
-	                    !is_at(source, last + 1, "; const let var function export");
+	for (int steps = 0;
+	     !is_at(source, at, "{") && steps < 4 * MAX_REACH && last + 1 < source->tokens->len &&
+	     !is_at(source, last + 1, "; const let var function export");
 	     steps++)
 		last++;
 	add_function(source, name, at, last);
@@ -203,14 +215,17 @@ static void note_python_import(Source *source, gint64 keyword)
 	       source_token(source, from)->line == source_token(source, keyword)->line)
 		from--;
 
-	gboolean has_module = is_at(source, from, "from") && source_token(source, from)->line == source_token(source, keyword)->line;
+	gboolean has_module = is_at(source, from, "from") &&
+	                      source_token(source, from)->line == source_token(source, keyword)->line;
 	g_autofree char *module = has_module ? spell(source, from + 1, keyword - 1) : NULL;
 
-	for (gint64 at = keyword + 1 + is_at(source, keyword + 1, "("); is_word_at(source, at) || is_at(source, at, "*");) {
+	for (gint64 at = keyword + 1 + is_at(source, keyword + 1, "(");
+	     is_word_at(source, at) || is_at(source, at, "*");) {
 		gint64 last = dotted_end(source, at);
 		g_autofree char *name = spell(source, at, last);
 
-		source_add_fact(source, FACT_IMPORT, module ? g_strconcat(module, ".", name, NULL) : g_strdup(name),
+		source_add_fact(source, FACT_IMPORT,
+		                module ? g_strconcat(module, ".", name, NULL) : g_strdup(name),
 		                source_token(source, at)->line, at);
 		last += is_at(source, last + 1, "as") ? 2 : 0;
 		if (!is_at(source, last + 1, ","))
@@ -229,7 +244,8 @@ static void note_module_string(Source *source, gint64 at)
 
 	g_autofree char *name = g_strndup(token->text.start + 1, span_size(token->text) - 2);
 
-	source_add_fact(source, FACT_IMPORT, g_strdup(name + (g_str_has_prefix(name, "node:") ? 5 : 0)), token->line, at);
+	source_add_fact(source, FACT_IMPORT, g_strdup(name + (g_str_has_prefix(name, "node:") ? 5 : 0)),
+	                token->line, at);
 }
 
 static void note_java_name(Source *source, gint64 at)
@@ -241,7 +257,8 @@ static void note_java_name(Source *source, gint64 at)
 	else if (is_at(source, at, "import"))
 		add_spelt(source, FACT_IMPORT, name, dotted_end(source, name));
 	/* A full name needs no import, and counts as one. */
-	else if (is_at(source, at, "java javax") && is_at(source, at + 1, ".") && !is_at(source, at - 1, "import static ."))
+	else if (is_at(source, at, "java javax") && is_at(source, at + 1, ".") &&
+	         !is_at(source, at - 1, "import static ."))
 		add_spelt(source, FACT_IMPORT, at, dotted_end(source, at));
 }
 
@@ -263,8 +280,8 @@ static void note_word(Source *source, gint64 at, guint *open_dos)
 
 	if (!member && is_at(source, at, "for while do"))
 		note_loop(source, at, open_dos);
-	if (!member && is_at(source, at, "class enum interface record struct") && source_token(source, at)->depth == 0 &&
-	    is_word_at(source, at + 1))
+	if (!member && is_at(source, at, "class enum interface record struct") &&
+	    source_token(source, at)->depth == 0 && is_word_at(source, at + 1))
 		add_spelt(source, FACT_CLASS, at + 1, at + 1);
 	if (source->language == LANGUAGE_PYTHON && is_at(source, at, "import"))
 		note_python_import(source, at);

@@ -14,19 +14,20 @@ typedef struct {
 	Span text;
 	guint line, column;
 	guint depth;   /* brackets that are open around it */
-	guint partner; /* of an opening bracket: the index of the one that closes it, or else of the last token */
+	guint partner; /* of an opening bracket: the index of the one that closes it, or else of the last
+	                  token */
 	gboolean in_macro;
 } Token;
 
 typedef enum {
-	FACT_CALL,    /* with what qualifies it, as in os.path.join or std::sort */
+	FACT_CALL, /* with what qualifies it, as in os.path.join or std::sort */
 	FACT_INCLUDE,
 	FACT_IMPORT,
 	FACT_LOOP,
-	FACT_WORD,    /* any name, keyword or operator; these are the tokens, and not in `facts` */
+	FACT_WORD, /* any name, keyword or operator; these are the tokens, and not in `facts` */
 	FACT_COMMENT,
 	FACT_FUNCTION,
-	FACT_CLASS,   /* at the top level */
+	FACT_CLASS, /* at the top level */
 	FACT_PACKAGE,
 } FactKind;
 

@@ -17,8 +17,7 @@ typedef struct {
 	const char *schema;
 } SuiteKeys;
 
-const FieldType field_tests = {
-	.schema = "{'type':'array','minItems':1,'items':{'$ref':'#/$defs/entry'}}"};
+const FieldType field_tests = {.schema = "{'type':'array','minItems':1,'items':{'$ref':'#/$defs/entry'}}"};
 const FieldType field_path = {.schema = "{'type':'string'}"};
 
 const Field suite_fields[] = {
@@ -203,7 +202,8 @@ static gboolean load(Assignment *assignment, const File *marker, Container *cont
 	suite->tests = suite_own(suite, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
 	suite->order = suite_own(suite, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
 	suite->sets = suite_own(suite, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
-	suite->shared = suite_own(suite, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL), (GDestroyNotify)g_hash_table_unref);
+	suite->shared = suite_own(suite, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+	                          (GDestroyNotify)g_hash_table_unref);
 	suite->document = suite_own(suite, node_parse(marker->path, marker->content, error),
 	                            (GDestroyNotify)node_unref);
 	suite->container = container;

@@ -124,7 +124,7 @@ struct TestKind {
 	gsize spec_size;
 	guint takes, uses;
 	gboolean shares_process; /* the student's code runs beside what judges it */
-	Limits allowance; /* what its tools need, beside the test's limits */
+	Limits allowance;        /* what its tools need, beside the test's limits */
 	gboolean (*load)(Suite *suite, Test *test, GError **error);
 	/* Leaves `result` alone if the test passes. Fails only for a fault that is not the student's. */
 	gboolean (*run)(Run *run, const Test *test, Result *result, GError **error);

@@ -4,10 +4,13 @@
 
 #define LEAST_OUTPUT_LIMIT (8 * MIB)
 
-extern const TestKind kind_dialogue, kind_call, kind_unit, kind_command, kind_source, kind_lint, kind_page, kind_io;
+extern const TestKind kind_dialogue, kind_call, kind_unit, kind_command, kind_source, kind_lint, kind_page,
+	kind_io;
 
 /* A test is of the first kind whose key it has. The last kind needs none. */
-static const TestKind *const test_kinds[] = {&kind_dialogue, &kind_call, &kind_unit, &kind_command, &kind_source, &kind_lint, &kind_page, &kind_io, NULL};
+static const TestKind *const test_kinds[] = {&kind_dialogue, &kind_call,   &kind_unit,
+                                             &kind_command,  &kind_source, &kind_lint,
+                                             &kind_page,     &kind_io,     NULL};
 
 /* A test while it is read, with the values that take the suite to resolve. */
 typedef struct {
@@ -58,7 +61,8 @@ static const Field test_fields[] = {
 static const Field process_fields[] = {
 	{"args", &field_words, offsetof(TestKeys, test.args), "The program's arguments."},
 	{"exit", &field_exit, offsetof(TestKeys, test.exit), "The expected exit status; 0 by default."},
-	{"memcheck", &field_memcheck, offsetof(TestKeys, test.memcheck), "Also fail for a memory error or a leak."},
+	{"memcheck", &field_memcheck, offsetof(TestKeys, test.memcheck),
+         "Also fail for a memory error or a leak."},
 	{0},
 };
 
@@ -133,7 +137,8 @@ static void settle_limits(Test *test)
 
 gboolean test_checks_process(const Test *test)
 {
-	return test->output || test->errors || test->writes->len || test->memcheck || node_get(test->node, "exit");
+	return test->output || test->errors || test->writes->len || test->memcheck ||
+	       node_get(test->node, "exit");
 }
 
 GPtrArray *entry_tables(void)
@@ -171,11 +176,13 @@ static gboolean fail_key(const Node *key, const TestKind *kind, GError **error)
 	if (fields_choose(key, "key", words_vector(keys), error) < 0)
 		return FALSE;
 	if (!kind->key)
-		return node_fail(key, error, "'%s' belongs to another kind of test, whose own key is missing", key->text);
+		return node_fail(key, error, "'%s' belongs to another kind of test, whose own key is missing",
+		                 key->text);
 	return node_fail(key, error, "a '%s' test takes no '%s'", kind->key, key->text);
 }
 
-static gboolean check_keys(const Node *node, const TestKind *kind, const FieldGroup *groups, gsize count, GError **error)
+static gboolean check_keys(const Node *node, const TestKind *kind, const FieldGroup *groups, gsize count,
+                           GError **error)
 {
 	EACH (Node, key, node->keys) {
 		gsize group = 0;
@@ -212,7 +219,8 @@ gboolean suite_add_test(Suite *suite, const Node *node, const TestSet *set, GErr
 		{(*kind)->takes & TAKES_TEXT_KEYS ? text_fields : NULL, &keys},
 	};
 
-	if (!check_keys(node, *kind, groups, G_N_ELEMENTS(groups), error) || !fields_read_groups(node, groups, G_N_ELEMENTS(groups), error))
+	if (!check_keys(node, *kind, groups, G_N_ELEMENTS(groups), error) ||
+	    !fields_read_groups(node, groups, G_N_ELEMENTS(groups), error))
 		return FALSE;
 
 	Test *test = suite_own(suite, g_memdup2(&keys.test, sizeof keys.test), g_free);

@@ -1,5 +1,6 @@
 """Unit tests. Each has five cases, which check f(0) to f(4); a bad f fails one of them in each way."""
 import json
+import re
 
 import pytest
 
@@ -33,7 +34,7 @@ SCRIPT = r"""
 
 
 def five(template):
-    return "\n".join(template.replace("N", str(n)) for n in range(5))
+    return "\n".join(re.sub(r"(?<![A-Z])N", str(n), template) for n in range(5))
 
 
 FRAMEWORKS = {

@@ -5,7 +5,8 @@
 
 static gboolean equal(const char *expected, const char *actual, gboolean typed)
 {
-	g_autoptr(Literal) a = literal_parse(expected, strlen(expected)), b = literal_parse(actual, strlen(actual));
+	g_autoptr(Literal) a = literal_parse(expected, strlen(expected)),
+			   b = literal_parse(actual, strlen(actual));
 
 	assert_non_null(a);
 	assert_non_null(b);
@@ -15,13 +16,26 @@ static gboolean equal(const char *expected, const char *actual, gboolean typed)
 static void values_are_equal_however_they_are_spelt(void **state)
 {
 	static const char *const same[][2] = {
-		{"16.09f", "16.0900001"}, {"2", "2.0"}, {"-0", "0"}, {"0x10", "16"}, {"NaN", "nan"}, {"Infinity", "inf"},
-		{"'\\u00e9\\n'", "\"é\\012\""}, {"\"\\ud83d\\ude00\"", "'😀'"}, {"{1, 2,}", "[1, 2]"}, {"[2, 1]", "set(1, 2)"},
-		{"{'a': 1, 'b': [2]}", "{\"b\": [2], \"a\": 1}"}, {"None", "null"},
+		{"16.09f", "16.0900001"},
+		{"2", "2.0"},
+		{"-0", "0"},
+		{"0x10", "16"},
+		{"NaN", "nan"},
+		{"Infinity", "inf"},
+		{"'\\u00e9\\n'", "\"é\\012\""},
+		{"\"\\ud83d\\ude00\"", "'😀'"},
+		{"{1, 2,}", "[1, 2]"},
+		{"[2, 1]", "set(1, 2)"},
+		{"{'a': 1, 'b': [2]}", "{\"b\": [2], \"a\": 1}"},
+		{"None", "null"},
 	};
 	static const char *const different[][2] = {
-		{"1000001", "1000002"}, {"9007199254740993", "9007199254740992"}, {"1", "true"}, {"'1'", "1"}, {"0.5", "0.50001"},
-		{"[1, 2]", "[2, 1]"}, {"[1]", "[1, 1]"}, {"'a'", "b'a'"}, {"1e308", "inf"}, {"0", "None"}, {"[]", "''"},
+		{"1000001", "1000002"}, {"9007199254740993", "9007199254740992"},
+		{"1", "true"},          {"'1'", "1"},
+		{"0.5", "0.50001"},     {"[1, 2]", "[2, 1]"},
+		{"[1]", "[1, 1]"},      {"'a'", "b'a'"},
+		{"1e308", "inf"},       {"0", "None"},
+		{"[]", "''"},
 	};
 
 	for (gsize i = 0; i < G_N_ELEMENTS(same); i++)
@@ -34,7 +48,8 @@ static void values_are_equal_however_they_are_spelt(void **state)
 
 static void whatever_is_read_equals_itself(void **state)
 {
-	static const char *const pieces[] = {"[", "]", "{", "}", "(", ")", ",", ":", "1", "nan", "'", "\\", "u", "set(", "b", NULL};
+	static const char *const pieces[] = {"[", "]",   "{", "}",  "(", ")",    ",", ":",
+	                                     "1", "nan", "'", "\\", "u", "set(", "b", NULL};
 	g_autoptr(GRand) random = g_rand_new_with_seed(SEED);
 	g_autofree char *deep = g_strnfill(100000, '[');
 	int read = 0;
@@ -60,9 +75,10 @@ static GPtrArray *read_xml(const char *text)
 
 static void junit_cases_fail_on_any_error_and_survive_colour(void **state)
 {
-	g_autoptr(GPtrArray) cases = read_xml("<testsuites><testsuite><testcase classname='A' name='a'/><testcase name='b'><error/>"
-	                                      "</testcase><testcase name='c'><failure>\033[31mred&#27;[0m\xff</failure></testcase>"
-	                                      "<testcase name='d'><skipped message='why'/></testcase></testsuite></testsuites>");
+	g_autoptr(GPtrArray) cases = read_xml(
+		"<testsuites><testsuite><testcase classname='A' name='a'/><testcase name='b'><error/>"
+		"</testcase><testcase name='c'><failure>\033[31mred&#27;[0m\xff</failure></testcase>"
+		"<testcase name='d'><skipped message='why'/></testcase></testsuite></testsuites>");
 	JunitCase **each = (JunitCase **)cases->pdata;
 
 	assert_int_equal(cases->len, 4);

@@ -20,46 +20,60 @@ static void comments_and_strings_hide_nothing_and_show_nothing(void **state)
 	             "#if 0\n#if X\nh();\n#endif\ni();\n#else\nj();\n#endif\nk(); }",
 	             "b d e j k");
 	assert_facts(LANGUAGE_CPP, FACT_CALL, "void f() { a(R\"x( b() )\" )x\", 1'000); c('x'); }", "a c");
-	assert_facts(LANGUAGE_PYTHON, FACT_CALL, "a('b()' '''\nc()''', r'\\'') # d()\ne(f'{g(1):#x} {{h()}} {i[\"j()\"]}', k())",
+	assert_facts(LANGUAGE_PYTHON, FACT_CALL,
+	             "a('b()' '''\nc()''', r'\\'') # d()\ne(f'{g(1):#x} {{h()}} {i[\"j()\"]}', k())",
 	             "a e g k");
-	assert_facts(LANGUAGE_JAVASCRIPT, FACT_CALL, "a(/b()['/]/, x / c(1) / 2, `d() ${e(`${f()}`)} g()`); h()", "a c e f h");
-	assert_facts(LANGUAGE_JAVA, FACT_CALL, "class A { void f() { a(\"\"\"\n b() \" \"\"\"); c(); } }", "a c");
+	assert_facts(LANGUAGE_JAVASCRIPT, FACT_CALL,
+	             "a(/b()['/]/, x / c(1) / 2, `d() ${e(`${f()}`)} g()`); h()", "a c e f h");
+	assert_facts(LANGUAGE_JAVA, FACT_CALL, "class A { void f() { a(\"\"\"\n b() \" \"\"\"); c(); } }",
+	             "a c");
 }
 
 static void definitions_and_declarations_are_no_calls(void **state)
 {
-	const char *c = "char *dup(const char *);\nint *f(int n) { int g(void); if (n) return 2 * h(n) ? i(1) : j(); }";
-	const char *cpp = "struct S { S() : v(1) {} int at() const { return std::max<int>(a < b, w.size()); } };";
+	const char *c =
+		"char *dup(const char *);\nint *f(int n) { int g(void); if (n) return 2 * h(n) ? i(1) : j(); }";
+	const char *cpp =
+		"struct S { S() : v(1) {} int at() const { return std::max<int>(a < b, w.size()); } };";
 	const char *java = "class A { int[] f() throws E { new B() { void g() { h(Arrays::sort); } }; } }";
 
 	assert_facts(LANGUAGE_C, FACT_CALL, c, "h i j");
 	assert_facts(LANGUAGE_C, FACT_FUNCTION, c, "f");
-	assert_facts(LANGUAGE_C, FACT_CALL, "#define SAY puts\n#define P(x) printf(x)\nint a;", "puts x printf x");
+	assert_facts(LANGUAGE_C, FACT_CALL, "#define SAY puts\n#define P(x) printf(x)\nint a;",
+	             "puts x printf x");
 	assert_facts(LANGUAGE_CPP, FACT_CALL, cpp, "std::max w.size");
 	assert_facts(LANGUAGE_JAVA, FACT_CALL, java, "B h Arrays::sort");
 	assert_facts(LANGUAGE_JAVA, FACT_FUNCTION, java, "f g");
-	assert_facts(LANGUAGE_PYTHON, FACT_CALL, "class A(B):\n def f(x=g()):\n  if (x) in (h(),): os.path.join()", "g h os.path.join");
-	assert_facts(LANGUAGE_JAVASCRIPT, FACT_FUNCTION,
-	             "function a() {} const b = async (x) => {}; let c = x => x; d = function () {}; e = (1); class F { g() {} }",
-	             "a b c d g");
+	assert_facts(LANGUAGE_PYTHON, FACT_CALL,
+	             "class A(B):\n def f(x=g()):\n  if (x) in (h(),): os.path.join()", "g h os.path.join");
+	assert_facts(
+		LANGUAGE_JAVASCRIPT, FACT_FUNCTION,
+		"function a() {} const b = async (x) => {}; let c = x => x; d = function () {}; e = (1); class F { g() {} }",
+		"a b c d g");
 }
 
 static void imports_and_loops_are_found_in_each_form(void **state)
 {
-	assert_facts(LANGUAGE_PYTHON, FACT_IMPORT, "import a.b as c, d\nx = 1; from e.f import (g as h,\n i)\nimport j\nfrom k import *",
+	assert_facts(LANGUAGE_PYTHON, FACT_IMPORT,
+	             "import a.b as c, d\nx = 1; from e.f import (g as h,\n i)\nimport j\nfrom k import *",
 	             "a.b d e.f.g e.f.i j k.*");
-	assert_facts(LANGUAGE_JAVA, FACT_IMPORT, "import java.util.*; import static a.B.c; class A { java.io.File f; }",
+	assert_facts(LANGUAGE_JAVA, FACT_IMPORT,
+	             "import java.util.*; import static a.B.c; class A { java.io.File f; }",
 	             "java.util.* a.B.c java.io.File");
-	assert_facts(LANGUAGE_JAVASCRIPT, FACT_IMPORT, "import a from 'node:fs'; import 'b'; require(\"c\"); x = 'd'", "fs b c");
+	assert_facts(LANGUAGE_JAVASCRIPT, FACT_IMPORT,
+	             "import a from 'node:fs'; import 'b'; require(\"c\"); x = 'd'", "fs b c");
 	assert_facts(LANGUAGE_C, FACT_INCLUDE, "# include <a/b.h> // <c>\n#include\"d.h\"", "a/b.h d.h");
-	assert_facts(LANGUAGE_C, FACT_LOOP, "void f() { do { for (;;); } while (x); while (y) {} forward(); }", "do for while");
+	assert_facts(LANGUAGE_C, FACT_LOOP,
+	             "void f() { do { for (;;); } while (x); while (y) {} forward(); }", "do for while");
 	assert_facts(LANGUAGE_PYTHON, FACT_LOOP, "do = [x for x in y]\n'while'", "for");
 }
 
 static void any_text_can_be_read(void **state)
 {
-	static const char *const pieces[] = {"f", "(", ")", "{", "}", "\"", "'", "`", "${", "/", "*", "\\", "\n", "#", "if 0", " ",
-	                                     "include <", "R\"", "import ", "def ", "=", "=>", ".", ":", "do ", "while", NULL};
+	static const char *const pieces[] = {"f",    "(",  ")",         "{",   "}",       "\"",   "'",
+	                                     "`",    "${", "/",         "*",   "\\",      "\n",   "#",
+	                                     "if 0", " ",  "include <", "R\"", "import ", "def ", "=",
+	                                     "=>",   ".",  ":",         "do ", "while",   NULL};
 	g_autoptr(GRand) random = g_rand_new_with_seed(SEED);
 
 	for (int round = 0; round < 50000; round++) {
@@ -71,8 +85,9 @@ static void any_text_can_be_read(void **state)
 		for (guint i = 0; i < source->tokens->len; i++) {
 			const Token *token = source_token(source, i);
 
-			assert_true(whole.start <= token->text.start && token->text.start <= token->text.end &&
-			            token->text.end <= whole.end && token->partner < source->tokens->len);
+			assert_true(whole.start <= token->text.start &&
+			            token->text.start <= token->text.end && token->text.end <= whole.end &&
+			            token->partner < source->tokens->len);
 		}
 	}
 }

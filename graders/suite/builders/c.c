@@ -8,7 +8,7 @@ Words *c_compiler(const Program *program, Language language)
 	Words *command = words_new(language == LANGUAGE_C ? "gcc" : "g++", NULL);
 	g_autoptr(GHashTable) folders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	g_autoptr(GPtrArray) all = files_list(program->files);
-	
+
 	/* Those of make or CMake are not the compiler's, nor are those for C any good for C++. */
 	if (program->builder->language == language)
 		fields_add_words(command, program->spec->flags);

@@ -10,9 +10,11 @@
 static gint64 rank_of(const Program *program, json_t *target)
 {
 	static const char *const usual[] = {"main", "build", "demo"};
-	const char *name = report_text(target, "name"), *folder = report_text(json_object_get(target, "paths"), "source");
+	const char *name = report_text(target, "name"),
+		   *folder = report_text(json_object_get(target, "paths"), "source");
 	const json_t *places = json_object_get(json_object_get(target, "backtraceGraph"), "nodes");
-	const json_t *place = json_array_get(places, json_integer_value(json_object_get(target, "backtrace")));
+	const json_t *place =
+		json_array_get(places, json_integer_value(json_object_get(target, "backtrace")));
 
 	if (!name || !folder || !report_says(target, "type", "EXECUTABLE") ||
 	    (program->spec->target && !g_str_equal(name, program->spec->target)))
@@ -48,10 +50,11 @@ static json_t *choose_target(const Program *program, Files *replies)
 static gboolean configure(Program *program, const File *lists, Outcome *outcome, GError **error)
 {
 	g_autofree char *folder = g_path_get_dirname(lists->path);
-	g_autoptr(Words) prepare = words_new("sh", "-c",
-	                                     "mkdir -p " API_FOLDER "/query && : >" API_FOLDER "/query/codemodel-v2 && "
-	                                     "{ [ -e \"$1/CMakeLists.txt\" ] || cp -- \"$2\" \"$1/CMakeLists.txt\"; }",
-	                                     "sh", folder, lists->path, NULL);
+	g_autoptr(Words) prepare =
+		words_new("sh", "-c",
+	                  "mkdir -p " API_FOLDER "/query && : >" API_FOLDER "/query/codemodel-v2 && "
+	                  "{ [ -e \"$1/CMakeLists.txt\" ] || cp -- \"$2\" \"$1/CMakeLists.txt\"; }",
+	                  "sh", folder, lists->path, NULL);
 	g_autoptr(Words) command = words_new("cmake", "--log-level=WARNING", "-Wno-dev", "-Wno-deprecated",
 	                                     "-DCMAKE_RULE_MESSAGES=OFF", "-DCMAKE_TARGET_MESSAGES=OFF", "-B",
 	                                     BINARY_FOLDER, NULL);
@@ -59,7 +62,8 @@ static gboolean configure(Program *program, const File *lists, Outcome *outcome,
 	words_add_printf(command, "-S./%s", folder);
 	fields_add_words(command, program->spec->flags);
 	return program_run(program, prepare, error) &&
-	       program_step(program, command, &(Step){.collect = (const char *[]){API_FOLDER "/reply", NULL}}, outcome, error);
+	       program_step(program, command, &(Step){.collect = (const char *[]){API_FOLDER "/reply", NULL}},
+	                    outcome, error);
 }
 
 static gboolean build(Program *program, GError **error)
@@ -79,15 +83,17 @@ static gboolean build(Program *program, GError **error)
 	json_auto_t *target = choose_target(program, outcome.files);
 	const char *path = report_text(json_array_get(json_object_get(target, "artifacts"), 0), "path");
 	const char *name = program->uses & USES_PROGRAM ? report_text(target, "name") : program->spec->target;
-	g_autoptr(Words) command = words_new("cmake", "--build", BINARY_FOLDER, name ? "--target" : NULL, name, NULL);
+	g_autoptr(Words) command =
+		words_new("cmake", "--build", BINARY_FOLDER, name ? "--target" : NULL, name, NULL);
 
 	if (!path && program->uses & USES_PROGRAM)
 		return program_fail(program, "CMakeLists.txt has no add_executable(%s ...).",
 		                    program->spec->target ? program->spec->target : "main");
 	if (path)
-		words_add_printf(program->command = words_new(NULL), "%s%s", *path == '/' ? "" : WORK_FOLDER "/" BINARY_FOLDER "/",
-		                 path);
+		words_add_printf(program->command = words_new(NULL), "%s%s",
+		                 *path == '/' ? "" : WORK_FOLDER "/" BINARY_FOLDER "/", path);
 	return program_run(program, command, error);
 }
 
-const Builder builder_cmake = {"cmake", LANGUAGE_NONE, "flags target libs", "CMakeLists.txt", "CMakeLists.txt", build};
+const Builder builder_cmake = {"cmake",          LANGUAGE_NONE,    "flags target libs",
+                               "CMakeLists.txt", "CMakeLists.txt", build};

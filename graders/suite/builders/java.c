@@ -15,21 +15,22 @@ char *java_classpath(const Program *program, const char *before)
 
 Words *java_compiler(const char *classpath, const char *output)
 {
-	return words_new("javac", "-J-XX:+UseSerialGC", "-J-XX:TieredStopAtLevel=1", "-J-Xmx768m", "-encoding", "UTF-8",
-	                 "-proc:none", "-cp", classpath, "-d", output, NULL);
+	return words_new("javac", "-J-XX:+UseSerialGC", "-J-XX:TieredStopAtLevel=1", "-J-Xmx768m",
+	                 "-encoding", "UTF-8", "-proc:none", "-cp", classpath, "-d", output, NULL);
 }
 
 Words *java_command(const char *classpath, const char *main_class)
 {
 	/* One collector and one core's worth of threads, whatever the node has. */
-	return words_new("java", "-XX:+UseSerialGC", "-XX:ActiveProcessorCount=1", "-XX:-UsePerfData", "-Xss8m", "-cp",
-	                 classpath, main_class, NULL);
+	return words_new("java", "-XX:+UseSerialGC", "-XX:ActiveProcessorCount=1", "-XX:-UsePerfData",
+	                 "-Xss8m", "-cp", classpath, main_class, NULL);
 }
 
 char *java_class_of(const File *file, const Source *source, const Fact *member)
 {
 	const char *dot = strrchr(path_name(file->path), '.');
-	g_autofree char *stem = g_strndup(path_name(file->path), dot ? (gsize)(dot - path_name(file->path)) : 0);
+	g_autofree char *stem =
+		g_strndup(path_name(file->path), dot ? (gsize)(dot - path_name(file->path)) : 0);
 	const Fact *package = source_find(source, FACT_PACKAGE, NULL);
 	const char *name = stem;
 
@@ -52,18 +53,21 @@ static gboolean find_main_class(Program *program, const GPtrArray *sources, char
 			g_ptr_array_add(classes, java_class_of(file, source, method));
 	}
 	EACH (char, name, classes)
-		if (!*chosen && (classes->len == 1 || g_str_equal(name, "Main") || g_str_has_suffix(name, ".Main")))
+		if (!*chosen &&
+		    (classes->len == 1 || g_str_equal(name, "Main") || g_str_has_suffix(name, ".Main")))
 			*chosen = g_strdup(name);
 	if (classes->len == 0)
 		return program_fail(program, "No class has a method public static void main(String[] args).");
-	return *chosen || fail(error, FAULT_SUBMISSION, "Both %s and %s have a main method. Name the class to run Main.",
-	                       (char *)classes->pdata[0], (char *)classes->pdata[1]);
+	return *chosen ||
+	       fail(error, FAULT_SUBMISSION, "Both %s and %s have a main method. Name the class to run Main.",
+	            (char *)classes->pdata[0], (char *)classes->pdata[1]);
 }
 
 static gboolean build(Program *program, GError **error)
 {
 	g_autoptr(GPtrArray) sources = program_sources(program, error);
-	g_autofree char *classpath = java_classpath(program, NULL), *main_class = g_strdup(program->spec->main);
+	g_autofree char *classpath = java_classpath(program, NULL),
+			*main_class = g_strdup(program->spec->main);
 	g_autoptr(Words) command = java_compiler(classpath, JAVA_CLASSES);
 
 	if (!sources)

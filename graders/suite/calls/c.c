@@ -1,4 +1,5 @@
-/* C and C++. The harness includes the student's file, so it needs no declarations and reaches static functions. */
+/* C and C++. The harness includes the student's file, so it needs no declarations and reaches static
+ * functions. */
 #include "graders/suite/calls/call.h"
 
 #define HARNESS BUILD_OUTPUT "/call"
@@ -6,20 +7,24 @@
 EMBED(show_header, "graders/suite/shims/show.h")
 EMBED(show_source, "graders/suite/shims/show.c")
 
-static Words *write_harness(Run *run, const Program *program, const File *target, const GPtrArray *tests, Files *files)
+static Words *write_harness(Run *run, const Program *program, const File *target, const GPtrArray *tests,
+                            Files *files)
 {
 	g_autoptr(GBytes) header = show_header(), source = show_source();
 	g_autoptr(GString) code = g_string_new("#include \"show.h\"\n#define main gradespool_student_main\n");
 	Words *command = c_compiler(program, program->language);
 
-	g_string_append_printf(code, "#include \"" WORK_FOLDER "/%s\"\n#undef main\nGRADESPOOL_BE_STRICT\n", target->path);
+	g_string_append_printf(code, "#include \"" WORK_FOLDER "/%s\"\n#undef main\nGRADESPOOL_BE_STRICT\n",
+	                       target->path);
 	EACH (Test, test, tests) {
 		const Call *call = test->spec;
 
-		g_string_append_printf(code, "#line 1 \"call\"\nstatic void gradespool_%u(void) { %s;\n#line 1 \"call\"\n",
-		                       test->index, call->setup ? call->setup : "");
-		g_string_append_printf(code, call->returns ? "GRADESPOOL_RETURN((%s)); }\n" : "GRADESPOOL_DO((%s)); }\n",
-		                       call->expression);
+		g_string_append_printf(
+			code, "#line 1 \"call\"\nstatic void gradespool_%u(void) { %s;\n#line 1 \"call\"\n",
+			test->index, call->setup ? call->setup : "");
+		g_string_append_printf(
+			code, call->returns ? "GRADESPOOL_RETURN((%s)); }\n" : "GRADESPOOL_DO((%s)); }\n",
+			call->expression);
 	}
 	g_string_append(code, "void gradespool_call(signed number) { switch (number) {\n");
 	EACH (Test, test, tests)
@@ -29,9 +34,10 @@ static Words *write_harness(Run *run, const Program *program, const File *target
 	files_add(files, BUILD_OUTPUT "/show.c", MODE_FILE, source);
 
 	/* The harness comes first, so its main and its copy of the student's file are the ones that count. */
-	words_add(command, "-Wno-error", "-Wno-pedantic", "-fno-diagnostics-show-caret", "-ftrack-macro-expansion=0",
-	          "-Wl,--allow-multiple-definition", "-o", HARNESS, program->language == LANGUAGE_C ? "-xc" : "-xc++",
-	          BUILD_OUTPUT "/show.c", HARNESS ".c", "-xnone", STUDENT_OBJECT, NULL);
+	words_add(command, "-Wno-error", "-Wno-pedantic", "-fno-diagnostics-show-caret",
+	          "-ftrack-macro-expansion=0", "-Wl,--allow-multiple-definition", "-o", HARNESS,
+	          program->language == LANGUAGE_C ? "-xc" : "-xc++", BUILD_OUTPUT "/show.c", HARNESS ".c",
+	          "-xnone", STUDENT_OBJECT, NULL);
 	c_add_libraries(command, program);
 	return command;
 }

@@ -20,10 +20,11 @@ typedef struct {
 
 typedef struct {
 	/*
-	 * For a compiled language: adds the harness for `tests` to `files`, and returns the command that builds it.
-	 * NULL for the others.
+	 * For a compiled language: adds the harness for `tests` to `files`, and returns the command that
+	 * builds it. NULL for the others.
 	 */
-	Words *(*write)(Run *run, const Program *program, const File *target, const GPtrArray *tests, Files *files);
+	Words *(*write)(Run *run, const Program *program, const File *target, const GPtrArray *tests,
+	                Files *files);
 	void (*invoke)(Process *process, const File *target);
 } CallLanguage;
 

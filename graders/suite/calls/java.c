@@ -1,4 +1,5 @@
-/* Java. The harness lies in the package of the student's file, and a bare method is taken for one of its class. */
+/* Java. The harness lies in the package of the student's file, and a bare method is taken for one of its
+ * class. */
 #include "graders/suite/calls/call.h"
 
 #include <string.h>
@@ -17,10 +18,12 @@ static void add_qualified(GString *code, const char *text, const File *target, c
 		g_autofree char *name = g_strndup(token->text.start, span_size(token->text));
 
 		if (token->kind != TOKEN_WORD || !token_is(source_token(source, i + 1), "(") ||
-		    token_is(source_token(source, i - 1), ". new") || !source_find(defined, FACT_FUNCTION, name))
+		    token_is(source_token(source, i - 1), ". new") ||
+		    !source_find(defined, FACT_FUNCTION, name))
 			continue;
 
-		g_autofree char *owner = java_class_of(target, defined, source_find(defined, FACT_FUNCTION, name));
+		g_autofree char *owner =
+			java_class_of(target, defined, source_find(defined, FACT_FUNCTION, name));
 
 		g_string_append_printf(code, "%.*s%s.", (int)(token->text.start - text), text, owner);
 		text = token->text.start;
@@ -28,7 +31,8 @@ static void add_qualified(GString *code, const char *text, const File *target, c
 	g_string_append(code, text);
 }
 
-static Words *write_harness(Run *run, const Program *program, const File *target, const GPtrArray *tests, Files *files)
+static Words *write_harness(Run *run, const Program *program, const File *target, const GPtrArray *tests,
+                            Files *files)
 {
 	const Source *source = run_source(run, target);
 	const Fact *package = source_find(source, FACT_PACKAGE, NULL);
@@ -43,7 +47,8 @@ static Words *write_harness(Run *run, const Program *program, const File *target
 	EACH (Test, test, tests) {
 		const Call *call = test->spec;
 
-		g_string_append_printf(code, "public static Object call%u() throws Throwable {\n", test->index);
+		g_string_append_printf(code, "public static Object call%u() throws Throwable {\n",
+		                       test->index);
 		add_qualified(code, call->setup ? call->setup : "", target, source);
 		/* Only some expressions are statements too, and only others have a value. */
 		g_string_append(code, call->returns ? "\nreturn " : "\n");
@@ -52,7 +57,8 @@ static Words *write_harness(Run *run, const Program *program, const File *target
 	}
 	files_add_text(files, BUILD_OUTPUT "/GradespoolCall.java", g_string_append(code, "}\n")->str);
 	files_add(files, BUILD_OUTPUT "/GradespoolShow.java", MODE_FILE, show);
-	words_add(command, "-nowarn", BUILD_OUTPUT "/GradespoolCall.java", BUILD_OUTPUT "/GradespoolShow.java", NULL);
+	words_add(command, "-nowarn", BUILD_OUTPUT "/GradespoolCall.java",
+	          BUILD_OUTPUT "/GradespoolShow.java", NULL);
 	return command;
 }
 
@@ -64,7 +70,8 @@ static void invoke(Process *process, const File *target)
 
 	words_add_all(process->command, command);
 	words_add(process->command, WORK_FOLDER "/" CALL_RESULT, NULL);
-	words_add_printf(process->command, "%s%sGradespoolCall", package ? package->name : "", package ? "." : "");
+	words_add_printf(process->command, "%s%sGradespoolCall", package ? package->name : "",
+	                 package ? "." : "");
 	words_add_printf(process->command, "call%u", process->test->index);
 }
 

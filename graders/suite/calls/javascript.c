@@ -7,8 +7,9 @@ static void invoke(Process *process, const File *target)
 	const Call *call = process->test->spec;
 	g_autoptr(GBytes) shim = shim_source();
 
-	words_add(process->command, "node", "-e", g_bytes_get_data(shim, NULL), "--", WORK_FOLDER "/" CALL_RESULT,
-	          target->path, call->setup ? call->setup : "", call->expression, NULL);
+	words_add(process->command, "node", "-e", g_bytes_get_data(shim, NULL), "--",
+	          WORK_FOLDER "/" CALL_RESULT, target->path, call->setup ? call->setup : "", call->expression,
+	          NULL);
 }
 
 const CallLanguage calls_in_javascript = {NULL, invoke};

@@ -37,8 +37,8 @@ static gboolean judge(const Match *match, Result *result, GError **error)
 	if (same == wanted->len && same == got->len)
 		return TRUE;
 	if (got->len > wanted->len)
-		return result_fail(result, VERDICT_WRONG_OUTPUT, "Your %s has more than the expected %u lines.", match->label,
-		                   wanted->len);
+		return result_fail(result, VERDICT_WRONG_OUTPUT,
+		                   "Your %s has more than the expected %u lines.", match->label, wanted->len);
 
 	gboolean lacking = same == got->len || compare_lines(&a[same], &b[same]) < 0;
 	Span line = lacking ? a[same] : b[same];

@@ -9,7 +9,8 @@
 
 #define TEXTS BUILD_OUTPUT "/texts/"
 
-static gboolean prepare(Suite *suite, const CompareSpec *spec, const Expected *expected, const Node *node, GError **error)
+static gboolean prepare(Suite *suite, const CompareSpec *spec, const Expected *expected, const Node *node,
+                        GError **error)
 {
 	return suite_helper(suite, spec->checker, error) != NULL;
 }
@@ -27,7 +28,8 @@ static gboolean run_checker(const Match *match, const Helper *checker, Outcome *
 	g_autofree char *key = g_strconcat("layer of ", checker->path, NULL);
 	g_autoptr(Files) texts = files_new();
 	g_autoptr(Words) command = words_new(NULL);
-	Step step = {.layers = {GPOINTER_TO_UINT(run_kept(run, key))}, .limits = helper_limits, .keep = 64 * KIB};
+	Step step = {
+		.layers = {GPOINTER_TO_UINT(run_kept(run, key))}, .limits = helper_limits, .keep = 64 * KIB};
 
 	files_add(texts, TEXTS "input", MODE_FILE, match->test->input);
 	add_text(texts, TEXTS "expected", match->expected);
@@ -36,7 +38,8 @@ static gboolean run_checker(const Match *match, const Helper *checker, Outcome *
 	words_add(command, TEXTS "input", TEXTS "expected", TEXTS "actual", NULL);
 	fields_add_words(command, match->test->args);
 	step.arguments = words_vector(command);
-	if ((!step.layers[0] && !(step.layers[0] = container_put(run->container, checker->files, NULL, error))) ||
+	if ((!step.layers[0] &&
+	     !(step.layers[0] = container_put(run->container, checker->files, NULL, error))) ||
 	    !(step.layers[1] = container_put(run->container, texts, NULL, error)) ||
 	    !container_run(run->container, &step, outcome, error))
 		return FALSE;
@@ -59,9 +62,10 @@ static gboolean judge(const Match *match, Result *result, GError **error)
 
 	double share = g_ascii_strtod(outcome.out->str, &message);
 
-	if (message == outcome.out->str || !(share >= 0 && share <= 1) || (*message && !g_ascii_isspace(*message)))
-		return node_fail(path, error, "%s must print a number from 0 to 1 first, but printed: %.200s", path->text,
-		                 outcome.out->str);
+	if (message == outcome.out->str || !(share >= 0 && share <= 1) ||
+	    (*message && !g_ascii_isspace(*message)))
+		return node_fail(path, error, "%s must print a number from 0 to 1 first, but printed: %.200s",
+		                 path->text, outcome.out->str);
 	if (share == 1)
 		return TRUE;
 	result->credit = share;

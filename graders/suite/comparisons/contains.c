@@ -5,7 +5,8 @@
 
 static gboolean judge(const Match *match, Result *result, GError **error)
 {
-	g_autoptr(GString) wanted = span_trimmed_lines(match->expected), got = span_trimmed_lines(match->actual);
+	g_autoptr(GString) wanted = span_trimmed_lines(match->expected),
+			   got = span_trimmed_lines(match->actual);
 
 	if (memmem(got->str, got->len, wanted->str, wanted->len))
 		return TRUE;

@@ -10,7 +10,8 @@ static GRegex *compile(Span pattern, const CompareSpec *spec, GError **error)
 	return g_regex_new(text, G_REGEX_MULTILINE | (spec->ignore_case ? G_REGEX_CASELESS : 0), 0, error);
 }
 
-static gboolean prepare(Suite *suite, const CompareSpec *spec, const Expected *expected, const Node *node, GError **error)
+static gboolean prepare(Suite *suite, const CompareSpec *spec, const Expected *expected, const Node *node,
+                        GError **error)
 {
 	g_autoptr(GError) cause = NULL;
 
@@ -34,7 +35,8 @@ static gboolean judge(const Match *match, Result *result, GError **error)
 	if (cause)
 		return node_fail(match->test->node, error, "%s", cause->message);
 	result_show_both(result, match, "The pattern");
-	return result_fail(result, VERDICT_WRONG_OUTPUT, "Your %s does not match the expected pattern.", match->label);
+	return result_fail(result, VERDICT_WRONG_OUTPUT, "Your %s does not match the expected pattern.",
+	                   match->label);
 }
 
 const Comparison comparison_regex = {"regex", judge, prepare, .handles_case = TRUE};

@@ -27,8 +27,8 @@ static gboolean judge(const Match *match, Result *result, GError **error)
 	while (span_size(expected) || span_size(actual)) {
 		Span wanted = span_next_token(&expected), got = span_next_token(&actual);
 
-		if (span_equal(wanted, got) ||
-		    (tolerance >= 0 && read_number(wanted, &a) && read_number(got, &b) && numbers_are_close(a, b, tolerance)))
+		if (span_equal(wanted, got) || (tolerance >= 0 && read_number(wanted, &a) &&
+		                                read_number(got, &b) && numbers_are_close(a, b, tolerance)))
 			continue;
 		return result_fail_at(result, match, wanted.start, got.start, TRUE);
 	}

@@ -20,14 +20,16 @@ static Words *compiler(const Unit *unit, const Program *program)
 }
 
 /* `libraries` is shell code that prints the options for linking with the framework. */
-static Words *prepare(const Unit *unit, const Program *program, Files *files, GBytes *source, const char *libraries)
+static Words *prepare(const Unit *unit, const Program *program, Files *files, GBytes *source,
+                      const char *libraries)
 {
 	g_autoptr(Words) compile = compiler(unit, program);
 	Words *command = words_new("sh", "-ec", NULL);
 
 	files_add(files, MAIN_SOURCE, MODE_FILE, source);
 	g_bytes_unref(source);
-	words_add_printf(command, "\"$@\" -w -c -o " MAIN_OBJECT " " MAIN_SOURCE "; { %s; } >" LIBRARIES, libraries);
+	words_add_printf(command, "\"$@\" -w -c -o " MAIN_OBJECT " " MAIN_SOURCE "; { %s; } >" LIBRARIES,
+	                 libraries);
 	words_add(command, "sh", NULL);
 	words_add_all(command, compile);
 	return command;
@@ -62,7 +64,8 @@ static Words *build(const Unit *unit, const Program *program)
 
 static Words *runner(const Unit *unit, const Program *program)
 {
-	return words_new(WORK_FOLDER "/" RUNNER, WORK_FOLDER "/" UNIT_CASES, WORK_FOLDER "/" UNIT_REPORT, NULL);
+	return words_new(WORK_FOLDER "/" RUNNER, WORK_FOLDER "/" UNIT_CASES, WORK_FOLDER "/" UNIT_REPORT,
+	                 NULL);
 }
 
 const Framework framework_catch2 = {"catch2", prepare_catch2, build, runner};

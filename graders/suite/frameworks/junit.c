@@ -8,14 +8,24 @@ EMBED(runner_source, "graders/suite/shims/GradespoolJUnit.java")
 
 /* Where Debian puts them. `libs` names any others, and comes first. */
 static const char *const jars[] = {
-	"junit-jupiter-api", "junit-jupiter-engine", "junit-jupiter-params", "junit-platform-commons",
-	"junit-platform-engine", "junit-platform-launcher", "junit-vintage-engine", "junit4", "hamcrest", "opentest4j",
-	"apiguardian-api", "univocity-parsers",
+	"junit-jupiter-api",
+	"junit-jupiter-engine",
+	"junit-jupiter-params",
+	"junit-platform-commons",
+	"junit-platform-engine",
+	"junit-platform-launcher",
+	"junit-vintage-engine",
+	"junit4",
+	"hamcrest",
+	"opentest4j",
+	"apiguardian-api",
+	"univocity-parsers",
 };
 
 static char *classpath_of(const Unit *unit, const Program *program)
 {
-	g_autoptr(Words) entries = words_new(WORK_FOLDER "/" UNIT_SUPPORT, WORK_FOLDER "/" TEST_CLASSES, NULL);
+	g_autoptr(Words) entries =
+		words_new(WORK_FOLDER "/" UNIT_SUPPORT, WORK_FOLDER "/" TEST_CLASSES, NULL);
 
 	fields_add_words(entries, unit->spec.libs);
 	for (gsize i = 0; i < G_N_ELEMENTS(jars); i++)
@@ -54,7 +64,8 @@ static Words *runner(const Unit *unit, const Program *program)
 	g_autofree char *classpath = classpath_of(unit, program);
 	Words *command = java_command(classpath, "gradespool.GradespoolJUnit");
 
-	words_add(command, WORK_FOLDER "/" TEST_CLASSES, WORK_FOLDER "/" UNIT_CASES, WORK_FOLDER "/" UNIT_REPORT, NULL);
+	words_add(command, WORK_FOLDER "/" TEST_CLASSES, WORK_FOLDER "/" UNIT_CASES,
+	          WORK_FOLDER "/" UNIT_REPORT, NULL);
 	return command;
 }
 

@@ -11,8 +11,8 @@ static Words *runner(const Unit *unit, const Program *program)
 
 	EACH (File, file, sources)
 		g_string_append_printf(paths, "%s\n", file->path);
-	return words_new("python3", "-Bc", g_bytes_get_data(shim, NULL), unit->spec.framework->name, paths->str,
-	                 WORK_FOLDER "/" UNIT_CASES, WORK_FOLDER "/" UNIT_REPORT, NULL);
+	return words_new("python3", "-Bc", g_bytes_get_data(shim, NULL), unit->spec.framework->name,
+	                 paths->str, WORK_FOLDER "/" UNIT_CASES, WORK_FOLDER "/" UNIT_REPORT, NULL);
 }
 
 const Framework framework_pytest = {"pytest", .runner = runner};

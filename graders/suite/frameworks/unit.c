@@ -7,7 +7,8 @@
 
 #include <string.h>
 
-extern const Framework framework_catch2, framework_googletest, framework_pytest, framework_unittest, framework_junit;
+extern const Framework framework_catch2, framework_googletest, framework_pytest, framework_unittest,
+	framework_junit;
 
 static Words *build_by_command(const Unit *unit, const Program *program)
 {
@@ -16,8 +17,13 @@ static Words *build_by_command(const Unit *unit, const Program *program)
 
 static const Framework framework_command = {"command", .build = build_by_command};
 
-static const Framework *const frameworks[] = {&framework_catch2, &framework_googletest, &framework_pytest,
-                                              &framework_unittest, &framework_junit, &framework_command, NULL};
+static const Framework *const frameworks[] = {&framework_catch2,
+                                              &framework_googletest,
+                                              &framework_pytest,
+                                              &framework_unittest,
+                                              &framework_junit,
+                                              &framework_command,
+                                              NULL};
 
 static gboolean read_framework(const Node *node, void *out, GError **error)
 {
@@ -31,7 +37,8 @@ static const Field unit_fields[] = {
 	{"flags", &field_words, offsetof(UnitSpec, flags), "More options for compiling the test files."},
 	{"libs", &field_words, offsetof(UnitSpec, libs), "More options for linking them, or jar files."},
 	{"build", &field_text, offsetof(UnitSpec, build), "A shell command that builds the tests."},
-	{"command", &field_text, offsetof(UnitSpec, command), "A shell command that runs $CASE, or all, into $REPORT."},
+	{"command", &field_text, offsetof(UnitSpec, command),
+         "A shell command that runs $CASE, or all, into $REPORT."},
 	{0},
 };
 
@@ -43,8 +50,10 @@ static gboolean read_unit(const Node *node, void *out, GError **error)
 	if (node->kind == NODE_SCALAR ? !read_framework(node, &spec->framework, error)
 	                              : !fields_read(node, unit_fields, spec, error))
 		return FALSE;
-	return (spec->framework == &framework_command ? spec->command != NULL : !spec->command && !spec->build) ||
-	       node_fail(node, error, "'unit' takes a framework's name or a 'command', and 'build' goes with the latter");
+	return (spec->framework == &framework_command ? spec->command != NULL
+	                                              : !spec->command && !spec->build) ||
+	       node_fail(node, error,
+	                 "'unit' takes a framework's name or a 'command', and 'build' goes with the latter");
 }
 
 const FieldType field_unit = {read_unit, .fields = unit_fields, .rows = frameworks};
@@ -54,7 +63,9 @@ static Program *extend_and_run(const Program *program, Files *files, const Words
 {
 	g_autoptr(Program) second = program_extend(program, files, error);
 
-	return second && (!command || program_step(second, command, more, outcome, error)) ? g_steal_pointer(&second) : NULL;
+	return second && (!command || program_step(second, command, more, outcome, error))
+	               ? g_steal_pointer(&second)
+	               : NULL;
 }
 
 const Program *unit_build(Run *run, const Unit *unit, const Program *program, GError **error)
@@ -76,7 +87,8 @@ const Program *unit_build(Run *run, const Unit *unit, const Program *program, GE
 	return second ? run_keep(run, key, second, (GDestroyNotify)program_free) : NULL;
 }
 
-void unit_add_command(const Unit *unit, const Program *program, const char *id, Words *command, Words *variables)
+void unit_add_command(const Unit *unit, const Program *program, const char *id, Words *command,
+                      Words *variables)
 {
 	if (!unit->spec.framework->runner) {
 		words_add(command, "sh", "-c", unit->spec.command, NULL);
@@ -91,7 +103,8 @@ void unit_add_command(const Unit *unit, const Program *program, const char *id, 
 	words_add(command, id ? "run" : "list", id, NULL);
 }
 
-static gboolean prepare_support(Suite *suite, Unit *unit, const Program *solution, const char *memo, GError **error)
+static gboolean prepare_support(Suite *suite, Unit *unit, const Program *solution, const char *memo,
+                                GError **error)
 {
 	const Framework *framework = unit->spec.framework;
 	g_autoptr(Files) sources = files_new();
@@ -106,12 +119,14 @@ static gboolean prepare_support(Suite *suite, Unit *unit, const Program *solutio
 	files_add(sources, UNIT_SUPPORT, MODE_FOLDER, NULL);
 
 	g_autoptr(Program) built =
-		extend_and_run(&roomy, sources, command, &(Step){.collect = (const char *[]){UNIT_SUPPORT, NULL}}, &outcome, error);
+		extend_and_run(&roomy, sources, command,
+	                       &(Step){.collect = (const char *[]){UNIT_SUPPORT, NULL}}, &outcome, error);
 
 	if (!built)
 		return FALSE;
 	if (!built->built)
-		return node_fail(unit->spec.node, error, "is %s installed in the image? Its runner does not build:\n%.4000s",
+		return node_fail(unit->spec.node, error,
+		                 "is %s installed in the image? Its runner does not build:\n%.4000s",
 		                 framework->name, built->log->str);
 	suite_remember_files(suite, memo, command ? outcome.files : sources);
 	return TRUE;
@@ -131,18 +146,23 @@ static GString *names_in_report(const File *report)
 
 static gboolean list_cases(Suite *suite, Unit *unit, Run *solution, const char *memo, GError **error)
 {
-	const Program *program = run_program(solution, NULL, error), *second = unit_build(solution, unit, program, error);
+	const Program *program = run_program(solution, NULL, error),
+		      *second = unit_build(solution, unit, program, error);
 	g_autoptr(Words) command = words_new(NULL), variables = words_new(NULL);
 	g_auto(Outcome) outcome = {0};
 
 	if (!second)
 		return FALSE;
 	if (!second->built)
-		return node_fail(unit->spec.node, error, "these tests do not build with the solution:\n%.4000s", second->log->str);
+		return node_fail(unit->spec.node, error,
+		                 "these tests do not build with the solution:\n%.4000s", second->log->str);
 	unit_add_command(unit, program, NULL, command, variables);
 
-	Step step = {.arguments = words_vector(command), .variables = words_vector(variables),
-	             .layers = {program->layer, second->layer}, .flags = STEP_MERGE_OUTPUT, .limits = helper_limits,
+	Step step = {.arguments = words_vector(command),
+	             .variables = words_vector(variables),
+	             .layers = {program->layer, second->layer},
+	             .flags = STEP_MERGE_OUTPUT,
+	             .limits = helper_limits,
 	             .collect = (const char *[]){UNIT_CASES, UNIT_REPORT, NULL}};
 
 	if (!container_run(suite->container, &step, &outcome, error))
@@ -153,17 +173,21 @@ static gboolean list_cases(Suite *suite, Unit *unit, Run *solution, const char *
 	Span names = listed ? span_of_bytes(listed->content) : span_of_string(reported);
 
 	if (span_size(names) == 0 || (listed && !outcome_succeeded(&outcome)))
-		return helper_failed(unit->spec.node, "no cases were found with the solution; the runner", &outcome, error);
+		return helper_failed(unit->spec.node, "no cases were found with the solution; the runner",
+		                     &outcome, error);
 	return suite_remember(suite, memo, names.start, span_size(names)) != NULL;
 }
 
 static gboolean read_cases(Suite *suite, Unit *unit, GBytes *list, GError **error)
 {
-	unit->names = suite_own(suite, g_ptr_array_new_with_free_func(g_free), (GDestroyNotify)g_ptr_array_unref);
-	unit->ids = suite_own(suite, g_hash_table_new(g_str_hash, g_str_equal), (GDestroyNotify)g_hash_table_unref);
+	unit->names =
+		suite_own(suite, g_ptr_array_new_with_free_func(g_free), (GDestroyNotify)g_ptr_array_unref);
+	unit->ids = suite_own(suite, g_hash_table_new(g_str_hash, g_str_equal),
+	                      (GDestroyNotify)g_hash_table_unref);
 	for (Span rest = span_of_bytes(list); span_size(rest);) {
 		Span line = span_next_line(&rest);
-		char *name = g_utf8_make_valid(line.start, (gssize)span_size(line)), *tab = strchr(name, '\t');
+		char *name = g_utf8_make_valid(line.start, (gssize)span_size(line)),
+		     *tab = strchr(name, '\t');
 
 		if (tab)
 			*tab = '\0';
@@ -176,7 +200,8 @@ static gboolean read_cases(Suite *suite, Unit *unit, GBytes *list, GError **erro
 
 static gboolean prepare_unit(Suite *suite, Unit *unit, const char *memo, GError **error)
 {
-	g_autofree char *support = g_strconcat(memo, "/support", NULL), *cases = g_strconcat(memo, "/cases", NULL);
+	g_autofree char *support = g_strconcat(memo, "/support", NULL),
+			*cases = g_strconcat(memo, "/cases", NULL);
 	Run *solution = NULL;
 
 	suite->uses |= USES_CODE;
@@ -192,7 +217,8 @@ static gboolean prepare_unit(Suite *suite, Unit *unit, const char *memo, GError 
 /* Entries that say the same share one build. */
 static char *memo_of(const UnitSpec *spec, Files *files)
 {
-	g_autoptr(Words) words = words_new(spec->framework->name, spec->build ? spec->build : "", spec->command, NULL);
+	g_autoptr(Words) words =
+		words_new(spec->framework->name, spec->build ? spec->build : "", spec->command, NULL);
 	g_autoptr(GPtrArray) all = files_list(files);
 
 	fields_add_words(words, spec->flags);
@@ -202,7 +228,8 @@ static char *memo_of(const UnitSpec *spec, Files *files)
 		g_ptr_array_add(words, g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, file->content));
 	}
 
-	g_autofree char *line = words_quote(words), *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, line, -1);
+	g_autofree char *line = words_quote(words),
+			*digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, line, -1);
 
 	return g_strdup_printf("units/%.16s", digest);
 }

@@ -32,7 +32,8 @@ typedef struct {
 
 struct Framework {
 	const char *name;
-	/* May be NULL. Adds sources to `files`, and returns the command that builds them into UNIT_SUPPORT. */
+	/* May be NULL. Adds sources to `files`, and returns the command that builds them into UNIT_SUPPORT.
+	 */
 	Words *(*prepare)(const Unit *unit, const Program *program, Files *files);
 	/* May be NULL. The command that builds the test files with the student's code. */
 	Words *(*build)(const Unit *unit, const Program *program);
@@ -47,4 +48,5 @@ Unit *suite_unit(Suite *suite, const UnitSpec *spec, const Node *entry, GError *
 /* The second build, made when it is first asked for. It may have failed. */
 const Program *unit_build(Run *run, const Unit *unit, const Program *program, GError **error);
 /* Adds what runs the case `id`, or lists the cases if that is NULL. */
-void unit_add_command(const Unit *unit, const Program *program, const char *id, Words *command, Words *variables);
+void unit_add_command(const Unit *unit, const Program *program, const char *id, Words *command,
+                      Words *variables);

@@ -12,8 +12,11 @@
 extern const TestKind kind_call;
 
 static const CallLanguage *const languages[] = {
-	[LANGUAGE_C] = &calls_in_c,       [LANGUAGE_CPP] = &calls_in_c,                 [LANGUAGE_PYTHON] = &calls_in_python,
-	[LANGUAGE_JAVA] = &calls_in_java, [LANGUAGE_JAVASCRIPT] = &calls_in_javascript,
+	[LANGUAGE_C] = &calls_in_c,
+	[LANGUAGE_CPP] = &calls_in_c,
+	[LANGUAGE_PYTHON] = &calls_in_python,
+	[LANGUAGE_JAVA] = &calls_in_java,
+	[LANGUAGE_JAVASCRIPT] = &calls_in_javascript,
 };
 
 Words *call_names(const Call *call, Language language)
@@ -28,7 +31,8 @@ Words *call_names(const Call *call, Language language)
 		for (guint i = 0; i < source->tokens->len; i++) {
 			const Token *token = source_token(source, i);
 
-			if (token->kind == TOKEN_WORD && token_is(source_token(source, i + 1), "( . ::") == (pass == 0))
+			if (token->kind == TOKEN_WORD &&
+			    token_is(source_token(source, i + 1), "( . ::") == (pass == 0))
 				g_ptr_array_add(names, g_strndup(token->text.start, span_size(token->text)));
 		}
 	}
@@ -43,7 +47,8 @@ static const File *guess_target(Run *run, const Program *program, const Call *ca
 	g_autoptr(Words) names = call_names(call, program->language);
 
 	EACH (File, file, all)
-		if (program->language <= LANGUAGE_CPP && S_ISREG(file->mode) && path_ends_in(file->path, HEADER_ENDINGS))
+		if (program->language <= LANGUAGE_CPP && S_ISREG(file->mode) &&
+		    path_ends_in(file->path, HEADER_ENDINGS))
 			g_ptr_array_add(sources, file);
 	EACH (char, name, names) {
 		EACH (File, file, sources) {
@@ -81,15 +86,18 @@ typedef enum { ALL_CALLS, SAME_FUNCTION, ONE_CALL } Reach;
 
 static char *harness_key(Run *run, const Program *program, const Test *test, Reach reach)
 {
-	g_autoptr(Words) names = reach == SAME_FUNCTION ? call_names(test->spec, program->language) : words_new(NULL);
+	g_autoptr(Words) names =
+		reach == SAME_FUNCTION ? call_names(test->spec, program->language) : words_new(NULL);
 
 	/* Withheld expressions stay out of any harness that runs for a test which is shown sooner. */
-	return g_strdup_printf("harness %p %p %d %d %s %u", (void *)program, (void *)target_of(run, program, test),
-	                       test->visibility, reach, names->len ? (char *)names->pdata[0] : "",
+	return g_strdup_printf("harness %p %p %d %d %s %u", (void *)program,
+	                       (void *)target_of(run, program, test), test->visibility, reach,
+	                       names->len ? (char *)names->pdata[0] : "",
 	                       reach == ONE_CALL ? test->index : 0);
 }
 
-static const Program *build_harness(Run *run, const Program *program, const Test *test, Reach reach, GError **error)
+static const Program *build_harness(Run *run, const Program *program, const Test *test, Reach reach,
+                                    GError **error)
 {
 	g_autofree char *key = harness_key(run, program, test, reach);
 	Program *harness = run_kept(run, key);
@@ -108,8 +116,8 @@ static const Program *build_harness(Run *run, const Program *program, const Test
 			g_ptr_array_add(tests, other);
 	}
 
-	g_autoptr(Words) command =
-		languages[program->language]->write(run, program, target_of(run, program, test), tests, files);
+	g_autoptr(Words) command = languages[program->language]->write(
+		run, program, target_of(run, program, test), tests, files);
 
 	if (!(harness = program_extend(program, files, error)))
 		return NULL;
@@ -120,12 +128,14 @@ static const Program *build_harness(Run *run, const Program *program, const Test
 /* The function that the compiler says is missing, if the test calls it. */
 static char *missing_name(const Program *harness, const Test *test)
 {
-	g_autoptr(GRegex) complaint = g_regex_new("(?|implicit declaration of function ‘(\\w+)|‘(\\w+)’ was not declared"
-	                                          "|undefined reference to `(\\w+)|symbol: +method (\\w+))",
-	                                          G_REGEX_RAW, 0, NULL);
+	g_autoptr(GRegex) complaint = g_regex_new(
+		"(?|implicit declaration of function ‘([A-Za-z0-9_]+)|‘([A-Za-z0-9_]+)’ was not declared"
+		"|undefined reference to `([A-Za-z0-9_]+)|symbol: +method ([A-Za-z0-9_]+))",
+		G_REGEX_RAW, 0, NULL);
 	g_autoptr(Words) names = call_names(test->spec, harness->language);
 	g_autoptr(GMatchInfo) match = NULL;
-	g_autofree char *name = g_regex_match(complaint, harness->log->str, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
+	g_autofree char *name =
+		g_regex_match(complaint, harness->log->str, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
 
 	return name && names->len && g_str_equal(name, names->pdata[0]) ? g_steal_pointer(&name) : NULL;
 }
@@ -145,12 +155,14 @@ static gboolean use_harness(Process *process, Result *result, GError **error)
 		g_autofree char *missing = missing_name(harness, process->test);
 
 		if (missing)
-			return result_fail(result, VERDICT_BUILD_FAILED, "Your code has no function named %s.", missing);
+			return result_fail(result, VERDICT_BUILD_FAILED,
+			                   "Your code has no function named %s.", missing);
 	}
 	result_show(result, "The compiler said", harness->log->str, harness->log->len);
-	return result_fail(result, VERDICT_BUILD_FAILED,
-	                   "Your code cannot be called as %s. Check the function's parameters and what it returns.",
-	                   call->expression);
+	return result_fail(
+		result, VERDICT_BUILD_FAILED,
+		"Your code cannot be called as %s. Check the function's parameters and what it returns.",
+		call->expression);
 }
 
 static gboolean judge_value(const Process *process, Span value, Result *result, GError **error)
@@ -158,21 +170,25 @@ static gboolean judge_value(const Process *process, Span value, Result *result, 
 	Call *call = process->test->spec;
 	Language language = process->program->language;
 	LiteralRules rules = {call->tolerance, language == LANGUAGE_PYTHON, language == LANGUAGE_C};
-	gsize most = call->expected.content ? 2 * g_bytes_get_size(call->expected.content) + MAX_EXCESS : G_MAXSIZE;
-	g_autoptr(Literal) actual = span_size(value) <= most ? literal_parse(value.start, span_size(value)) : NULL;
+	gsize most = call->expected.content ? 2 * g_bytes_get_size(call->expected.content) + MAX_EXCESS
+	                                    : G_MAXSIZE;
+	g_autoptr(Literal) actual =
+		span_size(value) <= most ? literal_parse(value.start, span_size(value)) : NULL;
 	g_autofree char *got = text_excerpt(value.start, span_size(value), MAX_QUOTED);
 
 	if (!call->expected.content && !actual)
 		return node_fail(call->returns, error, "the solution returned %s, which is no literal", got);
 	if (!call->expected.content)
-		call->expected.content = suite_remember(process->run->suite, call->expected.memo, value.start, span_size(value));
+		call->expected.content = suite_remember(process->run->suite, call->expected.memo, value.start,
+		                                        span_size(value));
 
 	Span text = span_of_bytes(call->expected.content);
 	g_autoptr(Literal) expected = literal_parse(text.start, span_size(text));
 	g_autofree char *wanted = text_excerpt(text.start, span_size(text), MAX_QUOTED);
 
 	return (actual && literal_equal(expected, actual, &rules)) ||
-	       result_fail(result, VERDICT_WRONG_OUTPUT, "%s returned %s, but should return %s.", call->expression, got, wanted);
+	       result_fail(result, VERDICT_WRONG_OUTPUT, "%s returned %s, but should return %s.",
+	                   call->expression, got, wanted);
 }
 
 /* `raised` is the exception's type and those that it derives from, separated by spaces, then a colon. */
@@ -187,8 +203,8 @@ static gboolean judge_exception(const Call *call, const char *raised, Result *re
 		wanted--;
 	if (wanted && g_strv_contains((const char *const *)types, wanted))
 		return TRUE;
-	return result_fail(result, call->raises ? VERDICT_WRONG_OUTPUT : VERDICT_RUNTIME_ERROR, "%s raised %s%s%s%s",
-	                   call->expression, types[0] ? types[0] : "", raised + length,
+	return result_fail(result, call->raises ? VERDICT_WRONG_OUTPUT : VERDICT_RUNTIME_ERROR,
+	                   "%s raised %s%s%s%s", call->expression, types[0] ? types[0] : "", raised + length,
 	                   call->raises ? "\nIt should raise " : "", call->raises ? call->raises : "");
 }
 
@@ -203,7 +219,8 @@ static gboolean judge(Process *process, Result *result, GError **error)
 	if (span_size(answer) == 0 && process->test->exit != 0 && !call->returns && !call->raises)
 		return process_judge(process, result, error);
 	if (span_size(answer) == 0)
-		return result_fail(result, VERDICT_RUNTIME_ERROR, "Your code exited with status %d before %s returned.",
+		return result_fail(result, VERDICT_RUNTIME_ERROR,
+		                   "Your code exited with status %d before %s returned.",
 		                   process->outcome.code, call->expression);
 
 	char kind = *answer.start++;
@@ -214,7 +231,8 @@ static gboolean judge(Process *process, Result *result, GError **error)
 	if (kind == '!')
 		judge_exception(call, rest, result);
 	else if (call->raises)
-		result_fail(result, VERDICT_WRONG_OUTPUT, "%s should raise %s, but did not.", call->expression, call->raises);
+		result_fail(result, VERDICT_WRONG_OUTPUT, "%s should raise %s, but did not.",
+		            call->expression, call->raises);
 	else if (call->returns && !judge_value(process, answer, result, error))
 		return FALSE;
 	return result->verdict != VERDICT_PASSED || process_judge(process, result, error);
@@ -257,10 +275,12 @@ static gboolean load(Suite *suite, Test *test, GError **error)
 	if (!test->name && !call->setup && !test->input)
 		test->usual_name = call->expression;
 	if ((call->returns && call->raises) || test->args)
-		return node_fail(test->node, error, "a call takes either 'returns' or 'raises', and no 'args'");
+		return node_fail(test->node, error,
+		                 "a call takes either 'returns' or 'raises', and no 'args'");
 	if (!call->returns)
 		return call->raises || test_checks_process(test) ||
-		       node_fail(test->node, error, "this call checks nothing; give it 'returns', 'raises' or 'stdout'");
+		       node_fail(test->node, error,
+		                 "this call checks nothing; give it 'returns', 'raises' or 'stdout'");
 	if (value_is_from_solution(call->returns)) {
 		call->expected = *value_expected(suite, test, call->returns, "returned value", error);
 		return TRUE;
@@ -270,8 +290,10 @@ static gboolean load(Suite *suite, Test *test, GError **error)
 	g_autoptr(Literal) literal = literal_parse(text, strlen(text));
 
 	call->expected.content = suite_own(suite, bytes_from_text(text), (GDestroyNotify)g_bytes_unref);
-	return literal || node_fail(call->returns, error,
-	                            "%.80s is no literal; a string needs quotes of its own, as in returns: '\"text\"'", text);
+	return literal ||
+	       node_fail(call->returns, error,
+	                 "%.80s is no literal; a string needs quotes of its own, as in returns: '\"text\"'",
+	                 text);
 }
 
 static const FieldType field_any = {.schema = "{}"};
@@ -281,10 +303,11 @@ static const Field fields[] = {
 	{"setup", &field_text, offsetof(Call, setup), "Statements to run before it."},
 	{"returns", &field_any, offsetof(Call, returns), "Its expected value: a literal, a list or a map."},
 	{"raises", &field_text, offsetof(Call, raises), "The exception that it must raise."},
-	{"tolerance", &field_number, offsetof(Call, tolerance), "For numbers with a fraction; 1e-6 by default."},
+	{"tolerance", &field_number, offsetof(Call, tolerance),
+         "For numbers with a fraction; 1e-6 by default."},
 	{"in", &field_text, offsetof(Call, file), "The student's files that the test is about."},
 	{0},
 };
 
-const TestKind kind_call = {"call", fields, sizeof(Call), TAKES_PROCESS_KEYS | TAKES_TEXT_KEYS, USES_CODE,
-                            .load = load, .run = run_test};
+const TestKind kind_call = {"call",    fields,       sizeof(Call),   TAKES_PROCESS_KEYS | TAKES_TEXT_KEYS,
+                            USES_CODE, .load = load, .run = run_test};

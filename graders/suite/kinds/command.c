@@ -7,7 +7,8 @@ static gboolean load(Suite *suite, Test *test, GError **error)
 {
 	if (strstr(*(const char **)test->spec, "PROGRAM"))
 		suite->uses |= USES_PROGRAM;
-	return !test->memcheck || node_fail(test->node, error, "'memcheck' would check the shell; run valgrind in the command");
+	return !test->memcheck ||
+	       node_fail(test->node, error, "'memcheck' would check the shell; run valgrind in the command");
 }
 
 static gboolean run_test(Run *run, const Test *test, Result *result, GError **error)
@@ -32,5 +33,5 @@ static gboolean run_test(Run *run, const Test *test, Result *result, GError **er
 
 static const Field fields[] = {{"command", &field_text, 0, "A shell command that must succeed."}, {0}};
 
-const TestKind kind_command = {"command", fields, sizeof(char *), TAKES_PROCESS_KEYS | TAKES_TEXT_KEYS, USES_BUILD,
-                               .load = load, .run = run_test};
+const TestKind kind_command = {"command",  fields,       sizeof(char *), TAKES_PROCESS_KEYS | TAKES_TEXT_KEYS,
+                               USES_BUILD, .load = load, .run = run_test};

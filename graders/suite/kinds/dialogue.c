@@ -21,8 +21,8 @@ typedef struct {
 typedef struct {
 	const GPtrArray *turns;
 	guint next;
-	gsize matched;     /* the output before this offset is used up */
-	gsize searched;    /* and before this one, no expected text starts */
+	gsize matched;  /* the output before this offset is used up */
+	gsize searched; /* and before this one, no expected text starts */
 	gsize transcribed;
 	GString *transcript;
 	GError *error;
@@ -46,8 +46,9 @@ static gboolean load_turn(Suite *suite, const Node *node, Turn *turn, GError **e
 	if (turn->send && strlen(turn->send) > MAX_TYPED)
 		return node_fail(node, error, "a terminal takes lines of %d bytes at most", MAX_TYPED);
 	if (turn->match)
-		turn->pattern = suite_own(suite, g_regex_new(turn->match, G_REGEX_RAW | G_REGEX_MULTILINE, 0, &cause),
-		                          (GDestroyNotify)g_regex_unref);
+		turn->pattern =
+			suite_own(suite, g_regex_new(turn->match, G_REGEX_RAW | G_REGEX_MULTILINE, 0, &cause),
+		                  (GDestroyNotify)g_regex_unref);
 	return !cause || node_fail(node, error, "%s", cause->message);
 }
 
@@ -55,7 +56,8 @@ static gboolean load(Suite *suite, Test *test, GError **error)
 {
 	Dialogue *dialogue = test->spec;
 
-	dialogue->turns = suite_own(suite, g_ptr_array_new_with_free_func(g_free), (GDestroyNotify)g_ptr_array_unref);
+	dialogue->turns =
+		suite_own(suite, g_ptr_array_new_with_free_func(g_free), (GDestroyNotify)g_ptr_array_unref);
 	EACH (Node, node, dialogue->written->items) {
 		g_ptr_array_add(dialogue->turns, g_new0(Turn, 1));
 		if (!load_turn(suite, node, dialogue->turns->pdata[dialogue->turns->len - 1], error))
@@ -70,17 +72,20 @@ static gboolean has_come(Talk *talk, const Turn *turn, const GString *output)
 		g_autoptr(GMatchInfo) match = NULL;
 		int end = 0;
 
-		if (talk->error || !g_regex_match_full(turn->pattern, output->str + talk->matched,
-		                                       (gssize)(output->len - talk->matched), 0, 0, &match, &talk->error))
+		if (talk->error ||
+		    !g_regex_match_full(turn->pattern, output->str + talk->matched,
+		                        (gssize)(output->len - talk->matched), 0, 0, &match, &talk->error))
 			return FALSE;
 		g_match_info_fetch_pos(match, 0, NULL, &end);
 		talk->searched = talk->matched += end;
 	} else if (turn->expect) {
 		Span wanted = span_trim_end((Span){turn->expect, turn->expect + strlen(turn->expect)});
-		const char *found = memmem(output->str + talk->searched, output->len - talk->searched, wanted.start, span_size(wanted));
+		const char *found = memmem(output->str + talk->searched, output->len - talk->searched,
+		                           wanted.start, span_size(wanted));
 
 		if (!found) {
-			talk->searched = MAX(talk->searched, output->len - MIN(output->len, span_size(wanted)));
+			talk->searched =
+				MAX(talk->searched, output->len - MIN(output->len, span_size(wanted)));
 			return FALSE;
 		}
 		talk->searched = talk->matched = found - output->str + span_size(wanted);
@@ -92,13 +97,15 @@ static void listen(Container *container, const GString *output, gpointer data)
 {
 	Talk *talk = data;
 
-	g_string_append_len(talk->transcript, output->str + talk->transcribed, (gssize)(output->len - talk->transcribed));
+	g_string_append_len(talk->transcript, output->str + talk->transcribed,
+	                    (gssize)(output->len - talk->transcribed));
 	talk->transcribed = output->len;
 	while (talk->next < talk->turns->len && has_come(talk, talk->turns->pdata[talk->next], output)) {
 		const Turn *turn = talk->turns->pdata[talk->next++];
 
 		if (turn->send) {
-			g_autofree char *line = g_strconcat(turn->send, g_str_has_suffix(turn->send, "\n") ? "" : "\n", NULL);
+			g_autofree char *line =
+				g_strconcat(turn->send, g_str_has_suffix(turn->send, "\n") ? "" : "\n", NULL);
 
 			container_type(container, line, strlen(line));
 			g_string_append_printf(talk->transcript, "«%.*s»\n", (int)strlen(line) - 1, line);
@@ -118,7 +125,8 @@ static gboolean judge(Process *process, const Talk *talk, Result *result, GError
 		return node_fail(process->test->node, error, "%s", talk->error->message);
 	if (awaited && (end == END_WALL_LIMIT || outcome_succeeded(&process->outcome)))
 		return result_fail(result, VERDICT_WRONG_OUTPUT, "Your program %s without printing %s\"%s\".",
-		                   end == END_WALL_LIMIT ? "waited" : "ended", awaited->match ? "text that matches " : "",
+		                   end == END_WALL_LIMIT ? "waited" : "ended",
+		                   awaited->match ? "text that matches " : "",
 		                   awaited->match ? awaited->match : awaited->expect);
 	if (!process_judge(process, result, error))
 		return FALSE;
@@ -154,5 +162,5 @@ static const Field fields[] = {
 	{0},
 };
 
-const TestKind kind_dialogue = {"dialogue", fields, sizeof(Dialogue), TAKES_PROCESS_KEYS, USES_PROGRAM,
-                                .load = load, .run = run_test};
+const TestKind kind_dialogue = {"dialogue",   fields,       sizeof(Dialogue), TAKES_PROCESS_KEYS,
+                                USES_PROGRAM, .load = load, .run = run_test};

@@ -1,4 +1,5 @@
-/* `lint`: a linter must accept the student's sources. It sees none of their other files, such as its settings. */
+/* `lint`: a linter must accept the student's sources. It sees none of their other files, such as its
+ * settings. */
 #include "graders/suite/build.h"
 
 typedef struct {
@@ -23,7 +24,8 @@ static gboolean run_test(Run *run, const Test *test, Result *result, GError **er
 	Step step = {.flags = STEP_MERGE_OUTPUT, .limits = test->limits, .keep = 64 * KIB};
 
 	if (sources->len == 0)
-		return result_fail(result, VERDICT_WRONG_OUTPUT, "Your submission has no source file to check.");
+		return result_fail(result, VERDICT_WRONG_OUTPUT,
+		                   "Your submission has no source file to check.");
 	fields_add_words(command, lint->command);
 	EACH (File, file, sources) {
 		files_add(files, file->path, MODE_FILE, file->content);
@@ -42,15 +44,18 @@ static gboolean run_test(Run *run, const Test *test, Result *result, GError **er
 		return TRUE;
 	result_show(result, "It said", outcome.out->str, outcome.out->len);
 	return outcome.end == END_EXITED
-	               ? result_fail(result, VERDICT_WRONG_OUTPUT, "%s found fault with your code.", step.arguments[0])
+	               ? result_fail(result, VERDICT_WRONG_OUTPUT, "%s found fault with your code.",
+	                             step.arguments[0])
 	               : result_fail_by_end(result, step.arguments[0], &outcome, &step.limits);
 }
 
 static const Field fields[] = {
-	{"lint", &field_words, offsetof(Lint, command), "A linter's command; the sources' paths are added to it."},
+	{"lint", &field_words, offsetof(Lint, command),
+         "A linter's command; the sources' paths are added to it."},
 	{"in", &field_texts, offsetof(Lint, patterns), "The student's files that the test is about."},
 	{0},
 };
 
-const TestKind kind_lint = {"lint", fields, sizeof(Lint), .allowance = {.cpu_ms = 20000, .memory = 768 * MIB},
+const TestKind kind_lint = {"lint",       fields,
+                            sizeof(Lint), .allowance = {.cpu_ms = 20000, .memory = 768 * MIB},
                             .load = load, .run = run_test};

@@ -57,16 +57,18 @@ static json_t *describe_steps(const Page *page)
 	json_t *steps = json_array();
 
 	EACH (PageStep, step, page->steps)
-		json_array_append_new(steps, step->wait_ms ? json_pack("{s:I}", "wait", (json_int_t)step->wait_ms)
-		                                           : json_pack("{s:s, s:b, s:s*, s:o, s:o}", "select", selector_of(step),
-		                                                       "act", !step->select, "type", step->type, "css",
-		                                                       keys_of(step->css), "attributes", keys_of(step->attributes)));
+		json_array_append_new(steps,
+		                      step->wait_ms ? json_pack("{s:I}", "wait", (json_int_t)step->wait_ms)
+		                                    : json_pack("{s:s, s:b, s:s*, s:o, s:o}", "select",
+		                                                selector_of(step), "act", !step->select,
+		                                                "type", step->type, "css", keys_of(step->css),
+		                                                "attributes", keys_of(step->attributes)));
 	return steps;
 }
 
 /* Takes `request`. The answer is NULL if the step did not end well. */
-static gboolean ask_browser(Container *container, Step *step, json_t *request, Outcome *outcome, json_t **answer,
-                            GError **error)
+static gboolean ask_browser(Container *container, Step *step, json_t *request, Outcome *outcome,
+                            json_t **answer, GError **error)
 {
 	g_autoptr(GBytes) shim = shim_source();
 	g_autofree char *text = report_dump(request);
@@ -79,7 +81,9 @@ static gboolean ask_browser(Container *container, Step *step, json_t *request, O
 	ours.input = input;
 	if (!container_run(container, &ours, outcome, error))
 		return FALSE;
-	*answer = outcome_succeeded(outcome) ? json_loadb(outcome->result->str, outcome->result->len, JSON_ALLOW_NUL, NULL) : NULL;
+	*answer = outcome_succeeded(outcome)
+	                  ? json_loadb(outcome->result->str, outcome->result->len, JSON_ALLOW_NUL, NULL)
+	                  : NULL;
 	return TRUE;
 }
 
@@ -99,11 +103,13 @@ static gboolean load_spellings(Suite *suite, Test *test, GError **error)
 			json_t *css = json_object();
 
 			for (guint i = 0; step->css && i < step->css->keys->len; i++)
-				json_object_set_new(css, node_key_at(step->css, i), json_string(((Node *)step->css->items->pdata[i])->text));
+				json_object_set_new(css, node_key_at(step->css, i),
+				                    json_string(((Node *)step->css->items->pdata[i])->text));
 			json_array_append_new(styles, css);
 		}
 		if (!ask_browser(suite->container, &(Step){.limits = helper_limits},
-		                 json_pack("{s:o, s:o}", "spell", styles, "steps", describe_steps(page)), &outcome, &answer, error))
+		                 json_pack("{s:o, s:o}", "spell", styles, "steps", describe_steps(page)),
+		                 &outcome, &answer, error))
 			return FALSE;
 		if (!answer)
 			return helper_failed(test->node, "the browser", &outcome, error);
@@ -112,8 +118,9 @@ static gboolean load_spellings(Suite *suite, Test *test, GError **error)
 
 		kept = suite_remember(suite, memo, text, strlen(text));
 	}
-	page->spellings = suite_own(suite, json_loadb(span_of_bytes(kept).start, g_bytes_get_size(kept), 0, NULL),
-	                            (GDestroyNotify)json_delete);
+	page->spellings =
+		suite_own(suite, json_loadb(span_of_bytes(kept).start, g_bytes_get_size(kept), 0, NULL),
+	                  (GDestroyNotify)json_delete);
 	return TRUE;
 }
 
@@ -136,8 +143,10 @@ static gboolean load(Suite *suite, Test *test, GError **error)
 	Page *page = test->spec;
 
 	if (!page->written || page->written->items->len == 0)
-		return node_fail(test->node, error, "'page' needs 'steps', such as [{select: h1, text: Hello}]");
-	page->steps = suite_own(suite, g_ptr_array_new_with_free_func(g_free), (GDestroyNotify)g_ptr_array_unref);
+		return node_fail(test->node, error,
+		                 "'page' needs 'steps', such as [{select: h1, text: Hello}]");
+	page->steps =
+		suite_own(suite, g_ptr_array_new_with_free_func(g_free), (GDestroyNotify)g_ptr_array_unref);
 	EACH (Node, node, page->written->items) {
 		PageStep *step = g_memdup2(&(PageStep){.count = -1, .node = node}, sizeof(PageStep));
 
@@ -145,21 +154,26 @@ static gboolean load(Suite *suite, Test *test, GError **error)
 		if (!fields_read(node, step_fields, step, error))
 			return FALSE;
 		if (step->select ? step->click || step->type || step->into || step->wait_ms
-		                 : node->keys->len != (step->type && step->into ? 2 : step->click || step->wait_ms ? 1 : G_MAXUINT))
-			return node_fail(node, error, "a step is 'select' with its checks, 'click', 'type' with 'into', or 'wait'");
+		                 : node->keys->len != (step->type && step->into       ? 2
+		                                       : step->click || step->wait_ms ? 1
+		                                                                      : G_MAXUINT))
+			return node_fail(
+				node, error,
+				"a step is 'select' with its checks, 'click', 'type' with 'into', or 'wait'");
 		test->limits.cpu_ms += step->wait_ms;
 	}
 	return load_spellings(suite, test, error) && check_styles(page, error);
 }
 
-static gboolean differs(Result *result, const PageStep *step, const char *what, const char *seen, const char *wanted)
+static gboolean differs(Result *result, const PageStep *step, const char *what, const char *seen,
+                        const char *wanted)
 {
 	if (g_strcmp0(seen, wanted) == 0)
 		return FALSE;
 	if (!seen)
 		return result_fail(result, VERDICT_WRONG_OUTPUT, "%s has no %s.", step->select, what);
-	return result_fail(result, VERDICT_WRONG_OUTPUT, "The %s of %s is \"%.200s\", but should be \"%s\".", what, step->select,
-	                   seen, wanted);
+	return result_fail(result, VERDICT_WRONG_OUTPUT, "The %s of %s is \"%.200s\", but should be \"%s\".",
+	                   what, step->select, seen, wanted);
 }
 
 /* `spellings` has another form of each value that is right too, or is NULL. */
@@ -170,7 +184,8 @@ static gboolean map_differs(Result *result, const PageStep *step, const Node *wa
 		const char *name = node_key_at(wanted, i), *spelt = report_text(spellings, name);
 
 		if (!(spelt && report_says(seen, name, spelt)) &&
-		    differs(result, step, name, report_text(seen, name), ((const Node *)wanted->items->pdata[i])->text))
+		    differs(result, step, name, report_text(seen, name),
+		            ((const Node *)wanted->items->pdata[i])->text))
 			return TRUE;
 	}
 	return FALSE;
@@ -183,17 +198,19 @@ static gboolean step_fails(const PageStep *step, const json_t *seen, const json_
 	const char *text = report_text(seen, "text");
 
 	if (step->count >= 0 && (double)count != step->count)
-		return result_fail(result, VERDICT_WRONG_OUTPUT, "%lld elements match %s, but %g should.", count, step->select,
-		                   step->count);
+		return result_fail(result, VERDICT_WRONG_OUTPUT, "%lld elements match %s, but %g should.",
+		                   count, step->select, step->count);
 	if (step->wait_ms || step->count == 0)
 		return FALSE;
 	if (count == 0 || !text)
 		return result_fail(result, VERDICT_WRONG_OUTPUT, "No element matches %s.", selector_of(step));
 	if ((!step->select || node_get(step->node, "visible")) && visible != (!step->select || step->visible))
-		return result_fail(result, VERDICT_WRONG_OUTPUT, "%s should be %s.", selector_of(step), visible ? "hidden" : "visible");
+		return result_fail(result, VERDICT_WRONG_OUTPUT, "%s should be %s.", selector_of(step),
+		                   visible ? "hidden" : "visible");
 	if (step->contains && !strstr(text, step->contains))
-		return result_fail(result, VERDICT_WRONG_OUTPUT, "The text of %s is \"%.200s\", which lacks \"%s\".", step->select,
-		                   text, step->contains);
+		return result_fail(result, VERDICT_WRONG_OUTPUT,
+		                   "The text of %s is \"%.200s\", which lacks \"%s\".", step->select, text,
+		                   step->contains);
 	return (step->text && differs(result, step, "text", text, step->text)) ||
 	       (step->value && differs(result, step, "value", report_text(seen, "value"), step->value)) ||
 	       map_differs(result, step, step->css, json_object_get(seen, "css"), spellings) ||
@@ -210,8 +227,10 @@ static void judge(const Page *page, const json_t *answer, Result *result)
 		const PageStep *step = page->steps->pdata[i];
 
 		if (i == json_array_size(seen))
-			result_fail(result, VERDICT_RUNTIME_ERROR, "Your page crashed, or never stopped loading anew.");
-		else if (step_fails(step, json_array_get(seen, i), json_array_get(page->spellings, i), result))
+			result_fail(result, VERDICT_RUNTIME_ERROR,
+			            "Your page crashed, or never stopped loading anew.");
+		else if (step_fails(step, json_array_get(seen, i), json_array_get(page->spellings, i),
+		                    result))
 			break;
 		else if (step->click)
 			g_string_append_printf(done, "click %s\n", step->click);
@@ -242,7 +261,8 @@ static gboolean run_test(Run *run, const Test *test, Result *result, GError **er
 		return result_fail(result, VERDICT_WRONG_OUTPUT, "Your submission has no %s.", page->path);
 	step.layers[0] = program->layer;
 	if (!ask_browser(run->container, &step,
-	                 json_pack("{s:s, s:o}", "page", elsewhere ? ((File *)namesakes->pdata[0])->path : page->path, "steps",
+	                 json_pack("{s:s, s:o}", "page",
+	                           elsewhere ? ((File *)namesakes->pdata[0])->path : page->path, "steps",
 	                           describe_steps(page)),
 	                 &outcome, &answer, error))
 		return FALSE;
@@ -262,5 +282,7 @@ static const Field fields[] = {
 	{0},
 };
 
-const TestKind kind_page = {"page", fields, sizeof(Page), .load = load, .run = run_test,
-                            .allowance = {.cpu_ms = 8000, .memory = GIB, .processes = 512, .disk = 128 * MIB}};
+const TestKind kind_page = {
+	"page",          fields,
+	sizeof(Page),    .load = load,
+	.run = run_test, .allowance = {.cpu_ms = 8000, .memory = GIB, .processes = 512, .disk = 128 * MIB}};

@@ -1,6 +1,6 @@
 /* `source`: what the student's code must and must not contain. */
-#include "graders/suite/build.h"
 #include "graders/suite/source.h"
+#include "graders/suite/build.h"
 
 #include <string.h>
 
@@ -65,7 +65,8 @@ static gboolean fact_matches(const Source *source, const Fact *fact, const char 
 		return call_matches(fact->name, wanted);
 	if (fact->kind == FACT_IMPORT)
 		return import_matches(source, fact->name, wanted);
-	return fact->kind == FACT_COMMENT ? strcasestr(fact->name, wanted) != NULL : g_str_equal(fact->name, wanted);
+	return fact->kind == FACT_COMMENT ? strcasestr(fact->name, wanted) != NULL
+	                                  : g_str_equal(fact->name, wanted);
 }
 
 static void note_place(const Scope *scope, guint token, guint line, Words *places)
@@ -83,7 +84,8 @@ static Words *find_places(const GArray *scopes, FactKind kind, const char *wante
 		const Source *source = scope->source;
 		guint last = scope->function ? scope->function->last : source->tokens->len;
 
-		for (guint i = scope->function ? scope->function->first : 0; kind == FACT_WORD && i <= last; i++)
+		for (guint i = scope->function ? scope->function->first : 0; kind == FACT_WORD && i <= last;
+		     i++)
 			if (token_is(source_token(source, i), wanted))
 				note_place(scope, i, source_token(source, i)->line, places);
 		EACH (Fact, fact, source->facts)
@@ -93,10 +95,11 @@ static Words *find_places(const GArray *scopes, FactKind kind, const char *wante
 	return places;
 }
 
-static void add_breach(GString *message, const Rules *rules, const char *verb, FactKind kind, const char *name)
+static void add_breach(GString *message, const Rules *rules, const char *verb, FactKind kind,
+                       const char *name)
 {
-	g_string_append_printf(message, "%s%s %s ", message->len ? "\n" : "", rules->function ? rules->function : "Your code",
-	                       verb);
+	g_string_append_printf(message, "%s%s %s ", message->len ? "\n" : "",
+	                       rules->function ? rules->function : "Your code", verb);
 	if (g_str_equal(name, ANY) && kind != FACT_CALL)
 		g_string_append(message, wordings[kind].any);
 	else
@@ -122,10 +125,11 @@ static void check_kind(const Rules *rules, const GArray *scopes, FactKind kind, 
 			continue;
 		add_breach(message, rules, "must not", kind, name);
 		if (rules->allowed)
-			g_string_append_printf(message, " more than %" G_GUINT64_FORMAT " time%s", rules->allowed,
-			                       rules->allowed == 1 ? "" : "s");
+			g_string_append_printf(message, " more than %" G_GUINT64_FORMAT " time%s",
+			                       rules->allowed, rules->allowed == 1 ? "" : "s");
 		for (guint p = 0; p < MIN(places->len, MAX_LISTED); p++)
-			g_string_append_printf(message, "%s%s", p ? ", " : ", but does at ", (char *)places->pdata[p]);
+			g_string_append_printf(message, "%s%s", p ? ", " : ", but does at ",
+			                       (char *)places->pdata[p]);
 		g_string_append(message, places->len > MAX_LISTED ? " and more." : ".");
 	}
 }
@@ -135,7 +139,8 @@ static void add_scopes(GArray *scopes, const File *file, const Source *source, c
 	if (!function)
 		g_array_append_vals(scopes, &(Scope){file, source}, 1);
 	EACH (Fact, fact, source->facts)
-		if (function && fact->kind == FACT_FUNCTION && g_str_equal(fact->name, function) && scopes->len < 100)
+		if (function && fact->kind == FACT_FUNCTION && g_str_equal(fact->name, function) &&
+		    scopes->len < 100)
 			g_array_append_vals(scopes, &(Scope){file, source, fact}, 1);
 }
 
@@ -149,12 +154,15 @@ static gboolean run_test(Run *run, const Test *test, Result *result, GError **er
 	EACH (File, file, files) {
 		add_scopes(scopes, file, run_source(run, file), rules->function);
 		if (run->source_size > SOURCE_MAX_SIZE)
-			return result_fail(result, VERDICT_WRONG_OUTPUT, "Your sources are over 4 MiB, which is too much to check.");
+			return result_fail(result, VERDICT_WRONG_OUTPUT,
+			                   "Your sources are over 4 MiB, which is too much to check.");
 	}
 	if (scopes->len == 0 && rules->function)
-		return result_fail(result, VERDICT_WRONG_OUTPUT, "Your code defines no function %s.", rules->function);
+		return result_fail(result, VERDICT_WRONG_OUTPUT, "Your code defines no function %s.",
+		                   rules->function);
 	if (scopes->len == 0)
-		return result_fail(result, VERDICT_WRONG_OUTPUT, "Your submission has no source file to check.");
+		return result_fail(result, VERDICT_WRONG_OUTPUT,
+		                   "Your submission has no source file to check.");
 	for (FactKind kind = 0; kind <= FACT_FUNCTION; kind++)
 		check_kind(rules, scopes, kind, message);
 	return message->len == 0 || result_fail(result, VERDICT_WRONG_OUTPUT, "%s", message->str);
@@ -173,12 +181,14 @@ static gboolean load(Suite *suite, Test *test, GError **error)
 static gboolean read_loops(const Node *node, void *out, GError **error)
 {
 	for (guint i = 0; i < node_count(node); i++)
-		if (fields_choose(node_at(node, i), "loop", (const char *[]){"for", "while", "do", ANY, NULL}, error) < 0)
+		if (fields_choose(node_at(node, i), "loop", (const char *[]){"for", "while", "do", ANY, NULL},
+		                  error) < 0)
 			return FALSE;
 	return field_texts.read(node, out, error);
 }
 
-static const FieldType field_loops = {read_loops, "{'type':['string','array'],'items':{'enum':['for','while','do','any']}}"};
+static const FieldType field_loops = {
+	read_loops, "{'type':['string','array'],'items':{'enum':['for','while','do','any']}}"};
 
 #define NAMES_OF(kind) (sizeof(const Node *) * (kind))
 
@@ -197,8 +207,10 @@ static const FieldType field_names = {.fields = name_fields};
 static const Field rule_fields[] = {
 	{"require", &field_names, offsetof(Rules, required), "What the code must have."},
 	{"forbid", &field_names, offsetof(Rules, forbidden), "What it must not have."},
-	{"allow", &field_count, offsetof(Rules, allowed), "How often each forbidden thing may appear all the same."},
-	{"in", &field_texts, offsetof(Rules, patterns), "Patterns of the files to read; all sources by default."},
+	{"allow", &field_count, offsetof(Rules, allowed),
+         "How often each forbidden thing may appear all the same."},
+	{"in", &field_texts, offsetof(Rules, patterns),
+         "Patterns of the files to read; all sources by default."},
 	{"within", &field_text, offsetof(Rules, function), "Look only in the function of this name."},
 	{0},
 };

@@ -22,15 +22,18 @@ static gboolean load(Suite *suite, Test *test, GError **error)
 	if (!g_hash_table_contains(unit->ids, own->name)) {
 		g_autofree gpointer *names = g_hash_table_get_keys_as_array(unit->ids, NULL);
 
-		return fields_choose(node_get(test->node, "case"), "case", (const char *const *)names, error) >= 0;
+		return fields_choose(node_get(test->node, "case"), "case", (const char *const *)names,
+		                     error) >= 0;
 	}
 	if (test->args || test->exit || (test->memcheck && !unit->spec.framework->runner))
-		return node_fail(test->node, error, "a unit test takes no 'args' or 'exit', and with a 'command' no 'memcheck'");
+		return node_fail(test->node, error,
+		                 "a unit test takes no 'args' or 'exit', and with a 'command' no 'memcheck'");
 	if (!unit->first_test)
 		unit->first_test = test;
 	return unit->first_test->visibility == test->visibility ||
-	       node_fail(test->node, error, "a student's code can read these files while a visible case runs; put the "
-	                                    "withheld cases in files of their own");
+	       node_fail(test->node, error,
+	                 "a student's code can read these files while a visible case runs; put the "
+	                 "withheld cases in files of their own");
 }
 
 static gboolean judge_report(const Process *process, const Case *own, Result *result)
@@ -46,8 +49,10 @@ static gboolean judge_report(const Process *process, const Case *own, Result *re
 		if (!has_runner && !g_str_equal(found->name, own->name))
 			continue;
 		if (found->failed || found->skipped) {
-			result_show(result, "It said", g_strstrip(found->message->str), strlen(g_strstrip(found->message->str)));
-			return result_fail(result, VERDICT_WRONG_OUTPUT, found->failed ? "The test failed." : "The test was skipped.");
+			result_show(result, "It said", g_strstrip(found->message->str),
+			            strlen(g_strstrip(found->message->str)));
+			return result_fail(result, VERDICT_WRONG_OUTPUT,
+			                   found->failed ? "The test failed." : "The test was skipped.");
 		}
 		passes++;
 	}
@@ -55,8 +60,8 @@ static gboolean judge_report(const Process *process, const Case *own, Result *re
 		return TRUE;
 	if (process_crashed(process, result))
 		return TRUE;
-	return result_fail(result, VERDICT_RUNTIME_ERROR, "Your code exited with status %d before the test ended.",
-	                   process->outcome.code);
+	return result_fail(result, VERDICT_RUNTIME_ERROR,
+	                   "Your code exited with status %d before the test ended.", process->outcome.code);
 }
 
 static void outcome_free(gpointer outcome)
@@ -74,7 +79,8 @@ static gboolean run_for_all(Process *process, const Case *own, Result *result, G
 	if (!shared) {
 		if (!process_run(process, result, error))
 			return FALSE;
-		shared = run_keep(process->run, key, g_memdup2(&process->outcome, sizeof(Outcome)), outcome_free);
+		shared = run_keep(process->run, key, g_memdup2(&process->outcome, sizeof(Outcome)),
+		                  outcome_free);
 	}
 	process->outcome = *shared;
 	judge_report(process, own, result);
@@ -105,7 +111,8 @@ static gboolean run_test(Run *run, const Test *test, Result *result, GError **er
 	process.has_files = TRUE;
 	process.step.layers[1] = second->layer;
 	words_add(process.collect, UNIT_REPORT, NULL);
-	unit_add_command(own->unit, process.program, g_hash_table_lookup(own->unit->ids, own->name), process.command,
+	unit_add_command(own->unit, process.program,
+	                 for_all ? NULL : g_hash_table_lookup(own->unit->ids, own->name), process.command,
 	                 process.variables);
 	if (for_all)
 		return run_for_all(&process, own, result, error);
@@ -126,5 +133,12 @@ static const Field fields[] = {
 	{0},
 };
 
-const TestKind kind_unit = {"unit", fields, sizeof(Case), TAKES_PROCESS_KEYS, USES_CODE, .shares_process = TRUE,
-                            .allowance = {.cpu_ms = 3000, .memory = 128 * MIB}, .load = load, .run = run_test};
+const TestKind kind_unit = {"unit",
+                            fields,
+                            sizeof(Case),
+                            TAKES_PROCESS_KEYS,
+                            USES_CODE,
+                            .shares_process = TRUE,
+                            .allowance = {.cpu_ms = 3000, .memory = 128 * MIB},
+                            .load = load,
+                            .run = run_test};

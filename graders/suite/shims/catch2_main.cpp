@@ -27,7 +27,8 @@ int main(int argc, char **argv)
 	std::string pattern;
 
 	for (const char *c = argv[4]; *c; c++)
-		pattern += std::string(std::string("\\,[]*~\"").find(*c) == std::string::npos ? "" : "\\") + *c;
+		pattern +=
+			std::string(std::string("\\,[]*~\"").find(*c) == std::string::npos ? "" : "\\") + *c;
 	session.configData().testsOrTags.push_back(pattern);
 
 	const char *options[] = {argv[0], "--reporter", "junit", "--out", argv[2]};

@@ -22,16 +22,16 @@ void gradespool_text(const char *text, unsigned long size);
 void gradespool_string(const char *text);
 void gradespool_pointer(const void *pointer);
 
-#define GRADESPOOL_DO(expression) \
-	(void)expression; \
+#define GRADESPOOL_DO(expression)                                                                            \
+	(void)expression;                                                                                    \
 	gradespool_begin("=")
 
 #ifndef __cplusplus
 
-#define GRADESPOOL_BE_STRICT \
-	_Pragma("GCC diagnostic error \"-Wimplicit-function-declaration\"") \
-	_Pragma("GCC diagnostic error \"-Wint-conversion\"") \
-	_Pragma("GCC diagnostic error \"-Wincompatible-pointer-types\"")
+#define GRADESPOOL_BE_STRICT                                                                                 \
+	_Pragma("GCC diagnostic error \"-Wimplicit-function-declaration\"")                                  \
+		_Pragma("GCC diagnostic error \"-Wint-conversion\"")                                         \
+			_Pragma("GCC diagnostic error \"-Wincompatible-pointer-types\"")
 
 /* clang-format off */
 #define GRADESPOOL_RETURN(expression) \
@@ -57,8 +57,10 @@ void gradespool_pointer(const void *pointer);
 namespace gradespool
 {
 /* Of the overloads that fit a value, the one of the highest rank is chosen. */
-template <int N> struct Rank : Rank<N - 1> {};
-template <> struct Rank<0> {};
+template <int N> struct Rank : Rank<N - 1> {
+};
+template <> struct Rank<0> {
+};
 template <bool Condition> using If = typename std::enable_if<Condition>::type;
 
 template <class T> void show(const T &value);
@@ -109,7 +111,8 @@ template <class T> If<std::is_floating_point<T>::value> show_as(const T &value, 
 
 template <class T> If<std::is_integral<T>::value || std::is_enum<T>::value> show_as(const T &value, Rank<7>)
 {
-	std::is_unsigned<T>::value ? gradespool_unsigned((unsigned long long)value) : gradespool_signed((long long)value);
+	std::is_unsigned<T>::value ? gradespool_unsigned((unsigned long long)value)
+				   : gradespool_signed((long long)value);
 }
 
 template <class T> If<std::is_convertible<T, const char *>::value> show_as(const T &value, Rank<6>)

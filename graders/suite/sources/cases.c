@@ -41,7 +41,8 @@ static gboolean add_case(Suite *suite, const File *input, const Node *pattern, c
 	node_set(entry, "stdin", file_value(pattern, input->path));
 	if (answer)
 		node_set(entry, "stdout", file_value(pattern, answer->path));
-	return answer || node_get(rest, "stdout") || suite->compare.checker || node_get(node_get(rest, "compare"), "checker") ||
+	return answer || node_get(rest, "stdout") || suite->compare.checker ||
+	       node_get(node_get(rest, "compare"), "checker") ||
 	       node_fail(pattern, error, "%s has no %s.out or %s.ans beside it", input->path, stem, stem);
 }
 

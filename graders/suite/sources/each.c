@@ -17,8 +17,9 @@ static const Node *look_up(const Node *row, const char *name)
 
 	if (row->kind == NODE_MAP)
 		return node_get(row, name);
-	return g_ascii_string_to_unsigned(name, 10, 0, G_MAXINT, &index, NULL) && index < node_count(row) ? node_at(row, index)
-	                                                                                                  : NULL;
+	return g_ascii_string_to_unsigned(name, 10, 0, G_MAXINT, &index, NULL) && index < node_count(row)
+	               ? node_at(row, index)
+	               : NULL;
 }
 
 /* The length of the name in the {name} at `at`, or 0. */
@@ -39,7 +40,8 @@ static Node *fill_text(const Filling *filling, const Node *node, GError **error)
 		const Node *value = length ? look_up(filling->row, name) : NULL;
 
 		if (escaped && at[escaped + 3] == '}') {
-			g_string_append_len(text, at + !filling->within_template, (gssize)escaped + (filling->within_template ? 4 : 2));
+			g_string_append_len(text, at + !filling->within_template,
+			                    (gssize)escaped + (filling->within_template ? 4 : 2));
 			at += escaped + 3;
 		} else if (value && length + 2 == node->size) {
 			return node_ref(value);
@@ -47,7 +49,8 @@ static Node *fill_text(const Filling *filling, const Node *node, GError **error)
 			g_string_append_len(text, value->text, (gssize)value->size);
 			at += length + 1;
 		} else if (value || (length && !filling->within_template)) {
-			node_fail(node, error, "the row on line %u has no text for {%s}; write {{%s}} to mean just that",
+			node_fail(node, error,
+			          "the row on line %u has no text for {%s}; write {{%s}} to mean just that",
 			          filling->row->line, name, name);
 			return NULL;
 		} else {
@@ -96,7 +99,8 @@ static Node *fill(Filling filling, const Node *node, GError **error)
 			g_ptr_array_add(copy->items, item);
 		if (key)
 			g_ptr_array_add(copy->keys, key);
-		if (*error || (key && key->kind != NODE_SCALAR && !node_fail(node, error, "a key must be text")))
+		if (*error ||
+		    (key && key->kind != NODE_SCALAR && !node_fail(node, error, "a key must be text")))
 			return NULL;
 		changed |= item != node->items->pdata[i] || (key && key != node->keys->pdata[i]);
 	}
@@ -118,10 +122,12 @@ static Node *combinations(const Node *choices, GError **error)
 	for (guint64 number = 0; number < count; number++) {
 		Node *row = node_new(NODE_MAP, choices);
 
-		for (guint64 i = choices->keys->len, rest = number; i-- > 0; rest /= node_count(choices->items->pdata[i])) {
+		for (guint64 i = choices->keys->len, rest = number; i-- > 0;
+		     rest /= node_count(choices->items->pdata[i])) {
 			const Node *values = choices->items->pdata[i];
 
-			node_set(row, node_key_at(choices, i), node_ref(node_at(values, rest % node_count(values))));
+			node_set(row, node_key_at(choices, i),
+			         node_ref(node_at(values, rest % node_count(values))));
 		}
 		g_ptr_array_add(rows->items, row);
 	}

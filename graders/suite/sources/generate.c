@@ -18,7 +18,8 @@ static gboolean run_generator(Suite *suite, const Node *name, Outcome *outcome, 
 	                                           colon ? colon + 1 : NULL, NULL},
 	             .limits = helper_limits};
 
-	if (*error || !(step.layers[0] = container_put(suite->container, suite->assignment->files, NULL, error)) ||
+	if (*error ||
+	    !(step.layers[0] = container_put(suite->container, suite->assignment->files, NULL, error)) ||
 	    (helper && !(step.layers[1] = container_put(suite->container, helper->files, NULL, error))))
 		return FALSE;
 	if (helper)
@@ -66,7 +67,8 @@ static gboolean expand(Suite *suite, void *spec, Node *rest, GPtrArray *entries,
 	if (!tests)
 		return FALSE;
 	if (tests->kind != NODE_LIST)
-		return node_fail(name, error, "%s must print a list of tests, or one JSON object on each line", text);
+		return node_fail(name, error,
+		                 "%s must print a list of tests, or one JSON object on each line", text);
 	EACH (Node, entry, tests->items)
 		g_ptr_array_add(entries, node_ref(entry));
 	return TRUE;
