@@ -11,8 +11,8 @@ BUILD_PACKAGES := gcc make libc6-dev pkgconf libglib2.0-dev libfcgi-dev libarchi
 	libpq-dev libseccomp-dev libgit2-dev libexpat1-dev libcurl4-openssl-dev
 STACK_PACKAGES := $(BUILD_PACKAGES) nginx postgresql crun openssl python3
 TEST_PACKAGES := $(STACK_PACKAGES) runc g++ libcmocka-dev python3-pytest python3-requests python3-psycopg2 util-linux \
-	python3-jsonschema python3-yaml cmake valgrind flake8 libgtest-dev default-jdk-headless nodejs
-SLOW_PACKAGES := $(TEST_PACKAGES) catch2 junit4 junit5 chromium fonts-dejavu-core
+	python3-jsonschema python3-yaml cmake valgrind flake8 libgtest-dev slirp4netns default-jdk-headless nodejs
+SLOW_PACKAGES := $(TEST_PACKAGES) catch2 junit4 junit5 chromium fonts-dejavu-core podman mmdebstrap docker-registry iproute2
 LINT_PACKAGES := $(BUILD_PACKAGES) libcmocka-dev clang-format clang-tidy flake8 mypy shellcheck
 
 LIBRARIES := glib-2.0 jansson yaml-0.1 libarchive libpq libseccomp libgit2 expat libcurl fcgi
@@ -27,7 +27,7 @@ HARDENING := -D_FORTIFY_SOURCE=2 -fstack-protector-strong -fstack-clash-protecti
 
 sources = $(sort $(shell find $(1) -name '*.c' -not -path '*/examples/*' -not -path '*/shims/*' -not -path '*/agent/*'))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
-AGENT_SOURCES := $(wildcard graders/sandbox/agent/*.c) graders/sandbox/wire.c
+AGENT_SOURCES := $(shell find graders/sandbox/agent -name '*.c') graders/sandbox/wire.c
 SHARED_SOURCES := $(call sources,config spool graders)
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/*.c))
 ALL_SOURCES := $(call sources,config spool graders cgi-bin graderd tests/unit)
@@ -56,6 +56,7 @@ $(BUILD)/obj/%.o: %.c Makefile
 $(call objects,graders/sandbox/rootfs.c): $(BUILD)/agent
 $(foreach source,$(shell grep -l '^EMBED' $(ALL_SOURCES)),\
 	$(eval $(call objects,$(source)): $(shell sed -n 's/^EMBED([a-z_0-9]*, "\(.*\)")/\1/p' $(source))))
+$(call objects,graderd/ctl/exported.c): $(BUILD)/plain-agent
 $(call objects,graderd/ctl/new.c): $(BUILD)/examples.tar
 $(call objects,cgi-bin/service.c): $(wildcard .git/logs/HEAD)
 
@@ -64,10 +65,13 @@ $(BUILD)/examples.tar: $(shell find graders/examples)
 	@tar -cf $@ -C graders/examples --sort=name --mtime=@0 --owner=0 --group=0 $(notdir $(wildcard graders/examples/*))
 
 # Static, so that it runs in any image.
-$(BUILD)/agent: $(AGENT_SOURCES) graders/sandbox/wire.h graders/sandbox/agent/agent.h
+$(BUILD)/agent: $(filter-out graders/sandbox/agent/plain/%,$(AGENT_SOURCES))
+$(BUILD)/plain-agent: $(filter-out graders/sandbox/agent/confined/%,$(AGENT_SOURCES))
+$(BUILD)/plain-agent: DEFINES += -DSTORE='"/.gradespool-store"'
+$(BUILD)/agent $(BUILD)/plain-agent: graders/sandbox/wire.h $(shell find graders/sandbox/agent -name '*.h')
 	@mkdir -p $(@D)
 	@echo "cc $@"
-	@$(CC) $(DEFINES) $(WARNINGS) $(HARDENING) $(CFLAGS) -static -s -o $@ $(AGENT_SOURCES)
+	@$(CC) $(DEFINES) $(WARNINGS) $(HARDENING) $(CFLAGS) -static -s -o $@ $(filter %.c,$^)
 
 $(BUILD)/libgradespool.a: $(call objects,$(SHARED_SOURCES))
 	@rm -f $@

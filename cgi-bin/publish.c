@@ -7,8 +7,8 @@ static gboolean settings_are_valid(const char *text)
 {
 	json_auto_t *settings = text ? json_loads(text, 0, NULL) : NULL;
 
-	return json_unpack_ex(settings, NULL, JSON_VALIDATE_ONLY, "{s:s, s:b, s:{*} !}", "description",
-	                      "enabled", "options") == 0;
+	return json_unpack_ex(settings, NULL, JSON_VALIDATE_ONLY, "{s:s, s:b, s?b, s:{*} !}", "description",
+	                      "enabled", "rebuild", "options") == 0;
 }
 
 static json_t *store(const Request *request, const char *settings, GBytes *bundle, GError **error)

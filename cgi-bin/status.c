@@ -26,7 +26,7 @@ static void add_texts(json_t *job)
 	json_t *result = json_object_get(job, "result");
 	gboolean failed = report_says(report, "status", "failed");
 	gboolean has_tests =
-		json_array_size(json_object_get(report, "tests")) || json_object_get(report, "withheld");
+		json_array_size(json_object_get(report, "tests")) || json_object_get(report, "visibilities") || json_object_get(report, "withheld");
 	g_autofree char *feedback =
 		has_tests ? report_render(report, FALSE) : g_strdup(report_text(report, "feedback"));
 

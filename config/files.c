@@ -51,6 +51,18 @@ void files_add_all(Files *files, Files *more)
 		files_add(files, file->path, file->mode, file->content);
 }
 
+void files_add_below(Files *files, const char *folder, Files *more)
+{
+	g_autoptr(GPtrArray) all = files_list(more);
+
+	files_add(files, folder, MODE_FOLDER, NULL);
+	EACH (File, file, all) {
+		g_autofree char *path = g_build_filename(folder, file->path, NULL);
+
+		files_add(files, path, file->mode, file->content);
+	}
+}
+
 const File *files_get(Files *files, const char *path)
 {
 	return g_tree_lookup(files, path);
@@ -302,14 +314,13 @@ static gboolean pack_file(struct archive *archive, const File *file)
 	return written;
 }
 
-GBytes *files_pack(Files *files, GError **error)
+static GBytes *pack_as(Files *files, int format, GError **error)
 {
 	g_autoptr(GPtrArray) all = files_list(files);
 	g_autoptr(GString) tar = g_string_new(NULL);
 	struct archive *archive = archive_write_new();
 
-	/* This format stores names as bytes, whatever the locale. */
-	archive_write_set_format_gnutar(archive);
+	(format == ARCHIVE_FORMAT_ZIP ? archive_write_set_format_zip : archive_write_set_format_gnutar)(archive);
 	archive_write_set_bytes_per_block(archive, 0);
 
 	gboolean packed = archive_write_open(archive, tar, NULL, append_block, NULL) == ARCHIVE_OK;
@@ -320,4 +331,15 @@ GBytes *files_pack(Files *files, GError **error)
 		packed = fail(error, FAULT_SERVICE, "cannot pack files: %s", archive_error_string(archive));
 	archive_write_free(archive);
 	return packed ? g_string_free_to_bytes(g_steal_pointer(&tar)) : NULL;
+}
+
+/* This format stores names as bytes, whatever the locale. */
+GBytes *files_pack(Files *files, GError **error)
+{
+	return pack_as(files, ARCHIVE_FORMAT_TAR_GNUTAR, error);
+}
+
+GBytes *files_zip(Files *files, GError **error)
+{
+	return pack_as(files, ARCHIVE_FORMAT_ZIP, error);
 }

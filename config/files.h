@@ -29,6 +29,8 @@ Files *files_new(void);
 void files_add(Files *files, const char *path, guint mode, GBytes *content);
 void files_add_text(Files *files, const char *path, const char *text);
 void files_add_all(Files *files, Files *more);
+/* Adds `folder`, with `more` in it. */
+void files_add_below(Files *files, const char *folder, Files *more);
 const File *files_get(Files *files, const char *path);
 
 /* Every entry, as borrowed File pointers. */
@@ -54,3 +56,4 @@ Files *files_read_folder(const char *folder, gboolean follow_links, guint64 max_
                          GError **error);
 /* A tar archive that depends on the paths, modes and contents alone. */
 GBytes *files_pack(Files *files, GError **error);
+GBytes *files_zip(Files *files, GError **error);

@@ -18,6 +18,7 @@ static const FieldType field_resources = {.fields = resource_fields};
 static const Field option_fields[] = {
 	{"image", &field_text, offsetof(RunOptions, image)},
 	{"timeout_minutes", &field_count, offsetof(RunOptions, timeout_minutes)},
+	{"max_score", &field_number, offsetof(RunOptions, max_score)},
 	{"environment", &field_text_map, offsetof(RunOptions, environment)},
 	{"resources", &field_resources, offsetof(RunOptions, resources)},
 	{0},
@@ -38,11 +39,6 @@ gboolean assignment_id_is_valid(const char *id)
 
 static gboolean check_options(const Node *node, const RunOptions *options, GError **error)
 {
-	if (options->image && !g_str_equal(options->image, "host"))
-		return node_fail(
-			node_get(node, "image"), error,
-			"the only image is 'host', the node's own programs; install what the grader needs "
-			"there and remove this line");
 	if (options->timeout_minutes > MAX_TIMEOUT_MINUTES)
 		return node_fail(node_get(node, "timeout_minutes"), error,
 		                 "the timeout can be a day at most");
@@ -74,8 +70,8 @@ json_t *run_options_to_json(const RunOptions *options)
 		json_object_set_new(environment, node_key_at(options->environment, i),
 		                    json_string(value->text));
 	}
-	return json_pack("{s:s, s:o*, s:o, s:{s:o*, s:o*, s:o*}}", "image",
-	                 options->image ? options->image : "host", "timeout_minutes",
+	return json_pack("{s:s*, s:o*, s:o*, s:o, s:{s:o*, s:o*, s:o*}}", "image",
+	                 options->image, "max_score", options->max_score > 0 ? json_real(options->max_score) : NULL, "timeout_minutes",
 	                 count_or_null(options->timeout_minutes), "environment", environment, "resources",
 	                 "memory_mb", count_or_null(resources->memory_mb), "cpu_limit",
 	                 resources->cpu_limit > 0 ? json_real(resources->cpu_limit) : NULL, "pids_limit",
@@ -107,7 +103,9 @@ static gboolean read_entry(RegistryEntry *entry, const Node *id, const Node *nod
 	    !check_options(node, &entry->options, error))
 		return FALSE;
 	entry->folder = g_build_filename(g_path_is_absolute(path) ? "/" : base, path, NULL);
-	return g_file_test(entry->folder, G_FILE_TEST_IS_DIR) ||
+	if (entry->options.image && path == id->text && !g_file_test(entry->folder, G_FILE_TEST_EXISTS))
+		g_clear_pointer(&entry->folder, g_free);
+	return !entry->folder || g_file_test(entry->folder, G_FILE_TEST_EXISTS) ||
 	       node_fail(id, error, "there is no folder %s; name the right one with 'path'", entry->folder);
 }
 

@@ -12,6 +12,7 @@
 typedef struct {
 	const char *image;
 	guint64 timeout_minutes;
+	double max_score;
 	const Node *environment;
 	struct RunResources {
 		guint64 memory_mb;
@@ -25,7 +26,7 @@ typedef struct {
 	const char *id;
 	const char *description;
 	gboolean enabled;
-	char *folder;
+	char *folder; /* or an archive; NULL if the image holds it all */
 	RunOptions options;
 } RegistryEntry;
 

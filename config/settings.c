@@ -21,6 +21,8 @@ static const Field graderd_fields[] = {
 	{"database", &field_text, offsetof(GraderdSettings, database)},
 	{"user", &field_text, offsetof(GraderdSettings, user)},
 	{"runtime", &field_text, offsetof(GraderdSettings, runtime)},
+	{"state", &field_text, offsetof(GraderdSettings, state)},
+	{"networked_courses", &field_texts, offsetof(GraderdSettings, networked_courses)},
 	{"workers", &field_count, offsetof(GraderdSettings, workers)},
 	{"lease", &field_duration, offsetof(GraderdSettings, lease_ms)},
 	{0},
@@ -46,7 +48,7 @@ gboolean settings_load_api(const char *path, ApiSettings *settings, GError **err
 
 gboolean settings_load_graderd(const char *path, GraderdSettings *settings, GError **error)
 {
-	*settings = (GraderdSettings){.user = "nobody", .workers = g_get_num_processors(), .lease_ms = 15000};
+	*settings = (GraderdSettings){.user = "nobody", .state = DEFAULT_STATE_FOLDER, .workers = g_get_num_processors(), .lease_ms = 15000};
 	if (!load(path, graderd_fields, settings, &settings->document, error))
 		return FALSE;
 	return settings->lease_ms >= 1000 ||

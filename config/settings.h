@@ -3,6 +3,8 @@
 
 #include "config/node.h"
 
+#define DEFAULT_STATE_FOLDER "/var/lib/gradespool"
+
 typedef struct {
 	Node *document; /* owns the strings */
 	const char *database;
@@ -18,6 +20,8 @@ typedef struct {
 	const char *database;
 	const char *user;
 	const char *runtime;
+	const char *state;
+	const Node *networked_courses;
 	guint64 workers;
 	guint64 lease_ms;
 } GraderdSettings;

@@ -3,7 +3,7 @@
  *
  *   graderd (unprivileged)   replaces workers that die, and passes SIGTERM on
  *   ├─ worker (unprivileged) has the database connection; judges
- *   └─ launcher (root)       takes one-byte requests from its worker over a socket
+ *   └─ launcher (root)       takes fixed-size requests from its worker over a socket
  *      ├─ reader             unpacks one archive into a pipe, with no other right
  *      └─ crun or runc ─ agent ─ steps     the worker talks to the agent over a socket
  *
@@ -124,7 +124,7 @@ int main(int argc, char **argv)
 		argc, argv, "Grades Gradespool's queue in containers.", "/etc/gradespool/graderd.yaml");
 
 	if (!settings_load_graderd(path, &daemon.settings, &error) ||
-	    !(sandboxes = intake_open_sandboxes(settings->workers, settings->runtime, &error)) ||
+	    !(sandboxes = intake_open_sandboxes(settings->workers, (SandboxOptions){settings->runtime, settings->state}, &error)) ||
 	    !sandbox_drop_root(settings->user, &error) || !sandbox_check(sandboxes->pdata[0], &error)) {
 		say("%s", error->message);
 		return 1;

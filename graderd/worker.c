@@ -11,15 +11,6 @@
 /* How long a worker that was told to stop keeps trying to record its last result. */
 #define LAST_RECORD_US (60 * G_TIME_SPAN_SECOND)
 
-typedef struct {
-	WorkerName name;
-	Spool *spool;
-	Sandbox *sandbox;
-	Heartbeat *heartbeat;
-	int stop_signal;
-	char *last_complaint;
-} Worker;
-
 static gboolean told_to_stop(const Worker *worker, int wait_ms)
 {
 	return poll(&(struct pollfd){worker->stop_signal, POLLIN}, 1, wait_ms) > 0;
@@ -46,10 +37,8 @@ static void grade(const Assignment *assignment, const Claim *claim, const GError
 		end->report = report_dump(report);
 }
 
-static void prepare(const Assignment *assignment, GError **error, ClaimEnd *end)
+static void prepare(const Assignment *assignment, GString *log, GError **error, ClaimEnd *end)
 {
-	g_autoptr(GString) log = g_string_new(NULL);
-
 	if (assignment && assignment_check(assignment, log, error))
 		end->prepared = assignment_pack_prepared(assignment, error);
 	if (*error && fault_of(*error) == FAULT_SERVICE)
@@ -58,16 +47,31 @@ static void prepare(const Assignment *assignment, GError **error, ClaimEnd *end)
 		end->log = text_printable(g_string_append(log, *error ? (*error)->message : "")->str, -1);
 }
 
+static gboolean has_network(const Worker *worker, const char *course)
+{
+	const Node *courses = worker->settings->networked_courses;
+
+	for (guint i = 0; i < node_count(courses); i++)
+		if (g_strcmp0(node_at(courses, i)->text, course) == 0)
+			return TRUE;
+	return FALSE;
+}
+
 static void work(Worker *worker, const Claim *claim, const StoredVersion *stored, ClaimEnd *end)
 {
 	g_autoptr(GError) error = NULL;
-	g_autoptr(Assignment) opened = stored->bundle
-	                                       ? assignment_open(worker->sandbox, stored->bundle,
-	                                                         stored->options, stored->prepared, &error)
-	                                       : NULL;
+	g_autoptr(GString) log = g_string_new(NULL);
+	AssignmentSource source = {stored->bundle, stored->options, stored->prepared, has_network(worker, stored->course)};
 
+	worker->claim = claim;
+	worker->host.log = log;
+
+	g_autoptr(Assignment) opened = stored->bundle ? assignment_open(worker->sandbox, &worker->host, &source, &error) : NULL;
+
+	worker->host.log = NULL;
 	if (!claim->job_id) {
-		prepare(opened, &error, end);
+		prepare(opened, log, &error, end);
+		worker->next_prune_at = 0;
 		return;
 	}
 	if (opened)
@@ -105,7 +109,7 @@ static gboolean serve_claim(Worker *worker, const Claim *claim)
 			return FALSE;
 	heartbeat_resume(worker->heartbeat);
 	work(worker, claim, &stored, &end);
-	sandbox_warm(worker->sandbox);
+	sandbox_warm(worker->sandbox, NULL);
 	heartbeat_pause(worker->heartbeat);
 	if (end.cause)
 		say("%s %s is given back: %s", claim->job_id ? "job" : "version", subject, end.cause);
@@ -133,6 +137,17 @@ static void await_sandbox(Worker *worker)
 	}
 }
 
+static void idle(Worker *worker, int poll_ms)
+{
+	if (g_get_monotonic_time() < worker->next_prune_at) {
+		spool_wait(worker->spool, poll_ms, worker->stop_signal, NULL);
+		return;
+	}
+	worker->next_prune_at = g_get_monotonic_time() + G_TIME_SPAN_HOUR;
+	spool_images_prune(worker->spool, NULL);
+	sandbox_prune_images(worker->sandbox);
+}
+
 static int claim_until_stopped(Worker *worker, int poll_ms)
 {
 	while (!told_to_stop(worker, 0)) {
@@ -146,7 +161,7 @@ static int claim_until_stopped(Worker *worker, int poll_ms)
 		if (error)
 			told_to_stop(worker, RETRY_MS);
 		else if (!claim.entry)
-			spool_wait(worker->spool, poll_ms, worker->stop_signal, NULL);
+			idle(worker, poll_ms);
 		else if (serve_claim(worker, &claim))
 			await_sandbox(worker);
 	}
@@ -162,12 +177,13 @@ int worker_run(const GraderdSettings *settings, const char *id, Sandbox *sandbox
 
 	sigemptyset(&stop);
 	sigaddset(&stop, SIGTERM);
-	worker = (Worker){
+	worker = (Worker){.settings = settings,
 		.name = {id, g_get_host_name(), g_strdup_printf("%" G_GUINT64_FORMAT, settings->lease_ms)},
 		.spool = spool_new(settings->database, SPOOL_CHANNEL_WORK),
 		.sandbox = sandbox,
 		.stop_signal = signalfd(-1, &stop, SFD_CLOEXEC)};
 	worker.heartbeat = heartbeat_start(worker.spool, &worker.name, settings->lease_ms);
-	sandbox_warm(sandbox);
+	worker.host = host_of_worker(&worker);
+	sandbox_warm(sandbox, NULL);
 	return claim_until_stopped(&worker, (int)MIN(POLL_MS, settings->lease_ms / 4));
 }

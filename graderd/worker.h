@@ -17,6 +17,22 @@ Heartbeat *heartbeat_start(Spool *spool, const WorkerName *name, guint64 lease_m
 void heartbeat_resume(Heartbeat *heartbeat);
 void heartbeat_pause(Heartbeat *heartbeat);
 
+typedef struct {
+	const GraderdSettings *settings;
+	WorkerName name;
+	Spool *spool;
+	Sandbox *sandbox;
+	Heartbeat *heartbeat;
+	Host host;
+	const Claim *claim; /* while it has one */
+	int stop_signal;
+	char *last_complaint;
+	gint64 next_prune_at;
+} Worker;
+
+/* host.c */
+Host host_of_worker(Worker *worker);
+
 /* cache.c: the versions that this worker used last, ready to grade. */
 const Assignment *cache_find(const char *version);
 /* Takes `assignment`. */

@@ -1,71 +1,57 @@
-#include "graders/assignment.h"
+#include "graders/image.h"
 
 #include <string.h>
 
-extern const Format format_suite, format_bytegrader;
+#define FOUND_IN_IMAGE "in-image"
 
-static const Format *const formats[] = {&format_suite, &format_bytegrader};
+extern const Format format_suite, format_gradescope, format_bytegrader;
 
-/* The first format that fits wins, so a suite may have a grader.py among its files. */
-static const File *find_format(Files *files, const Format **format, GError **error)
+/* The first that fits wins, so a suite may have a grader.py among its files. */
+static const Format *const formats[] = {&format_suite, &format_gradescope, &format_bytegrader};
+
+static const Limits probe_limits = {
+	.cpu_ms = 30000, .wall_ms = 60000, .memory = 256 * MIB, .processes = 16, .output = ASSIGNMENT_MAX_SIZE, .disk = MIB};
+
+/* Leaves both NULL if no format fits. */
+static gboolean find_marker(Files *files, const Format **format, const File **marker, GError **error)
 {
-	for (gsize i = 0; i < G_N_ELEMENTS(formats); i++) {
-		const File *found = NULL;
+	g_autoptr(GPtrArray) all = files_list(files);
 
-		*format = formats[i];
-		for (gsize m = 0; m < G_N_ELEMENTS(formats[i]->markers) && formats[i]->markers[m]; m++) {
-			g_autoptr(GPtrArray) matches = files_shallowest(files, formats[i]->markers[m]);
+	for (gsize i = 0; !*marker && i < G_N_ELEMENTS(formats); i++) {
+		EACH (File, file, all) {
+			g_autofree char *name = g_ascii_strdown(file->path, -1);
 
-			EACH (File, match, matches) {
-				if (path_depth(match->path) > 0)
-					break;
-				if (found) {
-					fail(error, FAULT_GRADER, "the folder holds both %s and %s; keep one",
-					     found->path, match->path);
-					return NULL;
-				}
-				found = match;
-			}
+			if (!S_ISREG(file->mode) || !g_strv_contains(formats[i]->markers, name))
+				continue;
+			if (*marker)
+				return fail(error, FAULT_GRADER, "the folder holds both %s and %s; keep one", (*marker)->path,
+				            file->path);
+			*marker = file;
+			*format = formats[i];
 		}
-		if (found)
-			return found;
 	}
-
-	g_autofree char *held = files_describe(files);
-
-	fail(error, FAULT_GRADER,
-	     "the folder has no assignment.yaml, assignment.json or grader.py; it holds %s", held);
-	return NULL;
-}
-
-GBytes *assignment_bundle(const char *folder, GError **error)
-{
-	g_autoptr(Files) files = files_read_folder(folder, TRUE, ASSIGNMENT_MAX_SIZE, FAULT_GRADER, error);
-	const Format *format;
-
-	return files && find_format(files, &format, error) ? files_pack(files, error) : NULL;
+	return TRUE;
 }
 
 static gboolean read_options(Assignment *assignment, const char *json, GError **error)
 {
 	g_autoptr(GBytes) source = bytes_from_text(json ? json : "");
-	g_autoptr(GStrvBuilder) variables = g_strv_builder_new();
 
 	assignment->options_node = node_parse("registry.json", source, error);
-	if (!assignment->options_node ||
-	    !run_options_read(assignment->options_node, &assignment->options, error))
+	if (!assignment->options_node || !run_options_read(assignment->options_node, &assignment->options, error))
 		return FALSE;
 
 	const Node *environment = assignment->options.environment;
 
-	for (guint i = 0; environment && i < environment->keys->len; i++) {
-		const Node *value = environment->items->pdata[i];
-		g_autofree char *variable = g_strconcat(node_key_at(environment, i), "=", value->text, NULL);
-
-		g_strv_builder_add(variables, variable);
-	}
-	assignment->variables = g_strv_builder_end(variables);
+	for (guint i = 0; environment && i < environment->keys->len; i++)
+		g_ptr_array_add(assignment->variables, g_strconcat(node_key_at(environment, i), "=",
+		                                                   ((const Node *)environment->items->pdata[i])->text, NULL));
 	return TRUE;
+}
+
+static gboolean blame_staff(const GError *cause, GError **error)
+{
+	return fail(error, fault_of(cause) == FAULT_SUBMISSION ? FAULT_GRADER : FAULT_SERVICE, "%s", cause->message);
 }
 
 static Files *unpack_stored(Sandbox *sandbox, GBytes *archive, GError **error)
@@ -73,30 +59,123 @@ static Files *unpack_stored(Sandbox *sandbox, GBytes *archive, GError **error)
 	g_autoptr(GError) cause = NULL;
 	Files *files = archive ? intake_unpack(sandbox, archive, ASSIGNMENT_MAX_SIZE, &cause) : files_new();
 
-	if (!files)
-		fail(error, fault_of(cause) == FAULT_SUBMISSION ? FAULT_GRADER : FAULT_SERVICE, "%s",
-		     cause->message);
-	return files;
+	return files || blame_staff(cause, error) ? files : NULL;
 }
 
-Assignment *assignment_open(Sandbox *sandbox, GBytes *bundle, const char *options, GBytes *prepared,
-                            GError **error)
+/* A zip need not list its folders. */
+static void add_implied_folders(Files *files)
+{
+	g_autoptr(GPtrArray) all = files_list(files);
+
+	EACH (File, file, all) {
+		g_autofree char *path = g_strdup(file->path);
+
+		for (char *slash; (slash = strrchr(path, '/')) && (*slash = '\0', !files_get(files, path));)
+			files_add(files, path, MODE_FOLDER, NULL);
+	}
+}
+
+static gboolean read_files(Assignment *assignment, GBytes *bundle, GError **error)
+{
+	g_autoptr(Files) files = unpack_stored(assignment->sandbox, bundle, error);
+	g_autoptr(GError) cause = NULL;
+	const Format *format = NULL;
+	const File *marker = NULL;
+
+	if (!files || !find_marker(files, &format, &marker, error))
+		return FALSE;
+	/* A zip that was made of the folder, and not of what is in it. */
+	if (!marker && g_tree_nnodes(files) && !assignment->options.image)
+		assignment->files = intake_tidy(assignment->sandbox, g_tree_ref(files), &cause);
+	else
+		assignment->files = intake_unix_text(files);
+	if (assignment->files)
+		add_implied_folders(assignment->files);
+	return assignment->files || blame_staff(cause, error);
+}
+
+/* Also proves that the image starts and has a shell. */
+static gboolean look_in_image(Assignment *assignment, Container *container, GError **error)
+{
+	g_autoptr(GPtrArray) paths = g_ptr_array_new_null_terminated(4, NULL, TRUE);
+	g_auto(Outcome) outcome = {0};
+
+	for (gsize i = 0; i < G_N_ELEMENTS(formats); i++)
+		for (const char *const *path = formats[i]->image_paths; *path; path++)
+			g_ptr_array_add(paths, (char *)*path);
+
+	Step step = {.arguments = (const char *[]){"sh", "-c", ":", NULL}, .flags = STEP_ROOT, .limits = probe_limits,
+	             .collect = (const char *const *)paths->pdata};
+
+	if (!container_run(container, &step, &outcome, error))
+		return FALSE;
+	if (!outcome_succeeded(&outcome)) {
+		g_autofree char *end = outcome_describe(&outcome, &step.limits);
+
+		return fail(error, FAULT_GRADER, "the image's sh %s; is the image for this node's processor?", end);
+	}
+	files_add_below(assignment->prepared, FOUND_IN_IMAGE, outcome.files);
+	return TRUE;
+}
+
+static gboolean find_format_in_image(Assignment *assignment, GError **error)
+{
+	g_autofree char *held = files_describe(assignment->files);
+
+	for (gsize i = 0; i < G_N_ELEMENTS(formats); i++) {
+		for (const char *const *path = formats[i]->image_paths; *path; path++) {
+			g_autoptr(Files) below = files_below(assignment->in_image, *path);
+
+			if (files_get(assignment->in_image, *path) || g_tree_nnodes(below))
+				return (assignment->format = formats[i]) != NULL;
+		}
+	}
+	return fail(error, FAULT_GRADER, "the folder has no assignment.yaml, assignment.json, run_autograder or grader.py%s; it holds %s",
+	            *assignment->spec.image ? ", nor has the image a grader" : "", held);
+}
+
+static Container *new_container(const Assignment *assignment)
+{
+	return container_new(assignment->sandbox, &assignment->spec, (const char *const *)assignment->variables->pdata);
+}
+
+static gboolean load(Assignment *assignment, GError **error)
+{
+	const File *marker = NULL;
+
+	if (!find_marker(assignment->files, &assignment->format, &marker, error))
+		return FALSE;
+
+	const Format *format = assignment->format;
+	g_autofree char *declared = format && format->declared_image ? format->declared_image(marker) : NULL;
+
+	if (!image_choose(assignment, assignment->options.image ? assignment->options.image : declared,
+	                  format == &format_gradescope, error))
+		return FALSE;
+
+	g_autoptr(Container) container = new_container(assignment);
+
+	if (*assignment->spec.image && !files_get(assignment->prepared, FOUND_IN_IMAGE) &&
+	    !look_in_image(assignment, container, error))
+		return FALSE;
+	assignment->in_image = files_below(assignment->prepared, FOUND_IN_IMAGE);
+	return (format || find_format_in_image(assignment, error)) && assignment->format->load(assignment, marker, container, error);
+}
+
+Assignment *assignment_open(Sandbox *sandbox, Host *host, const AssignmentSource *source, GError **error)
 {
 	g_autoptr(Assignment) assignment = g_new0(Assignment, 1);
-	g_autoptr(Files) files = unpack_stored(sandbox, bundle, error);
 
-	assignment->sandbox = sandbox;
-	assignment->samples = g_ptr_array_new_with_free_func(sample_free);
-	assignment->empty = files_new();
-	if (!files || !(assignment->prepared = unpack_stored(sandbox, prepared, error)) ||
-	    !read_options(assignment, options, error))
-		return NULL;
-	assignment->files = intake_unix_text(files);
-
-	const File *marker = find_format(assignment->files, &assignment->format, error);
-	g_autoptr(Container) container = container_new(sandbox, (const char *const *)assignment->variables);
-
-	return marker && assignment->format->load(assignment, marker, container, error)
+	*assignment = (Assignment){.sandbox = sandbox,
+	                           .host = host,
+	                           .spec.networked = source->networked,
+	                           .variables = g_ptr_array_new_null_terminated(8, g_free, TRUE),
+	                           .samples = g_ptr_array_new_with_free_func(sample_free),
+	                           .packages = g_string_new(NULL),
+	                           .empty = files_new(),
+	                           .empty_score = ANY_SCORE};
+	return read_options(assignment, source->options, error) && read_files(assignment, source->bundle, error) &&
+	                       (assignment->prepared = unpack_stored(sandbox, source->prepared, error)) && load(assignment, error)
 	               ? g_steal_pointer(&assignment)
 	               : NULL;
 }
@@ -107,10 +186,12 @@ void assignment_free(Assignment *assignment)
 		assignment->format->free_state(assignment->state);
 	g_clear_pointer(&assignment->files, g_tree_unref);
 	g_clear_pointer(&assignment->prepared, g_tree_unref);
+	g_clear_pointer(&assignment->in_image, g_tree_unref);
 	g_clear_pointer(&assignment->options_node, node_unref);
 	g_ptr_array_unref(assignment->samples);
+	g_ptr_array_unref(assignment->variables);
+	g_string_free(assignment->packages, TRUE);
 	g_tree_unref(assignment->empty);
-	g_strfreev(assignment->variables);
 	g_free(assignment);
 }
 
@@ -122,13 +203,14 @@ GBytes *assignment_pack_prepared(const Assignment *assignment, GError **error)
 json_t *assignment_grade_files(const Assignment *assignment, Files *submission)
 {
 	g_autoptr(GError) error = NULL;
-	g_autoptr(Container) container =
-		container_new(assignment->sandbox, (const char *const *)assignment->variables);
-	json_t *report = assignment->format->grade(assignment, container, submission, &error);
+	g_autoptr(Container) container = new_container(assignment);
+	json_t *report = image_bring(assignment, &error) ? assignment->format->grade(assignment, container, submission, &error) : NULL;
+	const char *digest = assignment->spec.image;
 
 	if (!report)
 		report = report_from_error(error);
-	json_object_set_new(report, "image", json_string(sandbox_image(assignment->sandbox)));
+	json_object_set_new(report, "image",
+	                    *digest ? json_sprintf("sha256:%s", digest) : json_string(sandbox_host_image(assignment->sandbox)));
 	return report;
 }
 
@@ -137,7 +219,7 @@ json_t *assignment_grade(const Assignment *assignment, const Upload *upload)
 	g_autoptr(GError) error = NULL;
 
 	/* The container starts while the upload is read. */
-	sandbox_warm(assignment->sandbox);
+	sandbox_warm(assignment->sandbox, &assignment->spec);
 
 	g_autoptr(Files) submission = intake_submission(assignment->sandbox, upload, &error);
 
@@ -152,4 +234,17 @@ void assignment_apply_resources(const Assignment *assignment, Limits *limits)
 		limits->memory = options->resources.memory_mb * MIB;
 	if (options->resources.pids_limit)
 		limits->processes = options->resources.pids_limit;
+}
+
+void assignment_apply_timeout(const Assignment *assignment, guint64 usual_minutes, Limits *limits)
+{
+	guint64 minutes = assignment->options.timeout_minutes;
+
+	limits->cpu_ms = limits->wall_ms = (minutes ? minutes : usual_minutes) * 60 * 1000;
+}
+
+void assignment_use_packages(Assignment *assignment, const char *packages)
+{
+	if (packages && !strstr(assignment->packages->str, packages))
+		g_string_append_printf(assignment->packages, " %s", packages);
 }

@@ -11,14 +11,29 @@ typedef struct Assignment Assignment;
 /* Told after each test. */
 typedef void (*Progress)(guint done, guint total);
 
+/* What the program that grades offers an assignment. */
+typedef struct Host {
+	/* Sets `image` to the description that was kept for those inputs, if there is one. */
+	gboolean (*find_image)(struct Host *host, const char *inputs, json_t **image, GError **error);
+	gboolean (*keep_image)(struct Host *host, const char *inputs, const json_t *image, int archive, GError **error);
+	gboolean (*fetch_image)(struct Host *host, const char *digest, int archive, GError **error);
+	/* Who sent the submission that is being graded, and what they sent before. It or its answer may be NULL. */
+	json_t *(*describe_job)(struct Host *host, GError **error);
+	GString *log; /* for the staff who publish, or NULL */
+	void *data;
+} Host;
+
 typedef struct {
-	const char *markers[3]; /* a folder that holds one of these files has this format */
+	const char *markers[4];     /* a folder that holds one of these files has this format */
+	const char *image_paths[3]; /* and so has one with no marker, whose image holds something here */
 	/* May run steps, if what they give goes in the assignment's `prepared`. Sets its `state`. */
 	gboolean (*load)(Assignment *assignment, const File *marker, Container *container, GError **error);
-	json_t *(*grade)(const Assignment *assignment, Container *container, Files *submission,
-	                 GError **error);
+	json_t *(*grade)(const Assignment *assignment, Container *container, Files *submission, GError **error);
 	GDestroyNotify free_state;
+	char *(*declared_image)(const File *marker); /* it or its answer may be NULL */
 } Format;
+
+#define ANY_SCORE G_MAXINT64
 
 /* A solution that comes with the assignment, and what it should get. */
 typedef struct {
@@ -33,27 +48,33 @@ struct Assignment {
 	Files *prepared;
 	Node *options_node;
 	RunOptions options;
-	GStrv variables;
+	ContainerSpec spec;
+	Files *in_image; /* what the image holds at the formats' paths */
+	GPtrArray *variables;
+	GString *packages; /* of Debian and Ubuntu, that its tests use */
 	GPtrArray *samples;
 	Files *empty; /* the files of an empty submission, beside those that the first sample has */
 	Points empty_score;
 	Sandbox *sandbox;
+	Host *host;
 	Progress progress;
 	const Format *format;
 	void *state;
 };
 
-/*
- * `bundle` is the folder as an archive, `options` the registry's JSON and `prepared` what
- * `assignment_pack_prepared` gave earlier. The last two may be NULL.
- */
-Assignment *assignment_open(Sandbox *sandbox, GBytes *bundle, const char *options, GBytes *prepared,
-                            GError **error);
+typedef struct {
+	GBytes *bundle;      /* the folder as an archive */
+	const char *options; /* the registry's, as JSON; or NULL */
+	GBytes *prepared;    /* what `assignment_pack_prepared` gave earlier; or NULL */
+	gboolean networked;
+} AssignmentSource;
+
+Assignment *assignment_open(Sandbox *sandbox, Host *host, const AssignmentSource *source, GError **error);
 void assignment_free(Assignment *assignment);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Assignment, assignment_free)
 
-/* Reads a folder into a bundle. Needs no sandbox. */
-GBytes *assignment_bundle(const char *folder, GError **error);
+/* bundle.c: reads a folder or an archive. NULL is an empty folder. Needs no sandbox. */
+GBytes *assignment_bundle(const char *path, GError **error);
 GBytes *assignment_pack_prepared(const Assignment *assignment, GError **error);
 
 /* Always returns a report. */
@@ -71,3 +92,7 @@ gboolean assignment_check(const Assignment *assignment, GString *log, GError **e
 
 /* Puts the registry's limits on memory and processes in place of those in `limits`. */
 void assignment_apply_resources(const Assignment *assignment, Limits *limits);
+/* Sets both time limits to the registry's timeout. */
+void assignment_apply_timeout(const Assignment *assignment, guint64 usual_minutes, Limits *limits);
+/* `packages` is a space-separated list, or NULL. */
+void assignment_use_packages(Assignment *assignment, const char *packages);

@@ -97,7 +97,7 @@ static Files *empty_submission(const Assignment *assignment)
 
 static gboolean check_empty(const Assignment *assignment, GString *log, guint *wrong, GError **error)
 {
-	if (assignment->empty_score == G_MAXINT64)
+	if (assignment->empty_score == ANY_SCORE)
 		return TRUE;
 
 	g_autoptr(Files) empty = empty_submission(assignment);

@@ -141,6 +141,29 @@ PGresult *spool_query(Spool *spool, const char *sql, const Parameter *parameters
 	return result;
 }
 
+json_t *spool_call(Spool *spool, const char *function, const Parameter *parameters, gsize count,
+                    GError **error)
+{
+	g_autoptr(GString) sql = g_string_new(NULL);
+	json_error_t problem;
+
+	g_string_printf(sql, "SELECT gradespool.%s(", function);
+	for (gsize i = 1; i <= count; i++)
+		g_string_append_printf(sql, "$%zu%s", i, i < count ? ", " : ")::text");
+
+	g_autoptr(PGresult) result = spool_query(spool, sql->str, parameters, count, error);
+
+	if (!result || PQgetisnull(result, 0, 0))
+		return NULL;
+
+	json_t *answer = json_loads(PQgetvalue(result, 0, 0), 0, &problem);
+
+	if (!answer)
+		g_set_error(error, SPOOL_ERROR, SPOOL_REFUSED, "%s returned bad JSON: %s", function,
+		            problem.text);
+	return answer;
+}
+
 char *result_text(const PGresult *result, int column)
 {
 	return PQgetisnull(result, 0, column) ? NULL : g_strdup(PQgetvalue(result, 0, column));

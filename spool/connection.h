@@ -24,6 +24,8 @@ gboolean connection_fail(PGconn *connection, const PGresult *result, GError **er
  */
 PGresult *spool_query(Spool *spool, const char *sql, const Parameter *parameters, gsize count,
                       GError **error);
+/* Calls a function of the schema that returns JSON. NULL, with no error, if it returned NULL. */
+json_t *spool_call(Spool *spool, const char *function, const Parameter *parameters, gsize count, GError **error);
 /* Of the first row; NULL for NULL. */
 char *result_text(const PGresult *result, int column);
 GBytes *result_bytes(const PGresult *result, int column);

@@ -8,9 +8,10 @@ EMBED(keys, "sql/002_keys.sql")
 EMBED(reading, "sql/003_reading.sql")
 EMBED(api, "sql/004_api.sql")
 EMBED(worker, "sql/005_worker.sql")
-EMBED(roles, "sql/006_roles.sql")
+EMBED(images, "sql/006_images.sql")
+EMBED(roles, "sql/007_roles.sql")
 
-static GBytes *(*const migrations[])(void) = {tables, keys, reading, api, worker, roles};
+static GBytes *(*const migrations[])(void) = {tables, keys, reading, api, worker, images, roles};
 
 static const char preamble[] =
 	"BEGIN; SELECT pg_advisory_xact_lock(hashtext('gradespool migrate'));"

@@ -15,6 +15,7 @@ void claim_clear(Claim *claim)
 void stored_version_clear(StoredVersion *version)
 {
 	g_free(version->options);
+	g_free(version->course);
 	g_bytes_unref(version->bundle);
 	g_bytes_unref(version->prepared);
 }
@@ -27,21 +28,61 @@ void claim_end_clear(ClaimEnd *end)
 	g_bytes_unref(end->prepared);
 }
 
-gboolean spool_worker_beat(Spool *spool, const WorkerName *worker, GError **error)
+static gboolean perform(Spool *spool, const char *sql, const Parameter *parameters, gsize count, GError **error)
 {
-	g_autoptr(PGresult) result =
-		spool_query(spool, "SELECT gradespool.worker_heartbeat($1, $2, $3)",
-	                    PARAMETERS({worker->id}, {worker->node}, {worker->lease_ms}), error);
+	g_autoptr(PGresult) result = spool_query(spool, sql, parameters, count, error);
 
 	return result != NULL;
 }
 
+gboolean spool_worker_beat(Spool *spool, const WorkerName *worker, GError **error)
+{
+	return perform(spool, "SELECT gradespool.worker_heartbeat($1, $2, $3)", PARAMETERS({worker->id}, {worker->node}, {worker->lease_ms}), error);
+}
+
 gboolean spool_worker_retire(Spool *spool, const WorkerName *worker, GError **error)
 {
-	g_autoptr(PGresult) result =
-		spool_query(spool, "SELECT gradespool.worker_retire($1)", PARAMETERS({worker->id}), error);
+	return perform(spool, "SELECT gradespool.worker_retire($1)", PARAMETERS({worker->id}), error);
+}
 
+json_t *spool_job_history(Spool *spool, const char *job_id, GError **error)
+{
+	return spool_call(spool, "worker_job_history", PARAMETERS({job_id}), error);
+}
+
+gboolean spool_image_find(Spool *spool, const char *version, const char *inputs, json_t **image, GError **error)
+{
+	*image = spool_call(spool, "worker_image_find", PARAMETERS({version}, {inputs}), error);
+	return *error == NULL;
+}
+
+gboolean spool_image_get_chunk(Spool *spool, const char *digest, guint number, GBytes **chunk, GError **error)
+{
+	g_autofree char *place = g_strdup_printf("%u", number);
+	g_autoptr(PGresult) result = spool_query(spool, "SELECT gradespool.worker_image_get_chunk($1, $2)", PARAMETERS({digest}, {place}), error);
+
+	*chunk = result ? result_bytes(result, 0) : NULL;
 	return result != NULL;
+}
+
+gboolean spool_image_put_chunk(Spool *spool, const char *digest, guint number, GBytes *chunk, GError **error)
+{
+	g_autofree char *place = g_strdup_printf("%u", number);
+
+	return perform(spool, "SELECT gradespool.worker_image_put_chunk($1, $2, $3)", PARAMETERS({digest}, {place}, {.bytes = chunk}), error);
+}
+
+gboolean spool_image_keep(Spool *spool, const char *version, const char *inputs, const char *description, guint chunks,
+                          GError **error)
+{
+	g_autofree char *count = g_strdup_printf("%u", chunks);
+
+	return perform(spool, "SELECT gradespool.worker_image_keep($1, $2, $3, $4)", PARAMETERS({version}, {inputs}, {description}, {count}), error);
+}
+
+gboolean spool_images_prune(Spool *spool, GError **error)
+{
+	return perform(spool, "SELECT gradespool.worker_images_prune()", NULL, 0, error);
 }
 
 gboolean spool_claim_take(Spool *spool, const WorkerName *worker, Claim *claim, GError **error)
@@ -63,7 +104,7 @@ gboolean spool_version_fetch(Spool *spool, const char *id, StoredVersion *versio
 
 	if (result)
 		*version = (StoredVersion){result_text(result, 0), result_bytes(result, 1),
-		                           result_bytes(result, 2)};
+		                           result_bytes(result, 2), result_text(result, 3)};
 	return result != NULL;
 }
 

@@ -19,6 +19,7 @@ typedef struct {
 typedef struct {
 	char *options;
 	GBytes *bundle, *prepared;
+	char *course;
 } StoredVersion;
 
 void claim_clear(Claim *claim);
@@ -31,6 +32,16 @@ gboolean spool_worker_retire(Spool *spool, const WorkerName *worker, GError **er
 /* Counts as a heartbeat. */
 gboolean spool_claim_take(Spool *spool, const WorkerName *worker, Claim *claim, GError **error);
 gboolean spool_version_fetch(Spool *spool, const char *id, StoredVersion *version, GError **error);
+
+json_t *spool_job_history(Spool *spool, const char *job_id, GError **error);
+
+/* Both leave their answer NULL if there is none. */
+gboolean spool_image_find(Spool *spool, const char *version, const char *inputs, json_t **image, GError **error);
+gboolean spool_image_get_chunk(Spool *spool, const char *digest, guint number, GBytes **chunk, GError **error);
+gboolean spool_image_put_chunk(Spool *spool, const char *digest, guint number, GBytes *chunk, GError **error);
+gboolean spool_image_keep(Spool *spool, const char *version, const char *inputs, const char *description, guint chunks,
+                          GError **error);
+gboolean spool_images_prune(Spool *spool, GError **error);
 
 /* How a claim ends: with a report, with a version's log, or else with the cause for which it is given back.
  */

@@ -43,6 +43,8 @@ CREATE TABLE versions (
     number integer NOT NULL,
     bundle_sha256 bytea NOT NULL REFERENCES blobs,  -- the assignment's folder, as a tar archive
     options jsonb NOT NULL,                         -- what the registry says about running it
+    rebuilds_image boolean NOT NULL,
+    image text,                                     -- a digest; null for the host's
     key_id integer NOT NULL REFERENCES api_keys,
     created_at timestamptz NOT NULL DEFAULT now(),
     state text NOT NULL DEFAULT 'preparing' CHECK (state IN ('preparing', 'ready', 'failed')),

@@ -1,21 +1,24 @@
 -- The one place that decides what a student may see. Results are stored whole and filtered when read.
 
+-- A report's `visibilities` names those of its own keys that have one, as a test has.
 CREATE FUNCTION student_report(report jsonb) RETURNS jsonb LANGUAGE plpgsql IMMUTABLE AS $$
 DECLARE
+    unseen text[] := ARRAY(SELECT key FROM jsonb_each_text('{"log": "hidden", "results": "hidden"}'
+                                                           || coalesce(report -> 'visibilities', '{}'))
+                           WHERE value <> 'visible');
     shown record;
 BEGIN
-    report := report - 'log';
     SELECT coalesce(jsonb_agg(test ORDER BY place), '[]') AS tests, count(*) AS count,
            coalesce(sum((test -> 'score')::numeric), 0) AS score,
            coalesce(sum((test -> 'max_score')::numeric), 0) AS max_score
     INTO shown
     FROM jsonb_array_elements(report -> 'tests') WITH ORDINALITY AS t (test, place)
     WHERE coalesce(test ->> 'visibility', 'visible') = 'visible';
-    IF shown.count = jsonb_array_length(report -> 'tests') THEN
-        RETURN report;
+    IF shown.count = jsonb_array_length(report -> 'tests') AND NOT 'score' = ANY (unseen) THEN
+        RETURN report - unseen;
     END IF;
-    RETURN report || jsonb_build_object('tests', shown.tests, 'score', shown.score, 'max_score', shown.max_score,
-                                        'withheld', jsonb_array_length(report -> 'tests') - shown.count);
+    RETURN report - unseen || jsonb_build_object('tests', shown.tests, 'score', shown.score, 'max_score', shown.max_score,
+                                                 'withheld', jsonb_array_length(report -> 'tests') - shown.count);
 END $$;
 
 -- Null where there is no score, or nothing to score out of.

@@ -135,6 +135,7 @@ DECLARE
     assignment assignments;
     version versions;
     digest bytea;
+    rebuild boolean := coalesce((settings -> 'rebuild')::boolean, false);
 BEGIN
     IF key.role IS DISTINCT FROM 'staff' THEN
         RETURN refusal('key');
@@ -147,17 +148,17 @@ BEGIN
     WHERE a.id = assignment.id
       AND (a.description, a.enabled) <> (settings ->> 'description', (settings -> 'enabled')::boolean);
     IF FOUND THEN
-        PERFORM audit('key:' || key.name, 'policy_changed', key.course_id, NULL, subject || (settings - 'options'));
+        PERFORM audit('key:' || key.name, 'policy_changed', key.course_id, NULL, subject || (settings - '{options,rebuild}'::text[]));
     END IF;
 
     digest := blob_store(bundle);
     SELECT * INTO version FROM versions v WHERE v.assignment_id = assignment.id AND v.state <> 'failed'
     ORDER BY v.number DESC LIMIT 1;
-    IF version.bundle_sha256 = digest AND version.options = settings -> 'options' THEN
+    IF version.bundle_sha256 = digest AND version.options = settings -> 'options' AND NOT rebuild THEN
         RETURN version_of(version) || '{"unchanged": true}';
     END IF;
-    INSERT INTO versions (assignment_id, number, bundle_sha256, options, key_id)
-    SELECT assignment.id, coalesce(max(v.number), 0) + 1, digest, settings -> 'options', key.id
+    INSERT INTO versions (assignment_id, number, bundle_sha256, options, rebuilds_image, key_id)
+    SELECT assignment.id, coalesce(max(v.number), 0) + 1, digest, settings -> 'options', rebuild, key.id
     FROM versions v WHERE v.assignment_id = assignment.id
     RETURNING * INTO version;
     INSERT INTO queue (version_id, course_id, priority) VALUES (version.id, key.course_id, 0);

@@ -124,11 +124,29 @@ BEGIN
     RETURN NEXT;
 END $$;
 
-CREATE FUNCTION worker_version(version integer) RETURNS TABLE (options text, bundle bytea, prepared bytea)
+CREATE FUNCTION worker_version(version integer) RETURNS TABLE (options text, bundle bytea, prepared bytea, course text)
 LANGUAGE sql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
-    SELECT v.options::text, b.content, p.content
+    SELECT v.options::text, b.content, p.content,
+           (SELECT c.name FROM assignments a JOIN courses c ON c.id = a.course_id WHERE a.id = v.assignment_id)
     FROM versions v JOIN blobs b ON b.sha256 = v.bundle_sha256 LEFT JOIN blobs p ON p.sha256 = v.prepared_sha256
     WHERE v.id = version
+$$;
+
+-- For graders that count a student's attempts themselves. Only the latest has its results, which can be large.
+CREATE FUNCTION worker_job_history(job text) RETURNS jsonb LANGUAGE sql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
+    SELECT jsonb_build_object(
+        'number', s.id, 'received_at', rfc3339(s.received_at), 'username', s.username, 'assignment', a.name,
+        'assignment_number', a.id, 'course_number', a.course_id,
+        'published_at', (SELECT rfc3339(min(v.created_at)) FROM versions v WHERE v.assignment_id = a.id),
+        'earlier', (SELECT jsonb_agg(jsonb_build_object('received_at', rfc3339(e.received_at), 'score', e.score)
+                                     || CASE WHEN e.is_latest THEN jsonb_build_object('results', coalesce(e.report -> 'results', '{}'))
+                                             ELSE '{}' END ORDER BY e.id)
+                    FROM (SELECT p.id, p.received_at, x.score, x.report, p.id = max(p.id) OVER () AS is_latest
+                          FROM submissions p
+                          JOIN results x ON x.run_id = (SELECT max(r.id) FROM runs r WHERE r.submission_id = p.id)
+                          WHERE p.assignment_id = a.id AND p.username = s.username AND p.id < s.id
+                            AND (x.fault IS DISTINCT FROM 'submission' OR x.score IS NOT NULL)) e))
+    FROM submissions s JOIN assignments a ON a.id = s.assignment_id WHERE s.job_id = job
 $$;
 
 -- A row of nulls unless the worker still holds that claim.

@@ -55,6 +55,10 @@ def postgres_program(name):
     return max(glob.glob(f"/usr/lib/postgresql/*/bin/{name}"), key=lambda path: float(path.split("/")[4]))
 
 
+def image_stores():
+    return {name: value for name, value in os.environ.items() if name.startswith(("CONTAINERS_", "DOCKER_"))}
+
+
 def start_time(pid):
     """With its number, this names a process for good. None once it has ended."""
     try:
@@ -135,7 +139,7 @@ class Stack:
         with open(self.folder / f"{name}.log", "a", opener=lambda path, flags: os.open(path, flags, 0o600)) as log:
             child = subprocess.Popen(
                 command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, cwd=self.folder, start_new_session=True,
-                user=user, group=pwd.getpwnam(user).pw_gid, extra_groups=[], env={"PATH": "/usr/sbin:/usr/bin:/bin"})
+                user=user, group=pwd.getpwnam(user).pw_gid, extra_groups=[], env={"PATH": "/usr/sbin:/usr/bin:/bin"} | image_stores())
         self.children[name] = child
         self.processes[name] = (child.pid, start_time(child.pid))
 
@@ -182,7 +186,7 @@ class Stack:
         self.await_service("api", address.exists)
 
     def start_graderd(self, name="graderd"):
-        settings = {"database": self.database("worker")} | self.settings["graderd"]
+        settings = {"database": self.database("worker"), "state": str(self.folder / name)} | self.settings["graderd"]
         (self.folder / f"{name}.log").touch(0o600)
         before = self.log(name).count("ready")
         self.spawn(name, [PROGRAMS / "graderd", "--config", self.own(f"{name}.json", "root", json.dumps(settings))])

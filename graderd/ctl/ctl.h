@@ -1,5 +1,6 @@
 #pragma once
 
+#include "config/settings.h"
 #include "graders/assignment.h"
 
 /* The account in which students' files and output are handled. */
@@ -11,7 +12,24 @@ typedef struct {
 	const GOptionEntry *options;
 	/* An error is printed and gives status 1, as does returning FALSE without one. */
 	gboolean (*run)(char **operands, GError **error);
+	gboolean is_local; /* it takes `local_options` too */
 } Command;
+
+#define EXPORTED_BUNDLE "assignment.tar"
+#define EXPORTED_PREPARED "prepared.tar"
+
+/* local.c */
+typedef struct {
+	GPtrArray *sandboxes;
+	Assignment *assignment;
+} Local;
+
+extern const GOptionEntry local_options[];
+gboolean local_open(Local *local, const char *folder, guint sandboxes, GError **error);
+void local_clear(Local *local);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Local, local_clear)
+/* Errors in an assignment name its files, and this says whose they are. Returns FALSE. */
+gboolean local_blame(const char *folder, GError **error);
 
 /* terminal.c */
 gboolean output_is_coloured(void);

@@ -6,7 +6,6 @@
 static gboolean as_json;
 static char *csv_path;
 static int jobs;
-static char *runtime;
 
 typedef struct {
 	gboolean several, any_fault;
@@ -33,14 +32,6 @@ static void print_graded(const char *path, json_t *report, gpointer data)
 	print_report(report, as_json);
 }
 
-/* Errors in an assignment name its files, and this says whose they are. */
-static gboolean blame_folder(const char *folder, GError **error)
-{
-	if (fault_of(*error) == FAULT_GRADER)
-		g_prefix_error(error, "%s: ", folder);
-	return FALSE;
-}
-
 static gboolean grade(char **operands, GError **error)
 {
 	char **paths = operands + 1;
@@ -52,59 +43,42 @@ static gboolean grade(char **operands, GError **error)
 		if (access(*path, R_OK) < 0)
 			return fail_errno(error, "cannot read %s", *path);
 
-	g_autoptr(GPtrArray) sandboxes = intake_open_sandboxes(
-		MIN(count, jobs > 0 ? (guint)jobs : g_get_num_processors()), runtime, error);
-	g_autoptr(GBytes) bundle = sandboxes ? assignment_bundle(operands[0], error) : NULL;
-	g_autoptr(Assignment) assignment =
-		bundle ? assignment_open(sandboxes->pdata[0], bundle, NULL, NULL, error) : NULL;
+	g_auto(Local) local = {0};
 
-	if (!assignment)
-		return blame_folder(operands[0], error);
-	assignment->progress = count == 1 ? progress_show_tests : NULL;
-	return pool_grade(assignment, sandboxes, paths, print_graded, &output, error) &&
+	if (!local_open(&local, operands[0], MIN(count, jobs > 0 ? (guint)jobs : g_get_num_processors()), error))
+		return FALSE;
+	local.assignment->progress = count == 1 ? progress_show_tests : NULL;
+	return pool_grade(local.assignment, local.sandboxes, paths, print_graded, &output, error) &&
 	       (!csv_path || csv_write(csv_path, rows, error)) && !output.any_fault;
 }
 
 static gboolean check(char **operands, GError **error)
 {
-	g_autoptr(GPtrArray) sandboxes = intake_open_sandboxes(1, runtime, error);
-	g_autoptr(GBytes) bundle = sandboxes ? assignment_bundle(operands[0], error) : NULL;
-	g_autoptr(Assignment) assignment =
-		bundle && sandbox_drop_root(GRADING_USER, error)
-			? assignment_open(sandboxes->pdata[0], bundle, NULL, NULL, error)
-			: NULL;
 	g_autoptr(GString) log = g_string_new(NULL);
+	g_auto(Local) local = {0};
 
-	if (!assignment)
-		return blame_folder(operands[0], error);
-	assignment->progress = progress_show_tests;
+	if (!local_open(&local, operands[0], 1, error) || !sandbox_drop_root(GRADING_USER, error))
+		return FALSE;
+	local.assignment->progress = progress_show_tests;
 
-	gboolean sound = assignment_check(assignment, log, error);
+	gboolean sound = assignment_check(local.assignment, log, error);
 
-	if (assignment->samples->len == 0)
-		g_string_append(log,
-		                "note    there is no solution here to show that the tests can be passed");
+	if (local.assignment->samples->len == 0)
+		g_string_append(log, "note    there is no solution here to show that the tests can be passed");
 	print_line(log->str);
-	return sound || blame_folder(operands[0], error);
+	return sound || local_blame(operands[0], error);
 }
-
-#define RUNTIME_OPTION                                                                                       \
-	{                                                                                                    \
-		"runtime", 0, 0, G_OPTION_ARG_STRING, &runtime, "Use crun or runc", "NAME"                   \
-	}
 
 static const GOptionEntry grade_options[] = {
 	{"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print one report a line, as JSON"},
 	{"csv", 0, 0, G_OPTION_ARG_FILENAME, &csv_path,
          "Write a row for each submission to FILE, or - for the output", "FILE"},
 	{"jobs", 'j', 0, G_OPTION_ARG_INT, &jobs, "Grade N at a time, instead of one for each core", "N"},
-	RUNTIME_OPTION,
 	{0},
 };
-static const GOptionEntry check_options[] = {RUNTIME_OPTION, {0}};
 
 const Command command_grade = {
 	"grade", "FOLDER SUBMISSION...", "Grade folders, archives or files here", 2, G_MAXUINT, grade_options,
-	grade};
+	grade, .is_local = TRUE};
 const Command command_check = {"check",       "FOLDER", "Hold an assignment to its sample solutions", 1, 1,
-                               check_options, check};
+                               NULL, check, .is_local = TRUE};

@@ -3,17 +3,17 @@
 
 #include <stdio.h>
 
-extern const Command command_new, command_grade, command_check, command_schema, command_apply, command_submit,
+extern const Command command_new, command_grade, command_check, command_export, command_gradescope, command_schema, command_apply, command_submit,
 	command_migrate;
 
 static const Command *const commands[] = {&command_new,   &command_grade,  &command_check,   &command_schema,
-                                          &command_apply, &command_submit, &command_migrate, NULL};
+                                          &command_apply, &command_submit, &command_migrate, &command_export, &command_gradescope, NULL};
 
 static void print_usage(FILE *stream)
 {
 	fputs("Usage: gradectl COMMAND ...\n\n", stream);
 	for (const Command *const *command = commands; *command; command++)
-		fprintf(stream, "  %-8s %-24s %s\n", (*command)->name, (*command)->operands,
+		fprintf(stream, "  %-10s %-22s %s\n", (*command)->name, (*command)->operands,
 		        (*command)->summary);
 	fputs("\nEach command takes --help.\n", stream);
 }
@@ -28,6 +28,8 @@ static int run(const Command *command, int argc, char **argv)
 
 	g_option_context_set_summary(context, command->summary);
 	g_option_context_add_main_entries(context, rest, NULL);
+	if (command->is_local)
+		g_option_context_add_main_entries(context, local_options, NULL);
 	if (command->options)
 		g_option_context_add_main_entries(context, command->options, NULL);
 

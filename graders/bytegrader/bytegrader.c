@@ -1,5 +1,5 @@
 /* The grader.py format. shim.py explains the boundary between the grader and what it starts. */
-#include "graders/assignment.h"
+#include "graders/image.h"
 
 #include <math.h>
 #include <string.h>
@@ -17,7 +17,9 @@ static const Limits default_limits = {.memory = GIB, .processes = 256, .output =
 
 typedef struct {
 	GBytes *source;
-	Files *others; /* the assignment's files but grader.py */
+	char *path;         /* where it would be */
+	const char *folder; /* at the top of that path */
+	Files *others;      /* what is there beside graders */
 	gboolean has_private;
 } Grader;
 
@@ -26,12 +28,15 @@ static void grader_free(gpointer data)
 	Grader *grader = data;
 
 	g_tree_unref(grader->others);
+	g_free(grader->path);
 	g_free(grader);
 }
 
 static gboolean is_private(const char *path)
 {
-	return g_ascii_strncasecmp(path, PRIVATE, strlen(PRIVATE)) == 0 && strchr("/", path[strlen(PRIVATE)]);
+	g_autofree char *bounded = g_strconcat("/", path, "/", NULL);
+
+	return strcasestr(bounded, "/" PRIVATE "/") != NULL;
 }
 
 static void stamp_staff_file(const File *file, WireFile *stamp)
@@ -43,24 +48,18 @@ static void stamp_staff_file(const File *file, WireFile *stamp)
 	}
 }
 
-/* So that make builds again what the student's machine built. */
-static void stamp_student_file(const File *file, WireFile *stamp)
-{
-	if (file_is_compiled(file))
-		stamp->modified_at -= 3600;
-}
-
 static gboolean run_shim(const Assignment *assignment, Container *container, Files *submission,
                          Outcome *outcome, GError **error)
 {
 	const Grader *grader = assignment->state;
-	guint64 minutes = assignment->options.timeout_minutes;
 	g_autoptr(GBytes) shim = shim_source();
 	Step step = {
 		.arguments = (const char *[]){"python3", "-Bsc", g_bytes_get_data(shim, NULL),
-	                                      submission ? "grade" : "check", NULL},
+	                                      submission ? "grade" : "check", grader->path, NULL},
 		.folder = "/tmp/grading",
+		.aside_folder = grader->folder,
 		/* A link that the student leaves must not lead the grader to its own secrets. */
+		.variables = (const char *[]){grader->has_private ? "GRADESPOOL_PRIVATE=1" : NULL, NULL},
 		.flags = STEP_SUPERVISOR | STEP_KEEP | STEP_RESULT | STEP_MERGE_OUTPUT |
 	                 (grader->has_private ? STEP_NO_LINKS : 0),
 		.limits = default_limits,
@@ -69,8 +68,8 @@ static gboolean run_shim(const Assignment *assignment, Container *container, Fil
 	};
 
 	assignment_apply_resources(assignment, &step.limits);
-	step.limits.cpu_ms = step.limits.wall_ms = (minutes ? minutes : DEFAULT_TIMEOUT_MINUTES) * 60 * 1000;
-	if (!(step.layers[0] = container_put(container, submission, stamp_student_file, error)) ||
+	assignment_apply_timeout(assignment, DEFAULT_TIMEOUT_MINUTES, &step.limits);
+	if (!(step.layers[0] = container_put(container, submission, stamp_stale, error)) ||
 	    !(step.aside = container_put(container, grader->others, stamp_staff_file, error)) ||
 	    !container_run(container, &step, outcome, error))
 		return FALSE;
@@ -83,24 +82,54 @@ static gboolean run_shim(const Assignment *assignment, Container *container, Fil
 	return fail(error, FAULT_GRADER, "grader.py %s\n%s", end, log);
 }
 
+/* Where ByteGrader looks for it. An image's own grader is the one that it was built to run. */
+static const File *find_in_image(const Assignment *assignment)
+{
+	const Node *chosen = node_get(assignment->options.environment, "GRADER_ASSIGNMENT");
+	const char *name = g_environ_getenv((char **)assignment->variables->pdata, "GRADER_ASSIGNMENT");
+	g_autofree char *named = chosen || name ? g_build_filename("assignments", chosen ? chosen->text : name, "grader.py", NULL) : NULL;
+	const File *usual = files_get(assignment->in_image, "assignment/grader.py");
+
+	if (named)
+		return files_get(assignment->in_image, named);
+	return usual ? usual : files_get(assignment->in_image, "assignments/grader.py");
+}
+
+/* One image may hold several assignments, whose graders are as secret as this one. */
+static void take_others(Grader *grader, Files *files)
+{
+	g_autoptr(GPtrArray) all = files_list(files);
+
+	EACH (File, file, all) {
+		g_autofree char *folder = g_path_get_dirname(file->path);
+
+		if (g_ascii_strcasecmp(path_name(file->path), "grader.py") == 0 || g_str_has_prefix(file->path, SHARED_CONTEXT))
+			continue;
+		grader->has_private |= is_private(file->path);
+		files_add(grader->others, file->path, file->mode, file->content);
+		if (is_private(folder))
+			files_add(grader->others, folder, MODE_FOLDER, NULL);
+	}
+}
+
 static gboolean load(Assignment *assignment, const File *marker, Container *container, GError **error)
 {
+	const File *built_in = find_in_image(assignment);
 	Grader *grader = assignment->state = g_new0(Grader, 1);
-	g_autoptr(GPtrArray) all = files_list(assignment->files);
 	g_auto(Outcome) outcome = {0};
 
-	*grader = (Grader){.source = marker->content, .others = files_new()};
-	EACH (File, file, all) {
-		grader->has_private |= is_private(file->path);
-		if (file != marker)
-			files_add(grader->others, file->path, file->mode, file->content);
-	}
-	if (grader->has_private)
-		files_add(grader->others, PRIVATE, MODE_FOLDER, NULL);
+	*grader = (Grader){.path = g_strconcat("/", built_in ? built_in->path : "assignment/grader.py", NULL), .others = files_new()};
+	grader->folder = g_str_has_prefix(grader->path, ASIDE_FOLDER "s/") ? ASIDE_FOLDER "s" : ASIDE_FOLDER;
+	if (!built_in && !marker)
+		return fail(error, FAULT_GRADER, "the image has no grader.py in /assignment, or where GRADER_ASSIGNMENT says");
+	grader->source = (built_in ? built_in : marker)->content;
+
+	g_autoptr(Files) beside = built_in ? files_below(assignment->in_image, grader->folder + 1) : g_tree_ref(assignment->files);
+
+	take_others(grader, beside);
+	assignment_use_packages(assignment, "python3");
 	if (files_get(assignment->files, SOLUTION))
 		assignment_add_sample(assignment, SOLUTION, files_below(assignment->files, SOLUTION), "100%");
-	/* The format has no way to say what empty files may score. */
-	assignment->empty_score = G_MAXINT64;
 	if (files_get(assignment->prepared, "checked"))
 		return TRUE;
 	files_add_text(assignment->prepared, "checked", "");
@@ -158,4 +187,4 @@ static json_t *grade(const Assignment *assignment, Container *container, Files *
 	return report;
 }
 
-const Format format_bytegrader = {{"grader.py"}, load, grade, grader_free};
+const Format format_bytegrader = {{"grader.py"}, {"assignment", "assignments"}, load, grade, grader_free};

@@ -12,7 +12,7 @@ import sys
 
 STUDENT, GRADER = 1000, 1001
 RESULT_FD = 3
-GRADER_PATH = "/assignment/grader.py"
+GRADER_PATH = sys.argv.pop()
 Module = type(sys)
 
 
@@ -47,7 +47,7 @@ def become_student() -> None:
 def become_grader() -> None:
     os.setresgid(STUDENT, STUDENT, GRADER)
     os.setresuid(STUDENT, STUDENT, GRADER)
-    if os.path.isdir("/assignment/private"):
+    if os.environ.pop("GRADESPOOL_PRIVATE", ""):
         import ctypes
         ctypes.CDLL(None).setfsgid(GRADER)
     os.set_inheritable(RESULT_FD, False)
@@ -61,7 +61,7 @@ def load_grader(source: bytes) -> "dict[str, object]":
     setattr(result, "GradingResult", GradingResult)
     grader = sys.modules["grader"] = Module("grader")
     grader.__file__ = GRADER_PATH
-    sys.path.append("/assignment")
+    sys.path.append(os.path.dirname(GRADER_PATH))
     exec(compile(source, GRADER_PATH, "exec"), vars(grader))
     return vars(grader)
 

@@ -10,7 +10,7 @@
 #define DOCUMENT_ENDINGS ".jar .apk .docx .xlsx .pptx .odt .ods .npz .pt .pth .keras .sb3 .csv.gz"
 #define SOURCE_ENDINGS                                                                                               \
 	".c .h .cc .cpp .cxx .hpp .hh .s .asm .ino .py .java .js .mjs .cjs .sh .mk .cmake .toml .rs .go .html .css " \
-	"makefile cmakelists.txt package.json"
+	"makefile cmakelists.txt package.json dockerfile run_autograder"
 
 static gboolean has_magic(GBytes *content, gsize offset, const char *magic)
 {
@@ -27,6 +27,12 @@ gboolean file_is_compiled(const File *file)
 	return S_ISREG(file->mode) &&
 	       (has_magic(content, 0, "\177ELF") || has_magic(content, 0, "\xcf\xfa\xed\xfe") ||
 	        has_magic(content, 0, "\xca\xfe\xba\xbe") || path_ends_in(file->path, ".o .exe .gch .pch"));
+}
+
+void stamp_stale(const File *file, WireFile *stamp)
+{
+	if (file_is_compiled(file))
+		stamp->modified_at -= 3600;
 }
 
 static gboolean is_archive(const File *file)

@@ -12,7 +12,7 @@ typedef struct {
 } Upload;
 
 /* Opens sandboxes whose reader is the archive reader. */
-GPtrArray *intake_open_sandboxes(guint count, const char *runtime, GError **error);
+GPtrArray *intake_open_sandboxes(guint count, SandboxOptions options, GError **error);
 
 /* An archive's files, safe to write anywhere. What is wrong with it is the submission's fault. */
 Files *intake_unpack(Sandbox *sandbox, GBytes *archive, guint64 max_size, GError **error);
@@ -30,3 +30,5 @@ gboolean intake_check_tree(Files *files, GError **error);
 
 /* Whether it is an object file or a program, for any system. */
 gboolean file_is_compiled(const File *file);
+/* A FileStamp that makes such files the oldest, so that make builds again what the student's machine built. */
+void stamp_stale(const File *file, WireFile *stamp);

@@ -115,10 +115,11 @@ static void read_archive(int input, int output)
 		wire_send(output, FRAME_END, NULL, 0, NULL, 0);
 }
 
-GPtrArray *intake_open_sandboxes(guint count, const char *runtime, GError **error)
+GPtrArray *intake_open_sandboxes(guint count, SandboxOptions options, GError **error)
 {
 	/* The reader can open no file, so it inherits the time zone and the UTF-8 locale that libarchive
 	 * needs. */
 	tzset();
-	return sandboxes_open(count, runtime, read_archive, error);
+	options.reader = read_archive;
+	return sandboxes_open(count, &options, error);
 }

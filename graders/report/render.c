@@ -55,15 +55,31 @@ static char *describe_score(const json_t *object)
 	                       json_number_value(json_object_get(object, "max_score")));
 }
 
+static void add_findings(Page *page, int indent, const json_t *test)
+{
+	g_autofree char *hint = report_text(test, "hint") ? g_strconcat("Hint: ", report_text(test, "hint"), NULL) : NULL;
+	const json_t *detail;
+	gsize i;
+
+	if (!report_says(test, "verdict", "passed"))
+		add_lines(page, indent, report_text(test, "description"), FALSE);
+	add_lines(page, indent, report_text(test, "message"), FALSE);
+	json_array_foreach (json_object_get(test, "details"), i, detail) {
+		g_string_append_printf(page->text, "%*s", indent, "");
+		add_styled(page, NULL, report_text(detail, "label"), -1);
+		g_string_append(page->text, ":\n");
+		add_lines(page, indent + 2, report_text(detail, "text"), report_says(detail, "format", "diff"));
+	}
+	add_lines(page, indent, hint, FALSE);
+}
+
 static void add_test(Page *page, const json_t *test)
 {
 	gboolean passed = report_says(test, "verdict", "passed"),
 		 skipped = report_says(test, "verdict", "skipped");
 	g_autofree char *score = describe_score(test);
 	g_autofree char *verdict = g_strdelimit(g_strdup(report_text(test, "verdict")), "_", ' ');
-	const char *visibility = report_text(test, "visibility"), *hint = report_text(test, "hint");
-	const json_t *detail;
-	gsize i;
+	const char *visibility = report_text(test, "visibility");
 
 	add_styled(page,
 	           passed    ? GREEN
@@ -80,20 +96,15 @@ static void add_test(Page *page, const json_t *test)
 	if (!passed && !skipped)
 		g_string_append_printf(page->text, ": %s", verdict);
 	g_string_append_c(page->text, '\n');
-	if (!passed)
-		add_lines(page, 6, report_text(test, "description"), FALSE);
-	add_lines(page, 6, report_text(test, "message"), FALSE);
-	json_array_foreach (json_object_get(test, "details"), i, detail) {
-		g_string_append(page->text, "      ");
-		add_styled(page, NULL, report_text(detail, "label"), -1);
-		g_string_append(page->text, ":\n");
-		add_lines(page, 8, report_text(detail, "text"), report_says(detail, "format", "diff"));
-	}
-	if (hint) {
-		g_autofree char *labelled = g_strconcat("Hint: ", hint, NULL);
+	add_findings(page, 6, test);
+}
 
-		add_lines(page, 6, labelled, FALSE);
-	}
+char *report_render_test(const json_t *test)
+{
+	Page page = {g_string_new(NULL)};
+
+	add_findings(&page, 0, test);
+	return g_string_free(page.text, FALSE);
 }
 
 static void add_total(Page *page, const json_t *report)
@@ -130,6 +141,8 @@ char *report_render(const json_t *report, gboolean colour)
 		add_section(&page, "The build said:", report_text(build, "log"));
 	if (report_says(report, "status", "failed"))
 		add_section(&page, "For the staff:", report_text(report, "log"));
+	else if (report_says(json_object_get(report, "visibilities"), "log", "visible"))
+		add_section(&page, "The grader said:", report_text(report, "log"));
 	add_total(&page, report);
 	return g_strchomp(g_string_free(page.text, FALSE));
 }

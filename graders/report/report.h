@@ -47,6 +47,9 @@ char *report_dump(const json_t *value);
 /* For a terminal or a <pre>. With `colour`, it has ANSI escapes of ours; it never has anyone else's. */
 char *report_render(const json_t *report, gboolean colour);
 
+/* What it shows under one test's heading. */
+char *report_render_test(const json_t *test);
+
 /* Valid UTF-8 in which controls other than newline and tab are pictures of themselves. */
 char *text_printable(const char *text, gssize size);
 /* The start of a text, with a note of how much is left out. */

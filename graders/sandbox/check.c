@@ -27,7 +27,7 @@ static const struct {
 
 gboolean sandbox_check(Sandbox *sandbox, GError **error)
 {
-	g_autoptr(Container) container = container_new(sandbox, NULL);
+	g_autoptr(Container) container = container_new(sandbox, &(ContainerSpec){0}, NULL);
 
 	for (gsize i = 0; i < G_N_ELEMENTS(probes); i++) {
 		Step step = {.arguments = (const char *[]){"sh", "-c", probes[i].script, NULL},

@@ -6,10 +6,12 @@
 
 /* The agent ends every step by itself. This only catches an agent that is stuck. */
 #define SILENCE_FACTOR 25
-#define SILENCE_MARGIN_S 60
+#define SILENCE_MARGIN_S 180
+#define MAX_SERVICES_LOG (64 * KIB)
 
 struct Container {
 	Sandbox *sandbox;
+	ContainerSpec spec;
 	int channel;
 	GStrv environment;
 	Layer last_layer;
@@ -34,6 +36,7 @@ void outcome_clear(Outcome *outcome)
 		g_string_free(outcome->out, TRUE);
 		g_string_free(outcome->err, TRUE);
 		g_string_free(outcome->result, TRUE);
+		g_string_free(outcome->services_log, TRUE);
 		g_tree_unref(outcome->files);
 	}
 	*outcome = (Outcome){0};
@@ -95,12 +98,12 @@ static GStrv with_variables(const char *const *environment, const char *const *v
 	return merged;
 }
 
-Container *container_new(Sandbox *sandbox, const char *const *variables)
+Container *container_new(Sandbox *sandbox, const ContainerSpec *spec, const char *const *variables)
 {
 	Container *container = g_new0(Container, 1);
 
 	*container = (Container){.sandbox = sandbox,
-	                         .channel = -1,
+	                         .spec = *spec, .channel = -1,
 	                         .environment = with_variables(base_environment, variables),
 	                         .created_at = g_get_real_time() / G_USEC_PER_SEC,
 	                         .frame = g_malloc(WIRE_MAX_FRAME + 1)};
@@ -119,7 +122,7 @@ void container_free(Container *container)
 static gboolean connect_once(Container *container, GError **error)
 {
 	if (container->channel < 0)
-		container->channel = sandbox_connect(container->sandbox, error);
+		container->channel = sandbox_connect(container->sandbox, &container->spec, error);
 	return container->channel >= 0;
 }
 
@@ -203,7 +206,7 @@ static gboolean send_step(Container *container, const Step *step)
 	g_auto(GStrv) environment =
 		with_variables((const char *const *)container->environment, step->variables);
 	g_autoptr(GString) strings = g_string_new(NULL);
-	WireStep wire = {.limits = step->limits, .flags = step->flags, .aside = step->aside};
+	WireStep wire = {.limits = step->limits, .flags = step->flags | (container->spec.networked ? STEP_NETWORK : 0), .aside = step->aside, .service_count = step->service_count, .service_layer = step->service_layer};
 	struct timeval patience = {
 		(time_t)(step->limits.wall_ms / 1000 + 1) * SILENCE_FACTOR + SILENCE_MARGIN_S, 0};
 
@@ -212,10 +215,16 @@ static gboolean send_step(Container *container, const Step *step)
 			wire.layers[count++] = step->layers[i];
 	if (!wire.layers[0])
 		wire.layers[0] = ++container->last_layer;
-	add_strings(strings, (const char *[]){step->folder ? step->folder : WORK_FOLDER, NULL});
+	add_strings(strings, (const char *[]){step->folder ? step->folder : WORK_FOLDER, step->aside_folder ? step->aside_folder : ASIDE_FOLDER, NULL});
 	wire.argument_count = add_strings(strings, step->arguments);
 	wire.variable_count = add_strings(strings, (const char *const *)environment);
 	wire.collect_count = add_strings(strings, step->collect);
+	for (guint i = 0; i < step->service_count; i++) {
+		const Service *service = &step->services[i];
+
+		wire.services[i] = service->wire;
+		add_strings(strings, (const char *[]){service->command, service->ready_command ? service->ready_command : "", NULL});
+	}
 	setsockopt(container->channel, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
 	return (!step->input || send_file(container, FRAME_STDIN, &(WireFile){0}, "", step->input)) &&
 	       wire_send(container->channel, FRAME_RUN, &wire, sizeof wire, strings->str, strings->len);
@@ -274,7 +283,7 @@ gboolean container_run(Container *container, const Step *step, Outcome *outcome,
 	*outcome = (Outcome){.out = g_string_new(NULL),
 	                     .err = g_string_new(NULL),
 	                     .result = g_string_new(NULL),
-	                     .files = files_new()};
+	                     .services_log = g_string_new(NULL), .files = files_new()};
 	if (!connect_once(container, error))
 		return FALSE;
 	if (!send_step(container, step))
@@ -291,6 +300,8 @@ gboolean container_run(Container *container, const Step *step, Outcome *outcome,
 			keep_output(outcome->err, container->frame, header.size, keep);
 		} else if (header.type == FRAME_RESULT) {
 			keep_output(outcome->result, container->frame, header.size, step->limits.output);
+		} else if (header.type == FRAME_SERVICES) {
+			keep_output(outcome->services_log, container->frame, header.size, MAX_SERVICES_LOG);
 		} else if (header.type == FRAME_FILE && header.size > sizeof(WireFile)) {
 			if (!receive_file(container, outcome, &file_budget))
 				break;

@@ -12,11 +12,20 @@ typedef guint32 Layer;
 typedef void (*StepListener)(Container *container, const GString *output, gpointer data);
 
 typedef struct {
+	const char *command, *ready_command; /* for a shell; the second may be NULL */
+	WireService wire;
+} Service;
+
+typedef struct {
 	const char *const *arguments;
 	const char *const *variables; /* NAME=value, beside the container's; may be NULL */
 	const char *folder;           /* WORK_FOLDER if NULL; or a new name in /tmp */
 	Layer layers[WIRE_MAX_LAYERS];
 	Layer aside;
+	const char *aside_folder; /* ASIDE_FOLDER if NULL */
+	const Service *services;
+	guint service_count;
+	Layer service_layer;
 	guint flags;
 	Limits limits;
 	GBytes *input;
@@ -31,7 +40,7 @@ typedef struct {
 	int code;
 	guint64 cpu_us;
 	guint64 peak_memory;
-	GString *out, *err, *result;
+	GString *out, *err, *result, *services_log;
 	Files *files;
 } Outcome;
 
@@ -45,7 +54,7 @@ char *outcome_describe(const Outcome *outcome, const Limits *limits);
 gboolean outcome_fail_not_run(const Outcome *outcome, const Step *step, GError **error);
 
 /* It starts when it is first used. `variables` may be NULL. */
-Container *container_new(Sandbox *sandbox, const char *const *variables);
+Container *container_new(Sandbox *sandbox, const ContainerSpec *spec, const char *const *variables);
 void container_free(Container *container);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Container, container_free)
 

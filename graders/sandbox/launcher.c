@@ -1,6 +1,6 @@
 /*
  * A launcher is the one process of a worker that stays root. It owns a slot: a range of user ids and a
- * cgroup that no other launcher on the host has. It reads nothing from its worker but one-byte requests.
+ * cgroup that no other launcher on the host has. It reads nothing from its worker but requests of one size.
  */
 #include "graders/sandbox/launcher.h"
 
@@ -12,6 +12,8 @@
 #include <poll.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/mount.h>
 #include <sys/prctl.h>
@@ -20,20 +22,19 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
-/* Above the ranges that systemd and /etc/subuid give out, and below 2^31. */
-#define FIRST_ID 0x70000000U
-#define MAX_SLOTS 2048
+#define SEARCH_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+#define NOBODY 65534
 #define CONTAINER_EXIT_MS 5000
 #define READER_MEMORY (2 * GIB)
 #define READER_CPU_SECONDS 60
 
 typedef struct {
 	const Runtime *runtime;
-	SandboxReader reader;
+	const SandboxOptions *options;
 	uid_t first_id;
 	Cgroups *cgroups;
 	GBytes *reader_filter;
-	pid_t runtime_pid, reader_pid;
+	pid_t runtime_pid, reader_pid, image_pid;
 } Launcher;
 
 /* The lock lasts as long as the process, since its descriptor is never closed. */
@@ -58,13 +59,15 @@ static gboolean add_filter(const char *path, GBytes *(*compile)(GError **), GErr
 	return filter && rootfs_add_file(path, filter, 0444, error);
 }
 
-static gboolean set_up(Launcher *launcher, const char *runtime, GError **error)
+static gboolean set_up(Launcher *launcher, GError **error)
 {
 	guint slot = 0;
 
-	if (!(launcher->runtime = runtime_find(runtime, error)) || !take_slot(&slot, error))
+	if (!(launcher->reader_filter = seccomp_for_reader(error)) || launcher->options->plain_agent)
+		return launcher->reader_filter != NULL;
+	if (!(launcher->runtime = runtime_find(launcher->options->runtime, error)) || !take_slot(&slot, error))
 		return FALSE;
-	launcher->first_id = FIRST_ID + slot * IDS_PER_SLOT;
+	launcher->first_id = SLOTS_FIRST_ID + slot * IDS_PER_SLOT;
 	if (unshare(CLONE_NEWNS) < 0 || mount(NULL, "/", NULL, MS_REC | MS_SLAVE, NULL) < 0)
 		return fail_errno(error, "cannot make a mount namespace, which takes CAP_SYS_ADMIN");
 	if (mount("tmpfs", RUN_FOLDER, "tmpfs", MS_NOSUID | MS_NODEV, "mode=0711,size=64m") < 0)
@@ -72,9 +75,7 @@ static gboolean set_up(Launcher *launcher, const char *runtime, GError **error)
 	return (launcher->cgroups = cgroups_create(slot, launcher->first_id, error)) &&
 	       rootfs_create(launcher->first_id, error) && cgroups_show_agent(launcher->cgroups, error) &&
 	       add_filter(AGENT_HOME "/container.bpf", seccomp_for_container, error) &&
-	       add_filter(AGENT_HOME "/step.bpf", seccomp_for_step, error) &&
-	       (launcher->reader_filter = seccomp_for_reader(error)) &&
-	       runtime_configure(launcher->runtime, launcher->first_id, error);
+	       add_filter(AGENT_HOME "/step.bpf", seccomp_for_step, error);
 }
 
 /* The agent exits when its worker hangs up. Force is for a container that is stuck. */
@@ -87,11 +88,11 @@ static void end_container(Launcher *launcher)
 
 	g_auto(Fd) process = (int)syscall(SYS_pidfd_open, launcher->runtime_pid, 0);
 
-	if (poll(&(struct pollfd){process, POLLIN}, 1, CONTAINER_EXIT_MS) != 1)
+	if (process >= 0 && poll(&(struct pollfd){process, POLLIN}, 1, CONTAINER_EXIT_MS) != 1)
 		kill(launcher->runtime_pid, SIGKILL);
 	waitpid(launcher->runtime_pid, &status, 0);
 	launcher->runtime_pid = 0;
-	if (status != 0) {
+	if (status != 0 && launcher->runtime) {
 		pid_t deleter = fork();
 
 		if (deleter == 0)
@@ -102,14 +103,47 @@ static void end_container(Launcher *launcher)
 
 static void reply(int socket, const GError *error, const int *fds, gsize fd_count)
 {
-	LauncherReply message = {""};
+	LauncherReply message = {error ? fault_of(error) : 0};
 
 	if (error)
 		g_strlcpy(message.error, error->message, sizeof message.error);
 	wire_send_packet(socket, &message, sizeof message, fds, error ? 0 : fd_count);
 }
 
-static void start_container(Launcher *launcher, int socket)
+static gboolean is_digest(const char *text)
+{
+	return strspn(text, "0123456789abcdef") == DIGEST_LENGTH;
+}
+
+static void exec_plain_agent(GBytes *program, GError **error)
+{
+	int fd = memfd_create("agent", MFD_CLOEXEC);
+
+	if (wire_write(fd, g_bytes_get_data(program, NULL), g_bytes_get_size(program)))
+		fexecve(fd, (char *[]){"agent", NULL}, environ);
+	fail_errno(error, "cannot start the agent");
+}
+
+/* Whatever this mounts goes away with the container. */
+static _Noreturn void become_runtime(const Launcher *launcher, const ContainerSpec *spec, int channel, int log)
+{
+	g_autoptr(GError) error = NULL;
+
+	if (dup2(channel, STDIN_FILENO) < 0 || dup2(channel, STDOUT_FILENO) < 0 || dup2(log, STDERR_FILENO) < 0)
+		_exit(1);
+	if (launcher->options->plain_agent)
+		exec_plain_agent(launcher->options->plain_agent, &error);
+	else if ((spec->image[0] && !is_digest(spec->image)) || ((spec->image[0] || spec->writable) && unshare(CLONE_NEWNS) < 0))
+		fail_errno(&error, "cannot prepare the image");
+	else if (rootfs_adapt(spec, launcher->options->state, launcher->first_id, &error) &&
+	         (!spec->networked || network_enter(&error)) &&
+	         runtime_configure(launcher->runtime, spec, launcher->first_id, &error))
+		runtime_exec_run(launcher->runtime);
+	say("%s", error->message);
+	_exit(1);
+}
+
+static void start_container(Launcher *launcher, const ContainerSpec *spec, int socket)
 {
 	g_autoptr(GError) error = NULL;
 	g_auto(Fd) log = memfd_create("runtime-log", MFD_CLOEXEC);
@@ -117,19 +151,52 @@ static void start_container(Launcher *launcher, int socket)
 
 	end_container(launcher);
 	if (log < 0 || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0 ||
-	    (launcher->runtime_pid = cgroups_fork(launcher->cgroups)) < 0)
+	    (launcher->runtime_pid = launcher->cgroups ? cgroups_fork(launcher->cgroups) : fork()) < 0)
 		fail_errno(&error, "cannot start the container runtime");
 	else if (launcher->runtime_pid == 0)
-		runtime_exec_run(launcher->runtime, ends[1], log);
+		become_runtime(launcher, spec, ends[1], log);
 	reply(socket, error, (int[]){ends[0], log}, 2);
 	close(ends[0]);
 	close(ends[1]);
 }
 
+static void do_image_work(const Launcher *launcher, const LauncherRequest *request, const int *fds, GError **error)
+{
+	if (mount("proc", "/proc", "proc", MS_NOSUID | MS_NODEV | MS_NOEXEC, NULL) < 0)
+		fail_errno(error, "cannot mount /proc for work on images");
+	else if (request->kind == REQUEST_MAKE_IMAGE)
+		podman_make_image(&request->recipe, &(ImageFiles){fds[1], fds[2], fds[3], fds[4]}, error);
+	else if (request->kind == REQUEST_PRUNE_IMAGES)
+		images_prune(launcher->options->state);
+	else if (is_digest(request->spec.image))
+		images_install(launcher->options->state, request->spec.image, fds[1], error);
+}
+
+static void give_up(int number)
+{
+	_exit(1);
+}
+
+/* In a PID namespace, so that all that it starts ends with it, and it with the launcher's child. */
+static _Noreturn void become_image_worker(const Launcher *launcher, const LauncherRequest *request, const int *fds)
+{
+	g_autoptr(GError) error = NULL;
+	pid_t child = unshare(CLONE_NEWNS | CLONE_NEWPID) == 0 ? fork() : -1;
+
+	if (child != 0)
+		_exit(waitpid(child, NULL, 0) < 0);
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	signal(SIGALRM, give_up);
+	signal(SIGTERM, SIG_DFL);
+	do_image_work(launcher, request, fds, &error);
+	reply(fds[0], error, NULL, 0);
+	_exit(0);
+}
+
 /* A child of the launcher has never held a submission, an expected output or a database connection. */
 static _Noreturn void become_reader(const Launcher *launcher, int input, int output)
 {
-	uid_t id = launcher->first_id + IDS_PER_SLOT - 1;
+	uid_t id = launcher->first_id ? launcher->first_id + IDS_PER_SLOT - 1 : NOBODY;
 	gsize size;
 	struct sock_filter *code = (struct sock_filter *)g_bytes_get_data(launcher->reader_filter, &size);
 	struct sock_fprog filter = {size / sizeof *code, code};
@@ -138,48 +205,74 @@ static _Noreturn void become_reader(const Launcher *launcher, int input, int out
 	setrlimit(RLIMIT_AS, &(struct rlimit){READER_MEMORY, READER_MEMORY});
 #endif
 	setrlimit(RLIMIT_CPU, &(struct rlimit){READER_CPU_SECONDS, READER_CPU_SECONDS});
-	if (dup2(input, STDIN_FILENO) < 0 || dup2(output, STDOUT_FILENO) < 0 ||
-	    close_range(STDERR_FILENO, ~0U, 0) < 0 || setgroups(0, NULL) < 0 || setresgid(id, id, id) < 0 ||
+	if (dup2(input, STDIN_FILENO) < 0 || dup2(output, STDOUT_FILENO) < 0)
+		_exit(1);
+	closefrom(STDERR_FILENO);
+	if (setgroups(0, NULL) < 0 || setresgid(id, id, id) < 0 ||
 	    setresuid(id, id, id) < 0 || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 ||
 	    prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) < 0)
 		_exit(1);
-	launcher->reader(STDIN_FILENO, STDOUT_FILENO);
+	launcher->options->reader(STDIN_FILENO, STDOUT_FILENO);
 	_exit(0);
 }
 
-static void end_reader(Launcher *launcher)
+static void end_child(pid_t *child)
 {
-	if (launcher->reader_pid > 0) {
-		kill(launcher->reader_pid, SIGKILL);
-		waitpid(launcher->reader_pid, NULL, 0);
+	if (*child > 0) {
+		kill(*child, SIGKILL);
+		waitpid(*child, NULL, 0);
+	}
+	*child = 0;
+}
+
+static void handle(Launcher *launcher, const LauncherRequest *request, const int *fds)
+{
+	if (request->kind == REQUEST_CONTAINER) {
+		start_container(launcher, &request->spec, fds[0]);
+	} else if (request->kind == REQUEST_READER) {
+		end_child(&launcher->reader_pid);
+		if ((launcher->reader_pid = fork()) == 0)
+			become_reader(launcher, fds[0], fds[1]);
+	} else if (launcher->cgroups) {
+		end_child(&launcher->image_pid);
+		if ((launcher->image_pid = cgroups_fork(launcher->cgroups)) == 0)
+			become_image_worker(launcher, request, fds);
 	}
 }
 
 static void serve(Launcher *launcher, int socket)
 {
+	LauncherRequest request;
 	int fds[WIRE_MAX_FDS];
-	char request;
 
-	while (wire_receive_packet(socket, &request, 1, fds)) {
-		g_auto(Fd) input = fds[0], output = fds[1];
-
-		if (request == REQUEST_CONTAINER) {
-			start_container(launcher, input);
-			continue;
-		}
-		end_reader(launcher);
-		launcher->reader_pid = fork();
-		if (launcher->reader_pid == 0)
-			become_reader(launcher, input, output);
+	while (wire_receive_packet(socket, &request, sizeof request, fds)) {
+		request.spec.image[DIGEST_LENGTH] = request.recipe.name[sizeof request.recipe.name - 1] = '\0';
+		handle(launcher, &request, fds);
+		for (int i = 0; i < WIRE_MAX_FDS && fds[i] >= 0; i++)
+			close(fds[i]);
 	}
-	end_reader(launcher);
+	end_child(&launcher->reader_pid);
+	end_child(&launcher->image_pid);
 	end_container(launcher);
 }
 
-void launcher_main(int socket, const char *runtime, SandboxReader reader)
+/* Nothing that a launcher starts gets graderd's environment, but for where the node's images are. */
+static void clean_environment(void)
+{
+	static const char *const kept[] = {"CONTAINERS_STORAGE_CONF", "CONTAINERS_REGISTRIES_CONF", "DOCKER_HOST"};
+	g_auto(GStrv) before = g_get_environ();
+
+	clearenv();
+	g_setenv("PATH", SEARCH_PATH, TRUE);
+	for (gsize i = 0; i < G_N_ELEMENTS(kept); i++)
+		if (g_environ_getenv(before, kept[i]))
+			g_setenv(kept[i], g_environ_getenv(before, kept[i]), TRUE);
+}
+
+void launcher_main(int socket, const SandboxOptions *options)
 {
 	g_autoptr(GError) error = NULL;
-	Launcher launcher = {.reader = reader};
+	Launcher launcher = {.options = options};
 
 	/* It outlives a signal that stops its worker, in order to clean up. */
 	setsid();
@@ -189,10 +282,11 @@ void launcher_main(int socket, const char *runtime, SandboxReader reader)
 	prctl(PR_SET_NAME, "launcher");
 	umask(022);
 	socket = dup2(socket, STDERR_FILENO + 1);
-	close_range(socket + 1, ~0U, 0);
+	closefrom(socket + 1);
+	clean_environment();
 	fcntl(socket, F_SETFD, FD_CLOEXEC);
 
-	gboolean ready = set_up(&launcher, runtime, &error);
+	gboolean ready = set_up(&launcher, &error);
 
 	reply(socket, error, NULL, 0);
 	if (ready)

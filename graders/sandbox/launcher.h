@@ -8,18 +8,35 @@
 #define ROOTFS RUN_FOLDER "/rootfs"
 #define IDS_PER_SLOT 65536
 
-/* A worker's request is one of these bytes. */
-enum {
-	REQUEST_CONTAINER = 'c', /* carries a socket for the reply, which carries a channel and a log */
-	REQUEST_READER = 'r',    /* carries an input and an output for the reader; there is no reply */
-};
+/* Above the ranges that systemd and /etc/subuid give out, and below 2^31. */
+#define SLOTS_FIRST_ID 0x70000000U
+#define MAX_SLOTS 2048
+#define BUILD_FIRST_ID (SLOTS_FIRST_ID + MAX_SLOTS * IDS_PER_SLOT)
+#define IMAGE_FIRST_ID (BUILD_FIRST_ID + IDS_PER_SLOT)
+
+#define CONTAINER_HOSTS "127.0.0.1 localhost gradespool\n::1 localhost\n"
+#define RELAY_RESOLVER "nameserver 10.0.2.3\n"
+
+/* All but the reader's carry a socket for the reply first. */
+typedef struct {
+	enum {
+		REQUEST_CONTAINER,     /* ends the last; the reply carries a channel and the runtime's log */
+		REQUEST_READER,        /* carries its input and output */
+		REQUEST_MAKE_IMAGE,    /* carries ImageFiles */
+		REQUEST_INSTALL_IMAGE, /* carries the archive */
+		REQUEST_PRUNE_IMAGES,
+	} kind;
+	ContainerSpec spec;
+	ImageRecipe recipe;
+} LauncherRequest;
 
 typedef struct {
+	Fault fault;
 	char error[1000]; /* empty on success */
 } LauncherReply;
 
 /* launcher.c. Replies once when it is ready, then serves requests until the socket closes. */
-_Noreturn void launcher_main(int socket, const char *runtime, SandboxReader reader);
+_Noreturn void launcher_main(int socket, const SandboxOptions *options);
 
 /* cgroup.c: <graderd's cgroup>/gradespool-<slot>/{agent,build,test} */
 typedef struct Cgroups Cgroups;
@@ -33,16 +50,29 @@ void cgroups_remove(Cgroups *cgroups);
 
 /* rootfs.c */
 gboolean rootfs_create(uid_t container_root, GError **error);
+/* In the runtime's own mount namespace: makes ROOTFS what `spec` asks for. */
+gboolean rootfs_adapt(const ContainerSpec *spec, const char *state, uid_t container_root, GError **error);
 gboolean rootfs_bind(const char *source, const char *path, unsigned long flags, GError **error);
 gboolean rootfs_add_file(const char *path, GBytes *content, int mode, GError **error);
 
 /* runtime.c */
 typedef struct Runtime Runtime;
 const Runtime *runtime_find(const char *name, GError **error);
-gboolean runtime_configure(const Runtime *runtime, uid_t container_root, GError **error);
+gboolean runtime_configure(const Runtime *runtime, const ContainerSpec *spec, uid_t container_root, GError **error);
 /* Both replace the calling process. */
-_Noreturn void runtime_exec_run(const Runtime *runtime, int channel, int log);
+_Noreturn void runtime_exec_run(const Runtime *runtime);
 _Noreturn void runtime_exec_delete(const Runtime *runtime);
+
+/* network.c: moves this process to a namespace whose relay lasts as long as the process does. */
+gboolean network_enter(GError **error);
+
+/* podman.c */
+gboolean podman_make_image(const ImageRecipe *recipe, const ImageFiles *files, GError **error);
+
+/* images.c */
+gboolean images_install(const char *state, const char *digest, int archive, GError **error);
+void images_prune(const char *state);
+gboolean images_mount(const char *state, const char *digest, uid_t container_root, const char *target, GError **error);
 
 /* seccomp.c: each returns a BPF program. */
 GBytes *seccomp_for_container(GError **error);

@@ -5,10 +5,8 @@
 #include <fcntl.h>
 #include <jansson.h>
 #include <signal.h>
-#include <stdlib.h>
 
 #define STATE RUN_FOLDER "/state"
-#define RUNTIME_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
 struct Runtime {
 	const char *name;
@@ -25,9 +23,6 @@ static const Runtime runtimes[] = {
 
 const Runtime *runtime_find(const char *name, GError **error)
 {
-	/* The runtime gets none of graderd's environment. */
-	clearenv();
-	g_setenv("PATH", RUNTIME_PATH, TRUE);
 	for (gsize i = 0; i < G_N_ELEMENTS(runtimes); i++) {
 		g_autofree char *program = g_find_program_in_path(runtimes[i].name);
 
@@ -44,9 +39,9 @@ const Runtime *runtime_find(const char *name, GError **error)
 
 static json_t *describe_process(void)
 {
-	json_t *capabilities = json_pack("[sssssssssss]", "CAP_SYS_ADMIN", "CAP_NET_ADMIN", "CAP_SETUID",
+	json_t *capabilities = json_pack("[ssssssssssss]", "CAP_SYS_ADMIN", "CAP_NET_ADMIN", "CAP_SETUID",
 	                                 "CAP_SETGID", "CAP_SETPCAP", "CAP_KILL", "CAP_CHOWN",
-	                                 "CAP_DAC_OVERRIDE", "CAP_FOWNER", "CAP_FSETID", "CAP_MKNOD");
+	                                 "CAP_DAC_OVERRIDE", "CAP_FOWNER", "CAP_FSETID", "CAP_MKNOD", "CAP_NET_BIND_SERVICE");
 
 	return json_pack("{s:[s], s:s, s:[s], s:{s:i, s:i}, s:b, s:{s:O, s:O, s:o}}", "args",
 	                 AGENT_HOME "/agent", "cwd", "/", "env", "HOME=/", "user", "uid", 0, "gid", 0,
@@ -60,24 +55,24 @@ static json_t *describe_mount(const char *destination, const char *type, json_t 
 	                 "options", options);
 }
 
-static json_t *describe_isolation(const Runtime *runtime, uid_t container_root)
+static json_t *describe_isolation(const Runtime *runtime, const ContainerSpec *spec, uid_t container_root)
 {
 	json_t *ids = json_pack("[{s:i, s:I, s:i}]", "containerID", 0, "hostID", (json_int_t)container_root,
 	                        "size", IDS_PER_SLOT - 1);
 
 	/* The agent loads the seccomp filters, which the launcher compiles once instead of for each
 	 * container. */
-	return json_pack("{s:O, s:o, s:s*, s:[{ss}, {ss}, {ss}, {ss}, {ss}, {ss}]}", "uidMappings", ids,
+	return json_pack("{s:O, s:o, s:s*, s:[{ss}, {ss}, {ss}, {ss}, {ss}, o*]}", "uidMappings", ids,
 	                 "gidMappings", ids, "cgroupsPath", runtime->cgroup, "namespaces", "type", "user",
-	                 "type", "pid", "type", "mount", "type", "ipc", "type", "uts", "type", "network");
+	                 "type", "pid", "type", "mount", "type", "ipc", "type", "uts", spec->networked ? NULL : json_pack("{s:s}", "type", "network"));
 }
 
-gboolean runtime_configure(const Runtime *runtime, uid_t container_root, GError **error)
+gboolean runtime_configure(const Runtime *runtime, const ContainerSpec *spec, uid_t container_root, GError **error)
 {
 	json_auto_t *config =
 		json_pack("{s:s, s:s, s:{s:s, s:b}, s:o, s:o, s:[o, o, o]}", "ociVersion", "1.0.2",
-	                  "hostname", "gradespool", "root", "path", ROOTFS, "readonly", TRUE, "process",
-	                  describe_process(), "linux", describe_isolation(runtime, container_root), "mounts",
+	                  "hostname", "gradespool", "root", "path", ROOTFS, "readonly", !spec->writable, "process",
+	                  describe_process(), "linux", describe_isolation(runtime, spec, container_root), "mounts",
 	                  describe_mount("/proc", "proc", json_pack("[sss]", "nosuid", "nodev", "noexec")),
 	                  describe_mount("/dev", "tmpfs",
 	                                 json_pack("[ssss]", "nosuid", "noexec", "mode=755", "size=64k")),
@@ -98,11 +93,8 @@ static _Noreturn void exec_runtime(const Runtime *runtime, const char *command, 
 	_exit(127);
 }
 
-void runtime_exec_run(const Runtime *runtime, int channel, int log)
+void runtime_exec_run(const Runtime *runtime)
 {
-	if (dup2(channel, STDIN_FILENO) < 0 || dup2(channel, STDOUT_FILENO) < 0 ||
-	    dup2(log, STDERR_FILENO) < 0)
-		_exit(127);
 	exec_runtime(runtime, "run", "--bundle=" RUN_FOLDER);
 }
 

@@ -17,6 +17,8 @@ struct Sandbox {
 	int socket;
 	pid_t launcher;
 	int pending; /* where the reply to a request for a container will come, or -1 */
+	ContainerSpec last;
+	const char *state;
 	char *image;
 	struct timespec packages_changed_at;
 };
@@ -27,7 +29,7 @@ static gboolean receive_reply(int socket, int fds[WIRE_MAX_FDS], GError **error)
 
 	if (!wire_receive_packet(socket, &reply, sizeof reply, fds))
 		return fail_errno(error, "the launcher is gone");
-	return !reply.error[0] || fail(error, FAULT_SERVICE, "%s", reply.error);
+	return !reply.error[0] || fail(error, reply.fault, "%s", reply.error);
 }
 
 gboolean sandbox_drop_root(const char *user, GError **error)
@@ -58,7 +60,7 @@ static void sandbox_close(gpointer data)
 	g_free(sandbox);
 }
 
-static gboolean fork_launcher(GPtrArray *sandboxes, const char *runtime, SandboxReader reader, GError **error)
+static gboolean fork_launcher(GPtrArray *sandboxes, const SandboxOptions *options, GError **error)
 {
 	int ends[2];
 	pid_t launcher;
@@ -66,13 +68,13 @@ static gboolean fork_launcher(GPtrArray *sandboxes, const char *runtime, Sandbox
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0 || (launcher = fork()) < 0)
 		return fail_errno(error, "cannot start the launcher");
 	if (launcher == 0)
-		launcher_main(ends[1], runtime, reader);
+		launcher_main(ends[1], options);
 	close(ends[1]);
-	g_ptr_array_add(sandboxes, g_memdup2(&(Sandbox){ends[0], launcher, -1}, sizeof(Sandbox)));
+	g_ptr_array_add(sandboxes, g_memdup2(&(Sandbox){ends[0], launcher, -1, .state = options->state}, sizeof(Sandbox)));
 	return TRUE;
 }
 
-GPtrArray *sandboxes_open(guint count, const char *runtime, SandboxReader reader, GError **error)
+GPtrArray *sandboxes_open(guint count, const SandboxOptions *options, GError **error)
 {
 	g_autoptr(GPtrArray) sandboxes = g_ptr_array_new_with_free_func(sandbox_close);
 	int fds[WIRE_MAX_FDS];
@@ -82,10 +84,10 @@ GPtrArray *sandboxes_open(guint count, const char *runtime, SandboxReader reader
 		return NULL;
 	}
 	signal(SIGPIPE, SIG_IGN);
-	if (!cgroups_prepare_parent(error))
+	if (!options->plain_agent && !cgroups_prepare_parent(error))
 		return NULL;
 	while (sandboxes->len < count)
-		if (!fork_launcher(sandboxes, runtime, reader, error))
+		if (!fork_launcher(sandboxes, options, error))
 			return NULL;
 	EACH (Sandbox, sandbox, sandboxes)
 		if (!receive_reply(sandbox->socket, fds, error))
@@ -94,15 +96,83 @@ GPtrArray *sandboxes_open(guint count, const char *runtime, SandboxReader reader
 }
 
 /* Each request brings its own socket for the reply, so a worker that dies leaves none for the next. */
-void sandbox_warm(Sandbox *sandbox)
+static int send_request(Sandbox *sandbox, const LauncherRequest *request, const int *fds, gsize count)
 {
-	int ends[2];
+	int ends[2], all[WIRE_MAX_FDS];
 
-	if (sandbox->pending >= 0 || socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
-		return;
-	wire_send_packet(sandbox->socket, &(char){REQUEST_CONTAINER}, 1, &ends[1], 1);
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
+		return -1;
+	all[0] = ends[1];
+	for (gsize i = 0; i < count; i++)
+		all[i + 1] = fds[i];
+	wire_send_packet(sandbox->socket, request, sizeof *request, all, count + 1);
 	close(ends[1]);
-	sandbox->pending = ends[0];
+	return ends[0];
+}
+
+static void forget_warm_container(Sandbox *sandbox)
+{
+	if (sandbox->pending >= 0)
+		close(g_steal_fd(&sandbox->pending));
+}
+
+void sandbox_warm(Sandbox *sandbox, const ContainerSpec *spec)
+{
+	if (spec && memcmp(spec, &sandbox->last, sizeof *spec) != 0) {
+		forget_warm_container(sandbox);
+		sandbox->last = *spec;
+	}
+	if (sandbox->pending < 0)
+		sandbox->pending = send_request(sandbox, &(LauncherRequest){REQUEST_CONTAINER, sandbox->last}, NULL, 0);
+}
+
+static gboolean ask_about_images(Sandbox *sandbox, const LauncherRequest *request, const int *fds, gsize count,
+                                 GError **error)
+{
+	g_auto(Fd) socket = send_request(sandbox, request, fds, count);
+	LauncherReply reply;
+	int none[WIRE_MAX_FDS];
+
+	/* It may stand on an image that has been pruned, or is about to be. */
+	if (sandbox->last.image[0])
+		forget_warm_container(sandbox);
+	if (!wire_receive_packet(socket, &reply, sizeof reply, none))
+		return fail(error, request->kind == REQUEST_MAKE_IMAGE ? FAULT_GRADER : FAULT_SERVICE,
+		            "the work on the image was cut short; a build may take an hour at most");
+	return !reply.error[0] || fail(error, reply.fault, "%s", reply.error);
+}
+
+gboolean image_name_is_valid(const char *name)
+{
+	return strlen(name) < sizeof(((ImageRecipe *)NULL)->name) &&
+	       g_regex_match_simple("^([\\w.-]+(:\\d+)?/)?[a-z0-9][a-z0-9._/-]*(:\\w[\\w.-]*)?(@sha256:[0-9a-f]{64})?$", name,
+	                            G_REGEX_RAW | G_REGEX_DOLLAR_ENDONLY, 0) && *name != '-';
+}
+
+gboolean sandbox_make_image(Sandbox *sandbox, const ImageRecipe *recipe, const ImageFiles *files, GError **error)
+{
+	return ask_about_images(sandbox, &(LauncherRequest){REQUEST_MAKE_IMAGE, .recipe = *recipe},
+	                        (int[]){files->context, files->archive, files->config, files->log}, 4, error);
+}
+
+gboolean sandbox_has_image(const Sandbox *sandbox, const char *digest)
+{
+	g_autofree char *folder = g_build_filename(sandbox->state, "images", digest, NULL);
+
+	return g_file_test(folder, G_FILE_TEST_IS_DIR);
+}
+
+gboolean sandbox_install_image(Sandbox *sandbox, const char *digest, int archive, GError **error)
+{
+	LauncherRequest request = {REQUEST_INSTALL_IMAGE};
+
+	g_strlcpy(request.spec.image, digest, sizeof request.spec.image);
+	return ask_about_images(sandbox, &request, &archive, 1, error);
+}
+
+void sandbox_prune_images(Sandbox *sandbox)
+{
+	ask_about_images(sandbox, &(LauncherRequest){REQUEST_PRUNE_IMAGES}, NULL, 0, NULL);
 }
 
 static gboolean await_agent(int channel, int log, GError **error)
@@ -119,11 +189,11 @@ static gboolean await_agent(int channel, int log, GError **error)
 	return fail(error, FAULT_SERVICE, "cannot start a container: %s", g_strchomp(words));
 }
 
-int sandbox_connect(Sandbox *sandbox, GError **error)
+int sandbox_connect(Sandbox *sandbox, const ContainerSpec *spec, GError **error)
 {
 	int fds[WIRE_MAX_FDS];
 
-	sandbox_warm(sandbox);
+	sandbox_warm(sandbox, spec);
 
 	g_auto(Fd) pending = g_steal_fd(&sandbox->pending);
 
@@ -140,7 +210,7 @@ int sandbox_start_reader(Sandbox *sandbox, int input, GError **error)
 	int ends[2] = {-1, -1};
 	gboolean started =
 		pipe2(ends, O_CLOEXEC) == 0 &&
-		wire_send_packet(sandbox->socket, &(char){REQUEST_READER}, 1, (int[]){input, ends[1]}, 2);
+		wire_send_packet(sandbox->socket, &(LauncherRequest){REQUEST_READER}, sizeof(LauncherRequest), (int[]){input, ends[1]}, 2);
 	g_auto(Fd) ours = ends[0], G_GNUC_UNUSED theirs = ends[1];
 
 	if (!started)
@@ -148,7 +218,7 @@ int sandbox_start_reader(Sandbox *sandbox, int input, GError **error)
 	return started ? g_steal_fd(&ours) : -1;
 }
 
-const char *sandbox_image(Sandbox *sandbox)
+const char *sandbox_host_image(Sandbox *sandbox)
 {
 	struct stat status;
 

@@ -4,23 +4,66 @@
 #include "config/files.h"
 #include "graders/sandbox/wire.h"
 
+#define DIGEST_LENGTH 64
+
 typedef struct Sandbox Sandbox;
 
 /* Runs in a throwaway process that can do nothing but read `input` and write `output`. */
 typedef void (*SandboxReader)(int input, int output);
 
-/* Forks `count` launchers, which takes root, and returns their sandboxes. `runtime` may be NULL. */
-GPtrArray *sandboxes_open(guint count, const char *runtime, SandboxReader reader, GError **error);
+typedef struct {
+	const char *runtime; /* NULL for the best that is installed */
+	const char *state;   /* the folder for images */
+	SandboxReader reader;
+	/* Instead of containers, run this agent as it is. Only for a machine that is thrown away after one run. */
+	GBytes *plain_agent;
+} SandboxOptions;
+
+typedef struct {
+	char image[DIGEST_LENGTH + 1]; /* empty for the host's */
+	guint8 writable;               /* root can change its files, until it ends */
+	guint8 networked;
+} ContainerSpec;
+
+/* Forks `count` launchers, which takes root, and returns their sandboxes. */
+GPtrArray *sandboxes_open(guint count, const SandboxOptions *options, GError **error);
 /* Makes this process `user` for good. A sandbox still serves it, or any one child of it at a time. */
 gboolean sandbox_drop_root(const char *user, GError **error);
 
 /* Proves on this host that steps are confined and that each limit bites. */
 gboolean sandbox_check(Sandbox *sandbox, GError **error);
-/* Starts the next container ahead of need. The last one must have been freed. */
-void sandbox_warm(Sandbox *sandbox);
+/* Starts the next container ahead of need: as `spec` says, or like the last. That one must have been freed. */
+void sandbox_warm(Sandbox *sandbox, const ContainerSpec *spec);
 /* Returns a channel to a new container's agent, which is ready. */
-int sandbox_connect(Sandbox *sandbox, GError **error);
+int sandbox_connect(Sandbox *sandbox, const ContainerSpec *spec, GError **error);
 /* Starts the reader on `input`, and returns its output. */
 int sandbox_start_reader(Sandbox *sandbox, int input, GError **error);
-/* Names what the image holds now. */
-const char *sandbox_image(Sandbox *sandbox);
+/* Names what the host's image holds now. */
+const char *sandbox_host_image(Sandbox *sandbox);
+
+/* Images. */
+
+typedef struct {
+	enum {
+		IMAGE_FROM_CONTEXT,
+		IMAGE_FROM_NAME,            /* in the node's Podman or Docker store, or else in a registry */
+		IMAGE_FROM_ARCHIVE,
+		IMAGE_FROM_NODE_OR_CONTEXT, /* built only if neither store has the name */
+	} source;
+	/* After a name or an archive, that image replaces the one which the context's Dockerfile starts from. */
+	guint8 has_context;
+	char name[256];
+} ImageRecipe;
+
+/* Open files. `archive` brings in any archive of the recipe's, and takes out the image's files as a tar. */
+typedef struct {
+	int context, archive, config, log;
+} ImageFiles;
+
+gboolean image_name_is_valid(const char *name);
+gboolean sandbox_make_image(Sandbox *sandbox, const ImageRecipe *recipe, const ImageFiles *files, GError **error);
+gboolean sandbox_has_image(const Sandbox *sandbox, const char *digest);
+/* `digest` is the SHA-256 of `archive`. */
+gboolean sandbox_install_image(Sandbox *sandbox, const char *digest, int archive, GError **error);
+/* Removes the node's copies of images that no container has used for a week. */
+void sandbox_prune_images(Sandbox *sandbox);

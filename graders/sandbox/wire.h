@@ -13,13 +13,15 @@
 
 #define WIRE_MAX_FRAME (256 * 1024)
 #define WIRE_MAX_LAYERS 4
-#define WIRE_MAX_FDS 2
+#define WIRE_MAX_SERVICES 4
+#define WIRE_MAX_FDS 5
 
 /* The agent's own folder in the image, closed to steps. */
 #define AGENT_HOME "/.gradespool"
 #define WORK_FOLDER "/work"
 #define ASIDE_FOLDER "/assignment"
 #define RESULT_FD 3
+#define SERVICE_START_SECONDS 30
 
 enum { USER_ROOT = 0, USER_STUDENT = 1000, USER_GRADER = 1001 };
 
@@ -28,14 +30,18 @@ typedef enum {
 	FRAME_PUT = 1, /* a WireFile and its path; the content follows the frame */
 	FRAME_STDIN,   /* the same, as the next step's input */
 	FRAME_DROP,    /* a layer's number: delete it */
-	FRAME_RUN,  /* a WireStep, then its folder, arguments, environment and paths to collect, each with a
-	               NUL */
+	/*
+	 * A WireStep, then strings with a NUL each: its folder, its aside's folder, its arguments, environment and
+	 * paths to collect, and for each service its command and the command that says whether it is ready.
+	 */
+	FRAME_RUN,
 	FRAME_TYPE, /* bytes for the running step's terminal */
 	FRAME_STOP, /* end the running step */
-	/* From the agent. The three streams come first, in the order of their descriptors. */
+	/* From the agent. The streams come first, in the order of their descriptors. */
 	FRAME_STDOUT,
 	FRAME_STDERR,
-	FRAME_RESULT,
+	FRAME_RESULT, /* or else the standard output of an awaited service */
+	FRAME_SERVICES, /* all else that services write */
 	FRAME_FILE,   /* a WireFile and its path; the content follows the frame */
 	FRAME_END,    /* a WireOutcome */
 	FRAME_READY,  /* the agent's first word */
@@ -74,16 +80,28 @@ enum {
 	STEP_NO_LINKS = 1 << 5,     /* symbolic links in writable folders are never followed */
 	/* The program starts with the right to change its ids, as a PID 1 that its children cannot signal. */
 	STEP_SUPERVISOR = 1 << 6,
+	/* The program is the container's root, with the usual rights of one. Paths to collect start from /. */
+	STEP_ROOT = 1 << 7,
+	STEP_NETWORK = 1 << 8, /* in the container's network namespace, instead of one of its own */
 };
+
+/* A staff program that runs beside the step's, as the grader, in ASIDE_FOLDER. */
+typedef struct {
+	uint32_t ready_port; /* it is ready once this takes connections, if not 0 */
+	uint32_t awaited;    /* the step lasts as long as it does */
+} WireService;
 
 typedef struct {
 	Limits limits;
 	uint32_t flags;
 	uint32_t layers[WIRE_MAX_LAYERS]; /* bottom first, up to the first 0 */
-	uint32_t aside;                   /* a layer to show read-only in ASIDE_FOLDER, or 0 */
+	uint32_t aside;                   /* a layer to show read-only in a folder of its own, or 0 */
 	uint32_t argument_count;
 	uint32_t variable_count;
 	uint32_t collect_count;
+	uint32_t service_count;
+	uint32_t service_layer;
+	WireService services[WIRE_MAX_SERVICES];
 } WireStep;
 
 typedef enum {
@@ -95,6 +113,7 @@ typedef enum {
 	END_MEMORY_LIMIT,
 	END_OUTPUT_LIMIT,
 	END_STOPPED,
+	END_NOT_READY, /* code: the service that did not start */
 	END_STARVED, /* the node, not the program, ran out of processors or memory */
 } StepEnd;
 

@@ -47,6 +47,7 @@ struct Builder {
 	/* Sets `command` if the program is used. A failure of the student's code clears `built`, and is no
 	 * error. */
 	gboolean (*build)(Program *program, GError **error);
+	const char *packages;
 };
 
 extern const FieldType field_build;

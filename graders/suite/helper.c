@@ -13,14 +13,7 @@ const Limits helper_limits = {.cpu_ms = 60000,
 
 void suite_remember_files(const Suite *suite, const char *memo, Files *files)
 {
-	g_autoptr(GPtrArray) all = files_list(files);
-
-	files_add(suite->assignment->prepared, memo, MODE_FOLDER, NULL);
-	EACH (File, file, all) {
-		g_autofree char *path = g_build_filename(memo, file->path, NULL);
-
-		files_add(suite->assignment->prepared, path, file->mode, file->content);
-	}
+	files_add_below(suite->assignment->prepared, memo, files);
 }
 
 Files *suite_recall_files(const Suite *suite, const char *memo)
@@ -90,6 +83,7 @@ const Helper *suite_helper(Suite *suite, const Node *path, GError **error)
 
 	if (helper || (!suite_recall(suite, memo) && !build_helper(suite, path, memo, error)))
 		return helper;
+	assignment_use_packages(suite->assignment, path_ends_in(text, ".py") ? "python3" : "make g++");
 	helper = suite_share(suite, memo, g_new0(Helper, 1), g_free);
 	helper->path = suite_own(suite, g_strdup(text), g_free);
 	helper->files = suite_own(suite, suite_recall_files(suite, memo), (GDestroyNotify)g_tree_unref);

@@ -13,6 +13,7 @@ static const Memcheck valgrind = {
          "--errors-for-leak-kinds=definite,indirect,possible"},
 	"^==\\d+== (?!Process terminating|Stack overflow|Thread \\d)(\\S.*?)(?: in loss record.*)?\n==\\d+==    at ",
 	30,
+	"valgrind",
 };
 
 /* Older sanitizers crash at random where the kernel randomises addresses more widely than they expect. */

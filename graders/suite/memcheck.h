@@ -9,6 +9,7 @@ struct Memcheck {
 	const char *prefix[12]; /* goes before the command */
 	const char *finding;    /* a pattern whose first group says what is wrong */
 	guint slowdown;
+	const char *packages;
 };
 
 extern const FieldType field_memcheck;

@@ -2,6 +2,7 @@
 
 #include "graders/suite/compare.h"
 #include "graders/suite/memcheck.h"
+#include "graders/suite/services.h"
 
 #include <string.h>
 
@@ -80,13 +81,40 @@ static void fit_heap(Words *command, const Limits *limits)
 		                   g_strdup_printf("--max-old-space-size=%" G_GUINT64_FORMAT, heap));
 }
 
+static gboolean add_services(Container *container, const Services *services, Step *step, GError **error)
+{
+	step->services = services->each;
+	step->service_count = services->count;
+	return (step->service_layer = container_put(container, services->files, NULL, error)) != 0;
+}
+
+static gboolean settle_services(Process *process, GError **error)
+{
+	Outcome *outcome = &process->outcome;
+
+	container_drop(process->run->container, process->step.service_layer);
+	if (outcome->end == END_NOT_READY)
+		return node_fail(process->test->services->nodes[outcome->code % WIRE_MAX_SERVICES], error,
+		                 "this service failed, or was not ready within %d s\n%s", SERVICE_START_SECONDS,
+		                 outcome->services_log->str);
+	/* A server or a client may run until it is no longer needed. */
+	if (outcome->end == END_STOPPED) {
+		outcome->end = END_EXITED;
+		outcome->code = MAX(process->test->exit, 0);
+	}
+	return TRUE;
+}
+
 gboolean process_run(Process *process, Result *result, GError **error)
 {
 	Container *container = process->run->container;
 	Files *files = process->has_files ? NULL : process->test->files;
+	const Services *services = process->test->services;
 	Step *step = &process->step;
 
 	if (files && !(step->layers[2] = container_put(container, files, NULL, error)))
+		return FALSE;
+	if (services && !add_services(container, services, step, error))
 		return FALSE;
 	fit_heap(process->command, &step->limits);
 	step->arguments = words_vector(process->command);
@@ -96,6 +124,8 @@ gboolean process_run(Process *process, Result *result, GError **error)
 		return FALSE;
 	if (files)
 		container_drop(container, step->layers[2]);
+	if (services && !settle_services(process, error))
+		return FALSE;
 	/* A path is the student's to get right; a name from PATH is the image's. */
 	if (process->outcome.end == END_NOT_RUN && !strchr(step->arguments[0], '/'))
 		return outcome_fail_not_run(&process->outcome, step, error);
@@ -146,6 +176,9 @@ static gboolean judge_texts(const Process *process, Result *result, GError **err
 		return FALSE;
 	if (test->errors && result->verdict == VERDICT_PASSED &&
 	    !compare_texts(run, test, test->errors, span_of_string(outcome->err), result, error))
+		return FALSE;
+	if (test->services && test->services->expected && result->verdict == VERDICT_PASSED &&
+	    !compare_texts(run, test, test->services->expected, span_of_string(outcome->result), result, error))
 		return FALSE;
 	EACH (Expected, expected, test->writes) {
 		const File *written = files_get(outcome->files, expected->label);

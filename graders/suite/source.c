@@ -176,13 +176,13 @@ static void note_name(Source *source, gint64 name)
 	if (!member && is_at(source, name, NOT_FUNCTIONS))
 		return;
 	/* A macro that names a function is as good as a call of it. */
-	if (source_token(source, name)->in_macro || is_reference)
-		add_spelt(source, FACT_CALL, first, name);
-	else if (python && is_at(source, name - 1, "def"))
+	gboolean only_named = source_token(source, name)->in_macro || is_reference;
+
+	if (python && is_at(source, name - 1, "def"))
 		add_function(source, name, close, block_end(source, name - 1));
-	else if (body)
+	else if (body && !only_named)
 		add_function(source, name, body, source_token(source, body)->partner);
-	else if (open && !follows_type(source, first))
+	else if (only_named || (open && !follows_type(source, first)))
 		add_spelt(source, FACT_CALL, first, name);
 }
 

@@ -1,5 +1,6 @@
 #include "graders/suite/build.h"
 #include "graders/suite/compare.h"
+#include "graders/suite/services.h"
 
 #include <string.h>
 
@@ -12,15 +13,16 @@ typedef struct {
 	BuildSpec build;
 	CompareSpec compare;
 	Limits limits;
-	const Node *tests, *require, *provide, *solution, *samples;
+	const Node *tests, *require, *provide, *solution, *samples, *services;
 	double empty_score;
-	const char *schema;
+	const char *image, *schema;
 } SuiteKeys;
 
 const FieldType field_tests = {.schema = "{'type':'array','minItems':1,'items':{'$ref':'#/$defs/entry'}}"};
 const FieldType field_path = {.schema = "{'type':'string'}"};
 
 const Field suite_fields[] = {
+	{"image", &field_text, offsetof(SuiteKeys, image), "An image's name or archive, or host."},
 	{"build", &field_build, offsetof(SuiteKeys, build), "How a submission is built and run."},
 	{"require", &field_texts, offsetof(SuiteKeys, require), "Files that a submission must hold."},
 	{"provide", &field_files, offsetof(SuiteKeys, provide),
@@ -28,6 +30,7 @@ const Field suite_fields[] = {
 	{"compare", &field_compare, offsetof(SuiteKeys, compare),
          "How output is compared, unless a test differs."},
 	{"limits", &field_limits, offsetof(SuiteKeys, limits), "The limits of each test."},
+	{"services", &field_services, offsetof(SuiteKeys, services), "Staff programs beside each test that runs code."},
 	{"tests", &field_tests, offsetof(SuiteKeys, tests), "The tests."},
 	{"solution", &field_path, offsetof(SuiteKeys, solution),
          "The reference solution: a file or a folder."},
@@ -186,6 +189,7 @@ static gboolean read_suite(Suite *suite, GError **error)
 	suite->compare = keys.compare;
 	suite->limits = keys.limits;
 	suite->require = keys.require;
+	suite->services = keys.services;
 	suite->solution = keys.solution;
 	return build_settle(&suite->build, error) &&
 	       (!keys.provide || (suite->provided = value_files(suite, keys.provide, error))) &&
@@ -210,9 +214,20 @@ static gboolean load(Assignment *assignment, const File *marker, Container *cont
 
 	gboolean loaded = suite->document && read_suite(suite, error);
 
+	if (loaded && (suite->uses || suite->build.node))
+		assignment_use_packages(assignment, suite->build.builder->packages);
 	g_clear_pointer(&suite->solution_run, run_free);
 	suite->container = NULL;
 	return loaded;
+}
+
+/* Read ahead of the rest, which is loaded in that image. A mistake in the file is reported then. */
+static char *declared_image(const File *marker)
+{
+	g_autoptr(Node) document = node_parse(marker->path, marker->content, NULL);
+	const Node *image = node_get(document, "image");
+
+	return image ? g_strdup(image->text) : NULL;
 }
 
 static void suite_free(gpointer data)
@@ -229,4 +244,4 @@ static void suite_free(gpointer data)
 }
 
 const Format format_suite = {
-	{"assignment.yaml", "assignment.yml", "assignment.json"}, load, suite_grade, suite_free};
+	{"assignment.yaml", "assignment.yml", "assignment.json"}, {NULL}, load, suite_grade, suite_free, declared_image};

@@ -16,6 +16,7 @@ typedef struct Comparison Comparison;
 typedef struct Helper Helper;
 typedef struct Memcheck Memcheck;
 typedef struct Run Run;
+typedef struct Services Services;
 typedef struct TestKind TestKind;
 
 typedef struct {
@@ -47,7 +48,7 @@ typedef struct {
 	BuildSpec build;
 	CompareSpec compare;
 	Limits limits;
-	const Node *require, *solution;
+	const Node *require, *solution, *services;
 	Files *provided;
 	GPtrArray *tests; /* as declared */
 	GPtrArray *order; /* as run */
@@ -101,6 +102,7 @@ typedef struct {
 	int exit;
 	CompareSpec compare;
 	const Memcheck *memcheck;
+	Services *services; /* or NULL */
 	gboolean awaits_solution;
 } Test;
 

@@ -1,6 +1,7 @@
 /* Reads one test. */
 #include "graders/suite/compare.h"
 #include "graders/suite/memcheck.h"
+#include "graders/suite/services.h"
 
 #define LEAST_OUTPUT_LIMIT (8 * MIB)
 
@@ -16,7 +17,7 @@ static const TestKind *const test_kinds[] = {&kind_dialogue, &kind_call,   &kind
 typedef struct {
 	Test test;
 	double points;
-	const Node *files, *input, *output, *errors, *writes;
+	const Node *files, *input, *output, *errors, *writes, *services;
 } TestKeys;
 
 static gboolean read_visibility(const Node *node, void *out, GError **error)
@@ -61,6 +62,7 @@ static const Field test_fields[] = {
 static const Field process_fields[] = {
 	{"args", &field_words, offsetof(TestKeys, test.args), "The program's arguments."},
 	{"exit", &field_exit, offsetof(TestKeys, test.exit), "The expected exit status; 0 by default."},
+	{"services", &field_services, offsetof(TestKeys, services), "Staff programs that run beside it."},
 	{"memcheck", &field_memcheck, offsetof(TestKeys, test.memcheck),
          "Also fail for a memory error or a leak."},
 	{0},
@@ -102,7 +104,9 @@ static gboolean resolve_values(Suite *suite, Test *test, const TestKeys *keys, G
 			return FALSE;
 		g_ptr_array_add(test->writes, written);
 	}
-	return (!keys->files || (test->files = value_files(suite, keys->files, error))) &&
+	if (test->memcheck)
+		assignment_use_packages(suite->assignment, test->memcheck->packages);
+	return (!keys->services || services_load(suite, test, keys->services, error)) && (!keys->files || (test->files = value_files(suite, keys->files, error))) &&
 	       (!keys->input || (test->input = value_content(suite, keys->input, error))) &&
 	       expect(suite, test, output, "output", &test->output, error) &&
 	       expect(suite, test, keys->errors, "error output", &test->errors, error);
@@ -137,7 +141,7 @@ static void settle_limits(Test *test)
 
 gboolean test_checks_process(const Test *test)
 {
-	return test->output || test->errors || test->writes->len || test->memcheck ||
+	return (test->services && test->services->expected) || test->output || test->errors || test->writes->len || test->memcheck ||
 	       node_get(test->node, "exit");
 }
 
@@ -211,7 +215,7 @@ gboolean suite_add_test(Suite *suite, const Node *node, const TestSet *set, GErr
 	                          .spec = suite_own(suite, g_malloc0((*kind)->spec_size), g_free),
 	                          .limits = suite->limits,
 	                          .compare = suite->compare},
-	                 .points = 1};
+	                 .points = 1, .services = (*kind)->takes & TAKES_PROCESS_KEYS ? suite->services : NULL};
 	const FieldGroup groups[] = {
 		{test_fields, &keys},
 		{(*kind)->fields, keys.test.spec},

@@ -1,11 +1,15 @@
+import os
+import shutil
+import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
-from helpers import Api, Local  # noqa: E402
+from helpers import TEST_HOST, Api, Local, podman  # noqa: E402
 from stack import Stack  # noqa: E402
 
 
@@ -25,6 +29,31 @@ def stack():
     """Shared, with the default settings. A test that stops or fills anything starts its own."""
     with Stack() as running:
         yield running
+
+
+@pytest.fixture(scope="session", autouse=True)
+def image_stores():
+    """Podman's and gradectl's, instead of the machine's own. A build's user must be able to reach them."""
+    folder = Path(tempfile.mkdtemp(prefix="image-stores-", dir="/var/tmp"))
+    folder.chmod(0o711)
+    (folder / "storage.conf").write_text(f'[storage]\ndriver = "overlay"\ngraphroot = "{folder}/podman"\n'
+                                         f'runroot = "{folder}/run"\n')
+    (folder / "registries.conf").write_text(f'[[registry]]\nlocation = "{TEST_HOST}:5000"\ninsecure = true\n')
+    os.environ.update(CONTAINERS_STORAGE_CONF=str(folder / "storage.conf"), GRADESPOOL_STATE=str(folder / "state"),
+                      CONTAINERS_REGISTRIES_CONF=str(folder / "registries.conf"), DOCKER_HOST=f"unix://{folder}/none")
+    yield folder
+    shutil.rmtree(folder)
+
+
+@pytest.fixture(scope="session")
+def base_image(image_stores):
+    """A small Debian, under the names that builds start from, so that no registry is asked."""
+    archive = image_stores / "base.tar"
+    subprocess.run(["unshare", "--mount", "mmdebstrap", "--quiet", "--variant=apt", "--include=python3-minimal,libpython3-stdlib",
+                    "bookworm", archive], check=True)
+    podman("import", archive, "docker.io/library/debian:12")
+    podman("tag", "debian:12", "docker.io/gradescope/autograder-base:latest")
+    return archive
 
 
 @pytest.fixture

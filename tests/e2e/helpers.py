@@ -15,6 +15,8 @@ import requests
 
 from stack import PROGRAMS, start_time, wait_until
 
+# Only ever an address within a network namespace that a test has made.
+TEST_HOST = "10.200.0.1"
 ECHO = {"main.py": "print(input())"}
 ECHO_SUITE = {"assignment.yaml": "tests: [{name: echoes, stdin: hi, stdout: hi}]"}
 # Its score is the number in the submission's answer.txt, after any pause that pause.txt asks for.
@@ -79,6 +81,11 @@ def detail(test, label):
     return next(each["text"] for each in test["details"] if each["label"].startswith(label))
 
 
+def podman(*arguments, before=()):
+    return subprocess.run([*before, "unshare", "--mount", "podman", "--runtime=runc", "--cgroup-manager=cgroupfs",
+                           "--events-backend=none", *arguments], check=True, capture_output=True, text=True).stdout
+
+
 def descendants(pid):
     """Each live process below `pid`, with its name."""
     found = {}
@@ -95,6 +102,7 @@ class Local:
 
     def __init__(self, folder):
         self.folder = folder
+        self.wrapper = []
         self.numbers = itertools.count()
 
     def place(self, content, name=None):
@@ -107,7 +115,7 @@ class Local:
         return write_files(folder, {name or "upload.zip": content}) / (name or "upload.zip")
 
     def run(self, *arguments, **options):
-        return subprocess.run([PROGRAMS / "gradectl", *arguments], capture_output=True, text=True, **options)
+        return subprocess.run([*self.wrapper, PROGRAMS / "gradectl", *arguments], capture_output=True, text=True, **options)
 
     def grade_all(self, assignment, *submissions, options=()):
         done = self.run("grade", "--json", *options, self.place(assignment), *map(self.place, submissions))
@@ -118,11 +126,11 @@ class Local:
         [report] = self.grade_all(assignment, self.place(submission, name), options=options)
         return report
 
-    def check(self, assignment):
-        return self.run("check", self.place(assignment))
+    def check(self, assignment, *options):
+        return self.run("check", *options, self.place(assignment))
 
-    def refusal(self, assignment):
-        done = self.check(assignment)
+    def refusal(self, assignment, *options):
+        done = self.check(assignment, *options)
         assert done.returncode == 1, done.stdout
         return done.stderr
 
@@ -145,12 +153,12 @@ class Api:
     def get(self, path, **options):
         return self.call("GET", path, **options)
 
-    def apply(self, files, name, key=None, **entry):
+    def apply(self, files, name, key=None, options=(), **entry):
         write_files(self.folder / name, files)
         registry = self.folder / f"{name}.json"
         registry.write_text(json.dumps({"assignments": {name: {"enabled": True, **entry}}}))
         environment = os.environ | self.stack.environment() | ({"GRADESPOOL_STAFF_KEY": key} if key else {})
-        return subprocess.run([PROGRAMS / "gradectl", "apply", registry], env=environment, capture_output=True, text=True)
+        return subprocess.run([PROGRAMS / "gradectl", "apply", *options, registry], env=environment, capture_output=True, text=True)
 
     def publish(self, files, name=None, **entry):
         name = name or f"a-{uuid.uuid4().hex[:8]}"

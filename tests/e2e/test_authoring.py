@@ -12,11 +12,14 @@ from helpers import ECHO, ECHO_SUITE, suite
 from stack import EXAMPLES, PROGRAMS, ROOT
 
 KINDS = sorted(path.name for path in EXAMPLES.iterdir() if path.is_dir())
+WITH_IMAGES = [path.parent.name for path in EXAMPLES.glob("*/setup.sh")]
 SCHEMA = ROOT / "docs/assignment.schema.json"
 
 
-@pytest.mark.parametrize("kind", [pytest.param(kind, marks=[pytest.mark.slow] * (kind == "web")) for kind in KINDS])
-def test_new_writes_an_assignment_that_passes_its_check(local, tmp_path, kind):
+@pytest.mark.parametrize("kind", [pytest.param(kind, marks=[pytest.mark.slow] * (kind == "web" or kind in WITH_IMAGES)) for kind in KINDS])
+def test_new_writes_an_assignment_that_passes_its_check(local, tmp_path, request, kind):
+    if kind in WITH_IMAGES:
+        request.getfixturevalue("base_image")
     assert local.run("new", kind, "lab", cwd=tmp_path).returncode == 0
     done = local.check(tmp_path / "lab")
     assert done.returncode == 0 and "solution: " in done.stdout, done.stdout + done.stderr

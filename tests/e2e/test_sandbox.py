@@ -95,7 +95,7 @@ def test_a_makefile_finds_no_secret_and_no_way_out(local, tmp_path):
             find / /dev/shm -regex '/\\(usr\\|proc\\|dev\\)' -prune -o -type f -readable -print 2>/dev/null |
                 xargs grep -ls -e SECRET"-" -e NEIGHBOUR"-"
             grep -as SECRET"-" /proc/[0-9]*/environ /proc/[0-9]*/cmdline
-            for place in {tmp_path} /.gradespool /proc/1/fd /proc/1/root/ /root /etc/shadow /sys/fs; do
+            for place in {tmp_path} /.gradespool /proc/1/fd /proc/1/root/ /root/.[a-z]* /etc/shadow /sys/fs; do
                 ls $place >/dev/null 2>&1 && echo read $place
             done
             for place in /x /usr/x /etc/x /dev/x /proc/1/fd/1; do

@@ -2,13 +2,25 @@
 
 #include "graders/sandbox/wire.h"
 
-#include <linux/filter.h>
 #include <sys/types.h>
 
 #define CHANNEL_IN 0
 #define CHANNEL_OUT 1
+#ifndef STORE
 #define STORE AGENT_HOME "/store"
+#endif
 #define MAX_INODES 65536
+
+/* A step's descriptors. The first four are the program's own. */
+enum { STREAM_IN, STREAM_OUT, STREAM_ERR, STREAM_RESULT, STREAM_SERVICES, STREAMS };
+
+typedef struct {
+	WireStep wire;
+	const char *folder, *aside_folder;
+	char **arguments, **variables, **collect;
+	char **service_commands; /* two for each */
+	int streams[STREAMS];    /* or -1 */
+} Step;
 
 /* main.c */
 
@@ -16,68 +28,66 @@
 _Noreturn void die(const char *format, ...) __attribute__((format(printf, 1, 2)));
 #define MUST(call) ((call) < 0 ? die("%s", #call) : (void)0)
 
-extern struct sock_fprog step_filter;
-void filter_install(const struct sock_fprog *filter);
-
-/* store.c */
-
-void store_open(void);
-void store_put(const WireFile *file, char *path);
-/* Returns a sealed file with the content that follows on the channel. */
-int store_input(const WireFile *file);
-void store_drop(uint32_t layer);
-/* Makes the layer if it is new. The path lasts until the next call. */
-const char *store_layer(uint32_t layer);
-/* Lets the store grow by `room` bytes, or freely if that is 0. */
-void store_limit(uint64_t room);
-/* Sends the regular files at or below `path`. Returns false once they exceed `*budget` bytes. */
-bool store_collect(int folder, const char *path, bool names_only, uint64_t *budget);
-
-/* lane.c: the cgroups in which steps run */
-
-typedef struct Lane Lane;
-
-typedef struct {
-	uint64_t cpu_us;
-	uint64_t oom_kills;
-	uint64_t limit_hits;
-} Usage;
-
-void lanes_open(void);
-/* Files count against the cgroup that wrote them, so steps that keep theirs have a lane to themselves. */
-const Lane *lane_prepare(bool keeps_files, const Limits *limits);
-/* Like fork, with the child in the lane and in the new namespaces that `flags` names. */
-pid_t lane_fork(const Lane *lane, uint64_t flags);
-uint64_t lane_cpu_us(const Lane *lane);
-Usage lane_usage(const Lane *lane);
-bool lane_wants_to_run(const Lane *lane);
-
-/* step.c and enter.c */
-
-typedef struct {
-	WireStep wire;
-	const char *folder;
-	char **arguments;
-	char **variables;
-	char **collect;
-	const Lane *lane;
-	int streams[RESULT_FD + 1]; /* the program's descriptors, or -1 */
-} Step;
-
 /* What a step's first process and the program, until it starts, tell the agent. */
 typedef struct {
-	enum { NEWS_FOLDER, NEWS_NOT_RUN, NEWS_ENDED, NEWS_FAILED } kind;
-	int code;
-	uint64_t peak_memory;
+	enum { NEWS_FOLDER, NEWS_ENDED, NEWS_FAILED } kind;
+	WireOutcome outcome;
 	char message[200];
 } News;
 
 /* Where `die` reports to, in the processes of a step. */
 extern int news_socket;
 
-/* Takes `input`, which may be -1. */
+uint64_t now_us(void);
+/* The start of a small file, or FALSE. */
+bool read_text(int folder, const char *name, char *text, size_t room);
+
+/* store.c */
+
+void store_put(const WireFile *file, char *path);
+/* Returns a sealed file with the content that follows on the channel. */
+int store_input(const WireFile *file);
+void store_drop(uint32_t layer);
+/* Makes the layer if it is new. The path lasts until the next call. */
+const char *store_layer(uint32_t layer);
+/* Sends the regular files at or below `path`. Returns false once they exceed `*budget` bytes. */
+bool store_collect(int folder, const char *path, bool names_only, uint64_t *budget);
+
+/* step.c. Takes `input`, which may be -1. */
 void step_run(char *payload, int input);
-/* Runs as PID 1 of the step's namespaces. */
+
+/* enter.c: the step's first process, which starts and outlives the others. */
 _Noreturn void step_enter(const Step *step);
-void mounts_prepare(const Step *step);
-void mounts_add_proc(void);
+
+/*
+ * How steps are kept apart. A container's agent is linked with confined/, which uses namespaces, cgroups and
+ * overlays. The agent of an exported assignment is linked with plain/, which has only users and copies.
+ */
+
+typedef enum { ROLE_PROGRAM, ROLE_SERVICE } Role;
+
+/* Counters that only grow, as far as one step can tell. */
+typedef struct {
+	uint64_t cpu_us, services_cpu_us;
+	uint64_t oom_kills, limit_hits;
+} Usage;
+
+/* In the agent. */
+void isolation_open(void);
+void isolation_begin(const Step *step);
+pid_t isolation_fork_first(const Step *step);
+Usage isolation_usage(const Step *step, uint64_t peak_memory);
+bool isolation_wants_to_run(const Step *step);
+void isolation_kill(pid_t first);
+/* Never blocks, and never reaches what the step could not read itself. */
+int isolation_open_file(int folder, const char *path);
+void isolation_end(const Step *step);
+
+/* In the step's first process. */
+void isolation_enter(const Step *step);
+pid_t isolation_fork(const Step *step, Role role);
+/* Whatever still runs ends with this or soon after. */
+void isolation_leave(void);
+
+/* In its children, while they are still root. */
+void isolation_confine(const Step *step, Role role);

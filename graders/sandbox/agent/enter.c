@@ -1,16 +1,12 @@
-/* The two processes inside a step's namespaces: its init, and the program up to its exec. */
+/* The processes of a step: its first, its services, and the program up to its exec. */
 #include "graders/sandbox/agent/agent.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <grp.h>
-#include <linux/capability.h>
-#include <net/if.h>
-#include <sched.h>
+#include <netinet/in.h>
 #include <signal.h>
-#include <string.h>
 #include <sys/ioctl.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -19,6 +15,7 @@
 
 #define STACK_LIMIT (8UL * 1024 * 1024)
 #define OPEN_FILES_LIMIT 4096
+#define READY_POLL_US 5000
 
 static void tell(const News *news, int fd)
 {
@@ -26,13 +23,11 @@ static void tell(const News *news, int fd)
 		_exit(1);
 }
 
-static void raise_loopback(void)
+static _Noreturn void end_step(WireOutcome outcome)
 {
-	struct ifreq request = {.ifr_name = "lo", .ifr_flags = IFF_UP};
-	int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-
-	MUST(ioctl(fd, SIOCSIFFLAGS, &request));
-	close(fd);
+	tell(&(News){NEWS_ENDED, outcome}, -1);
+	isolation_leave();
+	_exit(0);
 }
 
 /* A program behaves the same whatever limits graderd was started with. */
@@ -45,75 +40,163 @@ static void set_soft_limit(int resource, rlim_t value)
 	MUST(setrlimit(resource, &limit));
 }
 
-static void drop_privileges(const Step *step)
+/* `streams` become descriptors 0 to 3. */
+static void prepare_child(const Step *step, Role role, const int streams[RESULT_FD + 1])
 {
-	int score = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
-
-	MUST(write(score, "1000", 4));
-	/* A limit of 1 also stops dumps into the pipe of a crash reporter on the host. */
-	set_soft_limit(RLIMIT_CORE, 1);
-	set_soft_limit(RLIMIT_STACK, STACK_LIMIT);
-	set_soft_limit(RLIMIT_NOFILE, OPEN_FILES_LIMIT);
-	MUST(setgroups(0, NULL));
-	if (!(step->wire.flags & STEP_SUPERVISOR)) {
-		MUST(prctl(PR_CAPBSET_DROP, CAP_SETUID));
-		MUST(prctl(PR_CAPBSET_DROP, CAP_SETGID));
-		MUST(setresgid(USER_STUDENT, USER_STUDENT, USER_STUDENT));
-		MUST(setresuid(USER_STUDENT, USER_STUDENT, USER_STUDENT));
-	}
-	filter_install(&step_filter);
-}
-
-static _Noreturn void start_program(const Step *step)
-{
+	uid_t user = role == ROLE_SERVICE ? USER_GRADER : USER_STUDENT;
 	sigset_t none;
 
-	MUST(unshare(CLONE_NEWCGROUP));
-	mounts_add_proc();
 	MUST(setsid());
 	for (int fd = 0; fd <= RESULT_FD; fd++)
-		if (step->streams[fd] >= 0)
-			MUST(dup2(step->streams[fd], fd));
-	MUST(close_range(step->streams[RESULT_FD] < 0 ? RESULT_FD : RESULT_FD + 1, ~0U, CLOSE_RANGE_CLOEXEC));
-	if (step->wire.flags & STEP_TERMINAL)
-		MUST(ioctl(STDIN_FILENO, TIOCSCTTY, 0));
+		if (streams[fd] >= 0)
+			MUST(dup2(streams[fd], fd));
 	for (int number = 1; number < SIGRTMIN; number++)
 		signal(number, SIG_DFL);
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);
 	umask(022);
-	drop_privileges(step);
-
+	/* A limit of 1 also stops dumps into the pipe of a crash reporter on the host. */
+	set_soft_limit(RLIMIT_CORE, 1);
+	set_soft_limit(RLIMIT_STACK, STACK_LIMIT);
+	set_soft_limit(RLIMIT_NOFILE, OPEN_FILES_LIMIT);
+	isolation_confine(step, role);
+	MUST(setgroups(0, NULL));
+	if (role == ROLE_SERVICE || !(step->wire.flags & (STEP_SUPERVISOR | STEP_ROOT))) {
+		MUST(setresgid(user, user, user));
+		MUST(setresuid(user, user, user));
+	}
 	environ = step->variables;
+}
+
+static _Noreturn void start_program(const Step *step)
+{
+	const int *all = step->streams;
+	int result = step->wire.flags & STEP_RESULT ? all[STREAM_RESULT] : -1;
+
+	prepare_child(step, ROLE_PROGRAM, (int[]){all[STREAM_IN], all[STREAM_OUT], all[STREAM_ERR], result});
+	if (step->wire.flags & STEP_TERMINAL)
+		MUST(ioctl(STDIN_FILENO, TIOCSCTTY, 0));
 	execvp(step->arguments[0], step->arguments);
-	tell(&(News){.kind = NEWS_NOT_RUN, .code = errno}, -1);
+	tell(&(News){NEWS_ENDED, {END_NOT_RUN, errno}}, -1);
 	_exit(127);
+}
+
+static pid_t start_shell(const char *command, int output)
+{
+	pid_t child = fork();
+
+	if (child == 0) {
+		dup2(output, STDOUT_FILENO);
+		execlp("sh", "sh", "-c", command, NULL);
+		_exit(127);
+	}
+	return child;
+}
+
+static bool is_ready(uint32_t port, const char *command)
+{
+	struct sockaddr_in address = {AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}};
+	int fd = port ? socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0) : -1, status = 0;
+	bool listens = !port || connect(fd, (struct sockaddr *)&address, sizeof address) == 0;
+
+	if (port)
+		close(fd);
+	return listens && (!*command || (waitpid(start_shell(command, STDERR_FILENO), &status, 0) > 0 && status == 0));
+}
+
+/* Starts the service, writes a byte to `ready` once it is, and ends when it does. */
+static _Noreturn void keep_service(const Step *step, uint32_t index, int ready)
+{
+	const WireService *service = &step->wire.services[index];
+	int log = step->streams[STREAM_SERVICES];
+	bool running = true;
+
+	prepare_child(step, ROLE_SERVICE, (int[]){-1, service->awaited ? step->streams[STREAM_RESULT] : log, log, -1});
+	MUST(chdir(ASIDE_FOLDER));
+
+	pid_t child = start_shell(step->service_commands[2 * index], STDOUT_FILENO);
+
+	for (int status = 0; !is_ready(service->ready_port, step->service_commands[2 * index + 1]); usleep(READY_POLL_US)) {
+		/* One that ends well may have left a daemon behind. */
+		if (running && waitpid(child, &status, WNOHANG) == child)
+			running = false;
+		if (status != 0)
+			_exit(1);
+	}
+	MUST(write(ready, "", 1));
+	if (running)
+		waitpid(child, NULL, 0);
+	_exit(0);
+}
+
+static pid_t start_service(const Step *step, uint32_t index)
+{
+	int ready[2];
+	char byte;
+
+	MUST(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ready));
+	MUST(setsockopt(ready[0], SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){SERVICE_START_SECONDS, 0}, sizeof(struct timeval)));
+
+	pid_t keeper = isolation_fork(step, ROLE_SERVICE);
+
+	MUST(keeper);
+	if (keeper == 0)
+		keep_service(step, index, ready[1]);
+	close(ready[1]);
+	if (!wire_read(ready[0], &byte, 1))
+		end_step((WireOutcome){END_NOT_READY, (int)index});
+	close(ready[0]);
+	return keeper;
+}
+
+static WireOutcome outcome_of(int status, const struct rusage *usage)
+{
+	const struct timeval *user = &usage->ru_utime, *system = &usage->ru_stime;
+
+	return (WireOutcome){WIFEXITED(status) ? END_EXITED : END_SIGNALLED,
+	                     WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status),
+	                     (user->tv_sec + system->tv_sec) * 1000000 + user->tv_usec + system->tv_usec,
+	                     (uint64_t)usage->ru_maxrss * 1024};
+}
+
+/* Until the program fails or, failing that, the awaited service or else the program has ended. */
+static WireOutcome await(pid_t program, pid_t awaited)
+{
+	WireOutcome outcome = {END_STOPPED};
+
+	for (;;) {
+		struct rusage usage;
+		int status;
+		pid_t ended = wait4(-1, &status, __WALL, &usage);
+
+		if (ended == program)
+			outcome = outcome_of(status, &usage);
+		if (ended == awaited || (ended == program && (!awaited || status != 0)))
+			return outcome;
+	}
 }
 
 void step_enter(const Step *step)
 {
-	News news = {.kind = NEWS_ENDED};
-	struct rusage usage;
 	int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+	pid_t awaited = 0;
 
 	/* No process that the program can see holds the channel. */
 	for (int fd = 0; fd <= STDERR_FILENO; fd++)
 		MUST(dup2(null, fd));
-	raise_loopback();
-	mounts_prepare(step);
+	isolation_enter(step);
 	if (step->collect[0])
-		tell(&(News){.kind = NEWS_FOLDER}, open(".", O_PATH | O_CLOEXEC));
+		tell(&(News){NEWS_FOLDER}, open(step->wire.flags & STEP_ROOT ? "/" : ".", O_PATH | O_CLOEXEC));
+	for (uint32_t i = 0; i < step->wire.service_count; i++) {
+		pid_t keeper = start_service(step, i);
 
-	/* As PID 1, an ordinary program would not die of abort or alarm. */
-	pid_t program = lane_fork(step->lane, step->wire.flags & STEP_SUPERVISOR ? CLONE_NEWPID : 0);
+		awaited = step->wire.services[i].awaited ? keeper : awaited;
+	}
+
+	pid_t program = isolation_fork(step, ROLE_PROGRAM);
 
 	MUST(program);
 	if (program == 0)
 		start_program(step);
-	while (wait4(-1, &news.code, __WALL, &usage) != program)
-		continue;
-	news.peak_memory = (uint64_t)usage.ru_maxrss * 1024;
-	tell(&news, -1);
-	/* The kernel now kills whatever the program left running. */
-	_exit(0);
+	end_step(await(program, awaited));
 }

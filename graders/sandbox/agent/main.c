@@ -8,19 +8,16 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/capability.h>
-#include <linux/seccomp.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 int news_socket = -1;
-struct sock_fprog step_filter;
 
 void die(const char *format, ...)
 {
@@ -40,37 +37,23 @@ void die(const char *format, ...)
 	_exit(1);
 }
 
-static struct sock_fprog filter_read(const char *path)
+uint64_t now_us(void)
 {
-	int fd = open(path, O_RDONLY | O_CLOEXEC);
-	struct stat status;
-	void *code;
+	struct timespec now;
 
-	if (fd < 0 || fstat(fd, &status) < 0 || !(code = malloc(status.st_size)) ||
-	    !wire_read(fd, code, status.st_size))
-		die("read %s", path);
-	close(fd);
-	return (struct sock_fprog){status.st_size / sizeof(struct sock_filter), code};
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (uint64_t)now.tv_sec * 1000000 + now.tv_nsec / 1000;
 }
 
-void filter_install(const struct sock_fprog *filter)
+bool read_text(int folder, const char *name, char *text, size_t room)
 {
-	if (prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, filter) < 0)
-		die("install a seccomp filter");
-}
+	int fd = openat(folder, name, O_RDONLY | O_CLOEXEC);
+	ssize_t size = fd < 0 ? -1 : read(fd, text, room - 1);
 
-static void confine_self(void)
-{
-	struct sock_fprog allowlist = filter_read(AGENT_HOME "/container.bpf");
-
-	MUST(prctl(PR_SET_DUMPABLE, 0));
-	MUST(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0));
-	/* The bounding set only limits what exec can grant. A supervisor needs these two. */
-	for (int capability = 0; prctl(PR_CAPBSET_READ, capability) >= 0; capability++)
-		if (capability != CAP_SETUID && capability != CAP_SETGID)
-			MUST(prctl(PR_CAPBSET_DROP, capability));
-	filter_install(&allowlist);
-	step_filter = filter_read(AGENT_HOME "/step.bpf");
+	text[size < 0 ? 0 : size] = '\0';
+	if (fd >= 0)
+		close(fd);
+	return size >= 0;
 }
 
 int main(void)
@@ -85,9 +68,9 @@ int main(void)
 
 	umask(0);
 	signal(SIGPIPE, SIG_IGN);
-	confine_self();
-	lanes_open();
-	store_open();
+	MUST(prctl(PR_SET_DUMPABLE, 0));
+	MUST(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0));
+	isolation_open();
 	wire_send(CHANNEL_OUT, FRAME_READY, NULL, 0, NULL, 0);
 
 	while (wire_receive(CHANNEL_IN, &header, payload.bytes)) {

@@ -3,23 +3,19 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/sched.h>
 #include <poll.h>
 #include <pty.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 #define TICK_US 25000
 /* A step that has waited for a processor this many times its wall limit is given up. */
 #define STARVATION_FACTOR 20
 
-enum { WATCH_STDOUT, WATCH_STDERR, WATCH_RESULT, WATCH_NEWS, WATCH_CHANNEL, WATCHED };
+enum { WATCH_STDOUT, WATCH_STDERR, WATCH_RESULT, WATCH_SERVICES, WATCH_NEWS, WATCH_CHANNEL, WATCHED };
 
 typedef struct {
 	const Step *step;
@@ -27,21 +23,13 @@ typedef struct {
 	pid_t init;
 	int folder;
 	uint64_t sent[WATCH_NEWS];
-	Usage before;
-	uint64_t ticked_at_us, cpu_us, wall_us, starved_us;
+	Usage before, last;
+	uint64_t ticked_at_us, wall_us, starved_us;
 	bool decided;
 	WireOutcome outcome;
 } Watch;
 
 static char buffer[WIRE_MAX_FRAME + 1];
-
-static uint64_t now_us(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (uint64_t)now.tv_sec * 1000000 + now.tv_nsec / 1000;
-}
 
 static char **take_strings(char **cursor, uint32_t count)
 {
@@ -70,18 +58,20 @@ static void open_terminal(int ends[2])
 static void open_streams(Step *step, Watch *watch, int input)
 {
 	uint32_t flags = step->wire.flags;
-	int out[2], err[2] = {-1, -1}, result[2] = {-1, -1};
+	int out[2], err[2] = {-1, -1}, result[2] = {-1, -1}, services[2] = {-1, -1};
 
 	if (flags & STEP_TERMINAL)
 		open_terminal(out);
 	else
 		MUST(pipe2(out, O_CLOEXEC));
 	if (flags & STEP_MERGE_OUTPUT)
-		MUST(err[1] = dup(out[1]));
+		MUST(err[1] = fcntl(out[1], F_DUPFD_CLOEXEC, 0));
 	else
 		MUST(pipe2(err, O_CLOEXEC));
 	/* A socket, because no path under /proc opens one. */
-	if (flags & STEP_RESULT)
+	if (step->wire.service_count)
+		MUST(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, services));
+	if (flags & STEP_RESULT || step->wire.service_count)
 		MUST(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, result));
 	if (input < 0)
 		MUST(input = flags & STEP_TERMINAL ? dup(out[1]) : open("/dev/null", O_RDONLY | O_CLOEXEC));
@@ -89,30 +79,29 @@ static void open_streams(Step *step, Watch *watch, int input)
 	MUST(fchown(out[1], USER_STUDENT, USER_STUDENT));
 	MUST(fchown(err[1], USER_STUDENT, USER_STUDENT));
 
-	memcpy(step->streams, (int[]){input, out[1], err[1], result[1]}, sizeof step->streams);
+	memcpy(step->streams, (int[]){input, out[1], err[1], result[1], services[1]}, sizeof step->streams);
 	watch->fds[WATCH_STDOUT].fd = out[0];
 	watch->fds[WATCH_STDERR].fd = err[0];
 	watch->fds[WATCH_RESULT].fd = result[0];
+	watch->fds[WATCH_SERVICES].fd = services[0];
 }
 
 static void start(Step *step, Watch *watch)
 {
-	struct clone_args args = {.flags = CLONE_NEWPID | CLONE_NEWNS | CLONE_NEWIPC | CLONE_NEWNET,
-	                          .exit_signal = SIGCHLD};
 	int news[2];
 
 	MUST(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, news));
-	watch->before = lane_usage(step->lane);
+	watch->before = watch->last = isolation_usage(step, 0);
 	watch->ticked_at_us = now_us();
-	watch->init = (pid_t)syscall(SYS_clone3, &args, sizeof args);
+	watch->init = isolation_fork_first(step);
 	if (watch->init < 0)
-		die("create a step's namespaces");
+		die("start a step");
 	if (watch->init == 0) {
 		news_socket = news[1];
 		step_enter(step);
 	}
 	close(news[1]);
-	for (int fd = 0; fd <= RESULT_FD; fd++)
+	for (int fd = 0; fd < STREAMS; fd++)
 		if (step->streams[fd] >= 0)
 			close(step->streams[fd]);
 	watch->fds[WATCH_NEWS].fd = news[0];
@@ -129,7 +118,7 @@ static void decide(Watch *watch, StepEnd end, int code)
 		watch->outcome.end = end;
 		watch->outcome.code = code;
 	}
-	kill(watch->init, SIGKILL);
+	isolation_kill(watch->init);
 }
 
 static void stop_watching(Watch *watch, int index)
@@ -149,7 +138,9 @@ static void relay_output(Watch *watch, int stream)
 		stop_watching(watch, stream);
 		return;
 	}
-	if ((uint64_t)count > room) {
+	if (stream == WATCH_SERVICES && (uint64_t)count > room) {
+		count = (ssize_t)room;
+	} else if ((uint64_t)count > room) {
 		/* The same verdict whether or not the program ended before its output was read. */
 		if (watch->outcome.end <= END_SIGNALLED)
 			watch->decided = false;
@@ -170,14 +161,10 @@ static void read_news(Watch *watch)
 		stop_watching(watch, WATCH_NEWS);
 	} else if (news.kind == NEWS_FOLDER) {
 		watch->folder = fds[0];
-	} else if (news.kind == NEWS_NOT_RUN) {
-		decide(watch, END_NOT_RUN, news.code);
 	} else if (news.kind == NEWS_ENDED) {
-		watch->outcome.peak_memory = news.peak_memory;
-		if (WIFEXITED(news.code))
-			decide(watch, END_EXITED, WEXITSTATUS(news.code));
-		else
-			decide(watch, END_SIGNALLED, WTERMSIG(news.code));
+		watch->outcome.peak_memory = news.outcome.peak_memory;
+		watch->outcome.cpu_us = news.outcome.cpu_us;
+		decide(watch, news.outcome.end, news.outcome.code);
 	} else {
 		wire_send(CHANNEL_OUT, FRAME_FAILED, news.message, strlen(news.message), NULL, 0);
 		_exit(1);
@@ -201,22 +188,23 @@ static void read_channel(Watch *watch)
 static void check_clocks(Watch *watch, uint64_t now)
 {
 	const Limits *limits = &watch->step->wire.limits;
-	uint64_t cpu_us = lane_cpu_us(watch->step->lane) - watch->before.cpu_us;
-	uint64_t elapsed = now - watch->ticked_at_us, ran = cpu_us - watch->cpu_us;
+	Usage usage = isolation_usage(watch->step, 0);
+	uint64_t cpu_us = usage.cpu_us - watch->before.cpu_us, elapsed = now - watch->ticked_at_us;
+	uint64_t ran = usage.cpu_us + usage.services_cpu_us - watch->last.cpu_us - watch->last.services_cpu_us;
 	/* A tick that comes late shows that the agent was kept waiting too. */
 	uint64_t counted = elapsed < 2 * TICK_US ? elapsed : 2 * TICK_US;
 
-	if (cpu_us == 0 || lane_wants_to_run(watch->step->lane))
+	if (cpu_us == 0 || isolation_wants_to_run(watch->step))
 		counted = ran < elapsed ? ran : elapsed;
 	watch->wall_us += counted;
 	watch->starved_us += elapsed - counted;
-	watch->cpu_us = cpu_us;
+	watch->last = usage;
 	watch->ticked_at_us = now;
 	if (cpu_us > limits->cpu_ms * 1000)
 		decide(watch, END_CPU_LIMIT, 0);
 	else if (watch->wall_us > limits->wall_ms * 1000)
 		decide(watch, END_WALL_LIMIT, 0);
-	else if (watch->starved_us > (limits->wall_ms + 1000) * 1000 * STARVATION_FACTOR)
+	else if (watch->starved_us > (limits->wall_ms + 2000) * 1000 * STARVATION_FACTOR)
 		decide(watch, END_STARVED, 0);
 }
 
@@ -251,15 +239,16 @@ static void supervise(Watch *watch)
 /* The counters decide, not the moment at which a tick happened to look. */
 static void settle(Watch *watch)
 {
-	Usage after = lane_usage(watch->step->lane);
+	Usage after = isolation_usage(watch->step, watch->outcome.peak_memory);
 	WireOutcome *outcome = &watch->outcome;
 
-	outcome->cpu_us = after.cpu_us - watch->before.cpu_us;
+	if (after.cpu_us - watch->before.cpu_us > outcome->cpu_us)
+		outcome->cpu_us = after.cpu_us - watch->before.cpu_us;
 	if (!watch->decided) {
 		outcome->end = END_STARVED;
 	} else if (after.oom_kills > watch->before.oom_kills) {
 		bool supervisor_lived =
-			watch->step->wire.flags & STEP_SUPERVISOR && outcome->end == END_EXITED;
+			watch->step->wire.flags & (STEP_SUPERVISOR | STEP_ROOT) && outcome->end == END_EXITED;
 
 		if (after.limit_hits == watch->before.limit_hits)
 			outcome->end = END_STARVED;
@@ -290,12 +279,13 @@ void step_run(char *payload, int input)
 	char *cursor = payload + sizeof step.wire + strlen(step.folder) + 1;
 
 	memcpy(&step.wire, payload, sizeof step.wire);
+	step.aside_folder = cursor;
+	cursor += strlen(cursor) + 1;
 	step.arguments = take_strings(&cursor, step.wire.argument_count);
 	step.variables = take_strings(&cursor, step.wire.variable_count);
 	step.collect = take_strings(&cursor, step.wire.collect_count);
-	step.lane = lane_prepare(step.wire.flags & STEP_KEEP, &step.wire.limits);
-	if (step.wire.flags & STEP_KEEP)
-		store_limit(step.wire.limits.disk);
+	step.service_commands = take_strings(&cursor, 2 * step.wire.service_count);
+	isolation_begin(&step);
 
 	open_streams(&step, &watch, input);
 	start(&step, &watch);
@@ -303,10 +293,10 @@ void step_run(char *payload, int input)
 	settle(&watch);
 	if (watch.folder >= 0)
 		collect(&watch);
-	if (step.wire.flags & STEP_KEEP)
-		store_limit(0);
+	isolation_end(&step);
 	wire_send(CHANNEL_OUT, FRAME_END, &watch.outcome, sizeof watch.outcome, NULL, 0);
 	free(step.arguments);
 	free(step.variables);
 	free(step.collect);
+	free(step.service_commands);
 }

@@ -1,4 +1,4 @@
-/* The layers, which are folders of one tmpfs, and the files that go in and out. */
+/* The layers, which are folders of the store, and the files that go in and out. */
 #include "graders/sandbox/agent/agent.h"
 
 #include <dirent.h>
@@ -7,18 +7,12 @@
 #include <ftw.h>
 #include <inttypes.h>
 #include <limits.h>
-#include <linux/openat2.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/mount.h>
 #include <sys/stat.h>
-#include <sys/statfs.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
-/* A tmpfs that starts unlimited can never be limited. The worker bounds what it puts. */
-#define AMPLE "size=64g,nr_inodes=4m"
 #define MAX_COLLECTED_PATH 1024
 /* What a collected file costs beside its content, so that their number is bounded too. */
 #define ENTRY_COST 64
@@ -34,27 +28,6 @@ static void copy(int from, int to, uint64_t size, const char *name)
 			die("copy %s", name);
 		size -= count;
 	}
-}
-
-void store_open(void)
-{
-	MUST(mount("tmpfs", STORE, "tmpfs", MS_NOSUID | MS_NODEV, "mode=0700," AMPLE));
-	MUST(mkdir(STORE "/overlay", 0700));
-	mkdir("/dev/shm", 0755);
-}
-
-void store_limit(uint64_t room)
-{
-	char options[80] = AMPLE;
-	struct statfs usage;
-
-	if (room) {
-		MUST(statfs(STORE, &usage));
-		snprintf(options, sizeof options, "size=%" PRIu64 ",nr_inodes=%" PRIu64,
-		         (usage.f_blocks - usage.f_bfree) * usage.f_bsize + room,
-		         usage.f_files - usage.f_ffree + MAX_INODES);
-	}
-	MUST(mount(NULL, STORE, NULL, MS_REMOUNT | MS_NOSUID | MS_NODEV, options));
 }
 
 const char *store_layer(uint32_t layer)
@@ -159,10 +132,7 @@ static bool collect_folder(int root, int fd, const char *path, bool names_only, 
 
 bool store_collect(int folder, const char *path, bool names_only, uint64_t *budget)
 {
-	/* The step's processes are gone, but it may have left a pipe, or a link that leads out. */
-	struct open_how how = {.flags = O_RDONLY | O_NONBLOCK | O_CLOEXEC,
-	                       .resolve = RESOLVE_BENEATH | RESOLVE_NO_XDEV};
-	int fd = (int)syscall(SYS_openat2, folder, path, &how, sizeof how);
+	int fd = isolation_open_file(folder, path);
 	struct stat status;
 
 	if (fd < 0)

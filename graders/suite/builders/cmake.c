@@ -96,4 +96,4 @@ static gboolean build(Program *program, GError **error)
 }
 
 const Builder builder_cmake = {"cmake",          LANGUAGE_NONE,    "flags target libs",
-                               "CMakeLists.txt", "CMakeLists.txt", build};
+                               "CMakeLists.txt", "CMakeLists.txt", build, .packages = "cmake make g++"};

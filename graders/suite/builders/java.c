@@ -84,4 +84,4 @@ static gboolean build(Program *program, GError **error)
 	return TRUE;
 }
 
-const Builder builder_java = {"java", LANGUAGE_JAVA, "flags libs sources main", "Main.java", .build = build};
+const Builder builder_java = {"java", LANGUAGE_JAVA, "flags libs sources main", "Main.java", .build = build, .packages = "default-jdk-headless"};

@@ -68,5 +68,5 @@ static Words *runner(const Unit *unit, const Program *program)
 	                 NULL);
 }
 
-const Framework framework_catch2 = {"catch2", prepare_catch2, build, runner};
-const Framework framework_googletest = {"googletest", prepare_googletest, build, runner};
+const Framework framework_catch2 = {"catch2", "g++ catch2", prepare_catch2, build, runner};
+const Framework framework_googletest = {"googletest", "g++ libgtest-dev", prepare_googletest, build, runner};

@@ -69,4 +69,4 @@ static Words *runner(const Unit *unit, const Program *program)
 	return command;
 }
 
-const Framework framework_junit = {"junit", prepare, build, runner};
+const Framework framework_junit = {"junit", "junit4 junit5", prepare, build, runner};

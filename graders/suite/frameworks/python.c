@@ -15,5 +15,5 @@ static Words *runner(const Unit *unit, const Program *program)
 	                 paths->str, WORK_FOLDER "/" UNIT_CASES, WORK_FOLDER "/" UNIT_REPORT, NULL);
 }
 
-const Framework framework_pytest = {"pytest", .runner = runner};
-const Framework framework_unittest = {"unittest", .runner = runner};
+const Framework framework_pytest = {"pytest", "python3-pytest", .runner = runner};
+const Framework framework_unittest = {"unittest", "python3", .runner = runner};

@@ -205,6 +205,7 @@ static gboolean prepare_unit(Suite *suite, Unit *unit, const char *memo, GError 
 	Run *solution = NULL;
 
 	suite->uses |= USES_CODE;
+	assignment_use_packages(suite->assignment, unit->spec.framework->packages);
 	if (!suite_recall(suite, cases) &&
 	    (!(solution = suite_solution(suite, unit->spec.node, error)) ||
 	     !prepare_support(suite, unit, run_program(solution, NULL, error), support, error)))

@@ -31,7 +31,7 @@ typedef struct {
 } Unit;
 
 struct Framework {
-	const char *name;
+	const char *name, *packages;
 	/* May be NULL. Adds sources to `files`, and returns the command that builds them into UNIT_SUPPORT.
 	 */
 	Words *(*prepare)(const Unit *unit, const Program *program, Files *files);

@@ -145,6 +145,7 @@ static gboolean load(Suite *suite, Test *test, GError **error)
 	if (!page->written || page->written->items->len == 0)
 		return node_fail(test->node, error,
 		                 "'page' needs 'steps', such as [{select: h1, text: Hello}]");
+	assignment_use_packages(suite->assignment, "chromium python3");
 	page->steps =
 		suite_own(suite, g_ptr_array_new_with_free_func(g_free), (GDestroyNotify)g_ptr_array_unref);
 	EACH (Node, node, page->written->items) {

@@ -18,7 +18,7 @@ def show(value: object) -> str:
         return f"{{{items}}}" if value else "set()"
     for plain in (bool, int, float, str, bytes, type(None)):
         if isinstance(value, plain):
-            return plain.__repr__(value)
+            return str(getattr(plain, "__repr__")(value))
     return f"an object of type {type(value).__name__}"
 
 

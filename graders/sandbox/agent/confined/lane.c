@@ -1,5 +1,5 @@
 /* The launcher makes two cgroups and hands their limit files to the container's root. */
-#include "graders/sandbox/agent/agent.h"
+#include "graders/sandbox/agent/confined/confined.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -49,17 +49,6 @@ static void write_number(int folder, const char *name, uint64_t number)
 	close(fd);
 }
 
-static bool read_text(int folder, const char *name, char *text, size_t room)
-{
-	int fd = openat(folder, name, O_RDONLY | O_CLOEXEC);
-	ssize_t size = fd < 0 ? -1 : read(fd, text, room - 1);
-
-	text[size < 0 ? 0 : size] = '\0';
-	if (fd >= 0)
-		close(fd);
-	return size >= 0;
-}
-
 /* The number that follows `label` in the file. */
 static uint64_t read_number(int folder, const char *name, const char *label)
 {
@@ -71,9 +60,14 @@ static uint64_t read_number(int folder, const char *name, const char *label)
 	return strtoull(found + strlen(label), NULL, 10);
 }
 
-const Lane *lane_prepare(bool keeps_files, const Limits *limits)
+const Lane *lane_for(bool keeps_files)
 {
-	const Lane *lane = &lanes[keeps_files];
+	return &lanes[keeps_files];
+}
+
+void lane_limit(bool keeps_files, const Limits *limits)
+{
+	const Lane *lane = lane_for(keeps_files);
 	uint64_t memory = limits->memory;
 
 	/* What earlier steps kept still counts here, and is not this step's doing. */
@@ -81,7 +75,6 @@ const Lane *lane_prepare(bool keeps_files, const Limits *limits)
 		memory += read_number(lane->folders[MEMORY], "memory.stat", "\nshmem ") + limits->disk;
 	write_number(lane->folders[MEMORY], unified ? "memory.max" : "memory.limit_in_bytes", memory);
 	write_number(lane->folders[PIDS], "pids.max", limits->processes);
-	return lane;
 }
 
 pid_t lane_fork(const Lane *lane, uint64_t flags)

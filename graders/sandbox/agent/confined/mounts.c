@@ -1,5 +1,5 @@
 /* A step's view of the files. Everything here happens in the step's own mount namespace. */
-#include "graders/sandbox/agent/agent.h"
+#include "graders/sandbox/agent/confined/confined.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -57,14 +57,25 @@ void mounts_prepare(const Step *step)
 	MUST(mount("tmpfs", SCRATCH, "tmpfs", HARMLESS | flags, options));
 	MUST(mkdir(SCRATCH "/tmp", 01777));
 	MUST(mkdir(SCRATCH "/shm", 01777));
-	bind(SCRATCH "/tmp", "/tmp", 0);
+	if (!(step->wire.flags & STEP_ROOT))
+		bind(SCRATCH "/tmp", "/tmp", 0);
 	bind(SCRATCH "/shm", "/dev/shm", 0);
 	if (step->wire.aside)
-		bind(store_layer(step->wire.aside), ASIDE_FOLDER, MS_RDONLY);
+		bind(store_layer(step->wire.aside), step->aside_folder, MS_RDONLY);
 	if (strcmp(step->folder, WORK_FOLDER) != 0)
 		MUST(mkdir(step->folder, 0755));
 	mount_layers(step, flags);
 	MUST(chdir(step->folder));
+	/* Root could walk in there, and change its own limits. */
+	if (step->wire.flags & STEP_ROOT)
+		MUST(mount("tmpfs", AGENT_HOME, "tmpfs", HARMLESS | MS_RDONLY, "mode=0"));
+}
+
+void mounts_prepare_service(const Step *step)
+{
+	MUST(mount("tmpfs", "/tmp", "tmpfs", HARMLESS, "size=256m"));
+	MUST(mount("tmpfs", "/dev/shm", "tmpfs", HARMLESS, "size=64m"));
+	bind(store_layer(step->wire.service_layer), ASIDE_FOLDER, MS_RDONLY);
 }
 
 void mounts_add_proc(void)

@@ -1,0 +1,82 @@
+/* What grading asks of a worker: the images and the job's history, which lie in the spool. */
+#include "graderd/worker.h"
+
+#define CHUNK_SIZE (2 * MIB)
+
+/* These run while the heartbeat has the connection, so each call takes it back for its length. */
+typedef Worker Pause;
+
+static Pause *pause_heartbeat(const Host *host)
+{
+	Worker *worker = host->data;
+
+	heartbeat_pause(worker->heartbeat);
+	return worker;
+}
+
+static void resume_heartbeat(Pause *worker)
+{
+	/* In a long run of calls, the heartbeat's thread may never get its turn. */
+	spool_worker_beat(worker->spool, &worker->name, NULL);
+	heartbeat_resume(worker->heartbeat);
+}
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Pause, resume_heartbeat)
+
+static gboolean find_image(Host *host, const char *inputs, json_t **image, GError **error)
+{
+	g_autoptr(Pause) worker = pause_heartbeat(host);
+
+	return spool_image_find(worker->spool, worker->claim->version, inputs, image, error);
+}
+
+static gboolean store_chunk(Host *host, const char *digest, guint number, GBytes *chunk, GError **error)
+{
+	g_autoptr(Pause) worker = pause_heartbeat(host);
+
+	return spool_image_put_chunk(worker->spool, digest, number, chunk, error);
+}
+
+static gboolean keep_image(Host *host, const char *inputs, const json_t *image, int archive, GError **error)
+{
+	g_autofree char *block = g_malloc(CHUNK_SIZE), *description = report_dump(image);
+	ssize_t size;
+	guint number = 0;
+
+	for (; (size = pread(archive, block, CHUNK_SIZE, (off_t)(number * CHUNK_SIZE))) > 0; number++) {
+		g_autoptr(GBytes) chunk = g_bytes_new_static(block, size);
+
+		if (!store_chunk(host, report_text(image, "digest"), number, chunk, error))
+			return FALSE;
+	}
+
+	g_autoptr(Pause) worker = pause_heartbeat(host);
+
+	return (size == 0 || fail_errno(error, "cannot read the image")) &&
+	       spool_image_keep(worker->spool, worker->claim->version, inputs, description, number, error);
+}
+
+static gboolean fetch_image(Host *host, const char *digest, int archive, GError **error)
+{
+	for (guint number = 0;; number++) {
+		g_autoptr(Pause) worker = pause_heartbeat(host);
+		g_autoptr(GBytes) chunk = NULL;
+
+		if (!spool_image_get_chunk(worker->spool, digest, number, &chunk, error) || !chunk)
+			return *error == NULL;
+		if (!wire_write(archive, g_bytes_get_data(chunk, NULL), g_bytes_get_size(chunk)))
+			return fail_errno(error, "cannot hold the image in /var/tmp");
+	}
+}
+
+static json_t *describe_job(Host *host, GError **error)
+{
+	g_autoptr(Pause) worker = pause_heartbeat(host);
+
+	return worker->claim->job_id ? spool_job_history(worker->spool, worker->claim->job_id, error) : NULL;
+}
+
+Host host_of_worker(Worker *worker)
+{
+	return (Host){find_image, keep_image, fetch_image, describe_job, .data = worker};
+}

@@ -1,0 +1,142 @@
+/* The run_autograder format: root in a container whose files it can change, as Gradescope runs it. */
+#include "graders/assignment.h"
+#include "graders/gradescope/results.h"
+
+#define DEFAULT_MINUTES 10
+#define MAX_LOG (64 * KIB)
+#define MAX_RESULTS (8 * MIB)
+
+#define ENTRY_POINT "autograder/run_autograder"
+#define RESULTS "autograder/results/results.json"
+/* Files come in here, and move on before anything else runs. */
+#define INBOX "/dev/shm/inbox"
+
+static const Limits default_limits = {.memory = GIB, .processes = 512, .output = 64 * MIB, .disk = GIB};
+
+static const char start[] = "mkdir -p /autograder/results && cp -a " INBOX "/* /autograder/ && rm -rf " INBOX "/* && "
+			    "cd /autograder && chmod +x run_autograder && exec ./run_autograder";
+
+static gboolean load(Assignment *assignment, const File *marker, Container *container, GError **error)
+{
+	Files *source = assignment->state = files_new();
+
+	assignment->spec.writable = TRUE;
+	/* An image that setup.sh made has the source as that left it. */
+	if (marker && !files_get(assignment->in_image, ENTRY_POINT)) {
+		files_add_below(source, "source", assignment->files);
+		files_add(source, path_name(ENTRY_POINT), MODE_PROGRAM, marker->content);
+	}
+	return TRUE;
+}
+
+static char *format_time(const char *rfc3339)
+{
+	g_autoptr(GDateTime) moment = rfc3339 ? g_date_time_new_from_iso8601(rfc3339, NULL) : g_date_time_new_now_utc();
+
+	return g_date_time_format(moment, "%Y-%m-%dT%H:%M:%S.%f%:z");
+}
+
+static json_t *time_at(const json_t *object, const char *key)
+{
+	g_autofree char *text = format_time(report_text(object, key));
+
+	return json_string(text);
+}
+
+static json_t *describe_earlier(const json_t *earlier)
+{
+	json_t *list = json_array();
+	const json_t *each;
+	gsize i;
+
+	json_array_foreach (earlier, i, each)
+		json_array_append_new(list, json_pack("{s:o, s:f, s:b, s:O*}", "submission_time", time_at(each, "received_at"), "score",
+		                                      json_number_value(json_object_get(each, "score")), "autograder_error",
+		                                      !json_is_number(json_object_get(each, "score")), "results",
+		                                      json_object_get(each, "results")));
+	return list;
+}
+
+static json_int_t number_at(const json_t *object, const char *key)
+{
+	return json_integer_value(json_object_get(object, key));
+}
+
+/* `job` is NULL where there is no server. Graders parse the dates, so with no deadline there is a far one. */
+static char *write_metadata(const Assignment *assignment, const json_t *job)
+{
+	const char *username = job ? report_text(job, "username") : "student";
+	g_autofree char *total = g_strdup_printf("%.1f", assignment->options.max_score);
+	json_auto_t *metadata = json_pack(
+		"{s:I, s:o, s:{s:I, s:I, s:s, s:o, s:s, s:n, s:b, s:n, s:s}, s:s, s:[{s:I, s:s, s:s}], s:o}", "id",
+		number_at(job, "number"), "created_at", time_at(job, "received_at"), "assignment", "id", number_at(job, "assignment_number"),
+		"course_id", number_at(job, "course_number"), "title", job ? report_text(job, "assignment") : "assignment",
+		"release_date", time_at(job, "published_at"), "due_date", "2100-01-01T00:00:00.000000+00:00", "late_due_date",
+		"group_submission", FALSE, "group_size", "total_points", total, "submission_method", "upload", "users", "id",
+		(json_int_t)(g_str_hash(username) >> 1), "name", username, "email", username, "previous_submissions",
+		describe_earlier(json_object_get(job, "earlier")));
+
+	return report_dump(metadata);
+}
+
+static void stamp_as_roots(const File *file, WireFile *stamp)
+{
+	stamp->user = stamp->group = USER_ROOT;
+	stamp_stale(file, stamp);
+}
+
+static json_t *read_outcome(const Assignment *assignment, const Outcome *outcome, const Limits *limits, GError **error)
+{
+	const File *file = files_get(outcome->files, RESULTS);
+	g_autofree char *end = outcome_describe(outcome, limits);
+
+	if (outcome->end > END_SIGNALLED || !file) {
+		fail(error, FAULT_GRADER, "run_autograder %s%s", end, outcome->end > END_SIGNALLED ? "" : ", and wrote no results.json");
+		return NULL;
+	}
+	if (g_bytes_get_size(file->content) > MAX_RESULTS) {
+		fail(error, FAULT_GRADER, "results.json is larger than 8 MiB");
+		return NULL;
+	}
+
+	json_auto_t *results = results_parse(file->content, error);
+
+	return results ? report_from_results(results, assignment->options.max_score, error) : NULL;
+}
+
+static json_t *grade(const Assignment *assignment, Container *container, Files *submission, GError **error)
+{
+	Host *host = assignment->host;
+	json_auto_t *job = host->describe_job ? host->describe_job(host, error) : NULL;
+	g_autofree char *metadata = write_metadata(assignment, job);
+	g_autoptr(Files) inbox = files_new();
+	g_auto(Outcome) outcome = {0};
+	Step step = {.arguments = (const char *[]){"sh", "-c", start, NULL},
+	             .variables = (const char *[]){"HOME=/root", "USER=root", NULL},
+	             .folder = INBOX,
+	             .flags = STEP_ROOT | STEP_KEEP | STEP_MERGE_OUTPUT,
+	             .limits = default_limits,
+	             .collect = (const char *[]){RESULTS, NULL},
+	             .keep = MIB};
+
+	assignment_apply_resources(assignment, &step.limits);
+	assignment_apply_timeout(assignment, DEFAULT_MINUTES, &step.limits);
+	files_add_all(inbox, assignment->state);
+	files_add_below(inbox, "submission", submission);
+	files_add_text(inbox, "submission_metadata.json", metadata);
+	if (*error || !(step.layers[0] = container_put(container, inbox, stamp_as_roots, error)) ||
+	    !container_run(container, &step, &outcome, error))
+		return NULL;
+
+	g_autoptr(GError) cause = NULL;
+	json_t *report = read_outcome(assignment, &outcome, &step.limits, &cause);
+	g_autofree char *log = text_ending(outcome.out->str, outcome.out->len, MAX_LOG);
+
+	if (report)
+		report_set_text(report, "log", log, -1);
+	else
+		fail(error, FAULT_GRADER, "%s\n%s", cause->message, log);
+	return report;
+}
+
+const Format format_gradescope = {{"run_autograder"}, {ENTRY_POINT}, load, grade, (GDestroyNotify)g_tree_unref};

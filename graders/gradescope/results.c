@@ -1,0 +1,172 @@
+#include "graders/gradescope/results.h"
+
+#include <math.h>
+#include <string.h>
+
+#define MAX_OUTPUT (256 * KIB)
+#define MAX_TEST_OUTPUT (32 * KIB)
+#define MAX_NAME KIB
+#define MAX_TESTS 10000
+
+/* Null and absent are the same. A number may come as a string. */
+static gboolean read_points(const json_t *object, const char *key, Points *points, gboolean *given, GError **error)
+{
+	const json_t *value = json_object_get(object, key);
+	const char *text = json_string_value(value);
+	char *rest = NULL;
+	double number = text ? g_ascii_strtod(text, &rest) : json_number_value(value);
+
+	*points = 0;
+	*given = value && !json_is_null(value);
+	if (*given && (!(text ? rest > text && !*rest : json_is_number(value)) || !(fabs(number) <= MAX_POINTS)))
+		return fail(error, FAULT_GRADER, "results.json has a '%s' that is no number of points", key);
+	*points = points_from_double(number);
+	return TRUE;
+}
+
+static const char *text_or(const json_t *object, const char *key, const char *otherwise)
+{
+	return report_text(object, key) ? report_text(object, key) : otherwise;
+}
+
+/* A misspelt one must not show what was meant to be hidden. */
+static const char *read_visibility(const json_t *object, const char *key, const char *otherwise, GError **error)
+{
+	const char *visibility = text_or(object, key, otherwise);
+
+	if (!g_strv_contains(visibility_names, visibility) && !*error)
+		fail(error, FAULT_GRADER, "results.json has the unknown %s '%.50s'", key, visibility);
+	return visibility;
+}
+
+static void copy_text(json_t *to, const char *key, const char *text, const char *format, gsize most)
+{
+	g_autofree char *plain = text ? results_plain_text(text, format) : NULL;
+	g_autofree char *excerpt = plain ? text_excerpt(plain, strlen(plain), most) : NULL;
+
+	report_set_text(to, key, excerpt, -1);
+}
+
+static json_t *read_test(const json_t *results, const json_t *test, gsize index, Points sums[2], gboolean *scored,
+                         GError **error)
+{
+	const char *visibility = read_visibility(test, "visibility", text_or(results, "visibility", "visible"), error);
+	g_autofree char *numbered = g_strdup_printf("test %zu", index + 1);
+	gboolean has_score, has_maximum;
+	Points score, most;
+
+	if (*error || (!json_is_object(test) && !fail(error, FAULT_GRADER, "results.json has a test that is no object")) ||
+	    !read_points(test, "score", &score, &has_score, error) || !read_points(test, "max_score", &most, &has_maximum, error))
+		return NULL;
+
+	gboolean passed = report_text(test, "status") ? report_says(test, "status", "passed") : score >= most;
+	json_t *entry = json_pack("{s:s, s:s, s:o, s:o, s:s*}", "name", numbered, "verdict", passed ? "passed" : "wrong_output",
+	                          "score", points_json(score), "max_score", points_json(most), "visibility",
+	                          g_str_equal(visibility, "visible") ? NULL : visibility);
+
+	copy_text(entry, "name", report_text(test, "name"), text_or(test, "name_format", report_text(results, "test_name_format")),
+	          MAX_NAME);
+	copy_text(entry, "number", report_text(test, "number"), NULL, MAX_NAME);
+	copy_text(entry, "message", report_text(test, "output"),
+	          text_or(test, "output_format", report_text(results, "test_output_format")), MAX_TEST_OUTPUT);
+	sums[0] += score;
+	sums[1] += most;
+	*scored |= has_score;
+	return entry;
+}
+
+static json_t *read_leaderboard(const json_t *entries)
+{
+	json_t *board = json_array();
+	const json_t *entry;
+	gsize i;
+
+	json_array_foreach (entries, i, entry) {
+		json_t *value = json_object_get(entry, "value");
+		json_t *row = json_pack("{s:O*, s:s}", "value", json_is_number(value) ? value : NULL, "order",
+		                        report_says(entry, "order", "asc") ? "asc" : "desc");
+
+		copy_text(row, "name", report_text(entry, "name"), NULL, MAX_NAME);
+		copy_text(row, "value", json_string_value(value), NULL, MAX_NAME);
+		if (json_object_size(row) == 3)
+			json_array_append(board, row);
+		json_decref(row);
+	}
+	return board;
+}
+
+static gboolean settle_score(const json_t *results, double registered, gboolean scored, Points sums[2], GError **error)
+{
+	gboolean has_score, has_maximum;
+	Points score, most;
+
+	if (!read_points(results, "score", &score, &has_score, error) ||
+	    !read_points(results, "max_score", &most, &has_maximum, error))
+		return FALSE;
+	if (!has_score && !scored)
+		return fail(error, FAULT_GRADER, "results.json has no score, and neither has any test in it");
+	sums[0] = has_score ? score : sums[0];
+	/* The tests' sum comes last, since a grader that stops early lists only some of them. */
+	sums[1] = most > 0 ? most : registered > 0 ? points_from_double(registered) : sums[1];
+	/* Nothing is 0% of any maximum. */
+	if (sums[1] <= 0 && sums[0] == 0)
+		sums[1] = 100 * POINT;
+	return sums[1] > 0 ||
+	       fail(error, FAULT_GRADER, "results.json has a score but no maximum; set max_score in the registry");
+}
+
+json_t *report_from_results(json_t *results, double max_score, GError **error)
+{
+	const char *visibility = read_visibility(results, "visibility", "visible", error);
+	const char *log_visibility = read_visibility(results, "stdout_visibility", "hidden", error);
+	json_auto_t *tests = json_array();
+	gboolean scored = FALSE;
+	Points sums[2] = {0, 0};
+	const json_t *test;
+	gsize i;
+
+	if (!*error && json_array_size(json_object_get(results, "tests")) > MAX_TESTS)
+		fail(error, FAULT_GRADER, "results.json has more than %d tests", MAX_TESTS);
+	json_array_foreach (json_object_get(results, "tests"), i, test)
+		if (!*error)
+			json_array_append_new(tests, read_test(results, test, i, sums, &scored, error));
+	if (*error || !settle_score(results, max_score, scored, sums, error))
+		return NULL;
+
+	json_t *report = report_new("shared_user", sums[0], sums[1]);
+
+	json_object_set(report, "tests", tests);
+	copy_text(report, "feedback", report_text(results, "output"), text_or(results, "output_format", "simple_format"), MAX_OUTPUT);
+	json_object_set_new(report, "leaderboard", read_leaderboard(json_object_get(results, "leaderboard")));
+	json_object_set_new(report, "visibilities",
+	                    json_pack("{s:s, s:s, s:s}", "feedback", visibility, "score", visibility, "log", log_visibility));
+	json_object_set(report, "results", results);
+	return report;
+}
+
+json_t *results_from_report(const json_t *report)
+{
+	const json_t *build = json_object_get(report, "build");
+	json_t *tests = json_array(), *test;
+	gsize i;
+
+	if (report_says(report, "fault", "grader") || report_says(report, "fault", "service")) {
+		json_decref(tests);
+		return NULL;
+	}
+	json_array_foreach (json_object_get(report, "tests"), i, test) {
+		g_autofree char *output = report_render_test(test);
+
+		json_array_append_new(tests, json_pack("{s:O, s:O, s:O, s:s, s:s, s:s}", "name", json_object_get(test, "name"), "score",
+		                                       json_object_get(test, "score"), "max_score", json_object_get(test, "max_score"),
+		                                       "status", report_says(test, "verdict", "passed") ? "passed" : "failed",
+		                                       "visibility", text_or(test, "visibility", "visible"), "output", output));
+	}
+
+	g_autofree char *output = g_strjoin("\n", text_or(report, "error", ""), text_or(build, "log", ""),
+	                                    text_or(report, "feedback", ""), NULL);
+
+	return json_pack("{s:f, s:f, s:s, s:s, s:o}", "score", json_number_value(json_object_get(report, "score")), "max_score",
+	                 json_number_value(json_object_get(report, "max_score")), "output", g_strstrip(output), "output_format",
+	                 "text", "tests", tests);
+}

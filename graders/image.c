@@ -1,0 +1,227 @@
+#include "graders/image.h"
+
+#include <fcntl.h>
+#include <string.h>
+
+#define MEMO "image.json"
+#define MAX_LOG (32 * KIB)
+#define MAX_IMAGE_SIZE (32 * GIB)
+
+#define SETUP_ENVIRONMENT "USER root\nENV DEBIAN_FRONTEND=noninteractive PIP_BREAK_SYSTEM_PACKAGES=1\n"
+#define REFRESH_PACKAGES "if command -v apt-get >/dev/null; then apt-get update; fi"
+#define CLEAN_UP "rm -rf /var/lib/apt/lists/* /var/cache/apt/archives/*.deb /tmp/* /var/tmp/*"
+
+static const char gradescope_dockerfile[] =
+	"FROM docker.io/gradescope/autograder-base:latest\n" SETUP_ENVIRONMENT "COPY source /autograder/source\n"
+	"RUN cp /autograder/source/run_autograder /autograder/ && chmod +x /autograder/run_autograder && " REFRESH_PACKAGES
+	" && cd /autograder/source && bash setup.sh && " CLEAN_UP "\n";
+static const char setup_dockerfile[] = "FROM docker.io/library/debian:12\n" SETUP_ENVIRONMENT "COPY source /setup\n"
+				       "RUN " REFRESH_PACKAGES " && cd /setup && bash -e setup.sh && " CLEAN_UP " /setup\n";
+
+typedef struct {
+	ImageRecipe recipe;
+	Files *context;
+	GBytes *archive;
+} Plan;
+
+static gboolean mentions(const File *script, const char *text, gsize length)
+{
+	gsize size;
+	const char *content = bytes_text(script->content, &size);
+
+	return memmem(content, size, text, length) != NULL;
+}
+
+/* Only what a script names, so that the tests stay out of the image, and changing them builds nothing. */
+static void plan_setup(Plan *plan, Files *files, const File *script, gboolean with_source)
+{
+	g_autoptr(GPtrArray) all = files_list(files);
+	g_autoptr(Files) source = files_new();
+
+	files_add_text(plan->context, "Dockerfile", with_source ? gradescope_dockerfile : setup_dockerfile);
+	EACH (File, file, all)
+		if (with_source || file == script || mentions(script, file->path, strcspn(file->path, "/")))
+			files_add(source, file->path, file->mode, file->content);
+	files_add_below(plan->context, "source", source);
+}
+
+static void plan_dockerfile(Plan *plan, Files *files, const File *dockerfile)
+{
+	g_autoptr(Files) shared = files_below(files, SHARED_CONTEXT);
+	gsize size;
+	const char *data = bytes_text(dockerfile->content, &size);
+	g_autofree char *text = g_strndup(data, size);
+
+	if (g_regex_match_simple("^\\s*(COPY|ADD)\\s|--mount", text, G_REGEX_MULTILINE | G_REGEX_CASELESS | G_REGEX_RAW, 0))
+		files_add_all(plan->context, g_tree_nnodes(shared) ? shared : files);
+	files_add(plan->context, "Dockerfile", MODE_FILE, dockerfile->content);
+}
+
+static gboolean make_plan(Plan *plan, Files *files, const char *name, gboolean with_source, GError **error)
+{
+	const File *dockerfile = files_get(files, "Dockerfile"), *script = files_get(files, "setup.sh");
+
+	plan->recipe.has_context = dockerfile || script;
+	if (plan->archive)
+		plan->recipe.source = IMAGE_FROM_ARCHIVE;
+	else if (name && !image_name_is_valid(name))
+		return fail(error, FAULT_GRADER, "'%s' is neither the name of an image nor a file of the assignment", name);
+	else if (name)
+		plan->recipe.source = dockerfile ? IMAGE_FROM_NODE_OR_CONTEXT : IMAGE_FROM_NAME;
+	if (name && !plan->archive)
+		g_strlcpy(plan->recipe.name, name, sizeof plan->recipe.name);
+	if (dockerfile)
+		plan_dockerfile(plan, files, dockerfile);
+	else if (script)
+		plan_setup(plan, files, script, with_source);
+	return TRUE;
+}
+
+int image_temporary_file(GError **error)
+{
+	int fd = open("/var/tmp", O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+
+	if (fd < 0)
+		fail_errno(error, "cannot make a file in /var/tmp");
+	return fd;
+}
+
+static int file_with(GBytes *content, GError **error)
+{
+	g_auto(Fd) fd = image_temporary_file(error);
+	gsize size = 0;
+	const char *data = content ? bytes_text(content, &size) : "";
+
+	return fd >= 0 && (wire_write(fd, data, size) || fail_errno(error, "cannot write to /var/tmp")) ? g_steal_fd(&fd) : -1;
+}
+
+static char *digest_of(int fd, GError **error)
+{
+	g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
+	g_autofree guchar *block = g_malloc(MIB);
+	off_t offset = 0;
+
+	for (ssize_t count; (count = pread(fd, block, MIB, offset)) > 0; offset += count)
+		g_checksum_update(checksum, block, count);
+	if ((guint64)offset <= MAX_IMAGE_SIZE)
+		return g_strdup(g_checksum_get_string(checksum));
+	fail(error, FAULT_GRADER, "the image is larger than %" G_GUINT64_FORMAT " GiB", MAX_IMAGE_SIZE / GIB);
+	return NULL;
+}
+
+static void copy_log(int fd, GString *log)
+{
+	g_autoptr(GMappedFile) file = g_mapped_file_new_from_fd(fd, FALSE, NULL);
+	gsize size = file ? g_mapped_file_get_length(file) : 0;
+	g_autofree char *ending = size ? text_ending(g_mapped_file_get_contents(file), size, MAX_LOG) : NULL;
+
+	if (ending && log)
+		g_string_append(log, g_strdelimit(ending, "\t", ' '));
+}
+
+/* What is stored about an image: its digest, and the variables that it sets. */
+static json_t *describe(const char *digest, int config)
+{
+	json_auto_t *inspected = lseek(config, 0, SEEK_SET) == 0 ? json_loadfd(config, 0, NULL) : NULL;
+	const json_t *image = json_array_get(inspected, 0);
+
+	return json_pack("{s:s, s:O*, s:O*}", "digest", digest, "oci_id", json_object_get(image, "Id"), "environment",
+	                 json_object_get(json_object_get(image, "Config"), "Env"));
+}
+
+static json_t *make(const Assignment *assignment, const Plan *plan, GBytes *context, const char *key, GError **error)
+{
+	g_auto(Fd) context_file = file_with(context, error);
+	g_auto(Fd) archive = *error ? -1 : file_with(plan->archive, error);
+	g_auto(Fd) config = *error ? -1 : file_with(NULL, error), log = *error ? -1 : file_with(NULL, error);
+
+	if (*error)
+		return NULL;
+
+	gboolean made = sandbox_make_image(assignment->sandbox, &plan->recipe, &(ImageFiles){context_file, archive, config, log}, error);
+	g_autofree char *digest = made ? digest_of(archive, error) : NULL;
+
+	copy_log(log, assignment->host->log);
+	if (!digest || !sandbox_install_image(assignment->sandbox, digest, archive, error))
+		return NULL;
+
+	json_auto_t *image = describe(digest, config);
+
+	return assignment->host->keep_image(assignment->host, key, image, archive, error) ? g_steal_pointer(&image) : NULL;
+}
+
+/* The same inputs give the image that they gave before. */
+static json_t *find_or_make(const Assignment *assignment, const Plan *plan, GError **error)
+{
+	g_autoptr(GBytes) context = files_pack(plan->context, error);
+	g_autoptr(GChecksum) inputs = g_checksum_new(G_CHECKSUM_SHA256);
+	json_t *image = NULL;
+
+	if (!context)
+		return NULL;
+	g_checksum_update(inputs, (const guchar *)plan->recipe.name, sizeof plan->recipe.name);
+	g_checksum_update(inputs, g_bytes_get_data(context, NULL), (gssize)g_bytes_get_size(context));
+	if (plan->archive)
+		g_checksum_update(inputs, g_bytes_get_data(plan->archive, NULL), (gssize)g_bytes_get_size(plan->archive));
+	if (!assignment->host->find_image(assignment->host, g_checksum_get_string(inputs), &image, error))
+		return NULL;
+	return image ? image : make(assignment, plan, context, g_checksum_get_string(inputs), error);
+}
+
+static gboolean resolve(Assignment *assignment, const char *name, GBytes *archive, gboolean with_source, GError **error)
+{
+	g_autoptr(Files) context = files_new();
+	Plan plan = {.context = context, .archive = archive};
+	json_auto_t *image =
+		make_plan(&plan, assignment->files, name, with_source, error) ? find_or_make(assignment, &plan, error) : NULL;
+	g_autofree char *text = image ? report_dump(image) : NULL;
+
+	if (!image)
+		return FALSE;
+	files_add_text(assignment->prepared, MEMO, text);
+	if (assignment->host->log)
+		g_string_append_printf(assignment->host->log, "image   sha256:%s\n", report_text(image, "digest"));
+	return TRUE;
+}
+
+gboolean image_choose(Assignment *assignment, const char *name, gboolean with_source, GError **error)
+{
+	const File *file = name ? files_get(assignment->files, name) : NULL;
+	g_autoptr(GBytes) archive = file && S_ISREG(file->mode) ? g_bytes_ref(file->content) : NULL;
+
+	if (name ? g_str_equal(name, "host")
+	         : !files_get(assignment->files, "Dockerfile") && !files_get(assignment->files, "setup.sh"))
+		return TRUE;
+	if (archive)
+		g_tree_remove(assignment->files, name);
+	if (!files_get(assignment->prepared, MEMO) && !resolve(assignment, name, archive, with_source, error))
+		return FALSE;
+
+	gsize size, i;
+	const char *text = bytes_text(files_get(assignment->prepared, MEMO)->content, &size);
+	json_auto_t *image = json_loadb(text, size, 0, NULL);
+	const json_t *variable;
+
+	g_strlcpy(assignment->spec.image, report_text(image, "digest"), sizeof assignment->spec.image);
+	/* Before the registry's, which win. Steps have a home of their own. */
+	json_array_foreach (json_object_get(image, "environment"), i, variable) {
+		const char *setting = json_string_value(variable);
+
+		if (setting && strchr(setting, '=') && *setting != '=' && !g_str_has_prefix(setting, "HOME="))
+			g_ptr_array_insert(assignment->variables, 0, g_strdup(setting));
+	}
+	return image_bring(assignment, error);
+}
+
+gboolean image_bring(const Assignment *assignment, GError **error)
+{
+	const char *digest = assignment->spec.image;
+
+	if (!*digest || sandbox_has_image(assignment->sandbox, digest))
+		return TRUE;
+
+	g_auto(Fd) archive = image_temporary_file(error);
+
+	return archive >= 0 && assignment->host->fetch_image(assignment->host, digest, archive, error) &&
+	       sandbox_install_image(assignment->sandbox, digest, archive, error);
+}

@@ -1,0 +1,182 @@
+/* Steps in namespaces of their own, under cgroup limits and two seccomp filters. */
+#include "graders/sandbox/agent/confined/confined.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <linux/capability.h>
+#include <linux/filter.h>
+#include <linux/openat2.h>
+#include <linux/sched.h>
+#include <linux/seccomp.h>
+#include <net/if.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <sys/mount.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/statfs.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* A tmpfs that starts unlimited can never be limited. The worker bounds what it puts. */
+#define AMPLE "size=64g,nr_inodes=4m"
+
+#define BIT(capability) (1ULL << (capability))
+#define SUPERVISOR_RIGHTS (BIT(CAP_SETUID) | BIT(CAP_SETGID))
+#define ROOT_RIGHTS \
+	(SUPERVISOR_RIGHTS | BIT(CAP_CHOWN) | BIT(CAP_DAC_OVERRIDE) | BIT(CAP_FOWNER) | BIT(CAP_FSETID) | BIT(CAP_KILL) | \
+	 BIT(CAP_NET_BIND_SERVICE))
+
+static const Limits service_limits = {.memory = 1024ULL * 1024 * 1024, .processes = 256};
+static struct sock_fprog step_filter;
+
+static struct sock_fprog filter_read(const char *path)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	struct stat status;
+	void *code;
+
+	if (fd < 0 || fstat(fd, &status) < 0 || !(code = malloc(status.st_size)) || !wire_read(fd, code, status.st_size))
+		die("read %s", path);
+	close(fd);
+	return (struct sock_fprog){status.st_size / sizeof(struct sock_filter), code};
+}
+
+static void filter_install(const struct sock_fprog *filter)
+{
+	if (prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, filter) < 0)
+		die("install a seccomp filter");
+}
+
+/* The bounding set limits only what an exec can grant, so the caller keeps what it has. */
+static void bound_capabilities(uint64_t candidates, uint64_t kept)
+{
+	for (int capability = 0; capability < 64; capability++)
+		if (candidates & ~kept & BIT(capability) && prctl(PR_CAPBSET_READ, capability) == 1)
+			MUST(prctl(PR_CAPBSET_DROP, capability));
+}
+
+void isolation_open(void)
+{
+	struct sock_fprog allowlist = filter_read(AGENT_HOME "/container.bpf");
+
+	bound_capabilities(UINT64_MAX, ROOT_RIGHTS);
+	filter_install(&allowlist);
+	step_filter = filter_read(AGENT_HOME "/step.bpf");
+	lanes_open();
+	MUST(mount("tmpfs", STORE, "tmpfs", MS_NOSUID | MS_NODEV, "mode=0700," AMPLE));
+	MUST(mkdir(STORE "/overlay", 0700));
+	mkdir("/dev/shm", 0755);
+}
+
+static void resize_store(const char *options)
+{
+	MUST(mount(NULL, STORE, NULL, MS_REMOUNT | MS_NOSUID | MS_NODEV, options));
+}
+
+static bool keeps_files(const Step *step)
+{
+	return step->wire.flags & STEP_KEEP;
+}
+
+void isolation_begin(const Step *step)
+{
+	struct statfs usage;
+	char options[80];
+
+	lane_limit(keeps_files(step), &step->wire.limits);
+	if (step->wire.service_count)
+		lane_limit(true, &service_limits);
+	if (!keeps_files(step))
+		return;
+	MUST(statfs(STORE, &usage));
+	snprintf(options, sizeof options, "size=%" PRIu64 ",nr_inodes=%" PRIu64,
+	         (usage.f_blocks - usage.f_bfree) * usage.f_bsize + step->wire.limits.disk,
+	         usage.f_files - usage.f_ffree + MAX_INODES);
+	resize_store(options);
+}
+
+void isolation_end(const Step *step)
+{
+	if (keeps_files(step))
+		resize_store(AMPLE);
+}
+
+pid_t isolation_fork_first(const Step *step)
+{
+	struct clone_args args = {.flags = CLONE_NEWPID | CLONE_NEWNS | CLONE_NEWIPC, .exit_signal = SIGCHLD};
+
+	if (!(step->wire.flags & STEP_NETWORK))
+		args.flags |= CLONE_NEWNET;
+	return (pid_t)syscall(SYS_clone3, &args, sizeof args);
+}
+
+Usage isolation_usage(const Step *step, uint64_t peak_memory)
+{
+	Usage usage = lane_usage(lane_for(keeps_files(step)));
+
+	usage.services_cpu_us = step->wire.service_count ? lane_cpu_us(lane_for(true)) : 0;
+	return usage;
+}
+
+bool isolation_wants_to_run(const Step *step)
+{
+	return lane_wants_to_run(lane_for(keeps_files(step))) || (step->wire.service_count && lane_wants_to_run(lane_for(true)));
+}
+
+/* The kernel kills a namespace's processes along with its first. */
+void isolation_kill(pid_t first)
+{
+	kill(first, SIGKILL);
+}
+
+void isolation_leave(void)
+{
+}
+
+int isolation_open_file(int folder, const char *path)
+{
+	struct open_how how = {.flags = O_RDONLY | O_NONBLOCK | O_CLOEXEC, .resolve = RESOLVE_BENEATH | RESOLVE_NO_XDEV};
+
+	return (int)syscall(SYS_openat2, folder, path, &how, sizeof how);
+}
+
+void isolation_enter(const Step *step)
+{
+	if (!(step->wire.flags & STEP_NETWORK)) {
+		int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+
+		MUST(ioctl(fd, SIOCSIFFLAGS, &(struct ifreq){.ifr_name = "lo", .ifr_flags = IFF_UP}));
+		close(fd);
+	}
+	mounts_prepare(step);
+}
+
+pid_t isolation_fork(const Step *step, Role role)
+{
+	if (role == ROLE_SERVICE)
+		return lane_fork(lane_for(true), CLONE_NEWNS);
+	/* As PID 1, an ordinary program would not die of abort or alarm. */
+	return lane_fork(lane_for(keeps_files(step)), step->wire.flags & STEP_SUPERVISOR ? CLONE_NEWPID : 0);
+}
+
+void isolation_confine(const Step *step, Role role)
+{
+	uint32_t flags = role == ROLE_PROGRAM ? step->wire.flags : 0;
+
+	MUST(unshare(CLONE_NEWCGROUP));
+	if (role == ROLE_SERVICE)
+		mounts_prepare_service(step);
+	mounts_add_proc();
+
+	int score = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
+
+	MUST(write(score, "1000", 4));
+	MUST(close_range(flags & STEP_RESULT ? RESULT_FD + 1 : RESULT_FD, ~0U, CLOSE_RANGE_CLOEXEC));
+	bound_capabilities(ROOT_RIGHTS, flags & STEP_ROOT ? ROOT_RIGHTS : flags & STEP_SUPERVISOR ? SUPERVISOR_RIGHTS : 0);
+	filter_install(&step_filter);
+}

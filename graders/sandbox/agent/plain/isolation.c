@@ -1,0 +1,202 @@
+/*
+ * For a machine that is itself a throwaway container and allows none inside it, as Gradescope's are. Steps
+ * run as other users, in folders that are copied anew for each, and the agent polls what they use.
+ */
+#include "graders/sandbox/agent/agent.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/fsuid.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* A peak counts the pages of programs and libraries too, which a cgroup's limit would not. */
+#define SHARED_PAGES (32ULL * 1024 * 1024)
+
+static Usage usage;
+static bool wants_to_run;
+
+/* Every name in these commands is the agent's own. */
+static void shell(const char *format, const char *first, const char *second)
+{
+	char command[1024];
+	int status = 0;
+
+	snprintf(command, sizeof command, "exec </dev/null >&2; %s", format);
+
+	pid_t child = fork();
+
+	if (child == 0) {
+		execl("/bin/sh", "sh", "-ec", command, "sh", first, second, NULL);
+		_exit(127);
+	}
+	if (waitpid(child, &status, 0) < 0 || status != 0)
+		die("%s", format);
+}
+
+void isolation_open(void)
+{
+	setenv("PATH", "/usr/bin:/bin", 1);
+	shell("rm -rf \"$1\"; mkdir -m 700 \"$1\"", STORE, NULL);
+}
+
+static void copy_layer(uint32_t layer, const char *folder)
+{
+	shell("mkdir -p \"$2\"; cp -a --remove-destination \"$1/.\" \"$2\"", store_layer(layer), folder);
+}
+
+void isolation_begin(const Step *step)
+{
+	usage = (Usage){0};
+	for (int i = 0; i < WIRE_MAX_LAYERS && step->wire.layers[i]; i++)
+		copy_layer(step->wire.layers[i], step->folder);
+	if (step->wire.aside) {
+		copy_layer(step->wire.aside, step->aside_folder);
+		shell("chown root \"$1\"", step->aside_folder, NULL);
+	}
+	if (step->wire.service_count) {
+		copy_layer(step->wire.service_layer, ASIDE_FOLDER);
+		shell("chown 1001 \"$1\"; chmod 700 \"$1\"", ASIDE_FOLDER, NULL);
+	}
+}
+
+void isolation_end(const Step *step)
+{
+	int top = WIRE_MAX_LAYERS - 1;
+
+	while (!step->wire.layers[top])
+		top--;
+	if (step->wire.flags & STEP_KEEP)
+		shell("rm -rf \"$2\"; mv \"$1\" \"$2\"", step->folder, store_layer(step->wire.layers[top]));
+	shell("rm -rf \"$1\" \"$2\"; find /tmp/ /var/tmp/ /dev/shm/ /run/lock/ -mindepth 1 '(' -uid 1000 -o -uid 1001 ')' "
+	      "-prune -exec rm -rf {} + 2>/dev/null || :",
+	      step->folder, step->aside_folder);
+}
+
+pid_t isolation_fork_first(const Step *step)
+{
+	return fork();
+}
+
+static uint64_t number_after(const char *text, const char *label)
+{
+	const char *found = strstr(text, label);
+
+	return found ? strtoull(found + strlen(label), NULL, 10) : 0;
+}
+
+/* Adds one process's CPU time, with that of the children that it has waited for, and its own memory. */
+static void measure(int proc, const char *pid, Usage *sum, uint64_t *memory)
+{
+	char path[300], text[4096], *field;
+	uint64_t ticks = 0;
+
+	snprintf(path, sizeof path, "%s/status", pid);
+
+	uint64_t user = read_text(proc, path, text, sizeof text) ? number_after(text, "\nUid:") : 0;
+
+	if (user == USER_STUDENT)
+		*memory += (number_after(text, "\nRssAnon:") + number_after(text, "\nRssShmem:")) * 1024;
+	snprintf(path, sizeof path, "%s/stat", pid);
+	if ((user != USER_STUDENT && user != USER_GRADER) || !read_text(proc, path, text, sizeof text) ||
+	    !(field = strrchr(text, ')')))
+		return;
+	wants_to_run |= field[2] == 'R';
+	for (int index = 3; index <= 17 && (field = strchr(field + 1, ' ')); index++)
+		ticks += index >= 14 ? strtoull(field, NULL, 10) : 0;
+	*(user == USER_STUDENT ? &sum->cpu_us : &sum->services_cpu_us) += ticks * 1000000 / sysconf(_SC_CLK_TCK);
+}
+
+static void kill_all_of(uid_t user)
+{
+	pid_t killer = fork();
+
+	if (killer == 0)
+		_exit(setresuid(user, user, user) < 0 || kill(-1, SIGKILL) < 0);
+	waitpid(killer, NULL, 0);
+}
+
+Usage isolation_usage(const Step *step, uint64_t peak_memory)
+{
+	DIR *proc = opendir("/proc");
+	uint64_t memory = 0, limit = step->wire.limits.memory;
+	Usage now = {0};
+
+	if (!proc)
+		die("list /proc");
+	wants_to_run = false;
+	for (struct dirent *entry; (entry = readdir(proc));)
+		if (entry->d_name[0] > '0' && entry->d_name[0] <= '9')
+			measure(dirfd(proc), entry->d_name, &now, &memory);
+	closedir(proc);
+	usage.cpu_us = now.cpu_us > usage.cpu_us ? now.cpu_us : usage.cpu_us;
+	usage.services_cpu_us = now.services_cpu_us > usage.services_cpu_us ? now.services_cpu_us : usage.services_cpu_us;
+	if (memory > limit || peak_memory > limit + SHARED_PAGES) {
+		usage.limit_hits = ++usage.oom_kills;
+		kill_all_of(USER_STUDENT);
+	}
+	/* Clock ticks are coarse, and a program that has used none of them has started all the same. */
+	usage.cpu_us += wants_to_run || memory;
+	return usage;
+}
+
+bool isolation_wants_to_run(const Step *step)
+{
+	return wants_to_run;
+}
+
+/* The first process then has nothing left to wait for. */
+void isolation_kill(pid_t first)
+{
+	kill_all_of(USER_STUDENT);
+	kill_all_of(USER_GRADER);
+}
+
+void isolation_leave(void)
+{
+	isolation_kill(0);
+	while (wait(NULL) > 0)
+		continue;
+}
+
+int isolation_open_file(int folder, const char *path)
+{
+	setfsgid(USER_STUDENT);
+	setfsuid(USER_STUDENT);
+
+	int fd = openat(folder, path, O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC);
+
+	setfsuid(USER_ROOT);
+	setfsgid(USER_ROOT);
+	return fd;
+}
+
+void isolation_enter(const Step *step)
+{
+	MUST(prctl(PR_SET_CHILD_SUBREAPER, 1));
+	MUST(chdir(step->folder));
+}
+
+pid_t isolation_fork(const Step *step, Role role)
+{
+	return fork();
+}
+
+void isolation_confine(const Step *step, Role role)
+{
+	const Limits *limits = &step->wire.limits;
+
+	for (int fd = role == ROLE_PROGRAM && step->wire.flags & STEP_RESULT ? RESULT_FD + 1 : RESULT_FD; fd < 64; fd++)
+		fcntl(fd, F_SETFD, FD_CLOEXEC);
+	if (role == ROLE_SERVICE)
+		return;
+	setrlimit(RLIMIT_NPROC, &(struct rlimit){limits->processes, limits->processes});
+	setrlimit(RLIMIT_FSIZE, &(struct rlimit){limits->disk, limits->disk});
+	signal(SIGXFSZ, SIG_IGN);
+}

@@ -1,0 +1,219 @@
+/*
+ * The node's copies of images: <state>/images/<digest>/rootfs. Their files belong to ids that nothing runs as,
+ * and each container sees them as its own through a mount that maps those ids.
+ */
+#include "graders/sandbox/launcher.h"
+
+#include <archive.h>
+#include <archive_entry.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <grp.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mount.h>
+#include <sys/wait.h>
+
+#define UNUSED_DAYS 7
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
+{
+	remove(path);
+	return 0;
+}
+
+static void remove_tree(const char *path)
+{
+	nftw(path, remove_entry, 32, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+}
+
+/* A user namespace in which the 65,536 ids from `inside` are those from `outside`. */
+static int make_user_namespace(uid_t inside, uid_t outside)
+{
+	g_autofree char *map = g_strdup_printf("%u %u %d", inside, outside, IDS_PER_SLOT);
+	pid_t holder = fork();
+	int status;
+
+	if (holder == 0)
+		_exit(unshare(CLONE_NEWUSER) < 0 || raise(SIGSTOP));
+	if (holder < 0 || waitpid(holder, &status, WUNTRACED) < 0 || !WIFSTOPPED(status))
+		return -1;
+
+	g_autofree char *path = g_strdup_printf("/proc/%d", holder);
+	g_auto(Fd) folder = open(path, O_PATH | O_CLOEXEC), users = openat(folder, "uid_map", O_WRONLY | O_CLOEXEC),
+		   groups = openat(folder, "gid_map", O_WRONLY | O_CLOEXEC);
+	gboolean mapped = wire_write(users, map, strlen(map)) && wire_write(groups, map, strlen(map));
+	int namespace = mapped ? openat(folder, "ns/user", O_RDONLY | O_CLOEXEC) : -1;
+
+	kill(holder, SIGKILL);
+	waitpid(holder, NULL, 0);
+	return namespace;
+}
+
+typedef struct {
+	int fd;
+	off_t offset;
+	GChecksum *checksum;
+	char block[256 * KIB];
+} Download;
+
+/* What is unpacked is what is hashed, whatever the worker does to the file meanwhile. */
+static la_ssize_t read_block(struct archive *archive, void *data, const void **block)
+{
+	Download *download = data;
+	ssize_t count = pread(download->fd, download->block, sizeof download->block, download->offset);
+
+	if (count > 0) {
+		g_checksum_update(download->checksum, (guchar *)download->block, count);
+		download->offset += count;
+	}
+	*block = download->block;
+	return count;
+}
+
+static gboolean extract(int fd, const char *digest, GError **error)
+{
+	static Download download;
+	struct archive *archive = archive_read_new();
+	struct archive_entry *entry;
+	const void *rest;
+	int status;
+
+	download = (Download){fd, 0, g_checksum_new(G_CHECKSUM_SHA256)};
+	archive_read_support_format_tar(archive);
+	archive_read_open(archive, &download, NULL, read_block, NULL);
+	while ((status = archive_read_next_header(archive, &entry)) == ARCHIVE_OK || status == ARCHIVE_WARN) {
+		/* Podman leaves what a build wrote with the ids that its user namespace had. */
+		archive_entry_set_uid(entry, archive_entry_uid(entry) % IDS_PER_SLOT);
+		archive_entry_set_gid(entry, archive_entry_gid(entry) % IDS_PER_SLOT);
+		archive_entry_set_uname(entry, NULL);
+		archive_entry_set_gname(entry, NULL);
+		if (archive_entry_filetype(entry) != AE_IFCHR && archive_entry_filetype(entry) != AE_IFBLK &&
+		    archive_read_extract(archive, entry, ARCHIVE_EXTRACT_OWNER | ARCHIVE_EXTRACT_PERM | ARCHIVE_EXTRACT_TIME) !=
+		            ARCHIVE_OK && archive_errno(archive) != EILSEQ)
+			break;
+	}
+	if (status != ARCHIVE_EOF)
+		return fail(error, FAULT_SERVICE, "cannot unpack the image: %s", archive_error_string(archive));
+	/* Folders get their modes and times last. */
+	archive_read_free(archive);
+	while (read_block(NULL, &download, &rest) > 0)
+		continue;
+	return g_str_equal(g_checksum_get_string(download.checksum), digest) ||
+	       fail(error, FAULT_SERVICE, "the image does not have the digest %s", digest);
+}
+
+static void append_line(const char *path, const char *mark, const char *line)
+{
+	g_autofree char *text = NULL;
+	FILE *file = g_file_get_contents(path, &text, NULL, NULL) && strstr(text, mark) ? NULL : fopen(path, "ae");
+
+	if (file) {
+		fputs(line, file);
+		fclose(file);
+	}
+}
+
+/* What every container needs. ByteGrader's images hold graders in two folders, which only root may enter. */
+static gboolean adapt(GError **error)
+{
+	static const char *const fresh[] = {"/proc", "/dev", AGENT_HOME, "/etc/hosts", "/etc/resolv.conf", "/var/tmp"};
+	static const struct {
+		const char *path;
+		mode_t mode;
+	} folders[] = {{"/", 0755},   {"/etc", 0755},      {"/var", 0755},     {"/proc", 0755},      {"/dev", 0755},
+	               {"/tmp", 01777}, {WORK_FOLDER, 0755}, {AGENT_HOME, 0700}, {ASIDE_FOLDER, 0700}, {ASIDE_FOLDER "s", 0700}};
+
+	for (gsize i = 0; i < G_N_ELEMENTS(fresh); i++)
+		remove_tree(fresh[i]);
+	for (gsize i = 0; i < G_N_ELEMENTS(folders); i++)
+		if ((mkdir(folders[i].path, 0) < 0 && errno != EEXIST) || chown(folders[i].path, 0, 0) < 0 ||
+		    chmod(folders[i].path, folders[i].mode) < 0)
+			return fail_errno(error, "cannot make %s in the image", folders[i].path);
+	append_line("/etc/passwd", ":x:1000:", "student:x:1000:1000::/tmp:/bin/sh\n");
+	append_line("/etc/passwd", ":x:1001:", "examiner:x:1001:1001::/tmp:/bin/sh\n");
+	append_line("/etc/group", ":x:1000:", "student:x:1000:\n");
+	append_line("/etc/hosts", "gradespool", CONTAINER_HOSTS);
+	append_line("/etc/resolv.conf", "nameserver", RELAY_RESOLVER);
+	return symlink("/tmp", "/var/tmp") == 0 || fail_errno(error, "cannot make /var/tmp in the image");
+}
+
+/* The archive is the staff's, so it is unpacked with no rights on the node and no view of it. */
+static _Noreturn void unpack_confined(const char *folder, int archive, const char *digest, int complaints)
+{
+	g_autoptr(GError) error = NULL;
+	int namespace = make_user_namespace(0, IMAGE_FIRST_ID);
+
+	if (namespace < 0 || chdir(folder) < 0 || setns(namespace, CLONE_NEWUSER) < 0 || setgroups(0, NULL) < 0 ||
+	    setresgid(0, 0, 0) < 0 || setresuid(0, 0, 0) < 0 || chroot(".") < 0)
+		fail_errno(&error, "cannot confine the unpacking of an image");
+	else if (extract(archive, digest, &error) && adapt(&error))
+		_exit(0);
+	dprintf(complaints, "%s", error->message);
+	_exit(1);
+}
+
+gboolean images_install(const char *state, const char *digest, int archive, GError **error)
+{
+	g_autofree char *all = g_build_filename(state, "images", NULL), *final = g_build_filename(all, digest, NULL);
+	g_autofree char *partial = g_strconcat(all, "/partial-XXXXXX", NULL);
+	char complaint[500] = "";
+	int ends[2], status = 1;
+
+	if (g_mkdir_with_parents(all, 0711) < 0 || !g_mkdtemp(partial) || pipe2(ends, O_CLOEXEC) < 0)
+		return fail_errno(error, "cannot create a folder in %s", all);
+
+	g_autofree char *rootfs = g_build_filename(partial, "rootfs", NULL);
+	g_auto(Fd) complaints = ends[0];
+	pid_t child = mkdir(rootfs, 0755) == 0 && chown(rootfs, IMAGE_FIRST_ID, IMAGE_FIRST_ID) == 0 ? fork() : -1;
+
+	if (child == 0)
+		unpack_confined(rootfs, archive, digest, ends[1]);
+	close(ends[1]);
+	if (child > 0 && read(complaints, complaint, sizeof complaint - 1) >= 0)
+		waitpid(child, &status, 0);
+
+	g_auto(Fd) folder = open(partial, O_RDONLY | O_CLOEXEC);
+	/* A crash must not leave a name that promises files which never reached the disk. */
+	gboolean whole = status == 0 && syncfs(folder) == 0;
+
+	/* Another launcher may have been first. */
+	if (!whole || rename(partial, final) < 0)
+		remove_tree(partial);
+	return whole || fail(error, FAULT_SERVICE, "cannot install an image in %s: %s", all, complaint);
+}
+
+void images_prune(const char *state)
+{
+	g_autofree char *all = g_build_filename(state, "images", NULL);
+	g_autoptr(GDir) folder = g_dir_open(all, 0, NULL);
+
+	for (const char *name; folder && (name = g_dir_read_name(folder));) {
+		g_autofree char *path = g_build_filename(all, name, NULL), *doomed = g_strconcat(all, "/old-", name, NULL);
+		struct stat status;
+
+		/* It loses its name first, so that no run meets half of it. */
+		if (lstat(path, &status) == 0 && time(NULL) - status.st_mtime > UNUSED_DAYS * 86400 && rename(path, doomed) == 0)
+			remove_tree(doomed);
+	}
+}
+
+gboolean images_mount(const char *state, const char *digest, uid_t container_root, const char *target, GError **error)
+{
+	g_autofree char *folder = g_build_filename(state, "images", digest, NULL);
+	g_autofree char *rootfs = g_build_filename(folder, "rootfs", NULL);
+	g_auto(Fd) namespace = make_user_namespace(IMAGE_FIRST_ID, container_root);
+	g_auto(Fd) tree = open_tree(AT_FDCWD, rootfs, OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC);
+	struct mount_attr attributes = {.attr_set = MOUNT_ATTR_IDMAP | MOUNT_ATTR_RDONLY | MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV,
+	                                .userns_fd = namespace};
+
+	if (tree < 0 || utimensat(AT_FDCWD, folder, NULL, 0) < 0)
+		return fail_errno(error, "cannot open the image %s", folder);
+	if (namespace < 0 || mount_setattr(tree, "", AT_EMPTY_PATH, &attributes, sizeof attributes) < 0 ||
+	    move_mount(tree, "", AT_FDCWD, target, MOVE_MOUNT_F_EMPTY_PATH) < 0)
+		return fail_errno(error, "cannot map the ids of %s, which takes Linux 5.19 and ext4, XFS or Btrfs", rootfs);
+	return TRUE;
+}

@@ -1,0 +1,56 @@
+/* A way out to the network that does not lead to the node's own loopback services. */
+#include "graders/sandbox/launcher.h"
+
+#include <arpa/inet.h>
+#include <fcntl.h>
+#include <net/route.h>
+#include <sched.h>
+#include <signal.h>
+#include <sys/ioctl.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+
+/* Clouds hand out a machine's credentials at a link-local address. */
+static gboolean block_link_local(GError **error)
+{
+	g_auto(Fd) fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+	struct rtentry route = {.rt_flags = RTF_UP | RTF_REJECT};
+
+	*(struct sockaddr_in *)&route.rt_dst = (struct sockaddr_in){AF_INET, 0, {inet_addr("169.254.0.0")}};
+	*(struct sockaddr_in *)&route.rt_genmask = (struct sockaddr_in){AF_INET, 0, {inet_addr("255.255.0.0")}};
+	return ioctl(fd, SIOCADDRT, &route) == 0 || fail_errno(error, "cannot close the route to link-local addresses");
+}
+
+static _Noreturn void exec_relay(int outside, int inside, int ready)
+{
+	g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", inside);
+	g_autofree char *ready_option = g_strdup_printf("--ready-fd=%d", ready);
+	int null = open("/dev/null", O_RDWR);
+
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	for (int fd = 0; fd <= STDERR_FILENO; fd++)
+		dup2(null, fd);
+	if (setns(outside, CLONE_NEWNET) == 0 && fcntl(inside, F_SETFD, 0) == 0 && fcntl(ready, F_SETFD, 0) == 0)
+		execlp("slirp4netns", "slirp4netns", "--configure", "--mtu=65520", "--disable-host-loopback", "--enable-seccomp",
+		       ready_option, "--netns-type=path", path, "tap0", NULL);
+	_exit(127);
+}
+
+gboolean network_enter(GError **error)
+{
+	g_auto(Fd) outside = open("/proc/self/ns/net", O_RDONLY | O_CLOEXEC);
+	int ends[2];
+	char byte;
+
+	if (unshare(CLONE_NEWNET) < 0 || pipe2(ends, O_CLOEXEC) < 0)
+		return fail_errno(error, "cannot make a network namespace");
+
+	g_auto(Fd) inside = open("/proc/self/ns/net", O_RDONLY | O_CLOEXEC), ready = ends[0];
+
+	if (fork() == 0)
+		exec_relay(outside, inside, ends[1]);
+	close(ends[1]);
+	if (!wire_read(ready, &byte, 1))
+		return fail(error, FAULT_GRADER, "the node cannot give a container a network; install slirp4netns there");
+	return block_link_local(error);
+}
