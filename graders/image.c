@@ -57,6 +57,27 @@ static void plan_dockerfile(Plan *plan, Files *files, const File *dockerfile)
 	files_add(plan->context, "Dockerfile", MODE_FILE, dockerfile->content);
 }
 
+/* So that they are looked for in the node's stores. Podman itself pulls one whose name comes from an ARG. */
+static void note_bases(ImageRecipe *recipe, const File *dockerfile)
+{
+	g_autoptr(GRegex) from = g_regex_new("^\\s*FROM\\s+(?:--\\S+\\s+)*(\\S+)(?:[ \\t]+AS\\s+(\\S+))?",
+	                                     G_REGEX_MULTILINE | G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
+	g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(GMatchInfo) match = NULL;
+	gsize size, count = 1;
+	const char *text = bytes_text(dockerfile->content, &size);
+
+	g_hash_table_add(known, g_strdup("scratch"));
+	for (g_regex_match_full(from, text, (gssize)size, 0, 0, &match, NULL); g_match_info_matches(match); g_match_info_next(match, NULL)) {
+		g_autofree char *name = g_match_info_fetch(match, 1);
+
+		if (g_hash_table_add(known, g_strdup(name)) && image_name_is_valid(name) && count < IMAGE_MAX_NAMES)
+			g_strlcpy(recipe->names[count++], name, IMAGE_NAME_SIZE);
+		if (g_match_info_get_match_count(match) > 2)
+			g_hash_table_add(known, g_match_info_fetch(match, 2));
+	}
+}
+
 static gboolean make_plan(Plan *plan, Files *files, const char *name, gboolean with_source, GError **error)
 {
 	const File *dockerfile = files_get(files, "Dockerfile"), *script = files_get(files, "setup.sh");
@@ -69,11 +90,13 @@ static gboolean make_plan(Plan *plan, Files *files, const char *name, gboolean w
 	else if (name)
 		plan->recipe.source = dockerfile ? IMAGE_FROM_NODE_OR_CONTEXT : IMAGE_FROM_NAME;
 	if (name && !plan->archive)
-		g_strlcpy(plan->recipe.name, name, sizeof plan->recipe.name);
+		g_strlcpy(plan->recipe.names[0], name, IMAGE_NAME_SIZE);
 	if (dockerfile)
 		plan_dockerfile(plan, files, dockerfile);
 	else if (script)
 		plan_setup(plan, files, script, with_source);
+	if (plan->recipe.has_context && (!name || plan->recipe.source == IMAGE_FROM_NODE_OR_CONTEXT))
+		note_bases(&plan->recipe, files_get(plan->context, "Dockerfile"));
 	return TRUE;
 }
 
@@ -159,7 +182,7 @@ static json_t *find_or_make(const Assignment *assignment, const Plan *plan, GErr
 
 	if (!context)
 		return NULL;
-	g_checksum_update(inputs, (const guchar *)plan->recipe.name, sizeof plan->recipe.name);
+	g_checksum_update(inputs, (const guchar *)plan->recipe.names[0], IMAGE_NAME_SIZE);
 	g_checksum_update(inputs, g_bytes_get_data(context, NULL), (gssize)g_bytes_get_size(context));
 	if (plan->archive)
 		g_checksum_update(inputs, g_bytes_get_data(plan->archive, NULL), (gssize)g_bytes_get_size(plan->archive));

@@ -25,7 +25,7 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
 	return 0;
 }
 
-static void remove_tree(const char *path)
+void images_remove_folder(const char *path)
 {
 	nftw(path, remove_entry, 32, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
 }
@@ -51,6 +51,24 @@ static int make_user_namespace(uid_t inside, uid_t outside)
 	kill(holder, SIGKILL);
 	waitpid(holder, NULL, 0);
 	return namespace;
+}
+
+gboolean become_mapped_root(uid_t first_id)
+{
+	g_auto(Fd) namespace = make_user_namespace(0, first_id);
+
+	return namespace >= 0 && setns(namespace, CLONE_NEWUSER) == 0 && setgroups(0, NULL) == 0 && setresgid(0, 0, 0) == 0 &&
+	       setresuid(0, 0, 0) == 0;
+}
+
+char *images_new_folder(const char *state, GError **error)
+{
+	g_autofree char *all = g_build_filename(state, "images", NULL), *folder = g_strconcat(all, "/partial-XXXXXX", NULL);
+
+	if (g_mkdir_with_parents(all, 0711) == 0 && g_mkdtemp(folder))
+		return g_steal_pointer(&folder);
+	fail_errno(error, "cannot create a folder in %s", all);
+	return NULL;
 }
 
 typedef struct {
@@ -86,9 +104,6 @@ static gboolean extract(int fd, const char *digest, GError **error)
 	archive_read_support_format_tar(archive);
 	archive_read_open(archive, &download, NULL, read_block, NULL);
 	while ((status = archive_read_next_header(archive, &entry)) == ARCHIVE_OK || status == ARCHIVE_WARN) {
-		/* Podman leaves what a build wrote with the ids that its user namespace had. */
-		archive_entry_set_uid(entry, archive_entry_uid(entry) % IDS_PER_SLOT);
-		archive_entry_set_gid(entry, archive_entry_gid(entry) % IDS_PER_SLOT);
 		archive_entry_set_uname(entry, NULL);
 		archive_entry_set_gname(entry, NULL);
 		if (archive_entry_filetype(entry) != AE_IFCHR && archive_entry_filetype(entry) != AE_IFBLK &&
@@ -128,7 +143,7 @@ static gboolean adapt(GError **error)
 	               {"/tmp", 01777}, {WORK_FOLDER, 0755}, {AGENT_HOME, 0700}, {ASIDE_FOLDER, 0700}, {ASIDE_FOLDER "s", 0700}};
 
 	for (gsize i = 0; i < G_N_ELEMENTS(fresh); i++)
-		remove_tree(fresh[i]);
+		images_remove_folder(fresh[i]);
 	for (gsize i = 0; i < G_N_ELEMENTS(folders); i++)
 		if ((mkdir(folders[i].path, 0) < 0 && errno != EEXIST) || chown(folders[i].path, 0, 0) < 0 ||
 		    chmod(folders[i].path, folders[i].mode) < 0)
@@ -145,10 +160,8 @@ static gboolean adapt(GError **error)
 static _Noreturn void unpack_confined(const char *folder, int archive, const char *digest, int complaints)
 {
 	g_autoptr(GError) error = NULL;
-	int namespace = make_user_namespace(0, IMAGE_FIRST_ID);
 
-	if (namespace < 0 || chdir(folder) < 0 || setns(namespace, CLONE_NEWUSER) < 0 || setgroups(0, NULL) < 0 ||
-	    setresgid(0, 0, 0) < 0 || setresuid(0, 0, 0) < 0 || chroot(".") < 0)
+	if (chdir(folder) < 0 || !become_mapped_root(IMAGE_FIRST_ID) || chroot(".") < 0)
 		fail_errno(&error, "cannot confine the unpacking of an image");
 	else if (extract(archive, digest, &error) && adapt(&error))
 		_exit(0);
@@ -158,13 +171,12 @@ static _Noreturn void unpack_confined(const char *folder, int archive, const cha
 
 gboolean images_install(const char *state, const char *digest, int archive, GError **error)
 {
-	g_autofree char *all = g_build_filename(state, "images", NULL), *final = g_build_filename(all, digest, NULL);
-	g_autofree char *partial = g_strconcat(all, "/partial-XXXXXX", NULL);
+	g_autofree char *final = g_build_filename(state, "images", digest, NULL), *partial = images_new_folder(state, error);
 	char complaint[500] = "";
 	int ends[2], status = 1;
 
-	if (g_mkdir_with_parents(all, 0711) < 0 || !g_mkdtemp(partial) || pipe2(ends, O_CLOEXEC) < 0)
-		return fail_errno(error, "cannot create a folder in %s", all);
+	if (!partial || (pipe2(ends, O_CLOEXEC) < 0 && !fail_errno(error, "cannot install an image")))
+		return FALSE;
 
 	g_autofree char *rootfs = g_build_filename(partial, "rootfs", NULL);
 	g_auto(Fd) complaints = ends[0];
@@ -182,8 +194,8 @@ gboolean images_install(const char *state, const char *digest, int archive, GErr
 
 	/* Another launcher may have been first. */
 	if (!whole || rename(partial, final) < 0)
-		remove_tree(partial);
-	return whole || fail(error, FAULT_SERVICE, "cannot install an image in %s: %s", all, complaint);
+		images_remove_folder(partial);
+	return whole || fail(error, FAULT_SERVICE, "cannot install an image in %s: %s", state, complaint);
 }
 
 void images_prune(const char *state)
@@ -197,7 +209,7 @@ void images_prune(const char *state)
 
 		/* It loses its name first, so that no run meets half of it. */
 		if (lstat(path, &status) == 0 && time(NULL) - status.st_mtime > UNUSED_DAYS * 86400 && rename(path, doomed) == 0)
-			remove_tree(doomed);
+			images_remove_folder(doomed);
 	}
 }
 

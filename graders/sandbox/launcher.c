@@ -124,6 +124,18 @@ static void exec_plain_agent(GBytes *program, GError **error)
 	fail_errno(error, "cannot start the agent");
 }
 
+/* Returns only in a child. crun waits for all its children, so the relay must not be one of them. */
+static gboolean enter_network_for_runtime(GError **error)
+{
+	int status = 1;
+	pid_t runtime = network_enter(error) ? fork() : -1;
+
+	if (runtime > 0)
+		_exit(waitpid(runtime, &status, 0) < 0 || status != 0);
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	return runtime == 0 || (!*error && fail_errno(error, "cannot start the container runtime"));
+}
+
 /* Whatever this mounts goes away with the container. */
 static _Noreturn void become_runtime(const Launcher *launcher, const ContainerSpec *spec, int channel, int log)
 {
@@ -131,12 +143,13 @@ static _Noreturn void become_runtime(const Launcher *launcher, const ContainerSp
 
 	if (dup2(channel, STDIN_FILENO) < 0 || dup2(channel, STDOUT_FILENO) < 0 || dup2(log, STDERR_FILENO) < 0)
 		_exit(1);
+	closefrom(STDERR_FILENO + 1);
 	if (launcher->options->plain_agent)
 		exec_plain_agent(launcher->options->plain_agent, &error);
 	else if ((spec->image[0] && !is_digest(spec->image)) || ((spec->image[0] || spec->writable) && unshare(CLONE_NEWNS) < 0))
 		fail_errno(&error, "cannot prepare the image");
 	else if (rootfs_adapt(spec, launcher->options->state, launcher->first_id, &error) &&
-	         (!spec->networked || network_enter(&error)) &&
+	         (!spec->networked || enter_network_for_runtime(&error)) &&
 	         runtime_configure(launcher->runtime, spec, launcher->first_id, &error))
 		runtime_exec_run(launcher->runtime);
 	say("%s", error->message);
@@ -165,7 +178,7 @@ static void do_image_work(const Launcher *launcher, const LauncherRequest *reque
 	if (mount("proc", "/proc", "proc", MS_NOSUID | MS_NODEV | MS_NOEXEC, NULL) < 0)
 		fail_errno(error, "cannot mount /proc for work on images");
 	else if (request->kind == REQUEST_MAKE_IMAGE)
-		podman_make_image(&request->recipe, &(ImageFiles){fds[1], fds[2], fds[3], fds[4]}, error);
+		podman_make_image(launcher->options->state, &request->recipe, &(ImageFiles){fds[1], fds[2], fds[3], fds[4]}, error);
 	else if (request->kind == REQUEST_PRUNE_IMAGES)
 		images_prune(launcher->options->state);
 	else if (is_digest(request->spec.image))
@@ -246,7 +259,7 @@ static void serve(Launcher *launcher, int socket)
 	int fds[WIRE_MAX_FDS];
 
 	while (wire_receive_packet(socket, &request, sizeof request, fds)) {
-		request.spec.image[DIGEST_LENGTH] = request.recipe.name[sizeof request.recipe.name - 1] = '\0';
+		request.spec.image[DIGEST_LENGTH] = '\0';
 		handle(launcher, &request, fds);
 		for (int i = 0; i < WIRE_MAX_FDS && fds[i] >= 0; i++)
 			close(fds[i]);

@@ -67,10 +67,15 @@ _Noreturn void runtime_exec_delete(const Runtime *runtime);
 gboolean network_enter(GError **error);
 
 /* podman.c */
-gboolean podman_make_image(const ImageRecipe *recipe, const ImageFiles *files, GError **error);
+gboolean podman_make_image(const char *state, const ImageRecipe *recipe, const ImageFiles *files, GError **error);
 
 /* images.c */
 gboolean images_install(const char *state, const char *digest, int archive, GError **error);
+/* For work in progress. If it is left behind, it is pruned. */
+char *images_new_folder(const char *state, GError **error);
+void images_remove_folder(const char *path);
+/* Moves to a user namespace, as its root, whose ids are the 65,536 from `first_id`. */
+gboolean become_mapped_root(uid_t first_id);
 void images_prune(const char *state);
 gboolean images_mount(const char *state, const char *digest, uid_t container_root, const char *target, GError **error);
 

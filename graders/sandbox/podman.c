@@ -1,149 +1,173 @@
 /*
- * Gets an image from Podman, as one archive of its files. This runs as root in a child of the launcher, in
- * namespaces of its own; the commands of a Dockerfile run in a user namespace within those.
+ * Gets an image from Podman, as one archive of its files. Root only copies images out of the node's own stores.
+ * All that the staff wrote is handled by a Podman in a user namespace, with a store that is thrown away, so a
+ * build has no rights on the node and leaves nothing for the next.
  */
 #include "graders/sandbox/launcher.h"
 
 #include <fcntl.h>
+#include <sched.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mount.h>
 #include <sys/wait.h>
 
-#define PRIVATE RUN_FOLDER "/build"
+#define WORKSHOP "/var/lib/workshop"
+#define EXPORTED (WORKSHOP "/files.tar")
+#define TAG "localhost/gradespool-image"
 #define BUILD_SECONDS 3600
 
+#define COMMAND(...) (const char *[]){__VA_ARGS__, NULL}
+#define PODMAN(...) \
+	COMMAND("podman", "--root", (WORKSHOP "/store"), "--runroot=/run/podman", "--storage-driver=overlay", "--runtime=crun", \
+	        "--runtime-flag=cgroup-manager=disabled", "--cgroup-manager=cgroupfs", "--events-backend=none", __VA_ARGS__)
+
 typedef struct {
+	const ImageRecipe *recipe;
 	const ImageFiles *files;
-	char *tag;       /* ours, for what we load or build */
-	char *container; /* ours too */
+	int saved[IMAGE_MAX_NAMES]; /* for each name, the node's image of that name, or -1 */
 } Build;
 
-/* Returns whether it succeeded. A descriptor of -1 is /dev/null. Each argument is one word. */
+/* Returns whether it succeeded. A descriptor of -1 is /dev/null. */
 static gboolean run(int input, int output, int log, const char *const *arguments)
 {
-	GPid child;
-	int status = 1;
 	GSpawnFlags flags = G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD | (output < 0 ? G_SPAWN_STDOUT_TO_DEV_NULL : 0) |
 	                    (log < 0 ? G_SPAWN_STDERR_TO_DEV_NULL : 0);
+	int status = 1;
+	GPid child;
 
-	if (g_spawn_async_with_fds(PRIVATE, (char **)arguments, NULL, flags, NULL, NULL, &child, input, output, log, NULL))
+	if (input >= 0)
+		lseek(input, 0, SEEK_SET);
+	if (g_spawn_async_with_fds("/", (char **)arguments, NULL, flags, NULL, NULL, &child, input, output, log, NULL))
 		waitpid(child, &status, 0);
 	return status == 0;
 }
 
-/* crun would put the build's cgroup at the top of the tree, and runc keeps it below ours. */
-#define PODMAN(...) \
-	(const char *[]){"podman", "--runtime=runc", "--cgroup-manager=cgroupfs", "--events-backend=none", __VA_ARGS__, NULL}
+static int save_from_node(const char *name, const char *folder)
+{
+	g_auto(Fd) saved = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
 
+	return run(-1, saved, -1, COMMAND("podman", "--events-backend=none", "save", "--quiet", name)) ||
+	                       run(-1, saved, -1, COMMAND("docker", "save", name))
+	               ? g_steal_fd(&saved)
+	               : -1;
+}
+
+/* Gives what it loads our tag. An archive that is no image may still be the files of one. */
 static gboolean load(const Build *build, int archive)
 {
-	g_autofree char *path = g_strdup_printf("/proc/%d/fd/%d", getpid(), archive);
-	g_auto(Fd) id = open(PRIVATE "/id", O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+	g_auto(Fd) said = open(WORKSHOP "/loaded", O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
 	g_autofree char *text = NULL;
 
-	for (const char *const *format = (const char *[]){"docker-archive:", "oci-archive:", NULL}; *format; format++) {
-		g_autofree char *source = g_strconcat(*format, path, NULL);
-
-		if (run(-1, id, -1, PODMAN("pull", "--quiet", source)) && g_file_get_contents(PRIVATE "/id", &text, NULL, NULL))
-			return run(-1, -1, build->files->log, PODMAN("tag", g_strstrip(text), build->tag));
-	}
-	lseek(archive, 0, SEEK_SET);
-	return run(archive, -1, build->files->log, PODMAN("import", "--quiet", "-", build->tag));
+	if (!run(archive, said, -1, PODMAN("load", "--quiet")) || !g_file_get_contents(WORKSHOP "/loaded", &text, NULL, NULL) ||
+	    !strrchr(text, ' '))
+		return run(archive, -1, build->files->log, PODMAN("import", "--quiet", "-", TAG));
+	return run(-1, -1, build->files->log, PODMAN("tag", g_strchomp(strrchr(text, ' ') + 1), TAG));
 }
 
-/* Podman's store, or else Docker's. Either way, the image is then in Podman's. */
-static gboolean find_on_node(const Build *build, const char *name)
+/* A name with no registry is Docker Hub's, as it is for Docker. */
+static gboolean obtain(const Build *build, int index)
 {
-	g_auto(Fd) saved = open("/var/tmp", O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
-
-	return run(-1, -1, -1, PODMAN("tag", name, build->tag)) ||
-	       (run(-1, saved, -1, (const char *[]){"docker", "save", name, NULL}) && load(build, saved));
-}
-
-static gboolean pull(const Build *build, const char *name)
-{
+	const char *name = build->recipe->names[index];
 	gsize first = strcspn(name, "/");
 	gboolean has_registry = name[first] && (strcspn(name, ".:") < first || g_str_has_prefix(name, "localhost/"));
 	g_autofree char *full = g_strconcat(has_registry ? "" : "docker.io/", name, NULL);
 	g_autofree char *source = g_strconcat("docker://", full, NULL);
 
-	/* With its own name gone, the image is not taken for the node's own the next time. */
-	return run(-1, -1, build->files->log, PODMAN("pull", source)) && run(-1, -1, -1, PODMAN("tag", full, build->tag)) &&
-	       (run(-1, -1, -1, PODMAN("untag", build->tag, full)) || strchr(name, '@'));
+	if (build->saved[index] >= 0)
+		return load(build, build->saved[index]);
+	return run(-1, -1, build->files->log, PODMAN("pull", source)) && run(-1, -1, build->files->log, PODMAN("tag", full, TAG));
 }
 
-static gboolean build_context(const Build *build, gboolean has_base)
+static gboolean build_context(const Build *build, gboolean from_tag)
 {
-	g_autofree char *ids = g_strdup_printf("0:%u:%d", BUILD_FIRST_ID, IDS_PER_SLOT);
-	g_autofree char *base = g_strconcat("--from=", has_base ? build->tag : "", NULL);
-	g_autofree char *built = g_strconcat(build->tag, "-built", NULL);
+	int log = build->files->log;
 
-	lseek(build->files->context, 0, SEEK_SET);
-	if (!run(build->files->context, build->files->log, build->files->log,
-	         PODMAN("build", "--network=host", "--userns-uid-map", ids, "--userns-gid-map", ids, "--layers=false",
-	                "--format=docker", "--http-proxy=false", "--cgroup-parent=build-image", base, "--tag", built, "-")))
-		return FALSE;
-	run(-1, -1, -1, PODMAN("rmi", build->tag));
-	return run(-1, -1, -1, PODMAN("tag", built, build->tag)) && run(-1, -1, -1, PODMAN("rmi", built));
+	for (int i = 1; !from_tag && i < IMAGE_MAX_NAMES; i++)
+		if (build->recipe->names[i][0] && !obtain(build, i))
+			return FALSE;
+	return run(build->files->context, log, log,
+	           PODMAN("build", "--network=host", "--layers=false", "--format=docker", "--http-proxy=false", "--from",
+	                  from_tag ? TAG : "", "--tag", TAG, "-"));
 }
 
-static gboolean obtain(const Build *build, const ImageRecipe *recipe)
+static gboolean make(const Build *build)
 {
-	const char *name = recipe->name;
-
-	if (recipe->source == IMAGE_FROM_ARCHIVE && !load(build, build->files->archive))
-		return FALSE;
-	if (recipe->source == IMAGE_FROM_NAME && !find_on_node(build, name) && !pull(build, name))
-		return FALSE;
-	if (recipe->source == IMAGE_FROM_NODE_OR_CONTEXT && find_on_node(build, name))
-		return TRUE;
-	return !recipe->has_context ||
-	       build_context(build, recipe->source == IMAGE_FROM_ARCHIVE || recipe->source == IMAGE_FROM_NAME);
-}
-
-static gboolean export(const Build *build)
-{
+	const ImageRecipe *recipe = build->recipe;
 	const ImageFiles *files = build->files;
+	gboolean is_made = recipe->source == IMAGE_FROM_NODE_OR_CONTEXT && build->saved[0] >= 0;
+	gboolean has_base = recipe->source == IMAGE_FROM_ARCHIVE || recipe->source == IMAGE_FROM_NAME;
 
+	if (recipe->source == IMAGE_FROM_ARCHIVE ? !load(build, files->archive) : (has_base || is_made) && !obtain(build, 0))
+		return FALSE;
+	if (recipe->has_context && !is_made && !build_context(build, has_base))
+		return FALSE;
 	/* The same file brought an archive in, if there was one. */
 	return ftruncate(files->archive, 0) == 0 && lseek(files->archive, 0, SEEK_SET) == 0 &&
-	       run(-1, files->config, files->log, PODMAN("image", "inspect", build->tag)) &&
-	       run(-1, -1, files->log, PODMAN("create", "--network=none", "--name", build->container, build->tag, "none")) &&
-	       run(-1, files->archive, files->log, PODMAN("export", build->container));
+	       run(-1, files->config, files->log, PODMAN("image", "inspect", TAG)) &&
+	       run(-1, -1, files->log, PODMAN("create", "--network=none", "--name=export", TAG, "none")) &&
+	       run(-1, -1, files->log, PODMAN("export", "--output", EXPORTED, "export")) &&
+	       run(-1, files->archive, files->log, COMMAND("cat", EXPORTED));
 }
 
-/* No login to a registry, no other secret of root's, and the resolver that the relay offers. */
-static gboolean prepare_surroundings(GError **error)
+/* Podman's usual folders become empty ones of its own, and the resolver the one that the relay offers. */
+static gboolean furnish(const char *folder)
 {
-	if (g_mkdir_with_parents(PRIVATE, 0711) < 0 || !network_enter(error) ||
-	    !g_file_set_contents(PRIVATE "/auth.json", "{}", -1, error) ||
-	    !g_file_set_contents(PRIVATE "/resolv.conf", RELAY_RESOLVER, -1, error))
-		return FALSE;
-	g_setenv("HOME", PRIVATE, TRUE);
-	g_setenv("REGISTRY_AUTH_FILE", PRIVATE "/auth.json", TRUE);
-	return mount(PRIVATE "/resolv.conf", "/etc/resolv.conf", NULL, MS_BIND, NULL) == 0 ||
-	       fail_errno(error, "cannot give the build a resolver");
+	static const char *const covered[] = {"/run", "/var/lib", "/var/cache", "/dev/shm"};
+	g_autofree char *resolver = realpath("/etc/resolv.conf", NULL), *above = resolver ? g_path_get_dirname(resolver) : NULL;
+	g_auto(Fd) workshop = unshare(CLONE_NEWNS) == 0 ? open_tree(AT_FDCWD, folder, OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC) : -1;
+
+	for (gsize i = 0; i < G_N_ELEMENTS(covered); i++)
+		if (mount("tmpfs", covered[i], "tmpfs", MS_NOSUID | MS_NODEV, "mode=1777") < 0)
+			return FALSE;
+	return resolver && mkdir(WORKSHOP, 0700) == 0 && move_mount(workshop, "", AT_FDCWD, WORKSHOP, MOVE_MOUNT_F_EMPTY_PATH) == 0 &&
+	       chown(WORKSHOP, BUILD_FIRST_ID, BUILD_FIRST_ID) == 0 &&
+	       g_file_set_contents("/run/resolv.conf", RELAY_RESOLVER, -1, NULL) && g_mkdir_with_parents(above, 0755) == 0 &&
+	       close(open(resolver, O_RDONLY | O_CREAT | O_CLOEXEC, 0644)) == 0 &&
+	       mount("/run/resolv.conf", resolver, NULL, MS_BIND, NULL) == 0;
 }
 
-gboolean podman_make_image(const ImageRecipe *recipe, const ImageFiles *files, GError **error)
+static _Noreturn void make_confined(const Build *build, const char *folder)
 {
-	g_autofree char *unique = g_uuid_string_random(), *podman = g_find_program_in_path("podman");
-	g_autofree char *runc = g_find_program_in_path("runc");
-	g_autofree char *container = g_strconcat("gradespool-", unique, NULL), *tag = g_strconcat("localhost/", container, NULL);
-	Build build = {files, tag, container};
+	g_autoptr(GError) error = NULL;
 
-	if (recipe->name[0] && !image_name_is_valid(recipe->name))
-		return fail(error, FAULT_GRADER, "this is no name of an image");
-	if (!podman || !runc)
-		return fail(error, FAULT_GRADER, "the node cannot make images; install podman, runc and slirp4netns there");
-	if (!prepare_surroundings(error))
+	g_unsetenv("CONTAINERS_STORAGE_CONF");
+	g_unsetenv("DOCKER_HOST");
+	g_setenv("HOME", WORKSHOP, TRUE);
+	g_setenv("TMPDIR", WORKSHOP, TRUE);
+	if (network_enter(&error) && (!furnish(folder) || !become_mapped_root(BUILD_FIRST_ID) || unshare(CLONE_NEWNS) < 0))
+		fail_errno(&error, "cannot confine the build");
+	if (error)
+		dprintf(build->files->log, "%s\n", error->message);
+	_exit(error || !make(build));
+}
+
+gboolean podman_make_image(const char *state, const ImageRecipe *recipe, const ImageFiles *files, GError **error)
+{
+	g_autofree char *podman = g_find_program_in_path("podman"), *crun = g_find_program_in_path("crun");
+	Build build = {recipe, files};
+	int status = 1;
+
+	if (!podman || !crun)
+		return fail(error, FAULT_GRADER, "the node cannot make images; install podman, crun and slirp4netns there");
+	for (int i = 0; i < IMAGE_MAX_NAMES; i++)
+		if (recipe->names[i][0] && !image_name_is_valid(recipe->names[i]))
+			return fail(error, FAULT_GRADER, "this is no name of an image");
+
+	g_autofree char *folder = images_new_folder(state, error);
+
+	if (!folder)
 		return FALSE;
 	alarm(BUILD_SECONDS);
+	for (int i = 0; i < IMAGE_MAX_NAMES; i++)
+		build.saved[i] = recipe->names[i][0] ? save_from_node(recipe->names[i], folder) : -1;
 
-	gboolean made = obtain(&build, recipe) && export(&build);
+	pid_t child = fork();
 
-	run(-1, -1, -1, PODMAN("rm", "--ignore", container));
-	run(-1, -1, -1, PODMAN("rmi", tag));
-	return made || fail(error, FAULT_GRADER, "the image could not be made");
+	if (child == 0)
+		make_confined(&build, folder);
+	waitpid(child, &status, 0);
+	images_remove_folder(folder);
+	return status == 0 || fail(error, FAULT_GRADER, "the image could not be made");
 }

@@ -144,7 +144,7 @@ static gboolean ask_about_images(Sandbox *sandbox, const LauncherRequest *reques
 
 gboolean image_name_is_valid(const char *name)
 {
-	return strlen(name) < sizeof(((ImageRecipe *)NULL)->name) &&
+	return strnlen(name, IMAGE_NAME_SIZE) < IMAGE_NAME_SIZE &&
 	       g_regex_match_simple("^([\\w.-]+(:\\d+)?/)?[a-z0-9][a-z0-9._/-]*(:\\w[\\w.-]*)?(@sha256:[0-9a-f]{64})?$", name,
 	                            G_REGEX_RAW | G_REGEX_DOLLAR_ENDONLY, 0) && *name != '-';
 }

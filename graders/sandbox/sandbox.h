@@ -43,6 +43,9 @@ const char *sandbox_host_image(Sandbox *sandbox);
 
 /* Images. */
 
+#define IMAGE_MAX_NAMES 8
+#define IMAGE_NAME_SIZE 256
+
 typedef struct {
 	enum {
 		IMAGE_FROM_CONTEXT,
@@ -52,7 +55,8 @@ typedef struct {
 	} source;
 	/* After a name or an archive, that image replaces the one which the context's Dockerfile starts from. */
 	guint8 has_context;
-	char name[256];
+	/* The image's own, or empty; then those that the context's Dockerfile starts from. */
+	char names[IMAGE_MAX_NAMES][IMAGE_NAME_SIZE];
 } ImageRecipe;
 
 /* Open files. `archive` brings in any archive of the recipe's, and takes out the image's files as a tar. */

@@ -82,7 +82,7 @@ def detail(test, label):
 
 
 def podman(*arguments, before=()):
-    return subprocess.run([*before, "unshare", "--mount", "podman", "--runtime=runc", "--cgroup-manager=cgroupfs",
+    return subprocess.run([*before, "unshare", "--mount", "podman", "--cgroup-manager=cgroupfs",
                            "--events-backend=none", *arguments], check=True, capture_output=True, text=True).stdout
 
 

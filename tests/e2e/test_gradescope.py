@@ -139,7 +139,7 @@ def test_an_export_gives_the_same_scores_when_it_is_imported(local):
     path = exported(local, assignment)
     imported = local.grade_all(path, *submissions, options=["--image=host"])
     assert list(map(scores, imported)) == list(map(scores, direct)), imported
-    assert (direct[0]["score"], by_name(imported[0])["spin"]["message"]) == (12.5, "Your program used more than 0.3 s of CPU time.\n")
+    assert (direct[0]["score"], by_name(imported[0])["spin"]["message"]) == (12.5, "Your program used more than 0.3 s of CPU time.\nArguments:\n  spin\n")
     assert {"setup.sh", "run_autograder"} < set(zipfile.ZipFile(path).namelist())
 
 

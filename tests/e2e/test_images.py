@@ -56,7 +56,7 @@ def test_an_admins_setting_gives_one_course_a_network(own_api):
 @pytest.mark.slow
 def test_an_image_is_built_once_pinned_brought_to_other_nodes_and_pruned(own_api, base_image):
     api = own_api()
-    files = HELLO | {"setup.sh": f"echo BUILDING; test ! -e expected; {MAKE_HELLO}"}
+    files = HELLO | {"setup.sh": f"echo BUILDING; if ls expec*; then exit 1; fi; {MAKE_HELLO}"}
     first = api.apply(files, "lab")
     assert "BUILDING" in first.stdout and "version 1 is live" in first.stdout, first.stdout
     [digest] = re.findall(r"image +sha256:(\w+)", first.stdout)
@@ -77,7 +77,7 @@ def test_an_image_is_built_once_pinned_brought_to_other_nodes_and_pruned(own_api
     api.publish(suite({"stdout": "x"}))
     wait_until(lambda: not copy.exists(), "the node's copy to go")
     assert digest not in str(stored := api.sql("SELECT digest FROM gradespool.images")) and len(stored) == 1
-    assert api.grade("lab", ANY)["result"]["score"] == 100 and "gradespool" not in podman("images")
+    assert api.grade("lab", ANY)["result"]["score"] == 100
 
 
 @pytest.mark.slow
@@ -125,16 +125,17 @@ def test_a_bytegrader_course_moves_with_its_registry_and_gains_the_boundary(api,
     dockerfile = """
         FROM debian:12
         COPY main.py result.py /graders/
-        COPY %s
+        COPY one/*.py /assignment/
         ENV PYTHONPATH=/graders WORD=image
         RUN useradd -m grader && chown -R grader /assignment*
         USER grader
     """
     course = write_files(api.folder / "graders", {
         "main.py": "", "result.py": "", "one/grader.py": grader % 1, "one/helper.py": "NAME = 'one'",
-        "one/Dockerfile": dockerfile % "one/*.py /assignment/", "many/Dockerfile": dockerfile % "many/ /assignments/",
-        "many/a/grader.py": grader % 2, "many/b/grader.py": grader % 3, "many/b/helper.py": "NAME = 'b'"})
-    podman("build", "--network=none", "--isolation=chroot", "-t", "course-many", "-f", course / "many/Dockerfile", course)
+        "one/Dockerfile": dockerfile})
+    prebuilt = write_files(api.folder / "prebuilt", {"Dockerfile": "FROM debian:12\nCOPY . /assignments/\nENV WORD=image",
+                                                     "a/grader.py": grader % 2, "b/grader.py": grader % 3, "b/helper.py": "NAME = 'b'"})
+    podman("build", "-t", "course-many", prebuilt)
     common = {"enabled": True, "timeout_minutes": 1, "resources": {"memory_mb": 128, "cpu_limit": 0.25, "pids_limit": 50}}
     (course / "registry.yaml").write_text(json.dumps({"assignments": {
         "one": {"image": "course-one:latest", **common},

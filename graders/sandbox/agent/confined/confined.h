@@ -20,4 +20,4 @@ bool lane_wants_to_run(const Lane *lane);
 
 void mounts_prepare(const Step *step);
 void mounts_prepare_service(const Step *step);
-void mounts_add_proc(void);
+void mounts_add_proc(bool hide_other_users);

@@ -171,7 +171,7 @@ void isolation_confine(const Step *step, Role role)
 	MUST(unshare(CLONE_NEWCGROUP));
 	if (role == ROLE_SERVICE)
 		mounts_prepare_service(step);
-	mounts_add_proc();
+	mounts_add_proc(!(flags & STEP_ROOT));
 
 	int score = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
 

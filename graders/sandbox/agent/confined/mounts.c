@@ -78,13 +78,13 @@ void mounts_prepare_service(const Step *step)
 	bind(store_layer(step->wire.service_layer), ASIDE_FOLDER, MS_RDONLY);
 }
 
-void mounts_add_proc(void)
+void mounts_add_proc(bool hide_other_users)
 {
 	/* What tells about the host. The rest that runtimes mask is closed to all but the host's root. */
 	static const char *const masked[] = {"/proc/cmdline", "/proc/keys", "/proc/sched_debug",
 	                                     "/proc/interrupts"};
 
-	MUST(mount("proc", "/proc", "proc", HARMLESS | MS_NOEXEC, "hidepid=invisible"));
+	MUST(mount("proc", "/proc", "proc", HARMLESS | MS_NOEXEC, hide_other_users ? "hidepid=invisible" : ""));
 	for (size_t i = 0; i < sizeof masked / sizeof *masked; i++)
 		if (mount("/dev/null", masked[i], NULL, MS_BIND, NULL) < 0 && errno != ENOENT)
 			die("mask %s", masked[i]);

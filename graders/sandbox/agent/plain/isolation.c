@@ -5,6 +5,7 @@
 #include "graders/sandbox/agent/agent.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
@@ -36,6 +37,7 @@ static void shell(const char *format, const char *first, const char *second)
 		execl("/bin/sh", "sh", "-ec", command, "sh", first, second, NULL);
 		_exit(127);
 	}
+	errno = EIO;
 	if (waitpid(child, &status, 0) < 0 || status != 0)
 		die("%s", format);
 }
