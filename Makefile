@@ -77,7 +77,7 @@ $(BUILD)/libgradespool.a: $(call objects,$(SHARED_SOURCES))
 	@rm -f $@
 	@$(AR) qcs $@ $^
 
-$(BUILD)/gradespool.fcgi: $(call objects,$(wildcard cgi-bin/*.c)) $(BUILD)/libgradespool.a
+$(BUILD)/gradespool.fcgi: $(call objects,$(call sources,cgi-bin)) $(BUILD)/libgradespool.a
 $(BUILD)/graderd: $(call objects,$(wildcard graderd/*.c)) $(BUILD)/libgradespool.a
 $(BUILD)/gradectl: $(call objects,$(wildcard graderd/ctl/*.c)) $(BUILD)/libgradespool.a
 $(UNIT_TESTS): $(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.o $(call objects,cgi-bin/form.c) $(BUILD)/libgradespool.a

@@ -11,9 +11,50 @@
 #include <sys/stat.h>
 
 #define BACKLOG 4096
+#define SPARE_THREADS 8
 
 static ApiSettings settings;
 static int listener;
+
+static GMutex lock;
+static GCond all_ended;
+static guint thread_count, waiting_count;
+
+static gpointer serve(gpointer unused);
+
+/* With the lock held. */
+static void start_missing_threads(void)
+{
+	for (; thread_count - waiting_count < settings.threads; thread_count++)
+		g_thread_unref(g_thread_new("request", serve, NULL));
+}
+
+void threads_begin_wait(void)
+{
+	g_autoptr(GMutexLocker) G_GNUC_UNUSED locker = g_mutex_locker_new(&lock);
+
+	waiting_count++;
+	start_missing_threads();
+}
+
+void threads_end_wait(void)
+{
+	g_autoptr(GMutexLocker) G_GNUC_UNUSED locker = g_mutex_locker_new(&lock);
+
+	waiting_count--;
+}
+
+/* A few spare threads stay, or every wait would start one. */
+static gboolean thread_ends(gboolean in_any_case)
+{
+	g_autoptr(GMutexLocker) G_GNUC_UNUSED locker = g_mutex_locker_new(&lock);
+
+	if (!in_any_case && thread_count - waiting_count <= settings.threads + SPARE_THREADS)
+		return FALSE;
+	if (--thread_count == 0)
+		g_cond_signal(&all_ended);
+	return TRUE;
+}
 
 static gpointer serve(gpointer unused)
 {
@@ -22,17 +63,18 @@ static gpointer serve(gpointer unused)
 
 	FCGX_InitRequest(&connection, listener, 0);
 	/* Shutting the socket down gives EINVAL. Anything else, such as a lack of descriptors, passes. */
-	while ((status = FCGX_Accept_r(&connection)) != -EINVAL) {
-		if (status < 0) {
+	do {
+		status = FCGX_Accept_r(&connection);
+		if (status >= 0) {
+			routes_dispatch(&(Request){.settings = &settings,
+			                           .in = connection.in,
+			                           .out = connection.out,
+			                           .variables = connection.envp});
+			FCGX_Finish_r(&connection);
+		} else if (status != -EINVAL) {
 			g_usleep(100 * G_TIME_SPAN_MILLISECOND);
-			continue;
 		}
-		routes_dispatch(&(Request){.settings = &settings,
-		                           .in = connection.in,
-		                           .out = connection.out,
-		                           .variables = connection.envp});
-		FCGX_Finish_r(&connection);
-	}
+	} while (!thread_ends(status == -EINVAL));
 	return NULL;
 }
 
@@ -72,7 +114,6 @@ static gboolean start(const char *path, GError **error)
 int main(int argc, char **argv)
 {
 	g_autoptr(GError) error = NULL;
-	g_autoptr(GPtrArray) threads = g_ptr_array_new();
 	sigset_t stop;
 	int number;
 
@@ -94,14 +135,16 @@ int main(int argc, char **argv)
 	sigaddset(&stop, SIGUSR1);
 	pthread_sigmask(SIG_BLOCK, &stop, NULL);
 	waits_start(&settings);
-	while (threads->len < settings.threads)
-		g_ptr_array_add(threads, g_thread_new("request", serve, NULL));
+	g_mutex_lock(&lock);
+	start_missing_threads();
+	g_mutex_unlock(&lock);
 
 	sigwait(&stop, &number);
 	shutdown(listener, SHUT_RDWR);
 	waits_stop();
-	EACH (GThread, thread, threads)
-		g_thread_join(thread);
+	g_mutex_lock(&lock);
+	while (thread_count)
+		g_cond_wait(&all_ended, &lock);
 	/* The listener is still running, and may be inside libpq. */
 	_exit(0);
 }

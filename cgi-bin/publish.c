@@ -20,7 +20,7 @@ static json_t *store(const Request *request, const char *settings, GBytes *bundl
 
 void handle_publish(Request *request)
 {
-	g_auto(Form) form = {0};
+	g_auto(Body) form = {0};
 
 	if (!form_receive(request, ASSIGNMENT_MAX_SIZE, &form))
 		return;
@@ -47,7 +47,8 @@ static json_t *look(Request *request, Spool *spool, GError **error)
 {
 	if (!g_ascii_string_to_unsigned(request->arguments[1], 10, 1, G_MAXINT32, NULL, NULL))
 		return json_pack("{s:s}", "refusal", "version_unknown");
-	return spool_version_status(spool, request->key, request->arguments[0], request->arguments[1], error);
+	return spool_api_call(spool, "api_version", request->key,
+	                      TEXTS(request->arguments[0], request->arguments[1]), error);
 }
 
 static gboolean is_prepared(const json_t *version)
@@ -57,7 +58,7 @@ static gboolean is_prepared(const json_t *version)
 
 void handle_version_status(Request *request)
 {
-	json_auto_t *version = wait_for(request, request->arguments[0], look, is_prepared);
+	json_auto_t *version = wait_as_asked(request, (Wait){request->arguments[0], look, is_prepared});
 
 	if (version)
 		reply_json(request, 200, version);

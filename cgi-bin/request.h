@@ -8,29 +8,48 @@
 
 #define MAX_ROUTE_ARGUMENTS 2
 
+/* Who reads the reply, which decides how an error is put. */
+typedef enum { FOR_API, FOR_JOBE, FOR_BROWSER } Audience;
+
 typedef struct {
 	const ApiSettings *settings;
 	FCGX_Stream *in, *out;
 	char **variables;
 	const char *method;
+	Audience audience;
 	GHashTable *query;
-	char *arguments[MAX_ROUTE_ARGUMENTS]; /* the parts of the path that stand for `*` in its route */
-	GBytes *key;                          /* the SHA-256 of the caller's secret */
-	const char *username;                 /* NULL if none was given */
-	GString *headers;                     /* more for the reply, each with its CRLF */
+	/* The parts of the path that stand for `*` in its route. For a link, what the link is about. */
+	char *arguments[MAX_ROUTE_ARGUMENTS];
+	GBytes *key;      /* the SHA-256 of the caller's secret */
+	char *username;   /* NULL if none was given */
+	GString *headers; /* more for the reply, each with its CRLF */
+	void *data;       /* the handler's own */
 } Request;
+
+/* request.c */
 
 /* A CGI variable, or NULL if it is missing or empty. */
 const char *request_variable(const Request *request, const char *name);
 /* Likewise for the query string. */
 const char *request_query(const Request *request, const char *name);
+const char *request_address(const Request *request);
+/* Puts the service's own address before the path that `object` has under `key`. */
+void request_make_absolute(const Request *request, json_t *object, const char *key);
+/* Calls an SQL function with the caller's key. If that fails or refuses, answers the request and returns
+ * NULL. */
+json_t *request_call(Request *request, const char *function, const Texts *texts);
+/* 128 random bits as 22 characters of base64url. */
+char *new_job_id(void);
 
+/* reply.c */
+
+void reply_content(Request *request, int status, const char *type, const char *body, gsize size);
 void reply_json(Request *request, int status, const json_t *body);
 /* Clients show errors as HTML, so these never quote what the request said. */
 void reply_error(Request *request, int status, const char *format, ...) G_GNUC_PRINTF(3, 4);
-void reply_empty(Request *request);
 /* Takes what a spool call gave. If that is an error or a refusal, answers the request and returns NULL. */
 json_t *reply_unless_accepted(Request *request, json_t *answer, GError **error);
+void reply_with_call(Request *request, const char *function, const Texts *texts);
 
 /* pool.c: threads share a few connections, and hold one only for the length of a call. */
 void pool_start(const ApiSettings *settings);
@@ -39,23 +58,41 @@ void pool_return(Spool *spool);
 typedef Spool Pooled;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Pooled, pool_return)
 
+/* main.c: while a thread waits, another takes its place. */
+void threads_begin_wait(void);
+void threads_end_wait(void);
+
 /* wait.c */
+
+typedef struct {
+	const char *topic; /* of the notification that is worth another look */
+	json_t *(*look)(Request *request, Spool *spool, GError **error);
+	gboolean (*is_final)(const json_t *answer);
+	double seconds;
+	gboolean or_refuse; /* if too many wait, give the refusal `busy` instead of one look */
+} Wait;
+
 void waits_start(const ApiSettings *settings);
 /* Wakes every request that waits, for good. */
 void waits_stop(void);
-typedef json_t *(*Look)(Request *request, Spool *spool, GError **error);
-/* Answers with what `look` gives once `is_final` holds, or when the `wait` parameter's time is up. */
-json_t *wait_for(Request *request, const char *topic, Look look, gboolean (*is_final)(const json_t *answer));
+/* What `look` gave once it was final or a refusal, or when the time was up. */
+json_t *wait_until(Request *request, const Wait *wait, GError **error);
+/* The same for the time that the `wait` parameter asks. Like `request_call`, it answers unless it succeeds.
+ */
+json_t *wait_as_asked(Request *request, Wait wait);
 
 /* routes.c */
 void routes_dispatch(Request *request);
 
+/* Both answer the request unless they succeed. */
+json_t *status_await(Request *request);
+json_t *submit_form(Request *request, const char *assignment);
+
 /* The handlers. */
-void handle_health(Request *request);
-void handle_version(Request *request);
-void handle_config(Request *request);
-void handle_queue(Request *request);
-void handle_submit(Request *request);
-void handle_status(Request *request);
-void handle_publish(Request *request);
-void handle_version_status(Request *request);
+typedef void Handler(Request *request);
+Handler handle_health, handle_version, handle_config, handle_queue, handle_openapi;
+Handler handle_submit, handle_status, handle_cancel, handle_download;
+Handler handle_assignments, handle_submissions, handle_upload_link, handle_overview_link;
+Handler handle_publish, handle_version_status;
+Handler handle_jobe_languages, handle_jobe_run, handle_jobe_put_file, handle_jobe_has_file;
+Handler handle_asset, handle_report_page, handle_upload_page, handle_upload_form, handle_overview_page;

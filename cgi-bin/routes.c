@@ -12,23 +12,44 @@ typedef enum {
 	STUDENT,          /* a key and a username */
 	STUDENT_OR_STAFF, /* the same, or a staff key alone */
 	STAFF,
+	LINK, /* the last part of the path is a signed link to this page */
 } Access;
 
 typedef struct {
 	const char *method, *path;
 	Access access;
-	void (*handle)(Request *request);
+	Handler *handle;
 } Route;
+
+#define JOBE "/jobe/index.php/restapi"
+#define PAGES "/pages/"
 
 static const Route routes[] = {
 	{"GET", "/health", ANYONE, handle_health},
+	{"GET", "/openapi.json", ANYONE, handle_openapi},
 	{"GET", "/version", ANY_KEY, handle_version},
 	{"GET", "/config", ANY_KEY, handle_config},
 	{"GET", "/queue", STUDENT_OR_STAFF, handle_queue},
 	{"POST", "/submit", STUDENT, handle_submit},
 	{"GET", "/status/*", STUDENT_OR_STAFF, handle_status},
+	{"DELETE", "/status/*", STUDENT_OR_STAFF, handle_cancel},
+	{"GET", "/status/*/upload", STUDENT_OR_STAFF, handle_download},
+	{"GET", "/assignments", ANY_KEY, handle_assignments},
 	{"PUT", "/assignments/*", STAFF, handle_publish},
 	{"GET", "/assignments/*/versions/*", STAFF, handle_version_status},
+	{"GET", "/assignments/*/submissions", STUDENT, handle_submissions},
+	{"POST", "/assignments/*/upload-link", STUDENT, handle_upload_link},
+	{"POST", "/assignments/*/overview-link", STAFF, handle_overview_link},
+	{"GET", JOBE "/languages", ANY_KEY, handle_jobe_languages},
+	{"POST", JOBE "/runs", ANY_KEY, handle_jobe_run},
+	{"POST", JOBE "/runs/", ANY_KEY, handle_jobe_run},
+	{"PUT", JOBE "/files/*", ANY_KEY, handle_jobe_put_file},
+	{"HEAD", JOBE "/files/*", ANY_KEY, handle_jobe_has_file},
+	{"GET", PAGES "assets/*", ANYONE, handle_asset},
+	{"GET", PAGES "report/*", LINK, handle_report_page},
+	{"GET", PAGES "upload/*", LINK, handle_upload_page},
+	{"POST", PAGES "upload/*", LINK, handle_upload_form},
+	{"GET", PAGES "overview/*", LINK, handle_overview_page},
 };
 
 /* Callers prove themselves with a header, never a cookie, so any origin may ask. */
@@ -37,7 +58,7 @@ static const char cors[] = "Access-Control-Allow-Origin: *\r\n"
 static const char cors_preflight[] =
 	"Access-Control-Allow-Methods: GET, POST, PUT, DELETE, OPTIONS\r\nAccess-Control-Max-Age: 86400\r\n"
 	"Access-Control-Allow-Headers: Content-Type, Authorization, X-Requested-With, X-API-Key, X-Username, "
-	"X-Assignment-ID\r\n";
+	"X-Assignment-ID, Idempotency-Key\r\n";
 
 static gboolean match_path(Request *request, const char *pattern, const char *path)
 {
@@ -57,7 +78,8 @@ static gboolean match_path(Request *request, const char *pattern, const char *pa
 
 static gboolean takes_method(const Route *route, const char *method)
 {
-	return g_str_equal(route->method, g_str_equal(method, "HEAD") ? "GET" : method);
+	return g_str_equal(route->method, method) ||
+	       (g_str_equal(route->method, "GET") && g_str_equal(method, "HEAD"));
 }
 
 /* The route of that path and method, or else any route of that path. */
@@ -92,14 +114,11 @@ static GBytes *hash_key(const Request *request)
 	return g_bytes_new(digest, size);
 }
 
-static json_t *authenticate(Request *request, GError **error)
+static json_t *authenticate(Request *request)
 {
-	if (!(request->key = hash_key(request)))
-		return json_pack("{s:s}", "refusal", "key");
-
-	g_autoptr(Pooled) spool = pool_take();
-
-	return spool_key_authenticate(spool, request->key, error);
+	request->key = hash_key(request);
+	return request->key ? request_call(request, "api_authenticate", NULL)
+	                    : reply_unless_accepted(request, json_pack("{s:s}", "refusal", "key"), NULL);
 }
 
 static gboolean is_plain_text(const char *text)
@@ -111,10 +130,9 @@ static gboolean is_plain_text(const char *text)
 
 static gboolean admit(Request *request, Access access)
 {
-	g_autoptr(GError) error = NULL;
-	json_auto_t *caller = reply_unless_accepted(request, authenticate(request, &error), &error);
+	json_auto_t *caller = authenticate(request);
 	gboolean is_staff = report_says(caller, "role", "staff");
-	const char *username = request->username = request_variable(request, "HTTP_X_USERNAME");
+	const char *username = request->username = g_strdup(request_variable(request, "HTTP_X_USERNAME"));
 
 	if (!caller)
 		return FALSE;
@@ -127,6 +145,26 @@ static gboolean admit(Request *request, Access access)
 	else
 		return TRUE;
 	return FALSE;
+}
+
+/* The request goes on as if the link's key and student had sent it, about the link's subject. */
+static gboolean open_link(Request *request, const Route *route)
+{
+	g_autofree char *page =
+		g_strndup(route->path + strlen(PAGES), strcspn(route->path + strlen(PAGES), "/"));
+	json_auto_t *link = request_call(request, "api_link_open", TEXTS(page, request->arguments[0]));
+	gsize size;
+
+	if (!link)
+		return FALSE;
+
+	guchar *key = g_base64_decode(report_text(link, "key_sha256"), &size);
+
+	request->key = g_bytes_new_take(key, size);
+	request->username = g_strdup(report_text(link, "username"));
+	g_free(request->arguments[0]);
+	request->arguments[0] = g_strdup(report_text(link, "subject"));
+	return TRUE;
 }
 
 /* Pair by pair, so that one that is malformed or has no value does not hide the others. */
@@ -151,12 +189,17 @@ static void route_request(Request *request)
 	const char *path = request_variable(request, "PATH_INFO");
 	const Route *route = find_route(request, path ? path : "/");
 
+	if (path)
+		request->audience = g_str_has_prefix(path, JOBE)    ? FOR_JOBE
+		                    : g_str_has_prefix(path, PAGES) ? FOR_BROWSER
+		                                                    : FOR_API;
 	if (g_str_equal(request->method, "OPTIONS")) {
 		g_string_append(request->headers, cors_preflight);
-		reply_empty(request);
+		reply_content(request, 200, "application/json", "", 0);
 	} else if (!route) {
 		reply_error(request, 404, "No such route; docs/api.md lists them");
-	} else if (route->access == ANYONE || admit(request, route->access)) {
+	} else if (route->access == ANYONE ||
+	           (route->access == LINK ? open_link(request, route) : admit(request, route->access))) {
 		if (takes_method(route, request->method)) {
 			route->handle(request);
 			return;
@@ -177,6 +220,7 @@ void routes_dispatch(Request *request)
 	request->headers = headers;
 	route_request(request);
 	g_bytes_unref(request->key);
+	g_free(request->username);
 	for (int i = 0; i < MAX_ROUTE_ARGUMENTS; i++)
 		g_free(request->arguments[i]);
 }

@@ -26,17 +26,19 @@ void handle_version(Request *request)
 	reply_json(request, 200, body);
 }
 
-static json_t *overview(const Request *request, GError **error)
-{
-	g_autoptr(Pooled) spool = pool_take();
+EMBED(openapi, "docs/openapi.json")
 
-	return spool_overview(spool, request->key, error);
+void handle_openapi(Request *request)
+{
+	g_autoptr(GBytes) document = openapi();
+
+	reply_content(request, 200, "application/json", g_bytes_get_data(document, NULL),
+	              g_bytes_get_size(document));
 }
 
 void handle_queue(Request *request)
 {
-	g_autoptr(GError) error = NULL;
-	json_auto_t *body = reply_unless_accepted(request, overview(request, &error), &error);
+	json_auto_t *body = request_call(request, "api_overview", NULL);
 
 	if (!body)
 		return;
@@ -57,8 +59,7 @@ static const char not_ours[] =
 void handle_config(Request *request)
 {
 	const ApiSettings *settings = request->settings;
-	g_autoptr(GError) error = NULL;
-	json_auto_t *state = reply_unless_accepted(request, overview(request, &error), &error);
+	json_auto_t *state = request_call(request, "api_overview", NULL);
 
 	if (!state)
 		return;

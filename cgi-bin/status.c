@@ -1,10 +1,11 @@
-/* GET /status/{id} */
-#include "cgi-bin/request.h"
+/* /status/{id}: one job. */
+#include "cgi-bin/upload.h"
 #include "graders/report/report.h"
 
 static json_t *look(Request *request, Spool *spool, GError **error)
 {
-	return spool_job_status(spool, request->key, request->arguments[0], request->username, error);
+	return spool_api_call(spool, "api_status", request->key,
+	                      TEXTS(request->arguments[0], request->username), error);
 }
 
 static gboolean has_ended(const json_t *answer)
@@ -25,8 +26,8 @@ static void add_texts(json_t *job)
 	const json_t *report = json_object_get(job, "report");
 	json_t *result = json_object_get(job, "result");
 	gboolean failed = report_says(report, "status", "failed");
-	gboolean has_tests =
-		json_array_size(json_object_get(report, "tests")) || json_object_get(report, "visibilities") || json_object_get(report, "withheld");
+	gboolean has_tests = json_array_size(json_object_get(report, "tests")) ||
+	                     json_object_get(report, "visibilities") || json_object_get(report, "withheld");
 	g_autofree char *feedback =
 		has_tests ? report_render(report, FALSE) : g_strdup(report_text(report, "feedback"));
 
@@ -35,17 +36,63 @@ static void add_texts(json_t *job)
 		set_text(result, "error", report_text(report, "error"), TRUE);
 }
 
-void handle_status(Request *request)
+/* Takes `answer`, which is NULL if the request has been answered. */
+static void reply_with_job(Request *request, json_t *answer)
 {
-	if (!*request->arguments[0]) {
-		reply_error(request, 400, "Job ID required");
+	if (!answer)
 		return;
-	}
-
-	json_auto_t *answer = wait_for(request, request->arguments[0], look, has_ended);
-
 	if (has_ended(answer))
 		add_texts(json_object_get(answer, "job"));
-	if (answer)
-		reply_json(request, 200, answer);
+	request_make_absolute(request, json_object_get(answer, "job"), "report_url");
+	reply_json(request, 200, answer);
+	json_decref(answer);
+}
+
+json_t *status_await(Request *request)
+{
+	return wait_as_asked(request, (Wait){request->arguments[0], look, has_ended});
+}
+
+void handle_status(Request *request)
+{
+	if (*request->arguments[0])
+		reply_with_job(request, status_await(request));
+	else
+		reply_error(request, 400, "Job ID required");
+}
+
+void handle_cancel(Request *request)
+{
+	reply_with_job(request,
+	               request_call(request, "api_cancel", TEXTS(request->arguments[0], request->username)));
+}
+
+static json_t *fetch_upload(Request *request, GBytes **upload, GError **error)
+{
+	g_autoptr(Pooled) spool = pool_take();
+
+	return spool_job_upload(spool, request->key, request->arguments[0], request->username, upload, error);
+}
+
+void handle_download(Request *request)
+{
+	g_autoptr(GError) error = NULL;
+	g_auto(Body) body = {0};
+	gsize size;
+
+	body_take_large_turn(&body);
+
+	json_auto_t *answer =
+		reply_unless_accepted(request, fetch_upload(request, &body.content, &error), &error);
+
+	if (!answer)
+		return;
+
+	g_autofree char *name =
+		g_uri_escape_string(report_text(json_object_get(answer, "job"), "filename"), NULL, FALSE);
+	const char *data = bytes_text(body.content, &size);
+
+	g_string_append_printf(request->headers, "Content-Disposition: attachment; filename*=UTF-8''%s\r\n",
+	                       name);
+	reply_content(request, 200, "application/octet-stream", data, size);
 }

@@ -5,23 +5,9 @@
 #include "graders/report/report.h"
 
 #include <string.h>
-#include <sys/random.h>
 
 #define MAX_FILENAME 255
-
-/* 128 random bits as 22 characters of base64url. */
-static char *new_job_id(void)
-{
-	guchar bits[16];
-
-	if (getentropy(bits, sizeof bits) < 0)
-		g_error("the kernel gave no random bytes");
-
-	char *id = g_strdelimit(g_strdelimit(g_base64_encode(bits, sizeof bits), "+", '-'), "/", '_');
-
-	id[22] = '\0';
-	return id;
-}
+#define MAX_IDEMPOTENCY_KEY 255
 
 static const char *filename_of(const Part *part)
 {
@@ -29,7 +15,7 @@ static const char *filename_of(const Part *part)
 }
 
 /* The part named `file` and all that have a file name. A browser sends an empty one for an unused picker. */
-static GPtrArray *file_parts(const Form *form)
+static GPtrArray *file_parts(const Body *form)
 {
 	GPtrArray *files = g_ptr_array_new();
 
@@ -65,7 +51,7 @@ static char *stored_filename(const GPtrArray *parts)
 	return text_printable(name + (length > MAX_FILENAME ? length - MAX_FILENAME : 0), -1);
 }
 
-static char *find_assignment(const Request *request, const Form *form)
+static char *find_assignment(const Request *request, const Body *form)
 {
 	const char *candidates[] = {request_query(request, "assignment_id"),
 	                            request_query(request, "assignment"),
@@ -92,52 +78,49 @@ static void reply_active(Request *request, json_t *answer)
 		json_sprintf("You already have an active submission for this assignment (Job ID: %s). "
 	                     "Please wait for it to complete before submitting again.",
 	                     report_text(answer, "existing_job_id")));
-	reply_json(request, 409, answer);
+	if (request->audience == FOR_API)
+		reply_json(request, 409, answer);
+	else
+		reply_error(request, 409, "%s", report_text(answer, "error"));
 }
 
-static void submit(Request *request, const char *assignment, const GPtrArray *parts)
+static json_t *submit(Request *request, NewSubmission *submission, const GPtrArray *parts)
 {
 	g_autoptr(GError) error = NULL;
 	g_autoptr(GBytes) content =
 		parts->len == 1 ? g_bytes_ref(((Part *)parts->pdata[0])->content) : pack_parts(parts, &error);
 	g_autofree char *job_id = new_job_id(), *filename = stored_filename(parts);
-	const char *address = request_variable(request, "REMOTE_ADDR");
-	NewSubmission submission = {job_id,
-	                            assignment,
-	                            request->username,
-	                            filename,
-	                            address && g_str_is_ascii(address) ? address : NULL,
-	                            content,
-	                            request->settings->max_queue};
 
 	if (!content) {
 		reply_error(request, 400, "%s", error->message);
-		return;
+		return NULL;
 	}
+	submission->job_id = job_id;
+	submission->filename = filename;
+	submission->content = content;
 
-	json_auto_t *answer = store(request, &submission, &error);
+	json_auto_t *answer = store(request, submission, &error);
 
-	if (report_says(answer, "refusal", "active")) {
-		reply_active(request, answer);
-	} else if ((answer = reply_unless_accepted(request, answer, &error))) {
-		json_auto_t *body =
-			json_pack("{s:s, s:s, s:s}", "job_id", job_id, "status", "queued", "message",
-		                  "File submitted for grading. Use job_id to check status.");
-
-		reply_json(request, 200, body);
-	}
+	if (!report_says(answer, "refusal", "active"))
+		return reply_unless_accepted(request, g_steal_pointer(&answer), &error);
+	reply_active(request, answer);
+	return NULL;
 }
 
-void handle_submit(Request *request)
+json_t *submit_form(Request *request, const char *fixed_assignment)
 {
 	guint64 most = request->settings->max_upload, size = 0;
-	g_auto(Form) form = {0};
+	g_auto(Body) form = {0};
 
 	if (!form_receive(request, most, &form))
-		return;
+		return NULL;
 
 	g_autoptr(GPtrArray) parts = file_parts(&form);
-	g_autofree char *assignment = find_assignment(request, &form);
+	g_autofree char *assignment =
+		fixed_assignment ? g_strdup(fixed_assignment) : find_assignment(request, &form);
+	g_autofree char *chosen_mode = form_get_text(form.parts, "mode");
+	const char *mode = chosen_mode ? chosen_mode : request_query(request, "mode");
+	const char *once = request_variable(request, "HTTP_IDEMPOTENCY_KEY");
 
 	EACH (Part, part, parts)
 		size += g_bytes_get_size(part->content);
@@ -151,6 +134,31 @@ void handle_submit(Request *request)
 		            "Assignment ID required (form field, query param, or X-Assignment-ID header)");
 	else if (!assignment_id_is_valid(assignment))
 		reply_error(request, 400, "Invalid assignment ID format");
+	else if (mode && !g_str_equal(mode, "grade") && !g_str_equal(mode, "check"))
+		reply_error(request, 400, "The mode must be grade or check");
+	else if (once && (strlen(once) > MAX_IDEMPOTENCY_KEY || !g_str_is_ascii(once)))
+		reply_error(request, 400, "An Idempotency-Key must be ASCII text of up to %d bytes",
+		            MAX_IDEMPOTENCY_KEY);
 	else
-		submit(request, assignment, parts);
+		return submit(request,
+		              &(NewSubmission){.assignment = assignment,
+		                               .username = request->username,
+		                               .address = request_address(request),
+		                               .max_queue = request->settings->max_queue,
+		                               .mode = mode ? mode : "grade",
+		                               .idempotency_key = once},
+		              parts);
+	return NULL;
+}
+
+void handle_submit(Request *request)
+{
+	json_auto_t *receipt = submit_form(request, NULL);
+
+	if (!receipt)
+		return;
+	request_make_absolute(request, receipt, "report_url");
+	json_object_update_new(receipt, json_pack("{s:s, s:s}", "status", "queued", "message",
+	                                          "File submitted for grading. Use job_id to check status."));
+	reply_json(request, 200, receipt);
 }

@@ -5,29 +5,30 @@
 #include <stdio.h>
 
 #define MAX_IN_MEMORY (256 * KIB)
-#define MAX_LARGE_FORMS 2
+#define MAX_LARGE_BODIES 2
 
 static GMutex lock;
 static GCond room;
-static guint large_forms;
+static guint large_bodies;
 
-static void take_large_turn(Form *form)
+void body_take_large_turn(Body *body)
 {
 	g_autoptr(GMutexLocker) G_GNUC_UNUSED locker = g_mutex_locker_new(&lock);
 
-	while (large_forms == MAX_LARGE_FORMS)
+	while (large_bodies == MAX_LARGE_BODIES)
 		g_cond_wait(&room, &lock);
-	large_forms++;
-	form->is_large = TRUE;
+	large_bodies++;
+	body->is_large = TRUE;
 }
 
-void form_clear(Form *form)
+void body_clear(Body *body)
 {
-	g_clear_pointer(&form->parts, g_ptr_array_unref);
-	if (form->is_large) {
+	g_clear_pointer(&body->parts, g_ptr_array_unref);
+	g_clear_pointer(&body->content, g_bytes_unref);
+	if (body->is_large) {
 		g_autoptr(GMutexLocker) G_GNUC_UNUSED locker = g_mutex_locker_new(&lock);
 
-		large_forms--;
+		large_bodies--;
 		g_cond_signal(&room);
 	}
 }
@@ -61,13 +62,13 @@ static GBytes *read_body(Request *request, guint64 most, guint64 *size, GError *
 	return mapped ? g_mapped_file_get_bytes(mapped) : NULL;
 }
 
-gboolean form_receive(Request *request, guint64 max_file, Form *form)
+gboolean body_receive(Request *request, guint64 max_file, Body *body)
 {
 	const char *stated = request_variable(request, "CONTENT_LENGTH");
 	guint64 most = 2 * max_file, size = stated ? g_ascii_strtoull(stated, NULL, 10) : 0;
 	g_autoptr(GError) error = NULL;
-	g_autoptr(GBytes) body = size <= most ? read_body(request, most, &size, &error) : NULL;
 
+	body->content = size <= most ? read_body(request, most, &size, &error) : NULL;
 	if (size > most) {
 		reply_error(request, 400,
 		            "Request too large. Content-Length: %" G_GUINT64_FORMAT
@@ -75,14 +76,22 @@ gboolean form_receive(Request *request, guint64 max_file, Form *form)
 		            size, (double)max_file / MIB);
 		return FALSE;
 	}
-	if (!body) {
+	if (!body->content) {
 		say("%s", error->message);
 		reply_error(request, 500, "Unable to save the upload; the server's log says why");
 		return FALSE;
 	}
 	if (size >= MAX_IN_MEMORY)
-		take_large_turn(form);
-	if (!(form->parts = form_parse(request_variable(request, "CONTENT_TYPE"), body, &error)))
+		body_take_large_turn(body);
+	return TRUE;
+}
+
+gboolean form_receive(Request *request, guint64 max_file, Body *body)
+{
+	g_autoptr(GError) error = NULL;
+
+	if (body_receive(request, max_file, body) &&
+	    !(body->parts = form_parse(request_variable(request, "CONTENT_TYPE"), body->content, &error)))
 		reply_error(request, 400, "Unable to parse form - %s", error->message);
-	return form->parts != NULL;
+	return body->parts != NULL;
 }

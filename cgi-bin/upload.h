@@ -1,15 +1,19 @@
-/* A request's form. Large ones lie in a file, and only two at a time are brought into memory. */
+/* A request's body. Large ones lie in a file, and only two at a time are brought into memory. */
 #pragma once
 
 #include "cgi-bin/form.h"
 #include "cgi-bin/request.h"
 
 typedef struct {
-	GPtrArray *parts;
+	GBytes *content;
+	GPtrArray *parts; /* of a form */
 	gboolean is_large;
-} Form;
+} Body;
 
-/* Answers the request and returns FALSE if it has no form, or one far larger than `max_file`. */
-gboolean form_receive(Request *request, guint64 max_file, Form *form);
-void form_clear(Form *form);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Form, form_clear)
+/* Both answer the request and return FALSE if the body is far larger than `max_file`, or is no form. */
+gboolean body_receive(Request *request, guint64 max_file, Body *body);
+gboolean form_receive(Request *request, guint64 max_file, Body *body);
+/* For a large reply. The turn ends with `body_clear`. */
+void body_take_large_turn(Body *body);
+void body_clear(Body *body);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Body, body_clear)

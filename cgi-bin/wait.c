@@ -1,4 +1,4 @@
-/* Requests that wait for a result. They hold a thread, but no connection. */
+/* Requests that wait for a result. They hold a thread of their own, but no connection. */
 #include "cgi-bin/request.h"
 
 #define MAX_WAIT_SECONDS 30
@@ -39,7 +39,7 @@ static gpointer listen_for_results(gpointer spool)
 
 void waits_start(const ApiSettings *settings)
 {
-	most_waiters = settings->threads / 2;
+	most_waiters = settings->max_waiting;
 	g_thread_unref(g_thread_new("listener", listen_for_results,
 	                            spool_new(settings->database, SPOOL_CHANNEL_DONE)));
 }
@@ -78,38 +78,47 @@ static void doze(Waiter *waiter, gint64 until)
 	waiter->notified = FALSE;
 }
 
-static json_t *look_once(Request *request, Look look, GError **error)
+static json_t *look_once(Request *request, const Wait *wait, GError **error)
 {
 	g_autoptr(Pooled) spool = pool_take();
 
-	return look(request, spool, error);
+	return wait->look(request, spool, error);
 }
 
-json_t *wait_for(Request *request, const char *topic, Look look, gboolean (*is_final)(const json_t *answer))
+json_t *wait_until(Request *request, const Wait *wait, GError **error)
+{
+	gint64 deadline = g_get_monotonic_time() + (gint64)(wait->seconds * G_TIME_SPAN_SECOND);
+	Waiter waiter = {wait->topic};
+	json_t *answer;
+
+	/* Before the first look, so that no notification falls between the two. */
+	if (wait->seconds <= 0 || !join(&waiter))
+		return wait->or_refuse ? json_pack("{s:s}", "refusal", "busy")
+		                       : look_once(request, wait, error);
+	/* A caller that cannot ask again is served to the end, even by a program that is stopping. */
+	while ((answer = look_once(request, wait, error)) && !json_object_get(answer, "refusal") &&
+	       !wait->is_final(answer) && g_get_monotonic_time() < deadline &&
+	       (wait->or_refuse || !g_atomic_int_get(&stopping))) {
+		json_decref(answer);
+		threads_begin_wait();
+		doze(&waiter, MIN(deadline, g_get_monotonic_time() + POLL_US));
+		threads_end_wait();
+	}
+	leave(&waiter);
+	return answer;
+}
+
+json_t *wait_as_asked(Request *request, Wait wait)
 {
 	const char *wanted = request_query(request, "wait");
 	char *rest = "";
 	double seconds = wanted ? g_ascii_strtod(wanted, &rest) : 0;
+	g_autoptr(GError) error = NULL;
 
 	if (*rest || !(seconds >= 0)) {
 		reply_error(request, 400, "The wait parameter must be a number of seconds");
 		return NULL;
 	}
-
-	gint64 deadline =
-		g_get_monotonic_time() + (gint64)(MIN(seconds, MAX_WAIT_SECONDS) * G_TIME_SPAN_SECOND);
-	Waiter waiter = {topic};
-	/* Before the first look, so that no notification falls between the two. */
-	gboolean waits = seconds > 0 && join(&waiter);
-	g_autoptr(GError) error = NULL;
-	json_t *answer;
-
-	while ((answer = look_once(request, look, &error)) && waits && !json_object_get(answer, "refusal") &&
-	       !is_final(answer) && g_get_monotonic_time() < deadline && !g_atomic_int_get(&stopping)) {
-		json_decref(answer);
-		doze(&waiter, MIN(deadline, g_get_monotonic_time() + POLL_US));
-	}
-	if (waits)
-		leave(&waiter);
-	return reply_unless_accepted(request, answer, &error);
+	wait.seconds = MIN(seconds, MAX_WAIT_SECONDS);
+	return reply_unless_accepted(request, wait_until(request, &wait, &error), &error);
 }

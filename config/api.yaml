@@ -6,7 +6,11 @@ database: postgresql://api@/gradespool
 # The Unix socket to listen on. Without it, the program serves the socket that is its standard input.
 socket: /run/gradespool-api/fcgi.sock
 
+# Where browsers reach the service, for links to its pages. By default, where the client that asks reached it.
+# public_url: https://grader.example.edu
+
 max_upload: 50MiB   # up to 256MiB; keep client_max_body_size in nginx a little above it
 max_queue: 5000     # waiting submissions; past it, /submit answers 503
-threads: 64         # requests at a time; at most half of them wait for a result
+threads: 32         # requests at a time, beside those that wait
+max_waiting: 500    # requests that wait for a result; past it, they are answered at once
 connections: 8      # to PostgreSQL, beside one that listens for results

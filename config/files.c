@@ -320,7 +320,8 @@ static GBytes *pack_as(Files *files, int format, GError **error)
 	g_autoptr(GString) tar = g_string_new(NULL);
 	struct archive *archive = archive_write_new();
 
-	(format == ARCHIVE_FORMAT_ZIP ? archive_write_set_format_zip : archive_write_set_format_gnutar)(archive);
+	(format == ARCHIVE_FORMAT_ZIP ? archive_write_set_format_zip
+	                              : archive_write_set_format_gnutar)(archive);
 	archive_write_set_bytes_per_block(archive, 0);
 
 	gboolean packed = archive_write_open(archive, tar, NULL, append_block, NULL) == ARCHIVE_OK;

@@ -12,6 +12,8 @@ static const Field api_fields[] = {
 	{"socket", &field_text, offsetof(ApiSettings, socket)},
 	{"max_upload", &field_size, offsetof(ApiSettings, max_upload)},
 	{"max_queue", &field_count, offsetof(ApiSettings, max_queue)},
+	{"public_url", &field_text, offsetof(ApiSettings, public_url)},
+	{"max_waiting", &field_count, offsetof(ApiSettings, max_waiting)},
 	{"threads", &field_count, offsetof(ApiSettings, threads)},
 	{"connections", &field_count, offsetof(ApiSettings, connections)},
 	{0},
@@ -24,6 +26,7 @@ static const Field graderd_fields[] = {
 	{"state", &field_text, offsetof(GraderdSettings, state)},
 	{"networked_courses", &field_texts, offsetof(GraderdSettings, networked_courses)},
 	{"workers", &field_count, offsetof(GraderdSettings, workers)},
+	{"jobe_workers", &field_count, offsetof(GraderdSettings, jobe_workers)},
 	{"lease", &field_duration, offsetof(GraderdSettings, lease_ms)},
 	{0},
 };
@@ -38,9 +41,17 @@ static gboolean load(const char *path, const Field *fields, void *settings, Node
 
 gboolean settings_load_api(const char *path, ApiSettings *settings, GError **error)
 {
-	*settings = (ApiSettings){.max_upload = 50 * MIB, .max_queue = 5000, .threads = 64, .connections = 8};
+	*settings = (ApiSettings){.max_upload = 50 * MIB,
+	                          .max_queue = 5000,
+	                          .threads = 32,
+	                          .max_waiting = 500,
+	                          .connections = 8};
 	if (!load(path, api_fields, settings, &settings->document, error))
 		return FALSE;
+	/* libfcgi takes only descriptors below 1024. */
+	if (settings->threads + settings->max_waiting + settings->connections > 950)
+		return node_fail(settings->document, error,
+		                 "threads, max_waiting and connections can add up to 950 at most");
 	return settings->max_upload <= MAX_UPLOAD_CEILING ||
 	       node_fail(node_get(settings->document, "max_upload"), error,
 	                 "max_upload can be 256MiB at most");
@@ -48,7 +59,11 @@ gboolean settings_load_api(const char *path, ApiSettings *settings, GError **err
 
 gboolean settings_load_graderd(const char *path, GraderdSettings *settings, GError **error)
 {
-	*settings = (GraderdSettings){.user = "nobody", .state = DEFAULT_STATE_FOLDER, .workers = g_get_num_processors(), .lease_ms = 15000};
+	*settings = (GraderdSettings){.user = "nobody",
+	                              .state = DEFAULT_STATE_FOLDER,
+	                              .workers = g_get_num_processors(),
+	                              .jobe_workers = g_get_num_processors(),
+	                              .lease_ms = 15000};
 	if (!load(path, graderd_fields, settings, &settings->document, error))
 		return FALSE;
 	return settings->lease_ms >= 1000 ||

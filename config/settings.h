@@ -9,9 +9,11 @@ typedef struct {
 	Node *document; /* owns the strings */
 	const char *database;
 	const char *socket;
+	const char *public_url;
 	guint64 max_upload;
 	guint64 max_queue;
 	guint64 threads;
+	guint64 max_waiting;
 	guint64 connections;
 } ApiSettings;
 
@@ -22,7 +24,7 @@ typedef struct {
 	const char *runtime;
 	const char *state;
 	const Node *networked_courses;
-	guint64 workers;
+	guint64 workers, jobe_workers;
 	guint64 lease_ms;
 } GraderdSettings;
 

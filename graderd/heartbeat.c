@@ -1,6 +1,7 @@
 #include "graderd/worker.h"
 
 #define BEATS_PER_LEASE 5
+#define PROGRESS_US 500000
 
 struct Heartbeat {
 	Spool *spool;
@@ -9,17 +10,31 @@ struct Heartbeat {
 	GMutex connection; /* held by the worker, except while it grades */
 };
 
+static guint progress; /* tests done in its high half, and in all in its low half */
+
+void heartbeat_note_progress(guint done, guint total)
+{
+	g_atomic_int_set(&progress, done << 16 | total);
+}
+
 static gpointer beat(gpointer data)
 {
 	Heartbeat *heartbeat = data;
 
-	for (;;) {
-		g_usleep(heartbeat->interval_us);
+	for (guint told = 0;;) {
+		g_usleep(MIN(heartbeat->interval_us, PROGRESS_US));
 		/* A worker that has the connection is claiming or recording, and needs no help. */
-		if (g_mutex_trylock(&heartbeat->connection)) {
-			spool_worker_beat(heartbeat->spool, heartbeat->name, NULL);
-			g_mutex_unlock(&heartbeat->connection);
-		}
+		if (!g_mutex_trylock(&heartbeat->connection))
+			continue;
+
+		guint now = g_atomic_int_get(&progress);
+
+		spool_worker_beat(heartbeat->spool, heartbeat->name, NULL);
+		if (now && now != told)
+			spool_worker_progress(heartbeat->spool, heartbeat->name, now >> 16, now & 0xffff,
+			                      NULL);
+		told = now;
+		g_mutex_unlock(&heartbeat->connection);
 	}
 	return NULL;
 }

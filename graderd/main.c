@@ -2,7 +2,8 @@
  * graderd starts as root, forks a launcher for each worker, and gives root up.
  *
  *   graderd (unprivileged)   replaces workers that die, and passes SIGTERM on
- *   ├─ worker (unprivileged) has the database connection; judges
+ *   ├─ worker (unprivileged) has the database connection; judges submissions, or runs those of Jobe
+ *   ├─ courier (unprivileged) delivers webhooks
  *   └─ launcher (root)       takes fixed-size requests from its worker over a socket
  *      ├─ reader             unpacks one archive into a pipe, with no other right
  *      └─ crun or runc ─ agent ─ steps     the worker talks to the agent over a socket
@@ -20,16 +21,14 @@
 
 #define RESPAWN_PAUSE_US (200 * G_TIME_SPAN_MILLISECOND)
 
-typedef struct {
-	char *id; /* outlives a worker, so that its successor gives its claim back at once */
-	Sandbox *sandbox;
-	pid_t pid;
-} Post;
+static const Duty grading = {"worker", SPOOL_CHANNEL_WORK, serve_submissions};
+static const Duty jobe = {"jobe-worker", SPOOL_CHANNEL_JOBE, serve_jobe};
+static const Duty courier = {"courier", SPOOL_CHANNEL_WEBHOOKS, serve_webhooks};
 
 typedef struct {
 	GraderdSettings settings;
 	Post *posts;
-	guint running;
+	guint post_count, running;
 	gboolean stopping;
 	int status;
 } Daemon;
@@ -38,7 +37,7 @@ static void stop(Daemon *daemon, int status)
 {
 	daemon->stopping = TRUE;
 	daemon->status = MAX(daemon->status, status);
-	for (guint i = 0; i < daemon->settings.workers; i++)
+	for (guint i = 0; i < daemon->post_count; i++)
 		if (daemon->posts[i].pid > 0)
 			kill(daemon->posts[i].pid, SIGTERM);
 }
@@ -49,9 +48,9 @@ static void spawn(Daemon *daemon, Post *post)
 
 	post->pid = fork();
 	if (post->pid == 0) {
-		prctl(PR_SET_NAME, "worker");
+		prctl(PR_SET_NAME, post->duty->name);
 		prctl(PR_SET_PDEATHSIG, SIGKILL);
-		_exit(getppid() == parent ? worker_run(&daemon->settings, post->id, post->sandbox) : 1);
+		_exit(getppid() == parent ? worker_run(&daemon->settings, post) : 1);
 	}
 	if (post->pid > 0) {
 		daemon->running++;
@@ -63,7 +62,7 @@ static void spawn(Daemon *daemon, Post *post)
 
 static void child_ended(Daemon *daemon, pid_t pid, int status)
 {
-	Post *post = daemon->posts, *end = post + daemon->settings.workers;
+	Post *post = daemon->posts, *end = post + daemon->post_count;
 
 	while (post < end && post->pid != pid)
 		post++;
@@ -93,12 +92,19 @@ static void supervise(Daemon *daemon, GPtrArray *sandboxes)
 	sigaddset(&watched, SIGINT);
 	sigaddset(&watched, SIGCHLD);
 	sigprocmask(SIG_BLOCK, &watched, NULL);
-	daemon->posts = g_new0(Post, sandboxes->len);
-	for (guint i = 0; i < sandboxes->len && !daemon->stopping; i++) {
-		daemon->posts[i] = (Post){g_uuid_string_random(), sandboxes->pdata[i]};
+	daemon->post_count = sandboxes->len + 1;
+	daemon->posts = g_new0(Post, daemon->post_count);
+	for (guint i = 0; i < daemon->post_count && !daemon->stopping; i++) {
+		const Duty *duty = i < daemon->settings.workers ? &grading
+		                   : i < sandboxes->len         ? &jobe
+		                                                : &courier;
+
+		daemon->posts[i] =
+			(Post){duty, g_uuid_string_random(), i < sandboxes->len ? sandboxes->pdata[i] : NULL,
+		               i == 0 || daemon->posts[i - 1].duty != duty};
 		spawn(daemon, &daemon->posts[i]);
 	}
-	say("ready, with %u workers", daemon->running);
+	say("ready, with %" G_GUINT64_FORMAT " workers", daemon->settings.workers);
 	while (daemon->running && sigwait(&watched, &number) == 0) {
 		if (number != SIGCHLD) {
 			say("finishing the runs under way");
@@ -124,7 +130,9 @@ int main(int argc, char **argv)
 		argc, argv, "Grades Gradespool's queue in containers.", "/etc/gradespool/graderd.yaml");
 
 	if (!settings_load_graderd(path, &daemon.settings, &error) ||
-	    !(sandboxes = intake_open_sandboxes(settings->workers, (SandboxOptions){settings->runtime, settings->state}, &error)) ||
+	    !(sandboxes =
+	              intake_open_sandboxes(settings->workers + settings->jobe_workers,
+	                                    (SandboxOptions){settings->runtime, settings->state}, &error)) ||
 	    !sandbox_drop_root(settings->user, &error) || !sandbox_check(sandboxes->pdata[0], &error)) {
 		say("%s", error->message);
 		return 1;

@@ -7,8 +7,33 @@
 /* A worker exits with this when no new worker would fare better. */
 #define EXIT_FOR_GOOD 3
 
-/* Claims and grades until SIGTERM, which must be blocked. Returns the exit status. */
-int worker_run(const GraderdSettings *settings, const char *id, Sandbox *sandbox);
+typedef struct Worker Worker;
+
+typedef struct {
+	const char *name, *channel;
+	/* Does one piece of work, and returns whether there was any. An error is the database's. */
+	gboolean (*serve)(Worker *worker, GError **error);
+} Duty;
+
+/* A place for one process. It outlives that, so that a successor gives a dead worker's claim back at once. */
+typedef struct {
+	const Duty *duty;
+	char *id;
+	Sandbox *sandbox;  /* or NULL */
+	gboolean is_first; /* of those with its duty */
+	pid_t pid;
+} Post;
+
+/* worker.c: serves until SIGTERM, which must be blocked. Returns the exit status. */
+int worker_run(const GraderdSettings *settings, const Post *post);
+gboolean worker_told_to_stop(const Worker *worker, int wait_ms);
+/* Logs an error once, however long the trouble lasts. NULL says that it is over. */
+void worker_complain(Worker *worker, const GError *error);
+
+/* The duties: grading.c, jobe.c and courier.c. */
+gboolean serve_submissions(Worker *worker, GError **error);
+gboolean serve_jobe(Worker *worker, GError **error);
+gboolean serve_webhooks(Worker *worker, GError **error);
 
 /* heartbeat.c: keeps a claim alive while the worker is busy with it, on the worker's own connection. */
 typedef struct Heartbeat Heartbeat;
@@ -16,9 +41,12 @@ Heartbeat *heartbeat_start(Spool *spool, const WorkerName *name, guint64 lease_m
 /* From this call until `heartbeat_pause`, the connection is the heartbeat's. */
 void heartbeat_resume(Heartbeat *heartbeat);
 void heartbeat_pause(Heartbeat *heartbeat);
+/* A Progress. The heartbeat passes it on, about twice a second. */
+void heartbeat_note_progress(guint done, guint total);
 
-typedef struct {
+struct Worker {
 	const GraderdSettings *settings;
+	gboolean is_first;
 	WorkerName name;
 	Spool *spool;
 	Sandbox *sandbox;
@@ -28,7 +56,7 @@ typedef struct {
 	int stop_signal;
 	char *last_complaint;
 	gint64 next_prune_at;
-} Worker;
+};
 
 /* host.c */
 Host host_of_worker(Worker *worker);

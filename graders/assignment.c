@@ -9,8 +9,12 @@ extern const Format format_suite, format_gradescope, format_bytegrader;
 /* The first that fits wins, so a suite may have a grader.py among its files. */
 static const Format *const formats[] = {&format_suite, &format_gradescope, &format_bytegrader};
 
-static const Limits probe_limits = {
-	.cpu_ms = 30000, .wall_ms = 60000, .memory = 256 * MIB, .processes = 16, .output = ASSIGNMENT_MAX_SIZE, .disk = MIB};
+static const Limits probe_limits = {.cpu_ms = 30000,
+                                    .wall_ms = 60000,
+                                    .memory = 256 * MIB,
+                                    .processes = 16,
+                                    .output = ASSIGNMENT_MAX_SIZE,
+                                    .disk = MIB};
 
 /* Leaves both NULL if no format fits. */
 static gboolean find_marker(Files *files, const Format **format, const File **marker, GError **error)
@@ -24,8 +28,8 @@ static gboolean find_marker(Files *files, const Format **format, const File **ma
 			if (!S_ISREG(file->mode) || !g_strv_contains(formats[i]->markers, name))
 				continue;
 			if (*marker)
-				return fail(error, FAULT_GRADER, "the folder holds both %s and %s; keep one", (*marker)->path,
-				            file->path);
+				return fail(error, FAULT_GRADER, "the folder holds both %s and %s; keep one",
+				            (*marker)->path, file->path);
 			*marker = file;
 			*format = formats[i];
 		}
@@ -38,20 +42,23 @@ static gboolean read_options(Assignment *assignment, const char *json, GError **
 	g_autoptr(GBytes) source = bytes_from_text(json ? json : "");
 
 	assignment->options_node = node_parse("registry.json", source, error);
-	if (!assignment->options_node || !run_options_read(assignment->options_node, &assignment->options, error))
+	if (!assignment->options_node ||
+	    !run_options_read(assignment->options_node, &assignment->options, error))
 		return FALSE;
 
 	const Node *environment = assignment->options.environment;
 
 	for (guint i = 0; environment && i < environment->keys->len; i++)
-		g_ptr_array_add(assignment->variables, g_strconcat(node_key_at(environment, i), "=",
-		                                                   ((const Node *)environment->items->pdata[i])->text, NULL));
+		g_ptr_array_add(assignment->variables,
+		                g_strconcat(node_key_at(environment, i), "=",
+		                            ((const Node *)environment->items->pdata[i])->text, NULL));
 	return TRUE;
 }
 
 static gboolean blame_staff(const GError *cause, GError **error)
 {
-	return fail(error, fault_of(cause) == FAULT_SUBMISSION ? FAULT_GRADER : FAULT_SERVICE, "%s", cause->message);
+	return fail(error, fault_of(cause) == FAULT_SUBMISSION ? FAULT_GRADER : FAULT_SERVICE, "%s",
+	            cause->message);
 }
 
 static Files *unpack_stored(Sandbox *sandbox, GBytes *archive, GError **error)
@@ -104,7 +111,9 @@ static gboolean look_in_image(Assignment *assignment, Container *container, GErr
 		for (const char *const *path = formats[i]->image_paths; *path; path++)
 			g_ptr_array_add(paths, (char *)*path);
 
-	Step step = {.arguments = (const char *[]){"sh", "-c", ":", NULL}, .flags = STEP_ROOT, .limits = probe_limits,
+	Step step = {.arguments = (const char *[]){"sh", "-c", ":", NULL},
+	             .flags = STEP_ROOT,
+	             .limits = probe_limits,
 	             .collect = (const char *const *)paths->pdata};
 
 	if (!container_run(container, &step, &outcome, error))
@@ -112,7 +121,8 @@ static gboolean look_in_image(Assignment *assignment, Container *container, GErr
 	if (!outcome_succeeded(&outcome)) {
 		g_autofree char *end = outcome_describe(&outcome, &step.limits);
 
-		return fail(error, FAULT_GRADER, "the image's sh %s; is the image for this node's processor?", end);
+		return fail(error, FAULT_GRADER, "the image's sh %s; is the image for this node's processor?",
+		            end);
 	}
 	files_add_below(assignment->prepared, FOUND_IN_IMAGE, outcome.files);
 	return TRUE;
@@ -130,13 +140,16 @@ static gboolean find_format_in_image(Assignment *assignment, GError **error)
 				return (assignment->format = formats[i]) != NULL;
 		}
 	}
-	return fail(error, FAULT_GRADER, "the folder has no assignment.yaml, assignment.json, run_autograder or grader.py%s; it holds %s",
-	            *assignment->spec.image ? ", nor has the image a grader" : "", held);
+	return fail(
+		error, FAULT_GRADER,
+		"the folder has no assignment.yaml, assignment.json, run_autograder or grader.py%s; it holds %s",
+		*assignment->spec.image ? ", nor has the image a grader" : "", held);
 }
 
 static Container *new_container(const Assignment *assignment)
 {
-	return container_new(assignment->sandbox, &assignment->spec, (const char *const *)assignment->variables->pdata);
+	return container_new(assignment->sandbox, &assignment->spec,
+	                     (const char *const *)assignment->variables->pdata);
 }
 
 static gboolean load(Assignment *assignment, GError **error)
@@ -159,7 +172,8 @@ static gboolean load(Assignment *assignment, GError **error)
 	    !look_in_image(assignment, container, error))
 		return FALSE;
 	assignment->in_image = files_below(assignment->prepared, FOUND_IN_IMAGE);
-	return (format || find_format_in_image(assignment, error)) && assignment->format->load(assignment, marker, container, error);
+	return (format || find_format_in_image(assignment, error)) &&
+	       assignment->format->load(assignment, marker, container, error);
 }
 
 Assignment *assignment_open(Sandbox *sandbox, Host *host, const AssignmentSource *source, GError **error)
@@ -174,8 +188,10 @@ Assignment *assignment_open(Sandbox *sandbox, Host *host, const AssignmentSource
 	                           .packages = g_string_new(NULL),
 	                           .empty = files_new(),
 	                           .empty_score = ANY_SCORE};
-	return read_options(assignment, source->options, error) && read_files(assignment, source->bundle, error) &&
-	                       (assignment->prepared = unpack_stored(sandbox, source->prepared, error)) && load(assignment, error)
+	return read_options(assignment, source->options, error) &&
+	                       read_files(assignment, source->bundle, error) &&
+	                       (assignment->prepared = unpack_stored(sandbox, source->prepared, error)) &&
+	                       load(assignment, error)
 	               ? g_steal_pointer(&assignment)
 	               : NULL;
 }
@@ -204,13 +220,16 @@ json_t *assignment_grade_files(const Assignment *assignment, Files *submission)
 {
 	g_autoptr(GError) error = NULL;
 	g_autoptr(Container) container = new_container(assignment);
-	json_t *report = image_bring(assignment, &error) ? assignment->format->grade(assignment, container, submission, &error) : NULL;
+	json_t *report = image_bring(assignment, &error)
+	                         ? assignment->format->grade(assignment, container, submission, &error)
+	                         : NULL;
 	const char *digest = assignment->spec.image;
 
 	if (!report)
 		report = report_from_error(error);
 	json_object_set_new(report, "image",
-	                    *digest ? json_sprintf("sha256:%s", digest) : json_string(sandbox_host_image(assignment->sandbox)));
+	                    *digest ? json_sprintf("sha256:%s", digest)
+	                            : json_string(sandbox_host_image(assignment->sandbox)));
 	return report;
 }
 

@@ -15,11 +15,14 @@ typedef void (*Progress)(guint done, guint total);
 typedef struct Host {
 	/* Sets `image` to the description that was kept for those inputs, if there is one. */
 	gboolean (*find_image)(struct Host *host, const char *inputs, json_t **image, GError **error);
-	gboolean (*keep_image)(struct Host *host, const char *inputs, const json_t *image, int archive, GError **error);
+	gboolean (*keep_image)(struct Host *host, const char *inputs, const json_t *image, int archive,
+	                       GError **error);
 	gboolean (*fetch_image)(struct Host *host, const char *digest, int archive, GError **error);
-	/* Who sent the submission that is being graded, and what they sent before. It or its answer may be NULL. */
+	/* Who sent the submission that is being graded, and what they sent before. It or its answer may be
+	 * NULL. */
 	json_t *(*describe_job)(struct Host *host, GError **error);
-	GString *log; /* for the staff who publish, or NULL */
+	gboolean only_visible; /* the student only checks their work, so withheld tests need not run */
+	GString *log;          /* for the staff who publish, or NULL */
 	void *data;
 } Host;
 
@@ -28,7 +31,8 @@ typedef struct {
 	const char *image_paths[3]; /* and so has one with no marker, whose image holds something here */
 	/* May run steps, if what they give goes in the assignment's `prepared`. Sets its `state`. */
 	gboolean (*load)(Assignment *assignment, const File *marker, Container *container, GError **error);
-	json_t *(*grade)(const Assignment *assignment, Container *container, Files *submission, GError **error);
+	json_t *(*grade)(const Assignment *assignment, Container *container, Files *submission,
+	                 GError **error);
 	GDestroyNotify free_state;
 	char *(*declared_image)(const File *marker); /* it or its answer may be NULL */
 } Format;

@@ -12,11 +12,13 @@
 #define CLEAN_UP "rm -rf /var/lib/apt/lists/* /var/cache/apt/archives/*.deb /tmp/* /var/tmp/*"
 
 static const char gradescope_dockerfile[] =
-	"FROM docker.io/gradescope/autograder-base:latest\n" SETUP_ENVIRONMENT "COPY source /autograder/source\n"
+	"FROM docker.io/gradescope/autograder-base:latest\n" SETUP_ENVIRONMENT
+	"COPY source /autograder/source\n"
 	"RUN cp /autograder/source/run_autograder /autograder/ && chmod +x /autograder/run_autograder && " REFRESH_PACKAGES
 	" && cd /autograder/source && bash setup.sh && " CLEAN_UP "\n";
-static const char setup_dockerfile[] = "FROM docker.io/library/debian:12\n" SETUP_ENVIRONMENT "COPY source /setup\n"
-				       "RUN " REFRESH_PACKAGES " && cd /setup && bash -e setup.sh && " CLEAN_UP " /setup\n";
+static const char setup_dockerfile[] =
+	"FROM docker.io/library/debian:12\n" SETUP_ENVIRONMENT "COPY source /setup\n"
+	"RUN " REFRESH_PACKAGES " && cd /setup && bash -e setup.sh && " CLEAN_UP " /setup\n";
 
 typedef struct {
 	ImageRecipe recipe;
@@ -52,7 +54,8 @@ static void plan_dockerfile(Plan *plan, Files *files, const File *dockerfile)
 	const char *data = bytes_text(dockerfile->content, &size);
 	g_autofree char *text = g_strndup(data, size);
 
-	if (g_regex_match_simple("^\\s*(COPY|ADD)\\s|--mount", text, G_REGEX_MULTILINE | G_REGEX_CASELESS | G_REGEX_RAW, 0))
+	if (g_regex_match_simple("^\\s*(COPY|ADD)\\s|--mount", text,
+	                         G_REGEX_MULTILINE | G_REGEX_CASELESS | G_REGEX_RAW, 0))
 		files_add_all(plan->context, g_tree_nnodes(shared) ? shared : files);
 	files_add(plan->context, "Dockerfile", MODE_FILE, dockerfile->content);
 }
@@ -68,10 +71,12 @@ static void note_bases(ImageRecipe *recipe, const File *dockerfile)
 	const char *text = bytes_text(dockerfile->content, &size);
 
 	g_hash_table_add(known, g_strdup("scratch"));
-	for (g_regex_match_full(from, text, (gssize)size, 0, 0, &match, NULL); g_match_info_matches(match); g_match_info_next(match, NULL)) {
+	for (g_regex_match_full(from, text, (gssize)size, 0, 0, &match, NULL); g_match_info_matches(match);
+	     g_match_info_next(match, NULL)) {
 		g_autofree char *name = g_match_info_fetch(match, 1);
 
-		if (g_hash_table_add(known, g_strdup(name)) && image_name_is_valid(name) && count < IMAGE_MAX_NAMES)
+		if (g_hash_table_add(known, g_strdup(name)) && image_name_is_valid(name) &&
+		    count < IMAGE_MAX_NAMES)
 			g_strlcpy(recipe->names[count++], name, IMAGE_NAME_SIZE);
 		if (g_match_info_get_match_count(match) > 2)
 			g_hash_table_add(known, g_match_info_fetch(match, 2));
@@ -86,7 +91,8 @@ static gboolean make_plan(Plan *plan, Files *files, const char *name, gboolean w
 	if (plan->archive)
 		plan->recipe.source = IMAGE_FROM_ARCHIVE;
 	else if (name && !image_name_is_valid(name))
-		return fail(error, FAULT_GRADER, "'%s' is neither the name of an image nor a file of the assignment", name);
+		return fail(error, FAULT_GRADER,
+		            "'%s' is neither the name of an image nor a file of the assignment", name);
 	else if (name)
 		plan->recipe.source = dockerfile ? IMAGE_FROM_NODE_OR_CONTEXT : IMAGE_FROM_NAME;
 	if (name && !plan->archive)
@@ -115,7 +121,9 @@ static int file_with(GBytes *content, GError **error)
 	gsize size = 0;
 	const char *data = content ? bytes_text(content, &size) : "";
 
-	return fd >= 0 && (wire_write(fd, data, size) || fail_errno(error, "cannot write to /var/tmp")) ? g_steal_fd(&fd) : -1;
+	return fd >= 0 && (wire_write(fd, data, size) || fail_errno(error, "cannot write to /var/tmp"))
+	               ? g_steal_fd(&fd)
+	               : -1;
 }
 
 static char *digest_of(int fd, GError **error)
@@ -148,11 +156,12 @@ static json_t *describe(const char *digest, int config)
 	json_auto_t *inspected = lseek(config, 0, SEEK_SET) == 0 ? json_loadfd(config, 0, NULL) : NULL;
 	const json_t *image = json_array_get(inspected, 0);
 
-	return json_pack("{s:s, s:O*, s:O*}", "digest", digest, "oci_id", json_object_get(image, "Id"), "environment",
-	                 json_object_get(json_object_get(image, "Config"), "Env"));
+	return json_pack("{s:s, s:O*, s:O*}", "digest", digest, "oci_id", json_object_get(image, "Id"),
+	                 "environment", json_object_get(json_object_get(image, "Config"), "Env"));
 }
 
-static json_t *make(const Assignment *assignment, const Plan *plan, GBytes *context, const char *key, GError **error)
+static json_t *make(const Assignment *assignment, const Plan *plan, GBytes *context, const char *key,
+                    GError **error)
 {
 	g_auto(Fd) context_file = file_with(context, error);
 	g_auto(Fd) archive = *error ? -1 : file_with(plan->archive, error);
@@ -161,7 +170,8 @@ static json_t *make(const Assignment *assignment, const Plan *plan, GBytes *cont
 	if (*error)
 		return NULL;
 
-	gboolean made = sandbox_make_image(assignment->sandbox, &plan->recipe, &(ImageFiles){context_file, archive, config, log}, error);
+	gboolean made = sandbox_make_image(assignment->sandbox, &plan->recipe,
+	                                   &(ImageFiles){context_file, archive, config, log}, error);
 	g_autofree char *digest = made ? digest_of(archive, error) : NULL;
 
 	copy_log(log, assignment->host->log);
@@ -170,7 +180,9 @@ static json_t *make(const Assignment *assignment, const Plan *plan, GBytes *cont
 
 	json_auto_t *image = describe(digest, config);
 
-	return assignment->host->keep_image(assignment->host, key, image, archive, error) ? g_steal_pointer(&image) : NULL;
+	return assignment->host->keep_image(assignment->host, key, image, archive, error)
+	               ? g_steal_pointer(&image)
+	               : NULL;
 }
 
 /* The same inputs give the image that they gave before. */
@@ -185,25 +197,29 @@ static json_t *find_or_make(const Assignment *assignment, const Plan *plan, GErr
 	g_checksum_update(inputs, (const guchar *)plan->recipe.names[0], IMAGE_NAME_SIZE);
 	g_checksum_update(inputs, g_bytes_get_data(context, NULL), (gssize)g_bytes_get_size(context));
 	if (plan->archive)
-		g_checksum_update(inputs, g_bytes_get_data(plan->archive, NULL), (gssize)g_bytes_get_size(plan->archive));
+		g_checksum_update(inputs, g_bytes_get_data(plan->archive, NULL),
+		                  (gssize)g_bytes_get_size(plan->archive));
 	if (!assignment->host->find_image(assignment->host, g_checksum_get_string(inputs), &image, error))
 		return NULL;
 	return image ? image : make(assignment, plan, context, g_checksum_get_string(inputs), error);
 }
 
-static gboolean resolve(Assignment *assignment, const char *name, GBytes *archive, gboolean with_source, GError **error)
+static gboolean resolve(Assignment *assignment, const char *name, GBytes *archive, gboolean with_source,
+                        GError **error)
 {
 	g_autoptr(Files) context = files_new();
 	Plan plan = {.context = context, .archive = archive};
-	json_auto_t *image =
-		make_plan(&plan, assignment->files, name, with_source, error) ? find_or_make(assignment, &plan, error) : NULL;
+	json_auto_t *image = make_plan(&plan, assignment->files, name, with_source, error)
+	                             ? find_or_make(assignment, &plan, error)
+	                             : NULL;
 	g_autofree char *text = image ? report_dump(image) : NULL;
 
 	if (!image)
 		return FALSE;
 	files_add_text(assignment->prepared, MEMO, text);
 	if (assignment->host->log)
-		g_string_append_printf(assignment->host->log, "image   sha256:%s\n", report_text(image, "digest"));
+		g_string_append_printf(assignment->host->log, "image   sha256:%s\n",
+		                       report_text(image, "digest"));
 	return TRUE;
 }
 

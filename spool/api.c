@@ -2,14 +2,14 @@
 
 #include "spool/connection.h"
 
-json_t *spool_key_authenticate(Spool *spool, GBytes *key, GError **error)
+json_t *spool_api_call(Spool *spool, const char *function, GBytes *key, const Texts *texts, GError **error)
 {
-	return spool_call(spool, "api_authenticate", PARAMETERS({.bytes = key}), error);
-}
+	Parameter parameters[MAX_PARAMETERS] = {{.bytes = key}};
+	gsize count = key != NULL;
 
-json_t *spool_overview(Spool *spool, GBytes *key, GError **error)
-{
-	return spool_call(spool, "api_overview", PARAMETERS({.bytes = key}), error);
+	for (gsize i = 0; texts && i < texts->count && count < MAX_PARAMETERS; i++)
+		parameters[count++] = (Parameter){texts->each[i]};
+	return spool_call(spool, function, parameters, count, error);
 }
 
 json_t *spool_job_submit(Spool *spool, GBytes *key, const NewSubmission *job, GError **error)
@@ -17,25 +17,39 @@ json_t *spool_job_submit(Spool *spool, GBytes *key, const NewSubmission *job, GE
 	g_autofree char *max_queue = g_strdup_printf("%" G_GUINT64_FORMAT, job->max_queue);
 
 	return spool_call(spool, "api_submit",
-	            PARAMETERS({.bytes = key}, {job->job_id}, {job->assignment}, {job->username},
-	                       {job->filename}, {.bytes = job->content}, {job->address}, {max_queue}),
-	            error);
+	                  PARAMETERS({.bytes = key}, {job->job_id}, {job->assignment}, {job->username},
+	                             {job->filename}, {.bytes = job->content}, {job->address}, {max_queue},
+	                             {job->mode}, {job->idempotency_key}),
+	                  error);
 }
 
-json_t *spool_job_status(Spool *spool, GBytes *key, const char *job_id, const char *username, GError **error)
+json_t *spool_job_upload(Spool *spool, GBytes *key, const char *job_id, const char *username, GBytes **upload,
+                         GError **error)
 {
-	return spool_call(spool, "api_status", PARAMETERS({.bytes = key}, {job_id}, {username}), error);
+	g_autoptr(PGresult) result = spool_query(spool, "SELECT * FROM gradespool.api_upload($1, $2, $3)",
+	                                         PARAMETERS({.bytes = key}, {job_id}, {username}), error);
+
+	*upload = result ? result_bytes(result, 1) : NULL;
+	return result ? json_loads(PQgetvalue(result, 0, 0), 0, NULL) : NULL;
 }
 
 json_t *spool_version_publish(Spool *spool, GBytes *key, const char *assignment, const char *settings,
                               GBytes *bundle, GError **error)
 {
 	return spool_call(spool, "api_publish",
-	            PARAMETERS({.bytes = key}, {assignment}, {settings}, {.bytes = bundle}), error);
+	                  PARAMETERS({.bytes = key}, {assignment}, {settings}, {.bytes = bundle}), error);
 }
 
-json_t *spool_version_status(Spool *spool, GBytes *key, const char *assignment, const char *number,
-                             GError **error)
+json_t *spool_jobe_run(Spool *spool, GBytes *key, const JobeRun *run, GError **error)
 {
-	return spool_call(spool, "api_version", PARAMETERS({.bytes = key}, {assignment}, {number}), error);
+	return spool_call(spool, "api_jobe_run",
+	                  PARAMETERS({.bytes = key}, {run->id}, {run->language}, {run->file_ids},
+	                             {.bytes = run->spec}, {run->address}),
+	                  error);
+}
+
+json_t *spool_jobe_put_file(Spool *spool, GBytes *key, const char *id, GBytes *content, GError **error)
+{
+	return spool_call(spool, "api_jobe_file", PARAMETERS({.bytes = key}, {id}, {.bytes = content}),
+	                  error);
 }

@@ -4,17 +4,34 @@
 #include "spool/spool.h"
 
 typedef struct {
+	const char *const *each; /* any may be NULL */
+	gsize count;
+} Texts;
+
+#define TEXTS(...) (&(Texts){(const char *[]){__VA_ARGS__}, G_N_ELEMENTS(((const char *[]){__VA_ARGS__}))})
+
+typedef struct {
 	const char *job_id, *assignment, *username, *filename, *address;
 	GBytes *content;
 	guint64 max_queue;
+	const char *mode, *idempotency_key;
 } NewSubmission;
 
-/* `key` is the SHA-256 of the caller's secret. */
-json_t *spool_key_authenticate(Spool *spool, GBytes *key, GError **error);
-json_t *spool_overview(Spool *spool, GBytes *key, GError **error);
+typedef struct {
+	const char *id, *language, *file_ids;
+	GBytes *spec; /* NULL to ask only how the run stands */
+	const char *address;
+} JobeRun;
+
+/* For a function that takes `key`, the SHA-256 of the caller's secret, and then texts. Either may be NULL. */
+json_t *spool_api_call(Spool *spool, const char *function, GBytes *key, const Texts *texts, GError **error);
+
 json_t *spool_job_submit(Spool *spool, GBytes *key, const NewSubmission *job, GError **error);
-json_t *spool_job_status(Spool *spool, GBytes *key, const char *job_id, const char *username, GError **error);
+/* The job, without its report. Sets `upload` unless it is a refusal. */
+json_t *spool_job_upload(Spool *spool, GBytes *key, const char *job_id, const char *username, GBytes **upload,
+                         GError **error);
 json_t *spool_version_publish(Spool *spool, GBytes *key, const char *assignment, const char *settings,
                               GBytes *bundle, GError **error);
-json_t *spool_version_status(Spool *spool, GBytes *key, const char *assignment, const char *number,
-                             GError **error);
+json_t *spool_jobe_run(Spool *spool, GBytes *key, const JobeRun *run, GError **error);
+/* With no content, it only asks whether the file is there. */
+json_t *spool_jobe_put_file(Spool *spool, GBytes *key, const char *id, GBytes *content, GError **error);

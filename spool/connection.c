@@ -3,7 +3,6 @@
 #include <poll.h>
 #include <string.h>
 
-#define MAX_PARAMETERS 12
 /* libpq keeps its buffers as large as they ever were. */
 #define LARGE_MESSAGE (4 * MIB)
 
@@ -142,7 +141,7 @@ PGresult *spool_query(Spool *spool, const char *sql, const Parameter *parameters
 }
 
 json_t *spool_call(Spool *spool, const char *function, const Parameter *parameters, gsize count,
-                    GError **error)
+                   GError **error)
 {
 	g_autoptr(GString) sql = g_string_new(NULL);
 	json_error_t problem;

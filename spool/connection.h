@@ -14,6 +14,7 @@ typedef struct {
 	GBytes *bytes;
 } Parameter;
 
+#define MAX_PARAMETERS 12
 #define PARAMETERS(...) (const Parameter[]){__VA_ARGS__}, G_N_ELEMENTS(((const Parameter[]){__VA_ARGS__}))
 
 PGconn *connection_open(const char *database, GError **error);
@@ -25,7 +26,8 @@ gboolean connection_fail(PGconn *connection, const PGresult *result, GError **er
 PGresult *spool_query(Spool *spool, const char *sql, const Parameter *parameters, gsize count,
                       GError **error);
 /* Calls a function of the schema that returns JSON. NULL, with no error, if it returned NULL. */
-json_t *spool_call(Spool *spool, const char *function, const Parameter *parameters, gsize count, GError **error);
+json_t *spool_call(Spool *spool, const char *function, const Parameter *parameters, gsize count,
+                   GError **error);
 /* Of the first row; NULL for NULL. */
 char *result_text(const PGresult *result, int column);
 GBytes *result_bytes(const PGresult *result, int column);

@@ -9,9 +9,13 @@ EMBED(reading, "sql/003_reading.sql")
 EMBED(api, "sql/004_api.sql")
 EMBED(worker, "sql/005_worker.sql")
 EMBED(images, "sql/006_images.sql")
-EMBED(roles, "sql/007_roles.sql")
+EMBED(jobe, "sql/007_jobe.sql")
+EMBED(clients, "sql/008_clients.sql")
+EMBED(webhooks, "sql/009_webhooks.sql")
+EMBED(roles, "sql/010_roles.sql")
 
-static GBytes *(*const migrations[])(void) = {tables, keys, reading, api, worker, images, roles};
+static GBytes *(*const migrations[])(void) = {tables, keys, reading, api,      worker,
+                                              images, jobe, clients, webhooks, roles};
 
 static const char preamble[] =
 	"BEGIN; SELECT pg_advisory_xact_lock(hashtext('gradespool migrate'));"

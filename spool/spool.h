@@ -15,6 +15,8 @@ typedef enum {
 #define SPOOL_ERROR (g_quark_from_static_string("gradespool-spool"))
 
 #define SPOOL_CHANNEL_WORK "gradespool_work"
+#define SPOOL_CHANNEL_JOBE "gradespool_jobe"
+#define SPOOL_CHANNEL_WEBHOOKS "gradespool_webhooks"
 /* The payload is a job's id or, for a version, its assignment's. */
 #define SPOOL_CHANNEL_DONE "gradespool_done"
 

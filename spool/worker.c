@@ -9,6 +9,7 @@ void claim_clear(Claim *claim)
 	g_free(claim->version);
 	g_free(claim->job_id);
 	g_free(claim->filename);
+	g_free(claim->mode);
 	g_bytes_unref(claim->upload);
 }
 
@@ -28,7 +29,8 @@ void claim_end_clear(ClaimEnd *end)
 	g_bytes_unref(end->prepared);
 }
 
-static gboolean perform(Spool *spool, const char *sql, const Parameter *parameters, gsize count, GError **error)
+static gboolean perform(Spool *spool, const char *sql, const Parameter *parameters, gsize count,
+                        GError **error)
 {
 	g_autoptr(PGresult) result = spool_query(spool, sql, parameters, count, error);
 
@@ -37,7 +39,8 @@ static gboolean perform(Spool *spool, const char *sql, const Parameter *paramete
 
 gboolean spool_worker_beat(Spool *spool, const WorkerName *worker, GError **error)
 {
-	return perform(spool, "SELECT gradespool.worker_heartbeat($1, $2, $3)", PARAMETERS({worker->id}, {worker->node}, {worker->lease_ms}), error);
+	return perform(spool, "SELECT gradespool.worker_heartbeat($1, $2, $3)",
+	               PARAMETERS({worker->id}, {worker->node}, {worker->lease_ms}), error);
 }
 
 gboolean spool_worker_retire(Spool *spool, const WorkerName *worker, GError **error)
@@ -50,7 +53,8 @@ json_t *spool_job_history(Spool *spool, const char *job_id, GError **error)
 	return spool_call(spool, "worker_job_history", PARAMETERS({job_id}), error);
 }
 
-gboolean spool_image_find(Spool *spool, const char *version, const char *inputs, json_t **image, GError **error)
+gboolean spool_image_find(Spool *spool, const char *version, const char *inputs, json_t **image,
+                          GError **error)
 {
 	*image = spool_call(spool, "worker_image_find", PARAMETERS({version}, {inputs}), error);
 	return *error == NULL;
@@ -59,7 +63,8 @@ gboolean spool_image_find(Spool *spool, const char *version, const char *inputs,
 gboolean spool_image_get_chunk(Spool *spool, const char *digest, guint number, GBytes **chunk, GError **error)
 {
 	g_autofree char *place = g_strdup_printf("%u", number);
-	g_autoptr(PGresult) result = spool_query(spool, "SELECT gradespool.worker_image_get_chunk($1, $2)", PARAMETERS({digest}, {place}), error);
+	g_autoptr(PGresult) result = spool_query(spool, "SELECT gradespool.worker_image_get_chunk($1, $2)",
+	                                         PARAMETERS({digest}, {place}), error);
 
 	*chunk = result ? result_bytes(result, 0) : NULL;
 	return result != NULL;
@@ -69,20 +74,23 @@ gboolean spool_image_put_chunk(Spool *spool, const char *digest, guint number, G
 {
 	g_autofree char *place = g_strdup_printf("%u", number);
 
-	return perform(spool, "SELECT gradespool.worker_image_put_chunk($1, $2, $3)", PARAMETERS({digest}, {place}, {.bytes = chunk}), error);
+	return perform(spool, "SELECT gradespool.worker_image_put_chunk($1, $2, $3)",
+	               PARAMETERS({digest}, {place}, {.bytes = chunk}), error);
 }
 
-gboolean spool_image_keep(Spool *spool, const char *version, const char *inputs, const char *description, guint chunks,
-                          GError **error)
+gboolean spool_image_keep(Spool *spool, const char *version, const char *inputs, const char *description,
+                          guint chunks, GError **error)
 {
 	g_autofree char *count = g_strdup_printf("%u", chunks);
 
-	return perform(spool, "SELECT gradespool.worker_image_keep($1, $2, $3, $4)", PARAMETERS({version}, {inputs}, {description}, {count}), error);
+	return perform(spool, "SELECT gradespool.worker_image_keep($1, $2, $3, $4)",
+	               PARAMETERS({version}, {inputs}, {description}, {count}), error);
 }
 
-gboolean spool_images_prune(Spool *spool, GError **error)
+gboolean spool_prune(Spool *spool, GError **error)
 {
-	return perform(spool, "SELECT gradespool.worker_images_prune()", NULL, 0, error);
+	return perform(spool, "SELECT gradespool.worker_images_prune(), gradespool.worker_jobe_prune()", NULL,
+	               0, error);
 }
 
 gboolean spool_claim_take(Spool *spool, const WorkerName *worker, Claim *claim, GError **error)
@@ -93,7 +101,8 @@ gboolean spool_claim_take(Spool *spool, const WorkerName *worker, Claim *claim, 
 
 	if (result && PQntuples(result))
 		*claim = (Claim){result_text(result, 0), result_text(result, 1), result_text(result, 2),
-		                 result_text(result, 3), result_text(result, 4), result_bytes(result, 5)};
+		                 result_text(result, 3), result_text(result, 4), result_bytes(result, 5),
+		                 result_text(result, 6)};
 	return result != NULL;
 }
 
@@ -128,4 +137,64 @@ gboolean spool_claim_end(Spool *spool, const WorkerName *worker, const Claim *cl
 
 	*held = result && *PQgetvalue(result, 0, 0);
 	return result != NULL;
+}
+
+gboolean spool_worker_progress(Spool *spool, const WorkerName *worker, guint done, guint total,
+                               GError **error)
+{
+	g_autofree char *part = g_strdup_printf("%u", done), *whole = g_strdup_printf("%u", total);
+
+	return perform(spool, "SELECT gradespool.worker_progress($1, $2, $3)",
+	               PARAMETERS({worker->id}, {part}, {whole}), error);
+}
+
+void jobe_claim_clear(JobeClaim *claim)
+{
+	g_free(claim->id);
+	g_free(claim->course);
+	g_bytes_unref(claim->spec);
+}
+
+gboolean spool_jobe_languages(Spool *spool, const char *versions, GError **error)
+{
+	return perform(spool, "SELECT gradespool.worker_jobe_languages($1)", PARAMETERS({versions}), error);
+}
+
+gboolean spool_jobe_claim(Spool *spool, const WorkerName *worker, JobeClaim *claim, GError **error)
+{
+	g_autoptr(PGresult) result = spool_query(spool, "SELECT * FROM gradespool.worker_jobe_claim($1)",
+	                                         PARAMETERS({worker->id}), error);
+
+	if (result && PQntuples(result))
+		*claim = (JobeClaim){result_text(result, 0), result_bytes(result, 1), result_text(result, 2)};
+	return result != NULL;
+}
+
+gboolean spool_jobe_file(Spool *spool, const char *course, const char *id, GBytes **content, GError **error)
+{
+	g_autoptr(PGresult) result = spool_query(spool, "SELECT gradespool.worker_jobe_file($1, $2)",
+	                                         PARAMETERS({course}, {id}), error);
+
+	*content = result ? result_bytes(result, 0) : NULL;
+	return result != NULL;
+}
+
+gboolean spool_jobe_record(Spool *spool, const WorkerName *worker, const char *id, const char *result,
+                           GError **error)
+{
+	return perform(spool, "SELECT gradespool.worker_jobe_record($1, $2, $3)",
+	               PARAMETERS({worker->id}, {id}, {result}), error);
+}
+
+json_t *spool_webhooks_take(Spool *spool, guint most, GError **error)
+{
+	g_autofree char *count = g_strdup_printf("%u", most);
+
+	return spool_call(spool, "worker_webhooks_take", PARAMETERS({count}), error);
+}
+
+gboolean spool_webhook_end(Spool *spool, const char *id, const char *failure, GError **error)
+{
+	return perform(spool, "SELECT gradespool.worker_webhook_end($1, $2)", PARAMETERS({id}, {failure}),
+	               error);
 }

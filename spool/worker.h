@@ -14,6 +14,7 @@ typedef struct {
 	char *version;
 	char *job_id, *filename; /* NULL for a version to prepare */
 	GBytes *upload;
+	char *mode;
 } Claim;
 
 typedef struct {
@@ -28,6 +29,8 @@ void stored_version_clear(StoredVersion *version);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(StoredVersion, stored_version_clear)
 
 gboolean spool_worker_beat(Spool *spool, const WorkerName *worker, GError **error);
+gboolean spool_worker_progress(Spool *spool, const WorkerName *worker, guint done, guint total,
+                               GError **error);
 gboolean spool_worker_retire(Spool *spool, const WorkerName *worker, GError **error);
 /* Counts as a heartbeat. */
 gboolean spool_claim_take(Spool *spool, const WorkerName *worker, Claim *claim, GError **error);
@@ -36,12 +39,34 @@ gboolean spool_version_fetch(Spool *spool, const char *id, StoredVersion *versio
 json_t *spool_job_history(Spool *spool, const char *job_id, GError **error);
 
 /* Both leave their answer NULL if there is none. */
-gboolean spool_image_find(Spool *spool, const char *version, const char *inputs, json_t **image, GError **error);
-gboolean spool_image_get_chunk(Spool *spool, const char *digest, guint number, GBytes **chunk, GError **error);
-gboolean spool_image_put_chunk(Spool *spool, const char *digest, guint number, GBytes *chunk, GError **error);
-gboolean spool_image_keep(Spool *spool, const char *version, const char *inputs, const char *description, guint chunks,
+gboolean spool_image_find(Spool *spool, const char *version, const char *inputs, json_t **image,
                           GError **error);
-gboolean spool_images_prune(Spool *spool, GError **error);
+gboolean spool_image_get_chunk(Spool *spool, const char *digest, guint number, GBytes **chunk,
+                               GError **error);
+gboolean spool_image_put_chunk(Spool *spool, const char *digest, guint number, GBytes *chunk, GError **error);
+gboolean spool_image_keep(Spool *spool, const char *version, const char *inputs, const char *description,
+                          guint chunks, GError **error);
+/* Images, and the files of Jobe runs. */
+gboolean spool_prune(Spool *spool, GError **error);
+
+typedef struct {
+	char *id; /* NULL if there was nothing to claim */
+	GBytes *spec;
+	char *course;
+} JobeClaim;
+
+void jobe_claim_clear(JobeClaim *claim);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(JobeClaim, jobe_claim_clear)
+
+gboolean spool_jobe_languages(Spool *spool, const char *versions, GError **error);
+gboolean spool_jobe_claim(Spool *spool, const WorkerName *worker, JobeClaim *claim, GError **error);
+gboolean spool_jobe_file(Spool *spool, const char *course, const char *id, GBytes **content, GError **error);
+gboolean spool_jobe_record(Spool *spool, const WorkerName *worker, const char *id, const char *result,
+                           GError **error);
+
+/* NULL, with no error, if none is due. */
+json_t *spool_webhooks_take(Spool *spool, guint most, GError **error);
+gboolean spool_webhook_end(Spool *spool, const char *id, const char *failure, GError **error);
 
 /* How a claim ends: with a report, with a version's log, or else with the cause for which it is given back.
  */

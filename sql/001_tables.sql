@@ -64,9 +64,13 @@ CREATE TABLE submissions (
     upload_sha256 bytea NOT NULL REFERENCES blobs,
     filename text NOT NULL,
     size integer NOT NULL,
+    mode text NOT NULL CHECK (mode IN ('grade', 'check')),
+    idempotency_key text,
     received_at timestamptz NOT NULL DEFAULT now()
 );
 CREATE INDEX submissions_by_student ON submissions (assignment_id, username, id);
+CREATE UNIQUE INDEX submissions_once ON submissions (assignment_id, username, idempotency_key)
+WHERE idempotency_key IS NOT NULL;
 
 CREATE TABLE runs (
     id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
@@ -82,6 +86,7 @@ CREATE TABLE results (
     fault text CHECK (fault IN ('submission', 'grader', 'service')),
     score numeric(18, 6),
     max_score numeric(18, 6) CHECK (max_score >= 0),
+    counts boolean NOT NULL,  -- whether it is a grade
     report jsonb NOT NULL,  -- whole, with what students may not see
     image text,
     node text,
@@ -113,6 +118,7 @@ CREATE TABLE queue (
     claim integer NOT NULL DEFAULT 0,  -- how often it has been claimed
     worker_id uuid,
     claimed_at timestamptz,
+    progress jsonb,
     CHECK ((worker_id IS NULL) = (claimed_at IS NULL))
 ) WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 500);
 CREATE INDEX queue_waiting ON queue (priority, turn, id) WHERE worker_id IS NULL;

@@ -1,10 +1,13 @@
 -- API keys. A secret is made here and returned once; only its SHA-256 is kept. It has 244 random bits, so
 -- a slow hash would add nothing.
 
+CREATE FUNCTION random_secret() RETURNS text LANGUAGE sql
+RETURN replace(gen_random_uuid()::text || gen_random_uuid()::text, '-', '');
+
 CREATE FUNCTION key_issue(name text, role text, course_id integer, action text) RETURNS text
 LANGUAGE plpgsql AS $$
 DECLARE
-    secret text := 'gsk_' || replace(gen_random_uuid()::text || gen_random_uuid()::text, '-', '');
+    secret text := 'gsk_' || random_secret();
 BEGIN
     INSERT INTO api_keys (name, role, course_id, secret_sha256)
     VALUES (name, role, course_id, sha256(convert_to(secret, 'UTF8')));
@@ -63,4 +66,41 @@ BEGIN
     SELECT * INTO key FROM api_keys k
     WHERE k.secret_sha256 = key_sha256 AND (k.expires_at IS NULL OR k.expires_at > now());
     RETURN key;
+END $$;
+
+-- RFC 2104, since pgcrypto takes a superuser to install.
+CREATE FUNCTION hmac_sha256(secret bytea, message text) RETURNS bytea LANGUAGE plpgsql IMMUTABLE AS $$
+DECLARE
+    key bit(512) := ('x' || encode(CASE WHEN length(secret) > 64 THEN sha256(secret) ELSE secret END, 'hex'))::bit(512);
+BEGIN
+    -- A bit string is sent as its length in four bytes, and then its bits.
+    RETURN sha256(substr(varbit_send(key # ('x' || repeat('5c', 64))::bit(512)), 5)
+                  || sha256(substr(varbit_send(key # ('x' || repeat('36', 64))::bit(512)), 5) || convert_to(message, 'UTF8')));
+END $$;
+
+-- A link to a page names a key, a subject, a student and its expiry. A new secret here ends every link.
+CREATE TABLE link_secret (secret bytea NOT NULL);
+INSERT INTO link_secret VALUES (decode(random_secret(), 'hex'));
+
+CREATE FUNCTION base64url(bytes bytea) RETURNS text LANGUAGE sql IMMUTABLE
+RETURN translate(encode(bytes, 'base64'), E'+/=\n', '-_');
+
+CREATE FUNCTION link_signature(page text, body text) RETURNS text LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN base64url(hmac_sha256((SELECT secret FROM link_secret LIMIT 1), page || '.' || body));
+END $$;
+
+CREATE FUNCTION link_path(page text, key api_keys, subject text, student text, expiry timestamptz) RETURNS text
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    body text := base64url(convert_to(jsonb_build_array(key.id, subject, student, extract(epoch FROM expiry)::bigint)::text, 'UTF8'));
+BEGIN
+    RETURN '/pages/' || page || '/' || body || '.' || link_signature(page, body);
+END $$;
+
+-- It always shows what the student may see, whoever asked for it. Within an hour, it stays the same.
+CREATE FUNCTION link_to_report(key api_keys, job jsonb) RETURNS jsonb LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN jsonb_build_object('report_url', link_path('report', key, job ->> 'id', job ->> 'username',
+                                                      date_trunc('hour', now()) + interval '7 days'));
 END $$;

@@ -37,22 +37,25 @@ DECLARE
     report jsonb;
     job jsonb := jsonb_build_object(
         'id', submission.job_id, 'filename', submission.filename, 'size', submission.size,
-        'username', submission.username, 'created_at', rfc3339(submission.received_at),
+        'username', submission.username, 'mode', submission.mode, 'created_at', rfc3339(submission.received_at),
         'assignment_id', (SELECT a.name FROM assignments a WHERE a.id = submission.assignment_id));
 BEGIN
     SELECT * INTO result FROM results r WHERE r.run_id = last_run;
     IF FOUND THEN
-        report := CASE WHEN for_staff THEN result.report ELSE student_report(result.report) END;
+        report := CASE WHEN for_staff THEN result.report ELSE student_report(result.report) END
+                  || CASE WHEN submission.mode = 'check' THEN '{"check": true}'::jsonb ELSE '{}' END;
         RETURN job || jsonb_build_object(
             'status', result.status, 'updated_at', rfc3339(result.finished_at), 'report', report,
             'result', jsonb_build_object(
-                'score', percentage((report ->> 'score')::numeric, (report ->> 'max_score')::numeric),
+                'score', CASE WHEN result.counts THEN percentage((report ->> 'score')::numeric, (report ->> 'max_score')::numeric) END,
+                'counts', result.counts,
                 'provisional', report ? 'withheld'));
     END IF;
 
     SELECT * INTO STRICT entry FROM queue q WHERE q.run_id = last_run;
     IF entry.worker_id IS NOT NULL THEN
-        RETURN job || jsonb_build_object('status', 'processing', 'updated_at', rfc3339(entry.claimed_at));
+        RETURN job || jsonb_strip_nulls(jsonb_build_object(
+            'status', 'processing', 'updated_at', rfc3339(entry.claimed_at), 'progress', entry.progress));
     END IF;
     RETURN job || jsonb_build_object(
         'status', 'queued', 'updated_at', rfc3339(submission.received_at),
@@ -75,7 +78,7 @@ CREATE VIEW run_history AS
 SELECT s.job_id, c.name AS course, a.name AS assignment, s.username, k.name AS key_name, s.received_at,
        s.filename, encode(s.upload_sha256, 'hex') AS upload_sha256, r.id AS run_id, v.number AS version,
        encode(v.bundle_sha256, 'hex') AS bundle_sha256, x.image, x.node, x.started_at, x.finished_at,
-       x.status, x.fault, x.score, x.max_score, x.report
+       s.mode, x.status, x.fault, x.counts, x.score, x.max_score, x.report
 FROM submissions s
 JOIN assignments a ON a.id = s.assignment_id
 JOIN courses c ON c.id = a.course_id

@@ -49,9 +49,14 @@ BEGIN
             after_student IS NULL);
 END $$;
 
+CREATE FUNCTION receipt(key api_keys, submission submissions) RETURNS jsonb LANGUAGE sql STABLE
+RETURN jsonb_build_object('job_id', submission.job_id)
+       || link_to_report(key, jsonb_build_object('id', submission.job_id, 'username', submission.username));
+
 -- The caller makes the job id, so that a call whose reply was lost can be repeated.
 CREATE FUNCTION api_submit(key_sha256 bytea, job text, assignment_name text, student text, file_name text,
-                           content bytea, address text, max_queue integer) RETURNS jsonb
+                           content bytea, address text, max_queue integer, wanted_mode text, once text)
+RETURNS jsonb
 LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
 DECLARE
     key api_keys := key_find(key_sha256);
@@ -72,8 +77,14 @@ BEGIN
     END IF;
 
     PERFORM commit_durably(), pg_advisory_xact_lock(assignment.id, hashtext(student));
-    IF EXISTS (SELECT FROM submissions s WHERE s.job_id = job) THEN
-        RETURN '{}';
+    SELECT * INTO submission FROM submissions s WHERE s.job_id = job;
+    IF NOT FOUND AND once IS NOT NULL THEN
+        SELECT * INTO submission FROM submissions s
+        WHERE s.assignment_id = assignment.id AND s.username = student AND s.idempotency_key = once;
+    END IF;
+    IF submission.id IS NOT NULL THEN
+        RETURN CASE WHEN (submission.upload_sha256, submission.mode) = (sha256(content), wanted_mode)
+                    THEN receipt(key, submission) ELSE refusal('key_reused') END;
     END IF;
     SELECT s.job_id INTO active
     FROM (SELECT * FROM submissions s WHERE s.assignment_id = assignment.id AND s.username = student
@@ -87,8 +98,9 @@ BEGIN
         RETURN refusal('queue_full');
     END IF;
 
-    INSERT INTO submissions (job_id, assignment_id, username, key_id, upload_sha256, filename, size)
-    VALUES (job, assignment.id, student, key.id, blob_store(content), file_name, length(content))
+    INSERT INTO submissions (job_id, assignment_id, username, key_id, upload_sha256, filename, size, mode,
+                             idempotency_key)
+    VALUES (job, assignment.id, student, key.id, blob_store(content), file_name, length(content), wanted_mode, once)
     RETURNING * INTO submission;
     INSERT INTO runs (submission_id, version_id) VALUES (submission.id, assignment.live_version_id)
     RETURNING * INTO run;
@@ -99,7 +111,7 @@ BEGIN
     IF waiting <= 2 * (SELECT count(*) FROM workers) THEN
         NOTIFY gradespool_work;
     END IF;
-    RETURN '{}';
+    RETURN receipt(key, submission);
 END $$;
 
 -- A staff key that names no student reads any job of its course, with nothing withheld.
@@ -109,6 +121,7 @@ DECLARE
     key api_keys := key_find(key_sha256);
     for_staff boolean := key.role = 'staff' AND student IS NULL;
     submission submissions;
+    found_job jsonb;
 BEGIN
     IF key.id IS NULL THEN
         RETURN refusal('key');
@@ -120,7 +133,8 @@ BEGIN
     ELSIF NOT for_staff AND submission.username IS DISTINCT FROM student THEN
         RETURN refusal('not_owner');
     END IF;
-    RETURN jsonb_build_object('job', job_of(submission, for_staff));
+    found_job := job_of(submission, for_staff);
+    RETURN jsonb_build_object('job', found_job || link_to_report(key, found_job));
 END $$;
 
 CREATE FUNCTION version_of(version versions) RETURNS jsonb LANGUAGE sql STABLE

@@ -2,7 +2,7 @@
 -- both, so a worker that lost its claim changes nothing.
 
 CREATE FUNCTION actor_of_worker(worker uuid) RETURNS text LANGUAGE sql STABLE
-RETURN 'worker:' || coalesce((SELECT w.node FROM workers w WHERE w.id = worker), 'unknown');
+RETURN 'worker:' || coalesce((SELECT w.node FROM workers w WHERE w.id = worker), 'none');
 
 CREATE FUNCTION audit_entry(entry queue, action text, detail jsonb) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
@@ -19,9 +19,12 @@ END $$;
 CREATE FUNCTION finish_run(entry queue, report jsonb) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
     DELETE FROM queue q WHERE q.id = entry.id;
-    INSERT INTO results (run_id, status, fault, score, max_score, report, image, node, started_at)
+    INSERT INTO results (run_id, status, fault, score, max_score, counts, report, image, node, started_at)
     VALUES (entry.run_id, report ->> 'status', report ->> 'fault', (report ->> 'score')::numeric,
-            (report ->> 'max_score')::numeric, report, report ->> 'image',
+            (report ->> 'max_score')::numeric,
+            report ->> 'score' IS NOT NULL AND NOT report ? 'unmet'
+            AND (SELECT s.mode = 'grade' FROM runs r JOIN submissions s ON s.id = r.submission_id WHERE r.id = entry.run_id),
+            report, report ->> 'image',
             (SELECT w.node FROM workers w WHERE w.id = entry.worker_id), entry.claimed_at);
     PERFORM audit_entry(entry, 'result_recorded', jsonb_build_object(
         'status', report -> 'status', 'fault', report -> 'fault', 'score', report -> 'score',
@@ -51,7 +54,7 @@ CREATE FUNCTION lose_claim(entry queue, cause text) RETURNS void LANGUAGE plpgsq
 BEGIN
     PERFORM audit_entry(entry, 'claim_lost', jsonb_build_object('cause', cause));
     IF entry.claim < 3 THEN
-        UPDATE queue q SET worker_id = NULL, claimed_at = NULL WHERE q.id = entry.id;
+        UPDATE queue q SET worker_id = NULL, claimed_at = NULL, progress = NULL WHERE q.id = entry.id;
         NOTIFY gradespool_work;
     ELSIF entry.run_id IS NULL THEN
         PERFORM finish_version(entry, NULL, 'three workers failed to prepare this version: ' || cause);
@@ -97,7 +100,7 @@ BEGIN
 END $$;
 
 CREATE FUNCTION worker_claim(worker uuid, node_name text, lease_ms integer)
-RETURNS TABLE (entry_id text, claim_number text, version text, job text, file_name text, upload bytea)
+RETURNS TABLE (entry_id text, claim_number text, version text, job text, file_name text, upload bytea, run_mode text)
 LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
 DECLARE
     entry queue;
@@ -115,7 +118,7 @@ BEGIN
         RETURN;
     END IF;
     PERFORM audit_entry(entry, 'claimed', '{}');
-    SELECT s.job_id, s.filename, b.content INTO job, file_name, upload
+    SELECT s.job_id, s.filename, b.content, s.mode INTO job, file_name, upload, run_mode
     FROM runs r JOIN submissions s ON s.id = r.submission_id JOIN blobs b ON b.sha256 = s.upload_sha256
     WHERE r.id = entry.run_id;
     entry_id := entry.id;
@@ -123,6 +126,12 @@ BEGIN
     version := entry.version_id;
     RETURN NEXT;
 END $$;
+
+CREATE FUNCTION worker_progress(worker uuid, done integer, total integer) RETURNS void
+LANGUAGE sql SECURITY DEFINER SET search_path FROM CURRENT AS $$
+    SELECT set_config('synchronous_commit', 'off', true);
+    UPDATE queue q SET progress = jsonb_build_object('done', done, 'total', total) WHERE q.worker_id = worker;
+$$;
 
 CREATE FUNCTION worker_version(version integer) RETURNS TABLE (options text, bundle bytea, prepared bytea, course text)
 LANGUAGE sql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
@@ -144,7 +153,7 @@ CREATE FUNCTION worker_job_history(job text) RETURNS jsonb LANGUAGE sql STABLE S
                     FROM (SELECT p.id, p.received_at, x.score, x.report, p.id = max(p.id) OVER () AS is_latest
                           FROM submissions p
                           JOIN results x ON x.run_id = (SELECT max(r.id) FROM runs r WHERE r.submission_id = p.id)
-                          WHERE p.assignment_id = a.id AND p.username = s.username AND p.id < s.id
+                          WHERE p.assignment_id = a.id AND p.username = s.username AND p.id < s.id AND p.mode = 'grade'
                             AND (x.fault IS DISTINCT FROM 'submission' OR x.score IS NOT NULL)) e))
     FROM submissions s JOIN assignments a ON a.id = s.assignment_id WHERE s.job_id = job
 $$;

@@ -213,12 +213,20 @@ class Stack:
         self.spawn("nginx", ["/usr/sbin/nginx", "-e", "stderr", "-c", main])
         self.await_service("nginx", self.is_healthy)
 
+    def request(self, path, **options):
+        opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        with opener.open(urllib.request.Request(self.url + path, **options), timeout=10) as reply:
+            return json.load(reply)
+
     def is_healthy(self):
         try:
-            with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(f"{self.url}/health", timeout=10):
-                return True
+            return self.request("/health")["status"] == "ok"
         except OSError:
             return False
+
+    def upload_link(self, assignment, user):
+        headers = {"X-API-Key": self.key, "X-Username": user}
+        return self.request(f"/assignments/{assignment}/upload-link", data=b"", headers=headers)["url"]
 
     def up(self):
         self.create_cluster()
@@ -267,7 +275,8 @@ def up():
     write_for_caller(BUILD / "stack.env", "".join(lines))
     stack.gradectl("apply", EXAMPLES / "registry.yaml", check=True)
     print(f"\nGradespool is at {stack.url}, and its logs are in {stack.folder}. Try:\n\n"
-          "  . build/stack.env\n  build/gradectl submit add graders/examples/c/solution\n  make down")
+          "  . build/stack.env\n  build/gradectl submit add graders/examples/c/solution\n  make down\n\n"
+          f"Or hand in graders/examples/c/solution/add.c in a browser, at\n\n  {stack.upload_link('add', 'you')}")
 
 
 def down():
@@ -291,7 +300,10 @@ def demo():
             upload = shutil.make_archive(str(stack.folder / sample), "zip", EXAMPLES / "c", sample)
             print(f"\n$ gradectl submit add {sample}.zip --user {user}", flush=True)
             stack.gradectl("submit", "add", upload, "--user", user, check=True)
-    print("\nThe stack is gone again. `make up` keeps one running.")
+        print('\n$ curl -X POST -H "X-API-Key: $GRADESPOOL_KEY" -H "X-Username: third-try" '
+              f'"$GRADESPOOL_URL/assignments/add/upload-link"\n{stack.upload_link("add", "third-try")}')
+    print("\nThat is how a platform gets a student's upload page. This stack is gone again;\n"
+          "`make up` keeps one running, and prints such a link to open.")
 
 
 if __name__ == "__main__":

@@ -10,8 +10,9 @@ static gboolean rebuild;
 static json_t *upload(const RegistryEntry *entry, const char *key, GError **error)
 {
 	g_autoptr(GBytes) bundle = assignment_bundle(entry->folder, error);
-	json_auto_t *settings = json_pack("{s:b, s:s, s:b, s:o}", "rebuild", rebuild, "description", entry->description, "enabled",
-	                                  entry->enabled, "options", run_options_to_json(&entry->options));
+	json_auto_t *settings =
+		json_pack("{s:b, s:s, s:b, s:o}", "rebuild", rebuild, "description", entry->description,
+	                  "enabled", entry->enabled, "options", run_options_to_json(&entry->options));
 	g_autofree char *text = report_dump(settings);
 	g_autoptr(GBytes) content = bytes_from_text(text);
 	const FormField fields[] = {{"settings", NULL, content}, {"bundle", "bundle.tar", bundle}, {0}};
@@ -84,8 +85,10 @@ static gboolean apply(char **operands, GError **error)
 }
 
 static const GOptionEntry options[] = {
-	{"rebuild", 0, 0, G_OPTION_ARG_NONE, &rebuild, "Make images again, though their inputs are unchanged"},
+	{"rebuild", 0, 0, G_OPTION_ARG_NONE, &rebuild,
+         "Make images again, though their inputs are unchanged"},
 	{0},
 };
 
-const Command command_apply = {"apply", "REGISTRY.yaml", "Publish a course's assignments", 1, 1, options, apply};
+const Command command_apply = {"apply", "REGISTRY.yaml", "Publish a course's assignments", 1, 1, options,
+                               apply};

@@ -8,7 +8,8 @@ static gboolean for_gradescope;
 static char *output;
 
 /* With its own loader and libraries, it runs on whichever distribution the autograder's base is. */
-#define ENGINE "cd /autograder/source && chmod +x engine/loader && engine/loader --library-path engine engine/gradectl gradescope"
+#define ENGINE                                                                                               \
+	"cd /autograder/source && chmod +x engine/loader && engine/loader --library-path engine engine/gradectl gradescope"
 
 static const char run_autograder[] = "#!/bin/sh\nchmod 700 /autograder\n" ENGINE "\n";
 
@@ -24,12 +25,14 @@ static gboolean add_copy(Files *files, const char *name, const char *source)
 
 static int add_library(struct dl_phdr_info *library, size_t size, void *files)
 {
-	const char *name = library->dlpi_addr == getauxval(AT_BASE) ? "loader" : path_name(library->dlpi_name);
+	const char *name =
+		library->dlpi_addr == getauxval(AT_BASE) ? "loader" : path_name(library->dlpi_name);
 
 	return *library->dlpi_name == '/' && !add_copy(files, name, library->dlpi_name);
 }
 
-/* Tests and answers stay as they were made here. What was compiled is compiled again, with Gradescope's tools. */
+/* Tests and answers stay as they were made here. What was compiled is compiled again, with Gradescope's
+ * tools. */
 static GBytes *pack_portable(const Assignment *assignment, GError **error)
 {
 	static const char *const portable[] = {"generated", "expected"};
@@ -81,14 +84,18 @@ static gboolean export(char **operands, GError **error)
 	if (local.assignment->spec.writable)
 		return fail(error, FAULT_SERVICE, "%s is a Gradescope autograder already", operands[0]);
 	if (*local.assignment->spec.image && !files_get(local.assignment->files, "setup.sh"))
-		return fail(error, FAULT_SERVICE, "a zip cannot bring its image to Gradescope; install what it needs in a setup.sh");
+		return fail(
+			error, FAULT_SERVICE,
+			"a zip cannot bring its image to Gradescope; install what it needs in a setup.sh");
 
 	g_autoptr(Files) files = gather(local.assignment, error);
 	g_autoptr(GBytes) zip = files ? files_zip(files, error) : NULL;
-	g_autofree char *done = g_strdup_printf("Wrote %s. Upload it as the autograder of a programming assignment.", path);
+	g_autofree char *done =
+		g_strdup_printf("Wrote %s. Upload it as the autograder of a programming assignment.", path);
 
-	if (!zip || !g_file_set_contents_full(path, g_bytes_get_data(zip, NULL), (gssize)g_bytes_get_size(zip),
-	                                      G_FILE_SET_CONTENTS_NONE, 0666, error))
+	if (!zip ||
+	    !g_file_set_contents_full(path, g_bytes_get_data(zip, NULL), (gssize)g_bytes_get_size(zip),
+	                              G_FILE_SET_CONTENTS_NONE, 0666, error))
 		return FALSE;
 	print_line(done);
 	return TRUE;
@@ -100,5 +107,6 @@ static const GOptionEntry options[] = {
 	{0},
 };
 
-const Command command_export = {"export", "--gradescope FOLDER", "Pack an assignment for Gradescope", 1, 1, options, export,
-                                .is_local = TRUE};
+const Command command_export = {
+	"export", "--gradescope FOLDER", "Pack an assignment for Gradescope", 1, 1, options,
+	export,   .is_local = TRUE};

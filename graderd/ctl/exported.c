@@ -12,18 +12,21 @@ EMBED(plain_agent, BUILD_FOLDER "/plain-agent")
 
 static gboolean only_prepare;
 
-/* Once, when Gradescope builds its image: compiles what all submissions share, and checks the samples there. */
+/* Once, when Gradescope builds its image: compiles what all submissions share, and checks the samples there.
+ */
 static gboolean prepare(const Assignment *assignment, GError **error)
 {
 	g_autoptr(GString) log = g_string_new(NULL);
-	g_autoptr(GBytes) prepared = assignment_check(assignment, log, error) ? assignment_pack_prepared(assignment, error) : NULL;
+	g_autoptr(GBytes) prepared =
+		assignment_check(assignment, log, error) ? assignment_pack_prepared(assignment, error) : NULL;
 
 	print_line(log->str);
-	return prepared &&
-	       g_file_set_contents(EXPORTED_PREPARED, g_bytes_get_data(prepared, NULL), (gssize)g_bytes_get_size(prepared), error);
+	return prepared && g_file_set_contents(EXPORTED_PREPARED, g_bytes_get_data(prepared, NULL),
+	                                       (gssize)g_bytes_get_size(prepared), error);
 }
 
-/* For a fault of the grader's there are no results, which Gradescope shows as its failure and not as a zero. */
+/* For a fault of the grader's there are no results, which Gradescope shows as its failure and not as a zero.
+ */
 static gboolean grade(const Assignment *assignment, GError **error)
 {
 	g_autoptr(GError) unreadable = NULL;
@@ -36,32 +39,39 @@ static gboolean grade(const Assignment *assignment, GError **error)
 	if (!sandbox_drop_root(GRADING_USER, error))
 		return FALSE;
 
-	json_auto_t *report = upload ? assignment_grade(assignment, &(Upload){name, upload}) : report_from_error(unreadable);
+	json_auto_t *report = upload ? assignment_grade(assignment, &(Upload){name, upload})
+	                             : report_from_error(unreadable);
 	json_auto_t *results = results_from_report(report);
 
 	if (!results)
 		return fail(error, FAULT_GRADER, "%s", report_text(report, "log"));
-	return json_dumpfd(results, file, JSON_REAL_PRECISION(15)) == 0 || fail_errno(error, "cannot write " RESULTS);
+	return json_dumpfd(results, file, JSON_REAL_PRECISION(15)) == 0 ||
+	       fail_errno(error, "cannot write " RESULTS);
 }
 
 static gboolean run(char **operands, GError **error)
 {
 	/* It kills and cleans up after two users, which only a machine that is thrown away can bear. */
 	if (!g_file_test("/autograder/source/" EXPORTED_BUNDLE, G_FILE_TEST_EXISTS))
-		return fail(error, FAULT_SERVICE, "this only runs inside an autograder that `gradectl export` wrote");
+		return fail(error, FAULT_SERVICE,
+		            "this only runs inside an autograder that `gradectl export` wrote");
 
 	Host host = {0};
 	g_autoptr(GBytes) agent = plain_agent();
-	g_autoptr(GPtrArray) sandboxes = intake_open_sandboxes(1, (SandboxOptions){.plain_agent = agent}, error);
+	g_autoptr(GPtrArray) sandboxes =
+		intake_open_sandboxes(1, (SandboxOptions){.plain_agent = agent}, error);
 	g_autoptr(GBytes) bundle = sandboxes ? assignment_bundle(EXPORTED_BUNDLE, error) : NULL;
 	g_autoptr(GBytes) prepared = bundle ? assignment_bundle(EXPORTED_PREPARED, error) : NULL;
 	g_autoptr(Assignment) assignment =
-		prepared ? assignment_open(sandboxes->pdata[0], &host, &(AssignmentSource){bundle, "{\"image\": \"host\"}", prepared}, error)
+		prepared ? assignment_open(sandboxes->pdata[0], &host,
+	                                   &(AssignmentSource){bundle, "{\"image\": \"host\"}", prepared},
+	                                   error)
 			 : NULL;
 
 	return assignment && (only_prepare ? prepare(assignment, error) : grade(assignment, error));
 }
 
-static const GOptionEntry options[] = {{"prepare", 0, 0, G_OPTION_ARG_NONE, &only_prepare, "Only prepare and check"}, {0}};
+static const GOptionEntry options[] = {
+	{"prepare", 0, 0, G_OPTION_ARG_NONE, &only_prepare, "Only prepare and check"}, {0}};
 
 const Command command_gradescope = {"gradescope", "", "What an exported autograder runs", 0, 0, options, run};

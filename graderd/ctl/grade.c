@@ -45,7 +45,8 @@ static gboolean grade(char **operands, GError **error)
 
 	g_auto(Local) local = {0};
 
-	if (!local_open(&local, operands[0], MIN(count, jobs > 0 ? (guint)jobs : g_get_num_processors()), error))
+	if (!local_open(&local, operands[0], MIN(count, jobs > 0 ? (guint)jobs : g_get_num_processors()),
+	                error))
 		return FALSE;
 	local.assignment->progress = count == 1 ? progress_show_tests : NULL;
 	return pool_grade(local.assignment, local.sandboxes, paths, print_graded, &output, error) &&
@@ -64,7 +65,8 @@ static gboolean check(char **operands, GError **error)
 	gboolean sound = assignment_check(local.assignment, log, error);
 
 	if (local.assignment->samples->len == 0)
-		g_string_append(log, "note    there is no solution here to show that the tests can be passed");
+		g_string_append(log,
+		                "note    there is no solution here to show that the tests can be passed");
 	print_line(log->str);
 	return sound || local_blame(operands[0], error);
 }
@@ -79,6 +81,6 @@ static const GOptionEntry grade_options[] = {
 
 const Command command_grade = {
 	"grade", "FOLDER SUBMISSION...", "Grade folders, archives or files here", 2, G_MAXUINT, grade_options,
-	grade, .is_local = TRUE};
-const Command command_check = {"check",       "FOLDER", "Hold an assignment to its sample solutions", 1, 1,
-                               NULL, check, .is_local = TRUE};
+	grade,   .is_local = TRUE};
+const Command command_check = {
+	"check", "FOLDER", "Hold an assignment to its sample solutions", 1, 1, NULL, check, .is_local = TRUE};

@@ -9,8 +9,10 @@ static gboolean rebuild, networked;
 
 const GOptionEntry local_options[] = {
 	{"image", 0, 0, G_OPTION_ARG_STRING, &image, "Use this image, as the registry's key would", "NAME"},
-	{"max-score", 0, 0, G_OPTION_ARG_DOUBLE, &max_score, "The maximum of a Gradescope autograder", "POINTS"},
-	{"rebuild", 0, 0, G_OPTION_ARG_NONE, &rebuild, "Make the image again, though its inputs are unchanged"},
+	{"max-score", 0, 0, G_OPTION_ARG_DOUBLE, &max_score, "The maximum of a Gradescope autograder",
+         "POINTS"},
+	{"rebuild", 0, 0, G_OPTION_ARG_NONE, &rebuild,
+         "Make the image again, though its inputs are unchanged"},
 	{"network", 0, 0, G_OPTION_ARG_NONE, &networked, "Give the runs a network"},
 	{"runtime", 0, 0, G_OPTION_ARG_STRING, &runtime, "Use crun or runc", "NAME"},
 	{0},
@@ -63,12 +65,14 @@ gboolean local_open(Local *local, const char *folder, guint sandboxes, GError **
 	g_autoptr(GBytes) bundle = NULL;
 	static Host host = {find_image, keep_image, fetch_image};
 
-	if (!(local->sandboxes = intake_open_sandboxes(sandboxes, (SandboxOptions){runtime, state_folder()}, error)) ||
+	if (!(local->sandboxes =
+	              intake_open_sandboxes(sandboxes, (SandboxOptions){runtime, state_folder()}, error)) ||
 	    !(bundle = assignment_bundle(folder, error)))
 		return local_blame(folder, error);
 	host.data = local->sandboxes->pdata[0];
 	host.log = log;
-	local->assignment = assignment_open(host.data, &host, &(AssignmentSource){bundle, text, NULL, networked}, error);
+	local->assignment =
+		assignment_open(host.data, &host, &(AssignmentSource){bundle, text, NULL, networked}, error);
 	host.log = NULL;
 	if (local->assignment)
 		return TRUE;

@@ -3,11 +3,12 @@
 
 #include <stdio.h>
 
-extern const Command command_new, command_grade, command_check, command_export, command_gradescope, command_schema, command_apply, command_submit,
-	command_migrate;
+extern const Command command_new, command_grade, command_check, command_export, command_gradescope,
+	command_schema, command_apply, command_submit, command_migrate;
 
-static const Command *const commands[] = {&command_new,   &command_grade,  &command_check,   &command_schema,
-                                          &command_apply, &command_submit, &command_migrate, &command_export, &command_gradescope, NULL};
+static const Command *const commands[] = {
+	&command_new,    &command_grade,   &command_check,  &command_schema,     &command_apply,
+	&command_submit, &command_migrate, &command_export, &command_gradescope, NULL};
 
 static void print_usage(FILE *stream)
 {

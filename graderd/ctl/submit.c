@@ -4,7 +4,7 @@
 #define WAIT_SECONDS 25
 
 static char *user;
-static gboolean as_json;
+static gboolean as_json, only_check;
 
 static json_t *await_job(const char *id, const char *key, GError **error)
 {
@@ -34,14 +34,16 @@ static gboolean submit(char **operands, GError **error)
 
 	const FormField fields[] = {{"file", name, content}, {0}};
 	json_auto_t *receipt =
-		http_call(&(HttpCall){"POST", key, user, fields}, error, "/submit?assignment=%s", assignment);
+		http_call(&(HttpCall){"POST", key, user, fields}, error, "/submit?assignment=%s&mode=%s",
+	                  assignment, only_check ? "check" : "grade");
 	json_auto_t *job = receipt ? await_job(report_text(receipt, "job_id"), key, error) : NULL;
 	const json_t *report = json_object_get(job, "report");
 
 	if (!job)
 		return FALSE;
 	if (!as_json) {
-		g_autofree char *title = g_strdup_printf("Job %s", report_text(job, "id"));
+		g_autofree char *title = g_strdup_printf("Job %s, also at %s", report_text(job, "id"),
+		                                         report_text(job, "report_url"));
 
 		print_line(title);
 	}
@@ -51,6 +53,7 @@ static gboolean submit(char **operands, GError **error)
 
 static const GOptionEntry options[] = {
 	{"user", 'u', 0, G_OPTION_ARG_STRING, &user, "Submit as NAME instead of your login", "NAME"},
+	{"check", 0, 0, G_OPTION_ARG_NONE, &only_check, "Run the visible tests, and record no grade"},
 	{"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print the report as JSON"},
 	{0},
 };

@@ -87,7 +87,10 @@ static const File *find_in_image(const Assignment *assignment)
 {
 	const Node *chosen = node_get(assignment->options.environment, "GRADER_ASSIGNMENT");
 	const char *name = g_environ_getenv((char **)assignment->variables->pdata, "GRADER_ASSIGNMENT");
-	g_autofree char *named = chosen || name ? g_build_filename("assignments", chosen ? chosen->text : name, "grader.py", NULL) : NULL;
+	g_autofree char *named =
+		chosen || name
+			? g_build_filename("assignments", chosen ? chosen->text : name, "grader.py", NULL)
+			: NULL;
 	const File *usual = files_get(assignment->in_image, "assignment/grader.py");
 
 	if (named)
@@ -103,7 +106,8 @@ static void take_others(Grader *grader, Files *files)
 	EACH (File, file, all) {
 		g_autofree char *folder = g_path_get_dirname(file->path);
 
-		if (g_ascii_strcasecmp(path_name(file->path), "grader.py") == 0 || g_str_has_prefix(file->path, SHARED_CONTEXT))
+		if (g_ascii_strcasecmp(path_name(file->path), "grader.py") == 0 ||
+		    g_str_has_prefix(file->path, SHARED_CONTEXT))
 			continue;
 		grader->has_private |= is_private(file->path);
 		files_add(grader->others, file->path, file->mode, file->content);
@@ -118,13 +122,16 @@ static gboolean load(Assignment *assignment, const File *marker, Container *cont
 	Grader *grader = assignment->state = g_new0(Grader, 1);
 	g_auto(Outcome) outcome = {0};
 
-	*grader = (Grader){.path = g_strconcat("/", built_in ? built_in->path : "assignment/grader.py", NULL), .others = files_new()};
+	*grader = (Grader){.path = g_strconcat("/", built_in ? built_in->path : "assignment/grader.py", NULL),
+	                   .others = files_new()};
 	grader->folder = g_str_has_prefix(grader->path, ASIDE_FOLDER "s/") ? ASIDE_FOLDER "s" : ASIDE_FOLDER;
 	if (!built_in && !marker)
-		return fail(error, FAULT_GRADER, "the image has no grader.py in /assignment, or where GRADER_ASSIGNMENT says");
+		return fail(error, FAULT_GRADER,
+		            "the image has no grader.py in /assignment, or where GRADER_ASSIGNMENT says");
 	grader->source = (built_in ? built_in : marker)->content;
 
-	g_autoptr(Files) beside = built_in ? files_below(assignment->in_image, grader->folder + 1) : g_tree_ref(assignment->files);
+	g_autoptr(Files) beside = built_in ? files_below(assignment->in_image, grader->folder + 1)
+	                                   : g_tree_ref(assignment->files);
 
 	take_others(grader, beside);
 	assignment_use_packages(assignment, "python3");

@@ -4,7 +4,8 @@
 
 /* Any other name in angle brackets is more likely a header or a template, and stays. */
 #define BREAKING_TAGS "br|p|div|li|tr|h[1-6]|pre|hr|ul|ol|table|blockquote|details|summary"
-#define OTHER_TAGS "a|b|i|u|s|em|strong|code|tt|span|font|img|sub|sup|small|center|td|th|thead|tbody|script|style|iframe"
+#define OTHER_TAGS                                                                                           \
+	"a|b|i|u|s|em|strong|code|tt|span|font|img|sub|sup|small|center|td|th|thead|tbody|script|style|iframe"
 
 static char *replace(const char *text, const char *pattern, const char *replacement)
 {
@@ -16,8 +17,9 @@ static char *replace(const char *text, const char *pattern, const char *replacem
 
 static char *from_html(const char *html)
 {
-	static const char *const entities[][2] = {{"&lt;", "<"},   {"&gt;", ">"},   {"&quot;", "\""}, {"&#39;", "'"},
-	                                          {"&#x27;", "'"}, {"&nbsp;", " "}, {"&amp;", "&"}};
+	static const char *const entities[][2] = {{"&lt;", "<"},  {"&gt;", ">"},   {"&quot;", "\""},
+	                                          {"&#39;", "'"}, {"&#x27;", "'"}, {"&nbsp;", " "},
+	                                          {"&amp;", "&"}};
 	g_autofree char *broken = replace(html, "(?:</?(?:" BREAKING_TAGS ")(?:\\s[^<>]*+)?/?>\\n?)++", "\n");
 	g_autofree char *bare = replace(broken, "</?(?:" OTHER_TAGS ")(?:\\s[^<>]*+)?/?>", "");
 	GString *text = g_string_sized_new(strlen(bare));

@@ -13,8 +13,9 @@
 
 static const Limits default_limits = {.memory = GIB, .processes = 512, .output = 64 * MIB, .disk = GIB};
 
-static const char start[] = "mkdir -p /autograder/results && cp -a " INBOX "/* /autograder/ && rm -rf " INBOX "/* && "
-			    "cd /autograder && chmod +x run_autograder && exec ./run_autograder";
+static const char start[] =
+	"mkdir -p /autograder/results && cp -a " INBOX "/* /autograder/ && rm -rf " INBOX "/* && "
+	"cd /autograder && chmod +x run_autograder && exec ./run_autograder";
 
 static gboolean load(Assignment *assignment, const File *marker, Container *container, GError **error)
 {
@@ -31,7 +32,8 @@ static gboolean load(Assignment *assignment, const File *marker, Container *cont
 
 static char *format_time(const char *rfc3339)
 {
-	g_autoptr(GDateTime) moment = rfc3339 ? g_date_time_new_from_iso8601(rfc3339, NULL) : g_date_time_new_now_utc();
+	g_autoptr(GDateTime) moment =
+		rfc3339 ? g_date_time_new_from_iso8601(rfc3339, NULL) : g_date_time_new_now_utc();
 
 	return g_date_time_format(moment, "%Y-%m-%dT%H:%M:%S.%f%:z");
 }
@@ -50,10 +52,12 @@ static json_t *describe_earlier(const json_t *earlier)
 	gsize i;
 
 	json_array_foreach (earlier, i, each)
-		json_array_append_new(list, json_pack("{s:o, s:f, s:b, s:O*}", "submission_time", time_at(each, "received_at"), "score",
-		                                      json_number_value(json_object_get(each, "score")), "autograder_error",
-		                                      !json_is_number(json_object_get(each, "score")), "results",
-		                                      json_object_get(each, "results")));
+		json_array_append_new(list, json_pack("{s:o, s:f, s:b, s:O*}", "submission_time",
+		                                      time_at(each, "received_at"), "score",
+		                                      json_number_value(json_object_get(each, "score")),
+		                                      "autograder_error",
+		                                      !json_is_number(json_object_get(each, "score")),
+		                                      "results", json_object_get(each, "results")));
 	return list;
 }
 
@@ -68,13 +72,14 @@ static char *write_metadata(const Assignment *assignment, const json_t *job)
 	const char *username = job ? report_text(job, "username") : "student";
 	g_autofree char *total = g_strdup_printf("%.1f", assignment->options.max_score);
 	json_auto_t *metadata = json_pack(
-		"{s:I, s:o, s:{s:I, s:I, s:s, s:o, s:s, s:n, s:b, s:n, s:s}, s:s, s:[{s:I, s:s, s:s}], s:o}", "id",
-		number_at(job, "number"), "created_at", time_at(job, "received_at"), "assignment", "id", number_at(job, "assignment_number"),
-		"course_id", number_at(job, "course_number"), "title", job ? report_text(job, "assignment") : "assignment",
-		"release_date", time_at(job, "published_at"), "due_date", "2100-01-01T00:00:00.000000+00:00", "late_due_date",
-		"group_submission", FALSE, "group_size", "total_points", total, "submission_method", "upload", "users", "id",
-		(json_int_t)(g_str_hash(username) >> 1), "name", username, "email", username, "previous_submissions",
-		describe_earlier(json_object_get(job, "earlier")));
+		"{s:I, s:o, s:{s:I, s:I, s:s, s:o, s:s, s:n, s:b, s:n, s:s}, s:s, s:[{s:I, s:s, s:s}], s:o}",
+		"id", number_at(job, "number"), "created_at", time_at(job, "received_at"), "assignment", "id",
+		number_at(job, "assignment_number"), "course_id", number_at(job, "course_number"), "title",
+		job ? report_text(job, "assignment") : "assignment", "release_date",
+		time_at(job, "published_at"), "due_date", "2100-01-01T00:00:00.000000+00:00", "late_due_date",
+		"group_submission", FALSE, "group_size", "total_points", total, "submission_method", "upload",
+		"users", "id", (json_int_t)(g_str_hash(username) >> 1), "name", username, "email", username,
+		"previous_submissions", describe_earlier(json_object_get(job, "earlier")));
 
 	return report_dump(metadata);
 }
@@ -85,13 +90,15 @@ static void stamp_as_roots(const File *file, WireFile *stamp)
 	stamp_stale(file, stamp);
 }
 
-static json_t *read_outcome(const Assignment *assignment, const Outcome *outcome, const Limits *limits, GError **error)
+static json_t *read_outcome(const Assignment *assignment, const Outcome *outcome, const Limits *limits,
+                            GError **error)
 {
 	const File *file = files_get(outcome->files, RESULTS);
 	g_autofree char *end = outcome_describe(outcome, limits);
 
 	if (outcome->end > END_SIGNALLED || !file) {
-		fail(error, FAULT_GRADER, "run_autograder %s%s", end, outcome->end > END_SIGNALLED ? "" : ", and wrote no results.json");
+		fail(error, FAULT_GRADER, "run_autograder %s%s", end,
+		     outcome->end > END_SIGNALLED ? "" : ", and wrote no results.json");
 		return NULL;
 	}
 	if (g_bytes_get_size(file->content) > MAX_RESULTS) {
@@ -139,4 +146,5 @@ static json_t *grade(const Assignment *assignment, Container *container, Files *
 	return report;
 }
 
-const Format format_gradescope = {{"run_autograder"}, {ENTRY_POINT}, load, grade, (GDestroyNotify)g_tree_unref};
+const Format format_gradescope = {
+	{"run_autograder"}, {ENTRY_POINT}, load, grade, (GDestroyNotify)g_tree_unref};

@@ -84,6 +84,7 @@ json_t *results_parse(GBytes *content, GError **error)
 
 	if (json_is_object(results))
 		return g_steal_pointer(&results);
-	fail(error, FAULT_GRADER, "results.json is no JSON object: %s", results ? "it is a list" : problem.text);
+	fail(error, FAULT_GRADER, "results.json is no JSON object: %s",
+	     results ? "it is a list" : problem.text);
 	return NULL;
 }

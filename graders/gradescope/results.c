@@ -9,7 +9,8 @@
 #define MAX_TESTS 10000
 
 /* Null and absent are the same. A number may come as a string. */
-static gboolean read_points(const json_t *object, const char *key, Points *points, gboolean *given, GError **error)
+static gboolean read_points(const json_t *object, const char *key, Points *points, gboolean *given,
+                            GError **error)
 {
 	const json_t *value = json_object_get(object, key);
 	const char *text = json_string_value(value);
@@ -18,7 +19,8 @@ static gboolean read_points(const json_t *object, const char *key, Points *point
 
 	*points = 0;
 	*given = value && !json_is_null(value);
-	if (*given && (!(text ? rest > text && !*rest : json_is_number(value)) || !(fabs(number) <= MAX_POINTS)))
+	if (*given &&
+	    (!(text ? rest > text && !*rest : json_is_number(value)) || !(fabs(number) <= MAX_POINTS)))
 		return fail(error, FAULT_GRADER, "results.json has a '%s' that is no number of points", key);
 	*points = points_from_double(number);
 	return TRUE;
@@ -30,7 +32,8 @@ static const char *text_or(const json_t *object, const char *key, const char *ot
 }
 
 /* A misspelt one must not show what was meant to be hidden. */
-static const char *read_visibility(const json_t *object, const char *key, const char *otherwise, GError **error)
+static const char *read_visibility(const json_t *object, const char *key, const char *otherwise,
+                                   GError **error)
 {
 	const char *visibility = text_or(object, key, otherwise);
 
@@ -47,28 +50,34 @@ static void copy_text(json_t *to, const char *key, const char *text, const char 
 	report_set_text(to, key, excerpt, -1);
 }
 
-static json_t *read_test(const json_t *results, const json_t *test, gsize index, Points sums[2], gboolean *scored,
-                         GError **error)
+static json_t *read_test(const json_t *results, const json_t *test, gsize index, Points sums[2],
+                         gboolean *scored, GError **error)
 {
-	const char *visibility = read_visibility(test, "visibility", text_or(results, "visibility", "visible"), error);
+	const char *visibility =
+		read_visibility(test, "visibility", text_or(results, "visibility", "visible"), error);
 	g_autofree char *numbered = g_strdup_printf("test %zu", index + 1);
 	gboolean has_score, has_maximum;
 	Points score, most;
 
-	if (*error || (!json_is_object(test) && !fail(error, FAULT_GRADER, "results.json has a test that is no object")) ||
-	    !read_points(test, "score", &score, &has_score, error) || !read_points(test, "max_score", &most, &has_maximum, error))
+	if (*error ||
+	    (!json_is_object(test) &&
+	     !fail(error, FAULT_GRADER, "results.json has a test that is no object")) ||
+	    !read_points(test, "score", &score, &has_score, error) ||
+	    !read_points(test, "max_score", &most, &has_maximum, error))
 		return NULL;
 
 	gboolean passed = report_text(test, "status") ? report_says(test, "status", "passed") : score >= most;
-	json_t *entry = json_pack("{s:s, s:s, s:o, s:o, s:s*}", "name", numbered, "verdict", passed ? "passed" : "wrong_output",
-	                          "score", points_json(score), "max_score", points_json(most), "visibility",
+	json_t *entry = json_pack("{s:s, s:s, s:o, s:o, s:s*}", "name", numbered, "verdict",
+	                          passed ? "passed" : "wrong_output", "score", points_json(score),
+	                          "max_score", points_json(most), "visibility",
 	                          g_str_equal(visibility, "visible") ? NULL : visibility);
 
-	copy_text(entry, "name", report_text(test, "name"), text_or(test, "name_format", report_text(results, "test_name_format")),
-	          MAX_NAME);
+	copy_text(entry, "name", report_text(test, "name"),
+	          text_or(test, "name_format", report_text(results, "test_name_format")), MAX_NAME);
 	copy_text(entry, "number", report_text(test, "number"), NULL, MAX_NAME);
 	copy_text(entry, "message", report_text(test, "output"),
-	          text_or(test, "output_format", report_text(results, "test_output_format")), MAX_TEST_OUTPUT);
+	          text_or(test, "output_format", report_text(results, "test_output_format")),
+	          MAX_TEST_OUTPUT);
 	sums[0] += score;
 	sums[1] += most;
 	*scored |= has_score;
@@ -95,7 +104,8 @@ static json_t *read_leaderboard(const json_t *entries)
 	return board;
 }
 
-static gboolean settle_score(const json_t *results, double registered, gboolean scored, Points sums[2], GError **error)
+static gboolean settle_score(const json_t *results, double registered, gboolean scored, Points sums[2],
+                             GError **error)
 {
 	gboolean has_score, has_maximum;
 	Points score, most;
@@ -111,8 +121,8 @@ static gboolean settle_score(const json_t *results, double registered, gboolean 
 	/* Nothing is 0% of any maximum. */
 	if (sums[1] <= 0 && sums[0] == 0)
 		sums[1] = 100 * POINT;
-	return sums[1] > 0 ||
-	       fail(error, FAULT_GRADER, "results.json has a score but no maximum; set max_score in the registry");
+	return sums[1] > 0 || fail(error, FAULT_GRADER,
+	                           "results.json has a score but no maximum; set max_score in the registry");
 }
 
 json_t *report_from_results(json_t *results, double max_score, GError **error)
@@ -136,10 +146,12 @@ json_t *report_from_results(json_t *results, double max_score, GError **error)
 	json_t *report = report_new("shared_user", sums[0], sums[1]);
 
 	json_object_set(report, "tests", tests);
-	copy_text(report, "feedback", report_text(results, "output"), text_or(results, "output_format", "simple_format"), MAX_OUTPUT);
+	copy_text(report, "feedback", report_text(results, "output"),
+	          text_or(results, "output_format", "simple_format"), MAX_OUTPUT);
 	json_object_set_new(report, "leaderboard", read_leaderboard(json_object_get(results, "leaderboard")));
 	json_object_set_new(report, "visibilities",
-	                    json_pack("{s:s, s:s, s:s}", "feedback", visibility, "score", visibility, "log", log_visibility));
+	                    json_pack("{s:s, s:s, s:s}", "feedback", visibility, "score", visibility, "log",
+	                              log_visibility));
 	json_object_set(report, "results", results);
 	return report;
 }
@@ -157,16 +169,22 @@ json_t *results_from_report(const json_t *report)
 	json_array_foreach (json_object_get(report, "tests"), i, test) {
 		g_autofree char *output = report_render_test(test);
 
-		json_array_append_new(tests, json_pack("{s:O, s:O, s:O, s:s, s:s, s:s}", "name", json_object_get(test, "name"), "score",
-		                                       json_object_get(test, "score"), "max_score", json_object_get(test, "max_score"),
-		                                       "status", report_says(test, "verdict", "passed") ? "passed" : "failed",
-		                                       "visibility", text_or(test, "visibility", "visible"), "output", output));
+		json_array_append_new(
+			tests,
+			json_pack("{s:O, s:O, s:O, s:s, s:s, s:s}", "name", json_object_get(test, "name"),
+		                  "score", json_object_get(test, "score"), "max_score",
+		                  json_object_get(test, "max_score"), "status",
+		                  report_says(test, "verdict", "passed") ? "passed" : "failed", "visibility",
+		                  text_or(test, "visibility", "visible"), "output", output));
 	}
 
+	/* Gradescope has no submission that does not count. */
+	g_autofree char *remarks = report_remarks(report);
+	double score = report_text(report, "unmet") ? 0 : json_number_value(json_object_get(report, "score"));
 	g_autofree char *output = g_strjoin("\n", text_or(report, "error", ""), text_or(build, "log", ""),
-	                                    text_or(report, "feedback", ""), NULL);
+	                                    text_or(report, "feedback", ""), remarks, NULL);
 
-	return json_pack("{s:f, s:f, s:s, s:s, s:o}", "score", json_number_value(json_object_get(report, "score")), "max_score",
-	                 json_number_value(json_object_get(report, "max_score")), "output", g_strstrip(output), "output_format",
-	                 "text", "tests", tests);
+	return json_pack("{s:f, s:f, s:s, s:s, s:o}", "score", score, "max_score",
+	                 json_number_value(json_object_get(report, "max_score")), "output",
+	                 g_strstrip(output), "output_format", "text", "tests", tests);
 }

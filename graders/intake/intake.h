@@ -30,5 +30,6 @@ gboolean intake_check_tree(Files *files, GError **error);
 
 /* Whether it is an object file or a program, for any system. */
 gboolean file_is_compiled(const File *file);
-/* A FileStamp that makes such files the oldest, so that make builds again what the student's machine built. */
+/* A FileStamp that makes such files the oldest, so that make builds again what the student's machine built.
+ */
 void stamp_stale(const File *file, WireFile *stamp);

@@ -57,7 +57,8 @@ static char *describe_score(const json_t *object)
 
 static void add_findings(Page *page, int indent, const json_t *test)
 {
-	g_autofree char *hint = report_text(test, "hint") ? g_strconcat("Hint: ", report_text(test, "hint"), NULL) : NULL;
+	g_autofree char *hint =
+		report_text(test, "hint") ? g_strconcat("Hint: ", report_text(test, "hint"), NULL) : NULL;
 	const json_t *detail;
 	gsize i;
 
@@ -68,7 +69,8 @@ static void add_findings(Page *page, int indent, const json_t *test)
 		g_string_append_printf(page->text, "%*s", indent, "");
 		add_styled(page, NULL, report_text(detail, "label"), -1);
 		g_string_append(page->text, ":\n");
-		add_lines(page, indent + 2, report_text(detail, "text"), report_says(detail, "format", "diff"));
+		add_lines(page, indent + 2, report_text(detail, "text"),
+		          report_says(detail, "format", "diff"));
 	}
 	add_lines(page, indent, hint, FALSE);
 }
@@ -107,18 +109,34 @@ char *report_render_test(const json_t *test)
 	return g_string_free(page.text, FALSE);
 }
 
-static void add_total(Page *page, const json_t *report)
+char *report_remarks(const json_t *report)
 {
 	json_int_t withheld = json_integer_value(json_object_get(report, "withheld"));
-	g_autofree char *score = describe_score(report), *line = g_strconcat("Score: ", score, NULL);
+	GString *text = g_string_new(NULL);
 
-	if (json_is_number(json_object_get(report, "score"))) {
+	if (withheld)
+		g_string_append_printf(text, "%lld more %s withheld for now, and not in this score.\n",
+		                       withheld, withheld == 1 ? "test is" : "tests are");
+	else if (json_object_get(report, "withheld"))
+		g_string_append(text, "The score is withheld for now.\n");
+	if (report_text(report, "unmet"))
+		g_string_append_printf(text, "This submission does not count until '%s' passes.\n",
+		                       report_text(report, "unmet"));
+	if (json_object_get(report, "check"))
+		g_string_append(text, "This was only a check, and is no grade.\n");
+	return g_string_free(text, FALSE);
+}
+
+static void add_total(Page *page, const json_t *report)
+{
+	g_autofree char *score = describe_score(report), *line = g_strconcat("Score: ", score, NULL);
+	g_autofree char *remarks = report_remarks(report);
+
+	if (json_number_value(json_object_get(report, "max_score")) > 0) {
 		add_styled(page, BOLD, line, -1);
 		g_string_append_c(page->text, '\n');
 	}
-	if (withheld)
-		g_string_append_printf(page->text, "%lld more %s withheld for now, and not in this score.\n",
-		                       withheld, withheld == 1 ? "test is" : "tests are");
+	add_lines(page, 0, remarks, FALSE);
 }
 
 char *report_render(const json_t *report, gboolean colour)

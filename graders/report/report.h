@@ -47,6 +47,8 @@ char *report_dump(const json_t *value);
 /* For a terminal or a <pre>. With `colour`, it has ANSI escapes of ours; it never has anyone else's. */
 char *report_render(const json_t *report, gboolean colour);
 
+/* Why its score is not the whole story, in a line for each reason. Empty if it is. */
+char *report_remarks(const json_t *report);
 /* What it shows under one test's heading. */
 char *report_render_test(const json_t *test);
 

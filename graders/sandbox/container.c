@@ -103,7 +103,8 @@ Container *container_new(Sandbox *sandbox, const ContainerSpec *spec, const char
 	Container *container = g_new0(Container, 1);
 
 	*container = (Container){.sandbox = sandbox,
-	                         .spec = *spec, .channel = -1,
+	                         .spec = *spec,
+	                         .channel = -1,
 	                         .environment = with_variables(base_environment, variables),
 	                         .created_at = g_get_real_time() / G_USEC_PER_SEC,
 	                         .frame = g_malloc(WIRE_MAX_FRAME + 1)};
@@ -206,7 +207,11 @@ static gboolean send_step(Container *container, const Step *step)
 	g_auto(GStrv) environment =
 		with_variables((const char *const *)container->environment, step->variables);
 	g_autoptr(GString) strings = g_string_new(NULL);
-	WireStep wire = {.limits = step->limits, .flags = step->flags | (container->spec.networked ? STEP_NETWORK : 0), .aside = step->aside, .service_count = step->service_count, .service_layer = step->service_layer};
+	WireStep wire = {.limits = step->limits,
+	                 .flags = step->flags | (container->spec.networked ? STEP_NETWORK : 0),
+	                 .aside = step->aside,
+	                 .service_count = step->service_count,
+	                 .service_layer = step->service_layer};
 	struct timeval patience = {
 		(time_t)(step->limits.wall_ms / 1000 + 1) * SILENCE_FACTOR + SILENCE_MARGIN_S, 0};
 
@@ -215,7 +220,8 @@ static gboolean send_step(Container *container, const Step *step)
 			wire.layers[count++] = step->layers[i];
 	if (!wire.layers[0])
 		wire.layers[0] = ++container->last_layer;
-	add_strings(strings, (const char *[]){step->folder ? step->folder : WORK_FOLDER, step->aside_folder ? step->aside_folder : ASIDE_FOLDER, NULL});
+	add_strings(strings, (const char *[]){step->folder ? step->folder : WORK_FOLDER,
+	                                      step->aside_folder ? step->aside_folder : ASIDE_FOLDER, NULL});
 	wire.argument_count = add_strings(strings, step->arguments);
 	wire.variable_count = add_strings(strings, (const char *const *)environment);
 	wire.collect_count = add_strings(strings, step->collect);
@@ -223,7 +229,9 @@ static gboolean send_step(Container *container, const Step *step)
 		const Service *service = &step->services[i];
 
 		wire.services[i] = service->wire;
-		add_strings(strings, (const char *[]){service->command, service->ready_command ? service->ready_command : "", NULL});
+		add_strings(strings,
+		            (const char *[]){service->command,
+		                             service->ready_command ? service->ready_command : "", NULL});
 	}
 	setsockopt(container->channel, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
 	return (!step->input || send_file(container, FRAME_STDIN, &(WireFile){0}, "", step->input)) &&
@@ -283,7 +291,8 @@ gboolean container_run(Container *container, const Step *step, Outcome *outcome,
 	*outcome = (Outcome){.out = g_string_new(NULL),
 	                     .err = g_string_new(NULL),
 	                     .result = g_string_new(NULL),
-	                     .services_log = g_string_new(NULL), .files = files_new()};
+	                     .services_log = g_string_new(NULL),
+	                     .files = files_new()};
 	if (!connect_once(container, error))
 		return FALSE;
 	if (!send_step(container, step))

@@ -1,6 +1,6 @@
 /*
- * The node's copies of images: <state>/images/<digest>/rootfs. Their files belong to ids that nothing runs as,
- * and each container sees them as its own through a mount that maps those ids.
+ * The node's copies of images: <state>/images/<digest>/rootfs. Their files belong to ids that nothing runs
+ * as, and each container sees them as its own through a mount that maps those ids.
  */
 #include "graders/sandbox/launcher.h"
 
@@ -43,7 +43,8 @@ static int make_user_namespace(uid_t inside, uid_t outside)
 		return -1;
 
 	g_autofree char *path = g_strdup_printf("/proc/%d", holder);
-	g_auto(Fd) folder = open(path, O_PATH | O_CLOEXEC), users = openat(folder, "uid_map", O_WRONLY | O_CLOEXEC),
+	g_auto(Fd) folder = open(path, O_PATH | O_CLOEXEC),
+		   users = openat(folder, "uid_map", O_WRONLY | O_CLOEXEC),
 		   groups = openat(folder, "gid_map", O_WRONLY | O_CLOEXEC);
 	gboolean mapped = wire_write(users, map, strlen(map)) && wire_write(groups, map, strlen(map));
 	int namespace = mapped ? openat(folder, "ns/user", O_RDONLY | O_CLOEXEC) : -1;
@@ -57,13 +58,14 @@ gboolean become_mapped_root(uid_t first_id)
 {
 	g_auto(Fd) namespace = make_user_namespace(0, first_id);
 
-	return namespace >= 0 && setns(namespace, CLONE_NEWUSER) == 0 && setgroups(0, NULL) == 0 && setresgid(0, 0, 0) == 0 &&
-	       setresuid(0, 0, 0) == 0;
+	return namespace >= 0 && setns(namespace, CLONE_NEWUSER) == 0 && setgroups(0, NULL) == 0 &&
+	       setresgid(0, 0, 0) == 0 && setresuid(0, 0, 0) == 0;
 }
 
 char *images_new_folder(const char *state, GError **error)
 {
-	g_autofree char *all = g_build_filename(state, "images", NULL), *folder = g_strconcat(all, "/partial-XXXXXX", NULL);
+	g_autofree char *all = g_build_filename(state, "images", NULL),
+			*folder = g_strconcat(all, "/partial-XXXXXX", NULL);
 
 	if (g_mkdir_with_parents(all, 0711) == 0 && g_mkdtemp(folder))
 		return g_steal_pointer(&folder);
@@ -107,12 +109,15 @@ static gboolean extract(int fd, const char *digest, GError **error)
 		archive_entry_set_uname(entry, NULL);
 		archive_entry_set_gname(entry, NULL);
 		if (archive_entry_filetype(entry) != AE_IFCHR && archive_entry_filetype(entry) != AE_IFBLK &&
-		    archive_read_extract(archive, entry, ARCHIVE_EXTRACT_OWNER | ARCHIVE_EXTRACT_PERM | ARCHIVE_EXTRACT_TIME) !=
-		            ARCHIVE_OK && archive_errno(archive) != EILSEQ)
+		    archive_read_extract(archive, entry,
+		                         ARCHIVE_EXTRACT_OWNER | ARCHIVE_EXTRACT_PERM |
+		                                 ARCHIVE_EXTRACT_TIME) != ARCHIVE_OK &&
+		    archive_errno(archive) != EILSEQ)
 			break;
 	}
 	if (status != ARCHIVE_EOF)
-		return fail(error, FAULT_SERVICE, "cannot unpack the image: %s", archive_error_string(archive));
+		return fail(error, FAULT_SERVICE, "cannot unpack the image: %s",
+		            archive_error_string(archive));
 	/* Folders get their modes and times last. */
 	archive_read_free(archive);
 	while (read_block(NULL, &download, &rest) > 0)
@@ -124,7 +129,8 @@ static gboolean extract(int fd, const char *digest, GError **error)
 static void append_line(const char *path, const char *mark, const char *line)
 {
 	g_autofree char *text = NULL;
-	FILE *file = g_file_get_contents(path, &text, NULL, NULL) && strstr(text, mark) ? NULL : fopen(path, "ae");
+	FILE *file =
+		g_file_get_contents(path, &text, NULL, NULL) && strstr(text, mark) ? NULL : fopen(path, "ae");
 
 	if (file) {
 		fputs(line, file);
@@ -135,12 +141,14 @@ static void append_line(const char *path, const char *mark, const char *line)
 /* What every container needs. ByteGrader's images hold graders in two folders, which only root may enter. */
 static gboolean adapt(GError **error)
 {
-	static const char *const fresh[] = {"/proc", "/dev", AGENT_HOME, "/etc/hosts", "/etc/resolv.conf", "/var/tmp"};
+	static const char *const fresh[] = {"/proc",   "/dev", AGENT_HOME, "/etc/hosts", "/etc/resolv.conf",
+	                                    "/var/tmp"};
 	static const struct {
 		const char *path;
 		mode_t mode;
-	} folders[] = {{"/", 0755},   {"/etc", 0755},      {"/var", 0755},     {"/proc", 0755},      {"/dev", 0755},
-	               {"/tmp", 01777}, {WORK_FOLDER, 0755}, {AGENT_HOME, 0700}, {ASIDE_FOLDER, 0700}, {ASIDE_FOLDER "s", 0700}};
+	} folders[] = {{"/", 0755},          {"/etc", 0755},          {"/var", 0755},      {"/proc", 0755},
+	               {"/dev", 0755},       {"/tmp", 01777},         {WORK_FOLDER, 0755}, {AGENT_HOME, 0700},
+	               {ASIDE_FOLDER, 0700}, {ASIDE_FOLDER "s", 0700}};
 
 	for (gsize i = 0; i < G_N_ELEMENTS(fresh); i++)
 		images_remove_folder(fresh[i]);
@@ -171,7 +179,8 @@ static _Noreturn void unpack_confined(const char *folder, int archive, const cha
 
 gboolean images_install(const char *state, const char *digest, int archive, GError **error)
 {
-	g_autofree char *final = g_build_filename(state, "images", digest, NULL), *partial = images_new_folder(state, error);
+	g_autofree char *final = g_build_filename(state, "images", digest, NULL),
+			*partial = images_new_folder(state, error);
 	char complaint[500] = "";
 	int ends[2], status = 1;
 
@@ -180,7 +189,8 @@ gboolean images_install(const char *state, const char *digest, int archive, GErr
 
 	g_autofree char *rootfs = g_build_filename(partial, "rootfs", NULL);
 	g_auto(Fd) complaints = ends[0];
-	pid_t child = mkdir(rootfs, 0755) == 0 && chown(rootfs, IMAGE_FIRST_ID, IMAGE_FIRST_ID) == 0 ? fork() : -1;
+	pid_t child =
+		mkdir(rootfs, 0755) == 0 && chown(rootfs, IMAGE_FIRST_ID, IMAGE_FIRST_ID) == 0 ? fork() : -1;
 
 	if (child == 0)
 		unpack_confined(rootfs, archive, digest, ends[1]);
@@ -204,28 +214,34 @@ void images_prune(const char *state)
 	g_autoptr(GDir) folder = g_dir_open(all, 0, NULL);
 
 	for (const char *name; folder && (name = g_dir_read_name(folder));) {
-		g_autofree char *path = g_build_filename(all, name, NULL), *doomed = g_strconcat(all, "/old-", name, NULL);
+		g_autofree char *path = g_build_filename(all, name, NULL),
+				*doomed = g_strconcat(all, "/old-", name, NULL);
 		struct stat status;
 
 		/* It loses its name first, so that no run meets half of it. */
-		if (lstat(path, &status) == 0 && time(NULL) - status.st_mtime > UNUSED_DAYS * 86400 && rename(path, doomed) == 0)
+		if (lstat(path, &status) == 0 && time(NULL) - status.st_mtime > UNUSED_DAYS * 86400 &&
+		    rename(path, doomed) == 0)
 			images_remove_folder(doomed);
 	}
 }
 
-gboolean images_mount(const char *state, const char *digest, uid_t container_root, const char *target, GError **error)
+gboolean images_mount(const char *state, const char *digest, uid_t container_root, const char *target,
+                      GError **error)
 {
 	g_autofree char *folder = g_build_filename(state, "images", digest, NULL);
 	g_autofree char *rootfs = g_build_filename(folder, "rootfs", NULL);
 	g_auto(Fd) namespace = make_user_namespace(IMAGE_FIRST_ID, container_root);
 	g_auto(Fd) tree = open_tree(AT_FDCWD, rootfs, OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC);
-	struct mount_attr attributes = {.attr_set = MOUNT_ATTR_IDMAP | MOUNT_ATTR_RDONLY | MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV,
+	struct mount_attr attributes = {.attr_set = MOUNT_ATTR_IDMAP | MOUNT_ATTR_RDONLY | MOUNT_ATTR_NOSUID |
+	                                            MOUNT_ATTR_NODEV,
 	                                .userns_fd = namespace};
 
 	if (tree < 0 || utimensat(AT_FDCWD, folder, NULL, 0) < 0)
 		return fail_errno(error, "cannot open the image %s", folder);
 	if (namespace < 0 || mount_setattr(tree, "", AT_EMPTY_PATH, &attributes, sizeof attributes) < 0 ||
 	    move_mount(tree, "", AT_FDCWD, target, MOVE_MOUNT_F_EMPTY_PATH) < 0)
-		return fail_errno(error, "cannot map the ids of %s, which takes Linux 5.19 and ext4, XFS or Btrfs", rootfs);
+		return fail_errno(error,
+		                  "cannot map the ids of %s, which takes Linux 5.19 and ext4, XFS or Btrfs",
+		                  rootfs);
 	return TRUE;
 }

@@ -65,7 +65,8 @@ static gboolean set_up(Launcher *launcher, GError **error)
 
 	if (!(launcher->reader_filter = seccomp_for_reader(error)) || launcher->options->plain_agent)
 		return launcher->reader_filter != NULL;
-	if (!(launcher->runtime = runtime_find(launcher->options->runtime, error)) || !take_slot(&slot, error))
+	if (!(launcher->runtime = runtime_find(launcher->options->runtime, error)) ||
+	    !take_slot(&slot, error))
 		return FALSE;
 	launcher->first_id = SLOTS_FIRST_ID + slot * IDS_PER_SLOT;
 	if (unshare(CLONE_NEWNS) < 0 || mount(NULL, "/", NULL, MS_REC | MS_SLAVE, NULL) < 0)
@@ -137,16 +138,19 @@ static gboolean enter_network_for_runtime(GError **error)
 }
 
 /* Whatever this mounts goes away with the container. */
-static _Noreturn void become_runtime(const Launcher *launcher, const ContainerSpec *spec, int channel, int log)
+static _Noreturn void become_runtime(const Launcher *launcher, const ContainerSpec *spec, int channel,
+                                     int log)
 {
 	g_autoptr(GError) error = NULL;
 
-	if (dup2(channel, STDIN_FILENO) < 0 || dup2(channel, STDOUT_FILENO) < 0 || dup2(log, STDERR_FILENO) < 0)
+	if (dup2(channel, STDIN_FILENO) < 0 || dup2(channel, STDOUT_FILENO) < 0 ||
+	    dup2(log, STDERR_FILENO) < 0)
 		_exit(1);
 	closefrom(STDERR_FILENO + 1);
 	if (launcher->options->plain_agent)
 		exec_plain_agent(launcher->options->plain_agent, &error);
-	else if ((spec->image[0] && !is_digest(spec->image)) || ((spec->image[0] || spec->writable) && unshare(CLONE_NEWNS) < 0))
+	else if ((spec->image[0] && !is_digest(spec->image)) ||
+	         ((spec->image[0] || spec->writable) && unshare(CLONE_NEWNS) < 0))
 		fail_errno(&error, "cannot prepare the image");
 	else if (rootfs_adapt(spec, launcher->options->state, launcher->first_id, &error) &&
 	         (!spec->networked || enter_network_for_runtime(&error)) &&
@@ -173,12 +177,14 @@ static void start_container(Launcher *launcher, const ContainerSpec *spec, int s
 	close(ends[1]);
 }
 
-static void do_image_work(const Launcher *launcher, const LauncherRequest *request, const int *fds, GError **error)
+static void do_image_work(const Launcher *launcher, const LauncherRequest *request, const int *fds,
+                          GError **error)
 {
 	if (mount("proc", "/proc", "proc", MS_NOSUID | MS_NODEV | MS_NOEXEC, NULL) < 0)
 		fail_errno(error, "cannot mount /proc for work on images");
 	else if (request->kind == REQUEST_MAKE_IMAGE)
-		podman_make_image(launcher->options->state, &request->recipe, &(ImageFiles){fds[1], fds[2], fds[3], fds[4]}, error);
+		podman_make_image(launcher->options->state, &request->recipe,
+		                  &(ImageFiles){fds[1], fds[2], fds[3], fds[4]}, error);
 	else if (request->kind == REQUEST_PRUNE_IMAGES)
 		images_prune(launcher->options->state);
 	else if (is_digest(request->spec.image))
@@ -191,7 +197,8 @@ static void give_up(int number)
 }
 
 /* In a PID namespace, so that all that it starts ends with it, and it with the launcher's child. */
-static _Noreturn void become_image_worker(const Launcher *launcher, const LauncherRequest *request, const int *fds)
+static _Noreturn void become_image_worker(const Launcher *launcher, const LauncherRequest *request,
+                                          const int *fds)
 {
 	g_autoptr(GError) error = NULL;
 	pid_t child = unshare(CLONE_NEWNS | CLONE_NEWPID) == 0 ? fork() : -1;
@@ -221,8 +228,8 @@ static _Noreturn void become_reader(const Launcher *launcher, int input, int out
 	if (dup2(input, STDIN_FILENO) < 0 || dup2(output, STDOUT_FILENO) < 0)
 		_exit(1);
 	closefrom(STDERR_FILENO);
-	if (setgroups(0, NULL) < 0 || setresgid(id, id, id) < 0 ||
-	    setresuid(id, id, id) < 0 || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 ||
+	if (setgroups(0, NULL) < 0 || setresgid(id, id, id) < 0 || setresuid(id, id, id) < 0 ||
+	    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 ||
 	    prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) < 0)
 		_exit(1);
 	launcher->options->reader(STDIN_FILENO, STDOUT_FILENO);
@@ -272,7 +279,8 @@ static void serve(Launcher *launcher, int socket)
 /* Nothing that a launcher starts gets graderd's environment, but for where the node's images are. */
 static void clean_environment(void)
 {
-	static const char *const kept[] = {"CONTAINERS_STORAGE_CONF", "CONTAINERS_REGISTRIES_CONF", "DOCKER_HOST"};
+	static const char *const kept[] = {"CONTAINERS_STORAGE_CONF", "CONTAINERS_REGISTRIES_CONF",
+	                                   "DOCKER_HOST"};
 	g_auto(GStrv) before = g_get_environ();
 
 	clearenv();

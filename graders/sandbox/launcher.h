@@ -58,7 +58,8 @@ gboolean rootfs_add_file(const char *path, GBytes *content, int mode, GError **e
 /* runtime.c */
 typedef struct Runtime Runtime;
 const Runtime *runtime_find(const char *name, GError **error);
-gboolean runtime_configure(const Runtime *runtime, const ContainerSpec *spec, uid_t container_root, GError **error);
+gboolean runtime_configure(const Runtime *runtime, const ContainerSpec *spec, uid_t container_root,
+                           GError **error);
 /* Both replace the calling process. */
 _Noreturn void runtime_exec_run(const Runtime *runtime);
 _Noreturn void runtime_exec_delete(const Runtime *runtime);
@@ -67,7 +68,8 @@ _Noreturn void runtime_exec_delete(const Runtime *runtime);
 gboolean network_enter(GError **error);
 
 /* podman.c */
-gboolean podman_make_image(const char *state, const ImageRecipe *recipe, const ImageFiles *files, GError **error);
+gboolean podman_make_image(const char *state, const ImageRecipe *recipe, const ImageFiles *files,
+                           GError **error);
 
 /* images.c */
 gboolean images_install(const char *state, const char *digest, int archive, GError **error);
@@ -77,7 +79,8 @@ void images_remove_folder(const char *path);
 /* Moves to a user namespace, as its root, whose ids are the 65,536 from `first_id`. */
 gboolean become_mapped_root(uid_t first_id);
 void images_prune(const char *state);
-gboolean images_mount(const char *state, const char *digest, uid_t container_root, const char *target, GError **error);
+gboolean images_mount(const char *state, const char *digest, uid_t container_root, const char *target,
+                      GError **error);
 
 /* seccomp.c: each returns a BPF program. */
 GBytes *seccomp_for_container(GError **error);

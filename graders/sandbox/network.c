@@ -17,8 +17,10 @@ static gboolean block_link_local(GError **error)
 	struct rtentry route = {.rt_flags = RTF_UP | RTF_REJECT};
 
 	*(struct sockaddr_in *)&route.rt_dst = (struct sockaddr_in){AF_INET, 0, {inet_addr("169.254.0.0")}};
-	*(struct sockaddr_in *)&route.rt_genmask = (struct sockaddr_in){AF_INET, 0, {inet_addr("255.255.0.0")}};
-	return ioctl(fd, SIOCADDRT, &route) == 0 || fail_errno(error, "cannot close the route to link-local addresses");
+	*(struct sockaddr_in *)&route.rt_genmask =
+		(struct sockaddr_in){AF_INET, 0, {inet_addr("255.255.0.0")}};
+	return ioctl(fd, SIOCADDRT, &route) == 0 ||
+	       fail_errno(error, "cannot close the route to link-local addresses");
 }
 
 static _Noreturn void exec_relay(int outside, int inside, int ready)
@@ -30,9 +32,10 @@ static _Noreturn void exec_relay(int outside, int inside, int ready)
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	for (int fd = 0; fd <= STDERR_FILENO; fd++)
 		dup2(null, fd);
-	if (setns(outside, CLONE_NEWNET) == 0 && fcntl(inside, F_SETFD, 0) == 0 && fcntl(ready, F_SETFD, 0) == 0)
-		execlp("slirp4netns", "slirp4netns", "--configure", "--mtu=65520", "--disable-host-loopback", "--enable-seccomp",
-		       ready_option, "--netns-type=path", path, "tap0", NULL);
+	if (setns(outside, CLONE_NEWNET) == 0 && fcntl(inside, F_SETFD, 0) == 0 &&
+	    fcntl(ready, F_SETFD, 0) == 0)
+		execlp("slirp4netns", "slirp4netns", "--configure", "--mtu=65520", "--disable-host-loopback",
+		       "--enable-seccomp", ready_option, "--netns-type=path", path, "tap0", NULL);
 	_exit(127);
 }
 
@@ -51,6 +54,7 @@ gboolean network_enter(GError **error)
 		exec_relay(outside, inside, ends[1]);
 	close(ends[1]);
 	if (!wire_read(ready, &byte, 1))
-		return fail(error, FAULT_GRADER, "the node cannot give a container a network; install slirp4netns there");
+		return fail(error, FAULT_GRADER,
+		            "the node cannot give a container a network; install slirp4netns there");
 	return block_link_local(error);
 }

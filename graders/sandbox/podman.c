@@ -1,7 +1,7 @@
 /*
- * Gets an image from Podman, as one archive of its files. Root only copies images out of the node's own stores.
- * All that the staff wrote is handled by a Podman in a user namespace, with a store that is thrown away, so a
- * build has no rights on the node and leaves nothing for the next.
+ * Gets an image from Podman, as one archive of its files. Root only copies images out of the node's own
+ * stores. All that the staff wrote is handled by a Podman in a user namespace, with a store that is thrown
+ * away, so a build has no rights on the node and leaves nothing for the next.
  */
 #include "graders/sandbox/launcher.h"
 
@@ -18,10 +18,15 @@
 #define TAG "localhost/gradespool-image"
 #define BUILD_SECONDS 3600
 
-#define COMMAND(...) (const char *[]){__VA_ARGS__, NULL}
-#define PODMAN(...) \
-	COMMAND("podman", "--root", (WORKSHOP "/store"), "--runroot=/run/podman", "--storage-driver=overlay", "--runtime=crun", \
-	        "--runtime-flag=cgroup-manager=disabled", "--cgroup-manager=cgroupfs", "--events-backend=none", __VA_ARGS__)
+#define COMMAND(...)                                                                                         \
+	(const char *[])                                                                                     \
+	{                                                                                                    \
+		__VA_ARGS__, NULL                                                                            \
+	}
+#define PODMAN(...)                                                                                          \
+	COMMAND("podman", "--root", (WORKSHOP "/store"), "--runroot=/run/podman",                            \
+	        "--storage-driver=overlay", "--runtime=crun", "--runtime-flag=cgroup-manager=disabled",      \
+	        "--cgroup-manager=cgroupfs", "--events-backend=none", __VA_ARGS__)
 
 typedef struct {
 	const ImageRecipe *recipe;
@@ -32,14 +37,16 @@ typedef struct {
 /* Returns whether it succeeded. A descriptor of -1 is /dev/null. */
 static gboolean run(int input, int output, int log, const char *const *arguments)
 {
-	GSpawnFlags flags = G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD | (output < 0 ? G_SPAWN_STDOUT_TO_DEV_NULL : 0) |
+	GSpawnFlags flags = G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD |
+	                    (output < 0 ? G_SPAWN_STDOUT_TO_DEV_NULL : 0) |
 	                    (log < 0 ? G_SPAWN_STDERR_TO_DEV_NULL : 0);
 	int status = 1;
 	GPid child;
 
 	if (input >= 0)
 		lseek(input, 0, SEEK_SET);
-	if (g_spawn_async_with_fds("/", (char **)arguments, NULL, flags, NULL, NULL, &child, input, output, log, NULL))
+	if (g_spawn_async_with_fds("/", (char **)arguments, NULL, flags, NULL, NULL, &child, input, output,
+	                           log, NULL))
 		waitpid(child, &status, 0);
 	return status == 0;
 }
@@ -60,8 +67,8 @@ static gboolean load(const Build *build, int archive)
 	g_auto(Fd) said = open(WORKSHOP "/loaded", O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
 	g_autofree char *text = NULL;
 
-	if (!run(archive, said, -1, PODMAN("load", "--quiet")) || !g_file_get_contents(WORKSHOP "/loaded", &text, NULL, NULL) ||
-	    !strrchr(text, ' '))
+	if (!run(archive, said, -1, PODMAN("load", "--quiet")) ||
+	    !g_file_get_contents(WORKSHOP "/loaded", &text, NULL, NULL) || !strrchr(text, ' '))
 		return run(archive, -1, build->files->log, PODMAN("import", "--quiet", "-", TAG));
 	return run(-1, -1, build->files->log, PODMAN("tag", g_strchomp(strrchr(text, ' ') + 1), TAG));
 }
@@ -71,13 +78,15 @@ static gboolean obtain(const Build *build, int index)
 {
 	const char *name = build->recipe->names[index];
 	gsize first = strcspn(name, "/");
-	gboolean has_registry = name[first] && (strcspn(name, ".:") < first || g_str_has_prefix(name, "localhost/"));
+	gboolean has_registry =
+		name[first] && (strcspn(name, ".:") < first || g_str_has_prefix(name, "localhost/"));
 	g_autofree char *full = g_strconcat(has_registry ? "" : "docker.io/", name, NULL);
 	g_autofree char *source = g_strconcat("docker://", full, NULL);
 
 	if (build->saved[index] >= 0)
 		return load(build, build->saved[index]);
-	return run(-1, -1, build->files->log, PODMAN("pull", source)) && run(-1, -1, build->files->log, PODMAN("tag", full, TAG));
+	return run(-1, -1, build->files->log, PODMAN("pull", source)) &&
+	       run(-1, -1, build->files->log, PODMAN("tag", full, TAG));
 }
 
 static gboolean build_context(const Build *build, gboolean from_tag)
@@ -88,8 +97,8 @@ static gboolean build_context(const Build *build, gboolean from_tag)
 		if (build->recipe->names[i][0] && !obtain(build, i))
 			return FALSE;
 	return run(build->files->context, log, log,
-	           PODMAN("build", "--network=host", "--layers=false", "--format=docker", "--http-proxy=false", "--from",
-	                  from_tag ? TAG : "", "--tag", TAG, "-"));
+	           PODMAN("build", "--network=host", "--layers=false", "--format=docker",
+	                  "--http-proxy=false", "--from", from_tag ? TAG : "", "--tag", TAG, "-"));
 }
 
 static gboolean make(const Build *build)
@@ -99,7 +108,8 @@ static gboolean make(const Build *build)
 	gboolean is_made = recipe->source == IMAGE_FROM_NODE_OR_CONTEXT && build->saved[0] >= 0;
 	gboolean has_base = recipe->source == IMAGE_FROM_ARCHIVE || recipe->source == IMAGE_FROM_NAME;
 
-	if (recipe->source == IMAGE_FROM_ARCHIVE ? !load(build, files->archive) : (has_base || is_made) && !obtain(build, 0))
+	if (recipe->source == IMAGE_FROM_ARCHIVE ? !load(build, files->archive)
+	                                         : (has_base || is_made) && !obtain(build, 0))
 		return FALSE;
 	if (recipe->has_context && !is_made && !build_context(build, has_base))
 		return FALSE;
@@ -115,15 +125,20 @@ static gboolean make(const Build *build)
 static gboolean furnish(const char *folder)
 {
 	static const char *const covered[] = {"/run", "/var/lib", "/var/cache", "/dev/shm"};
-	g_autofree char *resolver = realpath("/etc/resolv.conf", NULL), *above = resolver ? g_path_get_dirname(resolver) : NULL;
-	g_auto(Fd) workshop = unshare(CLONE_NEWNS) == 0 ? open_tree(AT_FDCWD, folder, OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC) : -1;
+	g_autofree char *resolver = realpath("/etc/resolv.conf", NULL),
+			*above = resolver ? g_path_get_dirname(resolver) : NULL;
+	g_auto(Fd) workshop = unshare(CLONE_NEWNS) == 0
+	                              ? open_tree(AT_FDCWD, folder, OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC)
+	                              : -1;
 
 	for (gsize i = 0; i < G_N_ELEMENTS(covered); i++)
 		if (mount("tmpfs", covered[i], "tmpfs", MS_NOSUID | MS_NODEV, "mode=1777") < 0)
 			return FALSE;
-	return resolver && mkdir(WORKSHOP, 0700) == 0 && move_mount(workshop, "", AT_FDCWD, WORKSHOP, MOVE_MOUNT_F_EMPTY_PATH) == 0 &&
+	return resolver && mkdir(WORKSHOP, 0700) == 0 &&
+	       move_mount(workshop, "", AT_FDCWD, WORKSHOP, MOVE_MOUNT_F_EMPTY_PATH) == 0 &&
 	       chown(WORKSHOP, BUILD_FIRST_ID, BUILD_FIRST_ID) == 0 &&
-	       g_file_set_contents("/run/resolv.conf", RELAY_RESOLVER, -1, NULL) && g_mkdir_with_parents(above, 0755) == 0 &&
+	       g_file_set_contents("/run/resolv.conf", RELAY_RESOLVER, -1, NULL) &&
+	       g_mkdir_with_parents(above, 0755) == 0 &&
 	       close(open(resolver, O_RDONLY | O_CREAT | O_CLOEXEC, 0644)) == 0 &&
 	       mount("/run/resolv.conf", resolver, NULL, MS_BIND, NULL) == 0;
 }
@@ -136,21 +151,24 @@ static _Noreturn void make_confined(const Build *build, const char *folder)
 	g_unsetenv("DOCKER_HOST");
 	g_setenv("HOME", WORKSHOP, TRUE);
 	g_setenv("TMPDIR", WORKSHOP, TRUE);
-	if (network_enter(&error) && (!furnish(folder) || !become_mapped_root(BUILD_FIRST_ID) || unshare(CLONE_NEWNS) < 0))
+	if (network_enter(&error) &&
+	    (!furnish(folder) || !become_mapped_root(BUILD_FIRST_ID) || unshare(CLONE_NEWNS) < 0))
 		fail_errno(&error, "cannot confine the build");
 	if (error)
 		dprintf(build->files->log, "%s\n", error->message);
 	_exit(error || !make(build));
 }
 
-gboolean podman_make_image(const char *state, const ImageRecipe *recipe, const ImageFiles *files, GError **error)
+gboolean podman_make_image(const char *state, const ImageRecipe *recipe, const ImageFiles *files,
+                           GError **error)
 {
 	g_autofree char *podman = g_find_program_in_path("podman"), *crun = g_find_program_in_path("crun");
 	Build build = {recipe, files};
 	int status = 1;
 
 	if (!podman || !crun)
-		return fail(error, FAULT_GRADER, "the node cannot make images; install podman, crun and slirp4netns there");
+		return fail(error, FAULT_GRADER,
+		            "the node cannot make images; install podman, crun and slirp4netns there");
 	for (int i = 0; i < IMAGE_MAX_NAMES; i++)
 		if (recipe->names[i][0] && !image_name_is_valid(recipe->names[i]))
 			return fail(error, FAULT_GRADER, "this is no name of an image");

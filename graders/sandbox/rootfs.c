@@ -1,4 +1,5 @@
-/* A container's root. That of `host` is the node's /usr, read-only, with an /etc that says nothing about the node. */
+/* A container's root. That of `host` is the node's /usr, read-only, with an /etc that says nothing about the
+ * node. */
 #include "graders/sandbox/launcher.h"
 
 #include <errno.h>
@@ -19,12 +20,16 @@ static const struct {
                         "grader:x:1001:1001::/tmp:/bin/sh\nnobody:x:65534:65534::/:/bin/false\n"},
 	{"/etc/group", "root:x:0:\nstudent:x:1000:\ngrader:x:1001:\nnogroup:x:65534:\n"},
 	{"/etc/hosts", CONTAINER_HOSTS},
+	{"/etc/pylintrc", "[REPORTS]\nscore=no\n"}, /* as CodeRunner's questions expect */
 	{"/etc/resolv.conf", RELAY_RESOLVER},
 	{"/etc/nsswitch.conf", "passwd: files\ngroup: files\nhosts: files dns\n"},
 };
 
 static const char *const folders[] = {
-	"/etc", "/root", "/home", "/opt",
+	"/etc",
+	"/root",
+	JOBE_FOLDER,
+	"/opt",
 	"/proc",
 	"/dev",
 	"/tmp",
@@ -48,7 +53,8 @@ static const char *const shown[] = {
 	"/etc/ld.so.cache",
 	"/etc/java-*-openjdk",
 	"/etc/fonts",
-	"/etc/chromium.d", "/etc/ssl/certs",
+	"/etc/chromium.d",
+	"/etc/ssl/certs",
 	"/etc/fpc*.cfg",
 	"/var/cache/fontconfig",
 };
@@ -72,7 +78,8 @@ static gboolean make_link(const char *path, const char *destination, GError **er
 {
 	g_autofree char *target = inside(path);
 
-	return symlink(destination, target) == 0 || errno == EEXIST || fail_errno(error, "cannot create %s", target);
+	return symlink(destination, target) == 0 || errno == EEXIST ||
+	       fail_errno(error, "cannot create %s", target);
 }
 
 gboolean rootfs_add_file(const char *path, GBytes *content, int mode, GError **error)
@@ -95,7 +102,8 @@ gboolean rootfs_bind(const char *source, const char *path, unsigned long flags, 
 {
 	g_autofree char *target = inside(path);
 
-	if (!g_file_test(target, G_FILE_TEST_EXISTS) && !(g_file_test(source, G_FILE_TEST_IS_DIR) ? make_folder(path, error) : add_text(path, "", error)))
+	if (!g_file_test(target, G_FILE_TEST_EXISTS) &&
+	    !(g_file_test(source, G_FILE_TEST_IS_DIR) ? make_folder(path, error) : add_text(path, "", error)))
 		return FALSE;
 	if (mount(source, target, NULL, MS_BIND, NULL) < 0 ||
 	    mount(NULL, target, NULL, MS_REMOUNT | MS_BIND | MS_NOSUID | MS_NODEV | flags, NULL) < 0)
@@ -143,7 +151,8 @@ static gboolean mount_host_files(GError **error)
 /* The changes lie in memory, and count against the step that made them. */
 static gboolean mount_writable(const char *lower, uid_t container_root, GError **error)
 {
-	g_autofree char *options = g_strdup_printf("lowerdir=%s,upperdir=" CHANGES "/upper,workdir=" CHANGES "/work", lower);
+	g_autofree char *options =
+		g_strdup_printf("lowerdir=%s,upperdir=" CHANGES "/upper,workdir=" CHANGES "/work", lower);
 
 	if (mount("tmpfs", CHANGES, "tmpfs", MS_NOSUID | MS_NODEV, "size=4g,nr_inodes=1m") < 0 ||
 	    mkdir(CHANGES "/upper", 0755) < 0 || mkdir(CHANGES "/work", 0700) < 0 ||
@@ -158,18 +167,21 @@ gboolean rootfs_adapt(const ContainerSpec *spec, const char *state, uid_t contai
 	if (!spec->image[0] && !spec->writable)
 		return TRUE;
 
-	g_auto(Fd) home = open_tree(AT_FDCWD, ROOTFS AGENT_HOME, OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_RECURSIVE);
+	g_auto(Fd) home =
+		open_tree(AT_FDCWD, ROOTFS AGENT_HOME, OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_RECURSIVE);
 
 	mkdir(LOWER, 0755);
 	mkdir(CHANGES, 0755);
-	if (spec->image[0] && !images_mount(state, spec->image, container_root, spec->writable ? LOWER : ROOTFS, error))
+	if (spec->image[0] &&
+	    !images_mount(state, spec->image, container_root, spec->writable ? LOWER : ROOTFS, error))
 		return FALSE;
 	if (spec->writable && !mount_writable(spec->image[0] ? LOWER : ROOTFS, container_root, error))
 		return FALSE;
 	if (!spec->image[0] && (chmod(ROOTFS "/tmp", 01777) < 0 || !mount_host_files(error)))
 		return FALSE;
 	/* The next container's agent lies there too. */
-	if (mount_setattr(home, "", AT_EMPTY_PATH, &(struct mount_attr){MOUNT_ATTR_RDONLY}, sizeof(struct mount_attr)) < 0 ||
+	if (mount_setattr(home, "", AT_EMPTY_PATH, &(struct mount_attr){MOUNT_ATTR_RDONLY},
+	                  sizeof(struct mount_attr)) < 0 ||
 	    move_mount(home, "", AT_FDCWD, ROOTFS AGENT_HOME, MOVE_MOUNT_F_EMPTY_PATH) < 0)
 		return fail_errno(error, "cannot mount the agent in the image");
 	return TRUE;

@@ -39,9 +39,10 @@ const Runtime *runtime_find(const char *name, GError **error)
 
 static json_t *describe_process(void)
 {
-	json_t *capabilities = json_pack("[ssssssssssss]", "CAP_SYS_ADMIN", "CAP_NET_ADMIN", "CAP_SETUID",
-	                                 "CAP_SETGID", "CAP_SETPCAP", "CAP_KILL", "CAP_CHOWN",
-	                                 "CAP_DAC_OVERRIDE", "CAP_FOWNER", "CAP_FSETID", "CAP_MKNOD", "CAP_NET_BIND_SERVICE");
+	json_t *capabilities =
+		json_pack("[ssssssssssss]", "CAP_SYS_ADMIN", "CAP_NET_ADMIN", "CAP_SETUID", "CAP_SETGID",
+	                  "CAP_SETPCAP", "CAP_KILL", "CAP_CHOWN", "CAP_DAC_OVERRIDE", "CAP_FOWNER",
+	                  "CAP_FSETID", "CAP_MKNOD", "CAP_NET_BIND_SERVICE");
 
 	return json_pack("{s:[s], s:s, s:[s], s:{s:i, s:i}, s:b, s:{s:O, s:O, s:o}}", "args",
 	                 AGENT_HOME "/agent", "cwd", "/", "env", "HOME=/", "user", "uid", 0, "gid", 0,
@@ -64,21 +65,23 @@ static json_t *describe_isolation(const Runtime *runtime, const ContainerSpec *s
 	 * container. */
 	return json_pack("{s:O, s:o, s:s*, s:[{ss}, {ss}, {ss}, {ss}, {ss}, o*]}", "uidMappings", ids,
 	                 "gidMappings", ids, "cgroupsPath", runtime->cgroup, "namespaces", "type", "user",
-	                 "type", "pid", "type", "mount", "type", "ipc", "type", "uts", spec->networked ? NULL : json_pack("{s:s}", "type", "network"));
+	                 "type", "pid", "type", "mount", "type", "ipc", "type", "uts",
+	                 spec->networked ? NULL : json_pack("{s:s}", "type", "network"));
 }
 
-gboolean runtime_configure(const Runtime *runtime, const ContainerSpec *spec, uid_t container_root, GError **error)
+gboolean runtime_configure(const Runtime *runtime, const ContainerSpec *spec, uid_t container_root,
+                           GError **error)
 {
-	json_auto_t *config =
-		json_pack("{s:s, s:s, s:{s:s, s:b}, s:o, s:o, s:[o, o, o]}", "ociVersion", "1.0.2",
-	                  "hostname", "gradespool", "root", "path", ROOTFS, "readonly", !spec->writable, "process",
-	                  describe_process(), "linux", describe_isolation(runtime, spec, container_root), "mounts",
-	                  describe_mount("/proc", "proc", json_pack("[sss]", "nosuid", "nodev", "noexec")),
-	                  describe_mount("/dev", "tmpfs",
-	                                 json_pack("[ssss]", "nosuid", "noexec", "mode=755", "size=64k")),
-	                  describe_mount("/dev/pts", "devpts",
-	                                 json_pack("[sssss]", "nosuid", "noexec", "newinstance",
-	                                           "ptmxmode=0666", "max=64")));
+	json_auto_t *config = json_pack(
+		"{s:s, s:s, s:{s:s, s:b}, s:o, s:o, s:[o, o, o]}", "ociVersion", "1.0.2", "hostname",
+		"gradespool", "root", "path", ROOTFS, "readonly", !spec->writable, "process",
+		describe_process(), "linux", describe_isolation(runtime, spec, container_root), "mounts",
+		describe_mount("/proc", "proc", json_pack("[sss]", "nosuid", "nodev", "noexec")),
+		describe_mount("/dev", "tmpfs",
+	                       json_pack("[ssss]", "nosuid", "noexec", "mode=755", "size=64k")),
+		describe_mount(
+			"/dev/pts", "devpts",
+			json_pack("[sssss]", "nosuid", "noexec", "newinstance", "ptmxmode=0666", "max=64")));
 
 	return json_dump_file(config, RUN_FOLDER "/config.json", 0) == 0 ||
 	       fail_errno(error, "cannot write " RUN_FOLDER "/config.json");

@@ -70,7 +70,8 @@ static gboolean fork_launcher(GPtrArray *sandboxes, const SandboxOptions *option
 	if (launcher == 0)
 		launcher_main(ends[1], options);
 	close(ends[1]);
-	g_ptr_array_add(sandboxes, g_memdup2(&(Sandbox){ends[0], launcher, -1, .state = options->state}, sizeof(Sandbox)));
+	g_ptr_array_add(sandboxes, g_memdup2(&(Sandbox){ends[0], launcher, -1, .state = options->state},
+	                                     sizeof(Sandbox)));
 	return TRUE;
 }
 
@@ -123,11 +124,12 @@ void sandbox_warm(Sandbox *sandbox, const ContainerSpec *spec)
 		sandbox->last = *spec;
 	}
 	if (sandbox->pending < 0)
-		sandbox->pending = send_request(sandbox, &(LauncherRequest){REQUEST_CONTAINER, sandbox->last}, NULL, 0);
+		sandbox->pending =
+			send_request(sandbox, &(LauncherRequest){REQUEST_CONTAINER, sandbox->last}, NULL, 0);
 }
 
-static gboolean ask_about_images(Sandbox *sandbox, const LauncherRequest *request, const int *fds, gsize count,
-                                 GError **error)
+static gboolean ask_about_images(Sandbox *sandbox, const LauncherRequest *request, const int *fds,
+                                 gsize count, GError **error)
 {
 	g_auto(Fd) socket = send_request(sandbox, request, fds, count);
 	LauncherReply reply;
@@ -145,11 +147,14 @@ static gboolean ask_about_images(Sandbox *sandbox, const LauncherRequest *reques
 gboolean image_name_is_valid(const char *name)
 {
 	return strnlen(name, IMAGE_NAME_SIZE) < IMAGE_NAME_SIZE &&
-	       g_regex_match_simple("^([\\w.-]+(:\\d+)?/)?[a-z0-9][a-z0-9._/-]*(:\\w[\\w.-]*)?(@sha256:[0-9a-f]{64})?$", name,
-	                            G_REGEX_RAW | G_REGEX_DOLLAR_ENDONLY, 0) && *name != '-';
+	       g_regex_match_simple(
+		       "^([\\w.-]+(:\\d+)?/)?[a-z0-9][a-z0-9._/-]*(:\\w[\\w.-]*)?(@sha256:[0-9a-f]{64})?$",
+		       name, G_REGEX_RAW | G_REGEX_DOLLAR_ENDONLY, 0) &&
+	       *name != '-';
 }
 
-gboolean sandbox_make_image(Sandbox *sandbox, const ImageRecipe *recipe, const ImageFiles *files, GError **error)
+gboolean sandbox_make_image(Sandbox *sandbox, const ImageRecipe *recipe, const ImageFiles *files,
+                            GError **error)
 {
 	return ask_about_images(sandbox, &(LauncherRequest){REQUEST_MAKE_IMAGE, .recipe = *recipe},
 	                        (int[]){files->context, files->archive, files->config, files->log}, 4, error);
@@ -208,9 +213,9 @@ int sandbox_connect(Sandbox *sandbox, const ContainerSpec *spec, GError **error)
 int sandbox_start_reader(Sandbox *sandbox, int input, GError **error)
 {
 	int ends[2] = {-1, -1};
-	gboolean started =
-		pipe2(ends, O_CLOEXEC) == 0 &&
-		wire_send_packet(sandbox->socket, &(LauncherRequest){REQUEST_READER}, sizeof(LauncherRequest), (int[]){input, ends[1]}, 2);
+	gboolean started = pipe2(ends, O_CLOEXEC) == 0 &&
+	                   wire_send_packet(sandbox->socket, &(LauncherRequest){REQUEST_READER},
+	                                    sizeof(LauncherRequest), (int[]){input, ends[1]}, 2);
 	g_auto(Fd) ours = ends[0], G_GNUC_UNUSED theirs = ends[1];
 
 	if (!started)

@@ -15,7 +15,8 @@ typedef struct {
 	const char *runtime; /* NULL for the best that is installed */
 	const char *state;   /* the folder for images */
 	SandboxReader reader;
-	/* Instead of containers, run this agent as it is. Only for a machine that is thrown away after one run. */
+	/* Instead of containers, run this agent as it is. Only for a machine that is thrown away after one
+	 * run. */
 	GBytes *plain_agent;
 } SandboxOptions;
 
@@ -32,7 +33,8 @@ gboolean sandbox_drop_root(const char *user, GError **error);
 
 /* Proves on this host that steps are confined and that each limit bites. */
 gboolean sandbox_check(Sandbox *sandbox, GError **error);
-/* Starts the next container ahead of need: as `spec` says, or like the last. That one must have been freed. */
+/* Starts the next container ahead of need: as `spec` says, or like the last. That one must have been freed.
+ */
 void sandbox_warm(Sandbox *sandbox, const ContainerSpec *spec);
 /* Returns a channel to a new container's agent, which is ready. */
 int sandbox_connect(Sandbox *sandbox, const ContainerSpec *spec, GError **error);
@@ -49,11 +51,12 @@ const char *sandbox_host_image(Sandbox *sandbox);
 typedef struct {
 	enum {
 		IMAGE_FROM_CONTEXT,
-		IMAGE_FROM_NAME,            /* in the node's Podman or Docker store, or else in a registry */
+		IMAGE_FROM_NAME, /* in the node's Podman or Docker store, or else in a registry */
 		IMAGE_FROM_ARCHIVE,
 		IMAGE_FROM_NODE_OR_CONTEXT, /* built only if neither store has the name */
 	} source;
-	/* After a name or an archive, that image replaces the one which the context's Dockerfile starts from. */
+	/* After a name or an archive, that image replaces the one which the context's Dockerfile starts from.
+	 */
 	guint8 has_context;
 	/* The image's own, or empty; then those that the context's Dockerfile starts from. */
 	char names[IMAGE_MAX_NAMES][IMAGE_NAME_SIZE];
@@ -65,7 +68,8 @@ typedef struct {
 } ImageFiles;
 
 gboolean image_name_is_valid(const char *name);
-gboolean sandbox_make_image(Sandbox *sandbox, const ImageRecipe *recipe, const ImageFiles *files, GError **error);
+gboolean sandbox_make_image(Sandbox *sandbox, const ImageRecipe *recipe, const ImageFiles *files,
+                            GError **error);
 gboolean sandbox_has_image(const Sandbox *sandbox, const char *digest);
 /* `digest` is the SHA-256 of `archive`. */
 gboolean sandbox_install_image(Sandbox *sandbox, const char *digest, int archive, GError **error);

@@ -19,6 +19,8 @@
 /* The agent's own folder in the image, closed to steps. */
 #define AGENT_HOME "/.gradespool"
 #define WORK_FOLDER "/work"
+/* CodeRunner takes paths of this form out of what it shows to students. */
+#define JOBE_FOLDER "/home/jobe/runs/jobe_run"
 #define ASIDE_FOLDER "/assignment"
 #define RESULT_FD 3
 #define SERVICE_START_SECONDS 30
@@ -31,8 +33,9 @@ typedef enum {
 	FRAME_STDIN,   /* the same, as the next step's input */
 	FRAME_DROP,    /* a layer's number: delete it */
 	/*
-	 * A WireStep, then strings with a NUL each: its folder, its aside's folder, its arguments, environment and
-	 * paths to collect, and for each service its command and the command that says whether it is ready.
+	 * A WireStep, then strings with a NUL each: its folder, its aside's folder, its arguments,
+	 * environment and paths to collect, and for each service its command and the command that says
+	 * whether it is ready.
 	 */
 	FRAME_RUN,
 	FRAME_TYPE, /* bytes for the running step's terminal */
@@ -40,12 +43,12 @@ typedef enum {
 	/* From the agent. The streams come first, in the order of their descriptors. */
 	FRAME_STDOUT,
 	FRAME_STDERR,
-	FRAME_RESULT, /* or else the standard output of an awaited service */
+	FRAME_RESULT,   /* or else the standard output of an awaited service */
 	FRAME_SERVICES, /* all else that services write */
-	FRAME_FILE,   /* a WireFile and its path; the content follows the frame */
-	FRAME_END,    /* a WireOutcome */
-	FRAME_READY,  /* the agent's first word */
-	FRAME_FAILED, /* its last: a message */
+	FRAME_FILE,     /* a WireFile and its path; the content follows the frame */
+	FRAME_END,      /* a WireOutcome */
+	FRAME_READY,    /* the agent's first word */
+	FRAME_FAILED,   /* its last: a message */
 } FrameType;
 
 typedef struct {
@@ -80,7 +83,8 @@ enum {
 	STEP_NO_LINKS = 1 << 5,     /* symbolic links in writable folders are never followed */
 	/* The program starts with the right to change its ids, as a PID 1 that its children cannot signal. */
 	STEP_SUPERVISOR = 1 << 6,
-	/* The program is the container's root, with the usual rights of one. Paths to collect start from /. */
+	/* The program is the container's root, with the usual rights of one. Paths to collect start from /.
+	 */
 	STEP_ROOT = 1 << 7,
 	STEP_NETWORK = 1 << 8, /* in the container's network namespace, instead of one of its own */
 };
@@ -114,7 +118,7 @@ typedef enum {
 	END_OUTPUT_LIMIT,
 	END_STOPPED,
 	END_NOT_READY, /* code: the service that did not start */
-	END_STARVED, /* the node, not the program, ran out of processors or memory */
+	END_STARVED,   /* the node, not the program, ran out of processors or memory */
 } StepEnd;
 
 typedef struct {

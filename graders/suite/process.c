@@ -95,8 +95,8 @@ static gboolean settle_services(Process *process, GError **error)
 	container_drop(process->run->container, process->step.service_layer);
 	if (outcome->end == END_NOT_READY)
 		return node_fail(process->test->services->nodes[outcome->code % WIRE_MAX_SERVICES], error,
-		                 "this service failed, or was not ready within %d s\n%s", SERVICE_START_SECONDS,
-		                 outcome->services_log->str);
+		                 "this service failed, or was not ready within %d s\n%s",
+		                 SERVICE_START_SECONDS, outcome->services_log->str);
 	/* A server or a client may run until it is no longer needed. */
 	if (outcome->end == END_STOPPED) {
 		outcome->end = END_EXITED;
@@ -178,7 +178,8 @@ static gboolean judge_texts(const Process *process, Result *result, GError **err
 	    !compare_texts(run, test, test->errors, span_of_string(outcome->err), result, error))
 		return FALSE;
 	if (test->services && test->services->expected && result->verdict == VERDICT_PASSED &&
-	    !compare_texts(run, test, test->services->expected, span_of_string(outcome->result), result, error))
+	    !compare_texts(run, test, test->services->expected, span_of_string(outcome->result), result,
+	                   error))
 		return FALSE;
 	EACH (Expected, expected, test->writes) {
 		const File *written = files_get(outcome->files, expected->label);

@@ -211,11 +211,14 @@ static json_t *write_report(Grading *grading, const Program *program)
 	json_t *tests = json_array();
 	Points score = 0, max_score = 0;
 	gboolean shares_process = FALSE;
+	const char *unmet = NULL;
 
 	EACH (Test, test, grading->run->suite->tests) {
 		Points earned = score_of(grading, test);
 
 		json_array_append_new(tests, describe_test(test, &grading->results[test->index], earned));
+		if (!unmet && test->required && grading->results[test->index].verdict != VERDICT_PASSED)
+			unmet = test->name;
 		score += earned;
 		max_score += test->extra_credit ? 0 : test->points;
 		shares_process |= test->kind->shares_process || test->memcheck;
@@ -227,6 +230,7 @@ static json_t *write_report(Grading *grading, const Program *program)
 	g_autofree char *log = text_excerpt(program->log->str, program->log->len, MAX_BUILD_LOG);
 
 	report_set_text(build, "log", log, -1);
+	report_set_text(report, "unmet", unmet, -1);
 	json_object_set_new(report, "build", build);
 	json_object_set_new(report, "tests", tests);
 	return report;
@@ -240,6 +244,9 @@ static gboolean run_tests(Grading *grading, const Program *program, GError **err
 	EACH (Test, test, suite->order) {
 		if (!program->built)
 			grading->results[test->index].verdict = VERDICT_BUILD_FAILED;
+		else if (suite->assignment->host->only_visible && test->visibility != VISIBLE)
+			result_fail(&grading->results[test->index], VERDICT_SKIPPED,
+			            "A check runs only the visible tests.");
 		else if (!run_test(grading, test, error))
 			return FALSE;
 		if (suite->assignment->progress)

@@ -10,9 +10,12 @@ typedef struct {
 static const Field fields[] = {
 	{"name", &field_text, offsetof(ServiceKeys, name), "What messages call it."},
 	{"run", &field_text, offsetof(ServiceKeys, run), "Its shell command."},
-	{"ready", &field_text, offsetof(ServiceKeys, ready), "A TCP port that it opens, or a command that then succeeds."},
-	{"files", &field_files, offsetof(ServiceKeys, files), "Staff files for its folder, which the student cannot see."},
-	{"stdout", &field_expected, offsetof(ServiceKeys, output), "What it must print. The test lasts until it ends."},
+	{"ready", &field_text, offsetof(ServiceKeys, ready),
+         "A TCP port that it opens, or a command that then succeeds."},
+	{"files", &field_files, offsetof(ServiceKeys, files),
+         "Staff files for its folder, which the student cannot see."},
+	{"stdout", &field_expected, offsetof(ServiceKeys, output),
+         "What it must print. The test lasts until it ends."},
 	{0},
 };
 
@@ -27,12 +30,15 @@ static gboolean load_one(Suite *suite, Test *test, const Node *node, GError **er
 	if (!fields_read(node, fields, &keys, error))
 		return FALSE;
 	if (!keys.run || services->count == WIRE_MAX_SERVICES || (keys.output && services->expected))
-		return node_fail(node, error, "a test has up to %d services, each with 'run', and one of them at most with 'stdout'",
-		                 WIRE_MAX_SERVICES);
+		return node_fail(
+			node, error,
+			"a test has up to %d services, each with 'run', and one of them at most with 'stdout'",
+			WIRE_MAX_SERVICES);
 	if (keys.ready)
 		g_ascii_string_to_unsigned(keys.ready, 10, 1, G_MAXUINT16, &port, NULL);
 	services->nodes[services->count] = node;
-	services->each[services->count++] = (Service){keys.run, port ? NULL : keys.ready, {port, keys.output != NULL}};
+	services->each[services->count++] =
+		(Service){keys.run, port ? NULL : keys.ready, {port, keys.output != NULL}};
 
 	Files *files = keys.files ? value_files(suite, keys.files, error) : NULL;
 
@@ -41,8 +47,10 @@ static gboolean load_one(Suite *suite, Test *test, const Node *node, GError **er
 	if (*error || !keys.output)
 		return *error == NULL;
 	services->expected =
-		value_expected(suite, test, keys.output, suite_own(suite, g_strconcat("output to ", keys.name, NULL), g_free), error);
-	return services->expected && compare_prepare(suite, &test->compare, services->expected, keys.output, error);
+		value_expected(suite, test, keys.output,
+	                       suite_own(suite, g_strconcat("output to ", keys.name, NULL), g_free), error);
+	return services->expected &&
+	       compare_prepare(suite, &test->compare, services->expected, keys.output, error);
 }
 
 gboolean services_load(Suite *suite, Test *test, const Node *list, GError **error)

@@ -30,7 +30,8 @@ const Field suite_fields[] = {
 	{"compare", &field_compare, offsetof(SuiteKeys, compare),
          "How output is compared, unless a test differs."},
 	{"limits", &field_limits, offsetof(SuiteKeys, limits), "The limits of each test."},
-	{"services", &field_services, offsetof(SuiteKeys, services), "Staff programs beside each test that runs code."},
+	{"services", &field_services, offsetof(SuiteKeys, services),
+         "Staff programs beside each test that runs code."},
 	{"tests", &field_tests, offsetof(SuiteKeys, tests), "The tests."},
 	{"solution", &field_path, offsetof(SuiteKeys, solution),
          "The reference solution: a file or a folder."},
@@ -243,5 +244,9 @@ static void suite_free(gpointer data)
 	g_free(suite);
 }
 
-const Format format_suite = {
-	{"assignment.yaml", "assignment.yml", "assignment.json"}, {NULL}, load, suite_grade, suite_free, declared_image};
+const Format format_suite = {{"assignment.yaml", "assignment.yml", "assignment.json"},
+                             {NULL},
+                             load,
+                             suite_grade,
+                             suite_free,
+                             declared_image};

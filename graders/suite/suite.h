@@ -90,7 +90,7 @@ typedef struct {
 	const char *name, *description, *hint;
 	const char *usual_name; /* its kind's suggestion, for a test with no name */
 	Points points;
-	gboolean extra_credit;
+	gboolean extra_credit, required;
 	Visibility visibility;
 	Limits limits;
 	Files *files;

@@ -51,6 +51,8 @@ static const Field test_fields[] = {
 	{"points", &field_points, offsetof(TestKeys, points), "What each test is worth; 1 by default."},
 	{"extra_credit", &field_flag, offsetof(TestKeys, test.extra_credit),
          "Its points are not in the maximum."},
+	{"required", &field_flag, offsetof(TestKeys, test.required),
+         "A submission that fails it is no grade."},
 	{"visibility", &field_visibility, offsetof(TestKeys, test.visibility), "When students see it."},
 	{"limits", &field_limits, offsetof(TestKeys, test.limits),
          "Limits that differ from the assignment's."},
@@ -106,7 +108,8 @@ static gboolean resolve_values(Suite *suite, Test *test, const TestKeys *keys, G
 	}
 	if (test->memcheck)
 		assignment_use_packages(suite->assignment, test->memcheck->packages);
-	return (!keys->services || services_load(suite, test, keys->services, error)) && (!keys->files || (test->files = value_files(suite, keys->files, error))) &&
+	return (!keys->services || services_load(suite, test, keys->services, error)) &&
+	       (!keys->files || (test->files = value_files(suite, keys->files, error))) &&
 	       (!keys->input || (test->input = value_content(suite, keys->input, error))) &&
 	       expect(suite, test, output, "output", &test->output, error) &&
 	       expect(suite, test, keys->errors, "error output", &test->errors, error);
@@ -141,8 +144,8 @@ static void settle_limits(Test *test)
 
 gboolean test_checks_process(const Test *test)
 {
-	return (test->services && test->services->expected) || test->output || test->errors || test->writes->len || test->memcheck ||
-	       node_get(test->node, "exit");
+	return (test->services && test->services->expected) || test->output || test->errors ||
+	       test->writes->len || test->memcheck || node_get(test->node, "exit");
 }
 
 GPtrArray *entry_tables(void)
@@ -215,7 +218,8 @@ gboolean suite_add_test(Suite *suite, const Node *node, const TestSet *set, GErr
 	                          .spec = suite_own(suite, g_malloc0((*kind)->spec_size), g_free),
 	                          .limits = suite->limits,
 	                          .compare = suite->compare},
-	                 .points = 1, .services = (*kind)->takes & TAKES_PROCESS_KEYS ? suite->services : NULL};
+	                 .points = 1,
+	                 .services = (*kind)->takes & TAKES_PROCESS_KEYS ? suite->services : NULL};
 	const FieldGroup groups[] = {
 		{test_fields, &keys},
 		{(*kind)->fields, keys.test.spec},
@@ -226,6 +230,9 @@ gboolean suite_add_test(Suite *suite, const Node *node, const TestSet *set, GErr
 	if (!check_keys(node, *kind, groups, G_N_ELEMENTS(groups), error) ||
 	    !fields_read_groups(node, groups, G_N_ELEMENTS(groups), error))
 		return FALSE;
+	if (keys.test.required && keys.test.visibility != VISIBLE)
+		return node_fail(node, error,
+		                 "a required test must be visible, or students cannot tell what to fix");
 
 	Test *test = suite_own(suite, g_memdup2(&keys.test, sizeof keys.test), g_free);
 

@@ -43,6 +43,16 @@ def served_job(workload, stack, assignment):
     return job
 
 
+def jobe_job(stack):
+    spec = {"language_id": "python3", "sourcecode": f"print({(number := next(numbers))})"}
+
+    def job():
+        result = stack.request("/jobe/index.php/restapi/runs", data=json.dumps({"run_spec": spec}).encode(),
+                               headers={"X-API-Key": stack.key})
+        assert result["stdout"] == f"{number}\n", result
+    return job
+
+
 def latency_ms(job):
     time.sleep(0.1)  # for the last job's clean-up to end
     started = time.perf_counter()
@@ -86,6 +96,8 @@ def main():
             bare_ms, bare_rate, our_ms, our_rate = measure(workload, Api(stack, Path(scratch)))
             print(f"{workload.name:30}{bare_ms:6.1f} ms {bare_rate:6.1f}/s {our_ms:6.1f} ms {our_rate:6.1f}/s"
                   f"{our_rate / bare_rate:8.3f}{workload.bytegrader:12.3f}", flush=True)
+        jobe_ms = statistics.median(latency_ms(jobe_job(stack)) for _ in range(3 * ROUNDS))
+        print(f"\nA trivial Jobe run: {jobe_ms:.1f} ms, {rate([jobe_job(stack) for _ in range(200)]):.1f}/s.")
         print(f"\nIdle PSS of gradespool.fcgi and graderd, with its launchers and waiting containers: {fresh:.1f} MB "
               f"at the start, {idle_memory(stack):.1f} MB now.")
 

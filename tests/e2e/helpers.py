@@ -184,7 +184,8 @@ class Api:
         return wait_until(lambda: "result" in (job := self.job(job_id, "?wait=10", **options)) and job, "a result", 240)
 
     def grade(self, *arguments, **options):
-        return self.finished(self.submit(*arguments, **options))
+        caller = {name: options[name] for name in ("key", "user") if name in options}
+        return self.finished(self.submit(*arguments, **options), **caller)
 
     def sql(self, statement, *values, login="admin"):
         with contextlib.closing(psycopg2.connect(self.stack.database(login))) as connection:

@@ -34,7 +34,8 @@ def test_a_submission_gets_bytegraders_replies_and_a_report(api, echo):
         "assignment_id": echo, "username": api.user}
     assert re.fullmatch(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}Z", job["created_at"])
     assert job["updated_at"] > job["created_at"]
-    assert job["result"] == {"score": 100, "provisional": False, "feedback": "PASS  echoes (1/1)\n\nScore: 1/1"}
+    assert job["result"] == {"score": 100, "counts": True, "provisional": False,
+                             "feedback": "PASS  echoes (1/1)\n\nScore: 1/1"}
     assert verdicts(job["report"]) == ["passed"]
 
 
@@ -165,7 +166,7 @@ def test_wait_returns_at_its_deadline_or_with_the_result(api):
 
 
 def test_a_full_queue_refuses_and_waiters_leave_room_for_others(own_api):
-    api = own_api(api={"max_queue": 3, "threads": 4})
+    api = own_api(api={"max_queue": 3, "threads": 2, "max_waiting": 2})
     assignment = api.publish(ECHO_SUITE)
     api.stack.stop("graderd")
     jobs = [api.submit(assignment, ECHO, user=f"s{n}") for n in range(3)]

@@ -77,7 +77,7 @@ def test_each_visibility_holds_for_students(api):
         for each in ("after_due_date", "after_published", "hidden", None)]
     job = api.grade(name, relayed({"tests": tests, "visibility": "hidden", "output": "secret", "extra_data": "secret"}))
     assert not re.search("secret|printed", json.dumps(job)) and job["result"] | {"feedback": ""} == {
-        "score": 50, "provisional": True, "feedback": ""}
+        "score": 50, "counts": True, "provisional": True, "feedback": ""}
     assert api.grade(name, relayed({"score": 7, "visibility": "after_published"}))["result"]["score"] is None
     result = api.grade(name, relayed({"score": 7, "stdout_visibility": "visible", "output": "Good"}))["result"]
     assert (result["score"], result["feedback"]) == (70, "Good\n\nThe grader said:\n    printed\n\nScore: 7/10")

@@ -12,7 +12,7 @@ from stack import EXAMPLES, wait_until
 from test_gradescope import exported
 
 ANY = {"x.txt": "x"}
-HELLO = suite({"command": "hello; echo $GREETING", "stdout": {"file": "expected"}}) | {"expected": "built"}
+HELLO = suite({"command": "hello; echo $GREETING", "stdout": {"file": "expected"}}, empty_score=1) | {"expected": "built"}
 MAKE_HELLO = "printf '#!/bin/sh\\necho built' >/usr/bin/hello; chmod +x /usr/bin/hello"
 PROBE = """
 import socket

@@ -1,4 +1,5 @@
-/* Runs a sketch on a simulated Uno for 2.9 seconds, and prints how many milliseconds pin 13 stayed at each level. */
+/* Runs a sketch on a simulated Uno for 2.9 seconds, and prints how many milliseconds pin 13 stayed at each
+ * level. */
 #include <avr_ioport.h>
 #include <sim_elf.h>
 #include <stdio.h>

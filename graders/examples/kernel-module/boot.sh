@@ -6,7 +6,7 @@ cp ./*.ko /tmp/guest
 cd /tmp/guest
 cp /bin/busybox bin
 ln -s busybox bin/sh
-printf '#!/bin/sh\nmount -t proc proc /proc; mount -t devtmpfs dev /dev\n(%s) 2>&1 | cat >/dev/ttyS1\nreboot -f\n' "$1" >init
+printf '#!/bin/sh\n/bin/busybox --install -s /bin\nmount -t proc proc /proc; mount -t devtmpfs dev /dev\n(%s) 2>&1 | cat >/dev/ttyS1\nreboot -f\n' "$1" >init
 chmod +x init
 find . | cpio --quiet -o -H newc >../initrd
 exec qemu-system-x86_64 -m 128 -nodefaults -display none -no-reboot -serial file:/dev/stderr -serial file:/dev/stdout \

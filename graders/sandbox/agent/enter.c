@@ -101,7 +101,8 @@ static bool is_ready(uint32_t port, const char *command)
 
 	if (port)
 		close(fd);
-	return listens && (!*command || (waitpid(start_shell(command, STDERR_FILENO), &status, 0) > 0 && status == 0));
+	return listens &&
+	       (!*command || (waitpid(start_shell(command, STDERR_FILENO), &status, 0) > 0 && status == 0));
 }
 
 /* Starts the service, writes a byte to `ready` once it is, and ends when it does. */
@@ -111,12 +112,14 @@ static _Noreturn void keep_service(const Step *step, uint32_t index, int ready)
 	int log = step->streams[STREAM_SERVICES];
 	bool running = true;
 
-	prepare_child(step, ROLE_SERVICE, (int[]){-1, service->awaited ? step->streams[STREAM_RESULT] : log, log, -1});
+	prepare_child(step, ROLE_SERVICE,
+	              (int[]){-1, service->awaited ? step->streams[STREAM_RESULT] : log, log, -1});
 	MUST(chdir(ASIDE_FOLDER));
 
 	pid_t child = start_shell(step->service_commands[2 * index], STDOUT_FILENO);
 
-	for (int status = 0; !is_ready(service->ready_port, step->service_commands[2 * index + 1]); usleep(READY_POLL_US)) {
+	for (int status = 0; !is_ready(service->ready_port, step->service_commands[2 * index + 1]);
+	     usleep(READY_POLL_US)) {
 		/* One that ends well may have left a daemon behind. */
 		if (running && waitpid(child, &status, WNOHANG) == child)
 			running = false;
@@ -135,7 +138,8 @@ static pid_t start_service(const Step *step, uint32_t index)
 	char byte;
 
 	MUST(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ready));
-	MUST(setsockopt(ready[0], SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){SERVICE_START_SECONDS, 0}, sizeof(struct timeval)));
+	MUST(setsockopt(ready[0], SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){SERVICE_START_SECONDS, 0},
+	                sizeof(struct timeval)));
 
 	pid_t keeper = isolation_fork(step, ROLE_SERVICE);
 
@@ -186,7 +190,8 @@ void step_enter(const Step *step)
 		MUST(dup2(null, fd));
 	isolation_enter(step);
 	if (step->collect[0])
-		tell(&(News){NEWS_FOLDER}, open(step->wire.flags & STEP_ROOT ? "/" : ".", O_PATH | O_CLOEXEC));
+		tell(&(News){NEWS_FOLDER},
+		     open(step->wire.flags & STEP_ROOT ? "/" : ".", O_PATH | O_CLOEXEC));
 	for (uint32_t i = 0; i < step->wire.service_count; i++) {
 		pid_t keeper = start_service(step, i);
 

@@ -190,7 +190,8 @@ static void check_clocks(Watch *watch, uint64_t now)
 	const Limits *limits = &watch->step->wire.limits;
 	Usage usage = isolation_usage(watch->step, 0);
 	uint64_t cpu_us = usage.cpu_us - watch->before.cpu_us, elapsed = now - watch->ticked_at_us;
-	uint64_t ran = usage.cpu_us + usage.services_cpu_us - watch->last.cpu_us - watch->last.services_cpu_us;
+	uint64_t ran =
+		usage.cpu_us + usage.services_cpu_us - watch->last.cpu_us - watch->last.services_cpu_us;
 	/* A tick that comes late shows that the agent was kept waiting too. */
 	uint64_t counted = elapsed < 2 * TICK_US ? elapsed : 2 * TICK_US;
 

@@ -36,4 +36,6 @@ static gboolean build(Program *program, GError **error)
 	return builder->build(program, error);
 }
 
-const Builder builder_auto = {"auto", LANGUAGE_NONE, "main", "main.py", .build = build, .packages = "cmake make g++ python3 default-jdk-headless nodejs"};
+const Builder builder_auto = {
+	"auto",    LANGUAGE_NONE,  "main",
+	"main.py", .build = build, .packages = "cmake make g++ python3 default-jdk-headless nodejs"};

@@ -82,5 +82,7 @@ static gboolean build(Program *program, GError **error)
 	return program_run(program, command, error);
 }
 
-const Builder builder_c = {"c", LANGUAGE_C, "flags libs sources", "main.c", .build = build, .packages = "gcc libc6-dev"};
-const Builder builder_cpp = {"cpp", LANGUAGE_CPP, "flags libs sources", "main.cpp", .build = build, .packages = "g++"};
+const Builder builder_c = {"c",      LANGUAGE_C,     "flags libs sources",
+                           "main.c", .build = build, .packages = "gcc libc6-dev"};
+const Builder builder_cpp = {"cpp",      LANGUAGE_CPP,   "flags libs sources",
+                             "main.cpp", .build = build, .packages = "g++"};

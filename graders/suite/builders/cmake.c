@@ -95,5 +95,5 @@ static gboolean build(Program *program, GError **error)
 	return program_run(program, command, error);
 }
 
-const Builder builder_cmake = {"cmake",          LANGUAGE_NONE,    "flags target libs",
-                               "CMakeLists.txt", "CMakeLists.txt", build, .packages = "cmake make g++"};
+const Builder builder_cmake = {"cmake",          LANGUAGE_NONE, "flags target libs",         "CMakeLists.txt",
+                               "CMakeLists.txt", build,         .packages = "cmake make g++"};

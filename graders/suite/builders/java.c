@@ -84,4 +84,5 @@ static gboolean build(Program *program, GError **error)
 	return TRUE;
 }
 
-const Builder builder_java = {"java", LANGUAGE_JAVA, "flags libs sources main", "Main.java", .build = build, .packages = "default-jdk-headless"};
+const Builder builder_java = {"java",      LANGUAGE_JAVA,  "flags libs sources main",
+                              "Main.java", .build = build, .packages = "default-jdk-headless"};

@@ -83,4 +83,5 @@ static gboolean build(Program *program, GError **error)
 	       find_command(program, makefile, make, outcome.files);
 }
 
-const Builder builder_make = {"make", LANGUAGE_NONE, "flags target libs", "Makefile", "Makefile", build, .packages = "make g++"};
+const Builder builder_make = {"make",     LANGUAGE_NONE, "flags target libs",   "Makefile",
+                              "Makefile", build,         .packages = "make g++"};

@@ -42,4 +42,5 @@ static gboolean build(Program *program, GError **error)
 	return program_run(program, check, error);
 }
 
-const Builder builder_node = {"node", LANGUAGE_JAVASCRIPT, "flags main", "main.js", "package.json", build, .packages = "nodejs"};
+const Builder builder_node = {"node", LANGUAGE_JAVASCRIPT, "flags main", "main.js", "package.json",
+                              build,  .packages = "nodejs"};

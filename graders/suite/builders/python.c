@@ -62,4 +62,5 @@ static gboolean build(Program *program, GError **error)
 	return inspect(program, script, &outcome, error);
 }
 
-const Builder builder_python = {"python", LANGUAGE_PYTHON, "flags main", "main.py", "pyproject.toml", build, .packages = "python3"};
+const Builder builder_python = {"python",         LANGUAGE_PYTHON, "flags main",         "main.py",
+                                "pyproject.toml", build,           .packages = "python3"};

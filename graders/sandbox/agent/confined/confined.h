@@ -7,7 +7,8 @@
 typedef struct Lane Lane;
 
 void lanes_open(void);
-/* Files count against the cgroup that wrote them, so steps that keep theirs have a lane apart. Services share it. */
+/* Files count against the cgroup that wrote them, so steps that keep theirs have a lane apart. Services share
+ * it. */
 const Lane *lane_for(bool keeps_files);
 void lane_limit(bool keeps_files, const Limits *limits);
 /* Like fork, with the child in the lane and in the new namespaces that `flags` names. */

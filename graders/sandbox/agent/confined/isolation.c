@@ -27,9 +27,9 @@
 
 #define BIT(capability) (1ULL << (capability))
 #define SUPERVISOR_RIGHTS (BIT(CAP_SETUID) | BIT(CAP_SETGID))
-#define ROOT_RIGHTS \
-	(SUPERVISOR_RIGHTS | BIT(CAP_CHOWN) | BIT(CAP_DAC_OVERRIDE) | BIT(CAP_FOWNER) | BIT(CAP_FSETID) | BIT(CAP_KILL) | \
-	 BIT(CAP_NET_BIND_SERVICE))
+#define ROOT_RIGHTS                                                                                          \
+	(SUPERVISOR_RIGHTS | BIT(CAP_CHOWN) | BIT(CAP_DAC_OVERRIDE) | BIT(CAP_FOWNER) | BIT(CAP_FSETID) |    \
+	 BIT(CAP_KILL) | BIT(CAP_NET_BIND_SERVICE))
 
 static const Limits service_limits = {.memory = 1024ULL * 1024 * 1024, .processes = 256};
 static struct sock_fprog step_filter;
@@ -40,7 +40,8 @@ static struct sock_fprog filter_read(const char *path)
 	struct stat status;
 	void *code;
 
-	if (fd < 0 || fstat(fd, &status) < 0 || !(code = malloc(status.st_size)) || !wire_read(fd, code, status.st_size))
+	if (fd < 0 || fstat(fd, &status) < 0 || !(code = malloc(status.st_size)) ||
+	    !wire_read(fd, code, status.st_size))
 		die("read %s", path);
 	close(fd);
 	return (struct sock_fprog){status.st_size / sizeof(struct sock_filter), code};
@@ -125,7 +126,8 @@ Usage isolation_usage(const Step *step, uint64_t peak_memory)
 
 bool isolation_wants_to_run(const Step *step)
 {
-	return lane_wants_to_run(lane_for(keeps_files(step))) || (step->wire.service_count && lane_wants_to_run(lane_for(true)));
+	return lane_wants_to_run(lane_for(keeps_files(step))) ||
+	       (step->wire.service_count && lane_wants_to_run(lane_for(true)));
 }
 
 /* The kernel kills a namespace's processes along with its first. */
@@ -140,7 +142,8 @@ void isolation_leave(void)
 
 int isolation_open_file(int folder, const char *path)
 {
-	struct open_how how = {.flags = O_RDONLY | O_NONBLOCK | O_CLOEXEC, .resolve = RESOLVE_BENEATH | RESOLVE_NO_XDEV};
+	struct open_how how = {.flags = O_RDONLY | O_NONBLOCK | O_CLOEXEC,
+	                       .resolve = RESOLVE_BENEATH | RESOLVE_NO_XDEV};
 
 	return (int)syscall(SYS_openat2, folder, path, &how, sizeof how);
 }
@@ -177,6 +180,8 @@ void isolation_confine(const Step *step, Role role)
 
 	MUST(write(score, "1000", 4));
 	MUST(close_range(flags & STEP_RESULT ? RESULT_FD + 1 : RESULT_FD, ~0U, CLOSE_RANGE_CLOEXEC));
-	bound_capabilities(ROOT_RIGHTS, flags & STEP_ROOT ? ROOT_RIGHTS : flags & STEP_SUPERVISOR ? SUPERVISOR_RIGHTS : 0);
+	bound_capabilities(ROOT_RIGHTS, flags & STEP_ROOT         ? ROOT_RIGHTS
+	                                : flags & STEP_SUPERVISOR ? SUPERVISOR_RIGHTS
+	                                                          : 0);
 	filter_install(&step_filter);
 }

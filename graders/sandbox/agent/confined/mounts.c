@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <string.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -62,7 +61,7 @@ void mounts_prepare(const Step *step)
 	bind(SCRATCH "/shm", "/dev/shm", 0);
 	if (step->wire.aside)
 		bind(store_layer(step->wire.aside), step->aside_folder, MS_RDONLY);
-	if (strcmp(step->folder, WORK_FOLDER) != 0)
+	if (access(step->folder, F_OK) < 0)
 		MUST(mkdir(step->folder, 0755));
 	mount_layers(step, flags);
 	MUST(chdir(step->folder));
@@ -84,7 +83,8 @@ void mounts_add_proc(bool hide_other_users)
 	static const char *const masked[] = {"/proc/cmdline", "/proc/keys", "/proc/sched_debug",
 	                                     "/proc/interrupts"};
 
-	MUST(mount("proc", "/proc", "proc", HARMLESS | MS_NOEXEC, hide_other_users ? "hidepid=invisible" : ""));
+	MUST(mount("proc", "/proc", "proc", HARMLESS | MS_NOEXEC,
+	           hide_other_users ? "hidepid=invisible" : ""));
 	for (size_t i = 0; i < sizeof masked / sizeof *masked; i++)
 		if (mount("/dev/null", masked[i], NULL, MS_BIND, NULL) < 0 && errno != ENOENT)
 			die("mask %s", masked[i]);

@@ -112,7 +112,8 @@ static void measure(int proc, const char *pid, Usage *sum, uint64_t *memory)
 	wants_to_run |= field[2] == 'R';
 	for (int index = 3; index <= 17 && (field = strchr(field + 1, ' ')); index++)
 		ticks += index >= 14 ? strtoull(field, NULL, 10) : 0;
-	*(user == USER_STUDENT ? &sum->cpu_us : &sum->services_cpu_us) += ticks * 1000000 / sysconf(_SC_CLK_TCK);
+	*(user == USER_STUDENT ? &sum->cpu_us : &sum->services_cpu_us) +=
+		ticks * 1000000 / sysconf(_SC_CLK_TCK);
 }
 
 static void kill_all_of(uid_t user)
@@ -138,7 +139,8 @@ Usage isolation_usage(const Step *step, uint64_t peak_memory)
 			measure(dirfd(proc), entry->d_name, &now, &memory);
 	closedir(proc);
 	usage.cpu_us = now.cpu_us > usage.cpu_us ? now.cpu_us : usage.cpu_us;
-	usage.services_cpu_us = now.services_cpu_us > usage.services_cpu_us ? now.services_cpu_us : usage.services_cpu_us;
+	usage.services_cpu_us =
+		now.services_cpu_us > usage.services_cpu_us ? now.services_cpu_us : usage.services_cpu_us;
 	if (memory > limit || peak_memory > limit + SHARED_PAGES) {
 		usage.limit_hits = ++usage.oom_kills;
 		kill_all_of(USER_STUDENT);
@@ -194,7 +196,8 @@ void isolation_confine(const Step *step, Role role)
 {
 	const Limits *limits = &step->wire.limits;
 
-	for (int fd = role == ROLE_PROGRAM && step->wire.flags & STEP_RESULT ? RESULT_FD + 1 : RESULT_FD; fd < 64; fd++)
+	for (int fd = role == ROLE_PROGRAM && step->wire.flags & STEP_RESULT ? RESULT_FD + 1 : RESULT_FD;
+	     fd < 64; fd++)
 		fcntl(fd, F_SETFD, FD_CLOEXEC);
 	if (role == ROLE_SERVICE)
 		return;

@@ -1,0 +1,52 @@
+/* What a client can list, and the links that it can ask for. */
+#include "cgi-bin/request.h"
+
+#define DEFAULT_LINK_SECONDS "7200"
+#define MAX_LINK_SECONDS (30 * 86400)
+
+void handle_assignments(Request *request)
+{
+	reply_with_call(request, "api_assignments", NULL);
+}
+
+void handle_submissions(Request *request)
+{
+	json_auto_t *answer =
+		request_call(request, "api_submissions", TEXTS(request->arguments[0], request->username));
+	json_t *job;
+	gsize i;
+
+	json_array_foreach (json_object_get(answer, "submissions"), i, job)
+		request_make_absolute(request, job, "report_url");
+	if (answer)
+		reply_json(request, 200, answer);
+}
+
+static void reply_with_link(Request *request, const char *student)
+{
+	const char *given = request_query(request, "expires_in"),
+		   *seconds = given ? given : DEFAULT_LINK_SECONDS;
+
+	if (!g_ascii_string_to_unsigned(seconds, 10, 1, MAX_LINK_SECONDS, NULL, NULL)) {
+		reply_error(request, 400, "expires_in must be from 1 to %d seconds", MAX_LINK_SECONDS);
+		return;
+	}
+
+	json_auto_t *link =
+		request_call(request, "api_link_create", TEXTS(request->arguments[0], student, seconds));
+
+	if (link) {
+		request_make_absolute(request, link, "url");
+		reply_json(request, 200, link);
+	}
+}
+
+void handle_upload_link(Request *request)
+{
+	reply_with_link(request, request->username);
+}
+
+void handle_overview_link(Request *request)
+{
+	reply_with_link(request, NULL);
+}

@@ -1,0 +1,18 @@
+/* Pages. Every text that is not ours goes through `html`, which escapes it. */
+#pragma once
+
+#include "cgi-bin/request.h"
+#include "graders/report/report.h"
+
+/* Like printf, with each argument escaped for text and for quoted attributes. */
+void html(GString *page, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* `is_live` has the page fetch itself again until it no longer is. */
+GString *page_begin(const char *title, gboolean is_live);
+/* Takes `page`. */
+void page_send(Request *request, int status, GString *page);
+void page_error(Request *request, int status, const char *message);
+
+/* A time of RFC 3339, to the minute. */
+void html_time(GString *page, const char *moment);
+double number_in(const json_t *object, const char *key);

@@ -1,0 +1,74 @@
+/* The staff's page of one assignment. */
+#include "cgi-bin/pages/html.h"
+
+static void add_bar(GString *page, const char *label, double count, double students)
+{
+	html(page,
+	     "<tr><th scope=\"row\">%s<td class=\"bar\"><progress aria-hidden=\"true\" value=\"%.0f\" max=\"%.0f\"></progress><td>%.0f",
+	     label, count, students, count);
+}
+
+static void add_scores(GString *page, const json_t *overview)
+{
+	double students = number_in(overview, "students");
+	const json_t *failed = json_object_get(overview, "failed_tests"), *each;
+	gsize i;
+
+	html(page,
+	     "<h2>Scores</h2><p>The latest grades of %.0f student%s, with all tests counted. The median is %.4g%%.</p><table>",
+	     students, students == 1 ? "" : "s", number_in(overview, "median"));
+	json_array_foreach (json_object_get(overview, "histogram"), i, each) {
+		g_autofree char *band = g_strdup_printf("%zu–%zu%%", 10 * i, i == 9 ? 100 : 10 * i + 9);
+
+		add_bar(page, band, json_number_value(each), students);
+	}
+	g_string_append(page, "</table><h2>Tests most often failed</h2>");
+	g_string_append(page, json_array_size(failed) ? "<table>" : "<p>None.</p>");
+	json_array_foreach (failed, i, each)
+		add_bar(page, report_text(each, "name") ? report_text(each, "name") : "",
+		        number_in(each, "students"), students);
+	g_string_append(page, json_array_size(failed) ? "</table>" : "");
+}
+
+static void add_faults(GString *page, const json_t *faults)
+{
+	const json_t *fault;
+	gsize i;
+
+	g_string_append(page,
+	                json_array_size(faults) ? "<h2>Latest faults</h2>" : "<h2>Faults</h2><p>None.</p>");
+	json_array_foreach (faults, i, fault) {
+		html(page,
+		     "<details class=\"test\"><summary class=\"heading\"><b class=\"failed\">%s</b><span class=\"name\">%s, job %s</span>",
+		     report_text(fault, "fault"), report_text(fault, "username"),
+		     report_text(fault, "job_id"));
+		html_time(page, report_text(fault, "received_at"));
+		html(page, "</summary><pre>\n%s</pre></details>",
+		     report_text(fault, "log") ? report_text(fault, "log") : "");
+	}
+}
+
+void handle_overview_page(Request *request)
+{
+	json_auto_t *overview =
+		request_call(request, "api_assignment_overview", TEXTS(request->arguments[0]));
+	const json_t *queue = json_object_get(overview, "queue");
+
+	if (!overview)
+		return;
+
+	GString *page = page_begin(request->arguments[0], FALSE);
+
+	html(page, "<h1>%s</h1><p class=\"about\">%s</p>", request->arguments[0],
+	     report_text(overview, "description"));
+	if (number_in(overview, "students") > 0)
+		add_scores(page, overview);
+	else
+		g_string_append(page, "<p>Nobody has a grade yet.</p>");
+	add_faults(page, json_object_get(overview, "faults"));
+	html(page,
+	     "<h2>Queue</h2><p>Of this assignment: %.0f. In all: %.0f waiting and %.0f running, on %.0f workers.</p>",
+	     number_in(queue, "own"), number_in(queue, "queue_length"), number_in(queue, "active_jobs"),
+	     number_in(queue, "max_concurrent"));
+	page_send(request, 200, page);
+}

@@ -1,0 +1,147 @@
+/* The page of one job. */
+#include "cgi-bin/pages/html.h"
+
+#include <string.h>
+
+/* The first few failures are open, so that a long report can still be taken in. */
+#define MOST_OPEN 5
+
+static void add_diff(GString *page, const char *text)
+{
+	g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+
+	for (char **line = lines; *line && (**line || line[1]); line++) {
+		if (**line == '-')
+			html(page, "<del>%s</del>\n", *line);
+		else if (**line == '+')
+			html(page, "<ins>%s</ins>\n", *line);
+		else
+			html(page, "%s\n", *line);
+	}
+}
+
+static void add_findings(GString *page, const json_t *test)
+{
+	const json_t *detail;
+	gsize i;
+
+	if (report_text(test, "description"))
+		html(page, "<p class=\"about\">%s</p>", report_text(test, "description"));
+	if (report_text(test, "message"))
+		html(page, "<p class=\"message\">%s</p>", report_text(test, "message"));
+	json_array_foreach (json_object_get(test, "details"), i, detail) {
+		const char *text = report_text(detail, "text");
+
+		/* A newline right after the tag is no part of the text. */
+		html(page, "<h3>%s</h3><pre>\n", report_text(detail, "label"));
+		if (report_says(detail, "format", "diff"))
+			add_diff(page, text ? text : "");
+		else
+			html(page, "%s", text ? text : "");
+		g_string_append(page, "</pre>");
+	}
+	if (report_text(test, "hint"))
+		html(page, "<p class=\"notice\"><b>Hint:</b> %s</p>", report_text(test, "hint"));
+}
+
+static void add_test(GString *page, const json_t *test, guint *opened)
+{
+	gboolean passed = report_says(test, "verdict", "passed"),
+		 skipped = report_says(test, "verdict", "skipped");
+	g_autofree char *verdict = g_strdelimit(g_strdup(report_text(test, "verdict")), "_", ' ');
+	g_autoptr(GString) findings = g_string_new(NULL);
+
+	add_findings(findings, test);
+	if (findings->len)
+		html(page, "<details class=\"test\"%s><summary class=\"heading\">",
+		     !passed && ++*opened <= MOST_OPEN ? " open" : "");
+	else
+		g_string_append(page, "<div class=\"test\"><div class=\"heading\">");
+	html(page, "<b class=\"%s\">%s</b><span class=\"name\">%s%s%s</span><span>%.10g/%.10g</span>",
+	     passed    ? "passed"
+	     : skipped ? "skipped"
+	               : "failed",
+	     passed    ? "Passed"
+	     : skipped ? "Skipped"
+	               : "Failed",
+	     report_text(test, "name") ? report_text(test, "name") : "", passed || skipped ? "" : ": ",
+	     passed || skipped ? "" : verdict, number_in(test, "score"), number_in(test, "max_score"));
+	if (findings->len)
+		g_string_append_printf(page, "</summary>%s</details>", findings->str);
+	else
+		g_string_append(page, "</div></div>");
+}
+
+static void add_section(GString *page, const char *title, const char *text)
+{
+	if (text)
+		html(page, "<h2>%s</h2><pre>\n%s</pre>", title, text);
+}
+
+static void add_report(GString *page, const json_t *report)
+{
+	const json_t *build = json_object_get(report, "build"), *tests = json_object_get(report, "tests"),
+		     *test;
+	gboolean build_failed = json_is_false(json_object_get(build, "ok"));
+	double score = number_in(report, "score"), most = number_in(report, "max_score");
+	g_autofree char *remarks = report_remarks(report);
+	guint opened = 0;
+	gsize i;
+
+	if (most > 0)
+		html(page,
+		     "<p class=\"score\">%.10g/%.10g <small>%.4g%%</small></p><progress aria-label=\"Score\" value=\"%f\" max=\"%f\"></progress>",
+		     score, most, 100 * score / most, MAX(score, 0), most);
+	if (report_text(report, "error"))
+		html(page, "<p class=\"notice\">%s</p>", report_text(report, "error"));
+	if (*remarks)
+		html(page, "<p class=\"notice\">%s</p>", g_strchomp(remarks));
+	add_section(page, "The build failed", build_failed ? report_text(build, "log") : NULL);
+	add_section(page, "Feedback", report_text(report, "feedback"));
+	if (json_array_size(tests))
+		g_string_append(page, "<h2>Tests</h2>");
+	json_array_foreach (tests, i, test)
+		add_test(page, test, &opened);
+	add_section(page, "The build said", build_failed ? NULL : report_text(build, "log"));
+	add_section(page, "The grader said", report_text(report, "log"));
+}
+
+static void add_progress(GString *page, const json_t *job)
+{
+	const json_t *progress = json_object_get(job, "progress");
+
+	if (report_says(job, "status", "queued"))
+		html(page, "<p role=\"status\">Waiting: number %.0f in the queue.</p>",
+		     number_in(job, "queue_position"));
+	else if (progress)
+		html(page, "<p role=\"status\">Grading: %.0f of %.0f tests done.</p>",
+		     number_in(progress, "done"), number_in(progress, "total"));
+	else
+		g_string_append(page, "<p role=\"status\">Grading has begun.</p>");
+	if (progress)
+		html(page, "<progress aria-label=\"Tests done\" value=\"%.0f\" max=\"%.0f\"></progress>",
+		     number_in(progress, "done"), number_in(progress, "total"));
+	else
+		g_string_append(page, "<progress aria-label=\"Working\"></progress>");
+}
+
+void handle_report_page(Request *request)
+{
+	json_auto_t *answer = status_await(request);
+	const json_t *job = json_object_get(answer, "job"), *report = json_object_get(job, "report");
+
+	if (!answer)
+		return;
+
+	GString *page = page_begin(report_text(job, "assignment_id"), !report);
+
+	html(page, "<h1>%s</h1><p class=\"about\">%s sent %s on ", report_text(job, "assignment_id"),
+	     report_text(job, "username"), report_text(job, "filename"));
+	html_time(page, report_text(job, "created_at"));
+	g_string_append(page, "</p>");
+	if (report)
+		add_report(page, report);
+	else
+		add_progress(page, job);
+	page_send(request, 200, page);
+}

@@ -1,0 +1,67 @@
+#include "cgi-bin/request.h"
+#include "graders/report/report.h"
+
+#include <sys/random.h>
+
+const char *request_variable(const Request *request, const char *name)
+{
+	const char *value = FCGX_GetParam(name, request->variables);
+
+	return value && *value ? value : NULL;
+}
+
+const char *request_query(const Request *request, const char *name)
+{
+	const char *value = g_hash_table_lookup(request->query, name);
+
+	return value && *value ? value : NULL;
+}
+
+const char *request_address(const Request *request)
+{
+	const char *address = request_variable(request, "REMOTE_ADDR");
+
+	return address && g_str_is_ascii(address) ? address : NULL;
+}
+
+void request_make_absolute(const Request *request, json_t *object, const char *key)
+{
+	const char *host = request_variable(request, "HTTP_HOST"), *path = report_text(object, key);
+	const char *public_url = request->settings->public_url;
+
+	if (path && public_url)
+		json_object_set_new(
+			object, key,
+			json_sprintf("%s%s", public_url, path + g_str_has_suffix(public_url, "/")));
+	else if (path && host && g_str_is_ascii(host))
+		json_object_set_new(object, key,
+		                    json_sprintf("http%s://%s%s",
+		                                 request_variable(request, "HTTPS") ? "s" : "", host, path));
+}
+
+static json_t *call(const Request *request, const char *function, const Texts *texts, GError **error)
+{
+	g_autoptr(Pooled) spool = pool_take();
+
+	return spool_api_call(spool, function, request->key, texts, error);
+}
+
+json_t *request_call(Request *request, const char *function, const Texts *texts)
+{
+	g_autoptr(GError) error = NULL;
+
+	return reply_unless_accepted(request, call(request, function, texts, &error), &error);
+}
+
+char *new_job_id(void)
+{
+	guchar bits[16];
+
+	if (getentropy(bits, sizeof bits) < 0)
+		g_error("the kernel gave no random bytes");
+
+	char *id = g_strdelimit(g_strdelimit(g_base64_encode(bits, sizeof bits), "+", '-'), "/", '_');
+
+	id[22] = '\0';
+	return id;
+}

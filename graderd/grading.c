@@ -1,0 +1,146 @@
+/* A worker for submissions and versions: claim, grade or prepare, record. */
+#include "graderd/worker.h"
+
+#define RETRY_MS 250
+/* How long a worker that was told to stop keeps trying to record its last result. */
+#define LAST_RECORD_US (60 * G_TIME_SPAN_SECOND)
+
+static void grade(const Assignment *assignment, const Claim *claim, const GError *error, ClaimEnd *end)
+{
+	json_auto_t *report =
+		assignment ? assignment_grade(assignment, &(Upload){claim->filename, claim->upload})
+			   : report_from_error(error);
+
+	if (report_says(report, "fault", "service"))
+		end->cause = g_strdup(report_text(report, "log"));
+	else
+		end->report = report_dump(report);
+}
+
+static void prepare(const Assignment *assignment, GString *log, GError **error, ClaimEnd *end)
+{
+	if (assignment && assignment_check(assignment, log, error))
+		end->prepared = assignment_pack_prepared(assignment, error);
+	if (*error && fault_of(*error) == FAULT_SERVICE)
+		end->cause = text_printable((*error)->message, -1);
+	else
+		end->log = text_printable(g_string_append(log, *error ? (*error)->message : "")->str, -1);
+}
+
+static gboolean has_network(const Worker *worker, const char *course)
+{
+	const Node *courses = worker->settings->networked_courses;
+
+	for (guint i = 0; i < node_count(courses); i++)
+		if (g_strcmp0(node_at(courses, i)->text, course) == 0)
+			return TRUE;
+	return FALSE;
+}
+
+static void work(Worker *worker, const Claim *claim, const StoredVersion *stored, ClaimEnd *end)
+{
+	g_autoptr(GError) error = NULL;
+	g_autoptr(GString) log = g_string_new(NULL);
+	AssignmentSource source = {stored->bundle, stored->options, stored->prepared,
+	                           has_network(worker, stored->course)};
+
+	worker->claim = claim;
+	worker->host.log = log;
+	worker->host.only_visible = FALSE;
+
+	g_autoptr(Assignment) opened =
+		stored->bundle ? assignment_open(worker->sandbox, &worker->host, &source, &error) : NULL;
+
+	worker->host.log = NULL;
+	if (!claim->job_id) {
+		prepare(opened, log, &error, end);
+		worker->next_prune_at = 0;
+		return;
+	}
+	worker->host.only_visible = g_str_equal(claim->mode, "check");
+	if (opened) {
+		opened->progress = heartbeat_note_progress;
+		cache_add(claim->version, g_steal_pointer(&opened),
+		          g_bytes_get_size(stored->bundle) + g_bytes_get_size(stored->prepared));
+	}
+	grade(cache_find(claim->version), claim, error, end);
+}
+
+/* A database that is away is waited for: the claim may well be good when it is back. */
+static gboolean should_retry(Worker *worker, GError **error, gint64 *give_up_at)
+{
+	gboolean passing = (*error)->code == SPOOL_UNREACHABLE;
+
+	worker_complain(worker, *error);
+	g_clear_error(error);
+	if (!*give_up_at && worker_told_to_stop(worker, 0))
+		*give_up_at = g_get_monotonic_time() + LAST_RECORD_US;
+	g_usleep(RETRY_MS * G_TIME_SPAN_MILLISECOND);
+	return passing && (!*give_up_at || g_get_monotonic_time() < *give_up_at);
+}
+
+/* Returns whether the sandbox gave cause for doubt. */
+static gboolean serve_claim(Worker *worker, const Claim *claim)
+{
+	const char *subject = claim->job_id ? claim->job_id : claim->version;
+	g_auto(StoredVersion) stored = {0};
+	g_auto(ClaimEnd) end = {0};
+	g_autoptr(GError) error = NULL;
+	gint64 give_up_at = 0;
+	gboolean held;
+
+	while (!cache_find(claim->version) &&
+	       !spool_version_fetch(worker->spool, claim->version, &stored, &error))
+		if (!should_retry(worker, &error, &give_up_at))
+			return FALSE;
+	heartbeat_note_progress(0, 0);
+	heartbeat_resume(worker->heartbeat);
+	work(worker, claim, &stored, &end);
+	sandbox_warm(worker->sandbox, NULL);
+	heartbeat_pause(worker->heartbeat);
+	if (end.cause)
+		say("%s %s is given back: %s", claim->job_id ? "job" : "version", subject, end.cause);
+	while (!spool_claim_end(worker->spool, &worker->name, claim, &end, &held, &error))
+		if (!should_retry(worker, &error, &give_up_at))
+			return FALSE;
+	if (!held)
+		say("the claim on %s %s had ended, so its outcome is dropped",
+		    claim->job_id ? "job" : "version", subject);
+	return end.cause != NULL;
+}
+
+/* A worker never claims without a sandbox that works: it would only use up the retries of one job after
+ * another. */
+static void await_sandbox(Worker *worker)
+{
+	g_autoptr(GError) error = NULL;
+
+	for (int pause_ms = 1000; !sandbox_check(worker->sandbox, &error);
+	     pause_ms = MIN(2 * pause_ms, 60000)) {
+		say("not claiming: %s", error->message);
+		g_clear_error(&error);
+		if (worker_told_to_stop(worker, pause_ms))
+			return;
+	}
+}
+
+gboolean serve_submissions(Worker *worker, GError **error)
+{
+	g_auto(Claim) claim = {0};
+
+	if (!worker->heartbeat) {
+		worker->heartbeat = heartbeat_start(worker->spool, &worker->name, worker->settings->lease_ms);
+		worker->host = host_of_worker(worker);
+		sandbox_warm(worker->sandbox, NULL);
+	}
+	if (!spool_claim_take(worker->spool, &worker->name, &claim, error))
+		return FALSE;
+	if (claim.entry && serve_claim(worker, &claim))
+		await_sandbox(worker);
+	if (!claim.entry && g_get_monotonic_time() >= worker->next_prune_at) {
+		worker->next_prune_at = g_get_monotonic_time() + G_TIME_SPAN_HOUR;
+		spool_prune(worker->spool, NULL);
+		sandbox_prune_images(worker->sandbox);
+	}
+	return claim.entry != NULL;
+}

@@ -1,0 +1,61 @@
+/* A worker for the Jobe protocol, whose runs neither wait behind submissions nor hold them up. */
+#include "graders/jobe/jobe.h"
+#include "graderd/worker.h"
+
+static gboolean fetch_files(Worker *worker, const JobeClaim *claim, const json_t *spec, Files *files,
+                            GError **error)
+{
+	const json_t *pair;
+	gsize i;
+
+	json_array_foreach (json_object_get(spec, "file_list"), i, pair) {
+		g_autoptr(GBytes) content = NULL;
+
+		if (!spool_jobe_file(worker->spool, claim->course, json_string_value(json_array_get(pair, 0)),
+		                     &content, error))
+			return FALSE;
+		if (content)
+			files_add(files, json_string_value(json_array_get(pair, 1)), MODE_FILE, content);
+	}
+	return TRUE;
+}
+
+static gboolean announce_languages(Worker *worker, GError **error)
+{
+	static char *versions;
+
+	if (!versions) {
+		json_auto_t *found = jobe_probe_languages(worker->sandbox, error);
+
+		versions = found ? report_dump(found) : NULL;
+	}
+	return versions && spool_jobe_languages(worker->spool, versions, error);
+}
+
+gboolean serve_jobe(Worker *worker, GError **error)
+{
+	g_auto(JobeClaim) claim = {0};
+
+	if (worker->is_first && g_get_monotonic_time() >= worker->next_prune_at) {
+		if (!announce_languages(worker, error))
+			return FALSE;
+		worker->next_prune_at = g_get_monotonic_time() + G_TIME_SPAN_HOUR;
+	}
+	if (!spool_jobe_claim(worker->spool, &worker->name, &claim, error) || !claim.id)
+		return FALSE;
+
+	gsize size;
+	const char *text = bytes_text(claim.spec, &size);
+	json_auto_t *spec = json_loadb(text, size, JSON_ALLOW_NUL, NULL);
+	g_autoptr(Files) files = files_new();
+
+	if (!fetch_files(worker, &claim, spec, files, error))
+		return FALSE;
+
+	json_auto_t *result = jobe_run(worker->sandbox, spec, files);
+	g_autofree char *answer = report_dump(result);
+
+	/* Only from the first run on: a site that has no Moodle keeps no container waiting for it. */
+	sandbox_warm(worker->sandbox, NULL);
+	return spool_jobe_record(worker->spool, &worker->name, claim.id, answer, error);
+}

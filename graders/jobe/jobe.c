@@ -1,0 +1,266 @@
+#include "graders/jobe/jobe.h"
+
+#include "graders/report/report.h"
+#include "graders/suite/source.h"
+
+#include <signal.h>
+#include <string.h>
+
+#define OVERLOAD_TEST "!** TESTING OVERLOAD EXCEPTION **!"
+#define MAX_MEMORY (2 * GIB)
+#define MAX_DISK_MB 1024
+#define MAX_STREAM_MB 16
+#define MAX_PROCESSES 1024
+
+enum {
+	COMPILE_ERROR = 11,
+	RUNTIME_ERROR,
+	TIME_LIMIT,
+	SUCCESS = 15,
+	MEMORY_LIMIT = 17,
+	INTERNAL_ERROR = 20,
+	OVERLOAD
+};
+
+typedef struct {
+	const JobeLanguage *language;
+	const json_t *parameters;
+	char *file, *main_class;
+	Container *container;
+	Layer layer;
+} Job;
+
+json_t *jobe_probe_languages(Sandbox *sandbox, GError **error)
+{
+	static const Limits limits = {20000, 40000, GIB, 256, MIB, MIB};
+	g_autoptr(Container) container = container_new(sandbox, &(ContainerSpec){0}, NULL);
+	g_autoptr(GRegex) number = g_regex_new("\\d+(\\.\\d+)+", G_REGEX_RAW, 0, NULL);
+	json_auto_t *versions = json_object();
+
+	for (const JobeLanguage *language = jobe_languages; language->name; language++) {
+		Step step = {.arguments = (const char *[]){"sh", "-c", language->version, NULL},
+		             .flags = STEP_MERGE_OUTPUT,
+		             .limits = limits};
+		g_auto(Outcome) outcome = {0};
+		g_autoptr(GMatchInfo) match = NULL;
+
+		if (!container_run(container, &step, &outcome, error))
+			return NULL;
+		if (outcome_succeeded(&outcome) && g_regex_match(number, outcome.out->str, 0, &match)) {
+			g_autofree char *version = g_match_info_fetch(match, 0);
+
+			json_object_set_new(versions, language->name, json_string(version));
+		}
+	}
+	return g_steal_pointer(&versions);
+}
+
+/* What is no number gets the default. */
+static double parameter(const Job *job, const char *name, double otherwise)
+{
+	const json_t *value = json_object_get(job->parameters, name);
+	const char *text = json_string_value(value);
+	char *rest = NULL;
+	double number = text ? g_ascii_strtod(text, &rest) : json_number_value(value);
+
+	return (text ? rest > text && !*rest : json_is_number(value)) && number > -1e9 && number < 1e9
+	               ? number
+	               : otherwise;
+}
+
+/* Clients rely on a shell reading these words. They only ever reach one inside the container. */
+static void add_words(GString *script, const Job *job, const char *name)
+{
+	const json_t *given = json_object_get(job->parameters, name), *word;
+	const char *usual = g_str_equal(name, "compileargs")       ? job->language->compile_arguments
+	                    : g_str_equal(name, "interpreterargs") ? job->language->interpreter_arguments
+	                                                           : NULL;
+	gsize i;
+
+	if (!json_is_array(given))
+		g_string_append(script, json_is_string(given) ? json_string_value(given)
+		                        : usual               ? usual
+		                                              : "");
+	json_array_foreach (given, i, word) {
+		g_autofree char *number = json_is_number(word) ? report_dump(word) : NULL;
+
+		g_string_append_printf(script, " %s",
+		                       number                 ? number
+		                       : json_is_string(word) ? json_string_value(word)
+		                                              : "");
+	}
+}
+
+static void add_command(GString *script, const Job *job, const char *template)
+{
+	for (const char *at = template; *at; at++) {
+		g_autofree char *name =
+			*at == '{' && g_ascii_isalpha(at[1]) ? g_strndup(at + 1, strcspn(at + 1, "}")) : NULL;
+
+		if (name)
+			add_words(script, job, name);
+		else
+			g_string_append_c(script, *at);
+		at += name ? strlen(name) + 1 : 0;
+	}
+}
+
+/* Compiling gets at least what a compiler needs. */
+static gboolean run_step(const Job *job, gboolean compiling, GBytes *input, Outcome *outcome, GError **error)
+{
+	gboolean is_java = g_str_equal(job->language->name, "java");
+	double seconds = MAX(parameter(job, "cputime", 5), compiling ? 2 + 8 * is_java : 0.001);
+	double memory_mb = is_java ? 0
+	                           : parameter(job, "memorylimit",
+	                                       job->language->memory_mb ? job->language->memory_mb : 400);
+	double disk_mb = parameter(job, "disklimit", 20),
+	       processes = MAX(parameter(job, "numprocs", 30), is_java     ? 256
+	                                                       : compiling ? 8
+	                                                                   : 1);
+	g_autoptr(GString) script = g_string_new(NULL);
+
+	disk_mb = disk_mb < 0 ? MAX_DISK_MB : CLAMP(disk_mb, compiling ? 20 : 0, MAX_DISK_MB);
+	/* The protocol's limit is on address space, where malloc sees it. */
+	if (memory_mb > 0)
+		g_string_append_printf(script, "ulimit -v %.0f; ",
+		                       1000 * MAX(memory_mb, compiling ? 1000 : 1));
+	g_string_append_printf(script, "ulimit -f %.0f; %s", 2048 * disk_mb, compiling ? "" : "exec ");
+	add_command(script, job, compiling ? job->language->compile : job->language->run);
+
+	Step step = {
+		.arguments =
+			(const char *[]){"sh", "-c", script->str, "sh", job->file, job->main_class, NULL},
+		.folder = JOBE_FOLDER,
+		.layers = {job->layer},
+		.flags = STEP_KEEP,
+		/* Output past the limit is dropped, and the program runs on. */
+		.limits = {(guint64)(seconds * 1000), (guint64)(seconds * 2000), MAX_MEMORY,
+	                   (guint64)MIN(processes, MAX_PROCESSES) + 1, G_MAXINT64,
+	                   (guint64)(4 * disk_mb + 16) * MIB},
+		.keep = (gsize)(CLAMP(parameter(job, "streamsize", 2), 0.001, MAX_STREAM_MB) * 1000000),
+		.input = input,
+	};
+
+	return container_run(job->container, &step, outcome, error);
+}
+
+/* Text that is not UTF-8 has all its other bytes spelt out. */
+static json_t *stream_text(const GString *stream)
+{
+	json_t *valid = json_stringn(stream->str, stream->len);
+	g_autoptr(GString) spelt = valid ? NULL : g_string_sized_new(stream->len);
+
+	for (gsize i = 0; !valid && i < stream->len; i++) {
+		guchar c = stream->str[i];
+
+		if (c > 0x7e || (c < ' ' && c != '\n' && c != '\r' && c != '\t'))
+			g_string_append_printf(spelt, "\\x%02x", c);
+		else
+			g_string_append_c(spelt, (char)c);
+	}
+	return valid ? valid : json_stringn(spelt->str, spelt->len);
+}
+
+static json_t *result_of(int outcome)
+{
+	return json_pack("{s:n, s:i, s:s, s:s, s:s}", "run_id", "outcome", outcome, "cmpinfo", "", "stdout",
+	                 "", "stderr", "");
+}
+
+/* The exit status does not count. Anything on standard error does, so nothing of ours goes there needlessly.
+ */
+static json_t *judge_run(const Job *job, Outcome *outcome)
+{
+	gboolean timed_out = outcome->end == END_CPU_LIMIT || outcome->end == END_WALL_LIMIT;
+	gboolean signalled = outcome->end == END_SIGNALLED;
+
+	if (g_str_equal(job->language->name, "java"))
+		g_string_replace(outcome->err, "\n\t", "\n        ", 0);
+	if (g_str_equal(job->language->name, "octave"))
+		g_string_replace(outcome->err,
+		                 "error: ignoring const execution_exception& while preparing to exit\n", "",
+		                 0);
+	if (timed_out || outcome->end == END_MEMORY_LIMIT || (signalled && outcome->code == SIGSEGV))
+		g_string_truncate(outcome->err, 0);
+	else if (signalled)
+		g_string_append_printf(outcome->err, "warning: command terminated with signal %d\n",
+		                       outcome->code);
+
+	json_t *result = result_of(timed_out                          ? TIME_LIMIT
+	                           : outcome->end == END_MEMORY_LIMIT ? MEMORY_LIMIT
+	                           : signalled || outcome->err->len   ? RUNTIME_ERROR
+	                                                              : SUCCESS);
+
+	json_object_set_new(result, "stdout", stream_text(outcome->out));
+	json_object_set_new(result, "stderr", stream_text(outcome->err));
+	return result;
+}
+
+static json_t *compile_and_run(const Job *job, GBytes *input, GError **error)
+{
+	g_auto(Outcome) outcome = {0};
+
+	if (job->language->compile && !run_step(job, TRUE, NULL, &outcome, error))
+		return NULL;
+	if (outcome.end != END_EXITED)
+		g_string_append(outcome.err, "The compiler ran out of time or memory.\n");
+	if (outcome.err && outcome.err->len) {
+		json_t *result = result_of(COMPILE_ERROR);
+
+		json_object_set_new(result, "cmpinfo", stream_text(outcome.err));
+		return result;
+	}
+	return run_step(job, FALSE, input, &outcome, error) ? judge_run(job, &outcome) : NULL;
+}
+
+static char *choose_file(const JobeLanguage *language, const char *given, GBytes *code)
+{
+	if (given && *given && !g_str_equal(given, "prog.java"))
+		return g_strdup(given);
+	if (!g_str_equal(language->name, "java"))
+		return g_strdup(language->default_file);
+
+	g_autoptr(Source) source = source_read_text(code, LANGUAGE_JAVA);
+	g_autofree char *name = java_class_of(&(File){(char *)language->default_file}, source,
+	                                      source_find(source, FACT_FUNCTION, "main"));
+
+	return g_strconcat(strrchr(name, '.') ? strrchr(name, '.') + 1 : name, ".java", NULL);
+}
+
+static GBytes *bytes_at(const json_t *object, const char *key)
+{
+	const json_t *text = json_object_get(object, key);
+
+	return g_bytes_new(json_string_value(text), json_string_length(text));
+}
+
+json_t *jobe_run(Sandbox *sandbox, const json_t *spec, Files *files)
+{
+	const JobeLanguage *language = jobe_languages;
+	const json_t *parameters = json_object_get(spec, "parameters");
+	g_autoptr(GError) error = NULL;
+
+	while (language->name && !report_says(spec, "language_id", language->name))
+		language++;
+	if (!language->name || report_says(spec, "sourcecode", OVERLOAD_TEST))
+		return result_of(language->name ? OVERLOAD : INTERNAL_ERROR);
+
+	g_autoptr(GBytes) code = bytes_at(spec, "sourcecode"), input = bytes_at(spec, "input");
+	g_autoptr(Container) container =
+		container_new(sandbox, &(ContainerSpec){0}, (const char *[]){"MPLCONFIGDIR=/tmp", NULL});
+	g_autofree char *file = choose_file(language, report_text(spec, "sourcefilename"), code);
+	const char *named_class = report_text(parameters, "main_class");
+	g_autofree char *main_class =
+		named_class ? g_strdup(named_class) : g_strndup(file, strcspn(file, "."));
+	Job job = {language, parameters, file, main_class, container};
+
+	files_add(files, file, MODE_FILE, code);
+
+	json_t *result = (job.layer = container_put(container, files, NULL, &error))
+	                         ? compile_and_run(&job, input, &error)
+	                         : NULL;
+
+	if (!result)
+		say("a Jobe run failed: %s", error->message);
+	return result ? result : result_of(INTERNAL_ERROR);
+}

@@ -1,0 +1,121 @@
+-- Runs of the Jobe protocol. Their caller waits for the answer, so they are never retried, never wait for the
+-- disk and are soon forgotten. They have a queue and workers of their own.
+
+CREATE TABLE jobe_languages (
+    name text PRIMARY KEY,
+    version text NOT NULL
+);
+
+CREATE TABLE jobe_files (
+    course_id integer NOT NULL REFERENCES courses,
+    id text NOT NULL,
+    content bytea NOT NULL,
+    stored_at timestamptz NOT NULL DEFAULT now(),
+    PRIMARY KEY (course_id, id)
+);
+
+CREATE UNLOGGED TABLE jobe_runs (
+    id text COLLATE "C" PRIMARY KEY,
+    course_id integer NOT NULL,
+    spec bytea NOT NULL,  -- JSON, which may hold what jsonb cannot
+    created_at timestamptz NOT NULL DEFAULT now(),
+    worker_id uuid,
+    result text
+) WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 500);
+CREATE INDEX jobe_runs_open ON jobe_runs (created_at) WHERE result IS NULL;
+CREATE INDEX jobe_runs_by_age ON jobe_runs (created_at);
+
+CREATE FUNCTION api_jobe_languages(key_sha256 bytea) RETURNS jsonb
+LANGUAGE sql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
+    SELECT CASE WHEN (key_find(key_sha256)).id IS NULL THEN refusal('key')
+                ELSE (SELECT coalesce(jsonb_agg(jsonb_build_array(name, version) ORDER BY name), '[]') FROM jobe_languages) END
+$$;
+
+-- With no content, it only says whether the file is there.
+CREATE FUNCTION api_jobe_file(key_sha256 bytea, file_id text, bytes bytea) RETURNS jsonb
+LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
+DECLARE
+    key api_keys := key_find(key_sha256);
+BEGIN
+    IF key.id IS NULL THEN
+        RETURN refusal('key');
+    END IF;
+    IF bytes IS NOT NULL THEN
+        INSERT INTO jobe_files VALUES (key.course_id, file_id, bytes)
+        ON CONFLICT (course_id, id) DO UPDATE SET content = bytes, stored_at = now();
+    END IF;
+    RETURN to_jsonb(ARRAY[EXISTS (SELECT FROM jobe_files f WHERE f.course_id = key.course_id AND f.id = file_id)]);
+END $$;
+
+-- Queues the run if `new_spec` is given and its id is new. Then says how it stands.
+CREATE FUNCTION api_jobe_run(key_sha256 bytea, run_id text, language_id text, file_ids jsonb, new_spec bytea,
+                             address text) RETURNS jsonb
+LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
+DECLARE
+    key api_keys := key_find(key_sha256);
+    run jobe_runs;
+BEGIN
+    IF key.id IS NULL THEN
+        RETURN refusal('key');
+    END IF;
+    SELECT * INTO run FROM jobe_runs r WHERE r.id = run_id AND r.course_id = key.course_id;
+    IF run.result IS NOT NULL THEN
+        RETURN jsonb_build_object('result', run.result);
+    ELSIF FOUND AND run.worker_id IS NULL AND run.created_at <= now() - interval '10 s' THEN
+        RETURN refusal('busy');
+    ELSIF FOUND THEN
+        RETURN '{}';
+    ELSIF new_spec IS NULL THEN
+        RETURN refusal('run_lost');
+    ELSIF NOT EXISTS (SELECT FROM jobe_languages l WHERE l.name = language_id) THEN
+        RETURN refusal(CASE WHEN EXISTS (SELECT FROM jobe_languages) THEN 'language_unknown' ELSE 'busy' END);
+    ELSIF EXISTS (SELECT jsonb_array_elements_text(file_ids) EXCEPT
+                  SELECT f.id FROM jobe_files f WHERE f.course_id = key.course_id AND file_ids ? f.id) THEN
+        RETURN refusal('file_missing');
+    END IF;
+    PERFORM set_config('synchronous_commit', 'off', true);
+    INSERT INTO jobe_runs (id, course_id, spec) VALUES (run_id, key.course_id, new_spec);
+    PERFORM audit('key:' || key.name, 'jobe_run', key.course_id, NULL, jsonb_build_object(
+        'key', key.name, 'language', language_id, 'spec_sha256', encode(sha256(new_spec), 'hex'), 'address', address));
+    NOTIFY gradespool_jobe;
+    RETURN '{}';
+END $$;
+
+CREATE FUNCTION worker_jobe_languages(versions jsonb) RETURNS void
+LANGUAGE sql SECURITY DEFINER SET search_path FROM CURRENT AS $$
+    LOCK jobe_languages IN EXCLUSIVE MODE;
+    DELETE FROM jobe_languages;
+    INSERT INTO jobe_languages SELECT * FROM jsonb_each_text(versions);
+$$;
+
+CREATE FUNCTION worker_jobe_record(worker uuid, run_id text, outcome text) RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
+BEGIN
+    UPDATE jobe_runs r SET result = outcome, spec = '' WHERE r.id = run_id AND r.worker_id = worker AND r.result IS NULL;
+    PERFORM set_config('synchronous_commit', 'off', true), pg_notify('gradespool_done', run_id);
+END $$;
+
+CREATE FUNCTION worker_jobe_claim(worker uuid) RETURNS TABLE (run_id text, run_spec bytea, course text)
+LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
+BEGIN
+    PERFORM set_config('synchronous_commit', 'off', true);
+    -- Old runs, and any that this worker held before it was restarted, whose caller then hears that it is lost.
+    DELETE FROM jobe_runs r WHERE r.id IN (
+        SELECT o.id FROM jobe_runs o WHERE o.created_at < now() - interval '15 min' OR (o.result IS NULL AND o.worker_id = worker)
+        FOR UPDATE SKIP LOCKED);
+    RETURN QUERY UPDATE jobe_runs r SET worker_id = worker
+    WHERE r.id = (SELECT w.id FROM jobe_runs w
+                  WHERE w.result IS NULL AND w.worker_id IS NULL AND w.created_at > now() - interval '10 s'
+                  ORDER BY w.created_at LIMIT 1 FOR UPDATE SKIP LOCKED)
+    RETURNING r.id::text COLLATE "default", r.spec, r.course_id::text;
+END $$;
+
+CREATE FUNCTION worker_jobe_file(course integer, file_id text) RETURNS bytea
+LANGUAGE sql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
+    SELECT f.content FROM jobe_files f WHERE f.course_id = course AND f.id = file_id
+$$;
+
+-- A client that misses a file sends it again.
+CREATE FUNCTION worker_jobe_prune() RETURNS void LANGUAGE sql SECURITY DEFINER SET search_path FROM CURRENT AS $$
+    DELETE FROM jobe_files WHERE stored_at < now() - interval '7 days'
+$$;

@@ -1,0 +1,138 @@
+import json
+import re
+from concurrent.futures import ThreadPoolExecutor
+
+import jsonschema
+import pytest
+
+from helpers import ANSWER_GRADER, ECHO, ECHO_SUITE, make_tar, make_zip, suite
+from stack import ROOT
+
+OPENAPI = json.loads((ROOT / "docs/openapi.json").read_text())
+TWO_TESTS = suite({"name": "seen", "stdin": "a", "stdout": "a", "required": True},
+                  {"name": "also seen", "stdin": "b", "stdout": "b"},
+                  {"name": "unseen", "stdin": "c", "stdout": "c", "visibility": "hidden"})
+
+
+def listing(api, assignment, **options):
+    return api.get(f"/assignments/{assignment}/submissions", **options).json()
+
+
+def closed(schema):
+    """The schema, with no room for a field that it does not name."""
+    if isinstance(schema, list):
+        return [closed(each) for each in schema]
+    if not isinstance(schema, dict):
+        return schema
+    strict = {"additionalProperties": False} if schema.get("type") == "object" and "properties" in schema else {}
+    return strict | {key: closed(value) for key, value in schema.items()}
+
+
+def test_openapi_names_every_route_and_describes_its_real_replies(api):
+    assert api.get("/openapi.json", key=None).json() == OPENAPI
+    documented = {(method.upper(), re.sub(r"{\w+}", "*", path)): (method, path)
+                  for path, methods in OPENAPI["paths"].items() for method in methods if method != "parameters"}
+    assert set(documented) == set(re.findall(r'{"([A-Z]+)", "(/[^"]*)"', (ROOT / "cgi-bin/routes.c").read_text()))
+    seen = set()
+
+    def call(method, pattern, *arguments, **options):
+        reply = api.call(method, pattern.replace("*", "{}").format(*arguments), **options)
+        name, path = documented[method, pattern]
+        described = OPENAPI["paths"][path][name]["responses"].get(str(reply.status_code))
+        [(media, content)] = (described or OPENAPI["components"]["responses"]["Refused"])["content"].items()
+        assert reply.headers["Content-Type"] == media
+        if media == "application/json":
+            schema = closed(content["schema"] | {"components": OPENAPI["components"]})
+            jsonschema.validate(reply.json(), schema, jsonschema.Draft202012Validator)
+        seen.add((method, pattern))
+        return reply
+
+    name, staff = api.publish(TWO_TESTS), {"key": api.stack.staff_key}
+    for path in ("/health", "/openapi.json", "/version", "/config", "/queue", "/assignments"):
+        assert call("GET", path).ok
+    for mode, source in (("grade", "import time; time.sleep(0.3)"), ("check", "print(input())"), ("grade", "print(")):
+        form = {"files": {"file": ("main.py", source)}, "data": {"assignment_id": name, "mode": mode}}
+        job_id = call("POST", "/submit", **form).json()["job_id"]
+        call("GET", "/status/*", job_id)
+        api.finished(job_id)
+        assert call("GET", "/status/*", job_id).ok and call("GET", "/status/*", job_id, user=None, **staff).ok
+    assert call("GET", "/status/*/upload", job_id).ok and call("GET", "/assignments/*/submissions", name).ok
+    assert call("GET", "/assignments/*/versions/*", name, 1, **staff).ok
+    assert call("POST", "/assignments/*/upload-link", name).ok
+    assert call("POST", "/assignments/*/overview-link", name, **staff).ok
+    assert call("DELETE", "/status/*", job_id).status_code == 409
+    form = {"bundle": ("bundle", make_tar(ECHO_SUITE)),
+            "settings": (None, '{"description": "", "enabled": true, "options": {}}')}
+    assert call("PUT", "/assignments/*", name, files=form, **staff).ok
+    assert seen == set(documented)
+
+
+def test_assignments_are_listed_for_their_course(api):
+    course = f"course-{api.user}"
+    client, staff = api.new_key(course=course), api.new_key("staff", course)
+    api.publish(ECHO_SUITE, "open", key=staff, description="<Loops>")
+    api.publish(ECHO_SUITE, "shut", key=staff, enabled=False)
+    assert api.get("/assignments", key=client).json() == {
+        "assignments": [{"id": "open", "description": "<Loops>", "enabled": True, "version": 1}]}
+    assert [each["id"] for each in api.get("/assignments", key=staff).json()["assignments"]] == ["open", "shut"]
+    assert api.get("/assignments/open/submissions").status_code == 404
+
+
+def test_a_student_lists_and_downloads_only_their_own(api):
+    name = api.publish(ANSWER_GRADER)
+    uploads = [make_zip({"answer.txt": answer}) for answer in ("300", "900", "500", "no number")]
+    ids = [api.grade(name, upload, filename="thé \"1\".zip")["id"] for upload in uploads]
+    own = listing(api, name)
+    assert (own["best_score"], own["latest_score"]) == (90, 50)
+    assert [job["id"] for job in own["submissions"]] == ids[::-1]
+    assert listing(api, name, user="other") | {"description": ""} == {
+        "description": "", "best_score": None, "latest_score": None, "submissions": []}
+    download = api.get(f"/status/{ids[1]}/upload")
+    assert download.content == uploads[1] and download.headers["Content-Disposition"].startswith("attachment")
+    assert api.get(f"/status/{ids[1]}/upload", user="other").status_code == 403
+    assert api.get(f"/status/{ids[1]}/upload", key=api.new_key(course="elsewhere")).status_code == 404
+
+
+def test_only_a_queued_job_is_cancelled_and_it_gets_no_score(own_api):
+    api = own_api(graderd={"workers": 1})
+    name = api.publish(ANSWER_GRADER)
+    running = api.submit(name, {"answer.txt": "1", "pause.txt": "1.5"}, user="first")
+    api.await_claim(running)
+    waiting = api.submit(name, {"answer.txt": "2"})
+    assert api.call("DELETE", f"/status/{running}", user="first").status_code == 409
+    assert api.call("DELETE", f"/status/{waiting}", user="first").status_code == 403
+    for _ in range(2):
+        job = api.call("DELETE", f"/status/{waiting}").json()["job"]
+        assert (job["status"], job["result"]["score"], job["report"]["cancelled"]) == ("failed", None, True)
+    assert api.grade(name, {"answer.txt": "30"})["result"]["score"] == 3
+    assert api.value("SELECT count(*) FROM gradespool.audit_trail WHERE job_id = %s AND action = 'claimed'",
+                     waiting) == 0
+
+
+def test_an_idempotency_key_makes_one_job(api):
+    name, upload, once = api.publish(ECHO_SUITE), make_zip(ECHO), {"headers": {"Idempotency-Key": "attempt-1"}}
+    with ThreadPoolExecutor(8) as pool:
+        [job_id] = set(pool.map(lambda _: api.submit(name, upload, **once), range(8)))
+    api.finished(job_id)
+    assert api.submit(name, upload, **once) == job_id
+    assert api.post(name, {"main.py": "pass"}, **once).status_code == 422
+    assert api.submit(name, upload, user="other", **once) != job_id
+
+
+def test_a_check_runs_the_visible_tests_and_is_no_grade(api):
+    name = api.publish(TWO_TESTS)
+    job = api.grade(f"{name}&mode=check", ECHO)
+    assert (job["mode"], job["result"]["score"], job["result"]["counts"]) == ("check", None, False)
+    whole = api.job(job["id"], key=api.stack.staff_key, user=None)["report"]
+    assert [test["verdict"] for test in whole["tests"]] == ["passed", "passed", "skipped"]
+    assert listing(api, name)["best_score"] is None
+    assert api.post(f"{name}&mode=chek", ECHO).status_code == 400
+
+
+@pytest.mark.parametrize("answer, score", [("a", 50), ("b", None)])
+def test_a_submission_counts_once_its_required_tests_pass(api, answer, score):
+    name = api.publish(TWO_TESTS)
+    result = api.grade(name, {"main.py": f"print('{answer}')"})["result"]
+    assert (result["score"], result["counts"]) == (score, bool(score))
+    assert listing(api, name)["latest_score"] == score
+    assert score or "seen" in result["feedback"] + result.get("error", "")

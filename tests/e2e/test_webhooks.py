@@ -1,0 +1,84 @@
+import hashlib
+import hmac
+import json
+import queue
+import re
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import psycopg2
+import pytest
+
+from helpers import ECHO, ECHO_SUITE, suite
+from stack import wait_until
+
+
+class Receiver(BaseHTTPRequestHandler):
+    def do_POST(self):
+        body, status = self.rfile.read(int(self.headers["Content-Length"])), self.server.status
+        self.server.received.put((self.path, self.headers["Gradespool-Signature"], body))
+        self.send_response(status)
+        self.send_header("Location", "/elsewhere")
+        self.end_headers()
+
+
+@pytest.fixture
+def receiver():
+    with ThreadingHTTPServer(("127.0.0.1", 0), Receiver) as server:
+        server.status, server.received, server.url = 204, queue.Queue(), f"http://127.0.0.1:{server.server_port}/hook"
+        threading.Thread(target=server.serve_forever).start()
+        yield server
+        server.shutdown()
+
+
+def new_course(api, receiver, files=ECHO_SUITE):
+    course = f"course-{api.user}"
+    key = api.new_key("staff", course)
+    api.publish(files, "lab", key=key)
+    return course, key, api.value("SELECT gradespool.webhook_add(%s, %s)", receiver.url, course)
+
+
+def test_a_grade_is_announced_with_a_signature_and_nothing_hidden(api, receiver):
+    course, key, secret = new_course(api, receiver, suite(
+        {"stdin": "a", "stdout": "a"}, {"name": "secret-name", "stdout": "never", "visibility": "hidden"}))
+    api.grade(api.publish(ECHO_SUITE), ECHO)
+    api.grade("lab&mode=check", ECHO, key=key)
+    job = api.grade("lab", ECHO, key=key)
+    _, signature, body = receiver.received.get(timeout=30)
+    moment, digest = re.fullmatch(r"t=(\d+),v1=(\w+)", signature).groups()
+    assert digest == hmac.new(secret.encode(), f"{moment}.".encode() + body, hashlib.sha256).hexdigest()
+    assert abs(int(moment) - time.time()) < 60 and b"secret-name" not in body
+    event = json.loads(body)
+    assert (event["course"], event["job"]["id"], event["job"]["result"]) == (course, job["id"], job["result"])
+    api.sql("SELECT gradespool.webhook_remove(%s, %s)", receiver.url, course)
+    api.grade("lab", ECHO, key=key)
+    assert receiver.received.empty()
+
+
+def test_failures_outlast_a_restart_and_are_retried_listed_and_resent(own_api, receiver):
+    api = own_api()
+    _, key, _ = new_course(api, receiver)
+    receiver.status = 307
+    job_id = api.grade("lab", ECHO, key=key)["id"]
+    event_id = json.loads(receiver.received.get(timeout=30)[2])["id"]
+    failures = "SELECT job_id, attempts, last_error, next_attempt_at IS NOT NULL FROM gradespool.webhook_failures"
+    assert wait_until(lambda: api.sql(failures), "a failure") == [(job_id, 1, "HTTP status 307", True)]
+
+    api.stack.stop("graderd")
+    receiver.status = 500
+    api.sql("UPDATE gradespool.webhook_outbox SET attempts = 12, next_attempt_at = now()")
+    api.stack.start_graderd()
+    wait_until(lambda: api.sql(failures) == [(job_id, 13, "HTTP status 500", False)], "the last attempt")
+
+    receiver.status = 200
+    assert api.value("SELECT gradespool.webhook_resend()") == 1
+    wait_until(lambda: not api.sql(failures), "the delivery")
+    assert [(path, json.loads(body)["id"]) for path, _, body in receiver.received.queue] == [("/hook", event_id)] * 2
+
+
+@pytest.mark.parametrize("login", ["api", "worker"])
+def test_only_an_admin_names_a_url_or_reads_a_secret(api, receiver, login):
+    for statement in (f"SELECT gradespool.webhook_add('{receiver.url}')", "SELECT * FROM gradespool.webhooks"):
+        with pytest.raises(psycopg2.errors.InsufficientPrivilege):
+            api.sql(statement, login=login)
