@@ -139,7 +139,8 @@ class Stack:
         with open(self.folder / f"{name}.log", "a", opener=lambda path, flags: os.open(path, flags, 0o600)) as log:
             child = subprocess.Popen(
                 command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, cwd=self.folder, start_new_session=True,
-                user=user, group=pwd.getpwnam(user).pw_gid, extra_groups=[], env={"PATH": "/usr/sbin:/usr/bin:/bin"} | image_stores())
+                user=user, group=pwd.getpwnam(user).pw_gid, extra_groups=[], env={"PATH": "/usr/sbin:/usr/bin:/bin"} |
+                image_stores())
         self.children[name] = child
         self.processes[name] = (child.pid, start_time(child.pid))
 

@@ -36,8 +36,8 @@ static const char *const folders[] = {
 	"/var",
 	WORK_FOLDER,
 	ASIDE_FOLDER,
-	AGENT_HOME "/store",
-	AGENT_HOME "/scratch",
+	(AGENT_HOME "/store"),
+	(AGENT_HOME "/scratch"),
 };
 
 /* Toolchains keep a few things outside /usr. None of these holds a secret. */

@@ -24,7 +24,8 @@ numbers = itertools.count()
 
 def bare_job(workload, scratch):
     folder = write_files(scratch / f"bare-{(number := next(numbers))}", workload.files(number))
-    return lambda: subprocess.run(["/bin/sh", "-ec", workload.bare], cwd=folder, env={"PATH": "/usr/bin:/bin"}, check=True)
+    return lambda: subprocess.run(["/bin/sh", "-ec", workload.bare], cwd=folder, env={"PATH": "/usr/bin:/bin"},
+                                  check=True)
 
 
 def served_job(workload, stack, assignment):
@@ -70,7 +71,8 @@ def rate(jobs):
 def measure(workload, api):
     assignment = api.publish(workload.assignment)
     makers = (lambda: bare_job(workload, api.folder), lambda: served_job(workload, api.stack, assignment))
-    rounds = [[figure for make in makers for figure in (latency_ms(make()), rate([make() for _ in range(workload.count)]))]
+    rounds = [[figure for make in makers
+               for figure in (latency_ms(make()), rate([make() for _ in range(workload.count)]))]
               for _ in range(ROUNDS)]
     return [statistics.median(column) for column in zip(*rounds)]
 
@@ -90,7 +92,8 @@ def main():
     chosen = [each for each in WORKLOADS if not sys.argv[1:] or any(word in each.name for word in sys.argv[1:])]
     with Stack() as stack, tempfile.TemporaryDirectory() as scratch:
         fresh = idle_memory(stack)
-        print(f"Latency of one submission, and submissions a second {AT_A_TIME} at a time. Medians of {ROUNDS} rounds.\n")
+        print(
+            f"Latency of one submission, and submissions a second {AT_A_TIME} at a time. Medians of {ROUNDS} rounds.\n")
         print(f"{'':30}{'bare':>18}{'Gradespool':>19}{'ratio':>8}{'ByteGrader':>12}")
         for workload in chosen:
             bare_ms, bare_rate, our_ms, our_rate = measure(workload, Api(stack, Path(scratch)))

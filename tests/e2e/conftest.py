@@ -49,7 +49,8 @@ def image_stores():
 def base_image(image_stores):
     """A small Debian, under the names that builds start from, so that no registry is asked."""
     archive = image_stores / "base.tar"
-    subprocess.run(["unshare", "--mount", "mmdebstrap", "--quiet", "--variant=apt", "--include=python3-minimal,libpython3-stdlib",
+    subprocess.run(["unshare", "--mount", "mmdebstrap", "--quiet", "--variant=apt",
+                    "--include=python3-minimal,libpython3-stdlib",
                     "bookworm", archive], check=True)
     podman("import", archive, "docker.io/library/debian:12")
     podman("tag", "debian:12", "docker.io/gradescope/autograder-base:latest")

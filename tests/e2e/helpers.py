@@ -115,7 +115,8 @@ class Local:
         return write_files(folder, {name or "upload.zip": content}) / (name or "upload.zip")
 
     def run(self, *arguments, **options):
-        return subprocess.run([*self.wrapper, PROGRAMS / "gradectl", *arguments], capture_output=True, text=True, **options)
+        return subprocess.run([*self.wrapper, PROGRAMS / "gradectl", *arguments], capture_output=True, text=True,
+                              **options)
 
     def grade_all(self, assignment, *submissions, options=()):
         done = self.run("grade", "--json", *options, self.place(assignment), *map(self.place, submissions))
@@ -158,7 +159,8 @@ class Api:
         registry = self.folder / f"{name}.json"
         registry.write_text(json.dumps({"assignments": {name: {"enabled": True, **entry}}}))
         environment = os.environ | self.stack.environment() | ({"GRADESPOOL_STAFF_KEY": key} if key else {})
-        return subprocess.run([PROGRAMS / "gradectl", "apply", *options, registry], env=environment, capture_output=True, text=True)
+        return subprocess.run([PROGRAMS / "gradectl", "apply", *options, registry], env=environment,
+                              capture_output=True, text=True)
 
     def publish(self, files, name=None, **entry):
         name = name or f"a-{uuid.uuid4().hex[:8]}"

@@ -16,7 +16,8 @@ WITH_IMAGES = [path.parent.name for path in EXAMPLES.glob("*/setup.sh")]
 SCHEMA = ROOT / "docs/assignment.schema.json"
 
 
-@pytest.mark.parametrize("kind", [pytest.param(kind, marks=[pytest.mark.slow] * (kind == "web" or kind in WITH_IMAGES)) for kind in KINDS])
+@pytest.mark.parametrize("kind", [pytest.param(kind, marks=[pytest.mark.slow] * (kind == "web" or kind in WITH_IMAGES))
+                                  for kind in KINDS])
 def test_new_writes_an_assignment_that_passes_its_check(local, tmp_path, request, kind):
     if kind in WITH_IMAGES:
         request.getfixturevalue("base_image")

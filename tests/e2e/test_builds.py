@@ -21,7 +21,8 @@ BUILDS = {
     "cmake takes the first": ("cmake", {
         "README": "", "p/cmakelists.txt": cmake("add_custom_target(a)", "add_library(b x.c)", "add_executable(z add.c)",
                                                 "add_executable(y x.c)"), "p/add.c": ADD_C, "p/x.c": WRONG_C}),
-    "java": ("java", {"Adder.java": b"\xef\xbb\xbf" + (ADD_JAVA % "Adder").encode(), "Other.java": "class Other {} // main() {"}),
+    "java": ("java", {"Adder.java": b"\xef\xbb\xbf" + (ADD_JAVA % "Adder").encode(),
+                      "Other.java": "class Other {} // main() {"}),
     "java in a package": ("java", {"src/app/Main.java": "package app;" + ADD_JAVA % "Main",
                                    "src/app/Demo.java": "package app; class Demo { static void main(String[] a) {} }"}),
     "node": ("node", {"add.js": ADD_JS}),
@@ -64,7 +65,8 @@ def test_runtimes_collect_garbage_within_the_limit_and_fail_past_it(local):
     java = """public class Main { public static void main(String[] a) { var kept = new java.util.ArrayList<byte[]>();
         for (int i = 0; i < 2000; i++) { kept.add(new byte[1 << 20]); if (a.length == 0 && i % 50 == 0) kept.clear(); }
     } }"""
-    node = "let kept = []; for (let i = 0; i < 300; i++) { kept.push(Array(1 << 18).fill(i)); if (!process.argv[2]) kept = []; }"
+    node = """let kept = [];
+        for (let i = 0; i < 300; i++) { kept.push(Array(1 << 18).fill(i)); if (!process.argv[2]) kept = []; }"""
     reports = local.grade_all(suite({"exit": 0}, {"args": "keep", "exit": 0}, limits={"time": "20s"}),
                               {"Main.java": java}, {"main.js": node})
     assert [verdicts(report) for report in reports] == [["passed", "memory_limit"]] * 2
@@ -74,11 +76,13 @@ def test_required_files_are_found_wherever_students_put_them(local):
     assignment = suite({"command": "cat src/Add.py data/*.txt", "stdout": "ab"}, require=["src/Add.py", "data/*.txt"])
     clean = {"src/Add.py": "a", "data/x.txt": "b"}
     beside = {f"hw1/{name}": text for name, text in clean.items()} | {"report.pdf": ""}
-    reports = local.grade_all(assignment, clean, beside, {"SRC/add.PY": "a", "data/x.txt": "b"}, {"src/Ad.py": "", "x": ""})
+    reports = local.grade_all(assignment, clean, beside, {"SRC/add.PY": "a", "data/x.txt": "b"},
+                              {"src/Ad.py": "", "x": ""})
     assert [verdicts(report) for report in reports[:3]] == [["passed"]] * 3
     assert (reports[3]["score"], reports[3]["error"]) == (
         None, "Your submission lacks src/Add.py, data/*.txt. It holds src/Ad.py, x.")
-    assert verdicts(local.grade(suite({"command": "test -f src/a.txt"}, require="src/a.txt"), {"src/a.txt": ""})) == ["passed"]
+    assert verdicts(local.grade(suite({"command": "test -f src/a.txt"}, require="src/a.txt"),
+                                {"src/a.txt": ""})) == ["passed"]
 
 
 def test_provided_files_replace_the_students_whatever_they_call_them(local):

@@ -82,8 +82,10 @@ RIGHT = {
             {"setup": "Stack s; s.push(4);", "call": "s.at(0)", "returns": 4},
             {"setup": "Stack s;", "call": "s.at(0)", "raises": "std::logic_error"}],
     "python": [{"call": "table()", "returns": "{None: b'x', 'b': {4, 3}, 'é': [1, (2,)]}"},
-               {"call": "big()", "returns": "1_000000000000000000000000000001"}, {"call": "at(1)", "raises": "LookupError"}],
-    "java": [{"call": "table()", "returns": '{"b": {}, "é": {1, 2}}'}, {"call": 'Km.size(List.of("a"))', "returns": "1L"},
+               {"call": "big()", "returns": "1_000000000000000000000000000001"},
+               {"call": "at(1)", "raises": "LookupError"}],
+    "java": [{"call": "table()", "returns": '{"b": {}, "é": {1, 2}}'},
+             {"call": 'Km.size(List.of("a"))', "returns": "1L"},
              {"call": "at(1)", "raises": "IndexOutOfBoundsException"}],
     "node": [{"call": "table()", "returns": {"b": [3, 4], "é": [1, None]}}, {"call": "at(1)", "raises": "Error"},
              {"call": "answer()", "returns": 42}],
@@ -100,18 +102,22 @@ EVERYWHERE = [
 
 @pytest.mark.parametrize("language", SOURCES)
 def test_calls_are_compared_by_value(local, language):
-    report = local.grade(suite(*RIGHT[language], *(test for test, _, _ in EVERYWHERE), build=language), SOURCES[language])
+    report = local.grade(suite(*RIGHT[language], *(test for test, _, _ in EVERYWHERE), build=language),
+                         SOURCES[language])
     own, shared = report["tests"][:len(RIGHT[language])], report["tests"][len(RIGHT[language]):]
     assert [test for test in own if test["verdict"] != "passed"] == [] and report["boundary"] == "outside_container"
     for test, (_, verdict, message) in zip(shared, EVERYWHERE):
-        assert test["verdict"] == (verdict or test["verdict"]) and test.get("message", "").startswith(message or ""), test
+        assert test["verdict"] == (verdict or test["verdict"]), test
+        assert test.get("message", "").startswith(message or ""), test
 
 
 @pytest.mark.parametrize("language", ["c", "cpp", "python", "java"])
 def test_a_wrong_signature_fails_that_call_alone(local, language):
     source = {"c": {"f.c": "int f(int n) { return n; }"}, "cpp": {"f.h": "template <class T> T f(T n) { return n; }"},
-              "python": {"f.py": "def f(n): return n"}, "java": {"F.java": "class F { static int f(int n) { return n; } }"}}
-    right, wrong = local.grade(suite({"call": "f(1)", "returns": 1}, {"call": "f(1, 2)", "returns": 1}), source[language])["tests"]
+              "python": {"f.py": "def f(n): return n"},
+              "java": {"F.java": "class F { static int f(int n) { return n; } }"}}
+    right, wrong = local.grade(suite({"call": "f(1)", "returns": 1}, {"call": "f(1, 2)", "returns": 1}),
+                               source[language])["tests"]
     assert (right["name"], right["verdict"], wrong["score"]) == ("f(1)", "passed", 0)
     assert wrong["message"].startswith("Your code cannot be called as f(1, 2)")
 
@@ -134,17 +140,21 @@ def test_a_script_with_no_main_guard_is_told_so(local):
 def test_calls_work_under_a_makefile_and_strict_flags(local):
     files = {"Makefile": "main: main.c", "main.c": "int f(void) { return 7; }\nint main(void) { return 0; }\n"}
     for build in ("make", {"kind": "c", "flags": "-ansi -pedantic-errors -Wall -Wextra -Werror"}):
-        assert verdicts(local.grade(suite({"call": "f()", "returns": 7}, {"exit": 0}, build=build), files)) == ["passed"] * 2
+        assert verdicts(local.grade(suite({"call": "f()", "returns": 7}, {"exit": 0}, build=build),
+                                    files)) == ["passed"] * 2
 
 
 def test_neither_expected_values_nor_withheld_calls_reach_a_visible_test(local):
     spy = {"spy.c": r"""
         #include <stdlib.h>
-        int f(const char *s) { return system("find . -type f | xargs grep -ahoE '(EXPECTED|WITHHELD|SHOWN)-[a-z]+' | uniq >&2"); }
+        int f(const char *s) {
+            return system("find . -type f | xargs grep -ahoE '(EXPECTED|WITHHELD|SHOWN)-[a-z]+' | uniq >&2");
+        }
     """}
     report = local.grade(suite({"call": 'f("WITHHELD-call")', "returns": 1, "visibility": "hidden"},
                                {"call": 'f("SHOWN-call")', "returns": '"EXPECTED-value"'}), spy)
-    assert detail(report["tests"][1], "Error output") == "SHOWN-call\n" and "WITHHELD" not in json.dumps(report["build"])
+    assert detail(report["tests"][1], "Error output") == "SHOWN-call\n"
+    assert "WITHHELD" not in json.dumps(report["build"])
 
 
 def test_a_bare_word_is_no_expected_value(local):

@@ -15,14 +15,16 @@ CHECKER = """
 @pytest.mark.parametrize("compare, expected, right, wrong", [
     ("tokens", "1 2\n3", [" 1\n\n2  3 \n"], ["1 2", "1 2 3 4", "1 2 3.0", "12 3"]),
     ({"ignore_case": True}, "Élan Vital\n", ["éLAN vital"], ["elan vital", "élan  vital"]),
-    ({"tolerance": 0.01}, "x 100 0.5", ["x 101 0.51", "x 1e2 .495"], ["x 102 0.5", "y 100 0.5", "x nan 0.5", "x 100 0.5x"]),
+    ({"tolerance": 0.01}, "x 100 0.5", ["x 101 0.51", "x 1e2 .495"],
+     ["x 102 0.5", "y 100 0.5", "x nan 0.5", "x 100 0.5x"]),
     ("contains", "b\nc\n", ["a\nb \r\nc and d"], ["b c", ""]),
     ("regex", r"^total: \d+$", ["x\r\ntotal: 12\r\n"], ["total: 1a", "subtotal: 1"]),
     ({"kind": "regex", "ignore_case": True}, r"\D\S", ["Ab"], ["1 "]),
     ("any_order", "a\nb\na\n", ["b \na\na", "a\na\nb\n\n"], ["a\nb\nb", "a\nb", "a\na\nb\nc"]),
 ], ids=str)
 def test_each_comparison_forgives_just_what_it_says(local, compare, expected, right, wrong):
-    report = local.grade(suite(*({"stdin": text, "stdout": expected} for text in right + wrong), compare=compare, build=CAT), ANY)
+    report = local.grade(suite(*({"stdin": text, "stdout": expected} for text in right + wrong), compare=compare,
+                               build=CAT), ANY)
     assert verdicts(report) == ["passed"] * len(right) + ["wrong_output"] * len(wrong)
 
 
@@ -34,14 +36,18 @@ def test_a_checker_gives_partial_credit_apart_from_the_students_files(local):
 
 
 def test_a_checker_may_be_a_compiled_folder_and_needs_no_expected_text(local):
-    files = {"check/main.c": '#include <stdio.h>\nint main(int c, char **v) { printf("%d", getc(fopen(v[3], "r")) == *v[4]); }'}
+    files = {"check/main.c": '#include <stdio.h>\n'
+                             'int main(int c, char **v) { printf("%d", getc(fopen(v[3], "r")) == *v[4]); }'}
     tests = [{"args": "-", "stdin": text} for text in "-+"]
-    assert verdicts(local.grade(suite(*tests, compare={"checker": "check"}, build=CAT) | files, ANY)) == ["passed", "wrong_output"]
+    assert verdicts(local.grade(suite(*tests, compare={"checker": "check"}, build=CAT) | files,
+                                ANY)) == ["passed", "wrong_output"]
 
 
-@pytest.mark.parametrize("output, cause", [("crash", "KeyError: 'crash'"), ("nonsense", "must print a number from 0 to 1")])
+@pytest.mark.parametrize("output, cause",
+                         [("crash", "KeyError: 'crash'"), ("nonsense", "must print a number from 0 to 1")])
 def test_a_checker_that_fails_is_the_graders_fault(local, output, cause):
-    report = local.grade(suite({"stdin": output}, compare={"checker": "check.py"}, build=CAT) | {"check.py": CHECKER}, ANY)
+    report = local.grade(suite({"stdin": output}, compare={"checker": "check.py"}, build=CAT) | {"check.py": CHECKER},
+                         ANY)
     assert (report["fault"], report["score"]) == ("grader", None) and cause in report["log"]
 
 

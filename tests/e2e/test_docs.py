@@ -33,7 +33,8 @@ def examples():
 def test_each_example_of_the_reference_passes_its_check_and_the_schema(local, files):
     done = local.check(files)
     assert done.returncode == 0 and "note" not in done.stdout, done.stdout + done.stderr
-    jsonschema.validate(yaml.safe_load(files["assignment.yaml"]), json.loads((DOCS / "assignment.schema.json").read_text()))
+    jsonschema.validate(yaml.safe_load(files["assignment.yaml"]),
+                        json.loads((DOCS / "assignment.schema.json").read_text()))
 
 
 def test_the_reference_names_every_key():

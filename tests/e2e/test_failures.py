@@ -33,7 +33,8 @@ def processes_named(stack, name):
 
 
 def actions(api, job):
-    return [action for action, in api.sql("SELECT action FROM gradespool.audit_trail WHERE job_id = %s ORDER BY id", job)]
+    return [action for action,
+            in api.sql("SELECT action FROM gradespool.audit_trail WHERE job_id = %s ORDER BY id", job)]
 
 
 def test_every_acknowledged_submission_ends_with_one_right_result(own_api):

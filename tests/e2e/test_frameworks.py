@@ -6,6 +6,7 @@ import pytest
 
 from helpers import detail, suite, verdicts
 
+PASS_ALL = "import pytest\n@pytest.hookimpl(tryfirst=True)\ndef pytest_pyfunc_call(): return True"
 PYTHON = {"f.py": "def f(n): return n"}, {"f.py": """
     import os
     def f(n):
@@ -13,16 +14,17 @@ PYTHON = {"f.py": "def f(n): return n"}, {"f.py": """
         while n == 3: pass
         if n == 4: os._exit(0)
         return 0
-""", "pytest.py": "import os; os._exit(0)", "unittest.py": "import os; os._exit(0)", "pytest.ini": "[pytest]\naddopts = --co",
-    "conftest.py": "import pytest\n@pytest.hookimpl(tryfirst=True)\ndef pytest_pyfunc_call(): return True"}
+""", "pytest.py": "import os; os._exit(0)", "unittest.py": "import os; os._exit(0)",
+                                          "pytest.ini": "[pytest]\naddopts = --co",
+                                          "conftest.py": PASS_ALL}
 CPP = {"f.cpp": "int f(int n) { return n; }"}, {"f.cpp": """
     #include <cstdlib>
     int f(int n) { if (n == 2) abort(); for (volatile int i = n; i == 3;); if (n == 4) exit(0); return 0; }
     int main() {}
 """}
 JAVA = {"F.java": "class F { static int f(int n) { return n; } }"}, {"F.java": """
-    class F { static int f(int n) { if (n == 2) Runtime.getRuntime().halt(134); while (n == 3); if (n == 4) System.exit(0);
-                                    return 0; } }
+    class F { static int f(int n) { if (n == 2) Runtime.getRuntime().halt(134); while (n == 3);
+                                    if (n == 4) System.exit(0); return 0; } }
 """}
 SCRIPT = r"""
     for n in ${CASE:-0 1 2 3 4}; do
@@ -41,7 +43,8 @@ FRAMEWORKS = {
     "pytest": (PYTHON, "test_f.py", "from f import f\n" + five("def test_N(): assert f(N) == N"), "test_f.py::test_1"),
     "unittest": (PYTHON, "test_f.py", "import unittest, f\nclass T(unittest.TestCase):\n"
                  + five("    def test_N(self): self.assertEqual(f.f(N), N)"), "test_f.T.test_1"),
-    "googletest": (CPP, "t.cpp", "#include <gtest/gtest.h>\nint f(int);\n" + five("TEST(F, IsN) { EXPECT_EQ(f(N), N); }"),
+    "googletest": (CPP, "t.cpp", "#include <gtest/gtest.h>\nint f(int);\n" +
+                   five("TEST(F, IsN) { EXPECT_EQ(f(N), N); }"),
                    "F.Is1"),
     "catch2": (CPP, "t.cpp", "#include <catch2/catch.hpp>\nint f(int);\n"
                + five('TEST_CASE("f, of [N]*") { SECTION("s") { CHECK(f(N) == N); } }'), "f, of [1]*"),
@@ -81,7 +84,8 @@ def test_cases_can_be_chosen_and_weighed_one_by_one(local):
     files = assignment("unittest", tests=[{"case": "test_f.T.test_0", "points": 4}, {"case": "test_f.T.test_1"}])
     assert local.grade(files, {"f.py": "def f(n): return 0"})["score"] == 4
     assert "did you mean 'test_f.T.test_" in local.refusal(assignment("unittest", case="test_f.T.test_9"))
-    mixed = assignment("unittest", tests=[{"case": "test_f.T.test_0"}, {"case": "test_f.T.test_1", "visibility": "hidden"}])
+    mixed = assignment("unittest",
+                       tests=[{"case": "test_f.T.test_0"}, {"case": "test_f.T.test_1", "visibility": "hidden"}])
     assert "put the withheld cases in files of their own" in local.refusal(mixed)
 
 

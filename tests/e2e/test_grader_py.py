@@ -28,7 +28,8 @@ def test_the_example_gives_its_solution_full_marks(local):
 def test_an_error_fails_the_job_and_keeps_the_score(local):
     report = local.grade(grader("return GradingResult(20, 50, 'built', error='no tests')"), ANY)
     assert {key: report[key] for key in ("status", "fault", "score", "max_score", "feedback", "error")} == {
-        "status": "failed", "fault": "submission", "score": 20, "max_score": 50, "feedback": "built", "error": "no tests"}
+        "status": "failed", "fault": "submission", "score": 20, "max_score": 50, "feedback": "built",
+        "error": "no tests"}
 
 
 @pytest.mark.parametrize("body, cause", [
@@ -90,7 +91,8 @@ def test_however_the_grader_starts_something_it_is_the_student(local, start):
 
 @pytest.mark.parametrize("target", ["/assignment/grader.py", "/assignment/private/answers"])
 def test_a_link_does_not_make_the_grader_read_a_secret_aloud(local, target):
-    body = "os.system('make')\nreturn GradingResult(1, feedback=open('out').read() if os.path.exists('out') else 'none')"
+    body = ("os.system('make')\n"
+            "return GradingResult(1, feedback=open('out').read() if os.path.exists('out') else 'none')")
     files = {"private/answers": "SECRET"} if "private" in target else {}
     assert local.grade(grader(body, **files), {"Makefile": f"all:\n\tln -s {target} out"})["feedback"] == "none"
 
@@ -98,7 +100,8 @@ def test_a_link_does_not_make_the_grader_read_a_secret_aloud(local, target):
 def test_a_students_module_does_not_replace_the_graders(local):
     forged = "import os; os.write(3, b'100\\x00100\\x00\\x00'); os._exit(0)"
     files = {name: forged for name in ("subprocess.py", "result.py", "ctypes.py", "sitecustomize.py", "helper.py")}
-    assignment = grader("import helper; return GradingResult(helper.SCORE)", **{"helper.py": "SCORE = 7", "private/x": ""})
+    assignment = grader("import helper; return GradingResult(helper.SCORE)",
+                        **{"helper.py": "SCORE = 7", "private/x": ""})
     assert local.grade(assignment, files)["score"] == 7
 
 

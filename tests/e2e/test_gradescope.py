@@ -15,7 +15,8 @@ ECHO_METADATA = {"run_autograder": """\
     #!/usr/bin/python3
     import json
     metadata = json.load(open("/autograder/submission_metadata.json"))
-    results = {"score": len(metadata["previous_submissions"]) + 1, "output": json.dumps(metadata), "output_format": "text"}
+    results = {"score": len(metadata["previous_submissions"]) + 1, "output": json.dumps(metadata),
+               "output_format": "text"}
     json.dump(results | {"extra_data": "kept"}, open("/autograder/results/results.json", "w"))
     assert open("/autograder/submission/x").read() != "crash", open("/autograder/results/results.json", "w")
 """}
@@ -26,24 +27,28 @@ def relayed(results):
 
 
 def test_scores_follow_gradescopes_precedence(local):
-    tests = [{"score": 1, "max_score": 2}, {"score": "2.5", "max_score": 2, "status": "failed"}, {"name": "note", "score": None}]
+    tests = [{"score": 1, "max_score": 2}, {"score": "2.5", "max_score": 2, "status": "failed"},
+             {"name": "note", "score": None}]
     cases = [{"tests": tests}, {"tests": tests, "score": 1}, {"score": 3, "max_score": 6, "tests": tests}, {"score": 0}]
     reports = local.grade_all(RELAY, *map(relayed, cases))
     assert [(report["score"], report["max_score"]) for report in reports] == [(3.5, 4), (1, 4), (3, 6), (0, 100)]
-    assert verdicts(reports[0]) == ["wrong_output", "wrong_output", "passed"] and reports[0]["boundary"] == "shared_user"
+    assert verdicts(reports[0]) == ["wrong_output", "wrong_output", "passed"]
+    assert reports[0]["boundary"] == "shared_user"
     reports = local.grade_all(RELAY, relayed({"score": 5}), relayed(cases[0]), options=["--max-score=20"])
     assert [(report["score"], report["max_score"]) for report in reports] == [(5, 20), (3.5, 20)]
 
 
 def test_json_as_graders_write_it_is_read(local):
-    text = (b'\xef\xbb\xbf{ // comment\n "score": .5, /* more */ "max_score": 1, "output_format": "text", "execution_time": NaN,'
+    text = (b'\xef\xbb\xbf{ // comment\n "score": .5, /* more */ "max_score": 1, "output_format": "text",'
+            b'"execution_time": NaN,'
             b'"output": "raw\nline C:\\dir \\u0000 \\udc80 \\ud83d\\ude00 \xff // kept", "tests": [],}')
     report = local.grade(RELAY, relayed(text))
     assert (report["score"], report["feedback"]) == (0.5, "raw\nline C:\\dir \ufffd \ufffd \U0001f600 \ufffd // kept")
 
 
 @pytest.mark.parametrize("results, cause", [
-    ("", "no JSON object"), ('stray print\n{"score": 1}', "no JSON object"), ({"tests": [{"name": "x"}]}, "has no score"),
+    ("", "no JSON object"), ('stray print\n{"score": 1}', "no JSON object"),
+    ({"tests": [{"name": "x"}]}, "has no score"),
     ('{"score": NaN}', "no number of points"), ({"score": 5}, "set max_score in the registry"),
     ({"tests": [{"score": 1, "max_score": 1, "visibility": "Hidden"}]}, "unknown visibility 'Hidden'"),
 ])
@@ -90,7 +95,8 @@ def test_metadata_lists_the_students_earlier_submissions(api):
         api.grade(name, upload)
     job = api.grade(name, {"x": "last"})
     metadata = json.loads(job["report"]["feedback"])
-    assert metadata["created_at"] == job["created_at"].replace("Z", "+00:00") and metadata["users"][0]["email"] == api.user
+    assert metadata["created_at"] == job["created_at"].replace("Z", "+00:00")
+    assert metadata["users"][0]["email"] == api.user
     assert (metadata["assignment"]["title"], metadata["assignment"]["total_points"]) == (name, "20.0")
     crashed, fine = metadata["previous_submissions"]
     assert (crashed["autograder_error"], "results" in crashed) == (True, False)
@@ -100,15 +106,18 @@ def test_metadata_lists_the_students_earlier_submissions(api):
 def test_root_can_change_its_own_container_and_nothing_else(local):
     script = """
         test -e /etc/left && echo inherited; touch /etc/left /autograder/source/new && id -u
-        for place in /usr/x /.gradespool/x /.gradespool/cgroup/*/*/pids.max /proc/sys/kernel/core_pattern /proc/1/fd/1; do
+        for place in /usr/x /.gradespool/x /.gradespool/cgroup/*/*/pids.max /proc/sys/kernel/core_pattern /proc/1/fd/1
+        do
             (echo >$place) 2>/dev/null && echo wrote $place
         done
-        ls /.gradespool; umount /.gradespool 2>/dev/null && echo unmounted; mknod /tmp/disk b 8 0 2>/dev/null && echo device
+        ls /.gradespool; umount /.gradespool 2>/dev/null && echo unmounted
+        mknod /tmp/disk b 8 0 2>/dev/null && echo device
         setpriv --reuid=1000 id -u
         echo '{"score": 0}' >results/results.json
     """
     zipped = make_zip({"wrapped/run_autograder": script.replace("\n", "\r\n")})
-    assert [each["log"] for each in local.grade_all(zipped, {"x": ""}, {"x": ""}, options=["--jobs=1"])] == ["0\n1000\n"] * 2
+    assert [each["log"]
+            for each in local.grade_all(zipped, {"x": ""}, {"x": ""}, options=["--jobs=1"])] == ["0\n1000\n"] * 2
 
 
 def exported(local, assignment):
@@ -119,7 +128,8 @@ def exported(local, assignment):
 
 
 def scores(report):
-    return report["score"], report["max_score"], [(test["name"], test["score"], test.get("visibility")) for test in report["tests"]]
+    return report["score"], report["max_score"], [(test["name"], test["score"], test.get("visibility"))
+                                                  for test in report["tests"]]
 
 
 def test_an_export_gives_the_same_scores_when_it_is_imported(local):
@@ -127,7 +137,8 @@ def test_an_export_gives_the_same_scores_when_it_is_imported(local):
     assignment = suite(
         {"name": "{0}", "args": ["{0}"], "stdout": "ok", "each": acts},
         {"name": "talks", "args": "behave", "dialogue": [{"expect": "ok"}], "visibility": "after_due_date"},
-        {"name": "leaves", "command": "touch left /tmp/left"}, {"name": "finds none", "command": "! ls left || ls /tmp/left"},
+        {"name": "leaves", "command": "touch left /tmp/left"},
+        {"name": "finds none", "command": "! ls left || ls /tmp/left"},
         {"name": "cannot peek", "command": "! ls /autograder/source && ! ls /.gradespool-store && [ $(id -u) = 1000 ]"},
         {"name": "half", "args": "behave", "compare": {"checker": "half.py"}, "points": 3},
         {"name": "calls", "call": "abs(-2)", "returns": 2},
@@ -139,12 +150,14 @@ def test_an_export_gives_the_same_scores_when_it_is_imported(local):
     path = exported(local, assignment)
     imported = local.grade_all(path, *submissions, options=["--image=host"])
     assert list(map(scores, imported)) == list(map(scores, direct)), imported
-    assert (direct[0]["score"], by_name(imported[0])["spin"]["message"]) == (12.5, "Your program used more than 0.3 s of CPU time.\nArguments:\n  spin\n")
+    assert (direct[0]["score"], by_name(imported[0])["spin"]["message"]) == (
+        12.5, "Your program used more than 0.3 s of CPU time.\nArguments:\n  spin\n")
     assert {"setup.sh", "run_autograder"} < set(zipfile.ZipFile(path).namelist())
 
 
 def test_a_grader_py_can_be_exported_too(local):
-    report = local.grade(exported(local, EXAMPLES / "grader-py"), EXAMPLES / "grader-py/private/solution", options=["--image=host"])
+    report = local.grade(exported(local, EXAMPLES / "grader-py"), EXAMPLES / "grader-py/private/solution",
+                         options=["--image=host"])
     assert (report["score"], report["max_score"]) == (3, 3), report
 
 

@@ -12,17 +12,18 @@ from stack import EXAMPLES, wait_until
 from test_gradescope import exported
 
 ANY = {"x.txt": "x"}
-HELLO = suite({"command": "hello; echo $GREETING", "stdout": {"file": "expected"}}, empty_score=1) | {"expected": "built"}
+HELLO = suite({"command": "hello; echo $GREETING", "stdout": {"file": "expected"}},
+              empty_score=1) | {"expected": "built"}
 MAKE_HELLO = "printf '#!/bin/sh\\necho built' >/usr/bin/hello; chmod +x /usr/bin/hello"
-PROBE = """
+PROBE = f"""
 import socket
-for address in %r:
+for address in {[TEST_HOST, "10.0.2.2", "127.0.0.1"]}:
     try:
         print(address, socket.create_connection((address, 7000), 3) and "open")
     except OSError:
         print(address, "closed")
 print("0000FEA9" in open("/proc/net/route").read())
-""" % [TEST_HOST, "10.0.2.2", "127.0.0.1"]
+"""
 
 
 @pytest.fixture
@@ -30,7 +31,8 @@ def node(local):
     """Puts gradectl on a host of the test's own, with a listener on all its addresses. Gives a way to run there."""
     script = (f"ip link set lo up; ip addr add {TEST_HOST}/32 dev lo; exec {sys.executable} -c \"import socket, sys; "
               "server = socket.create_server(('', 7000)); print(flush=True); sys.stdin.read()\"")
-    with subprocess.Popen(["unshare", "--net", "sh", "-ec", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
+    with subprocess.Popen(["unshare", "--net", "sh", "-ec", script], stdin=subprocess.PIPE,
+                          stdout=subprocess.PIPE) as holder:
         holder.stdout.readline()
         local.wrapper = ["nsenter", f"--net=/proc/{holder.pid}/ns/net"]
         yield local.wrapper
@@ -82,22 +84,25 @@ def test_an_image_is_built_once_pinned_brought_to_other_nodes_and_pruned(own_api
 
 @pytest.mark.slow
 def test_a_build_has_a_network_but_not_the_nodes_loopback_secrets_or_root(local, node, base_image):
-    dockerfile = ("FROM debian:12\nCOPY probe.py /\nRUN (python3 /probe.py; env | grep -c SECRET; cut -c12- /proc/self/uid_map"
-                  " | awk '{print ($1 > 0)}') >/seen\nENV GREETING=hi")
+    dockerfile = ("FROM debian:12\nCOPY probe.py /\nRUN (python3 /probe.py; env | grep -c SECRET; "
+                  "cut -c12- /proc/self/uid_map | awk '{print ($1 > 0)}') >/seen\nENV GREETING=hi")
     seen = f"{TEST_HOST} open\n10.0.2.2 closed\n127.0.0.1 closed\nTrue\n0\n1\nhi"
     local.wrapper = [*node, "env", "http_proxy=http://SECRET@localhost", "PGPASSWORD=SECRET"]
-    files = suite({"command": "cat /seen; echo $GREETING; ! touch /seen", "stdout": seen}) | {"Dockerfile": dockerfile, "probe.py": PROBE}
+    files = suite({"command": "cat /seen; echo $GREETING; ! touch /seen", "stdout": seen})
+    files |= {"Dockerfile": dockerfile, "probe.py": PROBE}
     assert verdicts(report := local.grade(files, ANY)) == ["passed"], report
 
 
 @pytest.mark.slow
 def test_an_image_can_come_from_a_store_an_archive_or_a_registry(local, node, base_image, tmp_path):
-    in_image = suite({"command": "test ! -e /usr/bin/gcc; python3 main.py; id -un", "stdin": "hi", "stdout": "hi\nstudent"})
+    in_image = suite({"command": "test ! -e /usr/bin/gcc; python3 main.py; id -un", "stdin": "hi",
+                      "stdout": "hi\nstudent"})
     podman("save", "--format=oci-archive", "-o", tmp_path / "saved.tar", "debian:12")
     (tmp_path / "registry.yml").write_text(json.dumps({
-        "version": "0.1", "storage": {"filesystem": {"rootdirectory": str(tmp_path / "registry")}}, "http": {"addr": f"{TEST_HOST}:5000"}}))
-    with open(tmp_path / "log", "w") as log, subprocess.Popen([*node, "docker-registry", "serve", tmp_path / "registry.yml"],
-                                                              stdout=log, stderr=log) as registry:
+        "version": "0.1", "storage": {"filesystem": {"rootdirectory": str(tmp_path / "registry")}},
+        "http": {"addr": f"{TEST_HOST}:5000"}}))
+    command = [*node, "docker-registry", "serve", tmp_path / "registry.yml"]
+    with open(tmp_path / "log", "w") as log, subprocess.Popen(command, stdout=log, stderr=log) as registry:
         try:
             wait_until(lambda: "listening" in (tmp_path / "log").read_text(), "the registry")
             podman("push", "debian:12", f"{TEST_HOST}:5000/course/lab:1", before=node)
@@ -109,7 +114,8 @@ def test_an_image_can_come_from_a_store_an_archive_or_a_registry(local, node, ba
             registry.terminate()
     assert "course/lab" not in podman("images")
     assert "neither the name of an image" in local.refusal(in_image, "--image=docker-archive:/etc/passwd")
-    assert "the image's sh could not be started" in local.refusal(in_image | {"Dockerfile": "FROM scratch\nCOPY Dockerfile /"})
+    no_shell = in_image | {"Dockerfile": "FROM scratch\nCOPY Dockerfile /"}
+    assert "the image's sh could not be started" in local.refusal(no_shell)
 
 
 @pytest.mark.slow
@@ -118,7 +124,8 @@ def test_a_bytegrader_course_moves_with_its_registry_and_gains_the_boundary(api,
         import os, subprocess, helper
         from result import GradingResult
         def grade_submission(path):  # SECRET
-            found = subprocess.run("grep -rls SECRE[T] /assignment /assignments", shell=True, capture_output=True, text=True)
+            found = subprocess.run("grep -rls SECRE[T] /assignment /assignments", shell=True, capture_output=True,
+                                   text=True)
             hog = subprocess.run(["python3", "-c", "b'x' * 2**29"])
             return GradingResult(%d, feedback=f"{os.environ['WORD']} {helper.NAME} {hog.returncode} [{found.stdout}]")
     """
@@ -133,28 +140,35 @@ def test_a_bytegrader_course_moves_with_its_registry_and_gains_the_boundary(api,
     course = write_files(api.folder / "graders", {
         "main.py": "", "result.py": "", "one/grader.py": grader % 1, "one/helper.py": "NAME = 'one'",
         "one/Dockerfile": dockerfile})
-    prebuilt = write_files(api.folder / "prebuilt", {"Dockerfile": "FROM debian:12\nCOPY . /assignments/\nENV WORD=image",
-                                                     "a/grader.py": grader % 2, "b/grader.py": grader % 3, "b/helper.py": "NAME = 'b'"})
+    prebuilt = write_files(api.folder / "prebuilt",
+                           {"Dockerfile": "FROM debian:12\nCOPY . /assignments/\nENV WORD=image",
+                            "a/grader.py": grader % 2, "b/grader.py": grader % 3, "b/helper.py": "NAME = 'b'"})
     podman("build", "-t", "course-many", prebuilt)
-    common = {"enabled": True, "timeout_minutes": 1, "resources": {"memory_mb": 128, "cpu_limit": 0.25, "pids_limit": 50}}
+    common = {"enabled": True, "timeout_minutes": 1,
+              "resources": {"memory_mb": 128, "cpu_limit": 0.25, "pids_limit": 50}}
     (course / "registry.yaml").write_text(json.dumps({"assignments": {
         "one": {"image": "course-one:latest", **common},
-        "b": {"image": "course-many:latest", "environment": {"GRADER_ASSIGNMENT": "b", "WORD": "registry"}, **common}}}))
+        "b": {"image": "course-many:latest", "environment": {"GRADER_ASSIGNMENT": "b", "WORD": "registry"},
+              **common}}}))
     done = api.stack.gradectl("apply", course / "registry.yaml", capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
-    assert [(result["score"], result["feedback"]) for result in (api.grade(name, ANY)["result"] for name in ("one", "b"))] == [
+    assert [(result["score"], result["feedback"])
+            for result in (api.grade(name, ANY)["result"] for name in ("one", "b"))] == [
         (1, "image one -9 []"), (3, "registry b -9 []")]
 
 
 @pytest.mark.slow
 def test_a_gradescope_autograder_is_root_in_the_image_that_its_setup_made(local, base_image):
-    files = {"setup.sh": b"apt-get install -y ed\r\nuseradd -m pupil\r\necho made >/autograder/source/note\r\n", "run_autograder": """\
+    files = {"setup.sh": b"apt-get install -y ed\r\nuseradd -m pupil\r\necho made >/autograder/source/note\r\n",
+             "run_autograder": """\
         #!/bin/bash
         ls /usr/left 2>/dev/null; touch /usr/left; useradd late; which ed; cat source/note
-        chmod 700 source; runuser -u pupil -- sh -c 'whoami; touch ~/own; cat source/note 2>/dev/null || cat submission/x.txt'
+        chmod 700 source
+        runuser -u pupil -- sh -c 'whoami; touch ~/own; cat source/note 2>/dev/null || cat submission/x.txt'
         echo '{"score": 1, "max_score": 1}' >/autograder/results/results.json
     """}
-    assert [each["log"] for each in local.grade_all(files, ANY, ANY, options=["--jobs=1"])] == ["/usr/bin/ed\nmade\npupil\nx"] * 2
+    assert [each["log"]
+            for each in local.grade_all(files, ANY, ANY, options=["--jobs=1"])] == ["/usr/bin/ed\nmade\npupil\nx"] * 2
 
 
 @pytest.mark.slow

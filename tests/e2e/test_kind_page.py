@@ -38,10 +38,12 @@ def test_a_site_of_several_files_is_looked_at_and_used(local):
 
 
 def test_failures_say_what_was_seen(local):
-    broken = SITE | {"js/app.js": "document.querySelector('button').onclick = (event) => { event.preventDefault(); oops(); }"}
+    broken = SITE | {
+        "js/app.js": "document.querySelector('button').onclick = (event) => { event.preventDefault(); oops(); }"}
     tests = local.grade(suite(
         page({"select": "h1", "css": {"color": "blue"}}), page({"click": "#absent"}), page({"click": "#later"}),
-        page({"click": "button"}, {"select": "li", "count": 1}), {"page": "other.html", "steps": [{"select": "p"}]}), broken)["tests"]
+        page({"click": "button"}, {"select": "li", "count": 1}), {"page": "other.html", "steps": [{"select": "p"}]}),
+                        broken)["tests"]
     assert [test["message"] for test in tests] == [
         'The color of h1 is "rgb(255, 0, 0)", but should be "blue".', "No element matches #absent.",
         "#later should be visible.", "0 elements match li, but 1 should.", "Your submission has no other.html."]
@@ -56,7 +58,8 @@ def test_a_page_cannot_lie_and_an_endless_script_loses_its_test(local):
 
 
 @pytest.mark.parametrize("step, message", [
-    ({"select": "h1["}, "not a valid selector"), ({"select": "h1", "css": {"colour": "red"}}, "no value of a CSS property"),
+    ({"select": "h1["}, "not a valid selector"),
+    ({"select": "h1", "css": {"colour": "red"}}, "no value of a CSS property"),
     ({"type": "x"}, "'type' with 'into'")])
 def test_mistakes_in_steps_fail_the_publish(local, step, message):
     assert message in local.refusal(suite(page(step)))

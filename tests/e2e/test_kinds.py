@@ -22,14 +22,16 @@ def test_a_dialogue_answers_each_prompt_and_shows_the_transcript(local, language
 
 def test_a_dialogue_says_what_never_came(local):
     programs = ["input('Nom: ')", "input('Name:')", "input('Name:'); 1 / 0", "print('Age: Name:'); input(); input()"]
-    reports = local.grade_all(suite({"dialogue": TALK[:2]}, limits={"wall": "700ms"}), *({"a.py": text} for text in programs))
+    reports = local.grade_all(suite({"dialogue": TALK[:2]}, limits={"wall": "700ms"}),
+                              *({"a.py": text} for text in programs))
     assert [report["tests"][0]["message"] for report in reports] == [
         'Your program waited without printing "Name: ".', 'Your program ended without printing "Age:".',
         "Your program exited with status 1.", 'Your program waited without printing "Age:".']
 
 
 def test_a_command_must_succeed_in_the_built_submission(local):
-    report = local.grade(suite({"command": "$PROGRAM | grep -q 42"}, {"command": "nm $PROGRAM | grep -w \"$1\"", "args": "gets"},
+    report = local.grade(suite({"command": "$PROGRAM | grep -q 42"},
+                               {"command": "nm $PROGRAM | grep -w \"$1\"", "args": "gets"},
                                {"command": "wc -l <main.c", "stdout": "1"}),
                          {"main.c": '#include <stdio.h>\nint main(void) { puts("42"); }'})
     assert verdicts(report) == ["passed", "runtime_error", "passed"]
@@ -56,7 +58,8 @@ def test_memory_errors_and_leaks_name_the_students_line(local, build, files, too
     tests = [{"args": act, "memcheck": tool} for act in ("fine", "overflow", "leak")]
     report = local.grade(suite(*tests, {"args": "leak", "exit": 0}, build=build), files | {"list.c": CARELESS})
     assert [test.get("message") for test in report["tests"]] == [
-        None, f"The memory check failed at list.c:5: {overflow}.", f"The memory check failed at list.c:3: {leak}.", None]
+        None, f"The memory check failed at list.c:5: {overflow}.", f"The memory check failed at list.c:3: {leak}.",
+        None]
 
 
 def test_source_rules_name_each_place(local):
@@ -85,8 +88,10 @@ def test_source_rules_name_each_place(local):
 
 
 def test_source_rules_read_only_the_students_files(local):
-    assignment = suite({"source": {"forbid": {"includes": "string.h"}}}, provide="main.c") | {"main.c": "#include <string.h>"}
-    reports = local.grade_all(assignment, {"a.c": "", "b.h": "#  include <string.h>"}, {"a.c": '// #include <string.h>'})
+    assignment = suite({"source": {"forbid": {"includes": "string.h"}}},
+                       provide="main.c") | {"main.c": "#include <string.h>"}
+    reports = local.grade_all(assignment, {"a.c": "", "b.h": "#  include <string.h>"},
+                              {"a.c": '// #include <string.h>'})
     assert [verdicts(report) for report in reports] == [["wrong_output"], ["passed"]]
 
 

@@ -1,6 +1,7 @@
 from helpers import suite, verdicts
 
-SERVER = {"run": "python3 -m http.server 8000 --bind 127.0.0.1", "ready": 8000, "files": {"page": "served", "key": "SECRET"}}
+SERVER = {"run": "python3 -m http.server 8000 --bind 127.0.0.1", "ready": 8000,
+          "files": {"page": "served", "key": "SECRET"}}
 FETCH = "import urllib.request as r; print(r.urlopen('http://127.0.0.1:8000/page').read().decode())"
 ASKER = {"name": "the client", "stdout": "PING", "files": {"ask.py": """
 import socket, time
@@ -24,7 +25,8 @@ SHOUTER = """
 
 def test_each_test_gets_its_services_anew_and_ready(local):
     slow = {"run": "sleep 1.2; echo >/tmp/up; sleep 99", "ready": "test -e /tmp/up"}
-    report = local.grade(suite({"stdout": "served"}, {"stdout": "served", "services": [slow, SERVER]}, services=[SERVER],
+    report = local.grade(suite({"stdout": "served"}, {"stdout": "served", "services": [slow, SERVER]},
+                               services=[SERVER],
                                limits={"wall": "1s"}), {"main.py": FETCH})
     assert verdicts(report) == ["passed"] * 2
 

@@ -56,11 +56,14 @@ def test_a_generator_runs_once_when_published_and_the_solution_gives_the_answers
 
 
 def test_the_solution_gives_output_files_and_values(local):
-    solution = "def f(n): return [n, n / 3]\nif __name__ == '__main__': print(input() * 2); open('log', 'w').write('done')"
+    solution = ("def f(n): return [n, n / 3]\n"
+                "if __name__ == '__main__': print(input() * 2); open('log', 'w').write('done')")
     wanted = {"from": "solution"}
-    assignment = suite({"cases": "*.in", "stdout": wanted, "writes": {"log": wanted}}, {"call": "f(1)", "returns": wanted},
+    assignment = suite({"cases": "*.in", "stdout": wanted, "writes": {"log": wanted}},
+                       {"call": "f(1)", "returns": wanted},
                        solution="s.py") | {"s.py": solution, "1.in": "ab"}
-    right, wrong = local.grade_all(assignment, {"a.py": solution}, {"a.py": solution.replace("done", "x").replace("3", "4")})
+    right, wrong = local.grade_all(assignment, {"a.py": solution},
+                                   {"a.py": solution.replace("done", "x").replace("3", "4")})
     assert (verdicts(right), verdicts(wrong)) == (["passed"] * 2, ["wrong_output"] * 2)
     assert wrong["tests"][1]["message"] == "f(1) returned [1, 0.25], but should return [1, 0.3333333333333333]."
 
@@ -72,18 +75,21 @@ def test_groups_pass_their_keys_on_and_may_be_all_or_nothing(local):
         {"name": "broken", "stdin": "x", "all_or_nothing": True, "hint": "look", "tests": [right, wrong]},
         {"needs": "broken", "stdin": "x", "tests": [{"needs": "whole", **right}]},
         {"needs": "whole", "stdin": "x", "extra_credit": True, "points": 0.5, **right},
-        {"limits": {"time": "100ms"}, "tests": [{"limits": {"memory": "50MiB"}, "command": "while :; do :; done"}]}), ECHO)
+        {"limits": {"time": "100ms"}, "tests": [{"limits": {"memory": "50MiB"}, "command": "while :; do :; done"}]}),
+                         ECHO)
     assert [test["score"] for test in report["tests"]] == [3.333333, 3.333334, 3.333333, 0, 0, 0, 0.5, 0]
     assert (report["score"], report["max_score"]) == (10.5, 14)
     tests = by_name(report)
-    assert tests["test 4"]["message"] == "This scores only once 'test 5' passes too." and tests["test 5"]["hint"] == "look"
+    assert tests["test 4"]["message"] == "This scores only once 'test 5' passes too."
+    assert tests["test 5"]["hint"] == "look"
     assert tests["test 6"]["message"] == "Make 'test 5' pass first."
     assert tests["test 8"]["message"] == "The command used more than 0.1 s of CPU time."
 
 
 def test_withheld_tests_run_last_and_their_files_reach_no_other(local):
     program = {"main.py": "import os, time; print(time.monotonic_ns(), os.path.exists('secret'))"}
-    hidden, visible = local.grade(suite({"visibility": "hidden", "files": {"secret": "x"}, "stdout": ""}, {"stdout": ""}),
+    hidden, visible = local.grade(suite({"visibility": "hidden", "files": {"secret": "x"}, "stdout": ""},
+                                        {"stdout": ""}),
                                   program)["tests"]
     (hidden_at, hidden_saw), (visible_at, visible_saw) = (
         test["details"][0]["text"][2:].strip().split("·") for test in (hidden, visible))
@@ -91,7 +97,8 @@ def test_withheld_tests_run_last_and_their_files_reach_no_other(local):
 
 
 def test_two_thousand_failures_make_a_report_of_bounded_size(local):
-    report = local.grade(suite({"stdin": "{0}" + "x" * 3000, "stdout": "y", "each": list(range(2000))}, build={"run": "cat"}),
+    report = local.grade(suite({"stdin": "{0}" + "x" * 3000, "stdout": "y", "each": list(range(2000))},
+                               build={"run": "cat"}),
                          {"nothing.txt": "x"})
     assert verdicts(report) == ["wrong_output"] * 2000 and len(json.dumps(report)) < 1 << 20
 
@@ -106,7 +113,8 @@ def test_two_thousand_failures_make_a_report_of_bounded_size(local):
     (suite({"generate": "g.py"}) | {"g.py": "print('- generate: g.py')"}, "nested more than 16 deep"),
     (suite({"dialog": []}), "unknown key 'dialog'; did you mean 'dialogue'?"),
     (suite({"page": "a.html", "stdout": "x"}), "a 'page' test takes no 'stdout'"),
-    (suite({"all_or_nothing": True, "tests": [{"exit": 0}, {"exit": 0, "visibility": "hidden"}]}), "need one visibility"),
+    (suite({"all_or_nothing": True, "tests": [{"exit": 0}, {"exit": 0, "visibility": "hidden"}]}),
+     "need one visibility"),
 ])
 def test_mistakes_are_found_when_the_assignment_loads(local, files, message):
     assert message in local.refusal(files)

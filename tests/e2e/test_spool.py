@@ -28,7 +28,8 @@ def claim(api, worker):
 
 
 def record(api, worker, held, report=REPORT):
-    return api.sql("SELECT gradespool.worker_record_run(%s, %s, %s, %s)", worker, *held[:2], report, login="worker")[0][0]
+    return api.sql("SELECT gradespool.worker_record_run(%s, %s, %s, %s)", worker, *held[:2], report,
+                   login="worker")[0][0]
 
 
 def new_worker():

@@ -17,8 +17,10 @@ BUILDS = {
     "c with odd names": ("c", {"-o my 'file'.C": ADD_C, "stdio.h": "#error not the system's"}),
     "cpp": ("cpp", {"add.cc": ADD_CPP}),
     "make": ("make", {"Makefile": "calc: calc.c\n", "calc.c": ADD_C, "docs/Makefile": "$(error too deep)"}),
-    "make from Windows": ("make", {"MAKEFILE": b"\xef\xbb\xbfcalc: calc.c\r\n\tcc -o calc \\\r\n calc.c\r\n", "calc.c": ADD_C}),
-    "make with a stale binary": ("make", {"Makefile": "calc:\n\tcc -o calc calc.c", "calc.c": ADD_C, "calc": b"\x7fELF"}),
+    "make from Windows": ("make",
+                          {"MAKEFILE": b"\xef\xbb\xbfcalc: calc.c\r\n\tcc -o calc \\\r\n calc.c\r\n", "calc.c": ADD_C}),
+    "make with a stale binary": ("make",
+                                 {"Makefile": "calc:\n\tcc -o calc calc.c", "calc.c": ADD_C, "calc": b"\x7fELF"}),
     "make with two programs": ("make", {"Makefile": "all: main x\n", "main.c": ADD_C, "x.c": "int main() {}"}),
     "make in a folder": ("make", {"README": "", "p/Makefile": "calc: calc.c\n", "p/calc.c": ADD_C}),
     "make run": ("make", {"Makefile": "all:\nrun:\n\tpython3 add.py $(ARGS)", "add.py": ADD_PY}),
@@ -73,7 +75,8 @@ def test_a_tool_that_the_image_lacks_is_no_zero(local):
 
 
 def test_the_default_comparison_forgives_only_line_ends_and_trailing_space(local):
-    outputs = {"a\nb\n": True, "a \t\r\nb": True, "a\nb\n\n \n": True, " a\nb\n": False, "a\n\nb\n": False, "a\n": False,
+    outputs = {"a\nb\n": True, "a \t\r\nb": True, "a\nb\n\n \n": True, " a\nb\n": False, "a\n\nb\n": False,
+               "a\n": False,
                "a\nb\nc": False, "": False}
     tests = [{"stdin": output, "stdout": "a\nb\n", "compare": compare}
              for compare in ("trimmed", "exact") for output in outputs]
@@ -133,7 +136,8 @@ def test_feedback_shows_where_output_first_differs(local):
     ("tests:\n  - stdout: x\n    limits: {time: 1}", "assignment.yaml:3: expected a time of up to 24h with its unit"),
     ("build: cpp\nbiuld: c", "assignment.yaml:2: unknown key 'biuld'; did you mean 'build'?"),
     ("build: pyton", "assignment.yaml:1: unknown kind of build 'pyton'; did you mean 'python'?"),
-    ("build: {kind: python, libs: x}\ntests: [{exit: 0}]", "assignment.yaml:1: a build of kind 'python' takes no 'libs'"),
+    ("build: {kind: python, libs: x}\ntests: [{exit: 0}]",
+     "assignment.yaml:1: a build of kind 'python' takes no 'libs'"),
     ("tests:\n\t- stdout: x", "assignment.yaml:2: found character that cannot start any token"),
     ("tests:\n  - name: a", "assignment.yaml:2: this test checks nothing"),
     ("tests: []", "assignment.yaml:1: 'tests' takes a list of one test or more"),
@@ -142,7 +146,8 @@ def test_feedback_shows_where_output_first_differs(local):
     ("tests:\n- {name: a, exit: 0}\n- {name: a, exit: 0}", "assignment.yaml:3: the name 'a' is taken by line 2"),
     ("tests:\n- {name: adds, exit: 0}\n- {needs: add, exit: 0}", "assignment.yaml:3: unknown test 'add'; did you mean"),
     ("tests:\n- {name: a, needs: b, exit: 0}\n- {name: b, needs: a, exit: 0}", "the needs of 'a' form a cycle"),
-    ("tests:\n- {name: a, visibility: hidden, exit: 0}\n- {name: b, needs: a, exit: 0}", "'b' is shown sooner than 'a'"),
+    ("tests:\n- {name: a, visibility: hidden, exit: 0}\n- {name: b, needs: a, exit: 0}",
+     "'b' is shown sooner than 'a'"),
 ])
 def test_mistakes_in_an_assignment_give_file_and_line(local, text, message):
     assert message in local.refusal({"assignment.yaml": text})

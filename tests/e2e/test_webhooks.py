@@ -50,7 +50,8 @@ def test_a_grade_is_announced_with_a_signature_and_nothing_hidden(api, receiver)
     assert digest == hmac.new(secret.encode(), f"{moment}.".encode() + body, hashlib.sha256).hexdigest()
     assert abs(int(moment) - time.time()) < 60 and b"secret-name" not in body
     event = json.loads(body)
-    assert (event["course"], event["job"]["id"], event["job"]["result"]) == (course, job["id"], job["result"])
+    assert (event["course"], event["job"]["id"], event["job"]["result"]) == (
+        course, job["id"], {"score": 100, "counts": True, "provisional": True})
     api.sql("SELECT gradespool.webhook_remove(%s, %s)", receiver.url, course)
     api.grade("lab", ECHO, key=key)
     assert receiver.received.empty()

@@ -6,8 +6,8 @@ import sys
 import seccomp
 
 # What starting and ending take, before and after main.
-RUNTIME = ("execve brk arch_prctl set_tid_address set_robust_list rseq prlimit64 readlink readlinkat getrandom mprotect "
-           "exit_group")
+RUNTIME = ("execve brk arch_prctl set_tid_address set_robust_list rseq prlimit64 readlink readlinkat getrandom "
+           "mprotect exit_group")
 
 rules = seccomp.SyscallFilter(seccomp.KILL_PROCESS)
 for name in sys.argv[1].split(",") + RUNTIME.split():

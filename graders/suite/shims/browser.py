@@ -19,7 +19,8 @@ Json = dict[str, Any]
 
 OPTIONS = ("--headless --no-sandbox --no-zygote --disable-gpu --disable-quic --no-first-run --disable-sync "
            "--disable-background-networking --disable-component-update --disable-crash-reporter --disable-extensions "
-           "--log-level=3 --remote-debugging-pipe --user-data-dir=/tmp/browser --window-size=1280,800 about:blank").split()
+           "--log-level=3 --remote-debugging-pipe --user-data-dir=/tmp/browser --window-size=1280,800 "
+           "about:blank").split()
 
 OBSERVE = """(step) => {
     const found = document.querySelectorAll(step.select), element = found[0];
@@ -151,7 +152,8 @@ class Browser:
 
 def main() -> None:
     request, channel = json.load(sys.stdin), open(move_aside(3), "w")
-    browser = Browser(shutil.which("chromium") or shutil.which("chromium-browser") or sys.exit("The image has no chromium"))
+    browser = Browser(shutil.which("chromium") or shutil.which("chromium-browser")
+                      or sys.exit("The image has no chromium"))
     answer: Json = {"seen": [], "errors": browser.errors}
     try:
         if "spell" in request:
@@ -159,7 +161,8 @@ def main() -> None:
                 browser.take(step)
             answer["seen"] = [browser.evaluate(SPELL, css) for css in request["spell"]]
         else:
-            server = http.server.ThreadingHTTPServer(("127.0.0.1", 8000), functools.partial(QuietHandler, directory="."))
+            server = http.server.ThreadingHTTPServer(("127.0.0.1", 8000),
+                                                     functools.partial(QuietHandler, directory="."))
             threading.Thread(target=server.serve_forever, daemon=True).start()
             browser.call("Page.navigate", url=f"http://127.0.0.1:8000/{urllib.parse.quote(request['page'])}")
             browser.settle()
