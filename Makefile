@@ -97,17 +97,19 @@ down:
 
 SANITIZED := BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g' HARDENING= \
 	SANITIZE='-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer'
-PYTEST = $(SUDO) $(PYTHON) -B -m pytest -q -p no:cacheprovider tests/e2e
+PYTEST = $(PYTHON) -B -m pytest -q -p no:cacheprovider tests/e2e
 
 test: packages-TEST all
 	@$(MAKE) $(JOBS) unit-tests
 	@$(MAKE) $(JOBS) $(SANITIZED) unit-tests programs
-	@$(PYTEST) -m 'not slow'
+	@$(SUDO) $(PYTEST) -m 'not slow'
 
 # The slow tests, and then the others against programs that were built with sanitizers.
 test-slow: packages-SLOW all
-	@$(MAKE) $(JOBS) $(SANITIZED) programs
-	@$(PYTEST) -m slow
+	@$(MAKE) $(JOBS) unit-tests
+	@$(MAKE) $(JOBS) $(SANITIZED) unit-tests programs
+	@$(SUDO) $(PYTEST) -m slow
+	@$(SUDO) env GRADESPOOL_PROGRAMS=$(BUILD)/sanitized $(PYTEST) -m 'not slow'
 
 bench: packages-TEST all
 	@$(SUDO) $(PYTHON) -B tests/bench/bench.py

@@ -1,6 +1,7 @@
 /* What every worker does: serve while there is work, sleep until there is more, and ride out the database. */
 #include "graderd/worker.h"
 
+#include <malloc.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/signalfd.h>
@@ -36,10 +37,14 @@ int worker_run(const GraderdSettings *settings, const Post *post)
 	                  .spool = spool_new(settings->database, post->duty->channel),
 	                  .sandbox = post->sandbox,
 	                  .stop_signal = signalfd(-1, &stop, SFD_CLOEXEC)};
-	while (!worker_told_to_stop(&worker, 0)) {
+	for (guint idle_rounds = 0; !worker_told_to_stop(&worker, 0);) {
 		g_autoptr(GError) error = NULL;
 		gboolean found_work = post->duty->serve(&worker, &error);
 
+		idle_rounds = found_work ? 0 : idle_rounds + 1;
+		/* Not between the jobs of a busy queue, which would only fault the same pages in again. */
+		if (idle_rounds == 2)
+			malloc_trim(0);
 		worker_complain(&worker, error);
 		if (g_error_matches(error, SPOOL_ERROR, SPOOL_WRONG_SCHEMA))
 			return EXIT_FOR_GOOD;

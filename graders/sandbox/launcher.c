@@ -9,6 +9,7 @@
 #include <grp.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
+#include <malloc.h>
 #include <poll.h>
 #include <sched.h>
 #include <signal.h>
@@ -265,6 +266,8 @@ static void serve(Launcher *launcher, int socket)
 	LauncherRequest request;
 	int fds[WIRE_MAX_FDS];
 
+	/* Compiling the filters took a megabyte that is never needed again. */
+	malloc_trim(0);
 	while (wire_receive_packet(socket, &request, sizeof request, fds)) {
 		request.spec.image[DIGEST_LENGTH] = '\0';
 		handle(launcher, &request, fds);

@@ -83,7 +83,7 @@ def pss_mb(pids):
 
 
 def idle_memory(stack):
-    time.sleep(1)
+    time.sleep(2)
     daemon = stack.processes["graderd"][0]
     return pss_mb([stack.processes["api"][0], daemon, *descendants(daemon)])
 
