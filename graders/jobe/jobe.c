@@ -198,19 +198,24 @@ static json_t *judge_run(const Job *job, Outcome *outcome)
 
 static json_t *compile_and_run(const Job *job, GBytes *input, GError **error)
 {
-	g_auto(Outcome) outcome = {0};
+	const JobeLanguage *language = job->language;
+	g_auto(Outcome) compiled = {0}, ran = {0};
 
-	if (job->language->compile && !run_step(job, TRUE, NULL, &outcome, error))
+	if (language->compiles_itself && !run_step(job, FALSE, input, &ran, error))
 		return NULL;
-	if (outcome.end != END_EXITED)
-		g_string_append(outcome.err, "The compiler ran out of time or memory.\n");
-	if (outcome.err && outcome.err->len) {
+	if (language->compile && (!language->compiles_itself || ran.err->len) &&
+	    !run_step(job, TRUE, NULL, &compiled, error))
+		return NULL;
+	if (compiled.end != END_EXITED)
+		g_string_append(compiled.err, "The compiler ran out of time or memory.\n");
+	if (compiled.err && compiled.err->len) {
 		json_t *result = result_of(COMPILE_ERROR);
 
-		json_object_set_new(result, "cmpinfo", stream_text(outcome.err));
+		json_object_set_new(result, "cmpinfo", stream_text(compiled.err));
 		return result;
 	}
-	return run_step(job, FALSE, input, &outcome, error) ? judge_run(job, &outcome) : NULL;
+	return language->compiles_itself || run_step(job, FALSE, input, &ran, error) ? judge_run(job, &ran)
+	                                                                             : NULL;
 }
 
 static char *choose_file(const JobeLanguage *language, const char *given, GBytes *code)

@@ -19,6 +19,8 @@ typedef struct {
 	const char *compile, *run;
 	const char *compile_arguments, *interpreter_arguments; /* the defaults */
 	guint memory_mb;                                       /* the default, if not the usual one */
+	/* A run says all that `compile` would, so that is only asked after a run has complained. */
+	gboolean compiles_itself;
 } JobeLanguage;
 
 extern const JobeLanguage jobe_languages[];

@@ -7,11 +7,8 @@ const JobeLanguage jobe_languages[] = {
 	{"c", "prog.c", "gcc -dumpfullversion", COMPILE_WITH("gcc"), RUN_COMPILED,
          "-Wall -Werror -std=c99 -x c"},
 	{"cpp", "prog.cpp", "g++ -dumpfullversion", COMPILE_WITH("g++"), RUN_COMPILED, "-Wall -Werror"},
-	/* py_compile takes three times as long to start, so it is only asked to word a complaint. */
-	{"python3", "prog.py", "python3 --version",
-         "python3 -ISc 'import sys; compile(open(sys.argv[1], \"rb\").read(), sys.argv[1], \"exec\")' \"$1\" 2>&1 | "
-         "{ ! read -r _ || python3 -Im py_compile \"$1\"; }",
-         "python3 {interpreterargs} \"$1\" {runargs}", NULL, "-BE", 1000},
+	{"python3", "prog.py", "python3 --version", "[ ! -f \"$1\" ] || python3 -Im py_compile \"$1\"",
+         "python3 {interpreterargs} \"$1\" {runargs}", NULL, "-BE", 1000, .compiles_itself = TRUE},
 	{"python2", "prog.py2", "python2 --version", NULL, "python2 {interpreterargs} \"$1\" {runargs}", NULL,
          "-BESs"},
 	{"java", "prog.java", "javac -version",

@@ -48,6 +48,7 @@ def test_each_listed_language_runs(api, language, name, code):
     ("python3", "print('so far'); 1 / 0", RUNTIME_ERROR, "stderr", "ZeroDivisionError"),
     ("python3", "print('so far', flush=True)\nwhile True: pass", TIME_LIMIT, "stdout", "so far"),
     ("python3", "bytearray(2 ** 31)", RUNTIME_ERROR, "stderr", "MemoryError"),
+    ("python3", "import os; os.remove(__file__); 1 / 0", RUNTIME_ERROR, "stderr", "ZeroDivisionError"),
     ("python3", "print('ok'); exit(3)", SUCCESS, "stdout", "ok"),
     ("python3", "import os; os.write(1, b'\\xff')", SUCCESS, "stdout", "\\xff"),
     ("python3", "print('\\0é')", SUCCESS, "stdout", "\0é"),
