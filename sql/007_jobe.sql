@@ -67,8 +67,9 @@ BEGIN
         RETURN '{}';
     ELSIF new_spec IS NULL THEN
         RETURN refusal('run_lost');
-    ELSIF NOT EXISTS (SELECT FROM jobe_languages l WHERE l.name = language_id) THEN
-        RETURN refusal(CASE WHEN EXISTS (SELECT FROM jobe_languages) THEN 'language_unknown' ELSE 'busy' END);
+    -- Null until the first node has listed its languages, so that a run then waits for it.
+    ELSIF (SELECT NOT bool_or(l.name = language_id) FROM jobe_languages l) THEN
+        RETURN refusal('language_unknown');
     ELSIF EXISTS (SELECT jsonb_array_elements_text(file_ids) EXCEPT
                   SELECT f.id FROM jobe_files f WHERE f.course_id = key.course_id AND file_ids ? f.id) THEN
         RETURN refusal('file_missing');

@@ -83,13 +83,14 @@ def test_a_run_leaves_nothing_for_the_next_and_is_audited(api):
     ({"sourcecode": None}, 400, "sourcecode"), ({"sourcefilename": "../x.py"}, 400, "illegal"),
     ({"file_list": [["abcdefgh", ".."]]}, 400, "file specifier"), ({"parameters": {"cputime": 500}}, 400, "cputime")])
 def test_refusals_are_bare_strings(api, change, status, text):
+    run(api, "python3", "pass")  # by now the languages are listed
     reply = post(api, **{"language_id": "python3", "sourcecode": "pass"} | change)
     assert reply.status_code == status and text in reply.json()
 
 
 def test_runs_and_submissions_have_slots_of_their_own(own_api):
     api = own_api(graderd={"workers": 1, "jobe_workers": 1})
-    wait_until(lambda: api.get(f"{JOBE}/languages").json(), "the languages")
+    assert run(api, "python3", "pass")["outcome"] == SUCCESS
     slow = api.publish({"assignment.yaml": "tests: [{stdout: hi, limits: {wall: 30s}}]"})
     api.await_claim(api.submit(slow, {"main.py": "import time; time.sleep(2)"}))
     assert run(api, "python3", "pass")["outcome"] == SUCCESS
