@@ -33,13 +33,10 @@ static gboolean is_source_name(const char *name)
 
 static json_t *read_json(Request *request, Body *body)
 {
-	gsize size;
-
 	if (!body_receive(request, MAX_BODY, body))
 		return NULL;
 
-	const char *text = bytes_text(body->content, &size);
-	json_t *value = json_loadb(text, size, JSON_ALLOW_NUL, NULL);
+	json_t *value = report_parse(body->content, JSON_ALLOW_NUL);
 
 	if (!value)
 		reply_error(request, 400, "The request is not JSON");

@@ -27,7 +27,7 @@ const Assignment *cache_find(const char *version)
 	return NULL;
 }
 
-const Assignment *cache_add(const char *version, Assignment *assignment, gsize size)
+void cache_add(const char *version, Assignment *assignment, gsize size)
 {
 	g_queue_push_head(&entries, g_memdup2(&(Entry){g_strdup(version), assignment, size}, sizeof(Entry)));
 	for (total_size += size;
@@ -38,5 +38,4 @@ const Assignment *cache_add(const char *version, Assignment *assignment, gsize s
 		assignment_free(oldest->assignment);
 		g_free(oldest->version);
 	}
-	return assignment;
 }

@@ -44,9 +44,7 @@ gboolean serve_jobe(Worker *worker, GError **error)
 	if (!spool_jobe_claim(worker->spool, &worker->name, &claim, error) || !claim.id)
 		return FALSE;
 
-	gsize size;
-	const char *text = bytes_text(claim.spec, &size);
-	json_auto_t *spec = json_loadb(text, size, JSON_ALLOW_NUL, NULL);
+	json_auto_t *spec = report_parse(claim.spec, JSON_ALLOW_NUL);
 	g_autoptr(Files) files = files_new();
 
 	if (!fetch_files(worker, &claim, spec, files, error))

@@ -64,4 +64,4 @@ Host host_of_worker(Worker *worker);
 /* cache.c: the versions that this worker used last, ready to grade. */
 const Assignment *cache_find(const char *version);
 /* Takes `assignment`. */
-const Assignment *cache_add(const char *version, Assignment *assignment, gsize size);
+void cache_add(const char *version, Assignment *assignment, gsize size);

@@ -106,7 +106,8 @@ static gboolean make_plan(Plan *plan, Files *files, const char *name, gboolean w
 	return TRUE;
 }
 
-int image_temporary_file(GError **error)
+/* A file that has no name, on a disk. */
+static int image_temporary_file(GError **error)
 {
 	int fd = open("/var/tmp", O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
 
@@ -236,9 +237,8 @@ gboolean image_choose(Assignment *assignment, const char *name, gboolean with_so
 	if (!files_get(assignment->prepared, MEMO) && !resolve(assignment, name, archive, with_source, error))
 		return FALSE;
 
-	gsize size, i;
-	const char *text = bytes_text(files_get(assignment->prepared, MEMO)->content, &size);
-	json_auto_t *image = json_loadb(text, size, 0, NULL);
+	gsize i;
+	json_auto_t *image = report_parse(files_get(assignment->prepared, MEMO)->content, 0);
 	const json_t *variable;
 
 	g_strlcpy(assignment->spec.image, report_text(image, "digest"), sizeof assignment->spec.image);

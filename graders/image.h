@@ -13,5 +13,3 @@
 gboolean image_choose(Assignment *assignment, const char *name, gboolean with_source, GError **error);
 /* Fetches the image if the node lacks it. */
 gboolean image_bring(const Assignment *assignment, GError **error);
-/* A file that has no name, on a disk. */
-int image_temporary_file(GError **error);

@@ -13,6 +13,10 @@ BEGIN
         'max_concurrent', (SELECT count(*) FROM live_workers));
 END $$;
 
+CREATE FUNCTION assignment_for(key api_keys, assignment_name text) RETURNS assignments LANGUAGE sql STABLE AS $$
+    SELECT * FROM assignments a WHERE a.course_id = key.course_id AND a.name = assignment_name AND a.live_version_id IS NOT NULL
+$$;
+
 CREATE FUNCTION api_authenticate(key_sha256 bytea) RETURNS jsonb
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
 DECLARE
@@ -69,8 +73,8 @@ BEGIN
     IF key.id IS NULL THEN
         RETURN refusal('key');
     END IF;
-    SELECT * INTO assignment FROM assignments a WHERE a.course_id = key.course_id AND a.name = assignment_name;
-    IF assignment.live_version_id IS NULL THEN
+    assignment := assignment_for(key, assignment_name);
+    IF assignment.id IS NULL THEN
         RETURN refusal('assignment_unknown');
     ELSIF NOT assignment.enabled THEN
         RETURN refusal('assignment_disabled');

@@ -1,9 +1,5 @@
 -- What a client can ask beyond submitting and polling, and what the pages show.
 
-CREATE FUNCTION assignment_for(key api_keys, assignment_name text) RETURNS assignments LANGUAGE sql STABLE AS $$
-    SELECT * FROM assignments a WHERE a.course_id = key.course_id AND a.name = assignment_name AND a.live_version_id IS NOT NULL
-$$;
-
 CREATE FUNCTION api_assignments(key_sha256 bytea) RETURNS jsonb
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
 DECLARE

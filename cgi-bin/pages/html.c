@@ -58,11 +58,6 @@ void html_time(GString *page, const char *moment)
 	     moment + strlen("YYYY-MM-DDT"));
 }
 
-double number_in(const json_t *object, const char *key)
-{
-	return json_number_value(json_object_get(object, key));
-}
-
 void handle_asset(Request *request)
 {
 	gboolean is_style = g_str_equal(request->arguments[0], "style.css");

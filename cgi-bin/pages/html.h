@@ -15,4 +15,3 @@ void page_error(Request *request, int status, const char *message);
 
 /* A time of RFC 3339, to the minute. */
 void html_time(GString *page, const char *moment);
-double number_in(const json_t *object, const char *key);

@@ -10,13 +10,13 @@ static void add_bar(GString *page, const char *label, double count, double stude
 
 static void add_scores(GString *page, const json_t *overview)
 {
-	double students = number_in(overview, "students");
+	double students = report_number(overview, "students");
 	const json_t *failed = json_object_get(overview, "failed_tests"), *each;
 	gsize i;
 
 	html(page,
 	     "<h2>Scores</h2><p>The latest grades of %.0f student%s, with all tests counted. The median is %.4g%%.</p><table>",
-	     students, students == 1 ? "" : "s", number_in(overview, "median"));
+	     students, students == 1 ? "" : "s", report_number(overview, "median"));
 	json_array_foreach (json_object_get(overview, "histogram"), i, each) {
 		g_autofree char *band = g_strdup_printf("%zu–%zu%%", 10 * i, i == 9 ? 100 : 10 * i + 9);
 
@@ -26,7 +26,7 @@ static void add_scores(GString *page, const json_t *overview)
 	g_string_append(page, json_array_size(failed) ? "<table>" : "<p>None.</p>");
 	json_array_foreach (failed, i, each)
 		add_bar(page, report_text(each, "name") ? report_text(each, "name") : "",
-		        number_in(each, "students"), students);
+		        report_number(each, "students"), students);
 	g_string_append(page, json_array_size(failed) ? "</table>" : "");
 }
 
@@ -61,14 +61,14 @@ void handle_overview_page(Request *request)
 
 	html(page, "<h1>%s</h1><p class=\"about\">%s</p>", request->arguments[0],
 	     report_text(overview, "description"));
-	if (number_in(overview, "students") > 0)
+	if (report_number(overview, "students") > 0)
 		add_scores(page, overview);
 	else
 		g_string_append(page, "<p>Nobody has a grade yet.</p>");
 	add_faults(page, json_object_get(overview, "faults"));
 	html(page,
 	     "<h2>Queue</h2><p>Of this assignment: %.0f. In all: %.0f waiting and %.0f running, on %.0f workers.</p>",
-	     number_in(queue, "own"), number_in(queue, "queue_length"), number_in(queue, "active_jobs"),
-	     number_in(queue, "max_concurrent"));
+	     report_number(queue, "own"), report_number(queue, "queue_length"),
+	     report_number(queue, "active_jobs"), report_number(queue, "max_concurrent"));
 	page_send(request, 200, page);
 }

@@ -65,7 +65,8 @@ static void add_test(GString *page, const json_t *test, guint *opened)
 	     : skipped ? "Skipped"
 	               : "Failed",
 	     report_text(test, "name") ? report_text(test, "name") : "", passed || skipped ? "" : ": ",
-	     passed || skipped ? "" : verdict, number_in(test, "score"), number_in(test, "max_score"));
+	     passed || skipped ? "" : verdict, report_number(test, "score"),
+	     report_number(test, "max_score"));
 	if (findings->len)
 		g_string_append_printf(page, "</summary>%s</details>", findings->str);
 	else
@@ -83,7 +84,7 @@ static void add_report(GString *page, const json_t *report)
 	const json_t *build = json_object_get(report, "build"), *tests = json_object_get(report, "tests"),
 		     *test;
 	gboolean build_failed = json_is_false(json_object_get(build, "ok"));
-	double score = number_in(report, "score"), most = number_in(report, "max_score");
+	double score = report_number(report, "score"), most = report_number(report, "max_score");
 	g_autofree char *remarks = report_remarks(report);
 	guint opened = 0;
 	gsize i;
@@ -112,15 +113,15 @@ static void add_progress(GString *page, const json_t *job)
 
 	if (report_says(job, "status", "queued"))
 		html(page, "<p role=\"status\">Waiting: number %.0f in the queue.</p>",
-		     number_in(job, "queue_position"));
+		     report_number(job, "queue_position"));
 	else if (progress)
 		html(page, "<p role=\"status\">Grading: %.0f of %.0f tests done.</p>",
-		     number_in(progress, "done"), number_in(progress, "total"));
+		     report_number(progress, "done"), report_number(progress, "total"));
 	else
 		g_string_append(page, "<p role=\"status\">Grading has begun.</p>");
 	if (progress)
 		html(page, "<progress aria-label=\"Tests done\" value=\"%.0f\" max=\"%.0f\"></progress>",
-		     number_in(progress, "done"), number_in(progress, "total"));
+		     report_number(progress, "done"), report_number(progress, "total"));
 	else
 		g_string_append(page, "<progress aria-label=\"Working\"></progress>");
 }

@@ -9,7 +9,7 @@ static void add_submission(GString *page, const json_t *job)
 	html_time(page, report_text(job, "created_at"));
 	html(page, "</a><td>%s<td>", report_text(job, "filename"));
 	if (json_is_number(json_object_get(result, "score")))
-		html(page, "%.4g%%", number_in(result, "score"));
+		html(page, "%.4g%%", report_number(result, "score"));
 	else
 		html(page, "%s",
 		     !result                             ? "in progress"

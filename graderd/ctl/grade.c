@@ -16,8 +16,7 @@ static void print_graded(const char *path, json_t *report, gpointer data)
 {
 	Output *output = data;
 
-	output->any_fault |=
-		report_says(report, "fault", "grader") || report_says(report, "fault", "service");
+	output->any_fault |= report_is_our_fault(report);
 	if (csv_path)
 		csv_add_report(output->rows, path, report);
 	if (csv_path && !as_json)

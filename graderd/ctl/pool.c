@@ -96,16 +96,14 @@ static gboolean collect(Pool *pool, GError **error)
 
 	poll(sockets, pool->sockets->len, -1);
 	for (guint child = 0; child < pool->sockets->len; child++) {
-		g_autofree char *name = NULL;
-		g_autoptr(GBytes) answer =
-			sockets[child].revents ? receive_bytes(sockets[child].fd, &name) : NULL;
-		guint task = pool->tasks[child];
-		gsize size = 0;
-		const char *text = answer ? bytes_text(answer, &size) : "";
-
 		if (!sockets[child].revents)
 			continue;
-		if (!(pool->reports[task] = json_loadb(text, size, 0, NULL)))
+
+		g_autofree char *name = NULL;
+		g_autoptr(GBytes) answer = receive_bytes(sockets[child].fd, &name);
+		guint task = pool->tasks[child];
+
+		if (!answer || !(pool->reports[task] = report_parse(answer, 0)))
 			return fail(error, FAULT_SERVICE, "the process that graded %s has died",
 			            pool->paths[task]);
 		feed(pool, child);

@@ -48,7 +48,7 @@ static gboolean submit(char **operands, GError **error)
 		print_line(title);
 	}
 	print_report(report, as_json);
-	return !report_says(report, "fault", "grader") && !report_says(report, "fault", "service");
+	return !report_is_our_fault(report);
 }
 
 static const GOptionEntry options[] = {

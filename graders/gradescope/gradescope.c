@@ -54,8 +54,7 @@ static json_t *describe_earlier(const json_t *earlier)
 	json_array_foreach (earlier, i, each)
 		json_array_append_new(list, json_pack("{s:o, s:f, s:b, s:O*}", "submission_time",
 		                                      time_at(each, "received_at"), "score",
-		                                      json_number_value(json_object_get(each, "score")),
-		                                      "autograder_error",
+		                                      report_number(each, "score"), "autograder_error",
 		                                      !json_is_number(json_object_get(each, "score")),
 		                                      "results", json_object_get(each, "results")));
 	return list;

@@ -162,7 +162,7 @@ json_t *results_from_report(const json_t *report)
 	json_t *tests = json_array(), *test;
 	gsize i;
 
-	if (report_says(report, "fault", "grader") || report_says(report, "fault", "service")) {
+	if (report_is_our_fault(report)) {
 		json_decref(tests);
 		return NULL;
 	}
@@ -180,11 +180,11 @@ json_t *results_from_report(const json_t *report)
 
 	/* Gradescope has no submission that does not count. */
 	g_autofree char *remarks = report_remarks(report);
-	double score = report_text(report, "unmet") ? 0 : json_number_value(json_object_get(report, "score"));
+	double score = report_text(report, "unmet") ? 0 : report_number(report, "score");
 	g_autofree char *output = g_strjoin("\n", text_or(report, "error", ""), text_or(build, "log", ""),
 	                                    text_or(report, "feedback", ""), remarks, NULL);
 
 	return json_pack("{s:f, s:f, s:s, s:s, s:o}", "score", score, "max_score",
-	                 json_number_value(json_object_get(report, "max_score")), "output",
-	                 g_strstrip(output), "output_format", "text", "tests", tests);
+	                 report_number(report, "max_score"), "output", g_strstrip(output), "output_format",
+	                 "text", "tests", tests);
 }

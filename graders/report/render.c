@@ -51,8 +51,8 @@ static void add_section(Page *page, const char *title, const char *text)
 
 static char *describe_score(const json_t *object)
 {
-	return g_strdup_printf("%.10g/%.10g", json_number_value(json_object_get(object, "score")),
-	                       json_number_value(json_object_get(object, "max_score")));
+	return g_strdup_printf("%.10g/%.10g", report_number(object, "score"),
+	                       report_number(object, "max_score"));
 }
 
 static void add_findings(Page *page, int indent, const json_t *test)
@@ -132,7 +132,7 @@ static void add_total(Page *page, const json_t *report)
 	g_autofree char *score = describe_score(report), *line = g_strconcat("Score: ", score, NULL);
 	g_autofree char *remarks = report_remarks(report);
 
-	if (json_number_value(json_object_get(report, "max_score")) > 0) {
+	if (report_number(report, "max_score") > 0) {
 		add_styled(page, BOLD, line, -1);
 		g_string_append_c(page->text, '\n');
 	}

@@ -65,6 +65,24 @@ gboolean report_says(const json_t *object, const char *key, const char *text)
 	return g_strcmp0(report_text(object, key), text) == 0;
 }
 
+double report_number(const json_t *object, const char *key)
+{
+	return json_number_value(json_object_get(object, key));
+}
+
+gboolean report_is_our_fault(const json_t *report)
+{
+	return report_says(report, "fault", "grader") || report_says(report, "fault", "service");
+}
+
+json_t *report_parse(GBytes *text, size_t flags)
+{
+	gsize size;
+	const char *data = bytes_text(text, &size);
+
+	return json_loadb(data, size, flags, NULL);
+}
+
 char *report_dump(const json_t *value)
 {
 	return json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));

@@ -41,6 +41,12 @@ void report_set_text(json_t *object, const char *key, const char *text, gssize s
 
 const char *report_text(const json_t *object, const char *key);
 gboolean report_says(const json_t *object, const char *key, const char *text);
+/* 0 unless it is a number. */
+double report_number(const json_t *object, const char *key);
+/* Whether it failed through no fault of the submission's. */
+gboolean report_is_our_fault(const json_t *report);
+/* NULL unless it is JSON. `flags` are jansson's. */
+json_t *report_parse(GBytes *text, size_t flags);
 /* Compact JSON, for `g_free`. */
 char *report_dump(const json_t *value);
 

@@ -176,7 +176,7 @@ Layer container_put(Container *container, Files *files, FileStamp stamp, GError 
 	return layer;
 }
 
-/* A failure of these three shows in the next step, or in the one that is running. */
+/* A failure of these two shows in the next step, or in the one that is running. */
 
 void container_drop(Container *container, Layer layer)
 {
@@ -186,11 +186,6 @@ void container_drop(Container *container, Layer layer)
 void container_type(Container *container, const char *text, gsize size)
 {
 	wire_send(container->channel, FRAME_TYPE, text, size, NULL, 0);
-}
-
-void container_stop(Container *container)
-{
-	wire_send(container->channel, FRAME_STOP, NULL, 0, NULL, 0);
 }
 
 static guint32 add_strings(GString *buffer, const char *const *strings)

@@ -70,7 +70,6 @@ void container_drop(Container *container, Layer layer);
 gboolean container_run(Container *container, const Step *step, Outcome *outcome, GError **error);
 /* For a listener. */
 void container_type(Container *container, const char *text, gsize size);
-void container_stop(Container *container);
 
 /* Reads the content that follows a FRAME_FILE, if it fits in `budget`, which shrinks. */
 GBytes *receive_file_content(int fd, const WireFile *file, guint64 *budget);

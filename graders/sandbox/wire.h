@@ -39,7 +39,6 @@ typedef enum {
 	 */
 	FRAME_RUN,
 	FRAME_TYPE, /* bytes for the running step's terminal */
-	FRAME_STOP, /* end the running step */
 	/* From the agent. The streams come first, in the order of their descriptors. */
 	FRAME_STDOUT,
 	FRAME_STDERR,

@@ -177,8 +177,6 @@ static void read_channel(Watch *watch)
 
 	if (!wire_receive(CHANNEL_IN, &header, buffer))
 		_exit(0);
-	if (header.type == FRAME_STOP)
-		decide(watch, END_STOPPED, 0);
 	/* As on any terminal, what a program leaves unread is lost once the buffer is full. */
 	if (header.type == FRAME_TYPE && watch->fds[WATCH_STDOUT].fd >= 0)
 		wire_write(watch->fds[WATCH_STDOUT].fd, buffer, header.size);

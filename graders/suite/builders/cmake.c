@@ -33,9 +33,7 @@ static json_t *choose_target(const Program *program, Files *replies)
 	json_t *best = NULL;
 
 	EACH (File, file, descriptions) {
-		gsize size;
-		const char *text = bytes_text(file->content, &size);
-		json_auto_t *target = json_loadb(text, size, 0, NULL);
+		json_auto_t *target = report_parse(file->content, 0);
 		gint64 rank = rank_of(program, target);
 
 		if (rank < least) {

@@ -3,9 +3,7 @@
 
 static const File *declared_main(const Program *program, const File *manifest)
 {
-	gsize size;
-	const char *text = bytes_text(manifest->content, &size);
-	json_auto_t *package = json_loadb(text, size, 0, NULL);
+	json_auto_t *package = report_parse(manifest->content, 0);
 	g_autofree char *folder = g_path_get_dirname(manifest->path);
 	g_autofree char *joined = g_build_filename(folder, report_text(package, "main"), NULL);
 	g_autofree char *path = intake_clean_path(joined, NULL);

@@ -118,9 +118,7 @@ static gboolean load_spellings(Suite *suite, Test *test, GError **error)
 
 		kept = suite_remember(suite, memo, text, strlen(text));
 	}
-	page->spellings =
-		suite_own(suite, json_loadb(span_of_bytes(kept).start, g_bytes_get_size(kept), 0, NULL),
-	                  (GDestroyNotify)json_delete);
+	page->spellings = suite_own(suite, report_parse(kept, 0), (GDestroyNotify)json_delete);
 	return TRUE;
 }
 
