@@ -1,4 +1,4 @@
-"""Builders beyond the core, and the files that staff require and provide."""
+"""The builders, and the files that staff require and provide."""
 import pytest
 
 from helpers import suite, verdicts
@@ -15,6 +15,23 @@ def cmake(*lines):
 
 
 BUILDS = {
+    "c": ("c", {"add.c": ADD_C}),
+    "c in folders": ("c", {"src/main.c": '#include "add.h"\nint main(void) { return add(); }',
+                           "src/add.c": ADD_C.replace("main", "add"), "include/add.h": "int add(void);"}),
+    "c with odd names": ("c", {"-o my 'file'.C": ADD_C, "stdio.h": "#error not the system's"}),
+    "cpp": ("cpp", {"add.cc": ADD_CPP}),
+    "make": ("make", {"Makefile": "calc: calc.c\n", "calc.c": ADD_C, "docs/Makefile": "$(error too deep)"}),
+    "make from Windows": ("make",
+                          {"MAKEFILE": b"\xef\xbb\xbfcalc: calc.c\r\n\tcc -o calc \\\r\n calc.c\r\n", "calc.c": ADD_C}),
+    "make with a stale binary": ("make",
+                                 {"Makefile": "calc:\n\tcc -o calc calc.c", "calc.c": ADD_C, "calc": b"\x7fELF"}),
+    "make with two programs": ("make", {"Makefile": "all: main x\n", "main.c": ADD_C, "x.c": "int main() {}"}),
+    "make in a folder": ("make", {"README": "", "p/Makefile": "calc: calc.c\n", "p/calc.c": ADD_C}),
+    "make run": ("make", {"Makefile": "all:\nrun:\n\tpython3 add.py $(ARGS)", "add.py": ADD_PY}),
+    "python": ("python", {"Main.PY": "import add", "add.py": ADD_PY}),
+    "python alone": ("python", {"whatever.py": ADD_PY}),
+    "pyproject": ("python", {"pyproject.toml": '[project.scripts]\nadd = "calc.cli:main"', "src/calc/__init__.py": "",
+                             "src/calc/cli.py": "def main():\n    " + ADD_PY}),
     "cmake prefers main": ("cmake", {
         "CMakeLists.txt": cmake("add_executable(demo x.c)", "add_executable(main add.c)"), "add.c": ADD_C,
         "x.c": "does not compile", "Makefile": "$(error CMake comes first)", "build/CMakeCache.txt": "stale"}),

@@ -10,34 +10,6 @@ ADD_PY = "print(sum(map(int, input().split())))\n"
 ADDS = {"name": "adds", "stdin": "2 3", "stdout": "5\n"}
 CAT = {"main.py": "import sys; sys.stdout.buffer.write(sys.stdin.buffer.read())"}
 
-BUILDS = {
-    "c": ("c", {"add.c": ADD_C}),
-    "c in folders": ("c", {"src/main.c": '#include "add.h"\nint main(void) { return add(); }',
-                           "src/add.c": ADD_C.replace("main", "add"), "include/add.h": "int add(void);"}),
-    "c with odd names": ("c", {"-o my 'file'.C": ADD_C, "stdio.h": "#error not the system's"}),
-    "cpp": ("cpp", {"add.cc": ADD_CPP}),
-    "make": ("make", {"Makefile": "calc: calc.c\n", "calc.c": ADD_C, "docs/Makefile": "$(error too deep)"}),
-    "make from Windows": ("make",
-                          {"MAKEFILE": b"\xef\xbb\xbfcalc: calc.c\r\n\tcc -o calc \\\r\n calc.c\r\n", "calc.c": ADD_C}),
-    "make with a stale binary": ("make",
-                                 {"Makefile": "calc:\n\tcc -o calc calc.c", "calc.c": ADD_C, "calc": b"\x7fELF"}),
-    "make with two programs": ("make", {"Makefile": "all: main x\n", "main.c": ADD_C, "x.c": "int main() {}"}),
-    "make in a folder": ("make", {"README": "", "p/Makefile": "calc: calc.c\n", "p/calc.c": ADD_C}),
-    "make run": ("make", {"Makefile": "all:\nrun:\n\tpython3 add.py $(ARGS)", "add.py": ADD_PY}),
-    "python": ("python", {"Main.PY": "import add", "add.py": ADD_PY}),
-    "python alone": ("python", {"whatever.py": ADD_PY}),
-    "pyproject": ("python", {"pyproject.toml": '[project.scripts]\nadd = "calc.cli:main"', "src/calc/__init__.py": "",
-                             "src/calc/cli.py": "def main():\n    " + ADD_PY}),
-}
-
-
-@pytest.mark.parametrize("name", BUILDS)
-def test_builds_by_their_kind_and_by_auto(local, name):
-    kind, files = BUILDS[name]
-    for build in (kind, "auto"):
-        report = local.grade(suite(ADDS, build=build), files)
-        assert verdicts(report) == ["passed"], report
-
 
 def test_the_example_scores_as_it_says(local):
     right, wrong = local.grade_all(EXAMPLES / "c", EXAMPLES / "c/solution", EXAMPLES / "c/wrong/add.c")
