@@ -32,7 +32,7 @@ SHARED_SOURCES := $(call sources,config spool graders)
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/*.c))
 ALL_SOURCES := $(call sources,config spool graders cgi-bin graderd tests/unit)
 
-.PHONY: all programs unit-tests demo up down test test-slow bench lint format clean
+.PHONY: all programs unit-tests demo up down test test-slow bench bench-term lint format clean
 .SECONDARY:
 
 all: packages-BUILD
@@ -113,6 +113,9 @@ test-slow: packages-SLOW all
 
 bench: packages-TEST all
 	@$(SUDO) $(PYTHON) -B tests/bench/bench.py
+
+bench-term: packages-TEST all
+	@$(SUDO) $(PYTHON) -B tests/bench/term.py
 
 C_FILES = $(shell find config spool graders cgi-bin graderd tests -name '*.[ch]' -o -name '*.[ch]pp')
 SHIMS = $(shell find graders -name '*.py' -not -path '*/examples/*')

@@ -22,6 +22,11 @@ void handle_submissions(Request *request)
 		reply_json(request, 200, answer);
 }
 
+void handle_leaderboard(Request *request)
+{
+	reply_with_call(request, "api_leaderboard", TEXTS(request->arguments[0], request->username));
+}
+
 static void reply_with_link(Request *request, const char *student)
 {
 	const char *given = request_query(request, "expires_in"),

@@ -7,8 +7,9 @@ static gboolean settings_are_valid(const char *text)
 {
 	json_auto_t *settings = text ? json_loads(text, 0, NULL) : NULL;
 
-	return json_unpack_ex(settings, NULL, JSON_VALIDATE_ONLY, "{s:s, s:b, s?b, s:{*} !}", "description",
-	                      "enabled", "rebuild", "options") == 0;
+	return json_unpack_ex(settings, NULL, JSON_VALIDATE_ONLY, "{s:s, s:b, s?b, s:{*}, s?o, s?o !}",
+	                      "description", "enabled", "rebuild", "options", "policy", "course") == 0 &&
+	       policy_json_is_valid(json_object_get(settings, "policy"), json_object_get(settings, "course"));
 }
 
 static json_t *store(const Request *request, const char *settings, GBytes *bundle, GError **error)
@@ -33,7 +34,7 @@ void handle_publish(Request *request)
 		reply_error(request, 400, "Invalid assignment ID format");
 	} else if (!bundle || !settings_are_valid(settings)) {
 		reply_error(request, 400,
-		            "The form needs a bundle, and settings with description, enabled and options");
+		            "The form needs a bundle, and the settings that /openapi.json describes");
 	} else {
 		json_auto_t *version = reply_unless_accepted(
 			request, store(request, settings, bundle->content, &error), &error);

@@ -18,6 +18,18 @@ static const struct {
 	{"link", 403, "This link has expired or is not whole. Please open it again from your course."},
 	{"file_missing", 404, "One or more of the specified files is missing/unavailable"},
 	{"version_unknown", 404, "Version not found"},
+	{"regrade_unknown", 404, "Regrade not found"},
+	{"no_leaderboard", 403, "This assignment has no leaderboard"},
+	{"upload_expired", 410, "This upload has expired. Its grade is kept."},
+	{"active", 409,
+         "You already have an active submission for this assignment (Job ID: {existing_job_id}). Please wait for it to complete before submitting again."},
+	{"not_open", 403, "This assignment opens at {next_allowed_at}."},
+	{"closed", 403, "This assignment closed at {close_at}."},
+	{"no_attempts", 403, "You have used all your attempts for this assignment."},
+	{"no_checks", 403, "This assignment takes submissions for a grade only, and no checks."},
+	{"cooling_down", 429, "You can submit again at {next_allowed_at}."},
+	{"cooling_past_close", 403,
+         "This assignment closes before the pause after your last submission is over."},
 	/* ByteGrader has one text for these and for a malformed id, so it comes first. */
 	{"assignment_unknown", 400,
          "Invalid assignment ID format: this course has published no such assignment"},
@@ -33,6 +45,7 @@ void reply_content(Request *request, int status, const char *type, const char *b
 		"X-Content-Type-Options: nosniff\r\n%s\r\n",
 		status, status < 400 ? "OK" : "Error", type, size, request->headers->str);
 
+	request->status = status;
 	/* A web server that is still sending the body would take an early close for a crash. */
 	while (FCGX_GetStr(unread, sizeof unread, request->in) > 0)
 		continue;
@@ -48,23 +61,32 @@ void reply_json(Request *request, int status, const json_t *body)
 	reply_content(request, status, "application/json", text, strlen(text));
 }
 
+/* `more` has fields for the API's reply, or is NULL. */
+static void reply_failure(Request *request, int status, const char *message, json_t *more)
+{
+	json_auto_t *body = json_pack("{s:s}", "error", message);
+
+	json_object_update_missing(body, more);
+	if (status < 500 || more)
+		request->refusal = g_strdup(message);
+	/* To CodeRunner, 401 means that a quota is used up. */
+	if (status == 401 && request->audience != FOR_API)
+		status = 403;
+	if (request->audience == FOR_BROWSER)
+		page_error(request, status, message);
+	else
+		reply_json(request, status,
+		           request->audience == FOR_JOBE ? json_object_get(body, "error") : body);
+}
+
 void reply_error(Request *request, int status, const char *format, ...)
 {
 	va_list args;
 
 	va_start(args, format);
-	json_auto_t *message = json_vsprintf(format, args);
+	g_autofree char *message = g_strdup_vprintf(format, args);
 	va_end(args);
-
-	json_auto_t *body = json_pack("{s:O}", "error", message);
-
-	/* To CodeRunner, 401 means that a quota is used up. */
-	if (status == 401 && request->audience != FOR_API)
-		status = 403;
-	if (request->audience == FOR_BROWSER)
-		page_error(request, status, json_string_value(message));
-	else
-		reply_json(request, status, request->audience == FOR_JOBE ? message : body);
+	reply_failure(request, status, message, NULL);
 }
 
 void reply_with_call(Request *request, const char *function, const Texts *texts)
@@ -75,14 +97,41 @@ void reply_with_call(Request *request, const char *function, const Texts *texts)
 		reply_json(request, 200, answer);
 }
 
-static void reply_refusal(Request *request, const json_t *answer)
+/* Puts the answer's field in place of a `{name}`. */
+static char *fill_in(const char *message, const json_t *answer)
+{
+	g_auto(GStrv) parts = g_strsplit_set(message, "{}", 3);
+	const char *value = parts[1] ? report_text(answer, parts[1]) : NULL;
+	g_autofree char *moment = value && g_str_has_suffix(parts[1], "_at")
+	                                  ? time_in_zone(value, report_text(answer, "time_zone"))
+	                                  : NULL;
+
+	return value ? g_strconcat(parts[0], moment ? moment : value, parts[2], NULL) : g_strdup(message);
+}
+
+static void advise_retry(Request *request, const char *moment)
+{
+	g_autoptr(GDateTime) then = g_date_time_new_from_iso8601(moment, NULL),
+			     now = g_date_time_new_now_utc();
+
+	g_string_append_printf(request->headers, "Retry-After: %" G_GINT64_FORMAT "\r\n",
+	                       MAX(g_date_time_difference(then, now), 0) / G_TIME_SPAN_SECOND + 1);
+}
+
+static void reply_refusal(Request *request, json_t *answer)
 {
 	for (gsize i = 0; i < G_N_ELEMENTS(refusals); i++) {
-		if (report_says(answer, "refusal", refusals[i].name)) {
-			g_string_append(request->headers, refusals[i].header ? refusals[i].header : "");
-			reply_error(request, refusals[i].status, "%s", refusals[i].message);
-			return;
-		}
+		if (!report_says(answer, "refusal", refusals[i].name))
+			continue;
+
+		g_autofree char *message = fill_in(refusals[i].message, answer);
+
+		g_string_append(request->headers, refusals[i].header ? refusals[i].header : "");
+		if (refusals[i].status == 429)
+			advise_retry(request, report_text(answer, "next_allowed_at"));
+		json_object_del(answer, "refusal");
+		reply_failure(request, refusals[i].status, message, answer);
+		return;
 	}
 	reply_error(request, 500, "The database refused this for a reason that this program does not know");
 }
@@ -91,9 +140,15 @@ json_t *reply_unless_accepted(Request *request, json_t *answer, GError **error)
 {
 	if (answer && !json_object_get(answer, "refusal"))
 		return answer;
+	if (!answer && (*error)->code == SPOOL_DECLINED)
+		answer = json_pack("{s:s}", "refusal", (*error)->message);
 	if (answer) {
 		reply_refusal(request, answer);
 		json_decref(answer);
+		return NULL;
+	}
+	if ((*error)->code == SPOOL_INVALID) {
+		reply_error(request, 400, "%s", (*error)->message);
 		return NULL;
 	}
 	say("%s", (*error)->message);
@@ -107,6 +162,5 @@ json_t *reply_unless_accepted(Request *request, json_t *answer, GError **error)
 		                    ? "The database cannot be reached. Please try again shortly."
 		                    : "The database's schema does not match this program");
 	}
-	g_clear_error(error);
 	return NULL;
 }

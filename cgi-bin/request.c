@@ -1,6 +1,7 @@
 #include "cgi-bin/request.h"
 #include "graders/report/report.h"
 
+#include <string.h>
 #include <sys/random.h>
 
 const char *request_variable(const Request *request, const char *name)
@@ -22,6 +23,14 @@ const char *request_address(const Request *request)
 	const char *address = request_variable(request, "REMOTE_ADDR");
 
 	return address && g_str_is_ascii(address) ? address : NULL;
+}
+
+gboolean username_is_valid(const char *username)
+{
+	g_autofree char *printable = text_printable(username, -1);
+
+	return *username && strlen(username) <= MAX_USERNAME && g_str_equal(printable, username) &&
+	       !strpbrk(username, "\n\t");
 }
 
 void request_make_absolute(const Request *request, json_t *object, const char *key)
@@ -59,6 +68,9 @@ char *new_job_id(void)
 
 	if (getentropy(bits, sizeof bits) < 0)
 		g_error("the kernel gave no random bytes");
+
+	/* It then starts with a letter, and never looks like an option on a command line. */
+	bits[0] &= 0x7f;
 
 	char *id = g_strdelimit(g_strdelimit(g_base64_encode(bits, sizeof bits), "+", '-'), "/", '_');
 

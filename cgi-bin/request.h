@@ -7,6 +7,7 @@
 #include <fcgiapp.h>
 
 #define MAX_ROUTE_ARGUMENTS 2
+#define MAX_USERNAME 255
 
 /* Who reads the reply, which decides how an error is put. */
 typedef enum { FOR_API, FOR_JOBE, FOR_BROWSER } Audience;
@@ -24,6 +25,9 @@ typedef struct {
 	char *username;   /* NULL if none was given */
 	GString *headers; /* more for the reply, each with its CRLF */
 	void *data;       /* the handler's own */
+	char *assignment; /* that an upload is for, once that is known */
+	int status;       /* of the reply, once it is sent */
+	char *refusal;    /* why, if the request was refused */
 } Request;
 
 /* request.c */
@@ -33,12 +37,13 @@ const char *request_variable(const Request *request, const char *name);
 /* Likewise for the query string. */
 const char *request_query(const Request *request, const char *name);
 const char *request_address(const Request *request);
+gboolean username_is_valid(const char *username);
 /* Puts the service's own address before the path that `object` has under `key`. */
 void request_make_absolute(const Request *request, json_t *object, const char *key);
 /* Calls an SQL function with the caller's key. If that fails or refuses, answers the request and returns
  * NULL. */
 json_t *request_call(Request *request, const char *function, const Texts *texts);
-/* 128 random bits as 22 characters of base64url. */
+/* 127 random bits as 22 characters of base64url. */
 char *new_job_id(void);
 
 /* reply.c */
@@ -93,6 +98,8 @@ typedef void Handler(Request *request);
 Handler handle_health, handle_version, handle_config, handle_queue, handle_openapi;
 Handler handle_submit, handle_status, handle_cancel, handle_download;
 Handler handle_assignments, handle_submissions, handle_upload_link, handle_overview_link;
+Handler handle_extend, handle_override, handle_release, handle_regrade, handle_regrade_status;
+Handler handle_gradebook, handle_grades, handle_uploads, handle_history, handle_leaderboard;
 Handler handle_publish, handle_version_status;
 Handler handle_jobe_languages, handle_jobe_run, handle_jobe_put_file, handle_jobe_has_file;
 Handler handle_asset, handle_report_page, handle_upload_page, handle_upload_form, handle_overview_page;

@@ -4,11 +4,11 @@
 
 #include <string.h>
 
-#define MAX_USERNAME 255
-
 typedef enum {
 	ANYONE,
 	ANY_KEY,
+	STUDENT_OR_OTHER, /* any key, and with a client's a username */
+	COURSE,           /* this and what follows is for no monitor's key */
 	STUDENT,          /* a key and a username */
 	STUDENT_OR_STAFF, /* the same, or a staff key alone */
 	STAFF,
@@ -29,22 +29,32 @@ static const Route routes[] = {
 	{"GET", "/openapi.json", ANYONE, handle_openapi},
 	{"GET", "/version", ANY_KEY, handle_version},
 	{"GET", "/config", ANY_KEY, handle_config},
-	{"GET", "/queue", STUDENT_OR_STAFF, handle_queue},
+	{"GET", "/queue", STUDENT_OR_OTHER, handle_queue},
 	{"POST", "/submit", STUDENT, handle_submit},
 	{"GET", "/status/*", STUDENT_OR_STAFF, handle_status},
 	{"DELETE", "/status/*", STUDENT_OR_STAFF, handle_cancel},
 	{"GET", "/status/*/upload", STUDENT_OR_STAFF, handle_download},
-	{"GET", "/assignments", ANY_KEY, handle_assignments},
+	{"GET", "/status/*/history", STAFF, handle_history},
+	{"GET", "/grades", STAFF, handle_gradebook},
+	{"GET", "/assignments", COURSE, handle_assignments},
 	{"PUT", "/assignments/*", STAFF, handle_publish},
 	{"GET", "/assignments/*/versions/*", STAFF, handle_version_status},
 	{"GET", "/assignments/*/submissions", STUDENT, handle_submissions},
 	{"POST", "/assignments/*/upload-link", STUDENT, handle_upload_link},
 	{"POST", "/assignments/*/overview-link", STAFF, handle_overview_link},
-	{"GET", JOBE "/languages", ANY_KEY, handle_jobe_languages},
-	{"POST", JOBE "/runs", ANY_KEY, handle_jobe_run},
-	{"POST", JOBE "/runs/", ANY_KEY, handle_jobe_run},
-	{"PUT", JOBE "/files/*", ANY_KEY, handle_jobe_put_file},
-	{"HEAD", JOBE "/files/*", ANY_KEY, handle_jobe_has_file},
+	{"GET", "/assignments/*/leaderboard", STUDENT_OR_STAFF, handle_leaderboard},
+	{"GET", "/assignments/*/grades", STAFF, handle_grades},
+	{"GET", "/assignments/*/uploads", STAFF, handle_uploads},
+	{"POST", "/assignments/*/extension", STAFF, handle_extend},
+	{"POST", "/assignments/*/override", STAFF, handle_override},
+	{"POST", "/assignments/*/release", STAFF, handle_release},
+	{"POST", "/assignments/*/regrades", STAFF, handle_regrade},
+	{"GET", "/assignments/*/regrades/*", STAFF, handle_regrade_status},
+	{"GET", JOBE "/languages", COURSE, handle_jobe_languages},
+	{"POST", JOBE "/runs", COURSE, handle_jobe_run},
+	{"POST", JOBE "/runs/", COURSE, handle_jobe_run},
+	{"PUT", JOBE "/files/*", COURSE, handle_jobe_put_file},
+	{"HEAD", JOBE "/files/*", COURSE, handle_jobe_has_file},
 	{"GET", PAGES "assets/*", ANYONE, handle_asset},
 	{"GET", PAGES "report/*", LINK, handle_report_page},
 	{"GET", PAGES "upload/*", LINK, handle_upload_page},
@@ -121,26 +131,25 @@ static json_t *authenticate(Request *request)
 	                    : reply_unless_accepted(request, json_pack("{s:s}", "refusal", "key"), NULL);
 }
 
-static gboolean is_plain_text(const char *text)
-{
-	g_autofree char *printable = text_printable(text, -1);
-
-	return g_str_equal(printable, text) && !strpbrk(text, "\n\t");
-}
-
 static gboolean admit(Request *request, Access access)
 {
 	json_auto_t *caller = authenticate(request);
-	gboolean is_staff = report_says(caller, "role", "staff");
-	const char *username = request->username = g_strdup(request_variable(request, "HTTP_X_USERNAME"));
+	gboolean is_staff = report_says(caller, "role", "staff"),
+		 is_client = report_says(caller, "role", "client");
+	const char *username = request_variable(request, "HTTP_X_USERNAME");
+	gboolean needs_username = access == STUDENT ||
+	                          (is_client && (access == STUDENT_OR_STAFF || access == STUDENT_OR_OTHER));
 
 	if (!caller)
 		return FALSE;
+	request->username = username && username_is_valid(username) ? g_strdup(username) : NULL;
 	if (access == STAFF && !is_staff)
 		reply_error(request, 403, "This needs a staff key");
-	else if (!username && (access == STUDENT || (access == STUDENT_OR_STAFF && !is_staff)))
+	else if (access > STUDENT_OR_OTHER && !is_staff && !is_client)
+		reply_error(request, 403, "A monitor key reaches no assignment and no student");
+	else if (!username && needs_username)
 		reply_error(request, 400, "Username required (X-Username header)");
-	else if (username && (strlen(username) > MAX_USERNAME || !is_plain_text(username)))
+	else if (username && !request->username)
 		reply_error(request, 400, "X-Username must be UTF-8 text of up to %d bytes", MAX_USERNAME);
 	else
 		return TRUE;
@@ -184,15 +193,25 @@ static GHashTable *parse_query(const char *text)
 	return query;
 }
 
-static void route_request(Request *request)
+static void note_refusal(const Request *request, const Route *route)
 {
-	const char *path = request_variable(request, "PATH_INFO");
-	const Route *route = find_route(request, path ? path : "/");
+	g_autofree char *name = route ? g_strconcat(route->method, " ", route->path, NULL) : NULL;
+	g_autoptr(Pooled) spool = pool_take();
 
+	spool_note_refusal(spool, request->key,
+	                   &(Refused){name, request->status, request->refusal,
+	                              request->assignment ? request->assignment : request->arguments[0],
+	                              request->username, request_address(request)});
+}
+
+static void route_request(Request *request, const char *path, const Route *route)
+{
 	if (path)
 		request->audience = g_str_has_prefix(path, JOBE)    ? FOR_JOBE
 		                    : g_str_has_prefix(path, PAGES) ? FOR_BROWSER
 		                                                    : FOR_API;
+	if (request->audience != FOR_BROWSER)
+		g_string_append(request->headers, cors);
 	if (g_str_equal(request->method, "OPTIONS")) {
 		g_string_append(request->headers, cors_preflight);
 		reply_content(request, 200, "application/json", "", 0);
@@ -212,13 +231,21 @@ static void route_request(Request *request)
 void routes_dispatch(Request *request)
 {
 	g_autoptr(GHashTable) query = parse_query(request_variable(request, "QUERY_STRING"));
-	g_autoptr(GString) headers = g_string_new(cors);
-	const char *method = request_variable(request, "REQUEST_METHOD");
+	g_autoptr(GString) headers = g_string_new(NULL);
+	const char *method = request_variable(request, "REQUEST_METHOD"),
+		   *path = request_variable(request, "PATH_INFO");
 
 	request->method = method ? method : "GET";
 	request->query = query;
 	request->headers = headers;
-	route_request(request);
+
+	const Route *route = find_route(request, path ? path : "/");
+
+	route_request(request, path, route);
+	if (request->refusal)
+		note_refusal(request, route);
+	g_free(request->refusal);
+	g_free(request->assignment);
 	g_bytes_unref(request->key);
 	g_free(request->username);
 	for (int i = 0; i < MAX_ROUTE_ARGUMENTS; i++)

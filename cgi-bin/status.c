@@ -28,10 +28,13 @@ static void add_texts(json_t *job)
 	gboolean failed = report_says(report, "status", "failed");
 	gboolean has_tests = json_array_size(json_object_get(report, "tests")) ||
 	                     json_object_get(report, "visibilities") || json_object_get(report, "withheld");
+	const char *own = report_text(report, "feedback");
+	g_autofree char *remarks =
+		!has_tests && json_object_get(report, "late") ? report_remarks(report) : NULL;
 	g_autofree char *feedback =
-		has_tests ? report_render(report, FALSE) : g_strdup(report_text(report, "feedback"));
+		has_tests ? report_render(report, FALSE) : g_strjoin("\n\n", own ? own : "", remarks, NULL);
 
-	set_text(result, "feedback", feedback ? feedback : "", failed);
+	set_text(result, "feedback", feedback, failed);
 	if (report_text(report, "error"))
 		set_text(result, "error", report_text(report, "error"), TRUE);
 }

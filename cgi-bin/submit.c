@@ -70,18 +70,15 @@ static json_t *store(const Request *request, const NewSubmission *submission, GE
 	return spool_job_submit(spool, request->key, submission, error);
 }
 
-static void reply_active(Request *request, json_t *answer)
+/* A request may wait for a thread, and that must not make it late. The web server says when it had all of it.
+ */
+static gint64 time_of_receipt(const Request *request)
 {
-	json_object_del(answer, "refusal");
-	json_object_set_new(
-		answer, "error",
-		json_sprintf("You already have an active submission for this assignment (Job ID: %s). "
-	                     "Please wait for it to complete before submitting again.",
-	                     report_text(answer, "existing_job_id")));
-	if (request->audience == FOR_API)
-		reply_json(request, 409, answer);
-	else
-		reply_error(request, 409, "%s", report_text(answer, "error"));
+	const char *stated = request_variable(request, "REQUEST_RECEIVED");
+	gint64 waited =
+		stated ? g_get_real_time() - (gint64)(g_ascii_strtod(stated, NULL) * G_USEC_PER_SEC) : 0;
+
+	return g_get_monotonic_time() - CLAMP(waited, 0, G_TIME_SPAN_HOUR);
 }
 
 static json_t *submit(Request *request, NewSubmission *submission, const GPtrArray *parts)
@@ -98,13 +95,8 @@ static json_t *submit(Request *request, NewSubmission *submission, const GPtrArr
 	submission->job_id = job_id;
 	submission->filename = filename;
 	submission->content = content;
-
-	json_auto_t *answer = store(request, submission, &error);
-
-	if (!report_says(answer, "refusal", "active"))
-		return reply_unless_accepted(request, g_steal_pointer(&answer), &error);
-	reply_active(request, answer);
-	return NULL;
+	request->assignment = g_strdup(submission->assignment);
+	return reply_unless_accepted(request, store(request, submission, &error), &error);
 }
 
 json_t *submit_form(Request *request, const char *fixed_assignment)
@@ -146,7 +138,8 @@ json_t *submit_form(Request *request, const char *fixed_assignment)
 		                               .address = request_address(request),
 		                               .max_queue = request->settings->max_queue,
 		                               .mode = mode ? mode : "grade",
-		                               .idempotency_key = once},
+		                               .idempotency_key = once,
+		                               .whole_at = time_of_receipt(request)},
 		              parts);
 	return NULL;
 }

@@ -1,7 +1,6 @@
 #include "config/base.h"
 
 #include <errno.h>
-#include <jansson.h>
 #include <locale.h>
 #include <stdio.h>
 #include <string.h>
@@ -49,6 +48,20 @@ void say(const char *format, ...)
 	g_autofree char *message = g_strdup_vprintf(format, args);
 	va_end(args);
 	fprintf(stderr, "%s: %s\n", g_get_prgname(), g_strchomp(message));
+}
+
+json_t *count_or_null(guint64 count)
+{
+	return count ? json_integer((json_int_t)count) : NULL;
+}
+
+char *time_in_zone(const char *moment, const char *zone)
+{
+	g_autoptr(GTimeZone) place = moment ? g_time_zone_new_identifier(zone) : NULL;
+	g_autoptr(GDateTime) utc = moment ? g_date_time_new_from_iso8601(moment, NULL) : NULL;
+	g_autoptr(GDateTime) local = utc && place ? g_date_time_to_timezone(utc, place) : NULL;
+
+	return local ? g_date_time_format(local, "%F %T %Z") : g_strdup(moment);
 }
 
 const char *bytes_text(GBytes *bytes, gsize *size)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <glib.h>
+#include <jansson.h>
 #include <unistd.h>
 
 /* Clients of ByteGrader's API accept 0.8.0 to 0.9.999. */
@@ -46,6 +47,12 @@ void program_begin(const char *name);
 
 /* Writes one line to standard error, after the program's name. */
 void say(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+/* NULL for zero, which `o*` in a json_pack then leaves out. */
+json_t *count_or_null(guint64 count);
+
+/* A time of RFC 3339 as people read it, to the second, in a named zone. NULL for NULL. */
+char *time_in_zone(const char *moment, const char *zone);
 
 /* Never NULL, unlike g_bytes_get_data. The text does not end in NUL. */
 const char *bytes_text(GBytes *bytes, gsize *size);

@@ -1,7 +1,5 @@
 #include "config/registry.h"
 
-#include "config/fields.h"
-
 #include <string.h>
 
 #define MAX_TIMEOUT_MINUTES 1440
@@ -54,11 +52,6 @@ gboolean run_options_read(const Node *node, RunOptions *options, GError **error)
 	return fields_read(node, option_fields, options, error) && check_options(node, options, error);
 }
 
-static json_t *count_or_null(guint64 count)
-{
-	return count ? json_integer((json_int_t)count) : NULL;
-}
-
 json_t *run_options_to_json(const RunOptions *options)
 {
 	const struct RunResources *resources = &options->resources;
@@ -93,10 +86,11 @@ static gboolean read_entry(RegistryEntry *entry, const Node *id, const Node *nod
 	const FieldGroup groups[] = {
 		{entry_fields, entry},
 		{option_fields, &entry->options},
+		{policy_fields, &entry->policy},
 		{(const Field[]){{"path", &field_text}, {0}}, &path},
 	};
 
-	*entry = (RegistryEntry){.node = id, .id = id->text, .description = ""};
+	*entry = (RegistryEntry){.node = id, .id = id->text, .description = "", .policy = POLICY_UNSET};
 	if (!assignment_id_is_valid(id->text))
 		return node_fail(id, error, "an assignment's id is 1 to 50 letters, digits, '-' and '_'");
 	if (!fields_read_groups(node, groups, G_N_ELEMENTS(groups), error) ||
@@ -112,9 +106,11 @@ static gboolean read_entry(RegistryEntry *entry, const Node *id, const Node *nod
 static gboolean read_entries(Registry *registry, const char *base, GError **error)
 {
 	const Node *assignments = NULL;
+	const FieldGroup groups[] = {{(const Field[]){{"assignments", &field_map}, {0}}, &assignments},
+	                             {course_policy_fields, &registry->course}};
 
-	if (!fields_read(registry->document, (const Field[]){{"assignments", &field_map}, {0}}, &assignments,
-	                 error))
+	registry->course.late_days = -1;
+	if (!fields_read_groups(registry->document, groups, G_N_ELEMENTS(groups), error))
 		return FALSE;
 	if (!assignments)
 		return node_fail(registry->document, error, "the key 'assignments' is missing");
@@ -123,7 +119,8 @@ static gboolean read_entries(Registry *registry, const char *base, GError **erro
 
 		g_ptr_array_add(registry->entries, entry);
 		if (!read_entry(entry, assignments->keys->pdata[i], assignments->items->pdata[i], base,
-		                error))
+		                error) ||
+		    !policy_check(assignments->items->pdata[i], &entry->policy, &registry->course, error))
 			return FALSE;
 	}
 	return TRUE;

@@ -1,9 +1,7 @@
 /* registry.yaml: the assignments of a course. */
 #pragma once
 
-#include "config/node.h"
-
-#include <jansson.h>
+#include "config/policy.h"
 
 #define ASSIGNMENT_MAX_SIZE (400 * MIB)
 #define DEFAULT_TIMEOUT_MINUTES 5
@@ -28,10 +26,12 @@ typedef struct {
 	gboolean enabled;
 	char *folder; /* or an archive; NULL if the image holds it all */
 	RunOptions options;
+	Policy policy;
 } RegistryEntry;
 
 typedef struct {
 	Node *document;
+	CoursePolicy course;
 	GPtrArray *entries;
 } Registry;
 

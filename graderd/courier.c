@@ -4,7 +4,7 @@
 #include <curl/curl.h>
 
 #define BATCH 32
-/* Less than the first pause between attempts, so that no two couriers send the same delivery at once. */
+/* Less than the first pause between attempts, so that no two nodes send the same delivery at once. */
 #define TIMEOUT_SECONDS 10L
 
 static size_t discard(char *data, size_t size, size_t count, void *unused)
@@ -48,7 +48,7 @@ static void finish_request(Worker *worker, CURL *request, CURLcode code, GError 
 		spool_webhook_end(worker->spool, id, failure, error);
 }
 
-gboolean serve_webhooks(Worker *worker, GError **error)
+gboolean webhooks_deliver(Worker *worker, GError **error)
 {
 	json_auto_t *deliveries = spool_webhooks_take(worker->spool, BATCH, error);
 

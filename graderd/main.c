@@ -3,7 +3,7 @@
  *
  *   graderd (unprivileged)   replaces workers that die, and passes SIGTERM on
  *   ├─ worker (unprivileged) has the database connection; judges submissions, or runs those of Jobe
- *   ├─ courier (unprivileged) delivers webhooks
+ *   ├─ clerk (unprivileged)  seals the audit log, expires uploads and delivers webhooks
  *   └─ launcher (root)       takes fixed-size requests from its worker over a socket
  *      ├─ reader             unpacks one archive into a pipe, with no other right
  *      └─ crun or runc ─ agent ─ steps     the worker talks to the agent over a socket
@@ -23,7 +23,7 @@
 
 static const Duty grading = {"worker", SPOOL_CHANNEL_WORK, serve_submissions};
 static const Duty jobe = {"jobe-worker", SPOOL_CHANNEL_JOBE, serve_jobe};
-static const Duty courier = {"courier", SPOOL_CHANNEL_WEBHOOKS, serve_webhooks};
+static const Duty clerk = {"clerk", SPOOL_CHANNEL_WEBHOOKS, serve_as_clerk};
 
 typedef struct {
 	GraderdSettings settings;
@@ -97,7 +97,7 @@ static void supervise(Daemon *daemon, GPtrArray *sandboxes)
 	for (guint i = 0; i < daemon->post_count && !daemon->stopping; i++) {
 		const Duty *duty = i < daemon->settings.workers ? &grading
 		                   : i < sandboxes->len         ? &jobe
-		                                                : &courier;
+		                                                : &clerk;
 
 		daemon->posts[i] =
 			(Post){duty, g_uuid_string_random(), i < sandboxes->len ? sandboxes->pdata[i] : NULL,

@@ -30,10 +30,13 @@ gboolean worker_told_to_stop(const Worker *worker, int wait_ms);
 /* Logs an error once, however long the trouble lasts. NULL says that it is over. */
 void worker_complain(Worker *worker, const GError *error);
 
-/* The duties: grading.c, jobe.c and courier.c. */
+/* The duties: grading.c, jobe.c and clerk.c. */
 gboolean serve_submissions(Worker *worker, GError **error);
 gboolean serve_jobe(Worker *worker, GError **error);
-gboolean serve_webhooks(Worker *worker, GError **error);
+gboolean serve_as_clerk(Worker *worker, GError **error);
+
+/* courier.c: sends one batch, and returns whether there was any. */
+gboolean webhooks_deliver(Worker *worker, GError **error);
 
 /* heartbeat.c: keeps a claim alive while the worker is busy with it, on the worker's own connection. */
 typedef struct Heartbeat Heartbeat;

@@ -12,14 +12,26 @@ json_t *spool_api_call(Spool *spool, const char *function, GBytes *key, const Te
 	return spool_call(spool, function, parameters, count, error);
 }
 
+void spool_note_refusal(Spool *spool, GBytes *key, const Refused *refused)
+{
+	g_autofree char *status = g_strdup_printf("%d", refused->status);
+
+	json_decref(spool_call(spool, "api_note_refusal",
+	                       PARAMETERS({.bytes = key}, {refused->route}, {status}, {refused->reason},
+	                                  {refused->assignment}, {refused->username}, {refused->address}),
+	                       NULL));
+}
+
 json_t *spool_job_submit(Spool *spool, GBytes *key, const NewSubmission *job, GError **error)
 {
 	g_autofree char *max_queue = g_strdup_printf("%" G_GUINT64_FORMAT, job->max_queue);
+	g_autofree char *waited =
+		g_strdup_printf("%" G_GINT64_FORMAT " us", g_get_monotonic_time() - job->whole_at);
 
 	return spool_call(spool, "api_submit",
 	                  PARAMETERS({.bytes = key}, {job->job_id}, {job->assignment}, {job->username},
 	                             {job->filename}, {.bytes = job->content}, {job->address}, {max_queue},
-	                             {job->mode}, {job->idempotency_key}),
+	                             {job->mode}, {job->idempotency_key}, {waited}),
 	                  error);
 }
 

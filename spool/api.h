@@ -15,6 +15,7 @@ typedef struct {
 	GBytes *content;
 	guint64 max_queue;
 	const char *mode, *idempotency_key;
+	gint64 whole_at; /* the monotonic time at which all of it had arrived */
 } NewSubmission;
 
 typedef struct {
@@ -23,8 +24,17 @@ typedef struct {
 	const char *address;
 } JobeRun;
 
+typedef struct {
+	const char *route;
+	int status;
+	const char *reason, *assignment, *username, *address;
+} Refused;
+
 /* For a function that takes `key`, the SHA-256 of the caller's secret, and then texts. Either may be NULL. */
 json_t *spool_api_call(Spool *spool, const char *function, GBytes *key, const Texts *texts, GError **error);
+
+/* `key` may be NULL, as may each text. */
+void spool_note_refusal(Spool *spool, GBytes *key, const Refused *refused);
 
 json_t *spool_job_submit(Spool *spool, GBytes *key, const NewSubmission *job, GError **error);
 /* The job, without its report. Sets `upload` unless it is a refusal. */

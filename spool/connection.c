@@ -33,7 +33,12 @@ gboolean connection_fail(PGconn *connection, const PGresult *result, GError **er
 	                   g_str_equal(state, "25006");
 
 	message[strcspn(message, "\n")] = '\0';
-	g_set_error(error, SPOOL_ERROR, passing ? SPOOL_UNREACHABLE : SPOOL_REFUSED, "database: %s", message);
+	if (state && g_str_has_prefix(state, "GS"))
+		g_set_error_literal(error, SPOOL_ERROR,
+		                    g_str_equal(state, "GS400") ? SPOOL_INVALID : SPOOL_DECLINED, message);
+	else
+		g_set_error(error, SPOOL_ERROR, passing ? SPOOL_UNREACHABLE : SPOOL_REFUSED, "database: %s",
+		            message);
 	return FALSE;
 }
 
@@ -121,7 +126,7 @@ static PGresult *query_once(Spool *spool, const char *sql, const Parameter *para
 	gboolean done = PQresultStatus(result) == PGRES_TUPLES_OK ||
 	                connection_fail(spool->connection, result, error);
 
-	if (!done || sent + PQresultMemorySize(result) > LARGE_MESSAGE)
+	if ((!done && (*error)->code < SPOOL_INVALID) || sent + PQresultMemorySize(result) > LARGE_MESSAGE)
 		g_clear_pointer(&spool->connection, PQfinish);
 	return done ? g_steal_pointer(&result) : NULL;
 }
@@ -133,8 +138,10 @@ PGresult *spool_query(Spool *spool, const char *sql, const Parameter *parameters
 	gboolean may_be_stale = spool->connection != NULL;
 	PGresult *result = query_once(spool, sql, parameters, count, &first);
 
-	if (!result && may_be_stale && first->code == SPOOL_UNREACHABLE)
-		return query_once(spool, sql, parameters, count, error);
+	if (!result && may_be_stale && first->code == SPOOL_UNREACHABLE) {
+		g_clear_error(&first);
+		result = query_once(spool, sql, parameters, count, &first);
+	}
 	if (!result)
 		g_propagate_error(error, g_steal_pointer(&first));
 	return result;

@@ -3,19 +3,26 @@
 
 #include <string.h>
 
-EMBED(tables, "sql/001_tables.sql")
-EMBED(keys, "sql/002_keys.sql")
-EMBED(reading, "sql/003_reading.sql")
-EMBED(api, "sql/004_api.sql")
-EMBED(worker, "sql/005_worker.sql")
-EMBED(images, "sql/006_images.sql")
-EMBED(jobe, "sql/007_jobe.sql")
-EMBED(clients, "sql/008_clients.sql")
-EMBED(webhooks, "sql/009_webhooks.sql")
-EMBED(roles, "sql/010_roles.sql")
+EMBED(tables_sql, "sql/001_tables.sql")
+EMBED(audit_sql, "sql/002_audit.sql")
+EMBED(chain_sql, "sql/003_chain.sql")
+EMBED(keys_sql, "sql/004_keys.sql")
+EMBED(policy_sql, "sql/005_policy.sql")
+EMBED(reading_sql, "sql/006_reading.sql")
+EMBED(api_sql, "sql/007_api.sql")
+EMBED(worker_sql, "sql/008_worker.sql")
+EMBED(images_sql, "sql/009_images.sql")
+EMBED(jobe_sql, "sql/010_jobe.sql")
+EMBED(clients_sql, "sql/011_clients.sql")
+EMBED(staff_sql, "sql/012_staff.sql")
+EMBED(webhooks_sql, "sql/013_webhooks.sql")
+EMBED(upkeep_sql, "sql/014_upkeep.sql")
+EMBED(views_sql, "sql/015_views.sql")
+EMBED(roles_sql, "sql/016_roles.sql")
 
-static GBytes *(*const migrations[])(void) = {tables, keys, reading, api,      worker,
-                                              images, jobe, clients, webhooks, roles};
+static GBytes *(*const migrations[])(void) = {
+	tables_sql, audit_sql, chain_sql,   keys_sql,  policy_sql,   reading_sql, api_sql,   worker_sql,
+	images_sql, jobe_sql,  clients_sql, staff_sql, webhooks_sql, upkeep_sql,  views_sql, roles_sql};
 
 static const char preamble[] =
 	"BEGIN; SELECT pg_advisory_xact_lock(hashtext('gradespool migrate'));"

@@ -11,6 +11,8 @@ typedef enum {
 	SPOOL_UNREACHABLE, /* trying again may help */
 	SPOOL_WRONG_SCHEMA,
 	SPOOL_REFUSED,
+	SPOOL_INVALID,  /* what the caller asked makes no sense, and the message says why */
+	SPOOL_DECLINED, /* the message names a refusal */
 } SpoolError;
 #define SPOOL_ERROR (g_quark_from_static_string("gradespool-spool"))
 

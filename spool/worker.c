@@ -87,6 +87,19 @@ gboolean spool_image_keep(Spool *spool, const char *version, const char *inputs,
 	               PARAMETERS({version}, {inputs}, {description}, {count}), error);
 }
 
+gboolean spool_upkeep(Spool *spool, const WorkerName *worker, GError **error)
+{
+	return perform(spool, "SELECT gradespool.worker_upkeep($1)", PARAMETERS({worker->node}), error);
+}
+
+gboolean spool_expire_uploads(Spool *spool, GError **error)
+{
+	g_autoptr(PGresult) result =
+		spool_query(spool, "SELECT gradespool.worker_expire_uploads()", NULL, 0, error);
+
+	return result && *PQgetvalue(result, 0, 0);
+}
+
 gboolean spool_prune(Spool *spool, GError **error)
 {
 	return perform(spool, "SELECT gradespool.worker_images_prune(), gradespool.worker_jobe_prune()", NULL,

@@ -46,6 +46,10 @@ gboolean spool_image_get_chunk(Spool *spool, const char *digest, guint number, G
 gboolean spool_image_put_chunk(Spool *spool, const char *digest, guint number, GBytes *chunk, GError **error);
 gboolean spool_image_keep(Spool *spool, const char *version, const char *inputs, const char *description,
                           guint chunks, GError **error);
+/* Seals the audit log, and does whatever else has fallen due. */
+gboolean spool_upkeep(Spool *spool, const WorkerName *worker, GError **error);
+/* Expires a batch of uploads, and says whether there may be more. */
+gboolean spool_expire_uploads(Spool *spool, GError **error);
 /* Images, and the files of Jobe runs. */
 gboolean spool_prune(Spool *spool, GError **error);
 

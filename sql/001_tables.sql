@@ -3,7 +3,10 @@
 
 CREATE TABLE courses (
     id integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
-    name text NOT NULL UNIQUE CHECK (name ~ '^[A-Za-z0-9_-]{1,50}$')
+    name text NOT NULL UNIQUE CHECK (name ~ '^[A-Za-z0-9_-]{1,50}$'),
+    time_zone text NOT NULL DEFAULT 'UTC',
+    late_days integer NOT NULL DEFAULT 0 CHECK (late_days BETWEEN 0 AND 366),
+    keep_uploads interval CHECK (keep_uploads >= '0')  -- null keeps them for ever
 );
 INSERT INTO courses (name) VALUES ('default');
 
@@ -11,14 +14,16 @@ INSERT INTO courses (name) VALUES ('default');
 CREATE TABLE api_keys (
     id integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     name text NOT NULL CHECK (name ~ '^[A-Za-z0-9_.-]{1,100}$'),
-    role text NOT NULL CHECK (role IN ('client', 'staff')),
+    role text NOT NULL CHECK (role IN ('client', 'staff', 'monitor')),
     course_id integer NOT NULL REFERENCES courses,
     secret_sha256 bytea NOT NULL UNIQUE,
     created_at timestamptz NOT NULL DEFAULT now(),
+    replaces integer REFERENCES api_keys,
     replaced_at timestamptz,
+    revoked_at timestamptz,
     expires_at timestamptz
 );
-CREATE UNIQUE INDEX api_keys_current ON api_keys (name) WHERE replaced_at IS NULL;
+CREATE UNIQUE INDEX api_keys_current ON api_keys (name) WHERE replaced_at IS NULL AND revoked_at IS NULL;
 
 CREATE TABLE blobs (
     sha256 bytea PRIMARY KEY CHECK (length(sha256) = 32),
@@ -34,7 +39,41 @@ CREATE TABLE assignments (
     description text NOT NULL DEFAULT '',
     enabled boolean NOT NULL DEFAULT false,
     live_version_id integer,
-    UNIQUE (course_id, name)
+    open_at timestamptz,
+    due_at timestamptz,    -- this and close_at are the last second that is in time
+    close_at timestamptz,
+    grace interval NOT NULL DEFAULT '0' CHECK (grace >= '0'),
+    late_percent numeric NOT NULL DEFAULT 0 CHECK (late_percent BETWEEN 0 AND 100),
+    late_per text NOT NULL DEFAULT 'day' CHECK (late_per IN ('day', 'hour', 'once')),
+    late_most numeric NOT NULL DEFAULT 100 CHECK (late_most BETWEEN 0 AND 100),
+    attempts integer CHECK (attempts > 0),
+    cooldown interval CHECK (cooldown > '0'),
+    takes_checks boolean NOT NULL DEFAULT true,
+    counts text NOT NULL DEFAULT 'latest' CHECK (counts IN ('best', 'latest')),
+    has_leaderboard boolean NOT NULL DEFAULT false,
+    released boolean NOT NULL DEFAULT false,
+    UNIQUE (course_id, name),
+    CHECK ((due_at IS NULL) = (close_at IS NULL) AND open_at < due_at AND due_at <= close_at)
+);
+
+-- Each part can only add to what the assignment allows.
+CREATE TABLE extensions (
+    assignment_id integer NOT NULL REFERENCES assignments,
+    username text NOT NULL,
+    days integer CHECK (days BETWEEN 1 AND 366),
+    due_at timestamptz,
+    close_at timestamptz,
+    attempts integer CHECK (attempts BETWEEN 1 AND 1000000),
+    reason text,
+    PRIMARY KEY (assignment_id, username)
+);
+
+CREATE TABLE overrides (
+    assignment_id integer NOT NULL REFERENCES assignments,
+    username text NOT NULL,
+    grade numeric NOT NULL CHECK (grade BETWEEN 0 AND 1000),  -- a percentage
+    reason text NOT NULL CHECK (reason ~ '\S'),
+    PRIMARY KEY (assignment_id, username)
 );
 
 CREATE TABLE versions (
@@ -61,7 +100,9 @@ CREATE TABLE submissions (
     assignment_id integer NOT NULL REFERENCES assignments,
     username text NOT NULL,
     key_id integer NOT NULL REFERENCES api_keys,
-    upload_sha256 bytea NOT NULL REFERENCES blobs,
+    address text,
+    upload_sha256 bytea NOT NULL,
+    stored_sha256 bytea REFERENCES blobs CHECK (stored_sha256 = upload_sha256),  -- null once the upload has expired
     filename text NOT NULL,
     size integer NOT NULL,
     mode text NOT NULL CHECK (mode IN ('grade', 'check')),
@@ -71,23 +112,42 @@ CREATE TABLE submissions (
 CREATE INDEX submissions_by_student ON submissions (assignment_id, username, id);
 CREATE UNIQUE INDEX submissions_once ON submissions (assignment_id, username, idempotency_key)
 WHERE idempotency_key IS NOT NULL;
+CREATE INDEX submissions_by_upload ON submissions (stored_sha256) WHERE stored_sha256 IS NOT NULL;
+
+CREATE TABLE regrades (
+    id text COLLATE "C" PRIMARY KEY,
+    assignment_id integer NOT NULL REFERENCES assignments,
+    version_id integer NOT NULL REFERENCES versions,
+    only_latest boolean NOT NULL,
+    username text,
+    is_trial boolean NOT NULL,  -- its results are recorded, and are nobody's grade
+    expired integer NOT NULL    -- submissions that it left out, since their uploads are gone
+);
 
 CREATE TABLE runs (
     id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     submission_id bigint NOT NULL REFERENCES submissions,
     version_id integer NOT NULL REFERENCES versions,
+    regrade_id text COLLATE "C" REFERENCES regrades,
     created_at timestamptz NOT NULL DEFAULT now()
 );
 CREATE INDEX runs_by_submission ON runs (submission_id, id);
+CREATE INDEX runs_by_regrade ON runs (regrade_id) WHERE regrade_id IS NOT NULL;
 
 CREATE TABLE results (
     run_id bigint PRIMARY KEY REFERENCES runs,
+    submission_id bigint NOT NULL,  -- this and the next two are the run's, so that a gradebook needs one index
+    regrade_id text COLLATE "C",
+    is_trial boolean NOT NULL DEFAULT false,
     status text NOT NULL CHECK (status IN ('completed', 'failed')),
     fault text CHECK (fault IN ('submission', 'grader', 'service')),
     score numeric(18, 6),
     max_score numeric(18, 6) CHECK (max_score >= 0),
     counts boolean NOT NULL,  -- whether it is a grade
-    report jsonb NOT NULL,  -- whole, with what students may not see
+    -- Of a submission's results, the latest of the highest rank stands, so a failed regrade keeps the old grade.
+    rank integer GENERATED ALWAYS AS ((status = 'completed')::integer + (score IS NOT NULL)::integer) STORED,
+    shown_percents numeric[],  -- the percentage that a student sees at each stage; null if nothing is withheld
+    report jsonb NOT NULL,     -- whole, with what students may not see
     image text,
     node text,
     started_at timestamptz,
@@ -97,6 +157,8 @@ CREATE TABLE results (
     CONSTRAINT completed_has_a_score CHECK (status = 'failed' OR score IS NOT NULL),
     CONSTRAINT our_fault_has_no_score CHECK (fault IS NULL OR fault = 'submission' OR score IS NULL)
 );
+CREATE INDEX results_standing ON results (submission_id, rank DESC, run_id DESC)
+INCLUDE (regrade_id, is_trial, fault, score, max_score, counts, shown_percents);
 
 CREATE TABLE workers (
     id uuid PRIMARY KEY,
@@ -112,13 +174,14 @@ CREATE TABLE queue (
     version_id integer NOT NULL,
     course_id integer NOT NULL,
     username text,
-    priority smallint NOT NULL,
+    priority smallint NOT NULL,  -- 0 for a version, 1 for a submission, 2 for a regrade
     turn bigint NOT NULL DEFAULT 0,
     takes_course_turn boolean NOT NULL DEFAULT false,
     claim integer NOT NULL DEFAULT 0,  -- how often it has been claimed
     worker_id uuid,
     claimed_at timestamptz,
     progress jsonb,
+    last_loss text,  -- why its last claim was lost
     CHECK ((worker_id IS NULL) = (claimed_at IS NULL))
 ) WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 500);
 CREATE INDEX queue_waiting ON queue (priority, turn, id) WHERE worker_id IS NULL;
@@ -126,40 +189,40 @@ CREATE UNIQUE INDEX queue_claimed ON queue (worker_id) WHERE worker_id IS NOT NU
 CREATE INDEX queue_by_student ON queue (course_id, username);
 CREATE INDEX queue_course_turns ON queue (course_id, turn) WHERE takes_course_turn;
 
-CREATE TABLE audit_log (
-    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
-    at timestamptz NOT NULL DEFAULT clock_timestamp(),
-    actor text NOT NULL,  -- key:NAME, worker:NODE or sql:LOGIN
-    action text NOT NULL,
-    course_id integer,
-    submission_id bigint,
-    detail jsonb NOT NULL DEFAULT '{}'
-);
-CREATE INDEX audit_log_by_submission ON audit_log (submission_id) WHERE submission_id IS NOT NULL;
-
-CREATE FUNCTION refuse_change() RETURNS trigger LANGUAGE plpgsql AS $$
-BEGIN
-    RAISE EXCEPTION 'rows of % cannot be changed or removed', TG_TABLE_NAME;
-END $$;
-
-CREATE TRIGGER written_once BEFORE UPDATE OR DELETE OR TRUNCATE ON audit_log EXECUTE FUNCTION refuse_change();
-CREATE TRIGGER written_once BEFORE UPDATE OR DELETE OR TRUNCATE ON results EXECUTE FUNCTION refuse_change();
-CREATE TRIGGER written_once BEFORE UPDATE OR DELETE OR TRUNCATE ON submissions EXECUTE FUNCTION refuse_change();
-
-CREATE FUNCTION audit(actor text, action text, course_id integer, submission_id bigint, detail jsonb)
-RETURNS void LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
-BEGIN
-    INSERT INTO audit_log (actor, action, course_id, submission_id, detail)
-    VALUES (actor, action, course_id, submission_id, jsonb_strip_nulls(detail));
-END $$;
-
+-- The lock keeps it from `blobs_forget` until the caller has referred to it.
 CREATE FUNCTION blob_store(content bytea) RETURNS bytea LANGUAGE plpgsql AS $$
 DECLARE
     digest bytea := sha256(content);
 BEGIN
-    INSERT INTO blobs VALUES (digest, content) ON CONFLICT DO NOTHING;
+    LOOP
+        INSERT INTO blobs VALUES (digest, content) ON CONFLICT DO NOTHING;
+        EXIT WHEN FOUND;
+        PERFORM FROM blobs b WHERE b.sha256 = digest FOR KEY SHARE;
+        EXIT WHEN FOUND;
+    END LOOP;
     RETURN digest;
 END $$;
+
+CREATE FUNCTION course_named(course text) RETURNS integer LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    found_id integer := (SELECT c.id FROM courses c WHERE c.name = course);
+BEGIN
+    IF found_id IS NULL THEN
+        RAISE EXCEPTION 'there is no course named %', course;
+    END IF;
+    RETURN found_id;
+END $$;
+
+-- The API answers 400 with this text, so it must not quote the request.
+CREATE FUNCTION require(condition boolean, otherwise text) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    IF NOT condition THEN
+        RAISE EXCEPTION USING MESSAGE = otherwise, ERRCODE = 'GS400';
+    END IF;
+END $$;
+
+CREATE FUNCTION rfc3339(moment timestamptz) RETURNS text LANGUAGE sql STABLE
+RETURN to_char(moment AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.US"Z"');
 
 -- Whatever the server's setting, the reply to this transaction follows its flush to disk.
 CREATE FUNCTION commit_durably() RETURNS void LANGUAGE plpgsql AS $$

@@ -87,7 +87,7 @@ class Stack:
         self.processes = {}
         self.children = {}
         self.database_port, self.port, self.tls_port = free_ports(3)
-        self.passwords = {login: secrets.token_hex(16) for login in ("admin", "api", "worker")}
+        self.passwords = {login: secrets.token_hex(16) for login in ("admin", "api", "worker", "keeper", "auditor")}
         self.url = f"http://127.0.0.1:{self.port}"
         self.tls_url = f"https://127.0.0.1:{self.tls_port}"
         self.certificate = self.folder / "cert.pem"
@@ -171,6 +171,9 @@ class Stack:
         self.key, self.staff_key = self.psql(f"""
             CREATE ROLE api LOGIN PASSWORD '{self.passwords["api"]}' IN ROLE gradespool_api;
             CREATE ROLE worker LOGIN PASSWORD '{self.passwords["worker"]}' IN ROLE gradespool_worker;
+            CREATE ROLE keeper LOGIN PASSWORD '{self.passwords["keeper"]}' IN ROLE gradespool_admin;
+            CREATE ROLE auditor LOGIN PASSWORD '{self.passwords["auditor"]}';
+            SELECT gradespool.auditor_add('auditor');
             SELECT gradespool.key_create('client');
             SELECT gradespool.key_create('staff', 'staff');""").split()
 

@@ -1,7 +1,5 @@
 #include "cgi-bin/pages/html.h"
 
-#include <string.h>
-
 EMBED(style, "cgi-bin/pages/style.css")
 EMBED(script, "cgi-bin/pages/live.js")
 
@@ -39,7 +37,7 @@ GString *page_begin(const char *title, gboolean is_live)
 void page_send(Request *request, int status, GString *page)
 {
 	g_string_append(page, "</main></html>\n");
-	g_string_assign(request->headers, guards);
+	g_string_append(request->headers, guards);
 	reply_content(request, status, "text/html; charset=utf-8", page->str, page->len);
 	g_string_free(page, TRUE);
 }
@@ -52,10 +50,11 @@ void page_error(Request *request, int status, const char *message)
 	page_send(request, status, page);
 }
 
-void html_time(GString *page, const char *moment)
+void html_time(GString *page, const char *moment, const json_t *answer)
 {
-	html(page, "<time datetime=\"%s\">%.10s %.5s UTC</time>", moment, moment,
-	     moment + strlen("YYYY-MM-DDT"));
+	g_autofree char *text = time_in_zone(moment, report_text(answer, "time_zone"));
+
+	html(page, "<time datetime=\"%s\">%s</time>", moment, text);
 }
 
 void handle_asset(Request *request)

@@ -13,5 +13,5 @@ GString *page_begin(const char *title, gboolean is_live);
 void page_send(Request *request, int status, GString *page);
 void page_error(Request *request, int status, const char *message);
 
-/* A time of RFC 3339, to the minute. */
-void html_time(GString *page, const char *moment);
+/* A time of RFC 3339, in the `time_zone` of `answer`. */
+void html_time(GString *page, const char *moment, const json_t *answer);

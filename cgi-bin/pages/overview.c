@@ -15,7 +15,7 @@ static void add_scores(GString *page, const json_t *overview)
 	gsize i;
 
 	html(page,
-	     "<h2>Scores</h2><p>The latest grades of %.0f student%s, with all tests counted. The median is %.4g%%.</p><table>",
+	     "<h2>Scores</h2><p>The grades of %.0f student%s, with all tests counted. The median is %.4g%%.</p><table>",
 	     students, students == 1 ? "" : "s", report_number(overview, "median"));
 	json_array_foreach (json_object_get(overview, "histogram"), i, each) {
 		g_autofree char *band = g_strdup_printf("%zu–%zu%%", 10 * i, i == 9 ? 100 : 10 * i + 9);
@@ -30,9 +30,9 @@ static void add_scores(GString *page, const json_t *overview)
 	g_string_append(page, json_array_size(failed) ? "</table>" : "");
 }
 
-static void add_faults(GString *page, const json_t *faults)
+static void add_faults(GString *page, const json_t *overview)
 {
-	const json_t *fault;
+	const json_t *faults = json_object_get(overview, "faults"), *fault;
 	gsize i;
 
 	g_string_append(page,
@@ -42,7 +42,7 @@ static void add_faults(GString *page, const json_t *faults)
 		     "<details class=\"test\"><summary class=\"heading\"><b class=\"failed\">%s</b><span class=\"name\">%s, job %s</span>",
 		     report_text(fault, "fault"), report_text(fault, "username"),
 		     report_text(fault, "job_id"));
-		html_time(page, report_text(fault, "received_at"));
+		html_time(page, report_text(fault, "received_at"), overview);
 		html(page, "</summary><pre>\n%s</pre></details>",
 		     report_text(fault, "log") ? report_text(fault, "log") : "");
 	}
@@ -65,7 +65,7 @@ void handle_overview_page(Request *request)
 		add_scores(page, overview);
 	else
 		g_string_append(page, "<p>Nobody has a grade yet.</p>");
-	add_faults(page, json_object_get(overview, "faults"));
+	add_faults(page, overview);
 	html(page,
 	     "<h2>Queue</h2><p>Of this assignment: %.0f. In all: %.0f waiting and %.0f running, on %.0f workers.</p>",
 	     report_number(queue, "own"), report_number(queue, "queue_length"),

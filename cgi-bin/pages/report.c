@@ -138,7 +138,7 @@ void handle_report_page(Request *request)
 
 	html(page, "<h1>%s</h1><p class=\"about\">%s sent %s on ", report_text(job, "assignment_id"),
 	     report_text(job, "username"), report_text(job, "filename"));
-	html_time(page, report_text(job, "created_at"));
+	html_time(page, report_text(job, "created_at"), answer);
 	g_string_append(page, "</p>");
 	if (report)
 		add_report(page, report);

@@ -7,12 +7,13 @@
 
 static gboolean rebuild;
 
-static json_t *upload(const RegistryEntry *entry, const char *key, GError **error)
+static json_t *upload(const Registry *registry, const RegistryEntry *entry, const char *key, GError **error)
 {
 	g_autoptr(GBytes) bundle = assignment_bundle(entry->folder, error);
-	json_auto_t *settings =
-		json_pack("{s:b, s:s, s:b, s:o}", "rebuild", rebuild, "description", entry->description,
-	                  "enabled", entry->enabled, "options", run_options_to_json(&entry->options));
+	json_auto_t *settings = json_pack(
+		"{s:b, s:s, s:b, s:o, s:o, s:o}", "rebuild", rebuild, "description", entry->description,
+		"enabled", entry->enabled, "options", run_options_to_json(&entry->options), "policy",
+		policy_to_json(&entry->policy), "course", course_policy_to_json(&registry->course));
 	g_autofree char *text = report_dump(settings);
 	g_autoptr(GBytes) content = bytes_from_text(text);
 	const FormField fields[] = {{"settings", NULL, content}, {"bundle", "bundle.tar", bundle}, {0}};
@@ -67,7 +68,7 @@ static gboolean apply(char **operands, GError **error)
 		return FALSE;
 	/* All go up first, so that workers prepare them side by side. */
 	EACH (RegistryEntry, entry, registry->entries) {
-		if (json_array_append_new(versions, upload(entry, key, error)) != 0) {
+		if (json_array_append_new(versions, upload(registry, entry, key, error)) != 0) {
 			g_prefix_error(error, "%s:%u: %s: ", entry->node->file, entry->node->line, entry->id);
 			return FALSE;
 		}

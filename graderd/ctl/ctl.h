@@ -35,14 +35,18 @@ gboolean local_blame(const char *folder, GError **error);
 gboolean output_is_coloured(void);
 /* To standard output, with nothing in it that a terminal would obey. */
 void print_line(const char *text);
+void print_format(const char *format, ...) G_GNUC_PRINTF(1, 2);
+/* Both for `g_free`. A text stands for itself, and anything else is JSON. */
+char *describe_value(const json_t *value);
+char *describe_grade(const json_t *percentage);
 void print_report(const json_t *report, gboolean as_json);
 /* A line on standard error that the next one replaces. Nothing unless that is a terminal. */
 void progress_show(guint done, guint total, const char *unit);
 void progress_show_tests(guint done, guint total);
 void progress_clear(void);
 
-/* csv.c */
-void csv_add_report(json_t *rows, const char *submission, const json_t *report);
+/* csv.c: `rows` is a list of lists, the first of which is the heading. A path of - is the output. */
+#define CSV_NO_GRADE "-"
 gboolean csv_write(const char *path, const json_t *rows, GError **error);
 
 /* upload.c: a folder becomes an archive, and any other file goes as it is. `name` is for `g_free`. */
@@ -57,11 +61,17 @@ typedef struct {
 typedef struct {
 	const char *method, *key, *username;
 	const FormField *fields; /* up to one with no name; or NULL */
+	const char *json;        /* or NULL */
 } HttpCall;
 
 /* The first of these environment variables that is set. */
 const char *http_key(const char *variable, const char *other, GError **error);
-/* Calls the API at GRADESPOOL_URL. Anything but a 200 with JSON is an error. */
+/* Calls the API at GRADESPOOL_URL. Anything but a 200 is an error. */
+GBytes *http_fetch(const HttpCall *call, const char *path, GError **error);
+/* With the staff key, posts `ask` to /assignments/ASSIGNMENT/WHAT, or without `ask` gets that. With no
+ * assignment, it is /WHAT. Takes `ask`. */
+json_t *staff_call(const char *assignment, const char *what, json_t *ask, GError **error);
+/* For a reply that is JSON. */
 json_t *http_call(const HttpCall *call, GError **error, const char *path_format, ...) G_GNUC_PRINTF(3, 4);
 
 /* pool.c: grades on every sandbox at once, and hands each report over in the order of `paths`. */

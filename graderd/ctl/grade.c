@@ -12,21 +12,38 @@ typedef struct {
 	json_t *rows;
 } Output;
 
+/* Keeps only what the table needs, since a class's whole reports can be large. */
+static void add_row(json_t *rows, const char *submission, const json_t *report)
+{
+	g_autofree char *name = text_printable(submission, -1);
+	json_t *heading = json_array_get(rows, 0), *test;
+	json_t *row = json_pack("[s, O, O, O, O?]", name, json_object_get(report, "status"),
+	                        json_object_get(report, "score"), json_object_get(report, "max_score"),
+	                        json_object_get(report, "error"));
+	gboolean names_tests = json_array_size(heading) == json_array_size(row);
+	gsize i;
+
+	json_array_foreach (json_object_get(report, "tests"), i, test) {
+		json_array_append(row, json_object_get(test, "score"));
+		if (names_tests)
+			json_array_append_new(heading, json_pack("O?", json_object_get(test, "name")));
+	}
+	json_array_append_new(rows, row);
+}
+
 static void print_graded(const char *path, json_t *report, gpointer data)
 {
 	Output *output = data;
 
 	output->any_fault |= report_is_our_fault(report);
 	if (csv_path)
-		csv_add_report(output->rows, path, report);
+		add_row(output->rows, path, report);
 	if (csv_path && !as_json)
 		return;
 	if (as_json) {
 		report_set_text(report, "submission", path, -1);
 	} else if (output->several) {
-		g_autofree char *title = g_strdup_printf("\n== %s", path);
-
-		print_line(title);
+		print_format("\n== %s", path);
 	}
 	print_report(report, as_json);
 }
@@ -35,7 +52,7 @@ static gboolean grade(char **operands, GError **error)
 {
 	char **paths = operands + 1;
 	guint count = g_strv_length(paths);
-	json_auto_t *rows = json_array();
+	json_auto_t *rows = json_pack("[[sssss]]", "submission", "status", "score", "max_score", "error");
 	Output output = {.several = count > 1, .rows = rows};
 
 	for (char **path = operands; *path; path++)

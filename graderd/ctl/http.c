@@ -5,6 +5,7 @@
 
 #define STALL_SECONDS 120L
 #define MAX_RATE_RETRIES 30
+#define NOT_JSON "not with JSON; is GRADESPOOL_URL right?"
 
 typedef struct curl_slist Headers;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Headers, curl_slist_free_all)
@@ -64,13 +65,16 @@ static long perform(const HttpCall *call, const char *url, GString *body, GError
 		curl = curl_easy_init();
 
 	g_autoptr(Headers) headers =
-		add_header(add_header(NULL, "X-API-Key", call->key), "X-Username", call->username);
+		add_header(add_header(add_header(NULL, "X-API-Key", call->key), "X-Username", call->username),
+	                   "Content-Type", call->json ? "application/json" : NULL);
 	g_autoptr(curl_mime) form = call->fields ? make_form(curl, call->fields) : NULL;
 
 	curl_easy_setopt(curl, CURLOPT_URL, url);
 	curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
 	if (form)
 		curl_easy_setopt(curl, CURLOPT_MIMEPOST, form);
+	if (call->json)
+		curl_easy_setopt(curl, CURLOPT_POSTFIELDS, call->json);
 	if (g_getenv("GRADESPOOL_CA"))
 		curl_easy_setopt(curl, CURLOPT_CAINFO, g_getenv("GRADESPOOL_CA"));
 	curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, call->method);
@@ -88,29 +92,56 @@ static long perform(const HttpCall *call, const char *url, GString *body, GError
 	return status;
 }
 
+GBytes *http_fetch(const HttpCall *call, const char *path, GError **error)
+{
+	const char *base = g_getenv("GRADESPOOL_URL");
+	g_autofree char *url = g_strconcat(base, path + g_str_has_suffix(base, "/"), NULL);
+	g_autoptr(GString) body = g_string_new(NULL);
+
+	for (int retries = 0;; retries++) {
+		long status = perform(call, url, body, error);
+
+		if (status == 200 || status == 0)
+			return status ? g_string_free_to_bytes(g_steal_pointer(&body)) : NULL;
+
+		json_auto_t *reply = json_loadb(body->str, body->len, 0, NULL);
+
+		/* The web server's limit passes in seconds, unlike an assignment's cooldown. */
+		if (status != 429 || retries == MAX_RATE_RETRIES ||
+		    json_object_get(reply, "next_allowed_at")) {
+			fail(error, FAULT_SERVICE, "the server answered %ld: %s", status,
+			     report_text(reply, "error") ? report_text(reply, "error") : NOT_JSON);
+			return NULL;
+		}
+		g_usleep(G_USEC_PER_SEC);
+	}
+}
+
 json_t *http_call(const HttpCall *call, GError **error, const char *path_format, ...)
 {
-	g_autoptr(GString) url = g_string_new(g_getenv("GRADESPOOL_URL")), body = g_string_new(NULL);
 	va_list args;
-	long status;
 
-	if (g_str_has_suffix(url->str, "/"))
-		g_string_truncate(url, url->len - 1);
 	va_start(args, path_format);
-	g_string_append_vprintf(url, path_format, args);
+	g_autofree char *path = g_strdup_vprintf(path_format, args);
 	va_end(args);
-	for (int retries = 0;
-	     (status = perform(call, url->str, body, error)) == 429 && retries < MAX_RATE_RETRIES; retries++)
-		g_usleep(G_USEC_PER_SEC);
-	if (status == 0)
+
+	g_autoptr(GBytes) body = http_fetch(call, path, error);
+	json_t *reply = body ? report_parse(body, 0) : NULL;
+
+	if (body && !reply)
+		fail(error, FAULT_SERVICE, "the server answered " NOT_JSON);
+	return reply;
+}
+
+json_t *staff_call(const char *assignment, const char *what, json_t *ask, GError **error)
+{
+	json_auto_t *taken = ask;
+	g_autofree char *json = taken ? report_dump(taken) : NULL;
+	g_autofree char *id = assignment ? g_uri_escape_string(assignment, NULL, FALSE) : NULL;
+	HttpCall call = {json ? "POST" : "GET", http_key("GRADESPOOL_STAFF_KEY", NULL, error), .json = json};
+
+	if (!call.key)
 		return NULL;
-
-	json_auto_t *reply = json_loadb(body->str, body->len, 0, NULL);
-
-	if (status == 200 && reply)
-		return g_steal_pointer(&reply);
-	fail(error, FAULT_SERVICE, "the server answered %ld: %s", status,
-	     report_text(reply, "error") ? report_text(reply, "error")
-	                                 : "not with JSON; is GRADESPOOL_URL right?");
-	return NULL;
+	return id ? http_call(&call, error, "/assignments/%s/%s", id, what)
+	          : http_call(&call, error, "/%s", what);
 }

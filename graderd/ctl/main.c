@@ -4,17 +4,22 @@
 #include <stdio.h>
 
 extern const Command command_new, command_grade, command_check, command_export, command_gradescope,
-	command_schema, command_apply, command_submit, command_migrate;
+	command_schema, command_apply, command_submit, command_migrate, command_extend, command_override,
+	command_release, command_regrade, command_grades, command_download, command_leaderboard,
+	command_explain;
 
-static const Command *const commands[] = {
-	&command_new,    &command_grade,   &command_check,  &command_schema,     &command_apply,
-	&command_submit, &command_migrate, &command_export, &command_gradescope, NULL};
+static const Command *const commands[] = {&command_new,      &command_grade,    &command_check,
+                                          &command_schema,   &command_export,   &command_gradescope,
+                                          &command_apply,    &command_submit,   &command_extend,
+                                          &command_override, &command_release,  &command_regrade,
+                                          &command_grades,   &command_download, &command_leaderboard,
+                                          &command_explain,  &command_migrate,  NULL};
 
 static void print_usage(FILE *stream)
 {
 	fputs("Usage: gradectl COMMAND ...\n\n", stream);
 	for (const Command *const *command = commands; *command; command++)
-		fprintf(stream, "  %-10s %-22s %s\n", (*command)->name, (*command)->operands,
+		fprintf(stream, "  %-11s %-26s %s\n", (*command)->name, (*command)->operands,
 		        (*command)->summary);
 	fputs("\nEach command takes --help.\n", stream);
 }

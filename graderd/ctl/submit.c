@@ -41,12 +41,8 @@ static gboolean submit(char **operands, GError **error)
 
 	if (!job)
 		return FALSE;
-	if (!as_json) {
-		g_autofree char *title = g_strdup_printf("Job %s, also at %s", report_text(job, "id"),
-		                                         report_text(job, "report_url"));
-
-		print_line(title);
-	}
+	if (!as_json)
+		print_format("Job %s, also at %s", report_text(job, "id"), report_text(job, "report_url"));
 	print_report(report, as_json);
 	return !report_is_our_fault(report);
 }

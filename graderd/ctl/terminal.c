@@ -22,6 +22,27 @@ void print_line(const char *text)
 	puts(g_strchomp(printable));
 }
 
+void print_format(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	g_autofree char *text = g_strdup_vprintf(format, args);
+	va_end(args);
+	print_line(text);
+}
+
+char *describe_value(const json_t *value)
+{
+	return json_is_string(value) ? g_strdup(json_string_value(value)) : report_dump(value);
+}
+
+char *describe_grade(const json_t *percentage)
+{
+	return json_is_number(percentage) ? g_strdup_printf("%.10g%%", json_number_value(percentage))
+	                                  : g_strdup("no grade");
+}
+
 void print_report(const json_t *report, gboolean as_json)
 {
 	g_autofree char *text = as_json ? report_dump(report) : report_render(report, output_is_coloured());

@@ -71,11 +71,14 @@ static char *write_metadata(const Assignment *assignment, const json_t *job)
 	const char *username = job ? report_text(job, "username") : "student";
 	g_autofree char *total = g_strdup_printf("%.1f", assignment->options.max_score);
 	json_auto_t *metadata = json_pack(
-		"{s:I, s:o, s:{s:I, s:I, s:s, s:o, s:s, s:n, s:b, s:n, s:s}, s:s, s:[{s:I, s:s, s:s}], s:o}",
+		"{s:I, s:o, s:{s:I, s:I, s:s, s:o, s:o, s:o, s:b, s:n, s:s}, s:s, s:[{s:I, s:s, s:s}], s:o}",
 		"id", number_at(job, "number"), "created_at", time_at(job, "received_at"), "assignment", "id",
 		number_at(job, "assignment_number"), "course_id", number_at(job, "course_number"), "title",
-		job ? report_text(job, "assignment") : "assignment", "release_date",
-		time_at(job, "published_at"), "due_date", "2100-01-01T00:00:00.000000+00:00", "late_due_date",
+		job ? report_text(job, "assignment") : "assignment", "release_date", time_at(job, "open_at"),
+		"due_date",
+		report_text(job, "due_at") ? time_at(job, "due_at")
+					   : json_string("2100-01-01T00:00:00.000000+00:00"),
+		"late_due_date", report_text(job, "late_until") ? time_at(job, "late_until") : json_null(),
 		"group_submission", FALSE, "group_size", "total_points", total, "submission_method", "upload",
 		"users", "id", (json_int_t)(g_str_hash(username) >> 1), "name", username, "email", username,
 		"previous_submissions", describe_earlier(json_object_get(job, "earlier")));

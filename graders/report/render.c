@@ -109,6 +109,19 @@ char *report_render_test(const json_t *test)
 	return g_string_free(page.text, FALSE);
 }
 
+static void add_lateness(GString *text, const json_t *late)
+{
+	double days = report_number(late, "days"), used = report_number(late, "late_days_used");
+
+	g_string_append_printf(text, "This was handed in on day %.0f after the deadline", days);
+	if (used > 0)
+		g_string_append_printf(text, ", and takes %.0f of your late days", used);
+	if (report_number(late, "penalty") > 0)
+		g_string_append_printf(text, ". %.10g%% of its score is taken off",
+		                       report_number(late, "penalty"));
+	g_string_append(text, ".\n");
+}
+
 char *report_remarks(const json_t *report)
 {
 	json_int_t withheld = json_integer_value(json_object_get(report, "withheld"));
@@ -119,6 +132,8 @@ char *report_remarks(const json_t *report)
 		                       withheld, withheld == 1 ? "test is" : "tests are");
 	else if (json_object_get(report, "withheld"))
 		g_string_append(text, "The score is withheld for now.\n");
+	if (json_object_get(report, "late"))
+		add_lateness(text, json_object_get(report, "late"));
 	if (report_text(report, "unmet"))
 		g_string_append_printf(text, "This submission does not count until '%s' passes.\n",
 		                       report_text(report, "unmet"));

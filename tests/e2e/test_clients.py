@@ -47,7 +47,7 @@ def test_openapi_names_every_route_and_describes_its_real_replies(api):
         seen.add((method, pattern))
         return reply
 
-    name, staff = api.publish(TWO_TESTS), {"key": api.stack.staff_key}
+    name, staff = api.publish(TWO_TESTS, attempts=5, checks=True), {"key": api.stack.staff_key}
     for path in ("/health", "/openapi.json", "/version", "/config", "/queue", "/assignments"):
         assert call("GET", path).ok
     for mode, source in (("grade", "import time; time.sleep(0.3)"), ("check", "print(input())"), ("grade", "print(")):
@@ -61,6 +61,14 @@ def test_openapi_names_every_route_and_describes_its_real_replies(api):
     assert call("POST", "/assignments/*/upload-link", name).ok
     assert call("POST", "/assignments/*/overview-link", name, **staff).ok
     assert call("DELETE", "/status/*", job_id).status_code == 409
+    for path in ("grades", "uploads", "leaderboard"):
+        assert call("GET", f"/assignments/*/{path}", name, user=None, **staff).json()[path]
+    for path, ask in (("extension", {"username": "sam", "attempts": 1}), ("release", {"released": True}),
+                      ("override", {"username": "sam", "grade": 1, "reason": "-"}), ("regrades", {"dry_run": True})):
+        assert (reply := call("POST", f"/assignments/*/{path}", name, json=ask, **staff)).ok
+    assert "changes" in api.get(f"/assignments/{name}/regrades/{reply.json()['id']}?wait=30", **staff).json()
+    assert call("GET", "/assignments/*/regrades/*", name, reply.json()["id"], **staff).ok
+    assert call("GET", "/grades", **staff).ok and call("GET", "/status/*/history", job_id, **staff).ok
     form = {"bundle": ("bundle", make_tar(ECHO_SUITE)),
             "settings": (None, '{"description": "", "enabled": true, "options": {}}')}
     assert call("PUT", "/assignments/*", name, files=form, **staff).ok
@@ -73,7 +81,8 @@ def test_assignments_are_listed_for_their_course(api):
     api.publish(ECHO_SUITE, "open", key=staff, description="<Loops>")
     api.publish(ECHO_SUITE, "shut", key=staff, enabled=False)
     assert api.get("/assignments", key=client).json() == {
-        "assignments": [{"id": "open", "description": "<Loops>", "enabled": True, "version": 1}]}
+        "assignments": [{"id": "open", "description": "<Loops>", "enabled": True, "version": 1,
+                         "open_at": None, "due_at": None, "close_at": None}]}
     assert [each["id"] for each in api.get("/assignments", key=staff).json()["assignments"]] == ["open", "shut"]
     assert api.get("/assignments/open/submissions").status_code == 404
 
@@ -85,8 +94,8 @@ def test_a_student_lists_and_downloads_only_their_own(api):
     own = listing(api, name)
     assert (own["best_score"], own["latest_score"]) == (90, 50)
     assert [job["id"] for job in own["submissions"]] == ids[::-1]
-    assert listing(api, name, user="other") | {"description": ""} == {
-        "description": "", "best_score": None, "latest_score": None, "submissions": []}
+    other = listing(api, name, user="other")
+    assert [other[key] for key in ("grade", "best_score", "latest_score", "submissions")] == [None, None, None, []]
     download = api.get(f"/status/{ids[1]}/upload")
     assert download.content == uploads[1] and download.headers["Content-Disposition"].startswith("attachment")
     assert api.get(f"/status/{ids[1]}/upload", user="other").status_code == 403

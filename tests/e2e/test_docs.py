@@ -2,13 +2,15 @@
 import json
 import os
 import re
+import shlex
 import subprocess
 
 import jsonschema
 import pytest
 import yaml
 
-from helpers import write_files
+from course import Course, answer
+from helpers import ANSWER_GRADER, write_files
 from stack import PROGRAMS, ROOT
 
 DOCS = ROOT / "docs"
@@ -55,6 +57,16 @@ def test_the_tutorial_prints_what_it_says(stack, tmp_path):
             assert done.stdout + done.stderr == expected
             commands += 1
     assert commands == 5
+
+
+def test_the_registry_and_the_commands_of_the_course_page_work(api):
+    course, [(_, registry), (_, commands)] = Course(api), blocks((DOCS / "course.md").read_text())
+    write_files(api.folder, {"registry.yaml": registry, "labs/one/grader.py": ANSWER_GRADER["grader.py"]})
+    course.ctl("apply", "registry.yaml")
+    course.grade("lab1", "sam", answer(50))
+    for command in commands.splitlines():
+        course.ctl(*shlex.split(command)[1:])
+    assert (api.folder / "grades.csv").read_text().split() == ['\ufeff"username","lab1"', '"sam",85']
 
 
 def test_links_lead_somewhere():

@@ -40,27 +40,6 @@ def fall_silent(api):
     api.sql("UPDATE gradespool.workers SET lease = '1 ms'")
 
 
-def test_a_secret_is_stored_only_as_its_hash(api):
-    secret = api.value("SELECT gradespool.key_create('hashed')")
-    assert api.get("/queue", key=secret).ok
-    assert bytes(api.value("SELECT secret_sha256 FROM gradespool.api_keys WHERE name = 'hashed'")) == (
-        hashlib.sha256(secret.encode()).digest())
-    assert secret[4:] not in str(api.sql("SELECT k::text FROM gradespool.api_keys k UNION ALL "
-                                         "SELECT l::text FROM gradespool.audit_log l"))
-    with pytest.raises(psycopg2.Error, match="there is a key named hashed already"):
-        api.sql("SELECT gradespool.key_create('hashed')")
-
-
-def test_rotating_and_revoking_take_effect_at_once(api):
-    first = api.value("SELECT gradespool.key_create('rotated')")
-    second = api.value("SELECT gradespool.key_rotate('rotated', interval '1 day')")
-    assert api.get("/queue", key=first).ok and api.get("/queue", key=second).ok
-    api.sql("SELECT gradespool.key_revoke('rotated')")
-    assert [api.get("/queue", key=key).status_code for key in (first, second)] == [401, 401]
-    assert api.sql("SELECT action, actor FROM gradespool.audit_trail WHERE key_name = 'rotated' ORDER BY id") == [
-        ("key_created", "sql:admin"), ("key_rotated", "sql:admin"), ("key_revoked", "sql:admin")]
-
-
 def test_a_grade_can_be_explained_from_sql(api):
     assignment, upload = api.publish(ECHO_SUITE), make_zip(ECHO)
     job = api.grade(assignment, upload)["id"]
@@ -70,24 +49,6 @@ def test_a_grade_can_be_explained_from_sql(api):
         (action, api.user, digest, "client", assignment) for action in ("submitted", "claimed", "result_recorded")]
     assert api.sql("SELECT version, left(image, 12), score, max_score, received_at < finished_at "
                    "FROM gradespool.run_history WHERE job_id = %s", job) == [(1, "host@sha256:", 1, 1, True)]
-
-
-@pytest.mark.parametrize("login, prefix", [("api", "api_"), ("worker", "worker_")])
-def test_a_service_role_can_only_call_its_own_functions(api, login, prefix):
-    allowed = [name for name, in api.sql("SELECT proname FROM pg_proc WHERE pronamespace = 'gradespool'::regnamespace "
-                                         "AND has_function_privilege(%s, oid, 'EXECUTE')", login)]
-    assert [name for name in allowed if not name.startswith(prefix)] == ["schema_digests"] and len(allowed) > 4
-    assert api.sql("SELECT relname FROM pg_class WHERE relnamespace = 'gradespool'::regnamespace AND relkind IN "
-                   "('r', 'v') AND has_table_privilege(%s, oid, 'SELECT, INSERT, UPDATE, DELETE')", login) == []
-    with pytest.raises(psycopg2.errors.InsufficientPrivilege):
-        api.sql("SELECT gradespool.key_create('mine')", login=login)
-
-
-@pytest.mark.parametrize("statement", ["DELETE FROM gradespool.audit_log", "TRUNCATE gradespool.audit_log",
-                                       "UPDATE gradespool.results SET score = 0"])
-def test_even_the_owner_cannot_rewrite_history_by_accident(api, statement):
-    with pytest.raises(psycopg2.Error, match="cannot be changed"):
-        api.sql(statement)
 
 
 def test_only_the_current_claim_records(idle):

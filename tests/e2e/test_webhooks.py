@@ -10,6 +10,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import psycopg2
 import pytest
 
+from course import Course
 from helpers import ECHO, ECHO_SUITE, suite
 from stack import wait_until
 
@@ -55,6 +56,29 @@ def test_a_grade_is_announced_with_a_signature_and_nothing_hidden(api, receiver)
     api.sql("SELECT gradespool.webhook_remove(%s, %s)", receiver.url, course)
     api.grade("lab", ECHO, key=key)
     assert receiver.received.empty()
+
+
+def test_whatever_changes_a_grade_is_announced(api, receiver):
+    course = Course(api)
+    course.publish("lab", suite({"stdin": "a", "stdout": "a"}, {"stdout": "never", "visibility": "after_due_date"}),
+                   due="2025-03-01", close="2099-01-01", late_penalty={"percent": 20, "per": "once"})
+    job_id = course.grade("lab", "sam", ECHO)["id"]
+    api.sql("SELECT gradespool.webhook_add(%s, %s)", receiver.url, course.name)
+
+    def heard():
+        event = json.loads(receiver.received.get(timeout=30)[2])
+        return event["username"], event["grade"], event["job"] and (event["job"]["id"], event["job"]["result"]["score"])
+    course.ctl("regrade", "lab", "--dry-run")
+    course.ctl("override", "lab", "kim", "70", "--reason", "on paper")
+    assert heard() == ("kim", 70, None)
+    course.ctl("regrade", "lab")
+    assert heard() == ("sam", 80, (job_id, 80))
+    course.ctl("extend", "lab", "sam", "--due", "2098-01-01")
+    assert heard() == ("sam", 100, (job_id, 100))
+    course.ctl("extend", "lab", "sam", "--remove")
+    assert heard() == ("sam", 80, (job_id, 80))
+    api.sql("UPDATE gradespool.assignments SET close_at = now() WHERE id = %s", course.id_of("lab"))
+    assert [heard(), heard()] == [("sam", 80, (job_id, 80)), ("sam", 40, (job_id, 40))]
 
 
 def test_failures_outlast_a_restart_and_are_retried_listed_and_resent(own_api, receiver):

@@ -1,36 +1,30 @@
 -- What graderd may call. A claim is held by its worker's heartbeat and has a number; every transition names
 -- both, so a worker that lost its claim changes nothing.
 
-CREATE FUNCTION actor_of_worker(worker uuid) RETURNS text LANGUAGE sql STABLE
-RETURN 'worker:' || coalesce((SELECT w.node FROM workers w WHERE w.id = worker), 'none');
-
-CREATE FUNCTION audit_entry(entry queue, action text, detail jsonb) RETURNS void LANGUAGE plpgsql AS $$
+CREATE FUNCTION act_as_worker(worker uuid) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
-    IF entry.run_id IS NULL THEN
-        detail := detail || (SELECT jsonb_build_object('assignment', a.name, 'version', v.number)
-                             FROM versions v JOIN assignments a ON a.id = v.assignment_id
-                             WHERE v.id = entry.version_id);
-    END IF;
-    PERFORM audit(actor_of_worker(entry.worker_id), action, entry.course_id,
-                  (SELECT r.submission_id FROM runs r WHERE r.id = entry.run_id),
-                  detail || jsonb_build_object('run', entry.run_id, 'claim', entry.claim));
+    PERFORM act_as('worker:' || w.node) FROM workers w WHERE w.id = worker;
 END $$;
 
 CREATE FUNCTION finish_run(entry queue, report jsonb) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    run record;
 BEGIN
+    SELECT r.submission_id, r.regrade_id, s.job_id, s.mode, coalesce(g.is_trial, false) AS is_trial INTO STRICT run
+    FROM runs r JOIN submissions s ON s.id = r.submission_id LEFT JOIN regrades g ON g.id = r.regrade_id
+    WHERE r.id = entry.run_id;
+    INSERT INTO results (run_id, submission_id, regrade_id, is_trial, status, fault, score, max_score, counts,
+                         shown_percents, report, image, node, started_at)
+    VALUES (entry.run_id, run.submission_id, run.regrade_id, run.is_trial, report ->> 'status', report ->> 'fault',
+            (report ->> 'score')::numeric, (report ->> 'max_score')::numeric,
+            report ->> 'score' IS NOT NULL AND NOT report ? 'unmet' AND run.mode = 'grade', shown_percents(report),
+            report, report ->> 'image', (SELECT w.node FROM workers w WHERE w.id = entry.worker_id), entry.claimed_at);
     DELETE FROM queue q WHERE q.id = entry.id;
-    INSERT INTO results (run_id, status, fault, score, max_score, counts, report, image, node, started_at)
-    VALUES (entry.run_id, report ->> 'status', report ->> 'fault', (report ->> 'score')::numeric,
-            (report ->> 'max_score')::numeric,
-            report ->> 'score' IS NOT NULL AND NOT report ? 'unmet'
-            AND (SELECT s.mode = 'grade' FROM runs r JOIN submissions s ON s.id = r.submission_id WHERE r.id = entry.run_id),
-            report, report ->> 'image',
-            (SELECT w.node FROM workers w WHERE w.id = entry.worker_id), entry.claimed_at);
-    PERFORM audit_entry(entry, 'result_recorded', jsonb_build_object(
-        'status', report -> 'status', 'fault', report -> 'fault', 'score', report -> 'score',
-        'max_score', report -> 'max_score', 'image', report -> 'image'));
-    PERFORM commit_durably(), pg_notify('gradespool_done', s.job_id)
-    FROM runs r JOIN submissions s ON s.id = r.submission_id WHERE r.id = entry.run_id;
+    PERFORM commit_durably(), pg_notify('gradespool_done', run.job_id);
+    IF run.regrade_id IS NOT NULL
+      AND (SELECT min(q.turn) FROM queue q WHERE q.worker_id IS NULL AND q.priority = 2) IS NULL THEN
+        PERFORM pg_notify('gradespool_done', run.regrade_id);
+    END IF;
 END $$;
 
 -- Without `prepared`, the version has failed and the live one stays.
@@ -38,23 +32,21 @@ CREATE FUNCTION finish_version(entry queue, prepared bytea, outcome text) RETURN
 DECLARE
     version versions;
 BEGIN
-    DELETE FROM queue q WHERE q.id = entry.id;
     UPDATE versions v SET log = outcome, state = CASE WHEN prepared IS NULL THEN 'failed' ELSE 'ready' END,
                           prepared_sha256 = CASE WHEN prepared IS NOT NULL THEN blob_store(prepared) END
     WHERE v.id = entry.version_id AND v.state = 'preparing' RETURNING * INTO STRICT version;
     -- Versions may finish in any order. Ids grow with their numbers.
     UPDATE assignments a SET live_version_id = version.id
     WHERE a.id = version.assignment_id AND version.state = 'ready' AND coalesce(a.live_version_id, 0) < version.id;
-    PERFORM audit_entry(entry, 'version_' || version.state, jsonb_build_object('live', FOUND));
+    DELETE FROM queue q WHERE q.id = entry.id;
     PERFORM commit_durably(), pg_notify('gradespool_done', a.name) FROM assignments a WHERE a.id = version.assignment_id;
 END $$;
 
 -- The third loss is final, so that a submission that brings workers down fails alone.
 CREATE FUNCTION lose_claim(entry queue, cause text) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
-    PERFORM audit_entry(entry, 'claim_lost', jsonb_build_object('cause', cause));
+    UPDATE queue q SET worker_id = NULL, claimed_at = NULL, progress = NULL, last_loss = cause WHERE q.id = entry.id;
     IF entry.claim < 3 THEN
-        UPDATE queue q SET worker_id = NULL, claimed_at = NULL, progress = NULL WHERE q.id = entry.id;
         NOTIFY gradespool_work;
     ELSIF entry.run_id IS NULL THEN
         PERFORM finish_version(entry, NULL, 'three workers failed to prepare this version: ' || cause);
@@ -91,6 +83,7 @@ END $$;
 CREATE FUNCTION worker_heartbeat(worker uuid, node_name text, lease_ms integer) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
 BEGIN
+    PERFORM act_as('worker:' || node_name);
     IF EXISTS (SELECT FROM workers w WHERE w.id = worker AND w.heartbeat_at > now() - w.lease / 10) THEN
         RETURN;
     END IF;
@@ -117,9 +110,8 @@ BEGIN
     IF NOT FOUND THEN
         RETURN;
     END IF;
-    PERFORM audit_entry(entry, 'claimed', '{}');
     SELECT s.job_id, s.filename, b.content, s.mode INTO job, file_name, upload, run_mode
-    FROM runs r JOIN submissions s ON s.id = r.submission_id JOIN blobs b ON b.sha256 = s.upload_sha256
+    FROM runs r JOIN submissions s ON s.id = r.submission_id JOIN blobs b ON b.sha256 = s.stored_sha256
     WHERE r.id = entry.run_id;
     entry_id := entry.id;
     claim_number := entry.claim;
@@ -141,21 +133,24 @@ LANGUAGE sql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
     WHERE v.id = version
 $$;
 
--- For graders that count a student's attempts themselves. Only the latest has its results, which can be large.
-CREATE FUNCTION worker_job_history(job text) RETURNS jsonb LANGUAGE sql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
+-- For graders that count a student's attempts themselves, so checks are among them. Only the latest has its results,
+-- which can be large.
+CREATE FUNCTION worker_job_history(job text) RETURNS jsonb LANGUAGE sql STABLE SECURITY DEFINER SET search_path
+FROM CURRENT AS $$
     SELECT jsonb_build_object(
         'number', s.id, 'received_at', rfc3339(s.received_at), 'username', s.username, 'assignment', a.name,
         'assignment_number', a.id, 'course_number', a.course_id,
-        'published_at', (SELECT rfc3339(min(v.created_at)) FROM versions v WHERE v.assignment_id = a.id),
+        'open_at', rfc3339(coalesce(a.open_at, (SELECT min(v.created_at) FROM versions v WHERE v.assignment_id = a.id))),
+        'due_at', rfc3339(t.due_at), 'late_until', rfc3339(nullif(t.close_at, t.due_at)),
         'earlier', (SELECT jsonb_agg(jsonb_build_object('received_at', rfc3339(e.received_at), 'score', e.score)
-                                     || CASE WHEN e.is_latest THEN jsonb_build_object('results', coalesce(e.report -> 'results', '{}'))
+                                     || CASE WHEN e.is_latest
+                                       THEN jsonb_build_object('results', coalesce(e.report -> 'results', '{}'))
                                              ELSE '{}' END ORDER BY e.id)
                     FROM (SELECT p.id, p.received_at, x.score, x.report, p.id = max(p.id) OVER () AS is_latest
-                          FROM submissions p
-                          JOIN results x ON x.run_id = (SELECT max(r.id) FROM runs r WHERE r.submission_id = p.id)
-                          WHERE p.assignment_id = a.id AND p.username = s.username AND p.id < s.id AND p.mode = 'grade'
+                          FROM submissions p, standing(p.id) x
+                          WHERE p.assignment_id = a.id AND p.username = s.username AND p.id < s.id
                             AND (x.fault IS DISTINCT FROM 'submission' OR x.score IS NOT NULL)) e))
-    FROM submissions s JOIN assignments a ON a.id = s.assignment_id WHERE s.job_id = job
+    FROM submissions s JOIN assignments a ON a.id = s.assignment_id, terms_of(a, s.username) t WHERE s.job_id = job
 $$;
 
 -- A row of nulls unless the worker still holds that claim.
@@ -165,6 +160,7 @@ DECLARE
 BEGIN
     SELECT * INTO entry FROM queue q WHERE q.id = entry_id AND q.worker_id = worker AND q.claim = claim_number
     FOR UPDATE;
+    PERFORM act_as_worker(worker);
     RETURN entry;
 END $$;
 
@@ -206,6 +202,6 @@ END $$;
 CREATE FUNCTION worker_retire(worker uuid) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
 BEGIN
-    PERFORM give_up(worker, 'the worker stopped');
+    PERFORM act_as_worker(worker), give_up(worker, 'the worker stopped');
     DELETE FROM workers w WHERE w.id = worker;
 END $$;

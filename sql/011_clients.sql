@@ -10,7 +10,9 @@ BEGIN
     END IF;
     RETURN jsonb_build_object('assignments', (
         SELECT coalesce(jsonb_agg(jsonb_build_object('id', a.name, 'description', a.description, 'enabled', a.enabled,
-                                                     'version', v.number) ORDER BY a.name), '[]')
+                                                     'version', v.number, 'open_at', rfc3339(a.open_at),
+                                                     'due_at', rfc3339(a.due_at), 'close_at', rfc3339(a.close_at))
+                                                     ORDER BY a.name), '[]')
         FROM assignments a JOIN versions v ON v.id = a.live_version_id
         WHERE a.course_id = key.course_id AND (a.enabled OR key.role = 'staff')));
 END $$;
@@ -20,19 +22,20 @@ CREATE FUNCTION api_submissions(key_sha256 bytea, assignment_name text, student 
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
 DECLARE
     key api_keys := key_find(key_sha256);
-    assignment assignments := assignment_for(key, assignment_name);
+    assignment assignments := assignment_required(key, assignment_name);
 BEGIN
-    IF assignment.id IS NULL THEN
-        RETURN refusal(CASE WHEN key.id IS NULL THEN 'key' ELSE 'no_such_assignment' END);
-    END IF;
-    RETURN (
+    RETURN allowance_of(assignment, student) || (
         SELECT jsonb_build_object(
-            'description', assignment.description, 'best_score', max(score),
+            'grade', (SELECT g.grade FROM grades(key.course_id, assignment.id, student, true) g),
+            'late_days_left', (SELECT c.late_days - (SELECT coalesce(sum(g.late_days_used), 0)
+                                                     FROM grades(c.id, NULL, student, true) g
+                                                     WHERE c.late_days > 0) FROM courses c WHERE c.id = key.course_id),
+            'takes_checks', assignment.takes_checks, 'description', assignment.description, 'best_score', max(score),
             'latest_score', (array_agg(score ORDER BY place) FILTER (WHERE score IS NOT NULL))[1],
             'submissions', coalesce(jsonb_agg(job - 'report' || link_to_report(key, job) ORDER BY place)
                                     FILTER (WHERE place <= 100), '[]'))
         FROM (SELECT job, (job #>> '{result,score}')::numeric AS score, row_number() OVER (ORDER BY s.id DESC) AS place
-              FROM submissions s, job_of(s, false) AS job
+              FROM submissions s, job_of(s, assignment, false) AS job
               WHERE s.assignment_id = assignment.id AND s.username = student) jobs);
 END $$;
 
@@ -41,9 +44,9 @@ LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
 DECLARE
     status jsonb := api_status(key_sha256, job, student);
 BEGIN
-    answer := status #- '{job,report}';
-    SELECT b.content INTO upload FROM submissions s JOIN blobs b ON b.sha256 = s.upload_sha256
+    SELECT b.content INTO upload FROM submissions s JOIN blobs b ON b.sha256 = s.stored_sha256
     WHERE s.job_id = job AND status ? 'job';
+    answer := CASE WHEN status ? 'job' AND NOT FOUND THEN refusal('upload_expired') ELSE status #- '{job,report}' END;
     RETURN NEXT;
 END $$;
 
@@ -58,11 +61,11 @@ BEGIN
         RETURN status;
     END IF;
     SELECT q.* INTO entry FROM queue q JOIN runs r ON r.id = q.run_id JOIN submissions s ON s.id = r.submission_id
-    WHERE s.job_id = job AND q.worker_id IS NULL FOR UPDATE OF q;
+    WHERE s.job_id = job AND r.regrade_id IS NULL AND q.worker_id IS NULL FOR UPDATE OF q;
     IF NOT FOUND THEN
         RETURN refusal('not_queued');
     END IF;
-    PERFORM audit('key:' || key.name, 'cancelled', key.course_id, r.submission_id, '{}') FROM runs r WHERE r.id = entry.run_id;
+    PERFORM act_as('key:' || key.name);
     PERFORM finish_run(entry, '{"status": "failed", "fault": "submission", "score": null, "max_score": null, "tests": [],
                                 "cancelled": true, "error": "This submission was cancelled before it was graded."}');
     RETURN api_status(key_sha256, job, student);
@@ -72,14 +75,10 @@ END $$;
 CREATE FUNCTION api_link_create(key_sha256 bytea, assignment_name text, student text, seconds integer) RETURNS jsonb
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
 DECLARE
-    key api_keys := key_find(key_sha256);
+    key api_keys := key_find(key_sha256, CASE WHEN student IS NULL THEN 'staff' ELSE 'client' END);
     expiry timestamptz := date_trunc('second', now()) + seconds * interval '1 s';
 BEGIN
-    IF key.id IS NULL OR (student IS NULL AND key.role <> 'staff') THEN
-        RETURN refusal('key');
-    ELSIF (assignment_for(key, assignment_name)).id IS NULL THEN
-        RETURN refusal('no_such_assignment');
-    END IF;
+    PERFORM assignment_required(key, assignment_name);
     RETURN jsonb_build_object('expires_at', rfc3339(expiry), 'url',
                               link_path(CASE WHEN student IS NULL THEN 'overview' ELSE 'upload' END, key,
                                         assignment_name, student, expiry));
@@ -98,43 +97,73 @@ BEGIN
     END IF;
     claims := convert_from(decode(rpad(translate(body, '-_', '+/'), (length(body) + 3) / 4 * 4, '='), 'base64'), 'UTF8');
     RETURN coalesce(
-        (SELECT jsonb_build_object('key_sha256', encode(k.secret_sha256, 'base64'), 'subject', claims -> 1, 'username', claims -> 2)
+        (SELECT jsonb_build_object('key_sha256', encode(k.secret_sha256, 'base64'), 'subject', claims -> 1,
+                                   'username', claims -> 2)
          FROM api_keys k WHERE k.id = (claims -> 0)::integer AND to_timestamp((claims -> 3)::bigint) > now()
                            AND (key_find(k.secret_sha256)).id IS NOT NULL),
         refusal('link'));
 END $$;
 
--- Of each student's latest submission that counts, with nothing withheld.
+-- Of each student's grade, with nothing withheld.
 CREATE FUNCTION api_assignment_overview(key_sha256 bytea, assignment_name text) RETURNS jsonb
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
 DECLARE
-    key api_keys := key_find(key_sha256);
-    assignment assignments := assignment_for(key, assignment_name);
+    assignment assignments := assignment_required(key_find(key_sha256, 'staff'), assignment_name);
 BEGIN
-    IF key.role IS DISTINCT FROM 'staff' OR assignment.id IS NULL THEN
-        RETURN refusal(CASE WHEN key.role = 'staff' THEN 'no_such_assignment' ELSE 'key' END);
-    END IF;
     RETURN (
-        WITH ended AS NOT MATERIALIZED (
-            SELECT s.*, x.run_id, x.fault, x.score, x.max_score, x.counts
-            FROM submissions s JOIN results x ON x.run_id = (SELECT max(r.id) FROM runs r WHERE r.submission_id = s.id)
-            WHERE s.assignment_id = assignment.id),
-        latest AS (SELECT DISTINCT ON (username) run_id, percentage(score, max_score) AS percent
-                   FROM ended WHERE counts ORDER BY username, id DESC)
+        WITH graded AS (SELECT run_id, grade AS percent FROM grades(assignment.course_id, assignment.id, NULL, false)
+                        WHERE run_id IS NOT NULL OR is_override)
         SELECT jsonb_build_object(
             'description', assignment.description,
-            'students', (SELECT count(*) FROM latest),
-            'median', (SELECT percentile_disc(0.5) WITHIN GROUP (ORDER BY percent) FROM latest),
-            'histogram', (SELECT jsonb_agg((SELECT count(*) FROM latest WHERE least(greatest(floor(percent / 10), 0), 9) = band
+            'time_zone', (SELECT c.time_zone FROM courses c WHERE c.id = assignment.course_id),
+            'students', (SELECT count(*) FROM graded),
+            'median', (SELECT percentile_disc(0.5) WITHIN GROUP (ORDER BY percent) FROM graded),
+            'histogram', (SELECT jsonb_agg((SELECT count(*) FROM graded WHERE least(greatest(floor(percent / 10), 0), 9) = band
                                             AND percent IS NOT NULL) ORDER BY band) FROM generate_series(0, 9) AS band),
             'failed_tests', (SELECT coalesce(jsonb_agg(to_jsonb(t)), '[]') FROM (
                 SELECT test ->> 'name' AS name, count(*) AS students
-                FROM latest JOIN results x USING (run_id), jsonb_array_elements(x.report -> 'tests') AS test
+                FROM graded JOIN results x USING (run_id), jsonb_array_elements(x.report -> 'tests') AS test
                 WHERE test ->> 'verdict' NOT IN ('passed', 'skipped') GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 10) t),
             'faults', (SELECT coalesce(jsonb_agg(to_jsonb(f)), '[]') FROM (
-                SELECT e.job_id, e.username, e.fault, rfc3339(e.received_at) AS received_at, right(x.report ->> 'log', 2000) AS log
-                FROM ended e JOIN results x USING (run_id) WHERE e.fault <> 'submission' ORDER BY e.id DESC LIMIT 10) f),
+                SELECT e.job_id, e.username, x.fault, rfc3339(e.received_at) AS received_at,
+                       right(x.report ->> 'log', 2000) AS log
+                FROM submissions e, standing(e.id) x WHERE e.assignment_id = assignment.id AND x.fault <> 'submission'
+                ORDER BY e.id DESC LIMIT 10) f),
             'queue', queue_info() || jsonb_build_object('own', (
                 SELECT count(*) FROM queue q JOIN versions v ON v.id = q.version_id
                 WHERE v.assignment_id = assignment.id AND q.run_id IS NOT NULL))));
+END $$;
+
+-- The same for a student and an assignment, and not to be traced from one assignment to the next.
+CREATE FUNCTION pseudonym(assignment integer, student text) RETURNS text LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    bits bytea := sha256(convert_to(link_signature('pseudonym', assignment || ' ' || student), 'UTF8'));
+    traits text[] := '{amber,azure,brisk,calm,coral,eager,gentle,golden,jade,keen,lucky,merry,nimble,quiet,silver,swift}';
+    animals text[] := '{badger,crane,dolphin,falcon,fox,gecko,heron,ibis,koala,lynx,marten,otter,panda,raven,seal,wren}';
+BEGIN
+    RETURN concat_ws('-', traits[get_byte(bits, 0) % 16 + 1], animals[get_byte(bits, 1) % 16 + 1],
+                     encode(substr(bits, 3, 3), 'hex'));
+END $$;
+
+-- Holds only what each student may see of their own work, whoever asks. It goes by the first value that the
+-- grader reports, and then by score.
+CREATE FUNCTION api_leaderboard(key_sha256 bytea, assignment_name text, student text) RETURNS jsonb
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
+DECLARE
+    key api_keys := key_find(key_sha256);
+    assignment assignments := assignment_required(key, assignment_name);
+BEGIN
+    IF NOT assignment.has_leaderboard AND (key.role <> 'staff' OR student IS NOT NULL) THEN
+        RETURN refusal('no_leaderboard');
+    END IF;
+    RETURN (
+        SELECT jsonb_build_object('leaderboard', coalesce(jsonb_agg(to_jsonb(board) ORDER BY rank, name), '[]')) FROM (
+            SELECT rank() OVER (ORDER BY CASE WHEN first ->> 'order' = 'asc' THEN first -> 'value' END,
+                                         first -> 'value' DESC NULLS LAST, shown DESC NULLS LAST) AS rank,
+                   pseudonym(assignment.id, g.username) AS name, coalesce(g.username = student, false) AS is_you,
+                   shown AS score, "values"
+            FROM grades(key.course_id, assignment.id, NULL, true) g JOIN results x USING (run_id),
+                 LATERAL (SELECT coalesce(x.report -> 'leaderboard', '[]') AS "values",
+                          x.report #> '{leaderboard,0}' AS first) reported,
+                 LATERAL (SELECT after_penalty(g.raw_score, g.penalty) AS shown) earned) board);
 END $$;

@@ -76,8 +76,8 @@ BEGIN
     END IF;
     PERFORM set_config('synchronous_commit', 'off', true);
     INSERT INTO jobe_runs (id, course_id, spec) VALUES (run_id, key.course_id, new_spec);
-    PERFORM audit('key:' || key.name, 'jobe_run', key.course_id, NULL, jsonb_build_object(
-        'key', key.name, 'language', language_id, 'spec_sha256', encode(sha256(new_spec), 'hex'), 'address', address));
+    PERFORM act_as('key:' || key.name), audit('jobe_run', key.course_id, NULL, NULL, NULL, jsonb_build_object(
+        'language', language_id, 'spec_sha256', encode(sha256(new_spec), 'hex'), 'address', address));
     NOTIFY gradespool_jobe;
     RETURN '{}';
 END $$;
@@ -102,7 +102,8 @@ BEGIN
     PERFORM set_config('synchronous_commit', 'off', true);
     -- Old runs, and any that this worker held before it was restarted, whose caller then hears that it is lost.
     DELETE FROM jobe_runs r WHERE r.id IN (
-        SELECT o.id FROM jobe_runs o WHERE o.created_at < now() - interval '15 min' OR (o.result IS NULL AND o.worker_id = worker)
+        SELECT o.id FROM jobe_runs o
+        WHERE o.created_at < now() - interval '15 min' OR (o.result IS NULL AND o.worker_id = worker)
         FOR UPDATE SKIP LOCKED);
     RETURN QUERY UPDATE jobe_runs r SET worker_id = worker
     WHERE r.id = (SELECT w.id FROM jobe_runs w

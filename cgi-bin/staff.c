@@ -1,0 +1,111 @@
+/* What course staff change and read: extensions, overrides, releases, regrades and grades. */
+#include "cgi-bin/upload.h"
+#include "graders/report/report.h"
+
+#define MAX_ASK (4 * KIB)
+
+/* The request's JSON object, for `g_free`, if it has this shape. If not, answers the request. */
+static char *receive_ask(Request *request, const char *shape, ...)
+{
+	g_auto(Body) body = {0};
+	json_error_t problem;
+	va_list keys;
+
+	if (!body_receive(request, MAX_ASK, &body))
+		return NULL;
+
+	json_auto_t *ask = report_parse(body.content, JSON_REJECT_DUPLICATES);
+	const char *username = report_text(ask, "username");
+
+	va_start(keys, shape);
+	gboolean fits = json_vunpack_ex(ask, &problem, JSON_VALIDATE_ONLY | JSON_STRICT, shape, keys) == 0;
+	va_end(keys);
+	if (!fits)
+		reply_error(request, 400, "The body is not the JSON object that /openapi.json describes");
+	else if (username && !username_is_valid(username))
+		reply_error(request, 400, "The username must be UTF-8 text of up to %d bytes", MAX_USERNAME);
+	else
+		return report_dump(ask);
+	return NULL;
+}
+
+/* Takes `ask`, which is NULL if the request has been answered. */
+static void carry_out(Request *request, const char *function, char *ask)
+{
+	if (ask)
+		reply_with_call(request, function, TEXTS(request->arguments[0], ask));
+	g_free(ask);
+}
+
+void handle_extend(Request *request)
+{
+	carry_out(request, "api_extend",
+	          receive_ask(request, "{s:s, s?i, s?s, s?s, s?i, s?s, s?b}", "username", "days", "due",
+	                      "close", "attempts", "reason", "remove"));
+}
+
+void handle_override(Request *request)
+{
+	carry_out(request, "api_override",
+	          receive_ask(request, "{s:s, s?F, s?s, s?b}", "username", "grade", "reason", "remove"));
+}
+
+void handle_release(Request *request)
+{
+	carry_out(request, "api_release", receive_ask(request, "{s:b}", "released"));
+}
+
+void handle_regrade(Request *request)
+{
+	g_autofree char *ask = receive_ask(request, "{s?s, s?b, s?b}", "username", "latest", "dry_run");
+	g_autofree char *id = new_job_id();
+
+	if (ask)
+		reply_with_call(request, "api_regrade", TEXTS(request->arguments[0], ask, id));
+}
+
+static json_t *look(Request *request, Spool *spool, GError **error)
+{
+	return spool_api_call(spool, "api_regrade_status", request->key,
+	                      TEXTS(request->arguments[0], request->arguments[1]), error);
+}
+
+static gboolean has_ended(const json_t *regrade)
+{
+	return json_object_get(regrade, "changes") != NULL;
+}
+
+void handle_regrade_status(Request *request)
+{
+	json_auto_t *regrade = wait_as_asked(request, (Wait){request->arguments[1], look, has_ended});
+
+	if (regrade)
+		reply_json(request, 200, regrade);
+}
+
+void handle_gradebook(Request *request)
+{
+	reply_with_call(request, "api_gradebook", NULL);
+}
+
+void handle_grades(Request *request)
+{
+	reply_with_call(request, "api_grades", TEXTS(request->arguments[0]));
+}
+
+void handle_uploads(Request *request)
+{
+	reply_with_call(request, "api_uploads",
+	                TEXTS(request->arguments[0],
+	                      g_strcmp0(request_query(request, "all"), "true") ? "false" : "true"));
+}
+
+void handle_history(Request *request)
+{
+	json_auto_t *history = request_call(request, "api_history", TEXTS(request->arguments[0]));
+
+	if (history) {
+		request_make_absolute(request, json_object_get(history, "job"), "report_url");
+		reply_json(request, 200, history);
+	}
+}

@@ -1,0 +1,20 @@
+/* The clerk does what the database cannot do by itself as time passes, and delivers webhooks. */
+#include "graderd/worker.h"
+
+#define UPKEEP_US (5 * G_TIME_SPAN_SECOND)
+
+gboolean serve_as_clerk(Worker *worker, GError **error)
+{
+	static gint64 next_upkeep_at;
+	gint64 now = g_get_monotonic_time();
+	gboolean more_expire = FALSE;
+
+	if (now >= next_upkeep_at) {
+		next_upkeep_at = now + UPKEEP_US;
+		if (!spool_upkeep(worker->spool, &worker->name, error))
+			return FALSE;
+	}
+	if (now >= worker->next_prune_at && !(more_expire = spool_expire_uploads(worker->spool, error)))
+		worker->next_prune_at = now + G_TIME_SPAN_HOUR;
+	return !*error && (webhooks_deliver(worker, error) || more_expire);
+}

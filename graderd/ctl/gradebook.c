@@ -1,0 +1,163 @@
+/* gradectl grades, download and leaderboard: a class's work, from the server. */
+#include "graderd/ctl/ctl.h"
+
+#include <glib/gstdio.h>
+#include <string.h>
+
+/* In the bytes of one name in a path, with room for a prefix. */
+#define MAX_NAME 180
+
+static char *csv_path, *student;
+static gboolean every;
+
+/* Moodle takes a dash for no grade, and would take an empty cell of a new item for a number. */
+static json_t *grade_cell(json_t *grade)
+{
+	return json_is_number(grade) ? json_incref(grade) : json_string(CSV_NO_GRADE);
+}
+
+static json_t *course_table(json_t *book)
+{
+	json_t *names = json_object_get(book, "assignments"), *table = json_pack("[[s]]", "username"), *each,
+	       *name;
+	gsize i, j;
+
+	json_array_extend(json_array_get(table, 0), names);
+	json_array_foreach (json_object_get(book, "students"), i, each) {
+		json_t *row = json_pack("[O]", json_object_get(each, "username"));
+
+		json_array_foreach (names, j, name)
+			json_array_append_new(row, grade_cell(json_object_get(json_object_get(each, "grades"),
+			                                                      json_string_value(name))));
+		json_array_append_new(table, row);
+	}
+	return table;
+}
+
+static json_t *assignment_table(const json_t *answer)
+{
+	static const char *const columns[] = {"username",  "grade",           "raw_score", "penalty",
+	                                      "days_late", "late_days_used",  "attempts",  "received_at",
+	                                      "job_id",    "override_reason", NULL};
+	json_t *table = json_pack("[[]]"), *each;
+	gsize i;
+
+	for (const char *const *column = columns; *column; column++)
+		json_array_append_new(json_array_get(table, 0), json_string(*column));
+	json_array_foreach (json_object_get(answer, "grades"), i, each) {
+		json_t *row = json_array();
+
+		json_object_set_new(each, "grade", grade_cell(json_object_get(each, "grade")));
+		for (const char *const *column = columns; *column; column++)
+			json_array_append(row, json_object_get(each, *column));
+		json_array_append_new(table, row);
+	}
+	return table;
+}
+
+static gboolean grades(char **operands, GError **error)
+{
+	json_auto_t *answer = staff_call(operands ? operands[0] : NULL, "grades", NULL, error);
+	json_auto_t *table = !answer ? NULL : operands ? assignment_table(answer) : course_table(answer);
+
+	return table && csv_write(csv_path ? csv_path : "-", table, error);
+}
+
+/* One name in a path, whatever a student called themselves or their file. No two texts give the same. */
+static char *safe_name(const char *text)
+{
+	g_autofree char *escaped = g_uri_escape_string(text, "@+ ", TRUE);
+	g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
+	gsize length = strlen(escaped);
+
+	if (length > MAX_NAME)
+		return g_strdup_printf("%.16s=%s", digest,
+		                       g_utf8_find_next_char(escaped + length - MAX_NAME + 20, NULL));
+	return strchr(".-", *escaped) ? g_strdup_printf("%%%02X%s", *escaped, escaped + !!*escaped)
+	                              : g_steal_pointer(&escaped);
+}
+
+static gboolean save_upload(const char *folder, const json_t *upload, GError **error)
+{
+	g_autofree char *owner = safe_name(report_text(upload, "username")),
+			*name = safe_name(report_text(upload, "filename"));
+	g_autofree char *home = g_build_filename(folder, owner, NULL);
+	g_autofree char *path =
+		every ? g_strdup_printf("%s/%.10s-%s-%s", home, report_text(upload, "created_at"),
+	                                report_text(upload, "job_id"), name)
+		      : g_build_filename(home, name, NULL);
+	g_autofree char *route = g_strdup_printf("/status/%s/upload", report_text(upload, "job_id"));
+	g_autoptr(GBytes) content =
+		http_fetch(&(HttpCall){"GET", g_getenv("GRADESPOOL_STAFF_KEY")}, route, error);
+	gsize size;
+	const char *data = content ? bytes_text(content, &size) : NULL;
+
+	return data && (g_mkdir_with_parents(home, 0777) == 0 || fail_errno(error, "cannot make %s", home)) &&
+	       g_file_set_contents_full(path, data, (gssize)size, G_FILE_SET_CONTENTS_NONE, 0666, error);
+}
+
+static gboolean download(char **operands, GError **error)
+{
+	json_auto_t *answer = staff_call(operands[0], every ? "uploads?all=true" : "uploads", NULL, error);
+	const json_t *uploads = json_object_get(answer, "uploads"), *upload;
+	guint saved = 0, expired = 0;
+	gsize i;
+
+	/* A new folder, so that no file of an earlier download is taken for today's. */
+	if (!answer || (g_mkdir(operands[1], 0700) < 0 && !fail_errno(error, "cannot make %s", operands[1])))
+		return FALSE;
+	json_array_foreach (uploads, i, upload) {
+		progress_show(i, json_array_size(uploads), "uploads");
+		if (student && !report_says(upload, "username", student))
+			continue;
+		if (json_is_true(json_object_get(upload, "is_expired")))
+			expired++;
+		else if (save_upload(operands[1], upload, error))
+			saved++;
+		else
+			return FALSE;
+	}
+	print_format("Uploads saved in %s: %u.", operands[1], saved);
+	if (expired)
+		print_format("Uploads that have expired: %u.", expired);
+	return TRUE;
+}
+
+static gboolean leaderboard(char **operands, GError **error)
+{
+	json_auto_t *answer = staff_call(operands[0], "leaderboard", NULL, error);
+	const json_t *row, *value;
+	gsize i, j;
+
+	json_array_foreach (json_object_get(answer, "leaderboard"), i, row) {
+		g_autofree char *score = describe_grade(json_object_get(row, "score"));
+		g_autoptr(GString) values = g_string_new(NULL);
+
+		json_array_foreach (json_object_get(row, "values"), j, value) {
+			g_autofree char *text = describe_value(json_object_get(value, "value"));
+
+			g_string_append_printf(values, "  %s: %s", report_text(value, "name"), text);
+		}
+		print_format("%4.0f  %-22s %9s%s", report_number(row, "rank"), report_text(row, "name"),
+		             score, g_strdelimit(values->str, "\n\t", ' '));
+	}
+	return answer != NULL;
+}
+
+static const GOptionEntry grades_options[] = {
+	{"csv", 0, 0, G_OPTION_ARG_FILENAME, &csv_path, "Write to FILE instead of the output", "FILE"},
+	{0},
+};
+static const GOptionEntry download_options[] = {
+	{"all", 0, 0, G_OPTION_ARG_NONE, &every, "Every submission, not only the one that counts"},
+	{"user", 'u', 0, G_OPTION_ARG_STRING, &student, "Only those of NAME", "NAME"},
+	{0},
+};
+
+const Command command_grades = {"grades",       "[ASSIGNMENT]", "Print the gradebook as CSV", 0, 1,
+                                grades_options, grades};
+const Command command_download = {
+	"download", "ASSIGNMENT FOLDER", "Save students' uploads in a new folder", 2, 2, download_options,
+	download};
+const Command command_leaderboard = {"leaderboard", "ASSIGNMENT", "Rank the class under pseudonyms", 1, 1,
+                                     NULL,          leaderboard};

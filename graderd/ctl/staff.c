@@ -1,0 +1,190 @@
+/* gradectl extend, override, release and regrade: the staff's changes to grades. */
+#include "graderd/ctl/ctl.h"
+
+#include <math.h>
+
+#define WAIT_SECONDS 2
+
+static char *due, *close_at, *reason, *student;
+static int days, attempts;
+static gboolean take_back, only_latest, dry_run;
+
+static void print_summary(const json_t *summary)
+{
+	const char *zone = report_text(summary, "time_zone");
+	g_autofree char *grade = describe_grade(json_object_get(summary, "grade"));
+	g_autofree char *due_at = time_in_zone(report_text(summary, "due_at"), zone);
+	g_autofree char *closes = time_in_zone(report_text(summary, "close_at"), zone);
+	g_autoptr(GString) line = g_string_new(report_text(summary, "username"));
+
+	g_string_append_printf(line, ": %s", grade);
+	if (due_at)
+		g_string_append_printf(line, "; due %s", due_at);
+	if (g_strcmp0(closes, due_at) != 0)
+		g_string_append_printf(line, ", late work until %s", closes);
+	if (json_is_number(json_object_get(summary, "attempts_left")))
+		g_string_append_printf(line, "; attempts left: %.0f",
+		                       report_number(summary, "attempts_left"));
+	if (json_is_false(json_object_get(summary, "is_known")))
+		g_string_append(
+			line,
+			"\nNobody of this name has handed anything in to this course. Check its spelling.");
+	print_line(line->str);
+}
+
+/* Takes `ask`. */
+static gboolean change_student(char **operands, const char *what, json_t *ask, GError **error)
+{
+	json_object_update_new(ask, json_pack("{s:s*, s:b}", "reason", reason, "remove", take_back));
+	json_object_set_new(ask, "username", json_string(operands[1]));
+
+	json_auto_t *summary = staff_call(operands[0], what, ask, error);
+
+	if (summary)
+		print_summary(summary);
+	return summary != NULL;
+}
+
+static gboolean extend(char **operands, GError **error)
+{
+	return change_student(operands, "extension",
+	                      json_pack("{s:o*, s:s*, s:s*, s:o*}", "days", days ? json_integer(days) : NULL,
+	                                "due", due, "close", close_at, "attempts",
+	                                attempts ? json_integer(attempts) : NULL),
+	                      error);
+}
+
+/* 85, 85% or 17/20. NAN for anything else. */
+static double parse_percentage(const char *text)
+{
+	char *rest;
+	double number = g_ascii_strtod(text, &rest);
+
+	if (rest == text)
+		return NAN;
+	if (*rest == '/')
+		number *= 100 / g_ascii_strtod(rest + 1, &rest);
+	else if (*rest == '%')
+		rest++;
+	return *rest ? NAN : number;
+}
+
+static gboolean override(char **operands, GError **error)
+{
+	double grade = operands[2] ? parse_percentage(operands[2]) : NAN;
+
+	if (take_back ? operands[2] != NULL : !isfinite(grade))
+		return fail(error, FAULT_SERVICE, "give either a grade, such as 85%% or 17/20, or --remove");
+	return change_student(operands, "override", json_pack("{s:o*}", "grade", json_real(grade)), error);
+}
+
+static gboolean release(char **operands, GError **error)
+{
+	json_auto_t *state =
+		staff_call(operands[0], "release", json_pack("{s:b}", "released", !take_back), error);
+	g_autofree char *until =
+		time_in_zone(report_text(state, "open_until"), report_text(state, "time_zone"));
+
+	if (state)
+		print_format("%s is %s%s%s.", operands[0], take_back ? "not released" : "released",
+		             until && !take_back ? " to each student once their time has ended, the last at "
+		                                 : "",
+		             until && !take_back ? until : "");
+	return state != NULL;
+}
+
+static void print_outcome(const char *assignment, const json_t *regrade)
+{
+	const json_t *changes = json_object_get(regrade, "changes"), *each;
+	gsize i;
+
+	json_array_foreach (changes, i, each) {
+		g_autofree char *before = describe_grade(json_object_get(each, "before"));
+		g_autofree char *after = describe_grade(json_object_get(each, "after"));
+
+		print_format("%s, %s: %s -> %s", report_text(each, "username"),
+		             report_text(each, "assignment_id"), before, after);
+	}
+	json_array_foreach (json_object_get(regrade, "failures"), i, each)
+		print_format("%s, job %s: failed through a fault of the %s, so any earlier grade stands",
+		             report_text(each, "username"), report_text(each, "job_id"),
+		             report_text(each, "fault"));
+	print_format("%s: submissions run on version %.0f: %.0f. Grades that %s: %zu.", assignment,
+	             report_number(regrade, "version"), report_number(regrade, "total"),
+	             dry_run ? "would change" : "changed", json_array_size(changes));
+	if (report_number(regrade, "expired") > 0)
+		print_format("Left as they were, since their uploads have expired: %.0f.",
+		             report_number(regrade, "expired"));
+}
+
+static gboolean has_fault_of_ours(const json_t *failures)
+{
+	const json_t *each;
+	gsize i;
+
+	json_array_foreach (failures, i, each)
+		if (report_is_our_fault(each))
+			return TRUE;
+	return FALSE;
+}
+
+static gboolean regrade(char **operands, GError **error)
+{
+	json_auto_t *state = staff_call(
+		operands[0], "regrades",
+		json_pack("{s:s*, s:b, s:b}", "username", student, "latest", only_latest, "dry_run", dry_run),
+		error);
+	g_autofree char *path =
+		state ? g_strdup_printf("regrades/%s?wait=%d", report_text(state, "id"), WAIT_SECONDS) : NULL;
+
+	while (state && !json_object_get(state, "changes")) {
+		progress_show((guint)report_number(state, "done"), (guint)report_number(state, "total"),
+		              "submissions");
+		json_decref(state);
+		state = staff_call(operands[0], path, NULL, error);
+	}
+	if (state)
+		print_outcome(operands[0], state);
+	return state && !has_fault_of_ours(json_object_get(state, "failures"));
+}
+
+static const GOptionEntry extend_options[] = {
+	{"days", 0, 0, G_OPTION_ARG_INT, &days, "Move the assignment's due and close times by N days", "N"},
+	{"due", 0, 0, G_OPTION_ARG_STRING, &due, "Make it due at TIME, in the course's zone", "TIME"},
+	{"close", 0, 0, G_OPTION_ARG_STRING, &close_at, "Take late work until TIME", "TIME"},
+	{"attempts", 0, 0, G_OPTION_ARG_INT, &attempts, "Allow N attempts more than the assignment does",
+         "N"},
+	{"reason", 0, 0, G_OPTION_ARG_STRING, &reason, "Record why", "TEXT"},
+	{"remove", 0, 0, G_OPTION_ARG_NONE, &take_back, "Take the student's extension away"},
+	{0},
+};
+static const GOptionEntry override_options[] = {
+	{"reason", 0, 0, G_OPTION_ARG_STRING, &reason, "Record why; required", "TEXT"},
+	{"remove", 0, 0, G_OPTION_ARG_NONE, &take_back, "Go back to the grade that was earned"},
+	{0},
+};
+static const GOptionEntry release_options[] = {
+	{"undo", 0, 0, G_OPTION_ARG_NONE, &take_back, "Withhold them again"},
+	{0},
+};
+static const GOptionEntry regrade_options[] = {
+	{"user", 'u', 0, G_OPTION_ARG_STRING, &student, "Only the submissions of NAME", "NAME"},
+	{"latest", 0, 0, G_OPTION_ARG_NONE, &only_latest, "Only each student's latest submission"},
+	{"dry-run", 'n', 0, G_OPTION_ARG_NONE, &dry_run, "Show whose grade would change, and change none"},
+	{0},
+};
+
+const Command command_extend = {
+	"extend", "ASSIGNMENT STUDENT", "Give a student more time or attempts", 2, 2, extend_options, extend};
+const Command command_override = {"override",
+                                  "ASSIGNMENT STUDENT [GRADE]",
+                                  "Set a student's grade, as a percentage",
+                                  2,
+                                  3,
+                                  override_options,
+                                  override};
+const Command command_release = {
+	"release", "ASSIGNMENT", "Show students their after_published tests", 1, 1, release_options, release};
+const Command command_regrade = {
+	"regrade",       "ASSIGNMENT", "Grade submissions again with the live version", 1, 1,
+	regrade_options, regrade};

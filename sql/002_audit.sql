@@ -1,0 +1,244 @@
+-- The audit log. Triggers write it, so a change made by hand is recorded like any other, in its own transaction.
+
+CREATE TABLE audit_log (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    at timestamptz NOT NULL DEFAULT clock_timestamp(),
+    actor text NOT NULL,  -- key:NAME, worker:NODE or sql:LOGIN
+    login text NOT NULL DEFAULT session_user,
+    action text NOT NULL,
+    course_id integer,
+    assignment_id integer,
+    submission_id bigint,
+    -- Erasing a student replaces these three by their digest. The salt keeps that from being guessed.
+    username text,
+    detail jsonb,
+    salt uuid DEFAULT gen_random_uuid(),
+    erased_sha256 bytea,
+    CHECK (CASE WHEN erased_sha256 IS NULL THEN num_nulls(detail, salt) = 0 ELSE num_nonnulls(username, detail, salt) = 0 END)
+);
+CREATE INDEX audit_log_by_submission ON audit_log (submission_id) WHERE submission_id IS NOT NULL;
+CREATE INDEX audit_log_by_assignment ON audit_log (assignment_id) WHERE submission_id IS NULL;
+
+CREATE FUNCTION act_as(actor text) RETURNS text LANGUAGE sql RETURN set_config('gradespool.actor', actor, true);
+
+CREATE FUNCTION audit(action text, course_id integer, assignment_id integer, submission_id bigint, username text,
+                      detail jsonb) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    actor text := nullif(current_setting('gradespool.actor', true), '');
+BEGIN
+    -- Anybody can set that, so only the service's own logins are believed.
+    IF actor IS NULL OR NOT (pg_has_role(session_user, 'gradespool_api', 'member')
+                             OR pg_has_role(session_user, 'gradespool_worker', 'member')) THEN
+        actor := 'sql:' || session_user;
+    END IF;
+    INSERT INTO audit_log (actor, action, course_id, assignment_id, submission_id, username, detail)
+    VALUES (actor, action, course_id, assignment_id, submission_id, username, detail);
+END $$;
+
+CREATE FUNCTION audit_submission(action text, submission bigint, detail jsonb) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM audit(action, a.course_id, a.id, s.id, s.username, jsonb_strip_nulls(detail))
+    FROM submissions s JOIN assignments a ON a.id = s.assignment_id WHERE s.id = submission;
+END $$;
+
+-- A row as the log shows it, in which a secret is only a sign that it has changed.
+CREATE FUNCTION audited_fields(fields jsonb) RETURNS jsonb LANGUAGE sql IMMUTABLE
+RETURN (SELECT coalesce(jsonb_object_agg(key, CASE WHEN key IN ('secret', 'secret_sha256', 'url', 'options', 'log')
+                                         THEN '"not shown"'
+                                                   WHEN key LIKE '%sha256' THEN to_jsonb(substr(value #>> '{}', 3))
+                                                   ELSE value END), '{}')
+        FROM jsonb_each(fields) WHERE key NOT IN ('course_id', 'assignment_id', 'username', 'created_at'));
+
+-- Records what is new under its own keys, and what was before under `was`. Its argument is the action.
+CREATE FUNCTION audit_change() RETURNS trigger LANGUAGE plpgsql
+SET search_path FROM CURRENT SET timezone = 'UTC' SET intervalstyle = 'postgres' SET bytea_output = 'hex' AS $$
+DECLARE
+    new_row jsonb := to_jsonb(NEW);
+    old_row jsonb := to_jsonb(OLD);
+    subject jsonb := coalesce(new_row, old_row);
+    same text[] := ARRAY(SELECT key FROM jsonb_each(subject)
+                         WHERE coalesce(new_row -> key, 'null') = coalesce(old_row -> key, 'null'));
+    assignment integer := subject -> CASE TG_TABLE_NAME WHEN 'assignments' THEN 'id' ELSE 'assignment_id' END;
+    course integer := subject -> CASE TG_TABLE_NAME WHEN 'courses' THEN 'id' ELSE 'course_id' END;
+BEGIN
+    IF new_row = old_row THEN
+        RETURN NULL;
+    END IF;
+    PERFORM audit(TG_ARGV[0], coalesce(course, (SELECT a.course_id FROM assignments a WHERE a.id = assignment)), assignment,
+                  NULL, subject ->> 'username',
+                  jsonb_strip_nulls(jsonb_build_object('name', subject -> 'name', 'number', subject -> 'number'))
+                  || audited_fields(new_row - same)
+                  || CASE WHEN old_row IS NULL THEN '{}' ELSE jsonb_build_object('was', audited_fields(old_row - same)) END);
+    RETURN NULL;
+END $$;
+
+CREATE FUNCTION refuse_change() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    IF TG_OP <> 'TRUNCATE' AND current_setting('gradespool.erasing', true) = pg_current_xact_id()::text THEN
+        RETURN OLD;
+    END IF;
+    RAISE EXCEPTION 'rows of % cannot be changed or removed this way', TG_TABLE_NAME;
+END $$;
+
+-- Names the action for each kind of change. Where the name is null, the table has triggers of its own.
+CREATE FUNCTION audit_table(audited regclass, added text, changed text, removed text) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    event record;
+BEGIN
+    FOR event IN SELECT * FROM unnest('{INSERT,UPDATE,DELETE}'::text[], ARRAY[added, changed, removed]) e (kind, action)
+                 WHERE action IS NOT NULL LOOP
+        EXECUTE format('CREATE TRIGGER %I AFTER %s ON %s FOR EACH ROW EXECUTE FUNCTION audit_change(%L)',
+                       lower(event.kind) || '_audited', event.kind, audited, event.action);
+    END LOOP;
+    EXECUTE format('CREATE TRIGGER never_emptied BEFORE TRUNCATE ON %s EXECUTE FUNCTION refuse_change()', audited);
+END $$;
+
+SELECT audit_table('courses', 'course_created', 'course_changed', 'course_removed'),
+       audit_table('assignments', 'assignment_created', NULL, 'assignment_removed'),
+       audit_table('versions', 'version_uploaded', NULL, 'version_removed'),
+       audit_table('extensions', 'extension_granted', 'extension_changed', 'extension_removed'),
+       audit_table('overrides', 'override_set', 'override_changed', 'override_removed'),
+       audit_table('regrades', 'regrade_started', 'regrade_changed', 'regrade_removed'),
+       audit_table('api_keys', NULL, NULL, 'key_removed'),
+       audit_table('queue', NULL, NULL, NULL);
+
+CREATE TRIGGER created AFTER INSERT ON api_keys FOR EACH ROW WHEN (NEW.replaces IS NULL)
+EXECUTE FUNCTION audit_change('key_created');
+CREATE TRIGGER rotated AFTER INSERT ON api_keys FOR EACH ROW WHEN (NEW.replaces IS NOT NULL)
+EXECUTE FUNCTION audit_change('key_rotated');
+CREATE TRIGGER revoked AFTER UPDATE ON api_keys FOR EACH ROW WHEN (OLD.revoked_at IS NULL AND NEW.revoked_at IS NOT NULL)
+EXECUTE FUNCTION audit_change('key_revoked');
+CREATE TRIGGER changed AFTER UPDATE ON api_keys FOR EACH ROW WHEN (OLD.revoked_at IS NOT NULL OR NEW.revoked_at IS NULL)
+EXECUTE FUNCTION audit_change('key_changed');
+
+CREATE TRIGGER ready AFTER UPDATE ON versions FOR EACH ROW WHEN (OLD.state = 'preparing' AND NEW.state = 'ready')
+EXECUTE FUNCTION audit_change('version_ready');
+CREATE TRIGGER failed AFTER UPDATE ON versions FOR EACH ROW WHEN (OLD.state = 'preparing' AND NEW.state = 'failed')
+EXECUTE FUNCTION audit_change('version_failed');
+CREATE TRIGGER changed AFTER UPDATE ON versions FOR EACH ROW WHEN (OLD.state <> 'preparing' OR NEW.state = 'preparing')
+EXECUTE FUNCTION audit_change('version_changed');
+
+CREATE TRIGGER published AFTER UPDATE ON assignments FOR EACH ROW
+  WHEN (OLD.live_version_id IS DISTINCT FROM NEW.live_version_id)
+EXECUTE FUNCTION audit_change('published');
+CREATE TRIGGER changed AFTER UPDATE ON assignments FOR EACH ROW
+  WHEN (OLD.live_version_id IS NOT DISTINCT FROM NEW.live_version_id)
+EXECUTE FUNCTION audit_change('policy_changed');
+
+CREATE FUNCTION report_sha256(report jsonb) RETURNS text LANGUAGE sql STABLE
+RETURN encode(sha256(convert_to(report::text, 'UTF8')), 'hex');
+
+-- The three events of every submission have a trigger that is made for speed.
+CREATE FUNCTION audit_grading() RETURNS trigger LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+DECLARE
+    action text;
+    detail jsonb;
+BEGIN
+    CASE TG_TABLE_NAME
+    WHEN 'submissions' THEN
+        PERFORM audit('submitted', a.course_id, a.id, NEW.id, NEW.username, jsonb_strip_nulls(jsonb_build_object(
+            'upload_sha256', encode(NEW.upload_sha256, 'hex'), 'received_at', rfc3339(NEW.received_at), 'mode', NEW.mode,
+            'address', NEW.address)))
+        FROM assignments a WHERE a.id = NEW.assignment_id;
+    WHEN 'results' THEN
+        PERFORM audit_submission(
+            CASE WHEN NEW.report ? 'cancelled' THEN 'cancelled' ELSE 'result_recorded' END, NEW.submission_id,
+            jsonb_build_object('run', NEW.run_id, 'status', NEW.status, 'fault', NEW.fault, 'score', trim_scale(NEW.score),
+                               'max_score', trim_scale(NEW.max_score), 'counts', NEW.counts, 'regrade', NEW.regrade_id,
+                               'dry_run', nullif(NEW.is_trial, false),
+                               'report_sha256', report_sha256(NEW.report)));
+    ELSE
+        action := CASE WHEN NEW.worker_id IS NULL THEN 'claim_lost' ELSE 'claimed' END;
+        detail := jsonb_build_object('run', NEW.run_id, 'claim', NEW.claim, 'cause', CASE WHEN NEW.worker_id IS NULL
+                                     THEN NEW.last_loss END);
+        IF NEW.run_id IS NULL THEN
+            PERFORM audit(action, NEW.course_id, v.assignment_id, NULL, NULL, jsonb_strip_nulls(detail)
+                          || jsonb_build_object('number', v.number))
+            FROM versions v WHERE v.id = NEW.version_id;
+        ELSE
+            PERFORM audit_submission(action, r.submission_id, detail) FROM runs r WHERE r.id = NEW.run_id;
+        END IF;
+    END CASE;
+    RETURN NULL;
+END $$;
+CREATE TRIGGER audited AFTER INSERT ON submissions FOR EACH ROW EXECUTE FUNCTION audit_grading();
+CREATE TRIGGER audited AFTER INSERT ON results FOR EACH ROW EXECUTE FUNCTION audit_grading();
+CREATE TRIGGER audited AFTER UPDATE OF worker_id ON queue FOR EACH ROW WHEN (OLD.worker_id IS DISTINCT FROM NEW.worker_id)
+EXECUTE FUNCTION audit_grading();
+
+CREATE TRIGGER written_once BEFORE UPDATE OR DELETE OR TRUNCATE ON audit_log EXECUTE FUNCTION refuse_change();
+CREATE TRIGGER written_once BEFORE UPDATE OR DELETE OR TRUNCATE ON results EXECUTE FUNCTION refuse_change();
+CREATE TRIGGER written_once BEFORE UPDATE OR DELETE OR TRUNCATE ON runs EXECUTE FUNCTION refuse_change();
+CREATE TRIGGER written_once BEFORE UPDATE OR TRUNCATE ON blobs EXECUTE FUNCTION refuse_change();
+CREATE TRIGGER written_once BEFORE DELETE OR TRUNCATE OR UPDATE OF id, job_id, assignment_id, username, key_id, address,
+    upload_sha256, filename, size, mode, idempotency_key, received_at ON submissions EXECUTE FUNCTION refuse_change();
+
+CREATE FUNCTION audit_expiry() RETURNS trigger LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+BEGIN
+    PERFORM audit_submission('upload_expired', NEW.id, '{}');
+    RETURN NULL;
+END $$;
+CREATE TRIGGER expired AFTER UPDATE OF stored_sha256 ON submissions FOR EACH ROW
+WHEN (OLD.stored_sha256 IS NOT NULL AND NEW.stored_sha256 IS NULL) EXECUTE FUNCTION audit_expiry();
+
+CREATE FUNCTION is_unfinished(run bigint) RETURNS boolean LANGUAGE sql
+RETURN run IS NOT NULL AND NOT EXISTS (SELECT FROM results x WHERE x.run_id = run);
+
+-- A run that left the queue with no result would be lost.
+CREATE TRIGGER never_dropped BEFORE DELETE ON queue FOR EACH ROW WHEN (is_unfinished(OLD.run_id))
+EXECUTE FUNCTION refuse_change();
+
+-- Refused requests are counted here, and enter the log when their hour is over.
+CREATE TABLE refusal_counts (
+    hour timestamptz NOT NULL,
+    key_id integer,
+    route text,
+    status integer NOT NULL,
+    reason text,
+    assignment_id integer,
+    username text,
+    address text,
+    count bigint NOT NULL DEFAULT 1,
+    first_at timestamptz NOT NULL DEFAULT now(),
+    last_at timestamptz NOT NULL DEFAULT now(),
+    UNIQUE NULLS NOT DISTINCT (hour, key_id, route, status, reason, assignment_id, username, address)
+) WITH (fillfactor = 70);
+
+-- Past so many kinds in an hour, a key's refusals are told apart by route and status alone.
+CREATE FUNCTION api_note_refusal(key_sha256 bytea, route_name text, http_status integer, message text, assignment_name text,
+                                 student text, caller text) RETURNS jsonb
+LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
+DECLARE
+    key api_keys := (SELECT k FROM api_keys k WHERE k.secret_sha256 = key_sha256);
+    this_hour timestamptz := date_trunc('hour', now(), 'UTC');
+    detailed boolean := CASE WHEN key.id IS NULL
+        THEN (SELECT count(*) < 100 FROM refusal_counts r WHERE r.hour = this_hour AND r.key_id IS NULL)
+        ELSE (SELECT count(*) < 2000 FROM refusal_counts r WHERE r.hour = this_hour AND r.key_id = key.id) END;
+BEGIN
+    PERFORM set_config('synchronous_commit', 'off', true);
+    INSERT INTO refusal_counts AS r (hour, key_id, route, status, reason, assignment_id, username, address)
+    SELECT this_hour, key.id, route_name, http_status, more.*
+    FROM (SELECT) one LEFT JOIN (
+        SELECT left(message, 200),
+               (SELECT a.id FROM assignments a WHERE a.course_id = key.course_id AND a.name = assignment_name), student,
+               left(caller, 45)) more ON detailed
+    ON CONFLICT (hour, key_id, route, status, reason, assignment_id, username, address)
+    DO UPDATE SET count = r.count + 1, last_at = now();
+    RETURN '{}';
+END $$;
+
+CREATE VIEW pending_refusals AS
+SELECT r.hour, k.course_id, r.assignment_id, r.username, jsonb_strip_nulls(jsonb_build_object(
+           'name', k.name, 'route', r.route, 'status', r.status, 'reason', r.reason, 'address', r.address, 'count', r.count,
+           'first_at', rfc3339(r.first_at), 'last_at', rfc3339(r.last_at))) AS detail
+FROM refusal_counts r LEFT JOIN api_keys k ON k.id = r.key_id;
+
+CREATE FUNCTION audit_refusals() RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    -- By then, no request of that hour is still being counted.
+    over timestamptz := now() - interval '61 min';
+BEGIN
+    PERFORM audit('refused', r.course_id, r.assignment_id, NULL, r.username, r.detail) FROM pending_refusals r
+    WHERE r.hour < over;
+    DELETE FROM refusal_counts r WHERE r.hour < over;
+END $$;

@@ -1,0 +1,158 @@
+-- A grade and the news of it are written in one transaction. A courier then delivers that at least once.
+
+CREATE TABLE webhooks (
+    id integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    course_id integer NOT NULL REFERENCES courses,
+    url text NOT NULL CHECK (url ~ '^https?://[^[:space:]]+$'),
+    secret text NOT NULL,  -- signing needs it whole; no service role can read it
+    host text GENERATED ALWAYS AS (substring(url FROM '^https?://(?:[^/?#]*@)?([^/?#]*)')) STORED,  -- the rest may be secret
+    UNIQUE (course_id, url)
+);
+SELECT audit_table('webhooks', 'webhook_added', 'webhook_changed', 'webhook_removed');
+
+-- Up to when the passing of deadlines has been announced.
+CREATE TABLE webhook_clock (announced_to timestamptz NOT NULL);
+INSERT INTO webhook_clock VALUES (now());
+
+CREATE TABLE webhook_outbox (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    webhook_id integer NOT NULL REFERENCES webhooks ON DELETE CASCADE,
+    assignment_id integer NOT NULL,
+    username text NOT NULL,
+    submission_id bigint,  -- null if the news is not of one result
+    event_id uuid NOT NULL DEFAULT gen_random_uuid(),
+    created_at timestamptz NOT NULL DEFAULT now(),
+    attempts integer NOT NULL DEFAULT 0,
+    next_attempt_at timestamptz DEFAULT now(),  -- null once it is given up
+    last_error text
+);
+CREATE INDEX webhook_outbox_due ON webhook_outbox (next_attempt_at) WHERE next_attempt_at IS NOT NULL;
+
+CREATE FUNCTION webhook_add(url text, course text DEFAULT 'default') RETURNS text
+LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
+DECLARE
+    secret text := 'gsw_' || random_secret();
+BEGIN
+    INSERT INTO webhooks (course_id, url, secret) VALUES (course_named(course), url, secret);
+    RETURN secret;
+END $$;
+
+CREATE FUNCTION webhook_remove(url text, course text DEFAULT 'default') RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
+BEGIN
+    DELETE FROM webhooks w WHERE w.course_id = course_named(course) AND w.url = webhook_remove.url;
+    IF NOT FOUND THEN
+        RAISE EXCEPTION 'the course % has no webhook %', course, url;
+    END IF;
+END $$;
+
+CREATE VIEW webhook_failures AS
+SELECT o.id, c.name AS course, w.url, o.username, s.job_id, o.created_at, o.attempts, o.next_attempt_at, o.last_error
+FROM webhook_outbox o JOIN webhooks w ON w.id = o.webhook_id JOIN courses c ON c.id = w.course_id
+LEFT JOIN submissions s ON s.id = o.submission_id
+WHERE o.last_error IS NOT NULL;
+
+-- Tries one failure again now, or all of them. Returns how many.
+CREATE FUNCTION webhook_resend(failure bigint DEFAULT NULL) RETURNS bigint
+LANGUAGE sql SECURITY DEFINER SET search_path FROM CURRENT AS $$
+    NOTIFY gradespool_webhooks;
+    WITH again AS (UPDATE webhook_outbox SET attempts = 0, next_attempt_at = now()
+                   WHERE last_error IS NOT NULL AND id = coalesce(failure, id) RETURNING 1)
+    SELECT count(*) FROM again;
+$$;
+
+-- Of one student's grade, or with no `student` of everybody's. A change can move late days, so the assignments
+-- after it are announced too, where the student was late.
+CREATE FUNCTION announce(changed integer, student text, submission bigint) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    assignment assignments;
+BEGIN
+    SELECT a.* INTO assignment FROM assignments a
+    WHERE a.id = changed AND EXISTS (SELECT FROM webhooks w WHERE w.course_id = a.course_id);
+    IF NOT FOUND THEN
+        RETURN;
+    END IF;
+    INSERT INTO webhook_outbox (webhook_id, assignment_id, username, submission_id)
+    SELECT w.id, news.* FROM webhooks w, (
+        SELECT changed, student, submission WHERE student IS NOT NULL
+        UNION SELECT changed, s.username, NULL FROM submissions s
+        WHERE student IS NULL AND s.assignment_id = changed AND s.mode = 'grade'
+        UNION SELECT a.id, s.username, NULL
+        FROM courses c JOIN assignments a ON a.course_id = c.id JOIN submissions s ON s.assignment_id = a.id
+        WHERE c.id = assignment.course_id AND c.late_days > 0 AND a.id <> changed AND a.due_at >= assignment.due_at
+          AND s.received_at > a.due_at AND s.username = coalesce(student, s.username)) news
+    WHERE w.course_id = assignment.course_id;
+    NOTIFY gradespool_webhooks;
+END $$;
+
+CREATE FUNCTION announce_change() RETURNS trigger LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+BEGIN
+    CASE TG_TABLE_NAME
+    WHEN 'results' THEN
+        -- A regrade after which a submission no longer counts is news too.
+        PERFORM announce(s.assignment_id, s.username, s.id) FROM submissions s WHERE s.id = NEW.submission_id;
+    WHEN 'assignments' THEN
+        PERFORM announce(NEW.id, NULL, NULL);
+    WHEN 'courses' THEN
+        PERFORM announce(a.id, NULL, NULL) FROM assignments a WHERE a.course_id = NEW.id AND a.late_percent > 0;
+    ELSE
+        PERFORM announce(coalesce(NEW.assignment_id, OLD.assignment_id), coalesce(NEW.username, OLD.username), NULL);
+    END CASE;
+    RETURN NULL;
+END $$;
+CREATE TRIGGER announce AFTER INSERT ON results FOR EACH ROW
+WHEN (NOT NEW.is_trial AND (NEW.counts OR (NEW.regrade_id IS NOT NULL AND NEW.status = 'completed')))
+EXECUTE FUNCTION announce_change();
+CREATE TRIGGER announce AFTER INSERT OR UPDATE OR DELETE ON extensions FOR EACH ROW EXECUTE FUNCTION announce_change();
+CREATE TRIGGER announce AFTER INSERT OR UPDATE OR DELETE ON overrides FOR EACH ROW EXECUTE FUNCTION announce_change();
+CREATE TRIGGER announce AFTER UPDATE ON courses FOR EACH ROW
+WHEN ((OLD.late_days, OLD.time_zone) <> (NEW.late_days, NEW.time_zone)) EXECUTE FUNCTION announce_change();
+CREATE TRIGGER announce AFTER UPDATE ON assignments FOR EACH ROW
+WHEN ((OLD.due_at, OLD.close_at, OLD.grace, OLD.late_percent, OLD.late_per, OLD.late_most, OLD.counts, OLD.released)
+      IS DISTINCT FROM
+      (NEW.due_at, NEW.close_at, NEW.grace, NEW.late_percent, NEW.late_per, NEW.late_most, NEW.counts, NEW.released))
+EXECUTE FUNCTION announce_change();
+
+-- When the last student's time ends, withheld tests come to count in what students see.
+CREATE FUNCTION announce_deadlines() RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    since timestamptz := (SELECT announced_to FROM webhook_clock FOR UPDATE);
+BEGIN
+    PERFORM announce(a.id, NULL, NULL) FROM assignments a
+    WHERE a.course_id IN (SELECT course_id FROM webhooks) AND a.close_at < now()
+      AND is_after(now(), last_close(a), a.grace) AND NOT is_after(since, last_close(a), a.grace);
+    UPDATE webhook_clock SET announced_to = now();
+END $$;
+
+-- Taking a delivery books its next attempt, so one whose courier dies is simply tried again. The pauses double
+-- from 15 s, and the thirteenth attempt, 17 hours on, is the last. The body is the job as it stands now, so
+-- a late delivery never brings an older grade.
+CREATE FUNCTION worker_webhooks_take(most integer) RETURNS jsonb
+LANGUAGE sql SECURITY DEFINER SET search_path FROM CURRENT AS $$
+    WITH taken AS (
+        UPDATE webhook_outbox o SET attempts = o.attempts + 1,
+        last_error = coalesce(o.last_error, CASE WHEN o.attempts > 0 THEN 'no answer' END),
+               next_attempt_at = CASE WHEN o.attempts < 12 THEN now() + interval '15 s' * 2 ^ o.attempts END
+        WHERE o.id IN (SELECT id FROM webhook_outbox WHERE next_attempt_at <= now() ORDER BY next_attempt_at
+                       LIMIT most FOR UPDATE SKIP LOCKED)
+        RETURNING o.*)
+    SELECT jsonb_agg(jsonb_build_object(
+        'id', t.id::text, 'url', w.url, 'body', body,
+        'signature', 't=' || moment || ',v1='
+          || encode(hmac_sha256(convert_to(w.secret, 'UTF8'), moment || '.' || body), 'hex')))
+    FROM taken t JOIN webhooks w ON w.id = t.webhook_id JOIN courses c ON c.id = w.course_id
+    JOIN assignments a ON a.id = t.assignment_id LEFT JOIN LATERAL grades(c.id, a.id, t.username, true) g ON true
+    LEFT JOIN submissions s ON s.id = coalesce(t.submission_id, g.submission_id),
+    LATERAL (SELECT extract(epoch FROM now())::bigint AS moment,
+                    jsonb_build_object('id', t.event_id, 'event', 'grade', 'course', c.name,
+                                       'assignment_id', a.name, 'username', t.username, 'grade', g.grade,
+                                       'job', CASE WHEN s.id IS NOT NULL
+                                         THEN job_of(s, a, false) - 'report' END)::text AS body) message
+$$;
+
+-- `failure` is null if it arrived.
+CREATE FUNCTION worker_webhook_end(delivery bigint, failure text) RETURNS void
+LANGUAGE sql SECURITY DEFINER SET search_path FROM CURRENT AS $$
+    DELETE FROM webhook_outbox WHERE id = delivery AND failure IS NULL;
+    UPDATE webhook_outbox SET last_error = failure WHERE id = delivery;
+$$;

@@ -1,0 +1,278 @@
+import math
+import random
+import time
+from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime, timedelta, timezone
+from zoneinfo import ZoneInfo
+
+import pytest
+
+from course import Course, answer
+from helpers import ECHO, suite
+from stack import wait_until
+
+BERLIN = ZoneInfo("Europe/Berlin")
+STAGED = suite(*({"name": visibility, "stdin": "a", "stdout": "a" if visibility == "visible" else "b",
+                  "visibility": visibility}
+                 for visibility in ("visible", "after_due_date", "after_published", "hidden")))
+
+
+def score(job):
+    return job if isinstance(job, str) else job["result"]["score"]
+
+
+def test_the_window_the_grace_and_the_penalty_go_by_the_time_of_receipt(api):
+    course = Course(api)
+    course.publish("lab", open="2025-01-06", due="2025-01-10 12:00", close="2025-01-13", grace_minutes=5,
+                   late_penalty={"percent": "10%", "most": 25})
+    expected = {"2025-01-05 23:59:59+01": "not_open", "2025-01-06 00:00:01+01": 80, "2025-01-10 12:05:59.9+01": 80,
+                "2025-01-10 12:06:00.1+01": 72, "2025-01-11 12:05:59+01": 72, "2025-01-11 12:06:01+01": 64,
+                "2025-01-14 00:04:59+01": 60, "2025-01-14 00:05:01+01": "closed"}
+    jobs = {at: course.receive("lab", at, answer(80), at) for at in expected}
+    assert {at: score(job) for at, job in jobs.items()} == expected
+    late = jobs["2025-01-11 12:06:01+01"]
+    assert late["report"]["late"] == {"days": 2, "late_days_used": 0, "penalty": 20}
+    assert "day 2 after the deadline. 20% of its score is taken off" in late["result"]["feedback"]
+    refused = course.post("lab", "sam", answer(1))
+    assert (refused.status_code, refused.json()["error"], refused.json()["next_allowed_at"]) == (
+        403, "This assignment closed at 2025-01-13 23:59:59 CET.", None)
+
+
+@pytest.mark.parametrize("due, in_time, a_second_later", [
+    ("2025-03-29 12:00", "2025-03-30 12:00:59+02", "2025-03-30 12:01:00+02"),
+    ("2025-10-25 12:00", "2025-10-26 12:00:59+01", "2025-10-26 12:01:00+01")])
+def test_a_day_in_which_the_clocks_change_is_one_day(api, due, in_time, a_second_later):
+    course = Course(api)
+    course.publish("lab", due=due, close="2025-12-01", late_penalty={"percent": 10})
+    course.store([("lab", "one", in_time, 100), ("lab", "two", a_second_later, 100)])
+    assert course.grades("lab") == {"one": 90, "two": 80}
+    for student in ("one", "two"):
+        course.ctl("extend", "lab", student, "--days", "1")
+    assert course.grades("lab") == {"one": 100, "two": 90}
+
+
+@pytest.mark.parametrize("settings, entry, message", [
+    ({}, {"due": "2025-03-30 02:30"}, "due is a time that the clocks of Europe/Berlin skip"),
+    ({}, {"close": "2025-10-26 02:30"}, "close is a time that the clocks of Europe/Berlin show twice"),
+    ({}, {"due": "2025-02-30"}, "due is a day or a time that does not exist"),
+    ({}, {"due": "01/02/2025"}, "due must be a time such as"),
+    ({}, {"due": "2025-02-02", "close": "2025-02-01"}, "close cannot come before due"),
+    ({}, {"open": "2025-02-03", "due": "2025-02-02"}, "open must come before due"),
+    ({}, {"due": "2025-02-02", "late_penalty": {"percent": 5}}, "late_penalty needs due and a later close"),
+    ({}, {"late_penalty": {"percent": 5, "per": "days"}}, "registry.json:8: unknown period 'days'; did you mean 'day'"),
+    ({}, {"late_penalty": {"per": "day"}}, "'percent' is missing"),
+    ({"time_zone": "CET"}, {}, "time_zone must be UTC or a name such as"),
+    ({"time_zone": "UTC+2"}, {}, "time_zone must be UTC or a name such as"),
+    (None, {"due": "2025-02-02"}, "dates need the course's zone")])
+def test_a_policy_that_could_mean_two_things_is_refused_with_its_cause(api, settings, entry, message):
+    course = Course(api)
+    course.settings = {} if settings is None else course.settings | settings
+    assert message in course.refusal("apply", course.registry("lab", **entry))
+    assert course.get("/assignments", None) == {"assignments": []}
+
+
+def test_a_policy_changes_without_a_new_version_and_in_retrospect(api):
+    course = Course(api)
+    course.publish("lab", due="2025-10-26T02:30+02:00", close="2099-01-01", late_penalty={"percent": 50, "per": "once"})
+    job_id = course.grade("lab", "sam", answer(90))["id"]
+    course.grade("lab", "sam", answer(60))
+    assert course.grades("lab") == {"sam": 30}
+    assert "version 1 is still live" in course.publish("lab", due="2099-01-01", counts="best")
+    assert course.grades("lab") == {"sam": 90} and score(course.job(job_id, "sam")) == 90
+
+
+def test_an_extension_applies_in_retrospect_and_never_shortens(api):
+    course = Course(api)
+    terms = {"close": "2025-02-01", "late_penalty": {"percent": 10}}
+    course.publish("lab", due="2025-01-10", **terms)
+    job = course.receive("lab", "sam", answer(100), "2025-01-13 10:00+01")
+    assert score(job) == 70
+    assert course.ctl("extend", "lab", "sam", "--days", "2") == (
+        "sam: 90%; due 2025-01-12 23:59:59 CET, late work until 2025-02-03 23:59:59 CET\n")
+    for less in (["--days", "1"], ["--due", "2025-01-11"], ["--close", "2025-02-02"]):
+        assert "never takes anything away" in course.refusal("extend", "lab", "sam", *less)
+    assert "another letter case" in course.refusal("extend", "lab", "Sam", "--days", "3")
+    assert "Check its spelling" in course.ctl("extend", "lab", "kim", "--due", "2099-01-01")
+    assert [course.post("lab", user, answer(1)).status_code for user in ("sam", "kim")] == [403, 200]
+    course.ctl("extend", "lab", "sam", "--due", "2025-01-12 23:59:59")
+    course.publish("lab", due="2025-01-20", **terms)
+    assert score(course.job(job["id"], "sam")) == 100
+    course.publish("lab")
+    assert course.get("/assignments/lab/submissions", "sam")["due_at"] is None
+
+
+def test_withheld_tests_wait_for_the_last_extension_and_for_the_release(api):
+    course = Course(api)
+    course.publish("lab", STAGED, due="2099-01-01")
+    job_id, check_id = (course.grade(f"lab&mode={mode}", "sam", ECHO)["id"] for mode in ("grade", "check"))
+
+    def seen(job_id=job_id):
+        job = course.job(job_id, "sam")
+        assert job["mode"] == "check" or course.get("/assignments/lab/submissions", "sam")["grade"] == score(job)
+        return [test["name"] for test in job["report"]["tests"]], score(job)
+    assert "once their time has ended" in course.ctl("release", "lab") and seen() == (["visible"], 100)
+    course.ctl("release", "lab", "--undo")
+    course.publish("lab", STAGED, due="2025-01-01")
+    course.ctl("extend", "lab", "kim", "--close", "2099-01-01")
+    assert seen() == (["visible"], 100)
+    course.ctl("release", "lab")
+    assert seen() == (["visible", "after_published"], 50)
+    course.ctl("extend", "lab", "kim", "--remove")
+    assert seen() == (["visible", "after_due_date", "after_published"], 33.3333)
+    assert seen(check_id) == (["visible"], None) and course.grades("lab") == {"sam": 25}
+
+
+def test_the_choice_of_the_best_tells_a_student_nothing_of_hidden_tests(api):
+    course = Course(api, late_days=5)
+    course.publish("lab", suite({"stdin": "a", "stdout": "a"}, {"stdin": "b", "stdout": "b", "visibility": "hidden"}),
+                   due="2025-01-10", close="2025-02-01", late_penalty={"percent": 10}, counts="best")
+    for student, second_try in (("better", ECHO), ("same", {"main.py": "print('a')"})):
+        course.receive("lab", student, {"main.py": "print('a')"}, "2025-01-09 10:00+01")
+        course.receive("lab", student, second_try, "2025-01-12 10:00+01")
+        own = course.get("/assignments/lab/submissions", student)
+        assert (own["grade"], own["late_days_left"]) == (100, 5)
+    assert [(row["grade"], row["late_days_used"]) for row in course.table("lab")] == [("100", "2"), ("50", "0")]
+
+
+def test_attempts_are_counted_and_faults_cost_none(api):
+    course = Course(api)
+    course.publish("lab", attempts=2)
+    first = course.post("lab", "sam", answer(10)).json()
+    assert first["attempts_left"] == 1 and first["next_allowed_at"]
+    course.job(first["job_id"], "sam")
+    for broken in (b"PK\3\4 cut short", {"answer.txt": "no number"}):
+        job = course.grade("lab", "sam", broken)
+        assert score(job) is None and course.get(f"/status/{job['id']}", "sam")["attempts_left"] == 1
+    assert course.post("lab&mode=check", "sam", answer(20)).status_code == 403
+    course.grade("lab", "sam", answer(20))
+    refused = course.post("lab", "sam", answer(30))
+    assert (refused.status_code, refused.json()["attempts_left"], refused.json()["next_allowed_at"]) == (403, 0, None)
+    assert "attempts left: 1" in course.ctl("extend", "lab", "sam", "--attempts", "1")
+    assert score(course.grade("lab", "sam", answer(30))) == 30
+    course.publish("lab", attempts=2, checks=True)
+    assert course.post("lab&mode=check", "sam", answer(20)).ok
+
+
+def test_a_cooldown_says_when_it_ends(api):
+    course = Course(api)
+    course.publish("lab", cooldown="1h")
+    began = datetime.now(timezone.utc) - timedelta(minutes=50)
+    assert score(course.receive("lab", "sam", answer(10), began)) == 10
+    refused = course.post("lab", "sam", answer(20))
+    assert refused.status_code == 429 and 500 < int(refused.headers["Retry-After"]) <= 601
+    assert abs(
+        datetime.fromisoformat(refused.json()["next_allowed_at"]) - began - timedelta(hours=1)).total_seconds() < 1
+    assert "You can submit again at" in course.refusal("submit", "lab", "registry.json", "--user", "sam")
+    course.publish("lab", cooldown="45m")
+    assert course.post("lab", "sam", answer(20)).ok
+
+
+def test_the_limit_holds_under_concurrent_submits(api):
+    course = Course(api)
+    course.publish("lab", attempts=3)
+
+    def insist(_):
+        while (outcome := course.receive("lab", "sam", answer(1), "now")) != "no_attempts":
+            assert outcome == "active" or score(outcome) == 1
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(insist, range(8)))
+    assert len(course.get("/assignments/lab/submissions", "sam")["submissions"]) == 3
+
+
+def test_waiting_for_a_busy_service_does_not_make_a_submission_late(own_api):
+    api = own_api(api={"threads": 1})
+    course = Course(api)
+    course.publish("lab")
+    with ThreadPoolExecutor(3) as pool:
+        pool.submit(api.sql, "BEGIN; LOCK gradespool.api_keys; SELECT pg_sleep(2); COMMIT")
+        wait_until(lambda: api.value("SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep'"), "the lock")
+        pool.submit(api.get, "/queue")
+        sent_at = time.time()
+        job = course.grade("lab", "sam", answer(1))
+    assert datetime.fromisoformat(job["created_at"]).timestamp() - sent_at < 1 < time.time() - sent_at
+
+
+def test_a_gradescope_autograder_gets_the_students_dates_and_sees_checks(api):
+    course = Course(api)
+    course.publish("lab", {"run_autograder": """\
+        #!/usr/bin/python3
+        import json
+        known = json.load(open("submission_metadata.json"))
+        dates = [known["assignment"][key] for key in ("release_date", "due_date", "late_due_date")]
+        results = {"score": len(known["previous_submissions"]), "output": " ".join(dates)}
+        json.dump(results, open("results/results.json", "w"))
+        """}, open="2025-01-01", due="2099-01-01", close="2099-01-05", max_score=100)
+    course.ctl("extend", "lab", "sam", "--days", "1")
+    course.grade("lab&mode=check", "sam", ECHO)
+    report = course.grade("lab", "sam", ECHO)["report"]
+    assert (report["score"], report["feedback"].split()) == (1, [
+        "2024-12-31T23:00:00.000000+00:00", "2099-01-02T22:59:59.000000+00:00", "2099-01-06T22:59:59.000000+00:00"])
+
+
+def test_the_upload_page_shows_the_students_terms(api):
+    course = Course(api, late_days=2)
+    course.publish("lab", due="2099-01-01", close="2099-01-05", attempts=1)
+    link = api.call("POST", "/assignments/lab/upload-link", key=course.key).json()["url"]
+    page = api.get("", url=link).text
+    assert "2099-01-01 23:59:59 CET" in page and "Late days left: 2. Attempts left: 1." in page
+    assert "Submit for a grade" in page and "Only check" not in page
+    course.grade("lab", api.user, answer(40))
+    page = api.get("", url=link).text
+    assert "Your grade so far: 40%" in page and "<form" not in page
+    refused = api.call("POST", "", url=link, files={"file": ("answer.txt", "1")})
+    assert refused.status_code == 403 and "used all your attempts" in refused.text
+
+
+def model_gradebook(policies, budget, extensions, rows):
+    """The documented rules, with Python's calendar."""
+    left, book = {}, {}
+    for name, policy in sorted(policies.items(), key=lambda pair: (pair[1]["due"], pair[0])):
+        late = policy["late_penalty"]
+        for student in {row[1] for row in rows if row[0] == name}:
+            due = (datetime.fromisoformat(policy["due"] + ":59") + timedelta(extensions.get((name, student), 0)))
+            options = []
+            for _, _, at, raw in (row for row in rows if row[:2] == (name, student)):
+                arrival = at - timedelta(minutes=policy["grace_minutes"])
+
+                def penalty(spent):
+                    deadline = (due + timedelta(spent)).replace(tzinfo=BERLIN)
+                    if arrival <= deadline:
+                        return 0
+                    days = math.ceil((arrival.astimezone(BERLIN) - deadline) / timedelta(1))
+                    units = {"day": days, "once": 1, "hour": math.ceil((arrival - deadline) / timedelta(hours=1))}
+                    return min(late["most"], late["percent"] * units[late["per"]])
+                spent = min(range(left.get(student, budget) + 1), key=penalty)
+                options.append((raw * (100 - penalty(spent)) / 100, -spent))
+            grade, spent = max(options) if policy["counts"] == "best" else options[-1]
+            book[name, student], left[student] = (grade, -spent), left.get(student, budget) + spent
+    return book
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_gradebook_agrees_with_a_model_of_the_rules(api, seed):
+    chance = random.Random(seed)
+    course, policies, extensions, rows = Course(api, late_days=seed), {}, {}, []
+    for name in ("a", "b", "c", "d"):
+        day = chance.choice(["2025-03-28", "2025-03-29", "2025-10-24", "2025-10-25"])
+        policies[name] = {"due": f"{day} {chance.choice(['09:00', '23:59'])}", "close": "2026-01-01",
+                          "grace_minutes": chance.choice([0, 10]), "counts": chance.choice(["best", "latest"]),
+                          "late_penalty": {"percent": chance.choice([2, 25]), "most": chance.choice([40, 100]),
+                                           "per": chance.choice(["day", "hour", "once"])}}
+        course.publish(name, **policies[name])
+        due = datetime.fromisoformat(policies[name]["due"]).replace(tzinfo=BERLIN).astimezone(timezone.utc)
+        for student in (f"s{number}" for number in range(25)):
+            times = sorted(due + timedelta(days=chance.randint(-1, 4), hours=chance.choice([0, 0, 1, -1, 7]),
+                                           seconds=chance.choice([59, 60, 659, 660]))
+                           for _ in range(chance.randint(0, 4)))
+            rows += [(name, student, at, chance.choice([0, 50, 80, 100])) for at in times]
+            if chance.random() < 0.1:
+                extensions[name, student] = chance.randint(1, 2)
+                course.ctl("extend", name, student, "--days", str(extensions[name, student]))
+    course.store(rows)
+    found = api.sql("SELECT assignment, username, grade::float, late_days_used FROM gradespool.gradebook WHERE course "
+                    "= %s",
+                    course.name)
+    assert {row[:2]: row[2:] for row in found} == model_gradebook(policies, seed, extensions, rows)
+    for name in policies:
+        for row in course.table(name)[:5]:
+            assert score(course.job(row["job_id"], row["username"])) == float(row["grade"])
