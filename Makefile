@@ -1,6 +1,8 @@
 # Gradespool. README.md lists the targets that people use.
 
 BUILD ?= build
+PREFIX ?= /usr/local
+UNITS ?= $(PREFIX)/lib/systemd/system
 CFLAGS ?= -O2 -g
 PYTHON := /usr/bin/python3
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
@@ -11,13 +13,16 @@ BUILD_PACKAGES := gcc make libc6-dev pkgconf libglib2.0-dev libfcgi-dev libarchi
 	libpq-dev libseccomp-dev libgit2-dev libexpat1-dev libcurl4-openssl-dev
 STACK_PACKAGES := $(BUILD_PACKAGES) nginx postgresql crun openssl python3
 TEST_PACKAGES := $(STACK_PACKAGES) runc g++ libcmocka-dev python3-pytest python3-requests python3-psycopg2 util-linux mount \
-	python3-jsonschema python3-yaml cmake valgrind flake8 libgtest-dev slirp4netns default-jdk-headless nodejs
-SLOW_PACKAGES := $(TEST_PACKAGES) catch2 junit4 junit5 chromium fonts-dejavu-core podman mmdebstrap docker-registry iproute2
+	python3-jsonschema python3-yaml cmake valgrind flake8 libgtest-dev slirp4netns default-jdk-headless nodejs apache2
+DEB_PACKAGES := $(BUILD_PACKAGES) build-essential debhelper
+SLOW_PACKAGES := $(TEST_PACKAGES) catch2 junit4 junit5 chromium fonts-dejavu-core podman mmdebstrap docker-registry iproute2 \
+	$(DEB_PACKAGES) lintian pgbouncer prometheus qemu-system-x86 e2fsprogs
 LINT_PACKAGES := $(BUILD_PACKAGES) libcmocka-dev clang-format clang-tidy flake8 mypy shellcheck
 
 LIBRARIES := glib-2.0 jansson yaml-0.1 libarchive libpq libseccomp libgit2 expat libcurl fcgi
 INCLUDES = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES) 2>/dev/null))
 LDLIBS = -Wl,--as-needed $(shell pkg-config --libs $(LIBRARIES)) -lm -pthread
+VERSION := $(shell sed -n 's/.*GRADESPOOL_VERSION "\(.*\)"/\1/p' config/base.h)
 COMMIT := $(shell git describe --always --abbrev=12 2>/dev/null || echo unknown)
 COMMIT_TIME := $(shell git log -1 --format=%cI 2>/dev/null || echo unknown)
 DEFINES = -std=gnu11 -D_GNU_SOURCE -I. -DBUILD_FOLDER='"$(BUILD)"' -DBUILD_COMMIT='"$(COMMIT)"' \
@@ -32,7 +37,7 @@ SHARED_SOURCES := $(call sources,config spool graders)
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/*.c))
 ALL_SOURCES := $(call sources,config spool graders cgi-bin graderd tests/unit)
 
-.PHONY: all programs unit-tests demo up down test test-slow bench bench-term lint format clean
+.PHONY: all programs unit-tests install deb image demo up down test test-slow bench bench-term bench-claims lint format clean
 .SECONDARY:
 
 all: packages-BUILD
@@ -89,6 +94,45 @@ $(BUILD)/gradespool.fcgi $(BUILD)/graderd $(BUILD)/gradectl $(UNIT_TESTS):
 
 -include $(patsubst %.c,$(BUILD)/obj/%.d,$(ALL_SOURCES))
 
+ROOT = $(DESTDIR)$(PREFIX)
+install_text = install -D -m 644 $(1) $(2)
+# Settings that are there already stay.
+install_setting = [ -e $(DESTDIR)/etc/gradespool/$(2) ] || install -D -m $(3) $(1) $(DESTDIR)/etc/gradespool/$(2)
+
+install: programs
+	install -D -t $(ROOT)/bin $(BUILD)/gradectl
+	install -D -t $(ROOT)/sbin $(BUILD)/graderd
+	install -D -t $(ROOT)/libexec/gradespool $(BUILD)/gradespool.fcgi
+	$(foreach unit,graderd.service gradespool-api.service gradespool-api.socket,\
+		sed 's|@PREFIX@|$(PREFIX)|' config/systemd/$(unit) | $(call install_text,/dev/stdin,$(DESTDIR)$(UNITS)/$(unit)) &&) :
+	$(call install_text,config/systemd/gradespool.sysusers,$(ROOT)/lib/sysusers.d/gradespool.conf)
+	$(call install_text,config/gradectl.bash,$(ROOT)/share/bash-completion/completions/gradectl)
+	$(BUILD)/gradectl manual | $(call install_text,/dev/stdin,$(ROOT)/share/man/man1/gradectl.1)
+	$(call install_text,-t $(ROOT)/share/man/man8,docs/man/*.8)
+	$(call install_text,-t $(ROOT)/share/doc/gradespool,README.md CHANGELOG.md nginx.conf.example)
+	$(call install_text,-t $(ROOT)/share/doc/gradespool/docs,docs/*.*)
+	$(call install_text,-t $(ROOT)/share/doc/gradespool/config,config/*.yaml config/*.conf)
+	$(call install_text,-t $(ROOT)/share/doc/gradespool/config/kubernetes,config/kubernetes/*)
+	install -d $(ROOT)/share/gradespool/examples
+	tar -xf $(BUILD)/examples.tar -C $(ROOT)/share/gradespool/examples --touch --no-same-owner
+	$(call install_setting,config/api.yaml,api.yaml,600)
+	$(call install_setting,config/graderd.yaml,graderd.yaml,600)
+	$(call install_setting,nginx.conf.example,nginx.conf,644)
+	$(call install_setting,config/apache.conf,apache.conf,644)
+
+# In a copy, since dpkg-buildpackage writes beside the source.
+deb: packages-DEB
+	@rm -rf $(BUILD)/deb && mkdir -p $(BUILD)/deb/source
+	@tar -c $(filter-out build $(BUILD),$(wildcard *)) | tar -x -C $(BUILD)/deb/source
+	@cd $(BUILD)/deb/source && MAKEFLAGS='COMMIT=$(COMMIT) COMMIT_TIME=$(COMMIT_TIME)' dpkg-buildpackage -b -uc
+	@cp $(BUILD)/deb/gradespool_$(VERSION)_*.deb $(BUILD)/gradespool.deb
+	@echo "Made $(BUILD)/gradespool.deb"
+
+image: deb
+	@tests/install-packages.sh podman crun
+	@cp $(BUILD)/gradespool.deb $(BUILD)/deb/
+	$(SUDO) podman build --file config/kubernetes/Containerfile --tag gradespool:$(VERSION) $(BUILD)/deb
+
 demo up: packages-STACK all
 	@$(SUDO) $(PYTHON) -B tests/stack.py $@
 
@@ -104,11 +148,15 @@ test: packages-TEST all
 	@$(MAKE) $(JOBS) $(SANITIZED) unit-tests programs
 	@$(SUDO) $(PYTEST) -m 'not slow'
 
-# The slow tests, and then the others against programs that were built with sanitizers.
-test-slow: packages-SLOW all
+API_TESTS := -m 'not slow' -k 'test_api or test_clients or test_jobe or test_staff or test_browser_pages'
+
+# The slow tests; those of the API behind each other web server; and the quick ones with sanitizers.
+test-slow: packages-SLOW all deb
 	@$(MAKE) $(JOBS) unit-tests
 	@$(MAKE) $(JOBS) $(SANITIZED) unit-tests programs
 	@$(SUDO) $(PYTEST) -m slow
+	@for web in apache apache/grader cgi/grader nginx/grader; do \
+		echo "Behind $$web:"; $(SUDO) env GRADESPOOL_WEB=$$web $(PYTEST) $(API_TESTS) || exit; done
 	@$(SUDO) env GRADESPOOL_PROGRAMS=$(BUILD)/sanitized $(PYTEST) -m 'not slow'
 
 bench: packages-TEST all
@@ -116,6 +164,9 @@ bench: packages-TEST all
 
 bench-term: packages-TEST all
 	@$(SUDO) $(PYTHON) -B tests/bench/term.py
+
+bench-claims: packages-TEST all
+	@$(SUDO) $(PYTHON) -B tests/bench/claims.py
 
 C_FILES = $(shell find config spool graders cgi-bin graderd tests -name '*.[ch]' -o -name '*.[ch]pp')
 SHIMS = $(shell find graders -name '*.py' -not -path '*/examples/*')
@@ -128,7 +179,7 @@ lint: packages-LINT
 		'clang-tidy --quiet "$$@" -- $(subst ',,$(subst ",\",$(DEFINES))) $(INCLUDES) $(WARNINGS) -fno-caret-diagnostics' tidy
 	$(PYTHON) -m flake8
 	$(PYTHON) -m mypy --strict --cache-dir=$(BUILD)/mypy $(SHIMS)
-	shellcheck .ci/run $$(find graders tests -name '*.sh')
+	shellcheck .ci/run config/gradectl.bash debian/*.p* $$(find graders tests -name '*.sh')
 
 format: packages-LINT
 	@clang-format -i $(C_FILES)

@@ -175,6 +175,7 @@ void handle_jobe_run(Request *request)
 	double seconds = cpu_seconds(spec);
 
 	g_clear_pointer(&spec, json_decref);
+	json_object_set_new(request->log, "job_id", json_string(id));
 	await_run(request, &(JobeRun){id, language, ids, content, request_address(request)}, seconds);
 }
 

@@ -1,12 +1,14 @@
 /*
  * gradespool.fcgi answers the web server on a Unix socket, with a thread for each request under way. It
- * keeps no state, never opens an upload, and can only call the api_ functions of the database.
+ * keeps no state, never opens an upload, and can only call the api_ functions of the database. Started as
+ * plain CGI, it answers one request.
  */
 #include "cgi-bin/request.h"
 
 #include <errno.h>
 #include <malloc.h>
 #include <signal.h>
+#include <stdio.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 
@@ -19,13 +21,15 @@ static int listener;
 static GMutex lock;
 static GCond all_ended;
 static guint thread_count, waiting_count;
+static gboolean is_serving;
 
 static gpointer serve(gpointer unused);
 
 /* With the lock held. */
 static void start_missing_threads(void)
 {
-	for (; thread_count - waiting_count < settings.threads; thread_count++)
+	for (; is_serving && thread_count < settings.threads + MIN(waiting_count, settings.max_waiting);
+	     thread_count++)
 		g_thread_unref(g_thread_new("request", serve, NULL));
 }
 
@@ -45,11 +49,11 @@ void threads_end_wait(void)
 }
 
 /* A few spare threads stay, or every wait would start one. */
-static gboolean thread_ends(gboolean in_any_case)
+static gboolean thread_ends(void)
 {
 	g_autoptr(GMutexLocker) G_GNUC_UNUSED locker = g_mutex_locker_new(&lock);
 
-	if (!in_any_case && thread_count - waiting_count <= settings.threads + SPARE_THREADS)
+	if (is_serving && thread_count <= settings.threads + waiting_count + SPARE_THREADS)
 		return FALSE;
 	if (--thread_count == 0)
 		g_cond_signal(&all_ended);
@@ -62,7 +66,8 @@ static gpointer serve(gpointer unused)
 	int status;
 
 	FCGX_InitRequest(&connection, listener, 0);
-	/* Shutting the socket down gives EINVAL. Anything else, such as a lack of descriptors, passes. */
+	/* EAGAIN is the socket's timeout and EINVAL its shutdown. Anything else, such as a lack of
+	 * descriptors, passes. */
 	do {
 		status = FCGX_Accept_r(&connection);
 		if (status >= 0) {
@@ -71,17 +76,20 @@ static gpointer serve(gpointer unused)
 			                           .out = connection.out,
 			                           .variables = connection.envp});
 			FCGX_Finish_r(&connection);
-		} else if (status != -EINVAL) {
+		} else if (status != -EINVAL && status != -EAGAIN) {
 			g_usleep(100 * G_TIME_SPAN_MILLISECOND);
 		}
-	} while (!thread_ends(status == -EINVAL));
+	} while (!thread_ends());
 	return NULL;
 }
 
 static gboolean open_listener(GError **error)
 {
+	/* systemd keeps such a socket for the next start, so it is never shut down: its threads look up now
+	 * and then. */
 	if (!settings.socket)
-		return !FCGX_IsCGI() ||
+		return setsockopt(listener, SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){1, 0},
+		                  sizeof(struct timeval)) == 0 ||
 		       fail(error, FAULT_SERVICE, "set 'socket', or start this with one as its input");
 	/* libfcgi would take a name with a colon for a TCP port, on every interface. */
 	if (!g_path_is_absolute(settings.socket) || g_strrstr(settings.socket, ":"))
@@ -111,6 +119,21 @@ static gboolean start(const char *path, GError **error)
 	return check_schema(error) && FCGX_Init() == 0 && open_listener(error);
 }
 
+/* A web server makes arguments of the query, so they are never read. */
+static _Noreturn void serve_one(void)
+{
+	const char *path = g_getenv("GRADESPOOL_CONFIG");
+	g_autoptr(GError) error = NULL;
+
+	if (!settings_load_api(path ? path : API_SETTINGS, &settings, &error)) {
+		say("%s", error->message);
+		_exit(1);
+	}
+	pool_start(&settings);
+	routes_dispatch(&(Request){.settings = &settings, .variables = environ});
+	_exit(fflush(stdout) != 0);
+}
+
 int main(int argc, char **argv)
 {
 	g_autoptr(GError) error = NULL;
@@ -118,12 +141,14 @@ int main(int argc, char **argv)
 	int number;
 
 	program_begin("gradespool.fcgi");
+	if (g_getenv("GATEWAY_INTERFACE"))
+		serve_one();
 	/* Or else each thread keeps an arena as large as its largest request. */
 	mallopt(M_ARENA_MAX, 2);
 	mallopt(M_MMAP_THRESHOLD, MIB);
 
 	g_autofree char *path = settings_path_from_arguments(
-		argc, argv, "Serves Gradespool's API over FastCGI.", "/etc/gradespool/api.yaml");
+		argc, argv, "Serves Gradespool's API over FastCGI.", API_SETTINGS);
 
 	if (!start(path, &error)) {
 		say("%s", error ? error->message : "cannot start libfcgi");
@@ -134,15 +159,17 @@ int main(int argc, char **argv)
 	sigaddset(&stop, SIGINT);
 	sigaddset(&stop, SIGUSR1);
 	pthread_sigmask(SIG_BLOCK, &stop, NULL);
-	waits_start(&settings);
 	g_mutex_lock(&lock);
+	is_serving = TRUE;
 	start_missing_threads();
 	g_mutex_unlock(&lock);
 
 	sigwait(&stop, &number);
-	shutdown(listener, SHUT_RDWR);
 	waits_stop();
 	g_mutex_lock(&lock);
+	is_serving = FALSE;
+	if (settings.socket)
+		shutdown(listener, SHUT_RDWR);
 	while (thread_count)
 		g_cond_wait(&all_ended, &lock);
 	/* The listener is still running, and may be inside libpq. */

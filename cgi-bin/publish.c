@@ -7,8 +7,10 @@ static gboolean settings_are_valid(const char *text)
 {
 	json_auto_t *settings = text ? json_loads(text, 0, NULL) : NULL;
 
-	return json_unpack_ex(settings, NULL, JSON_VALIDATE_ONLY, "{s:s, s:b, s?b, s:{*}, s?o, s?o !}",
-	                      "description", "enabled", "rebuild", "options", "policy", "course") == 0 &&
+	return json_unpack_ex(settings, NULL, JSON_VALIDATE_ONLY,
+	                      "{s:s, s:b, s?b, s:{s?[*], s?{s?F *} *}, s?o, s?o !}", "description", "enabled",
+	                      "rebuild", "options", "requires", "resources", "cpu_limit", "policy",
+	                      "course") == 0 &&
 	       policy_json_is_valid(json_object_get(settings, "policy"), json_object_get(settings, "course"));
 }
 

@@ -47,11 +47,11 @@ void reply_content(Request *request, int status, const char *type, const char *b
 
 	request->status = status;
 	/* A web server that is still sending the body would take an early close for a crash. */
-	while (FCGX_GetStr(unread, sizeof unread, request->in) > 0)
+	while (request_read(request, unread, sizeof unread) > 0)
 		continue;
-	FCGX_PutS(head, request->out);
+	request_write(request, head, strlen(head));
 	if (!g_str_equal(request->method, "HEAD"))
-		FCGX_PutStr(body, (int)size, request->out);
+		request_write(request, body, size);
 }
 
 void reply_json(Request *request, int status, const json_t *body)

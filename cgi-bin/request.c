@@ -1,8 +1,23 @@
 #include "cgi-bin/request.h"
 #include "graders/report/report.h"
 
+#include <stdio.h>
 #include <string.h>
 #include <sys/random.h>
+
+gsize request_read(Request *request, char *buffer, gsize size)
+{
+	return request->in ? (gsize)FCGX_GetStr(buffer, (int)size, request->in)
+	                   : fread(buffer, 1, size, stdin);
+}
+
+void request_write(Request *request, const char *data, gsize size)
+{
+	if (request->out)
+		FCGX_PutStr(data, (int)size, request->out);
+	else
+		fwrite(data, 1, size, stdout);
+}
 
 const char *request_variable(const Request *request, const char *name)
 {
@@ -33,19 +48,24 @@ gboolean username_is_valid(const char *username)
 	       !strpbrk(username, "\n\t");
 }
 
+static char *own_address(const Request *request)
+{
+	const char *host = request_variable(request, "HTTP_HOST"),
+		   *prefix = request_variable(request, "SCRIPT_NAME");
+
+	if (request->settings->public_url || !host || !g_str_is_ascii(host))
+		return g_strdup(request->settings->public_url);
+	return g_strconcat(request_variable(request, "HTTPS") ? "https://" : "http://", host, prefix, NULL);
+}
+
 void request_make_absolute(const Request *request, json_t *object, const char *key)
 {
-	const char *host = request_variable(request, "HTTP_HOST"), *path = report_text(object, key);
-	const char *public_url = request->settings->public_url;
+	g_autofree char *base = own_address(request);
+	const char *path = report_text(object, key);
 
-	if (path && public_url)
-		json_object_set_new(
-			object, key,
-			json_sprintf("%s%s", public_url, path + g_str_has_suffix(public_url, "/")));
-	else if (path && host && g_str_is_ascii(host))
+	if (base && path)
 		json_object_set_new(object, key,
-		                    json_sprintf("http%s://%s%s",
-		                                 request_variable(request, "HTTPS") ? "s" : "", host, path));
+		                    json_sprintf("%s%s", base, path + g_str_has_suffix(base, "/")));
 }
 
 static json_t *call(const Request *request, const char *function, const Texts *texts, GError **error)

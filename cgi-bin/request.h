@@ -14,7 +14,7 @@ typedef enum { FOR_API, FOR_JOBE, FOR_BROWSER } Audience;
 
 typedef struct {
 	const ApiSettings *settings;
-	FCGX_Stream *in, *out;
+	FCGX_Stream *in, *out; /* NULL under plain CGI */
 	char **variables;
 	const char *method;
 	Audience audience;
@@ -28,9 +28,14 @@ typedef struct {
 	char *assignment; /* that an upload is for, once that is known */
 	int status;       /* of the reply, once it is sent */
 	char *refusal;    /* why, if the request was refused */
+	json_t *log;      /* what its line in the log will say */
 } Request;
 
 /* request.c */
+
+/* Both move all of it, unless the stream ends. */
+gsize request_read(Request *request, char *buffer, gsize size);
+void request_write(Request *request, const char *data, gsize size);
 
 /* A CGI variable, or NULL if it is missing or empty. */
 const char *request_variable(const Request *request, const char *name);
@@ -63,7 +68,7 @@ void pool_return(Spool *spool);
 typedef Spool Pooled;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Pooled, pool_return)
 
-/* main.c: while a thread waits, another takes its place. */
+/* main.c: while a thread waits, another takes its place, up to `max_waiting`. */
 void threads_begin_wait(void);
 void threads_end_wait(void);
 
@@ -77,7 +82,6 @@ typedef struct {
 	gboolean or_refuse; /* if too many wait, give the refusal `busy` instead of one look */
 } Wait;
 
-void waits_start(const ApiSettings *settings);
 /* Wakes every request that waits, for good. */
 void waits_stop(void);
 /* What `look` gave once it was final or a refusal, or when the time was up. */
@@ -95,7 +99,7 @@ json_t *submit_form(Request *request, const char *assignment);
 
 /* The handlers. */
 typedef void Handler(Request *request);
-Handler handle_health, handle_version, handle_config, handle_queue, handle_openapi;
+Handler handle_metrics, handle_health, handle_version, handle_config, handle_queue, handle_openapi;
 Handler handle_submit, handle_status, handle_cancel, handle_download;
 Handler handle_assignments, handle_submissions, handle_upload_link, handle_overview_link;
 Handler handle_extend, handle_override, handle_release, handle_regrade, handle_regrade_status;

@@ -29,6 +29,7 @@ static const Route routes[] = {
 	{"GET", "/openapi.json", ANYONE, handle_openapi},
 	{"GET", "/version", ANY_KEY, handle_version},
 	{"GET", "/config", ANY_KEY, handle_config},
+	{"GET", "/metrics", ANY_KEY, handle_metrics},
 	{"GET", "/queue", STUDENT_OR_OTHER, handle_queue},
 	{"POST", "/submit", STUDENT, handle_submit},
 	{"GET", "/status/*", STUDENT_OR_STAFF, handle_status},
@@ -142,6 +143,7 @@ static gboolean admit(Request *request, Access access)
 
 	if (!caller)
 		return FALSE;
+	json_object_set(request->log, "key", json_object_get(caller, "name"));
 	request->username = username && username_is_valid(username) ? g_strdup(username) : NULL;
 	if (access == STAFF && !is_staff)
 		reply_error(request, 403, "This needs a staff key");
@@ -204,6 +206,22 @@ static void note_refusal(const Request *request, const Route *route)
 	                              request->username, request_address(request)});
 }
 
+/* The route's pattern stands for the path, which for a page is a secret. No line names a student. */
+static void log_request(const Request *request, const Route *route, gint64 start)
+{
+	gboolean is_about_job =
+		route && (g_str_has_prefix(route->path, "/status/") || route->handle == handle_report_page);
+	g_autofree char *method = g_utf8_make_valid(request->method, (gssize)strnlen(request->method, 16));
+
+	json_object_update_new(
+		request->log,
+		json_pack("{s:s, s:s?, s:i, s:o, s:s*, s:s*}", "method", method, "route",
+	                  route ? route->path : NULL, "status", request->status, "ms",
+	                  milliseconds_since(start), "address", request_address(request), "job_id",
+	                  is_about_job && request->status < 400 ? request->arguments[0] : NULL));
+	log_event("request", request->log);
+}
+
 static void route_request(Request *request, const char *path, const Route *route)
 {
 	if (path)
@@ -230,6 +248,7 @@ static void route_request(Request *request, const char *path, const Route *route
 
 void routes_dispatch(Request *request)
 {
+	gint64 start = g_get_monotonic_time();
 	g_autoptr(GHashTable) query = parse_query(request_variable(request, "QUERY_STRING"));
 	g_autoptr(GString) headers = g_string_new(NULL);
 	const char *method = request_variable(request, "REQUEST_METHOD"),
@@ -238,12 +257,14 @@ void routes_dispatch(Request *request)
 	request->method = method ? method : "GET";
 	request->query = query;
 	request->headers = headers;
+	request->log = json_object();
 
 	const Route *route = find_route(request, path ? path : "/");
 
 	route_request(request, path, route);
 	if (request->refusal)
 		note_refusal(request, route);
+	log_request(request, route, start);
 	g_free(request->refusal);
 	g_free(request->assignment);
 	g_bytes_unref(request->key);

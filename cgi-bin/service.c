@@ -36,6 +36,16 @@ void handle_openapi(Request *request)
 	              g_bytes_get_size(document));
 }
 
+void handle_metrics(Request *request)
+{
+	json_auto_t *metrics = request_call(request, "api_metrics", NULL);
+	const json_t *text = json_object_get(metrics, "text");
+
+	if (metrics)
+		reply_content(request, 200, "text/plain; version=0.0.4", json_string_value(text),
+		              json_string_length(text));
+}
+
 void handle_queue(Request *request)
 {
 	json_auto_t *body = request_call(request, "api_overview", NULL);

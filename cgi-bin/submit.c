@@ -70,17 +70,6 @@ static json_t *store(const Request *request, const NewSubmission *submission, GE
 	return spool_job_submit(spool, request->key, submission, error);
 }
 
-/* A request may wait for a thread, and that must not make it late. The web server says when it had all of it.
- */
-static gint64 time_of_receipt(const Request *request)
-{
-	const char *stated = request_variable(request, "REQUEST_RECEIVED");
-	gint64 waited =
-		stated ? g_get_real_time() - (gint64)(g_ascii_strtod(stated, NULL) * G_USEC_PER_SEC) : 0;
-
-	return g_get_monotonic_time() - CLAMP(waited, 0, G_TIME_SPAN_HOUR);
-}
-
 static json_t *submit(Request *request, NewSubmission *submission, const GPtrArray *parts)
 {
 	g_autoptr(GError) error = NULL;
@@ -96,7 +85,12 @@ static json_t *submit(Request *request, NewSubmission *submission, const GPtrArr
 	submission->filename = filename;
 	submission->content = content;
 	request->assignment = g_strdup(submission->assignment);
-	return reply_unless_accepted(request, store(request, submission, &error), &error);
+
+	json_t *receipt = reply_unless_accepted(request, store(request, submission, &error), &error);
+
+	if (receipt)
+		json_object_set(request->log, "job_id", json_object_get(receipt, "job_id"));
+	return receipt;
 }
 
 json_t *submit_form(Request *request, const char *fixed_assignment)
@@ -139,7 +133,7 @@ json_t *submit_form(Request *request, const char *fixed_assignment)
 		                               .max_queue = request->settings->max_queue,
 		                               .mode = mode ? mode : "grade",
 		                               .idempotency_key = once,
-		                               .whole_at = time_of_receipt(request)},
+		                               .whole_at = form.whole_at},
 		              parts);
 	return NULL;
 }

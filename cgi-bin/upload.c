@@ -39,7 +39,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
 static GBytes *read_body(Request *request, guint64 most, guint64 *size, GError **error)
 {
 	g_autofree char *buffer = g_malloc(MAX_IN_MEMORY);
-	gsize count = FCGX_GetStr(buffer, MAX_IN_MEMORY, request->in);
+	gsize count = request_read(request, buffer, MAX_IN_MEMORY);
 
 	*size = count;
 	if (count < MAX_IN_MEMORY)
@@ -50,7 +50,7 @@ static GBytes *read_body(Request *request, guint64 most, guint64 *size, GError *
 
 	for (; written && count && *size <= most; *size += count) {
 		written = fwrite(buffer, 1, count, file) == count;
-		count = FCGX_GetStr(buffer, MAX_IN_MEMORY, request->in);
+		count = request_read(request, buffer, MAX_IN_MEMORY);
 	}
 	if (!written || fflush(file) != 0) {
 		fail_errno(error, "cannot hold an upload in a temporary file");
@@ -62,13 +62,31 @@ static GBytes *read_body(Request *request, guint64 most, guint64 *size, GError *
 	return mapped ? g_mapped_file_get_bytes(mapped) : NULL;
 }
 
+/* A request may wait for a thread, and that must not make it late. The web server says when it had all of it.
+ */
+static gint64 time_of_receipt(const Request *request)
+{
+	const char *stated = request_variable(request, "REQUEST_RECEIVED");
+	gint64 waited =
+		stated ? g_get_real_time() - (gint64)(g_ascii_strtod(stated, NULL) * G_USEC_PER_SEC) : 0;
+
+	return g_get_monotonic_time() - CLAMP(waited, 0, G_TIME_SPAN_HOUR);
+}
+
 gboolean body_receive(Request *request, guint64 max_file, Body *body)
 {
 	const char *stated = request_variable(request, "CONTENT_LENGTH");
 	guint64 most = 2 * max_file, size = stated ? g_ascii_strtoull(stated, NULL, 10) : 0;
 	g_autoptr(GError) error = NULL;
+	/* Apache passes a body on as it arrives, and slow senders must not take all the threads. */
+	gboolean may_be_slow = !request_variable(request, "REQUEST_RECEIVED");
 
+	if (may_be_slow)
+		threads_begin_wait();
 	body->content = size <= most ? read_body(request, most, &size, &error) : NULL;
+	if (may_be_slow)
+		threads_end_wait();
+	body->whole_at = time_of_receipt(request);
 	if (size > most) {
 		reply_error(request, 400,
 		            "Request too large. Content-Length: %" G_GUINT64_FORMAT

@@ -7,6 +7,7 @@
 typedef struct {
 	GBytes *content;
 	GPtrArray *parts; /* of a form */
+	gint64 whole_at;  /* the monotonic time by which all of it had arrived */
 	gboolean is_large;
 } Body;
 

@@ -13,7 +13,6 @@ typedef struct {
 
 static GMutex lock;
 static GQueue waiters;
-static guint most_waiters;
 static gboolean stopping;
 
 static void wake(const char *topic)
@@ -37,25 +36,23 @@ static gpointer listen_for_results(gpointer spool)
 	return NULL;
 }
 
-void waits_start(const ApiSettings *settings)
-{
-	most_waiters = settings->max_waiting;
-	g_thread_unref(g_thread_new("listener", listen_for_results,
-	                            spool_new(settings->database, SPOOL_CHANNEL_DONE)));
-}
-
 void waits_stop(void)
 {
 	g_atomic_int_set(&stopping, TRUE);
 	wake(NULL);
 }
 
-static gboolean join(Waiter *waiter)
+static gboolean join(Waiter *waiter, const ApiSettings *settings)
 {
+	static GThread *listener;
 	g_autoptr(GMutexLocker) G_GNUC_UNUSED locker = g_mutex_locker_new(&lock);
 
-	if (waiters.length >= most_waiters)
+	if (waiters.length >= settings->max_waiting)
 		return FALSE;
+	/* Only now, since under plain CGI most processes never wait. */
+	if (!listener)
+		listener = g_thread_new("listener", listen_for_results,
+		                        spool_new(settings->notifications, SPOOL_CHANNEL_DONE));
 	g_cond_init(&waiter->changed);
 	g_queue_push_tail(&waiters, waiter);
 	return TRUE;
@@ -92,7 +89,7 @@ json_t *wait_until(Request *request, const Wait *wait, GError **error)
 	json_t *answer;
 
 	/* Before the first look, so that no notification falls between the two. */
-	if (wait->seconds <= 0 || !join(&waiter))
+	if (wait->seconds <= 0 || !join(&waiter, request->settings))
 		return wait->or_refuse ? json_pack("{s:s}", "refusal", "busy")
 		                       : look_once(request, wait, error);
 	/* A caller that cannot ask again is served to the end, even by a program that is stopping. */

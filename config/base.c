@@ -50,6 +50,24 @@ void say(const char *format, ...)
 	fprintf(stderr, "%s: %s\n", g_get_prgname(), g_strchomp(message));
 }
 
+void log_event(const char *event, json_t *fields)
+{
+	g_autoptr(GDateTime) now = g_date_time_new_now_utc();
+	g_autofree char *time = g_date_time_format_iso8601(now);
+	json_auto_t *line = json_pack("{s:s, s:s}", "time", time, "event", event);
+
+	json_object_update_new(line, fields);
+
+	g_autofree char *text = json_dumps(line, JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15));
+
+	fprintf(stderr, "%s\n", text);
+}
+
+json_t *milliseconds_since(gint64 start)
+{
+	return json_real((double)(g_get_monotonic_time() - start) / G_TIME_SPAN_MILLISECOND);
+}
+
 json_t *count_or_null(guint64 count)
 {
 	return count ? json_integer((json_int_t)count) : NULL;

@@ -48,6 +48,11 @@ void program_begin(const char *name);
 /* Writes one line to standard error, after the program's name. */
 void say(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
+/* Writes one line of JSON to standard error, after the time and the event's name. Takes `fields`. */
+void log_event(const char *event, json_t *fields);
+/* Since that monotonic time. */
+json_t *milliseconds_since(gint64 start);
+
 /* NULL for zero, which `o*` in a json_pack then leaves out. */
 json_t *count_or_null(guint64 count);
 

@@ -67,6 +67,13 @@ static gboolean read_count(const Node *node, void *out, GError **error)
 	       node_fail(node, error, "expected a whole number above 0");
 }
 
+static gboolean read_whole(const Node *node, void *out, GError **error)
+{
+	return (node->kind == NODE_SCALAR &&
+	        g_ascii_string_to_unsigned(node->text, 10, 0, 1000000, out, NULL)) ||
+	       node_fail(node, error, "expected a whole number");
+}
+
 static gboolean parse_quantity(const Node *node, const Unit *units, guint64 most, guint64 *out)
 {
 	double number;
@@ -170,6 +177,7 @@ static gboolean read_text_map(const Node *node, void *out, GError **error)
 const FieldType field_text = {read_text, SCALAR};
 const FieldType field_flag = {read_flag, "{'type':'boolean'}"};
 const FieldType field_count = {read_count, "{'type':'integer','minimum':1}"};
+const FieldType field_whole = {read_whole, "{'type':'integer','minimum':0}"};
 const FieldType field_number = {read_number, "{'type':'number','minimum':0}"};
 const FieldType field_size = {read_size, "{'type':'string','pattern':'^[0-9.]+ *([KMGkmg]i?)?[Bb]?$'}"};
 const FieldType field_duration = {read_duration, "{'type':'string','pattern':'^[0-9.]+ *(ms|s|m|min|h)$'}"};

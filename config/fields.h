@@ -25,6 +25,7 @@ struct Field {
 extern const FieldType field_text;     /* const char * */
 extern const FieldType field_flag;     /* gboolean */
 extern const FieldType field_count;    /* guint64, above zero */
+extern const FieldType field_whole;    /* guint64, zero too */
 extern const FieldType field_number;   /* double, not below zero */
 extern const FieldType field_size;     /* guint64 bytes, from "256MiB" */
 extern const FieldType field_duration; /* guint64 milliseconds, from "1.5s" */

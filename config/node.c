@@ -125,6 +125,15 @@ const Node *node_at(const Node *node, guint index)
 	return node->kind == NODE_LIST ? node->items->pdata[index] : node;
 }
 
+json_t *node_texts(const Node *node)
+{
+	json_t *texts = json_array();
+
+	for (guint i = 0; i < node_count(node); i++)
+		json_array_append_new(texts, json_string(node_at(node, i)->text));
+	return texts;
+}
+
 gboolean node_fail(const Node *node, GError **error, const char *format, ...)
 {
 	va_list args;

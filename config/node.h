@@ -40,6 +40,9 @@ void node_inherit(Node *map, const Node *defaults);
 guint node_count(const Node *node);
 const Node *node_at(const Node *node, guint index);
 
+/* The texts of the items, as a JSON list. */
+json_t *node_texts(const Node *node);
+
 const char *node_key_at(const Node *map, guint index);
 
 /* Sets a grader's fault that starts with the node's file and line, and returns FALSE. */

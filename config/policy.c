@@ -1,12 +1,5 @@
 #include "config/policy.h"
 
-static gboolean read_whole(const Node *node, void *out, GError **error)
-{
-	return (node->kind == NODE_SCALAR &&
-	        g_ascii_string_to_signed(node->text, 10, 0, 1000000, out, NULL)) ||
-	       node_fail(node, error, "expected a whole number");
-}
-
 static gboolean read_percent(const Node *node, void *out, GError **error)
 {
 	char *rest = NULL;
@@ -35,8 +28,7 @@ static gboolean read_counts(const Node *node, void *out, GError **error)
 	return read_choice(node, "choice", (const char *[]){"best", "latest", NULL}, out, error);
 }
 
-static const FieldType field_whole = {read_whole}, field_percent = {read_percent}, field_per = {read_per},
-		       field_counts = {read_counts};
+static const FieldType field_percent = {read_percent}, field_per = {read_per}, field_counts = {read_counts};
 
 static const Field penalty_fields[] = {
 	{"percent", &field_percent, offsetof(struct LatePenalty, percent)},

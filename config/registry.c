@@ -18,6 +18,7 @@ static const Field option_fields[] = {
 	{"timeout_minutes", &field_count, offsetof(RunOptions, timeout_minutes)},
 	{"max_score", &field_number, offsetof(RunOptions, max_score)},
 	{"environment", &field_text_map, offsetof(RunOptions, environment)},
+	{"requires", &field_texts, offsetof(RunOptions, labels)},
 	{"resources", &field_resources, offsetof(RunOptions, resources)},
 	{0},
 };
@@ -63,12 +64,13 @@ json_t *run_options_to_json(const RunOptions *options)
 		json_object_set_new(environment, node_key_at(options->environment, i),
 		                    json_string(value->text));
 	}
-	return json_pack("{s:s*, s:o*, s:o*, s:o, s:{s:o*, s:o*, s:o*}}", "image", options->image,
-	                 "max_score", options->max_score > 0 ? json_real(options->max_score) : NULL,
-	                 "timeout_minutes", count_or_null(options->timeout_minutes), "environment",
-	                 environment, "resources", "memory_mb", count_or_null(resources->memory_mb),
-	                 "cpu_limit", resources->cpu_limit > 0 ? json_real(resources->cpu_limit) : NULL,
-	                 "pids_limit", count_or_null(resources->pids_limit));
+	return json_pack("{s:o, s:s*, s:o*, s:o*, s:o, s:{s:o*, s:o*, s:o*}}", "requires",
+	                 node_texts(options->labels), "image", options->image, "max_score",
+	                 options->max_score > 0 ? json_real(options->max_score) : NULL, "timeout_minutes",
+	                 count_or_null(options->timeout_minutes), "environment", environment, "resources",
+	                 "memory_mb", count_or_null(resources->memory_mb), "cpu_limit",
+	                 resources->cpu_limit > 0 ? json_real(resources->cpu_limit) : NULL, "pids_limit",
+	                 count_or_null(resources->pids_limit));
 }
 
 static void entry_free(gpointer data)

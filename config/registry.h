@@ -12,6 +12,7 @@ typedef struct {
 	guint64 timeout_minutes;
 	double max_score;
 	const Node *environment;
+	const Node *labels; /* that a node must have */
 	struct RunResources {
 		guint64 memory_mb;
 		double cpu_limit;

@@ -4,11 +4,13 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/statvfs.h>
 
 #define MAX_UPLOAD_CEILING (256 * MIB)
 
 static const Field api_fields[] = {
 	{"database", &field_text, offsetof(ApiSettings, database)},
+	{"notifications", &field_text, offsetof(ApiSettings, notifications)},
 	{"socket", &field_text, offsetof(ApiSettings, socket)},
 	{"max_upload", &field_size, offsetof(ApiSettings, max_upload)},
 	{"max_queue", &field_count, offsetof(ApiSettings, max_queue)},
@@ -21,12 +23,18 @@ static const Field api_fields[] = {
 
 static const Field graderd_fields[] = {
 	{"database", &field_text, offsetof(GraderdSettings, database)},
+	{"notifications", &field_text, offsetof(GraderdSettings, notifications)},
+	{"name", &field_text, offsetof(GraderdSettings, name)},
+	{"labels", &field_texts, offsetof(GraderdSettings, labels)},
+	{"devices", &field_texts, offsetof(GraderdSettings, devices)},
+	{"memory", &field_size, offsetof(GraderdSettings, memory)},
+	{"min_free_disk", &field_size, offsetof(GraderdSettings, min_free_disk)},
 	{"user", &field_text, offsetof(GraderdSettings, user)},
 	{"runtime", &field_text, offsetof(GraderdSettings, runtime)},
 	{"state", &field_text, offsetof(GraderdSettings, state)},
 	{"networked_courses", &field_texts, offsetof(GraderdSettings, networked_courses)},
 	{"workers", &field_count, offsetof(GraderdSettings, workers)},
-	{"jobe_workers", &field_count, offsetof(GraderdSettings, jobe_workers)},
+	{"jobe_workers", &field_whole, offsetof(GraderdSettings, jobe_workers)},
 	{"lease", &field_duration, offsetof(GraderdSettings, lease_ms)},
 	{0},
 };
@@ -48,6 +56,8 @@ gboolean settings_load_api(const char *path, ApiSettings *settings, GError **err
 	                          .connections = 8};
 	if (!load(path, api_fields, settings, &settings->document, error))
 		return FALSE;
+	if (!settings->notifications)
+		settings->notifications = settings->database;
 	/* libfcgi takes only descriptors below 1024. */
 	if (settings->threads + settings->max_waiting + settings->connections > 950)
 		return node_fail(settings->document, error,
@@ -59,15 +69,47 @@ gboolean settings_load_api(const char *path, ApiSettings *settings, GError **err
 
 gboolean settings_load_graderd(const char *path, GraderdSettings *settings, GError **error)
 {
-	*settings = (GraderdSettings){.user = "nobody",
-	                              .state = DEFAULT_STATE_FOLDER,
-	                              .workers = g_get_num_processors(),
-	                              .jobe_workers = g_get_num_processors(),
-	                              .lease_ms = 15000};
+	*settings =
+		(GraderdSettings){.name = g_get_host_name(),
+	                          .user = "nobody",
+	                          .memory = (guint64)sysconf(_SC_PHYS_PAGES) / 4 * 3 * sysconf(_SC_PAGESIZE),
+	                          .min_free_disk = 256 * MIB,
+	                          .state = DEFAULT_STATE_FOLDER,
+	                          .workers = g_get_num_processors(),
+	                          .jobe_workers = g_get_num_processors(),
+	                          .lease_ms = 15000};
 	if (!load(path, graderd_fields, settings, &settings->document, error))
 		return FALSE;
+	if (!g_regex_match_simple("^[A-Za-z0-9_.-]{1,253}$", settings->name, G_REGEX_DOLLAR_ENDONLY, 0))
+		return node_fail(settings->document, error,
+		                 "the node's 'name' must be letters, digits, '.', '-' and '_'");
+	if (settings->devices && !node_count(settings->labels))
+		return node_fail(settings->devices, error,
+		                 "a node with devices needs 'labels' for assignments to require");
+	/* Two runs must never share a device. */
+	if (settings->devices) {
+		settings->workers = 1;
+		settings->jobe_workers = 0;
+	}
 	return settings->lease_ms >= 1000 ||
 	       node_fail(node_get(settings->document, "lease"), error, "the lease must be 1s at least");
+}
+
+gboolean settings_disks_have_room(const GraderdSettings *settings, GError **error)
+{
+	const char *const folders[] = {settings->state, "/var/tmp"};
+
+	for (gsize i = 0; i < G_N_ELEMENTS(folders); i++) {
+		struct statvfs disk;
+
+		if (statvfs(folders[i], &disk) == 0 &&
+		    ((guint64)disk.f_bavail * disk.f_frsize < settings->min_free_disk ||
+		     (disk.f_files && !disk.f_favail)))
+			return fail(error, FAULT_SERVICE,
+			            "the disk of %s is full, or has less than %" G_GUINT64_FORMAT " MiB free",
+			            folders[i], settings->min_free_disk / MIB);
+	}
+	return TRUE;
 }
 
 char *settings_path_from_arguments(int argc, char **argv, const char *summary, const char *usual_path)

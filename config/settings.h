@@ -3,11 +3,14 @@
 
 #include "config/node.h"
 
+#define API_SETTINGS "/etc/gradespool/api.yaml"
+#define GRADERD_SETTINGS "/etc/gradespool/graderd.yaml"
 #define DEFAULT_STATE_FOLDER "/var/lib/gradespool"
 
 typedef struct {
 	Node *document; /* owns the strings */
 	const char *database;
+	const char *notifications; /* the same, unless that loses them */
 	const char *socket;
 	const char *public_url;
 	guint64 max_upload;
@@ -20,16 +23,21 @@ typedef struct {
 typedef struct {
 	Node *document; /* owns the strings */
 	const char *database;
+	const char *notifications; /* the same, unless that loses them */
+	const char *name;
 	const char *user;
 	const char *runtime;
 	const char *state;
-	const Node *networked_courses;
+	const Node *networked_courses, *labels, *devices;
 	guint64 workers, jobe_workers;
+	guint64 memory, min_free_disk;
 	guint64 lease_ms;
 } GraderdSettings;
 
 gboolean settings_load_api(const char *path, ApiSettings *settings, GError **error);
 gboolean settings_load_graderd(const char *path, GraderdSettings *settings, GError **error);
+/* Whether the places for images have `min_free_disk`. */
+gboolean settings_disks_have_room(const GraderdSettings *settings, GError **error);
 
 /* Reads `--config FILE` and `--version`. Exits after a usage error, the help or the version. */
 char *settings_path_from_arguments(int argc, char **argv, const char *summary, const char *usual_path);

@@ -15,12 +15,14 @@ static void grade(const Assignment *assignment, const Claim *claim, const GError
 		end->cause = g_strdup(report_text(report, "log"));
 	else
 		end->report = report_dump(report);
+	end->fault = g_strdup(report_text(report, "fault"));
 }
 
 static void prepare(const Assignment *assignment, GString *log, GError **error, ClaimEnd *end)
 {
 	if (assignment && assignment_check(assignment, log, error))
 		end->prepared = assignment_pack_prepared(assignment, error);
+	end->memory = assignment ? assignment->memory : 0;
 	if (*error && fault_of(*error) == FAULT_SERVICE)
 		end->cause = text_printable((*error)->message, -1);
 	else
@@ -79,12 +81,10 @@ static gboolean should_retry(Worker *worker, GError **error, gint64 *give_up_at)
 	return passing && (!*give_up_at || g_get_monotonic_time() < *give_up_at);
 }
 
-/* Returns whether the sandbox gave cause for doubt. */
-static gboolean serve_claim(Worker *worker, const Claim *claim)
+/* Returns what became of it. */
+static const char *carry_out(Worker *worker, const Claim *claim, ClaimEnd *end)
 {
-	const char *subject = claim->job_id ? claim->job_id : claim->version;
 	g_auto(StoredVersion) stored = {0};
-	g_auto(ClaimEnd) end = {0};
 	g_autoptr(GError) error = NULL;
 	gint64 give_up_at = 0;
 	gboolean held;
@@ -92,36 +92,29 @@ static gboolean serve_claim(Worker *worker, const Claim *claim)
 	while (!cache_find(claim->version) &&
 	       !spool_version_fetch(worker->spool, claim->version, &stored, &error))
 		if (!should_retry(worker, &error, &give_up_at))
-			return FALSE;
+			return "abandoned";
 	heartbeat_note_progress(0, 0);
 	heartbeat_resume(worker->heartbeat);
-	work(worker, claim, &stored, &end);
+	work(worker, claim, &stored, end);
 	sandbox_warm(worker->sandbox, NULL);
 	heartbeat_pause(worker->heartbeat);
-	if (end.cause)
-		say("%s %s is given back: %s", claim->job_id ? "job" : "version", subject, end.cause);
-	while (!spool_claim_end(worker->spool, &worker->name, claim, &end, &held, &error))
+	while (!spool_claim_end(worker->spool, &worker->name, claim, end, &held, &error))
 		if (!should_retry(worker, &error, &give_up_at))
-			return FALSE;
-	if (!held)
-		say("the claim on %s %s had ended, so its outcome is dropped",
-		    claim->job_id ? "job" : "version", subject);
-	return end.cause != NULL;
+			return "abandoned";
+	return !held ? "claim_had_ended" : end->cause ? "given_back" : "recorded";
 }
 
-/* A worker never claims without a sandbox that works: it would only use up the retries of one job after
- * another. */
-static void await_sandbox(Worker *worker)
+static void serve_claim(Worker *worker, const Claim *claim)
 {
-	g_autoptr(GError) error = NULL;
+	gint64 start = g_get_monotonic_time();
+	g_auto(ClaimEnd) end = {0};
+	const char *outcome = carry_out(worker, claim, &end);
 
-	for (int pause_ms = 1000; !sandbox_check(worker->sandbox, &error);
-	     pause_ms = MIN(2 * pause_ms, 60000)) {
-		say("not claiming: %s", error->message);
-		g_clear_error(&error);
-		if (worker_told_to_stop(worker, pause_ms))
-			return;
-	}
+	worker->doubts_sandbox = end.cause != NULL;
+	log_event(claim->job_id ? "run" : "prepare",
+	          json_pack("{s:s*, s:s, s:s, s:s, s:s*, s:s*, s:o}", "job_id", claim->job_id, "version_id",
+	                    claim->version, "claim", claim->number, "outcome", outcome, "fault", end.fault,
+	                    "cause", end.cause, "ms", milliseconds_since(start)));
 }
 
 gboolean serve_submissions(Worker *worker, GError **error)
@@ -131,12 +124,15 @@ gboolean serve_submissions(Worker *worker, GError **error)
 	if (!worker->heartbeat) {
 		worker->heartbeat = heartbeat_start(worker->spool, &worker->name, worker->settings->lease_ms);
 		worker->host = host_of_worker(worker);
-		sandbox_warm(worker->sandbox, NULL);
+	}
+	if (!node_is_fit(worker)) {
+		spool_worker_beat(worker->spool, &worker->name, error);
+		return FALSE;
 	}
 	if (!spool_claim_take(worker->spool, &worker->name, &claim, error))
 		return FALSE;
-	if (claim.entry && serve_claim(worker, &claim))
-		await_sandbox(worker);
+	if (claim.entry)
+		serve_claim(worker, &claim);
 	if (!claim.entry && g_get_monotonic_time() >= worker->next_prune_at) {
 		worker->next_prune_at = g_get_monotonic_time() + G_TIME_SPAN_HOUR;
 		spool_prune(worker->spool, NULL);

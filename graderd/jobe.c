@@ -44,6 +44,7 @@ gboolean serve_jobe(Worker *worker, GError **error)
 	if (!spool_jobe_claim(worker->spool, &worker->name, &claim, error) || !claim.id)
 		return FALSE;
 
+	gint64 start = g_get_monotonic_time();
 	json_auto_t *spec = report_parse(claim.spec, JSON_ALLOW_NUL);
 	g_autoptr(Files) files = files_new();
 
@@ -53,6 +54,9 @@ gboolean serve_jobe(Worker *worker, GError **error)
 	json_auto_t *result = jobe_run(worker->sandbox, spec, files);
 	g_autofree char *answer = report_dump(result);
 
+	log_event("jobe_run", json_pack("{s:s, s:O*, s:O*, s:o}", "job_id", claim.id, "language",
+	                                json_object_get(spec, "language_id"), "outcome",
+	                                json_object_get(result, "outcome"), "ms", milliseconds_since(start)));
 	/* Only from the first run on: a site that has no Moodle keeps no container waiting for it. */
 	sandbox_warm(worker->sandbox, NULL);
 	return spool_jobe_record(worker->spool, &worker->name, claim.id, answer, error);

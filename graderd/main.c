@@ -27,6 +27,7 @@ static const Duty clerk = {"clerk", SPOOL_CHANNEL_WEBHOOKS, serve_as_clerk};
 
 typedef struct {
 	GraderdSettings settings;
+	char *id;
 	Post *posts;
 	guint post_count, running;
 	gboolean stopping;
@@ -92,6 +93,7 @@ static void supervise(Daemon *daemon, GPtrArray *sandboxes)
 	sigaddset(&watched, SIGINT);
 	sigaddset(&watched, SIGCHLD);
 	sigprocmask(SIG_BLOCK, &watched, NULL);
+	daemon->id = g_uuid_string_random();
 	daemon->post_count = sandboxes->len + 1;
 	daemon->posts = g_new0(Post, daemon->post_count);
 	for (guint i = 0; i < daemon->post_count && !daemon->stopping; i++) {
@@ -99,9 +101,9 @@ static void supervise(Daemon *daemon, GPtrArray *sandboxes)
 		                   : i < sandboxes->len         ? &jobe
 		                                                : &clerk;
 
-		daemon->posts[i] =
-			(Post){duty, g_uuid_string_random(), i < sandboxes->len ? sandboxes->pdata[i] : NULL,
-		               i == 0 || daemon->posts[i - 1].duty != duty};
+		daemon->posts[i] = (Post){duty, g_uuid_string_random(), daemon->id,
+		                          i < sandboxes->len ? sandboxes->pdata[i] : NULL,
+		                          i == 0 || daemon->posts[i - 1].duty != duty};
 		spawn(daemon, &daemon->posts[i]);
 	}
 	say("ready, with %" G_GUINT64_FORMAT " workers", daemon->settings.workers);
@@ -127,12 +129,11 @@ int main(int argc, char **argv)
 	mallopt(M_MMAP_THRESHOLD, MIB);
 
 	g_autofree char *path = settings_path_from_arguments(
-		argc, argv, "Grades Gradespool's queue in containers.", "/etc/gradespool/graderd.yaml");
+		argc, argv, "Grades Gradespool's queue in containers.", GRADERD_SETTINGS);
 
 	if (!settings_load_graderd(path, &daemon.settings, &error) ||
-	    !(sandboxes =
-	              intake_open_sandboxes(settings->workers + settings->jobe_workers,
-	                                    (SandboxOptions){settings->runtime, settings->state}, &error)) ||
+	    !(sandboxes = intake_open_sandboxes(settings->workers + settings->jobe_workers,
+	                                        sandbox_options_for(settings), &error)) ||
 	    !sandbox_drop_root(settings->user, &error) || !sandbox_check(sandboxes->pdata[0], &error)) {
 		say("%s", error->message);
 		return 1;

@@ -30,13 +30,18 @@ int worker_run(const GraderdSettings *settings, const Post *post)
 
 	sigemptyset(&stop);
 	sigaddset(&stop, SIGTERM);
-	worker = (Worker){.settings = settings,
-	                  .is_first = post->is_first,
-	                  .name = {post->id, g_get_host_name(),
-	                           g_strdup_printf("%" G_GUINT64_FORMAT, settings->lease_ms)},
-	                  .spool = spool_new(settings->database, post->duty->channel),
-	                  .sandbox = post->sandbox,
-	                  .stop_signal = signalfd(-1, &stop, SFD_CLOEXEC)};
+	worker = (Worker){
+		.settings = settings,
+		.is_first = post->is_first,
+		.name = {post->id, settings->name,
+	                 post->sandbox ? node_describe(settings, post->daemon, post->sandbox) : NULL},
+		.spool = spool_new(settings->database, settings->notifications ? NULL : post->duty->channel),
+		.sandbox = post->sandbox,
+		.stop_signal = signalfd(-1, &stop, SFD_CLOEXEC)};
+
+	Spool *listener = settings->notifications ? spool_new(settings->notifications, post->duty->channel)
+	                                          : worker.spool;
+
 	for (guint idle_rounds = 0; !worker_told_to_stop(&worker, 0);) {
 		g_autoptr(GError) error = NULL;
 		gboolean found_work = post->duty->serve(&worker, &error);
@@ -50,8 +55,8 @@ int worker_run(const GraderdSettings *settings, const Post *post)
 			return EXIT_FOR_GOOD;
 		if (error)
 			worker_told_to_stop(&worker, RETRY_MS);
-		else if (!found_work)
-			spool_wait(worker.spool, (int)MIN(POLL_MS, settings->lease_ms / 4),
+		else if (!found_work || listener != worker.spool)
+			spool_wait(listener, found_work ? 0 : (int)MIN(POLL_MS, settings->lease_ms / 4),
 			           worker.stop_signal, NULL);
 	}
 	spool_worker_retire(worker.spool, &worker.name, NULL);

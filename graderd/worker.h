@@ -19,8 +19,9 @@ typedef struct {
 typedef struct {
 	const Duty *duty;
 	char *id;
-	Sandbox *sandbox;  /* or NULL */
-	gboolean is_first; /* of those with its duty */
+	const char *daemon; /* a UUID for this start of graderd */
+	Sandbox *sandbox;   /* or NULL */
+	gboolean is_first;  /* of those with its duty */
 	pid_t pid;
 } Post;
 
@@ -53,6 +54,7 @@ struct Worker {
 	WorkerName name;
 	Spool *spool;
 	Sandbox *sandbox;
+	gboolean doubts_sandbox; /* it failed a run, and has not been checked since */
 	Heartbeat *heartbeat;
 	Host host;
 	const Claim *claim; /* while it has one */
@@ -60,6 +62,11 @@ struct Worker {
 	char *last_complaint;
 	gint64 next_prune_at;
 };
+
+/* node.c */
+char *node_describe(const GraderdSettings *settings, const char *daemon, Sandbox *sandbox);
+/* A worker claims only while this holds, or it would use up the retries of one job after another. */
+gboolean node_is_fit(Worker *worker);
 
 /* host.c */
 Host host_of_worker(Worker *worker);

@@ -245,12 +245,17 @@ json_t *assignment_grade(const Assignment *assignment, const Upload *upload)
 	return submission ? assignment_grade_files(assignment, submission) : report_from_error(error);
 }
 
+guint64 assignment_memory(const Assignment *assignment, guint64 otherwise)
+{
+	return assignment->options.resources.memory_mb ? assignment->options.resources.memory_mb * MIB
+	                                               : otherwise;
+}
+
 void assignment_apply_resources(const Assignment *assignment, Limits *limits)
 {
 	const RunOptions *options = &assignment->options;
 
-	if (options->resources.memory_mb)
-		limits->memory = options->resources.memory_mb * MIB;
+	limits->memory = assignment_memory(assignment, limits->memory);
 	if (options->resources.pids_limit)
 		limits->processes = options->resources.pids_limit;
 }

@@ -59,6 +59,7 @@ struct Assignment {
 	GPtrArray *samples;
 	Files *empty; /* the files of an empty submission, beside those that the first sample has */
 	Points empty_score;
+	guint64 memory; /* the most that a test or the grader may use */
 	Sandbox *sandbox;
 	Host *host;
 	Progress progress;
@@ -94,6 +95,8 @@ void sample_free(gpointer sample);
 /* Grades the samples and an empty submission, with a line for each in `log`. Fails if any surprises. */
 gboolean assignment_check(const Assignment *assignment, GString *log, GError **error);
 
+/* The registry's limit on memory, if it has one. */
+guint64 assignment_memory(const Assignment *assignment, guint64 otherwise);
 /* Puts the registry's limits on memory and processes in place of those in `limits`. */
 void assignment_apply_resources(const Assignment *assignment, Limits *limits);
 /* Sets both time limits to the registry's timeout. */

@@ -155,7 +155,8 @@ json_t *spool_call(Spool *spool, const char *function, const Parameter *paramete
 
 	g_string_printf(sql, "SELECT gradespool.%s(", function);
 	for (gsize i = 1; i <= count; i++)
-		g_string_append_printf(sql, "$%zu%s", i, i < count ? ", " : ")::text");
+		g_string_append_printf(sql, "$%zu%s", i, i < count ? ", " : "");
+	g_string_append(sql, ")::text");
 
 	g_autoptr(PGresult) result = spool_query(spool, sql->str, parameters, count, error);
 
@@ -207,8 +208,11 @@ void spool_wait(Spool *spool, int timeout_ms, int wake, SpoolNotice notice)
 
 	/* What was announced while nobody listened is found by asking, so a new connection returns at once.
 	 */
-	if (connect_once(spool, NULL) && (!was_connected || deliver_notices(spool, notice)))
+	if (connect_once(spool, NULL) && (!was_connected || deliver_notices(spool, notice))) {
+		if (notice && !was_connected)
+			notice(NULL);
 		return;
+	}
 
 	struct pollfd fds[] = {{PQsocket(spool->connection), POLLIN}, {wake, POLLIN}};
 

@@ -17,12 +17,15 @@ EMBED(clients_sql, "sql/011_clients.sql")
 EMBED(staff_sql, "sql/012_staff.sql")
 EMBED(webhooks_sql, "sql/013_webhooks.sql")
 EMBED(upkeep_sql, "sql/014_upkeep.sql")
-EMBED(views_sql, "sql/015_views.sql")
-EMBED(roles_sql, "sql/016_roles.sql")
+EMBED(nodes_sql, "sql/015_nodes.sql")
+EMBED(metrics_sql, "sql/016_metrics.sql")
+EMBED(views_sql, "sql/017_views.sql")
+EMBED(roles_sql, "sql/018_roles.sql")
 
-static GBytes *(*const migrations[])(void) = {
-	tables_sql, audit_sql, chain_sql,   keys_sql,  policy_sql,   reading_sql, api_sql,   worker_sql,
-	images_sql, jobe_sql,  clients_sql, staff_sql, webhooks_sql, upkeep_sql,  views_sql, roles_sql};
+static GBytes *(*const migrations[])(void) = {tables_sql,  audit_sql, chain_sql,    keys_sql,   policy_sql,
+                                              reading_sql, api_sql,   worker_sql,   images_sql, jobe_sql,
+                                              clients_sql, staff_sql, webhooks_sql, upkeep_sql, nodes_sql,
+                                              metrics_sql, views_sql, roles_sql};
 
 static const char preamble[] =
 	"BEGIN; SELECT pg_advisory_xact_lock(hashtext('gradespool migrate'));"

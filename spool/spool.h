@@ -16,6 +16,8 @@ typedef enum {
 } SpoolError;
 #define SPOOL_ERROR (g_quark_from_static_string("gradespool-spool"))
 
+#define SPOOL_LOCAL "postgresql:///gradespool"
+
 #define SPOOL_CHANNEL_WORK "gradespool_work"
 #define SPOOL_CHANNEL_JOBE "gradespool_jobe"
 #define SPOOL_CHANNEL_WEBHOOKS "gradespool_webhooks"
@@ -30,6 +32,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Spool, spool_free)
 /* Asks the server something, and fails if its schema is not the one that this program was built with. */
 gboolean spool_check(Spool *spool, GError **error);
 
+/* `payload` is NULL if any may have been missed. */
 typedef void (*SpoolNotice)(const char *payload);
 /* Returns after notifications, after the timeout, or once `wake` can be read. `notice` may be NULL. */
 void spool_wait(Spool *spool, int timeout_ms, int wake, SpoolNotice notice);

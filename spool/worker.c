@@ -24,6 +24,7 @@ void stored_version_clear(StoredVersion *version)
 void claim_end_clear(ClaimEnd *end)
 {
 	g_free(end->report);
+	g_free(end->fault);
 	g_free(end->log);
 	g_free(end->cause);
 	g_bytes_unref(end->prepared);
@@ -40,7 +41,7 @@ static gboolean perform(Spool *spool, const char *sql, const Parameter *paramete
 gboolean spool_worker_beat(Spool *spool, const WorkerName *worker, GError **error)
 {
 	return perform(spool, "SELECT gradespool.worker_heartbeat($1, $2, $3)",
-	               PARAMETERS({worker->id}, {worker->node}, {worker->lease_ms}), error);
+	               PARAMETERS({worker->id}, {worker->description}, {worker->trouble}), error);
 }
 
 gboolean spool_worker_retire(Spool *spool, const WorkerName *worker, GError **error)
@@ -108,9 +109,8 @@ gboolean spool_prune(Spool *spool, GError **error)
 
 gboolean spool_claim_take(Spool *spool, const WorkerName *worker, Claim *claim, GError **error)
 {
-	g_autoptr(PGresult) result =
-		spool_query(spool, "SELECT * FROM gradespool.worker_claim($1, $2, $3)",
-	                    PARAMETERS({worker->id}, {worker->node}, {worker->lease_ms}), error);
+	g_autoptr(PGresult) result = spool_query(spool, "SELECT * FROM gradespool.worker_claim($1, $2)",
+	                                         PARAMETERS({worker->id}, {worker->description}), error);
 
 	if (result && PQntuples(result))
 		*claim = (Claim){result_text(result, 0), result_text(result, 1), result_text(result, 2),
@@ -133,7 +133,9 @@ gboolean spool_version_fetch(Spool *spool, const char *id, StoredVersion *versio
 gboolean spool_claim_end(Spool *spool, const WorkerName *worker, const Claim *claim, const ClaimEnd *end,
                          gboolean *held, GError **error)
 {
-	Parameter parameters[] = {{worker->id}, {claim->entry}, {claim->number}, {end->cause}, {end->log}};
+	g_autofree char *memory = g_strdup_printf("%" G_GUINT64_FORMAT, end->memory);
+	Parameter parameters[] = {{worker->id}, {claim->entry}, {claim->number},
+	                          {end->cause}, {end->log},     {memory}};
 	const char *sql = "SELECT gradespool.worker_release($1, $2, $3, $4)";
 	gsize count = 4;
 
@@ -141,9 +143,9 @@ gboolean spool_claim_end(Spool *spool, const WorkerName *worker, const Claim *cl
 		sql = "SELECT gradespool.worker_record_run($1, $2, $3, $4)";
 		parameters[3] = (Parameter){end->report};
 	} else if (end->log) {
-		sql = "SELECT gradespool.worker_record_version($1, $2, $3, $4, $5)";
+		sql = "SELECT gradespool.worker_record_version($1, $2, $3, $4, $5, $6)";
 		parameters[3] = (Parameter){.bytes = end->prepared};
-		count = 5;
+		count = 6;
 	}
 
 	g_autoptr(PGresult) result = spool_query(spool, sql, parameters, count, error);
@@ -175,8 +177,8 @@ gboolean spool_jobe_languages(Spool *spool, const char *versions, GError **error
 
 gboolean spool_jobe_claim(Spool *spool, const WorkerName *worker, JobeClaim *claim, GError **error)
 {
-	g_autoptr(PGresult) result = spool_query(spool, "SELECT * FROM gradespool.worker_jobe_claim($1)",
-	                                         PARAMETERS({worker->id}), error);
+	g_autoptr(PGresult) result = spool_query(spool, "SELECT * FROM gradespool.worker_jobe_claim($1, $2)",
+	                                         PARAMETERS({worker->id}, {worker->node}), error);
 
 	if (result && PQntuples(result))
 		*claim = (JobeClaim){result_text(result, 0), result_bytes(result, 1), result_text(result, 2)};

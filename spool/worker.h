@@ -6,7 +6,8 @@
 typedef struct {
 	const char *id; /* a UUID */
 	const char *node;
-	const char *lease_ms;
+	char *description; /* of the node, as JSON */
+	char *trouble;     /* why it claims nothing, or NULL */
 } WorkerName;
 
 typedef struct {
@@ -75,9 +76,10 @@ gboolean spool_webhook_end(Spool *spool, const char *id, const char *failure, GE
 /* How a claim ends: with a report, with a version's log, or else with the cause for which it is given back.
  */
 typedef struct {
-	char *report;
+	char *report, *fault;
 	char *log;
 	GBytes *prepared; /* NULL if the version failed */
+	guint64 memory;   /* that its runs may use */
 	char *cause;
 } ClaimEnd;
 

@@ -89,6 +89,7 @@ CREATE TABLE versions (
     state text NOT NULL DEFAULT 'preparing' CHECK (state IN ('preparing', 'ready', 'failed')),
     prepared_sha256 bytea REFERENCES blobs,         -- what a worker worked out once, as a tar archive
     log text,
+    memory bigint,                                  -- that a run may use
     UNIQUE (assignment_id, number),
     CHECK ((state = 'ready') = (prepared_sha256 IS NOT NULL))
 );
@@ -160,9 +161,24 @@ CREATE TABLE results (
 CREATE INDEX results_standing ON results (submission_id, rank DESC, run_id DESC)
 INCLUDE (regrade_id, is_trial, fault, score, max_score, counts, shown_percents);
 
+-- As each graderd describes itself, but for `draining`, which is an admin's word.
+CREATE TABLE nodes (
+    name text PRIMARY KEY CHECK (name ~ '^[A-Za-z0-9_.-]{1,253}$'),
+    labels text[] NOT NULL,
+    dedicated_to text[],  -- if set, it takes only what requires one of these
+    cores integer NOT NULL,
+    memory bigint NOT NULL,
+    version text,
+    host_image text,
+    draining boolean NOT NULL DEFAULT false,
+    seen_at timestamptz NOT NULL DEFAULT now()
+) WITH (fillfactor = 30);
+
 CREATE TABLE workers (
     id uuid PRIMARY KEY,
     node text NOT NULL,
+    daemon uuid NOT NULL,  -- which tells a node from what it was before a crash
+    trouble text,          -- why it claims nothing
     lease interval NOT NULL,
     heartbeat_at timestamptz NOT NULL DEFAULT now()
 ) WITH (fillfactor = 30);
@@ -175,6 +191,10 @@ CREATE TABLE queue (
     course_id integer NOT NULL,
     username text,
     priority smallint NOT NULL,  -- 0 for a version, 1 for a submission, 2 for a regrade
+    queued_at timestamptz NOT NULL DEFAULT now(),
+    labels text[] NOT NULL,  -- this and the next two are what the version needs of a node
+    cores integer NOT NULL,
+    memory bigint NOT NULL,
     turn bigint NOT NULL DEFAULT 0,
     takes_course_turn boolean NOT NULL DEFAULT false,
     claim integer NOT NULL DEFAULT 0,  -- how often it has been claimed
@@ -188,6 +208,15 @@ CREATE INDEX queue_waiting ON queue (priority, turn, id) WHERE worker_id IS NULL
 CREATE UNIQUE INDEX queue_claimed ON queue (worker_id) WHERE worker_id IS NOT NULL;
 CREATE INDEX queue_by_student ON queue (course_id, username);
 CREATE INDEX queue_course_turns ON queue (course_id, turn) WHERE takes_course_turn;
+
+CREATE FUNCTION copy_needs() RETURNS trigger LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+BEGIN
+    SELECT ARRAY(SELECT jsonb_array_elements_text(v.options -> 'requires')),
+           least(greatest(ceil((v.options #> '{resources,cpu_limit}')::numeric), 1), 1000000), coalesce(v.memory, 0)
+    INTO NEW.labels, NEW.cores, NEW.memory FROM versions v WHERE v.id = NEW.version_id;
+    RETURN NEW;
+END $$;
+CREATE TRIGGER copy_needs BEFORE INSERT ON queue FOR EACH ROW EXECUTE FUNCTION copy_needs();
 
 -- The lock keeps it from `blobs_forget` until the caller has referred to it.
 CREATE FUNCTION blob_store(content bytea) RETURNS bytea LANGUAGE plpgsql AS $$

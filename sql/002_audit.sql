@@ -111,6 +111,8 @@ EXECUTE FUNCTION audit_change('key_revoked');
 CREATE TRIGGER changed AFTER UPDATE ON api_keys FOR EACH ROW WHEN (OLD.revoked_at IS NOT NULL OR NEW.revoked_at IS NULL)
 EXECUTE FUNCTION audit_change('key_changed');
 
+CREATE TRIGGER drained AFTER UPDATE OF draining ON nodes FOR EACH ROW EXECUTE FUNCTION audit_change('node_changed');
+
 CREATE TRIGGER ready AFTER UPDATE ON versions FOR EACH ROW WHEN (OLD.state = 'preparing' AND NEW.state = 'ready')
 EXECUTE FUNCTION audit_change('version_ready');
 CREATE TRIGGER failed AFTER UPDATE ON versions FOR EACH ROW WHEN (OLD.state = 'preparing' AND NEW.state = 'failed')

@@ -6,17 +6,25 @@ CREATE FUNCTION refusal(name text) RETURNS jsonb LANGUAGE sql STABLE RETURN json
 
 CREATE VIEW live_workers AS SELECT * FROM workers WHERE heartbeat_at > now() - lease;
 
+CREATE VIEW ready_nodes AS
+SELECT * FROM nodes n WHERE NOT n.draining AND n.name IN (SELECT w.node FROM live_workers w WHERE w.trouble IS NULL);
+
+CREATE FUNCTION suits(has text[], dedicated_to text[], required text[]) RETURNS boolean LANGUAGE sql IMMUTABLE
+RETURN required <@ has AND (dedicated_to IS NULL OR dedicated_to && required);
+
 CREATE FUNCTION queue_info() RETURNS jsonb LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN jsonb_build_object(
         'queue_length', (SELECT count(*) FROM queue WHERE worker_id IS NULL),
         'active_jobs', (SELECT count(*) FROM queue WHERE worker_id IS NOT NULL),
-        'max_concurrent', (SELECT count(*) FROM live_workers));
+        'max_concurrent', (SELECT coalesce(sum(cores), 0) FROM ready_nodes));
 END $$;
 
-CREATE FUNCTION assignment_for(key api_keys, assignment_name text) RETURNS assignments LANGUAGE sql STABLE AS $$
-    SELECT * FROM assignments a WHERE a.course_id = key.course_id AND a.name = assignment_name AND a.live_version_id IS NOT NULL
-$$;
+CREATE FUNCTION assignment_for(key api_keys, assignment_name text) RETURNS assignments LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN (SELECT a FROM assignments a
+            WHERE a.course_id = key.course_id AND a.name = assignment_name AND a.live_version_id IS NOT NULL);
+END $$;
 
 -- Ends the call with a refusal unless the key works and its course has the assignment.
 CREATE FUNCTION assignment_required(key api_keys, assignment_name text) RETURNS assignments LANGUAGE plpgsql STABLE AS $$
@@ -38,7 +46,7 @@ BEGIN
         RETURN refusal('key');
     END IF;
     PERFORM key_note_use(key);
-    RETURN jsonb_build_object('role', key.role);
+    RETURN jsonb_build_object('role', key.role, 'name', key.name);
 END $$;
 
 CREATE FUNCTION api_overview(key_sha256 bytea) RETURNS jsonb
@@ -69,6 +77,15 @@ BEGIN
             after_student IS NULL);
 END $$;
 
+-- Whether at least so many submissions wait. The range of the ids often tells, without counting.
+CREATE FUNCTION are_waiting(so_many bigint) RETURNS boolean LANGUAGE plpgsql AS $$
+BEGIN
+    IF (SELECT coalesce(max(id) - min(id) + 1, 0) FROM queue) < so_many THEN
+        RETURN false;
+    END IF;
+    RETURN EXISTS (SELECT FROM queue WHERE worker_id IS NULL AND priority = 1 OFFSET so_many - 1);
+END $$;
+
 CREATE FUNCTION receipt(key api_keys, assignment assignments, submission submissions) RETURNS jsonb LANGUAGE sql STABLE
 RETURN jsonb_build_object('job_id', submission.job_id) || allowance_of(assignment, submission.username)
        || link_to_report(key, jsonb_build_object('id', submission.job_id, 'username', submission.username));
@@ -86,7 +103,6 @@ DECLARE
     received timestamptz := now() - waited;
     obstacle text;
     active text;
-    waiting integer;
     submission submissions;
     run runs;
 BEGIN
@@ -121,8 +137,7 @@ BEGIN
     IF obstacle IS NOT NULL THEN
         RETURN refusal(obstacle) || allowance_of(assignment, student, received);
     END IF;
-    waiting := (SELECT count(*) FROM queue WHERE worker_id IS NULL AND priority = 1);
-    IF waiting >= max_queue THEN
+    IF are_waiting(max_queue) THEN
         RETURN refusal('queue_full');
     END IF;
 
@@ -134,8 +149,8 @@ BEGIN
     INSERT INTO runs (submission_id, version_id) VALUES (submission.id, assignment.live_version_id)
     RETURNING * INTO run;
     PERFORM enqueue_run(run, key.course_id, student);
-    -- NOTIFY makes commits take turns. With this many waiting, no worker is idle.
-    IF waiting <= 2 * (SELECT count(*) FROM workers) THEN
+    -- NOTIFY makes commits take turns. With this many waiting, workers are busy, and any other polls.
+    IF NOT are_waiting(2 * (SELECT count(*) FROM workers) + 2) THEN
         NOTIFY gradespool_work;
     END IF;
     RETURN receipt(key, assignment, submission);
@@ -212,7 +227,9 @@ BEGIN
         RETURN refusal('key');
     END IF;
     RETURN coalesce(
-        (SELECT version_of(v) || jsonb_build_object('workers', (SELECT count(*) FROM live_workers))
+        (SELECT version_of(v) || jsonb_build_object('workers', (
+             SELECT coalesce(sum(n.cores), 0) FROM ready_nodes n
+             WHERE suits(n.labels, n.dedicated_to, ARRAY(SELECT jsonb_array_elements_text(v.options -> 'requires')))))
          FROM versions v JOIN assignments a ON a.id = v.assignment_id
          WHERE a.course_id = key.course_id AND a.name = assignment_name AND v.number = version_number),
         refusal('version_unknown'));

@@ -28,11 +28,12 @@ BEGIN
 END $$;
 
 -- Without `prepared`, the version has failed and the live one stays.
-CREATE FUNCTION finish_version(entry queue, prepared bytea, outcome text) RETURNS void LANGUAGE plpgsql AS $$
+CREATE FUNCTION finish_version(entry queue, prepared bytea, outcome text, needed bigint DEFAULT NULL) RETURNS void
+LANGUAGE plpgsql AS $$
 DECLARE
     version versions;
 BEGIN
-    UPDATE versions v SET log = outcome, state = CASE WHEN prepared IS NULL THEN 'failed' ELSE 'ready' END,
+    UPDATE versions v SET log = outcome, memory = needed, state = CASE WHEN prepared IS NULL THEN 'failed' ELSE 'ready' END,
                           prepared_sha256 = CASE WHEN prepared IS NOT NULL THEN blob_store(prepared) END
     WHERE v.id = entry.version_id AND v.state = 'preparing' RETURNING * INTO STRICT version;
     -- Versions may finish in any order. Ids grow with their numbers.
@@ -80,36 +81,72 @@ BEGIN
     END LOOP;
 END $$;
 
-CREATE FUNCTION worker_heartbeat(worker uuid, node_name text, lease_ms integer) RETURNS void
-LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
+CREATE FUNCTION node_register(node jsonb) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
-    PERFORM act_as('worker:' || node_name);
-    IF EXISTS (SELECT FROM workers w WHERE w.id = worker AND w.heartbeat_at > now() - w.lease / 10) THEN
-        RETURN;
-    END IF;
-    INSERT INTO workers (id, node, lease) VALUES (worker, node_name, lease_ms * interval '1 ms')
-    ON CONFLICT (id) DO UPDATE SET heartbeat_at = now();
-    PERFORM release_silent_workers();
+    INSERT INTO nodes (name, labels, dedicated_to, cores, memory, version, host_image)
+    SELECT name, labels, dedicated_to, cores, memory, version, host_image FROM jsonb_populate_record(NULL::nodes, node)
+    ON CONFLICT (name) DO UPDATE SET (labels, dedicated_to, cores, memory, version, host_image, seen_at)
+        = (excluded.labels, excluded.dedicated_to, excluded.cores, excluded.memory, excluded.version,
+           excluded.host_image, now());
 END $$;
 
-CREATE FUNCTION worker_claim(worker uuid, node_name text, lease_ms integer)
+-- `node` has the columns of `nodes`, with its `daemon` and `lease_ms`.
+CREATE FUNCTION worker_heartbeat(worker uuid, node jsonb, complaint text DEFAULT NULL) RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
+BEGIN
+    PERFORM act_as('worker:' || (node ->> 'name'));
+    PERFORM FROM workers w
+    WHERE w.id = worker AND w.heartbeat_at > now() - w.lease / 10 AND w.trouble IS NOT DISTINCT FROM complaint;
+    IF FOUND THEN
+        RETURN;
+    END IF;
+    PERFORM set_config('synchronous_commit', 'off', true);
+    INSERT INTO workers (id, node, daemon, lease, trouble)
+    VALUES (worker, node ->> 'name', (node ->> 'daemon')::uuid, (node -> 'lease_ms')::integer * interval '1 ms', complaint)
+    ON CONFLICT (id) DO UPDATE SET heartbeat_at = now(), trouble = complaint;
+    PERFORM node_register(node), release_silent_workers();
+END $$;
+
+-- The first in the queue that this node could run, if it has room for that now. It does not take a smaller one
+-- instead, or a large one might never get its turn. What is too large for every node goes to the largest.
+CREATE FUNCTION next_for(here nodes, this_daemon uuid) RETURNS bigint LANGUAGE plpgsql SET enable_sort = off AS $$
+DECLARE
+    entry record;
+BEGIN
+    SELECT q.id, q.cores, q.memory INTO entry FROM queue q
+    WHERE q.worker_id IS NULL AND suits(here.labels, here.dedicated_to, q.labels)
+      AND (q.memory <= here.memory
+           OR here.memory >= ALL (SELECT n.memory FROM ready_nodes n WHERE suits(n.labels, n.dedicated_to, q.labels)))
+    ORDER BY q.priority, q.turn, q.id LIMIT 1 FOR UPDATE SKIP LOCKED;
+    IF NOT FOUND THEN
+        RETURN NULL;
+    END IF;
+    PERFORM pg_advisory_xact_lock(hashtextextended(this_daemon::text, 0));
+    RETURN (SELECT entry.id FROM workers w JOIN queue q ON q.worker_id = w.id WHERE w.daemon = this_daemon
+            HAVING count(*) = 0 OR (sum(q.cores) + entry.cores <= here.cores AND sum(q.memory) + entry.memory <= here.memory));
+END $$;
+
+CREATE FUNCTION worker_claim(worker uuid, node jsonb)
 RETURNS TABLE (entry_id text, claim_number text, version text, job text, file_name text, upload bytea, run_mode text)
 LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
 DECLARE
+    here nodes;
+    chosen bigint;
     entry queue;
 BEGIN
     -- A claim that a crash of the server undoes is only made again, so it need not wait for the disk.
     PERFORM set_config('synchronous_commit', 'off', true);
-    PERFORM worker_heartbeat(worker, node_name, lease_ms);
+    PERFORM worker_heartbeat(worker, node);
     -- A worker holds one claim at most. If it asks for another, it has lost track of the first.
     PERFORM give_up(worker, 'the worker was restarted, or never heard of its claim');
-    UPDATE queue q SET worker_id = worker, claimed_at = now(), claim = q.claim + 1
-    WHERE q.id = (SELECT w.id FROM queue w WHERE w.worker_id IS NULL ORDER BY w.priority, w.turn, w.id
-                  LIMIT 1 FOR UPDATE SKIP LOCKED)
-    RETURNING * INTO entry;
-    IF NOT FOUND THEN
+    SELECT * INTO here FROM nodes n WHERE n.name = node ->> 'name';
+    chosen := CASE WHEN NOT here.draining THEN next_for(here, (node ->> 'daemon')::uuid) END;
+    IF chosen IS NULL THEN
         RETURN;
     END IF;
+    -- A node that is cut off while it is sent the upload must not keep these rows locked.
+    PERFORM set_config('tcp_user_timeout', node ->> 'lease_ms', true);
+    UPDATE queue q SET worker_id = worker, claimed_at = now(), claim = q.claim + 1 WHERE q.id = chosen RETURNING * INTO entry;
     SELECT s.job_id, s.filename, b.content, s.mode INTO job, file_name, upload, run_mode
     FROM runs r JOIN submissions s ON s.id = r.submission_id JOIN blobs b ON b.sha256 = s.stored_sha256
     WHERE r.id = entry.run_id;
@@ -177,13 +214,14 @@ BEGIN
     RETURN entry.id IS NOT NULL;
 END $$;
 
-CREATE FUNCTION worker_record_version(worker uuid, entry_id bigint, claim_number integer, prepared bytea, log text)
-RETURNS boolean LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
+CREATE FUNCTION worker_record_version(worker uuid, entry_id bigint, claim_number integer, prepared bytea, log text,
+                                      memory bigint) RETURNS boolean
+LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
 DECLARE
     entry queue := held_entry(worker, entry_id, claim_number);
 BEGIN
     IF entry.id IS NOT NULL THEN
-        PERFORM finish_version(entry, prepared, log);
+        PERFORM finish_version(entry, prepared, log, memory);
     END IF;
     RETURN entry.id IS NOT NULL;
 END $$;
@@ -201,7 +239,12 @@ END $$;
 
 CREATE FUNCTION worker_retire(worker uuid) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
+DECLARE
+    home text := (SELECT w.node FROM workers w WHERE w.id = worker);
 BEGIN
     PERFORM act_as_worker(worker), give_up(worker, 'the worker stopped');
     DELETE FROM workers w WHERE w.id = worker;
+    -- The last to leave takes the node off the list, so that only one that died stays on it.
+    PERFORM FROM nodes n WHERE n.name = home FOR UPDATE;
+    DELETE FROM nodes n WHERE n.name = home AND NOT n.draining AND NOT EXISTS (SELECT FROM live_workers w WHERE w.node = home);
 END $$;

@@ -96,7 +96,7 @@ BEGIN
     PERFORM set_config('synchronous_commit', 'off', true), pg_notify('gradespool_done', run_id);
 END $$;
 
-CREATE FUNCTION worker_jobe_claim(worker uuid) RETURNS TABLE (run_id text, run_spec bytea, course text)
+CREATE FUNCTION worker_jobe_claim(worker uuid, node_name text) RETURNS TABLE (run_id text, run_spec bytea, course text)
 LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
 BEGIN
     PERFORM set_config('synchronous_commit', 'off', true);
@@ -105,6 +105,10 @@ BEGIN
         SELECT o.id FROM jobe_runs o
         WHERE o.created_at < now() - interval '15 min' OR (o.result IS NULL AND o.worker_id = worker)
         FOR UPDATE SKIP LOCKED);
+    -- A node that is drained or in trouble leaves these to others too.
+    IF EXISTS (SELECT FROM nodes n WHERE n.name = node_name EXCEPT SELECT FROM ready_nodes n WHERE n.name = node_name) THEN
+        RETURN;
+    END IF;
     RETURN QUERY UPDATE jobe_runs r SET worker_id = worker
     WHERE r.id = (SELECT w.id FROM jobe_runs w
                   WHERE w.result IS NULL AND w.worker_id IS NULL AND w.created_at > now() - interval '10 s'

@@ -88,7 +88,8 @@ CREATE FUNCTION auditor_add(login regrole) RETURNS void LANGUAGE plpgsql SET sea
 DECLARE
     setting record;
 BEGIN
-    EXECUTE format('GRANT gradespool_auditor TO %s; GRANT %1$s TO CURRENT_USER', login);
+    EXECUTE format('GRANT gradespool_auditor TO %1$s; GRANT %1$s TO %2$s', login,
+                   (SELECT nspowner::regrole FROM pg_namespace WHERE nspname = 'gradespool'));
     FOR setting IN SELECT * FROM jsonb_each_text('{"default_transaction_read_only": "on", "statement_timeout": "10min",
                                                    "idle_in_transaction_session_timeout": "1min"}') LOOP
         EXECUTE format('ALTER ROLE %s IN DATABASE %I SET %I = %L', login, current_database(), setting.key, setting.value);
@@ -113,6 +114,7 @@ BEGIN
     PERFORM FROM webhook_clock FOR UPDATE SKIP LOCKED;
     IF FOUND THEN
         PERFORM act_as('worker:' || node_name), announce_deadlines(), audit_refusals(), end_stalled_auditors();
+        DELETE FROM nodes n WHERE n.seen_at < now() - CASE WHEN n.draining THEN interval '30 days' ELSE '1 day' END;
         PERFORM audit_seal(20);
     END IF;
 END $$;

@@ -14,7 +14,7 @@ fi
 
 echo "Installing$missing"
 new_services=
-for service in nginx postgresql docker-registry; do
+for service in nginx postgresql docker-registry apache2 apache-htcacheclean pgbouncer prometheus; do
 	[ -e "/etc/init.d/$service" ] || new_services="$new_services $service"
 done
 # Debian starts a service when its package is installed, unless this file forbids it.

@@ -18,31 +18,24 @@ import sys
 import tempfile
 import time
 import urllib.request
+import uuid
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent.parent
+import sites
+from sites import ROOT
+
 BUILD = ROOT / "build"
 EXAMPLES = ROOT / "graders/examples"
 PROGRAMS = ROOT / os.environ.get("GRADESPOOL_PROGRAMS", "build")
-STOP_ORDER = ("nginx", "api", "graderd", "postgres")
+# The web server, and any prefix, of the stacks that name none: nginx, apache or cgi, and then perhaps /grader.
+WEB = os.environ.get("GRADESPOOL_WEB", "nginx")
+STOP_ORDER = ("web", "api", "graderd", "postgres")
 
-NGINX_MAIN = """
-daemon off;
-user www-data;
-worker_processes 1;
-worker_rlimit_nofile 8192;
-pid {folder}/nginx.pid;
-events {{ worker_connections 4096; }}
-http {{
-    access_log {folder}/access.log combined buffer=64k flush=1s;
-    client_body_temp_path {folder}/nginx/body;
-    fastcgi_temp_path {folder}/nginx/fastcgi;
-    proxy_temp_path {folder}/nginx/proxy;
-    scgi_temp_path {folder}/nginx/scgi;
-    uwsgi_temp_path {folder}/nginx/uwsgi;
-    include {folder}/site.conf;
-}}
-"""
+
+def describe_node(name="test", cores=100):
+    """As graderd would, for a test that is the worker itself."""
+    return json.dumps({"name": name, "daemon": str(uuid.uuid5(uuid.NAMESPACE_DNS, name)), "lease_ms": 60000,
+                       "labels": [], "cores": cores, "memory": cores << 30})
 
 
 def free_ports(count):
@@ -78,7 +71,7 @@ def wait_until(condition, what, seconds=60):
 
 
 class Stack:
-    def __init__(self, api=None, graderd=None):
+    def __init__(self, api=None, graderd=None, web=WEB):
         """`api` and `graderd` are settings beside the stack's own."""
         # Not in the checkout: other users must reach it, and a socket's path must be short.
         self.folder = Path(tempfile.mkdtemp(prefix="gradespool-", dir="/tmp"))
@@ -88,8 +81,10 @@ class Stack:
         self.children = {}
         self.database_port, self.port, self.tls_port = free_ports(3)
         self.passwords = {login: secrets.token_hex(16) for login in ("admin", "api", "worker", "keeper", "auditor")}
-        self.url = f"http://127.0.0.1:{self.port}"
-        self.tls_url = f"https://127.0.0.1:{self.tls_port}"
+        self.web, slash, prefix = web.partition("/")
+        self.prefix = slash + prefix
+        self.url = f"http://127.0.0.1:{self.port}{self.prefix}"
+        self.tls_url = f"https://127.0.0.1:{self.tls_port}{self.prefix}"
         self.certificate = self.folder / "cert.pem"
         self.key = self.staff_key = ""
 
@@ -159,9 +154,10 @@ class Stack:
                        user="postgres", cwd=data, stdout=subprocess.DEVNULL, check=True, env={})
         password.unlink()
 
-    def start_postgres(self):
+    def start_postgres(self, *options):
         self.spawn("postgres", [postgres_program("postgres"), "-D", self.folder / "postgres", "-h", "127.0.0.1",
-                                "-p", str(self.database_port), "-k", "", "-c", "max_connections=400"], "postgres")
+                                "-p", str(self.database_port), "-k", "", "-c", "max_connections=400", *options],
+                   "postgres")
         ready = [postgres_program("pg_isready"), "-q", "-h", "127.0.0.1", "-p", str(self.database_port)]
         self.await_service("postgres", lambda: subprocess.run(ready).returncode == 0)
 
@@ -186,36 +182,33 @@ class Stack:
         shutil.copyfile(PROGRAMS / program.name, program)
         program.chmod(0o755)
         address.unlink(missing_ok=True)
-        self.spawn("api", [program, "--config", self.own("api.json", "www-data", json.dumps(settings))], "www-data")
-        self.await_service("api", address.exists)
+        command = [program, "--config", self.own("api.json", "www-data", json.dumps(settings))]
+        if self.web != "cgi":
+            self.spawn("api", command, "www-data")
+            self.await_service("api", address.exists)
 
-    def start_graderd(self, name="graderd"):
-        settings = {"database": self.database("worker"), "state": str(self.folder / name)} | self.settings["graderd"]
+    def start_graderd(self, name="graderd", wrapper=(), **settings):
+        usual = {"database": self.database("worker"), "name": name, "state": str(self.folder / name)}
+        path = self.own(f"{name}.json", "root", json.dumps(usual | self.settings["graderd"] | settings))
         (self.folder / f"{name}.log").touch(0o600)
         before = self.log(name).count("ready")
-        self.spawn(name, [PROGRAMS / "graderd", "--config", self.own(f"{name}.json", "root", json.dumps(settings))])
+        self.spawn(name, [*wrapper, PROGRAMS / "graderd", "--config", path])
         self.await_service(name, lambda: self.log(name).count("ready") > before)
 
-    def site(self):
-        """nginx.conf.example, with nothing changed but its ports and paths."""
-        text = (ROOT / "nginx.conf.example").read_text()
-        for example, ours in {"listen 443": f"listen 127.0.0.1:{self.tls_port}", ":8080": f":{self.port}",
-                              "/etc/ssl/gradespool": str(self.folder), "/run/gradespool-": f"{self.folder}/"}.items():
-            assert example in text, f"nginx.conf.example no longer has {example}"
-            text = text.replace(example, ours)
-        return text
-
-    def start_nginx(self):
+    def create_certificate(self, addresses=("127.0.0.1",)):
+        names = ",".join(["DNS:localhost", *(f"IP:{address}" for address in addresses)])
         subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes",
-                        "-subj", "/CN=localhost", "-addext", "subjectAltName=IP:127.0.0.1,DNS:localhost",
+                        "-subj", "/CN=localhost", "-addext", f"subjectAltName={names}",
                         "-keyout", self.folder / "key.pem", "-out", self.certificate], check=True, capture_output=True)
         self.certificate.chmod(0o644)
-        self.own("nginx", "www-data")
+
+    def start_web(self):
+        self.create_certificate()
+        self.own("web", "www-data")
         self.own("access.log", "root", "")
-        self.own("site.conf", "root", self.site())
-        main = self.own("nginx.conf", "root", NGINX_MAIN.format(folder=self.folder))
-        self.spawn("nginx", ["/usr/sbin/nginx", "-e", "stderr", "-c", main])
-        self.await_service("nginx", self.is_healthy)
+        (self.own("other-site", "www-data") / "page.txt").write_text("another site")
+        self.spawn("web", getattr(sites, self.web)(self))
+        self.await_service("web", self.is_healthy)
 
     def request(self, path, **options):
         opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
@@ -237,7 +230,7 @@ class Stack:
         self.start_postgres()
         self.create_database()
         self.start_api()
-        self.start_nginx()
+        self.start_web()
         self.start_graderd()
 
     def stop(self, name, number=None):

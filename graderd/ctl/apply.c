@@ -31,7 +31,7 @@ static json_t *await(const RegistryEntry *entry, json_t *version, const char *ke
 		const json_t *workers = json_object_get(version, "workers");
 
 		if (workers && json_integer_value(workers) == 0)
-			say("%s: waiting, since no graderd is running", entry->id);
+			say("%s: waiting, since no node is ready that has the labels it requires", entry->id);
 		json_decref(version);
 		version = http_call(&(HttpCall){"GET", key}, error, "/assignments/%s/versions/%lld?wait=%d",
 		                    entry->id, number, WAIT_SECONDS);

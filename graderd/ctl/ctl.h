@@ -18,6 +18,14 @@ typedef struct {
 #define EXPORTED_BUNDLE "assignment.tar"
 #define EXPORTED_PREPARED "prepared.tar"
 
+/* main.c: up to a NULL. */
+extern const Command *const commands[];
+
+/* nodes.c: GRADESPOOL_DB, or else this machine's. */
+const char *admin_database(void);
+/* Words with a comma between them. */
+char *describe_labels(const json_t *labels);
+
 /* local.c */
 typedef struct {
 	GPtrArray *sandboxes;
@@ -63,6 +71,8 @@ typedef struct {
 	const FormField *fields; /* up to one with no name; or NULL */
 	const char *json;        /* or NULL */
 } HttpCall;
+
+#define LOCAL_URL "http://127.0.0.1:8080"
 
 /* The first of these environment variables that is set. */
 const char *http_key(const char *variable, const char *other, GError **error);

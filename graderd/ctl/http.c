@@ -19,7 +19,8 @@ const char *http_key(const char *variable, const char *other, GError **error)
 		key = g_getenv(other);
 	if (!key || !g_getenv("GRADESPOOL_URL"))
 		fail(error, FAULT_SERVICE,
-		     "set GRADESPOOL_URL and %s; after `make up`, `. build/stack.env` does", variable);
+		     "set GRADESPOOL_URL and %s; `gradectl setup` prints them, and `make up` puts them in build/stack.env",
+		     variable);
 	return *error ? NULL : key;
 }
 
@@ -64,9 +65,10 @@ static long perform(const HttpCall *call, const char *url, GString *body, GError
 	if (!curl)
 		curl = curl_easy_init();
 
-	g_autoptr(Headers) headers =
-		add_header(add_header(add_header(NULL, "X-API-Key", call->key), "X-Username", call->username),
-	                   "Content-Type", call->json ? "application/json" : NULL);
+	g_autofree char *bearer = call->key ? g_strconcat("Bearer ", call->key, NULL) : NULL;
+	g_autoptr(Headers) headers = add_header(
+		add_header(add_header(NULL, "Authorization", bearer), "X-Username", call->username),
+		"Content-Type", call->json ? "application/json" : NULL);
 	g_autoptr(curl_mime) form = call->fields ? make_form(curl, call->fields) : NULL;
 
 	curl_easy_setopt(curl, CURLOPT_URL, url);

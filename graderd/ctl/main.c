@@ -6,14 +6,31 @@
 extern const Command command_new, command_grade, command_check, command_export, command_gradescope,
 	command_schema, command_apply, command_submit, command_migrate, command_extend, command_override,
 	command_release, command_regrade, command_grades, command_download, command_leaderboard,
-	command_explain;
+	command_explain, command_setup, command_doctor, command_nodes, command_drain, command_manual;
 
-static const Command *const commands[] = {&command_new,      &command_grade,    &command_check,
-                                          &command_schema,   &command_export,   &command_gradescope,
-                                          &command_apply,    &command_submit,   &command_extend,
-                                          &command_override, &command_release,  &command_regrade,
-                                          &command_grades,   &command_download, &command_leaderboard,
-                                          &command_explain,  &command_migrate,  NULL};
+const Command *const commands[] = {&command_new,
+                                   &command_grade,
+                                   &command_check,
+                                   &command_schema,
+                                   &command_export,
+                                   &command_gradescope,
+                                   &command_apply,
+                                   &command_submit,
+                                   &command_extend,
+                                   &command_override,
+                                   &command_release,
+                                   &command_regrade,
+                                   &command_grades,
+                                   &command_download,
+                                   &command_leaderboard,
+                                   &command_explain,
+                                   &command_setup,
+                                   &command_migrate,
+                                   &command_doctor,
+                                   &command_nodes,
+                                   &command_drain,
+                                   &command_manual,
+                                   NULL};
 
 static void print_usage(FILE *stream)
 {

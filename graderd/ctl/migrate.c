@@ -6,11 +6,9 @@
 
 static gboolean migrate(char **operands, GError **error)
 {
-	const char *database = operands ? operands[0] : g_getenv("GRADESPOOL_DB");
+	const char *database = operands ? operands[0] : admin_database();
 	guint applied;
 
-	if (!database)
-		return fail(error, FAULT_SERVICE, "name the database, or set GRADESPOOL_DB");
 	if (!spool_migrate(database, &applied, error))
 		return FALSE;
 	printf("Applied %u migrations. The schema is up to date.\n", applied);

@@ -122,6 +122,7 @@ static gboolean load(Assignment *assignment, const File *marker, Container *cont
 	Grader *grader = assignment->state = g_new0(Grader, 1);
 	g_auto(Outcome) outcome = {0};
 
+	assignment->memory = assignment_memory(assignment, default_limits.memory);
 	*grader = (Grader){.path = g_strconcat("/", built_in ? built_in->path : "assignment/grader.py", NULL),
 	                   .others = files_new()};
 	grader->folder = g_str_has_prefix(grader->path, ASIDE_FOLDER "s/") ? ASIDE_FOLDER "s" : ASIDE_FOLDER;

@@ -21,6 +21,7 @@ static gboolean load(Assignment *assignment, const File *marker, Container *cont
 {
 	Files *source = assignment->state = files_new();
 
+	assignment->memory = assignment_memory(assignment, default_limits.memory);
 	assignment->spec.writable = TRUE;
 	/* An image that setup.sh made has the source as that left it. */
 	if (marker && !files_get(assignment->in_image, ENTRY_POINT)) {

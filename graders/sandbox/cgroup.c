@@ -6,6 +6,7 @@
 #include <linux/magic.h>
 #include <linux/sched.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mount.h>
 #include <sys/statfs.h>
@@ -48,6 +49,21 @@ static GStrv read_words(const char *folder, const char *name)
 	                      -1);
 }
 
+/* In a container, what is mounted may be a branch of the hierarchy, whose name /proc/self/cgroup still has.
+ */
+static char *folder_of(const char *hierarchy, const char *cgroup)
+{
+	g_autofree char *named = g_build_filename(CGROUP_ROOT, hierarchy, NULL), *top = realpath(named, NULL);
+	g_auto(GStrv) words = read_words("/proc/self", "mountinfo");
+	const char *branch = "/";
+
+	for (char **word = words; *word && word[1]; word++)
+		if (**word == '/' && g_strcmp0(word[1], top) == 0)
+			branch = *word;
+	return g_build_filename(named, g_str_has_prefix(cgroup, branch) ? cgroup + strlen(branch) : cgroup,
+	                        NULL);
+}
+
 static char *own_cgroup(const char *hierarchy, GError **error)
 {
 	gboolean unified = hierarchy == v2_hierarchies[0];
@@ -67,7 +83,7 @@ static char *own_cgroup(const char *hierarchy, GError **error)
 			continue;
 		if (g_str_has_suffix(parts[2], "/" RESIDENTS))
 			*strrchr(parts[2], '/') = '\0';
-		return g_build_filename(CGROUP_ROOT, unified ? "" : hierarchy, parts[2], NULL);
+		return folder_of(unified ? "" : hierarchy, parts[2]);
 	}
 	fail(error, FAULT_SERVICE, "the host has no '%s' cgroup controller under " CGROUP_ROOT, hierarchy);
 	return NULL;

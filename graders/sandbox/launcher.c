@@ -151,11 +151,13 @@ static _Noreturn void become_runtime(const Launcher *launcher, const ContainerSp
 	if (launcher->options->plain_agent)
 		exec_plain_agent(launcher->options->plain_agent, &error);
 	else if ((spec->image[0] && !is_digest(spec->image)) ||
-	         ((spec->image[0] || spec->writable) && unshare(CLONE_NEWNS) < 0))
+	         ((spec->image[0] || spec->writable || launcher->options->devices) &&
+	          unshare(CLONE_NEWNS) < 0))
 		fail_errno(&error, "cannot prepare the image");
 	else if (rootfs_adapt(spec, launcher->options->state, launcher->first_id, &error) &&
 	         (!spec->networked || enter_network_for_runtime(&error)) &&
-	         runtime_configure(launcher->runtime, spec, launcher->first_id, &error))
+	         runtime_configure(launcher->runtime, spec, launcher->options->devices, launcher->first_id,
+	                           &error))
 		runtime_exec_run(launcher->runtime);
 	say("%s", error->message);
 	_exit(1);

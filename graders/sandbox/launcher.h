@@ -58,8 +58,8 @@ gboolean rootfs_add_file(const char *path, GBytes *content, int mode, GError **e
 /* runtime.c */
 typedef struct Runtime Runtime;
 const Runtime *runtime_find(const char *name, GError **error);
-gboolean runtime_configure(const Runtime *runtime, const ContainerSpec *spec, uid_t container_root,
-                           GError **error);
+gboolean runtime_configure(const Runtime *runtime, const ContainerSpec *spec, const char *const *devices,
+                           uid_t container_root, GError **error);
 /* Both replace the calling process. */
 _Noreturn void runtime_exec_run(const Runtime *runtime);
 _Noreturn void runtime_exec_delete(const Runtime *runtime);

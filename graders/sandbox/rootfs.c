@@ -59,8 +59,9 @@ static const char *const shown[] = {
 	"/var/cache/fontconfig",
 };
 
-/* Where admins keep settings and sources, perhaps an assignment's. */
-static const char *const hidden[] = {"/usr/local/etc", "/usr/local/src"};
+/* Where admins keep settings and sources, perhaps an assignment's; and the examples, with their solutions. */
+static const char *const hidden[] = {"/usr/local/etc", "/usr/local/src", "/usr/share/gradespool",
+                                     "/usr/local/share/gradespool"};
 
 static char *inside(const char *path)
 {

@@ -5,8 +5,10 @@
 #include <fcntl.h>
 #include <jansson.h>
 #include <signal.h>
+#include <sys/mount.h>
 
 #define STATE RUN_FOLDER "/state"
+#define DEVICES RUN_FOLDER "/devices"
 
 struct Runtime {
 	const char *name;
@@ -69,8 +71,29 @@ static json_t *describe_isolation(const Runtime *runtime, const ContainerSpec *s
 	                 spec->networked ? NULL : json_pack("{s:s}", "type", "network"));
 }
 
-gboolean runtime_configure(const Runtime *runtime, const ContainerSpec *spec, uid_t container_root,
-                           GError **error)
+/* Copies that anybody may open, so that the node's own keep their rights. A board gets a new number when it
+ * is plugged in again. */
+static gboolean add_devices(json_t *mounts, const char *const *devices, GError **error)
+{
+	mkdir(DEVICES, 0755);
+	if (mount("tmpfs", DEVICES, "tmpfs", MS_NOSUID | MS_NOEXEC, "mode=0755,size=4k") < 0)
+		return fail_errno(error, "cannot mount a tmpfs for devices");
+	for (; *devices; devices++) {
+		g_autofree char *copy = g_build_filename(DEVICES, path_name(*devices), NULL);
+		g_autofree char *inside = g_build_filename("/dev", path_name(*devices), NULL);
+		struct stat status;
+
+		if (stat(*devices, &status) < 0 || (!S_ISCHR(status.st_mode) && (errno = ENODEV)) ||
+		    mknod(copy, S_IFCHR, status.st_rdev) < 0 || chmod(copy, 0666) < 0)
+			return fail_errno(error, "cannot offer the character device %s", *devices);
+		json_array_append_new(mounts, json_pack("{s:s, s:s, s:s, s:[s]}", "destination", inside,
+		                                        "type", "bind", "source", copy, "options", "bind"));
+	}
+	return TRUE;
+}
+
+gboolean runtime_configure(const Runtime *runtime, const ContainerSpec *spec, const char *const *devices,
+                           uid_t container_root, GError **error)
 {
 	json_auto_t *config = json_pack(
 		"{s:s, s:s, s:{s:s, s:b}, s:o, s:o, s:[o, o, o]}", "ociVersion", "1.0.2", "hostname",
@@ -83,6 +106,8 @@ gboolean runtime_configure(const Runtime *runtime, const ContainerSpec *spec, ui
 			"/dev/pts", "devpts",
 			json_pack("[sssss]", "nosuid", "noexec", "newinstance", "ptmxmode=0666", "max=64")));
 
+	if (devices && !add_devices(json_object_get(config, "mounts"), devices, error))
+		return FALSE;
 	return json_dump_file(config, RUN_FOLDER "/config.json", 0) == 0 ||
 	       fail_errno(error, "cannot write " RUN_FOLDER "/config.json");
 }

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <grp.h>
+#include <poll.h>
 #include <pwd.h>
 #include <signal.h>
 #include <string.h>
@@ -17,6 +18,7 @@ struct Sandbox {
 	int socket;
 	pid_t launcher;
 	int pending; /* where the reply to a request for a container will come, or -1 */
+	int ready;   /* or else the channel of that container, or -1 */
 	ContainerSpec last;
 	const char *state;
 	char *image;
@@ -53,6 +55,7 @@ static void sandbox_close(gpointer data)
 	Sandbox *sandbox = data;
 
 	close(sandbox->pending);
+	close(sandbox->ready);
 	shutdown(sandbox->socket, SHUT_RDWR);
 	close(sandbox->socket);
 	TEMP_FAILURE_RETRY(waitpid(sandbox->launcher, NULL, 0));
@@ -70,9 +73,20 @@ static gboolean fork_launcher(GPtrArray *sandboxes, const SandboxOptions *option
 	if (launcher == 0)
 		launcher_main(ends[1], options);
 	close(ends[1]);
-	g_ptr_array_add(sandboxes, g_memdup2(&(Sandbox){ends[0], launcher, -1, .state = options->state},
+	g_ptr_array_add(sandboxes, g_memdup2(&(Sandbox){ends[0], launcher, -1, -1, .state = options->state},
 	                                     sizeof(Sandbox)));
 	return TRUE;
+}
+
+SandboxOptions sandbox_options_for(const GraderdSettings *settings)
+{
+	static GPtrArray *devices;
+
+	devices = g_ptr_array_new_null_terminated(0, g_free, TRUE);
+	for (guint i = 0; i < node_count(settings->devices); i++)
+		g_ptr_array_add(devices, g_strdup(node_at(settings->devices, i)->text));
+	return (SandboxOptions){settings->runtime, settings->state,
+	                        devices->len ? (const char *const *)devices->pdata : NULL};
 }
 
 GPtrArray *sandboxes_open(guint count, const SandboxOptions *options, GError **error)
@@ -115,6 +129,8 @@ static void forget_warm_container(Sandbox *sandbox)
 {
 	if (sandbox->pending >= 0)
 		close(g_steal_fd(&sandbox->pending));
+	if (sandbox->ready >= 0)
+		close(g_steal_fd(&sandbox->ready));
 }
 
 void sandbox_warm(Sandbox *sandbox, const ContainerSpec *spec)
@@ -123,7 +139,7 @@ void sandbox_warm(Sandbox *sandbox, const ContainerSpec *spec)
 		forget_warm_container(sandbox);
 		sandbox->last = *spec;
 	}
-	if (sandbox->pending < 0)
+	if (sandbox->pending < 0 && sandbox->ready < 0)
 		sandbox->pending =
 			send_request(sandbox, &(LauncherRequest){REQUEST_CONTAINER, sandbox->last}, NULL, 0);
 }
@@ -194,20 +210,32 @@ static gboolean await_agent(int channel, int log, GError **error)
 	return fail(error, FAULT_SERVICE, "cannot start a container: %s", g_strchomp(words));
 }
 
-int sandbox_connect(Sandbox *sandbox, const ContainerSpec *spec, GError **error)
+gboolean sandbox_await(Sandbox *sandbox, GError **error)
 {
 	int fds[WIRE_MAX_FDS];
 
-	sandbox_warm(sandbox, spec);
+	/* An agent that is waiting has nothing to say, unless it has died. */
+	if (sandbox->ready >= 0 && poll(&(struct pollfd){sandbox->ready, POLLIN}, 1, 0) == 0)
+		return TRUE;
+	if (sandbox->ready >= 0)
+		forget_warm_container(sandbox);
+	sandbox_warm(sandbox, NULL);
 
 	g_auto(Fd) pending = g_steal_fd(&sandbox->pending);
 
 	if (!receive_reply(pending, fds, error))
-		return -1;
+		return FALSE;
 
 	g_auto(Fd) channel = fds[0], log = fds[1];
 
-	return await_agent(channel, log, error) ? g_steal_fd(&channel) : -1;
+	sandbox->ready = await_agent(channel, log, error) ? g_steal_fd(&channel) : -1;
+	return sandbox->ready >= 0;
+}
+
+int sandbox_connect(Sandbox *sandbox, const ContainerSpec *spec, GError **error)
+{
+	sandbox_warm(sandbox, spec);
+	return sandbox_await(sandbox, error) ? g_steal_fd(&sandbox->ready) : -1;
 }
 
 int sandbox_start_reader(Sandbox *sandbox, int input, GError **error)

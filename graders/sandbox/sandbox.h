@@ -2,6 +2,7 @@
 #pragma once
 
 #include "config/files.h"
+#include "config/settings.h"
 #include "graders/sandbox/wire.h"
 
 #define DIGEST_LENGTH 64
@@ -12,8 +13,9 @@ typedef struct Sandbox Sandbox;
 typedef void (*SandboxReader)(int input, int output);
 
 typedef struct {
-	const char *runtime; /* NULL for the best that is installed */
-	const char *state;   /* the folder for images */
+	const char *runtime;        /* NULL for the best that is installed */
+	const char *state;          /* the folder for images */
+	const char *const *devices; /* that every container has in /dev; or NULL */
 	SandboxReader reader;
 	/* Instead of containers, run this agent as it is. Only for a machine that is thrown away after one
 	 * run. */
@@ -26,6 +28,8 @@ typedef struct {
 	guint8 networked;
 } ContainerSpec;
 
+/* What it points to lasts as long as the process. */
+SandboxOptions sandbox_options_for(const GraderdSettings *settings);
 /* Forks `count` launchers, which takes root, and returns their sandboxes. */
 GPtrArray *sandboxes_open(guint count, const SandboxOptions *options, GError **error);
 /* Makes this process `user` for good. A sandbox still serves it, or any one child of it at a time. */
@@ -36,6 +40,8 @@ gboolean sandbox_check(Sandbox *sandbox, GError **error);
 /* Starts the next container ahead of need: as `spec` says, or like the last. That one must have been freed.
  */
 void sandbox_warm(Sandbox *sandbox, const ContainerSpec *spec);
+/* Waits until that container is ready, and keeps it for `sandbox_connect`. */
+gboolean sandbox_await(Sandbox *sandbox, GError **error);
 /* Returns a channel to a new container's agent, which is ready. */
 int sandbox_connect(Sandbox *sandbox, const ContainerSpec *spec, GError **error);
 /* Starts the reader on `input`, and returns its output. */

@@ -215,6 +215,8 @@ static gboolean load(Assignment *assignment, const File *marker, Container *cont
 
 	gboolean loaded = suite->document && read_suite(suite, error);
 
+	EACH (Test, test, suite->tests)
+		assignment->memory = MAX(assignment->memory, test->limits.memory);
 	if (loaded && (suite->uses || suite->build.node))
 		assignment_use_packages(assignment, suite->build.builder->packages);
 	g_clear_pointer(&suite->solution_run, run_free);

@@ -15,10 +15,10 @@ import psycopg2
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
-from stack import Stack, postgres_program  # noqa: E402
+from stack import Stack, describe_node, postgres_program  # noqa: E402
 
 STUDENTS, ASSIGNMENTS, TRIES = 1500, 10, 3
-SUBMISSIONS = int(sys.argv[1]) if len(sys.argv) > 1 else 1_000_000
+SUBMISSIONS = 1_000_000
 ROUNDS, CALLS = 10, 100
 REPORT = json.dumps({"status": "completed", "score": 4, "max_score": 5, "tests": [
     {"name": f"test {number}", "verdict": "passed", "score": 1, "max_score": 1, "cpu_ms": 1} for number in range(5)]})
@@ -93,7 +93,8 @@ class Caller:
     def one_submission(self, student):
         form = b'--b\r\nContent-Disposition: form-data; name="file"\r\n\r\n' + os.urandom(20000) + b"\r\n--b--\r\n"
         job = self.note("submit", self.request, "POST", "/submit?assignment=live", student, form)["job_id"]
-        claim = self.note("claim", self.query, "SELECT * FROM gradespool.worker_claim(%s, 'bench', 60000)", self.worker)
+        claim = self.note("claim", self.query, "SELECT * FROM gradespool.worker_claim(%s, %s)", self.worker,
+                          describe_node())
         self.note("record", self.query, "SELECT gradespool.worker_record_run(%s, %s, %s, %s)", self.worker, *claim[:2],
                   REPORT)
         assert self.note("status", self.request, "GET", f"/status/{job}", student)["job"]["result"]["score"] == 80

@@ -9,7 +9,7 @@ import pytest
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
-from helpers import TEST_HOST, Api, Local, podman  # noqa: E402
+from helpers import TEST_HOST, Api, Local, Served, podman  # noqa: E402
 from stack import Stack  # noqa: E402
 
 
@@ -77,4 +77,4 @@ def own_api(tmp_path):
 
 @pytest.fixture
 def local(tmp_path):
-    return Local(tmp_path)
+    return (Served if os.environ.get("GRADESPOOL_INSTALLED") else Local)(tmp_path)

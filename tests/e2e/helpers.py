@@ -136,6 +136,17 @@ class Local:
         return done.stderr
 
 
+class Served(Local):
+    """Grades on the service that the environment names, such as an installed one."""
+
+    def grade_all(self, assignment, *submissions, options=()):
+        name = f"a-{uuid.uuid4().hex[:8]}"
+        registry = {"assignments": {name: {"path": str(self.place(assignment)), "enabled": True}}}
+        done = self.run("apply", self.place(json.dumps(registry), "registry.json"))
+        assert done.returncode == 0, done.stdout + done.stderr
+        return [json.loads(self.run("submit", "--json", name, self.place(each)).stdout) for each in submissions]
+
+
 class Api:
     """A client of a stack, as one new student."""
 

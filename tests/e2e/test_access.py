@@ -17,7 +17,7 @@ ROUTES = [(method, {"JOBE ": JOBE, "PAGES ": "/pages/", "": ""}[prefix] + path, 
           re.findall(r'{"([A-Z]+)", (\w+ |)"([^"]*)", (\w+),', (ROOT / "cgi-bin/routes.c").read_text())]
 # Stated here, and not taken from the table, so that a route that is added to it needs a decision.
 OPEN = {"/health", "/openapi.json", "/pages/assets/*"}
-FOR_MONITORS = OPEN | {"/version", "/config", "/queue"}
+FOR_MONITORS = OPEN | {"/version", "/config", "/metrics", "/queue"}
 FOR_STAFF = {"/grades", "/status/*/history", "/assignments/*", *(f"/assignments/*/{path}" for path in (
     "versions/*", "overview-link", "grades", "uploads", "extension", "override", "release", "regrades", "regrades/*"))}
 ASKS = {"extension": {"username": "owner", "attempts": 1}, "override": {"username": "owner", "grade": 1, "reason": "x"},
@@ -98,7 +98,7 @@ def test_a_secret_is_in_no_table_and_no_log(own_api):
     secrets = [api.value("SELECT gradespool.key_create('hashed')"), api.value("SELECT gradespool.key_rotate('hashed')")]
     assert [api.get("/queue", key=secret).status_code for secret in secrets] == [401, 200]
     dump = subprocess.run([postgres_program("pg_dump"), api.stack.database()], capture_output=True, text=True).stdout
-    api.stack.stop("nginx")
+    api.stack.stop("web")
     logs = "".join(path.read_text() for path in api.stack.folder.glob("*.log"))
     assert "key_rotate" in logs and hashlib.sha256(secrets[1].encode()).hexdigest() in dump
     assert [secret for secret in secrets if secret[4:] in dump + logs] == []

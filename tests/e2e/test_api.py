@@ -8,7 +8,7 @@ import time
 import pytest
 
 from helpers import ANSWER_GRADER, ECHO, ECHO_SUITE, Api, Local, make_tar, make_zip, suite, verdicts
-from stack import EXAMPLES
+from stack import EXAMPLES, WEB
 
 MIB = 1 << 20
 
@@ -165,6 +165,7 @@ def test_wait_returns_at_its_deadline_or_with_the_result(api):
     assert api.job(job, "?wait=30")["status"] == "completed"
 
 
+@pytest.mark.skipif(WEB.startswith("cgi"), reason="max_waiting is of one process, and CGI has one for each request")
 def test_a_full_queue_refuses_and_waiters_leave_room_for_others(own_api):
     api = own_api(api={"max_queue": 3, "threads": 2, "max_waiting": 2})
     assignment = api.publish(ECHO_SUITE)

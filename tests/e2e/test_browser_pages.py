@@ -78,7 +78,7 @@ def test_pages_are_outside_the_allowlist(api):
         return connection.getresponse().status
 
     url = link(api, api.publish(ECHO_SUITE))
-    assert [status(each) for each in (url, urljoin(url, "../assets/style.css"), urljoin(url, "/version"))] == [
+    assert [status(each) for each in (url, urljoin(url, "../assets/style.css"), urljoin(url, "../../version"))] == [
         200, 200, 403]
 
 

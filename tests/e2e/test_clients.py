@@ -48,9 +48,10 @@ def test_openapi_names_every_route_and_describes_its_real_replies(api):
         return reply
 
     name, staff = api.publish(TWO_TESTS, attempts=5, checks=True), {"key": api.stack.staff_key}
-    for path in ("/health", "/openapi.json", "/version", "/config", "/queue", "/assignments"):
+    for path in ("/health", "/openapi.json", "/version", "/config", "/metrics", "/queue", "/assignments"):
         assert call("GET", path).ok
-    for mode, source in (("grade", "import time; time.sleep(0.3)"), ("check", "print(input())"), ("grade", "print(")):
+    for mode, source in (("grade", "import time; time.sleep(0.3)"), ("check", "print(input())"), ("grade", "print("),
+                         ("grade", "print(input())")):
         form = {"files": {"file": ("main.py", source)}, "data": {"assignment_id": name, "mode": mode}}
         job_id = call("POST", "/submit", **form).json()["job_id"]
         call("GET", "/status/*", job_id)

@@ -125,6 +125,15 @@ def test_only_launchers_are_root_and_nothing_outlives_graderd(own_api):
     assert set(glob.glob("/sys/fs/cgroup/**/gradespool-[0-9]*", recursive=True)) <= cgroups
 
 
+def test_it_grades_where_only_its_own_branch_of_the_cgroups_is_mounted(local):
+    local.wrapper = ["unshare", "--mount", "sh", "-ec", """
+        top=/sys/fs/cgroup own=$(sed -n 's/^0:://p' /proc/self/cgroup)
+        [ ! -d $top/memory ] || top=$top/memory own=$(sed -n 's/^[0-9]*:memory://p' /proc/self/cgroup)
+        mount --bind $top${own%/gradespool-residents} $top
+        exec "$@" """, "sh"]
+    assert local.grade(ANSWER_GRADER, {"answer.txt": "7"})["score"] == 7
+
+
 @pytest.mark.parametrize("wrapper, setting, message", [
     (["setpriv", "--bounding-set=-sys_admin"], "", "cannot make a mount namespace, which takes CAP_SYS_ADMIN"),
     (["unshare", "--mount", "sh", "-c", 'mount -t tmpfs none /sys/fs/cgroup -o ro && exec "$@"', "sh"], "",

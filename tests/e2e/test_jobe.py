@@ -88,6 +88,7 @@ def test_refusals_are_bare_strings(api, change, status, text):
     assert reply.status_code == status and text in reply.json()
 
 
+@pytest.mark.slow
 def test_runs_and_submissions_have_slots_of_their_own(own_api):
     api = own_api(graderd={"workers": 1, "jobe_workers": 1})
     assert run(api, "python3", "pass")["outcome"] == SUCCESS

@@ -12,7 +12,8 @@ from helpers import ECHO
 
 def from_address(stack, address, path, method="GET", **headers):
     connection = http.client.HTTPConnection("127.0.0.1", stack.port, source_address=(address, 0))
-    connection.request(method, path, headers={name.replace("_", "-"): value for name, value in headers.items()})
+    connection.request(method, stack.prefix + path,
+                       headers={name.replace("_", "-"): value for name, value in headers.items()})
     reply = connection.getresponse()
     assert reply.headers["Content-Type"] == "application/json"
     return reply.status, json.load(reply)

@@ -7,7 +7,7 @@ import psycopg2.errors
 import pytest
 
 from helpers import ECHO, ECHO_SUITE, make_zip
-from stack import PROGRAMS
+from stack import PROGRAMS, describe_node
 
 REPORT = json.dumps({"status": "completed", "score": 1, "max_score": 2, "tests": []})
 
@@ -22,8 +22,8 @@ def idle(own_api):
 
 
 def claim(api, worker):
-    rows = api.sql("SELECT entry_id::bigint, claim_number::int, job FROM gradespool.worker_claim(%s, 'test', 60000)",
-                   worker, login="worker")
+    rows = api.sql("SELECT entry_id::bigint, claim_number::int, job FROM gradespool.worker_claim(%s, %s)",
+                   worker, describe_node(), login="worker")
     return rows[0] if rows else None
 
 

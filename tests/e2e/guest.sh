@@ -1,0 +1,28 @@
+#!/bin/bash
+# Runs in the virtual machine of test_package.py, as a unit, once /root/first-steps.sh is there.
+set -eux
+cd /root
+test "$(stat -fc %T /sys/fs/cgroup)" = cgroup2fs
+
+# shellcheck source=/dev/null
+. ./first-steps.sh
+gradectl doctor
+gradectl setup
+
+# Requests wait in the socket through a restart, and a run under way is finished first.
+gradectl submit add /usr/share/gradespool/examples/c/solution --user restarted &
+systemctl restart gradespool-api graderd
+wait $!
+systemd-analyze security --threshold=20 gradespool-api.service | tail -n 1
+man -w gradectl graderd gradespool.fcgi
+
+GRADESPOOL_INSTALLED=1 GRADESPOOL_PROGRAMS=/usr/bin python3 -m pytest -q -p no:cacheprovider tests/e2e/test_sandbox.py
+journalctl -u graderd | grep -c '"outcome":"recorded"'
+test "$(psql -Atc "SELECT count(*) FROM gradespool.audit_log WHERE action = 'claim_lost'" gradespool)" = 0
+
+dpkg --install gradespool.deb
+gradectl submit add /usr/share/gradespool/examples/c/solution --user upgraded
+dpkg --purge gradespool
+nginx -t
+test ! -e /sys/fs/cgroup/system.slice/graderd.service
+echo "The guest is content."
