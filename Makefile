@@ -13,10 +13,12 @@ BUILD_PACKAGES := gcc make libc6-dev pkgconf libglib2.0-dev libfcgi-dev libarchi
 	libpq-dev libseccomp-dev libgit2-dev libexpat1-dev libcurl4-openssl-dev
 STACK_PACKAGES := $(BUILD_PACKAGES) nginx postgresql crun openssl python3
 TEST_PACKAGES := $(STACK_PACKAGES) runc g++ libcmocka-dev python3-pytest python3-requests python3-psycopg2 util-linux mount \
-	python3-jsonschema python3-yaml cmake valgrind flake8 libgtest-dev slirp4netns default-jdk-headless nodejs apache2
+	python3-jsonschema python3-yaml cmake valgrind flake8 libgtest-dev slirp4netns default-jdk-headless nodejs apache2 \
+	zip p7zip-full git
 DEB_PACKAGES := $(BUILD_PACKAGES) build-essential debhelper
 SLOW_PACKAGES := $(TEST_PACKAGES) catch2 junit4 junit5 chromium fonts-dejavu-core podman mmdebstrap docker-registry iproute2 \
-	$(DEB_PACKAGES) lintian pgbouncer prometheus qemu-system-x86 e2fsprogs
+	$(DEB_PACKAGES) lintian pgbouncer prometheus qemu-system-x86 e2fsprogs python3-numpy
+FUZZ_PACKAGES := $(TEST_PACKAGES) clang libclang-rt-dev
 LINT_PACKAGES := $(BUILD_PACKAGES) libcmocka-dev clang-format clang-tidy flake8 mypy shellcheck
 
 LIBRARIES := glib-2.0 jansson yaml-0.1 libarchive libpq libseccomp libgit2 expat libcurl fcgi
@@ -28,16 +30,18 @@ COMMIT_TIME := $(shell git log -1 --format=%cI 2>/dev/null || echo unknown)
 DEFINES = -std=gnu11 -D_GNU_SOURCE -I. -DBUILD_FOLDER='"$(BUILD)"' -DBUILD_COMMIT='"$(COMMIT)"' \
 	-DBUILD_TIME='"$(COMMIT_TIME)"'
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wno-unused-parameter -Wno-missing-field-initializers
-HARDENING := -D_FORTIFY_SOURCE=2 -fstack-protector-strong -fstack-clash-protection -Wl,-z,relro,-z,now
+# Debian's, with hardening=+all.
+HARDENING := -D_FORTIFY_SOURCE=2 -fstack-protector-strong -fstack-clash-protection -Werror=format-security -Wl,-z,relro,-z,now
 
 sources = $(sort $(shell find $(1) -name '*.c' -not -path '*/examples/*' -not -path '*/shims/*' -not -path '*/agent/*'))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 AGENT_SOURCES := $(shell find graders/sandbox/agent -name '*.c') graders/sandbox/wire.c
 SHARED_SOURCES := $(call sources,config spool graders)
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/*.c))
-ALL_SOURCES := $(call sources,config spool graders cgi-bin graderd tests/unit)
+FUZZERS := $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
+ALL_SOURCES := $(call sources,config spool graders cgi-bin graderd tests/unit tests/fuzz)
 
-.PHONY: all programs unit-tests install deb image demo up down test test-slow bench bench-term bench-claims lint format clean
+.PHONY: all programs unit-tests install deb image demo up down test test-slow fuzzers fuzz bench bench-term bench-claims lint format clean
 .SECONDARY:
 
 all: packages-BUILD
@@ -76,7 +80,7 @@ $(BUILD)/plain-agent: DEFINES += -DSTORE='"/.gradespool-store"'
 $(BUILD)/agent $(BUILD)/plain-agent: graders/sandbox/wire.h $(shell find graders/sandbox/agent -name '*.h')
 	@mkdir -p $(@D)
 	@echo "cc $@"
-	@$(CC) $(DEFINES) $(WARNINGS) $(HARDENING) $(CFLAGS) -static -s -o $@ $(filter %.c,$^)
+	@$(CC) $(DEFINES) $(WARNINGS) $(HARDENING) $(CFLAGS) -fPIE -static-pie -s -o $@ $(filter %.c,$^)
 
 $(BUILD)/libgradespool.a: $(call objects,$(SHARED_SOURCES))
 	@rm -f $@
@@ -87,10 +91,13 @@ $(BUILD)/graderd: $(call objects,$(wildcard graderd/*.c)) $(BUILD)/libgradespool
 $(BUILD)/gradectl: $(call objects,$(wildcard graderd/ctl/*.c)) $(BUILD)/libgradespool.a
 $(UNIT_TESTS): $(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.o $(call objects,cgi-bin/form.c) $(BUILD)/libgradespool.a
 $(UNIT_TESTS): LDLIBS += -lcmocka
-$(BUILD)/gradespool.fcgi $(BUILD)/graderd $(BUILD)/gradectl $(UNIT_TESTS):
+$(FUZZERS:%=$(BUILD)/%): $(BUILD)/%: $(call objects,tests/fuzz/fuzz_%.c tests/fuzz/ends.c) $(BUILD)/libgradespool.a
+$(BUILD)/requests: $(call objects,$(filter-out %/main.c,$(call sources,cgi-bin)))
+$(FUZZERS:%=$(BUILD)/%): LDLIBS += -fsanitize=fuzzer
+$(BUILD)/gradespool.fcgi $(BUILD)/graderd $(BUILD)/gradectl $(UNIT_TESTS) $(FUZZERS:%=$(BUILD)/%):
 	@mkdir -p $(@D)
 	@echo "ld $@"
-	@$(CC) $(HARDENING) $(LDFLAGS) $(SANITIZE) -o $@ $^ $(LDLIBS)
+	@$(CC) $(HARDENING) $(LDFLAGS) $(SANITIZE) -o $@ $(filter %.o,$^) $(filter %.a,$^) $(LDLIBS)
 
 -include $(patsubst %.c,$(BUILD)/obj/%.d,$(ALL_SOURCES))
 
@@ -126,6 +133,7 @@ deb: packages-DEB
 	@tar -c $(filter-out build $(BUILD),$(wildcard *)) | tar -x -C $(BUILD)/deb/source
 	@cd $(BUILD)/deb/source && MAKEFLAGS='COMMIT=$(COMMIT) COMMIT_TIME=$(COMMIT_TIME)' dpkg-buildpackage -b -uc
 	@cp $(BUILD)/deb/gradespool_$(VERSION)_*.deb $(BUILD)/gradespool.deb
+	@rm -rf $(BUILD)/deb/source
 	@echo "Made $(BUILD)/gradespool.deb"
 
 image: deb
@@ -151,13 +159,25 @@ test: packages-TEST all
 API_TESTS := -m 'not slow' -k 'test_api or test_clients or test_jobe or test_staff or test_browser_pages'
 
 # The slow tests; those of the API behind each other web server; and the quick ones with sanitizers.
-test-slow: packages-SLOW all deb
+test-slow: packages-SLOW all deb fuzzers
 	@$(MAKE) $(JOBS) unit-tests
 	@$(MAKE) $(JOBS) $(SANITIZED) unit-tests programs
 	@$(SUDO) $(PYTEST) -m slow
 	@for web in apache apache/grader cgi/grader nginx/grader; do \
 		echo "Behind $$web:"; $(SUDO) env GRADESPOOL_WEB=$$web $(PYTEST) $(API_TESTS) || exit; done
 	@$(SUDO) env GRADESPOOL_PROGRAMS=$(BUILD)/sanitized $(PYTEST) -m 'not slow'
+
+promise-%: packages-SLOW all
+	@$(SUDO) $(PYTEST) -m promise_$*
+
+FUZZ_SECONDS ?= 600
+fuzzers: packages-FUZZ
+	@$(MAKE) $(JOBS) BUILD=$(BUILD)/fuzz CC=clang CFLAGS='-O1 -g' HARDENING= $(FUZZERS:%=$(BUILD)/fuzz/%) \
+		SANITIZE='-fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all'
+	@$(PYTHON) -B tests/fuzz/seeds.py $(BUILD)/fuzz/corpus
+
+fuzz: fuzzers
+	@$(SUDO) env GRADESPOOL_FUZZ_SECONDS=$(FUZZ_SECONDS) $(PYTEST) -k test_fuzz
 
 bench: packages-TEST all
 	@$(SUDO) $(PYTHON) -B tests/bench/bench.py

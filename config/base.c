@@ -96,8 +96,17 @@ GBytes *bytes_from_text(const char *text)
 
 GBytes *bytes_unix_text(GBytes *bytes)
 {
-	gsize size;
+	gsize size, narrow_size;
 	const char *text = bytes_text(bytes, &size);
+	gboolean is_wide = size >= 2 && memcmp(text, "\xff\xfe", 2) == 0;
+	g_autofree char *narrow =
+		is_wide ? g_convert(text, (gssize)size, "UTF-8", "UTF-16LE", NULL, &narrow_size, NULL) : NULL;
+
+	if (narrow) {
+		text = narrow;
+		size = narrow_size;
+	}
+
 	gsize bom = size >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
 
 	if ((!bom && !memchr(text, '\r', size)) || memchr(text, '\0', size))

@@ -63,5 +63,6 @@ char *time_in_zone(const char *moment, const char *zone);
 const char *bytes_text(GBytes *bytes, gsize *size);
 GBytes *bytes_from_text(const char *text);
 
-/* Text as Windows saves it, with a BOM and CRLF, as plain text. Binary data comes back unchanged. */
+/* Text as Windows saves it, with a BOM and CRLF and perhaps in UTF-16, as plain text. Binary data comes back
+ * unchanged. */
 GBytes *bytes_unix_text(GBytes *bytes);

@@ -4,7 +4,9 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/statvfs.h>
+#include <sys/wait.h>
 
 #define MAX_UPLOAD_CEILING (256 * MIB)
 
@@ -93,6 +95,43 @@ gboolean settings_load_graderd(const char *path, GraderdSettings *settings, GErr
 	}
 	return settings->lease_ms >= 1000 ||
 	       node_fail(node_get(settings->document, "lease"), error, "the lease must be 1s at least");
+}
+
+static _Noreturn void write_without_secrets(const char *path, int output)
+{
+	g_autoptr(GError) error = NULL;
+	GraderdSettings settings;
+
+	if (!settings_load_graderd(path, &settings, &error)) {
+		say("%s", error->message);
+		_exit(1);
+	}
+
+	json_t *values = json_pack("{s:s}", "database", "");
+
+	for (guint i = 0; i < settings.document->keys->len; i++) {
+		const Node *value = settings.document->items->pdata[i];
+
+		if (value->text != settings.database &&
+		    (!value->text || value->text != settings.notifications))
+			json_object_set_new(values, node_key_at(settings.document, i),
+			                    value->kind == NODE_SCALAR ? json_string(value->text)
+			                                               : node_texts(value));
+	}
+	_exit(json_dumpfd(values, output, 0) != 0);
+}
+
+gboolean settings_load_graderd_without_secrets(const char *path, GraderdSettings *settings)
+{
+	g_auto(Fd) copy = memfd_create("settings", MFD_CLOEXEC);
+	g_autofree char *copy_path = g_strdup_printf("/proc/self/fd/%d", copy);
+	pid_t child = fork();
+	int status = 1;
+
+	if (child == 0)
+		write_without_secrets(path, copy);
+	return waitpid(child, &status, 0) > 0 && status == 0 &&
+	       settings_load_graderd(copy_path, settings, NULL);
 }
 
 gboolean settings_disks_have_room(const GraderdSettings *settings, GError **error)

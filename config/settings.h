@@ -36,6 +36,10 @@ typedef struct {
 
 gboolean settings_load_api(const char *path, ApiSettings *settings, GError **error);
 gboolean settings_load_graderd(const char *path, GraderdSettings *settings, GError **error);
+/* The same without the connection strings, which never enter this process's memory. Its child says what is
+ * wrong. */
+gboolean settings_load_graderd_without_secrets(const char *path, GraderdSettings *settings);
+
 /* Whether the places for images have `min_free_disk`. */
 gboolean settings_disks_have_room(const GraderdSettings *settings, GError **error);
 

@@ -120,6 +120,7 @@ static void supervise(Daemon *daemon, GPtrArray *sandboxes)
 int main(int argc, char **argv)
 {
 	static Daemon daemon;
+	static GraderdSettings with_secrets;
 	const GraderdSettings *settings = &daemon.settings;
 	g_autoptr(GError) error = NULL;
 	g_autoptr(GPtrArray) sandboxes = NULL;
@@ -131,13 +132,19 @@ int main(int argc, char **argv)
 	g_autofree char *path = settings_path_from_arguments(
 		argc, argv, "Grades Gradespool's queue in containers.", GRADERD_SETTINGS);
 
-	if (!settings_load_graderd(path, &daemon.settings, &error) ||
-	    !(sandboxes = intake_open_sandboxes(settings->workers + settings->jobe_workers,
+	/* Archives are read by children of the launchers, so those are forked before a password is in memory.
+	 */
+	if (!settings_load_graderd_without_secrets(path, &daemon.settings))
+		return 1;
+	if (!(sandboxes = intake_open_sandboxes(settings->workers + settings->jobe_workers,
 	                                        sandbox_options_for(settings), &error)) ||
+	    !settings_load_graderd(path, &with_secrets, &error) ||
 	    !sandbox_drop_root(settings->user, &error) || !sandbox_check(sandboxes->pdata[0], &error)) {
 		say("%s", error->message);
 		return 1;
 	}
+	daemon.settings.database = with_secrets.database;
+	daemon.settings.notifications = with_secrets.notifications;
 	supervise(&daemon, sandboxes);
 	return daemon.status;
 }

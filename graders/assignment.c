@@ -64,9 +64,12 @@ static gboolean blame_staff(const GError *cause, GError **error)
 static Files *unpack_stored(Sandbox *sandbox, GBytes *archive, GError **error)
 {
 	g_autoptr(GError) cause = NULL;
-	Files *files = archive ? intake_unpack(sandbox, archive, ASSIGNMENT_MAX_SIZE, &cause) : files_new();
+	g_autoptr(Files) files =
+		archive ? intake_unpack(sandbox, archive, ASSIGNMENT_MAX_SIZE, &cause) : files_new();
 
-	return files || blame_staff(cause, error) ? files : NULL;
+	return (files && intake_check_tree(files, &cause)) || blame_staff(cause, error)
+	               ? g_steal_pointer(&files)
+	               : NULL;
 }
 
 /* A zip need not list its folders. */
@@ -172,6 +175,12 @@ static gboolean load(Assignment *assignment, GError **error)
 	    !look_in_image(assignment, container, error))
 		return FALSE;
 	assignment->in_image = files_below(assignment->prepared, FOUND_IN_IMAGE);
+
+	g_autoptr(Files) staffs = files_new();
+
+	files_add_all(staffs, assignment->in_image);
+	files_add_all(staffs, assignment->files);
+	assignment->spellings = spellings_of_staff(staffs);
 	return (format || find_format_in_image(assignment, error)) &&
 	       assignment->format->load(assignment, marker, container, error);
 }
@@ -203,6 +212,7 @@ void assignment_free(Assignment *assignment)
 	g_clear_pointer(&assignment->files, g_tree_unref);
 	g_clear_pointer(&assignment->prepared, g_tree_unref);
 	g_clear_pointer(&assignment->in_image, g_tree_unref);
+	g_clear_pointer(&assignment->spellings, g_hash_table_unref);
 	g_clear_pointer(&assignment->options_node, node_unref);
 	g_ptr_array_unref(assignment->samples);
 	g_ptr_array_unref(assignment->variables);
@@ -216,13 +226,42 @@ GBytes *assignment_pack_prepared(const Assignment *assignment, GError **error)
 	return files_pack(assignment->prepared, error);
 }
 
+/* Sets `is_doubtful` if a busy node may have cost the submission points, through a timeout of the grader's
+ * own. */
+static json_t *grade_once(const Assignment *assignment, Files *submission, gboolean *is_doubtful,
+                          GError **error)
+{
+	g_autoptr(Container) container = new_container(assignment);
+	json_t *report = assignment->format->grade(assignment, container, submission, error);
+
+	*is_doubtful = container_lagged(container) && !(report && report_has_full_marks(report));
+	return report;
+}
+
+static json_t *grade_fairly(const Assignment *assignment, Files *submission, GError **error)
+{
+	gboolean is_doubtful;
+	json_auto_t *first = grade_once(assignment, submission, &is_doubtful, error);
+
+	if (!is_doubtful)
+		return g_steal_pointer(&first);
+	g_clear_error(error);
+
+	g_auto(Fd) turn = sandbox_take_precedence(assignment->sandbox, error);
+	json_auto_t *second = turn >= 0 ? grade_once(assignment, submission, &is_doubtful, error) : NULL;
+
+	if (turn < 0 || !is_doubtful)
+		return g_steal_pointer(&second);
+	g_clear_error(error);
+	fail_starved(error);
+	return NULL;
+}
+
 json_t *assignment_grade_files(const Assignment *assignment, Files *submission)
 {
 	g_autoptr(GError) error = NULL;
-	g_autoptr(Container) container = new_container(assignment);
-	json_t *report = image_bring(assignment, &error)
-	                         ? assignment->format->grade(assignment, container, submission, &error)
-	                         : NULL;
+	g_autoptr(Files) respelt = intake_respell(submission, assignment->spellings);
+	json_t *report = image_bring(assignment, &error) ? grade_fairly(assignment, respelt, &error) : NULL;
 	const char *digest = assignment->spec.image;
 
 	if (!report)

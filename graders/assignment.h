@@ -54,6 +54,7 @@ struct Assignment {
 	RunOptions options;
 	ContainerSpec spec;
 	Files *in_image; /* what the image holds at the formats' paths */
+	Spellings *spellings;
 	GPtrArray *variables;
 	GString *packages; /* of Debian and Ubuntu, that its tests use */
 	GPtrArray *samples;

@@ -182,6 +182,8 @@ BEGIN
         report := CASE WHEN for_staff THEN result.report
                        WHEN submission.mode = 'check' THEN student_report(result.report, 0)
                        ELSE student_report(result.report, stage_of(assignment, submission.username)) END
+                  -- Its values may come from withheld tests, so they are shown only where staff have chosen that.
+                  - CASE WHEN for_staff OR assignment.has_leaderboard THEN '' ELSE 'leaderboard' END
                   || jsonb_strip_nulls(jsonb_build_object('check', nullif(submission.mode = 'check', false), 'late', late));
         RETURN job || jsonb_build_object(
             'status', result.status, 'updated_at', rfc3339(result.finished_at), 'report', report,

@@ -60,11 +60,12 @@ static gboolean run_shim(const Assignment *assignment, Container *container, Fil
 		.aside_folder = grader->folder,
 		/* A link that the student leaves must not lead the grader to its own secrets. */
 		.variables = (const char *[]){grader->has_private ? "GRADESPOOL_PRIVATE=1" : NULL, NULL},
-		.flags = STEP_SUPERVISOR | STEP_KEEP | STEP_RESULT | STEP_MERGE_OUTPUT |
-	                 (grader->has_private ? STEP_NO_LINKS : 0),
+		.flags = STEP_SUPERVISOR | STEP_KEEP | STEP_RESULT | STEP_MERGE_OUTPUT | STEP_DROP_EXCESS |
+	                 STEP_SHOW_LIMITS | (grader->has_private ? STEP_NO_LINKS : 0),
 		.limits = default_limits,
 		.input = grader->source,
 		.keep = MIB,
+		.may_time_itself = TRUE,
 	};
 
 	assignment_apply_resources(assignment, &step.limits);

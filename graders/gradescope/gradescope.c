@@ -124,10 +124,11 @@ static json_t *grade(const Assignment *assignment, Container *container, Files *
 	Step step = {.arguments = (const char *[]){"sh", "-c", start, NULL},
 	             .variables = (const char *[]){"HOME=/root", "USER=root", NULL},
 	             .folder = INBOX,
-	             .flags = STEP_ROOT | STEP_KEEP | STEP_MERGE_OUTPUT,
+	             .flags = STEP_ROOT | STEP_KEEP | STEP_MERGE_OUTPUT | STEP_DROP_EXCESS | STEP_SHOW_LIMITS,
 	             .limits = default_limits,
 	             .collect = (const char *[]){RESULTS, NULL},
-	             .keep = MIB};
+	             .keep = MIB,
+	             .may_time_itself = TRUE};
 
 	assignment_apply_resources(assignment, &step.limits);
 	assignment_apply_timeout(assignment, DEFAULT_MINUTES, &step.limits);

@@ -4,13 +4,14 @@
 #include <string.h>
 
 #define MAX_NESTED_ARCHIVES 3
+#define MAX_ENVIRONMENT_FOLDERS 100
 
 #define ARCHIVE_ENDINGS ".zip .tar .tgz .tar.gz .tar.bz2 .tar.xz .7z"
 /* Archives inside, but what is handed in is the file itself. */
 #define DOCUMENT_ENDINGS ".jar .apk .docx .xlsx .pptx .odt .ods .npz .pt .pth .keras .sb3 .csv.gz"
-#define SOURCE_ENDINGS                                                                                               \
-	".c .h .cc .cpp .cxx .hpp .hh .s .asm .ino .py .java .js .mjs .cjs .sh .mk .cmake .toml .rs .go .html .css " \
-	"makefile cmakelists.txt package.json dockerfile run_autograder"
+
+static const char *const python_folders[] = {"pyvenv.cfg", "bin", "lib",     "lib64",   "include",
+                                             "share",      "Lib", "Scripts", "Include", NULL};
 
 static gboolean has_magic(GBytes *content, gsize offset, const char *magic)
 {
@@ -33,6 +34,38 @@ void stamp_stale(const File *file, WireFile *stamp)
 {
 	if (file_is_compiled(file))
 		stamp->modified_at -= 3600;
+}
+
+static gboolean is_generated(const File *file, const GPtrArray *environments)
+{
+	g_autofree char *rooted = g_strconcat("/", file->path, "/", NULL);
+	gsize size;
+	const char *text = bytes_text(file->content, &size);
+
+	EACH (char, folder, environments)
+		if (g_str_has_prefix(rooted, folder))
+			return TRUE;
+	return strstr(rooted, "/CMakeFiles/") || g_str_has_suffix(rooted, "/CMakeCache.txt/") ||
+	       (g_str_has_suffix(file->path, ".d") && memmem(text, MIN(size, FILES_MAX_PATH), ".o:", 3));
+}
+
+/* What a tool made for the student's own machine would break a build on another. */
+static void drop_generated(Files *files)
+{
+	g_autoptr(GPtrArray) all = files_list(files), environments = g_ptr_array_new_with_free_func(g_free);
+
+	/* Of a project that lies in its virtual environment, only Python's own folders go. */
+	EACH (File, file, all)
+		for (const char *const *own = python_folders;
+		     *own && environments->len < MAX_ENVIRONMENT_FOLDERS &&
+		     g_str_equal(path_name(file->path), "pyvenv.cfg");
+		     own++)
+			g_ptr_array_add(environments,
+			                g_strdup_printf("/%.*s%s/", (int)(path_name(file->path) - file->path),
+			                                file->path, *own));
+	EACH (File, file, all)
+		if (is_generated(file, environments))
+			g_tree_remove(files, file->path);
 }
 
 static gboolean is_archive(const File *file)
@@ -85,6 +118,14 @@ static Files *open_archive(Sandbox *sandbox, const File *file, int depth, GError
 	return NULL;
 }
 
+static gboolean is_script(GBytes *content)
+{
+	g_autoptr(GBytes) start = g_bytes_new_from_bytes(content, 0, MIN(g_bytes_get_size(content), 6));
+	g_autoptr(GBytes) plain = bytes_unix_text(start);
+
+	return has_magic(plain, 0, "#!");
+}
+
 Files *intake_unix_text(Files *files)
 {
 	g_autoptr(GPtrArray) all = files_list(files);
@@ -92,8 +133,7 @@ Files *intake_unix_text(Files *files)
 
 	EACH (File, file, all) {
 		gboolean regular = S_ISREG(file->mode);
-		gboolean script = regular && (has_magic(file->content, 0, "#!") ||
-		                              has_magic(file->content, 0, "\xef\xbb\xbf#!"));
+		gboolean script = regular && is_script(file->content);
 		gboolean source = script || (regular && path_ends_in(file->path, SOURCE_ENDINGS));
 		g_autoptr(GBytes) content =
 			source ? bytes_unix_text(file->content) : g_bytes_ref(file->content);
@@ -114,6 +154,7 @@ Files *intake_tidy(Sandbox *sandbox, Files *wrapped, GError **error)
 	for (int archives = 0; files;) {
 		g_autofree char *lone = NULL;
 
+		drop_generated(files);
 		if (!find_lone_entry(files, &lone, error))
 			return NULL;
 

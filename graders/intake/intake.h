@@ -5,6 +5,10 @@
 
 #define INTAKE_MAX_UNPACKED (256 * MIB)
 
+#define SOURCE_ENDINGS                                                                                               \
+	".c .h .cc .cpp .cxx .hpp .hh .s .asm .ino .py .java .js .mjs .cjs .sh .mk .cmake .toml .rs .go .html .css " \
+	"makefile cmakelists.txt package.json dockerfile run_autograder"
+
 /* What a student sent: an archive or one file. */
 typedef struct {
 	const char *name;
@@ -14,7 +18,7 @@ typedef struct {
 /* Opens sandboxes whose reader is the archive reader. */
 GPtrArray *intake_open_sandboxes(guint count, SandboxOptions options, GError **error);
 
-/* An archive's files, safe to write anywhere. What is wrong with it is the submission's fault. */
+/* An archive's files, for `intake_check_tree` to check. What is wrong with it is the submission's fault. */
 Files *intake_unpack(Sandbox *sandbox, GBytes *archive, guint64 max_size, GError **error);
 /* The same for an upload, less its wrapping and with its text as Unix saves it. */
 Files *intake_submission(Sandbox *sandbox, const Upload *upload, GError **error);
@@ -22,6 +26,13 @@ Files *intake_submission(Sandbox *sandbox, const Upload *upload, GError **error)
 Files *intake_tidy(Sandbox *sandbox, Files *files, GError **error);
 /* A copy in which sources, scripts and build files have no BOM or CRLF, and scripts can be run. */
 Files *intake_unix_text(Files *files);
+
+/* spelling.c */
+typedef GHashTable Spellings;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Spellings, g_hash_table_unref)
+Spellings *spellings_of_staff(Files *files);
+/* A copy in which source files have the letter case that is asked for. `staffs` may be NULL. */
+Files *intake_respell(Files *files, Spellings *staffs);
 
 /* The path of an entry as it will be written: UTF-8, relative, with no `.` or `..`. Empty for the root. */
 char *intake_clean_path(const char *raw, GError **error);

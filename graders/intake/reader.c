@@ -14,10 +14,17 @@
 #define MAX_ENTRIES (10 * FILES_MAX_COUNT)
 #define MAX_DECODED (2 * GIB)
 
+static gboolean fail_encrypted(GError **error)
+{
+	return fail(error, FAULT_SUBMISSION, "The archive is encrypted. Make a new zip with no password.");
+}
+
 static gboolean fail_damaged(struct archive *archive, GError **error)
 {
 	const char *cause = archive_error_string(archive);
 
+	if (cause && strstr(cause, "encrypted"))
+		return fail_encrypted(error);
 	return fail(
 		error, FAULT_SUBMISSION,
 		"The archive cannot be read (%s). It may be cut short or damaged: make a new zip and upload that.",
@@ -52,8 +59,7 @@ static gboolean send_entry(struct archive *archive, struct archive_entry *entry,
 		return fail(error, FAULT_SUBMISSION,
 		            "A file's name in the archive cannot be read. Use plain names.");
 	if (archive_entry_is_encrypted(entry))
-		return fail(error, FAULT_SUBMISSION,
-		            "The archive is encrypted. Make a new zip with no password.");
+		return fail_encrypted(error);
 	if (path_is_litter(path))
 		return TRUE;
 	if (S_ISREG(file.mode) && !read_content(archive, content, *room, error))
@@ -90,7 +96,7 @@ static gboolean send_entries(struct archive *archive, int output, guint64 room, 
 static void read_archive(int input, int output)
 {
 	g_autoptr(GError) error = NULL;
-	GMappedFile *file = g_mapped_file_new_from_fd(input, FALSE, NULL);
+	g_autoptr(GMappedFile) file = g_mapped_file_new_from_fd(input, FALSE, NULL);
 	struct archive *archive = archive_read_new();
 	guint64 room;
 
@@ -113,6 +119,7 @@ static void read_archive(int input, int output)
 		wire_send(output, FRAME_FAILED, error->message, strlen(error->message), NULL, 0);
 	else
 		wire_send(output, FRAME_END, NULL, 0, NULL, 0);
+	archive_read_free(archive);
 }
 
 GPtrArray *intake_open_sandboxes(guint count, SandboxOptions options, GError **error)

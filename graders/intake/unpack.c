@@ -110,7 +110,5 @@ Files *intake_unpack(Sandbox *sandbox, GBytes *archive, guint64 max_size, GError
 	g_autoptr(Files) files = files_new();
 	Unpacking unpacking = {files, max_size, max_size};
 
-	if (reader < 0 || !receive_entries(&unpacking, reader, error) || !intake_check_tree(files, error))
-		return NULL;
-	return g_steal_pointer(&files);
+	return reader >= 0 && receive_entries(&unpacking, reader, error) ? g_steal_pointer(&files) : NULL;
 }

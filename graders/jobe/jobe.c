@@ -105,12 +105,22 @@ static void add_command(GString *script, const Job *job, const char *template)
 	}
 }
 
+/* Sanitizers reserve terabytes of address space. */
+static gboolean is_sanitized(const Job *job)
+{
+	g_autoptr(GString) arguments = g_string_new(NULL);
+
+	add_command(arguments, job, "{compileargs} {linkargs}");
+	return strstr(arguments->str, "-fsanitize=") != NULL;
+}
+
 /* Compiling gets at least what a compiler needs. */
 static gboolean run_step(const Job *job, gboolean compiling, GBytes *input, Outcome *outcome, GError **error)
 {
 	gboolean is_java = g_str_equal(job->language->name, "java");
 	double seconds = MAX(parameter(job, "cputime", 5), compiling ? 2 + 8 * is_java : 0.001);
-	double memory_mb = is_java ? 0
+	double memory_mb = is_java || is_sanitized(job)
+	                           ? 0
 	                           : parameter(job, "memorylimit",
 	                                       job->language->memory_mb ? job->language->memory_mb : 400);
 	double disk_mb = parameter(job, "disklimit", 20),
@@ -132,12 +142,11 @@ static gboolean run_step(const Job *job, gboolean compiling, GBytes *input, Outc
 			(const char *[]){"sh", "-c", script->str, "sh", job->file, job->main_class, NULL},
 		.folder = JOBE_FOLDER,
 		.layers = {job->layer},
-		.flags = STEP_KEEP,
-		/* Output past the limit is dropped, and the program runs on. */
+		.flags = STEP_KEEP | STEP_DROP_EXCESS,
 		.limits = {(guint64)(seconds * 1000), (guint64)(seconds * 2000), MAX_MEMORY,
-	                   (guint64)MIN(processes, MAX_PROCESSES) + 1, G_MAXINT64,
+	                   (guint64)MIN(processes, MAX_PROCESSES) + 1,
+	                   (guint64)(CLAMP(parameter(job, "streamsize", 2), 0.001, MAX_STREAM_MB) * 1000000),
 	                   (guint64)(4 * disk_mb + 16) * MIB},
-		.keep = (gsize)(CLAMP(parameter(job, "streamsize", 2), 0.001, MAX_STREAM_MB) * 1000000),
 		.input = input,
 	};
 
@@ -250,7 +259,8 @@ json_t *jobe_run(Sandbox *sandbox, const json_t *spec, Files *files)
 	if (!language->name || report_says(spec, "sourcecode", OVERLOAD_TEST))
 		return result_of(language->name ? OVERLOAD : INTERNAL_ERROR);
 
-	g_autoptr(GBytes) code = bytes_at(spec, "sourcecode"), input = bytes_at(spec, "input");
+	g_autoptr(GBytes) pasted = bytes_at(spec, "sourcecode"), code = bytes_unix_text(pasted),
+			  input = bytes_at(spec, "input");
 	g_autoptr(Container) container =
 		container_new(sandbox, &(ContainerSpec){0}, (const char *[]){"MPLCONFIGDIR=/tmp", NULL});
 	g_autofree char *file = choose_file(language, report_text(spec, "sourcefilename"), code);

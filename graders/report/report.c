@@ -75,6 +75,18 @@ gboolean report_is_our_fault(const json_t *report)
 	return report_says(report, "fault", "grader") || report_says(report, "fault", "service");
 }
 
+gboolean report_has_full_marks(const json_t *report)
+{
+	const json_t *test;
+	gsize i;
+
+	json_array_foreach (json_object_get(report, "tests"), i, test)
+		if (!report_says(test, "verdict", verdict_names[VERDICT_PASSED]))
+			return FALSE;
+	return report_says(report, "status", "completed") &&
+	       report_number(report, "score") >= report_number(report, "max_score");
+}
+
 json_t *report_parse(GBytes *text, size_t flags)
 {
 	gsize size;

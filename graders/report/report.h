@@ -45,6 +45,8 @@ gboolean report_says(const json_t *object, const char *key, const char *text);
 double report_number(const json_t *object, const char *key);
 /* Whether it failed through no fault of the submission's. */
 gboolean report_is_our_fault(const json_t *report);
+/* Whether no better report is possible. */
+gboolean report_has_full_marks(const json_t *report);
 /* NULL unless it is JSON. `flags` are jansson's. */
 json_t *report_parse(GBytes *text, size_t flags);
 /* Compact JSON, for `g_free`. */

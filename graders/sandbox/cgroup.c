@@ -15,11 +15,11 @@
 #define CGROUP_ROOT "/sys/fs/cgroup"
 /* On v2, a cgroup with controlled children holds no process itself. Those it had move here. */
 #define RESIDENTS "gradespool-residents"
-#define MAX_HIERARCHIES 4
 
 struct Cgroups {
 	const char *const *hierarchies;
-	char *slots[MAX_HIERARCHIES]; /* this slot's folder in each */
+	char *slots[CGROUP_FDS]; /* this slot's folder in each */
+	int trees[CGROUP_FDS];   /* the same, as mounts that are attached nowhere */
 };
 
 static const char *const v1_hierarchies[] = {"memory", "pids", "cpuacct", "cpu", NULL};
@@ -205,18 +205,25 @@ Cgroups *cgroups_create(guint slot, uid_t container_root, GError **error)
 	return cgroups;
 }
 
-gboolean cgroups_show_agent(const Cgroups *cgroups, GError **error)
+gboolean cgroups_open_trees(Cgroups *cgroups, GError **error)
 {
-	for (int i = 0; cgroups->hierarchies[i]; i++) {
-		g_autofree char *path = g_build_filename(AGENT_HOME, "cgroup", cgroups->hierarchies[i], NULL);
+	for (int i = 0; i < CGROUP_FDS; i++) {
+		const char *slot = cgroups->slots[cgroups->slots[i] ? i : 0];
+		g_auto(Fd) tree = open_tree(AT_FDCWD, slot, OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC);
 
-		if (!rootfs_bind(cgroups->slots[i], path, MS_NOEXEC, error))
-			return FALSE;
+		if ((cgroups->trees[i] = fcntl(tree, F_DUPFD_CLOEXEC, FIRST_CGROUP_FD + CGROUP_FDS)) < 0)
+			return fail_errno(error, "cannot open the cgroup %s", slot);
 	}
 	/* crun refuses a host that has both versions mounted. This is the launcher's own mount namespace. */
 	if (cgroups->hierarchies == v1_hierarchies)
 		umount2(CGROUP_ROOT "/unified", MNT_DETACH);
 	return TRUE;
+}
+
+void cgroups_pass_on(const Cgroups *cgroups)
+{
+	for (int i = 0; i < CGROUP_FDS; i++)
+		dup2(cgroups->trees[i], FIRST_CGROUP_FD + i);
 }
 
 pid_t cgroups_fork(const Cgroups *cgroups)
@@ -238,9 +245,18 @@ pid_t cgroups_fork(const Cgroups *cgroups)
 	return child;
 }
 
+/* Twenty times the usual share of the processors. Each host has one of these files at most. */
+void cgroups_set_precedence(const Cgroups *cgroups, gboolean has_it)
+{
+	for (int i = 0; cgroups->hierarchies[i]; i++) {
+		write_file(cgroups->slots[i], "cpu.weight", has_it ? "2000" : "100", NULL);
+		write_file(cgroups->slots[i], "cpu.shares", has_it ? "20480" : "1024", NULL);
+	}
+}
+
 void cgroups_remove(Cgroups *cgroups)
 {
-	for (int i = 0; i < MAX_HIERARCHIES && cgroups->slots[i]; i++) {
+	for (int i = 0; i < CGROUP_FDS && cgroups->slots[i]; i++) {
 		remove_tree(cgroups->slots[i]);
 		g_free(cgroups->slots[i]);
 	}

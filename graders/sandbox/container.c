@@ -7,6 +7,7 @@
 /* The agent ends every step by itself. This only catches an agent that is stuck. */
 #define SILENCE_FACTOR 25
 #define SILENCE_MARGIN_S 180
+#define TOLERATED_LAG_US 200000
 #define MAX_SERVICES_LOG (64 * KIB)
 
 struct Container {
@@ -16,6 +17,7 @@ struct Container {
 	GStrv environment;
 	Layer last_layer;
 	gint64 created_at;
+	gboolean lagged;
 	char *frame;
 };
 
@@ -84,6 +86,12 @@ gboolean outcome_fail_not_run(const Outcome *outcome, const Step *step, GError *
 {
 	return fail(error, FAULT_GRADER, "cannot run %s in this image: %s", step->arguments[0],
 	            g_strerror(outcome->code));
+}
+
+gboolean fail_starved(GError **error)
+{
+	return fail(error, FAULT_SERVICE,
+	            "the node had too little processor time or memory left to judge fairly");
 }
 
 static GStrv with_variables(const char *const *environment, const char *const *variables)
@@ -263,7 +271,12 @@ static void keep_output(GString *stream, const char *data, gsize size, gsize mos
 	g_string_append_len(stream, data, (gssize)MIN(size, most - stream->len));
 }
 
-static gboolean finish(const Container *container, Outcome *outcome, GError **error)
+gboolean container_lagged(const Container *container)
+{
+	return container->lagged;
+}
+
+static gboolean finish(Container *container, const Step *step, Outcome *outcome, GError **error)
 {
 	const WireOutcome *wire = (const WireOutcome *)container->frame;
 
@@ -271,9 +284,8 @@ static gboolean finish(const Container *container, Outcome *outcome, GError **er
 	outcome->code = wire->code;
 	outcome->cpu_us = wire->cpu_us;
 	outcome->peak_memory = wire->peak_memory;
-	return outcome->end != END_STARVED ||
-	       fail(error, FAULT_SERVICE,
-	            "the node had too little processor time or memory left to judge fairly");
+	container->lagged |= step->may_time_itself && wire->lag_us > TOLERATED_LAG_US;
+	return outcome->end != END_STARVED || fail_starved(error);
 }
 
 gboolean container_run(Container *container, const Step *step, Outcome *outcome, GError **error)
@@ -291,7 +303,10 @@ gboolean container_run(Container *container, const Step *step, Outcome *outcome,
 	if (!connect_once(container, error))
 		return FALSE;
 	if (!send_step(container, step))
-		return fail_to_send(container, error);
+		return errno == E2BIG && step->flags & STEP_KEEP
+		               ? fail(error, FAULT_SUBMISSION,
+		                      "There are too many source files to build. Leave out those that are not yours.")
+		               : fail_to_send(container, error);
 	if (step->listener)
 		step->listener(container, outcome->out, step->listener_data);
 
@@ -310,7 +325,7 @@ gboolean container_run(Container *container, const Step *step, Outcome *outcome,
 			if (!receive_file(container, outcome, &file_budget))
 				break;
 		} else if (header.type == FRAME_END && header.size == sizeof(WireOutcome)) {
-			return finish(container, outcome, error);
+			return finish(container, step, outcome, error);
 		} else {
 			return fail(error, FAULT_SERVICE, "the sandbox failed: %s", container->frame);
 		}

@@ -31,6 +31,7 @@ typedef struct {
 	GBytes *input;
 	const char *const *collect; /* files or folders to bring back; may be NULL */
 	gsize keep;                 /* how much of standard output and error to hold on to; all if 0 */
+	gboolean may_time_itself;   /* it may have timeouts of its own, which count a wait for a processor */
 	StepListener listener;      /* also called once before any output */
 	gpointer listener_data;
 } Step;
@@ -53,6 +54,8 @@ char *outcome_describe(const Outcome *outcome, const Limits *limits);
 /* For END_NOT_RUN, where the program is one that the image should have. Returns FALSE. */
 gboolean outcome_fail_not_run(const Outcome *outcome, const Step *step, GError **error);
 
+gboolean fail_starved(GError **error);
+
 /* It starts when it is first used. `variables` may be NULL. */
 Container *container_new(Sandbox *sandbox, const ContainerSpec *spec, const char *const *variables);
 void container_free(Container *container);
@@ -68,6 +71,8 @@ void container_drop(Container *container, Layer layer);
 
 /* Fails only for a fault of the sandbox. How the program fared is in `outcome`. */
 gboolean container_run(Container *container, const Step *step, Outcome *outcome, GError **error);
+/* Whether a step that may time itself was kept waiting long enough for that to show. */
+gboolean container_lagged(const Container *container);
 /* For a listener. */
 void container_type(Container *container, const char *text, gsize size);
 

@@ -146,9 +146,9 @@ static gboolean adapt(GError **error)
 	static const struct {
 		const char *path;
 		mode_t mode;
-	} folders[] = {{"/", 0755},          {"/etc", 0755},          {"/var", 0755},      {"/proc", 0755},
-	               {"/dev", 0755},       {"/tmp", 01777},         {WORK_FOLDER, 0755}, {AGENT_HOME, 0700},
-	               {ASIDE_FOLDER, 0700}, {ASIDE_FOLDER "s", 0700}};
+	} folders[] = {{"/", 0755},        {"/etc", 0755},       {"/var", 0755},          {"/proc", 0755},
+	               {"/dev", 0755},     {"/sys", 0755},       {"/tmp", 01777},         {WORK_FOLDER, 0755},
+	               {AGENT_HOME, 0700}, {ASIDE_FOLDER, 0700}, {ASIDE_FOLDER "s", 0700}};
 
 	for (gsize i = 0; i < G_N_ELEMENTS(fresh); i++)
 		images_remove_folder(fresh[i]);

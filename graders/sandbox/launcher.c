@@ -15,6 +15,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/mount.h>
 #include <sys/prctl.h>
@@ -35,6 +36,8 @@ typedef struct {
 	uid_t first_id;
 	Cgroups *cgroups;
 	GBytes *reader_filter;
+	int shared_folder;        /* RUN_FOLDER as the host sees it */
+	guint precedence_ends_in; /* so many starts of a container */
 	pid_t runtime_pid, reader_pid, image_pid;
 } Launcher;
 
@@ -70,12 +73,13 @@ static gboolean set_up(Launcher *launcher, GError **error)
 	    !take_slot(&slot, error))
 		return FALSE;
 	launcher->first_id = SLOTS_FIRST_ID + slot * IDS_PER_SLOT;
+	launcher->shared_folder = open(RUN_FOLDER, O_PATH | O_DIRECTORY | O_CLOEXEC);
 	if (unshare(CLONE_NEWNS) < 0 || mount(NULL, "/", NULL, MS_REC | MS_SLAVE, NULL) < 0)
 		return fail_errno(error, "cannot make a mount namespace, which takes CAP_SYS_ADMIN");
 	if (mount("tmpfs", RUN_FOLDER, "tmpfs", MS_NOSUID | MS_NODEV, "mode=0711,size=64m") < 0)
 		return fail_errno(error, "cannot mount a tmpfs on " RUN_FOLDER);
 	return (launcher->cgroups = cgroups_create(slot, launcher->first_id, error)) &&
-	       rootfs_create(launcher->first_id, error) && cgroups_show_agent(launcher->cgroups, error) &&
+	       rootfs_create(launcher->first_id, error) && cgroups_open_trees(launcher->cgroups, error) &&
 	       add_filter(AGENT_HOME "/container.bpf", seccomp_for_container, error) &&
 	       add_filter(AGENT_HOME "/step.bpf", seccomp_for_step, error);
 }
@@ -147,7 +151,9 @@ static _Noreturn void become_runtime(const Launcher *launcher, const ContainerSp
 	if (dup2(channel, STDIN_FILENO) < 0 || dup2(channel, STDOUT_FILENO) < 0 ||
 	    dup2(log, STDERR_FILENO) < 0)
 		_exit(1);
-	closefrom(STDERR_FILENO + 1);
+	if (launcher->cgroups)
+		cgroups_pass_on(launcher->cgroups);
+	closefrom(FIRST_CGROUP_FD + (launcher->cgroups ? CGROUP_FDS : 0));
 	if (launcher->options->plain_agent)
 		exec_plain_agent(launcher->options->plain_agent, &error);
 	else if ((spec->image[0] && !is_digest(spec->image)) ||
@@ -170,6 +176,8 @@ static void start_container(Launcher *launcher, const ContainerSpec *spec, int s
 	int ends[2] = {-1, -1};
 
 	end_container(launcher);
+	if (launcher->precedence_ends_in && --launcher->precedence_ends_in == 0)
+		cgroups_set_precedence(launcher->cgroups, FALSE);
 	if (log < 0 || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0 ||
 	    (launcher->runtime_pid = launcher->cgroups ? cgroups_fork(launcher->cgroups) : fork()) < 0)
 		fail_errno(&error, "cannot start the container runtime");
@@ -178,6 +186,22 @@ static void start_container(Launcher *launcher, const ContainerSpec *spec, int s
 	reply(socket, error, (int[]){ends[0], log}, 2);
 	close(ends[0]);
 	close(ends[1]);
+}
+
+static void give_precedence(Launcher *launcher, int socket)
+{
+	g_autoptr(GError) error = NULL;
+	g_auto(Fd) turn = launcher->cgroups ? openat(launcher->shared_folder, "precedence",
+	                                             O_RDONLY | O_CREAT | O_CLOEXEC, 0600)
+	                                    : memfd_create("precedence", MFD_CLOEXEC);
+
+	if (flock(turn, LOCK_EX) < 0) {
+		fail_errno(&error, "cannot lock " RUN_FOLDER "/precedence");
+	} else if (launcher->cgroups) {
+		cgroups_set_precedence(launcher->cgroups, TRUE);
+		launcher->precedence_ends_in = 2;
+	}
+	reply(socket, error, &turn, 1);
 }
 
 static void do_image_work(const Launcher *launcher, const LauncherRequest *request, const int *fds,
@@ -252,6 +276,8 @@ static void handle(Launcher *launcher, const LauncherRequest *request, const int
 {
 	if (request->kind == REQUEST_CONTAINER) {
 		start_container(launcher, &request->spec, fds[0]);
+	} else if (request->kind == REQUEST_PRECEDENCE) {
+		give_precedence(launcher, fds[0]);
 	} else if (request->kind == REQUEST_READER) {
 		end_child(&launcher->reader_pid);
 		if ((launcher->reader_pid = fork()) == 0)
@@ -286,19 +312,22 @@ static void clean_environment(void)
 {
 	static const char *const kept[] = {"CONTAINERS_STORAGE_CONF", "CONTAINERS_REGISTRIES_CONF",
 	                                   "DOCKER_HOST"};
-	g_auto(GStrv) before = g_get_environ();
+	GStrv clean = g_environ_setenv(NULL, "PATH", SEARCH_PATH, TRUE);
 
-	clearenv();
-	g_setenv("PATH", SEARCH_PATH, TRUE);
 	for (gsize i = 0; i < G_N_ELEMENTS(kept); i++)
-		if (g_environ_getenv(before, kept[i]))
-			g_setenv(kept[i], g_environ_getenv(before, kept[i]), TRUE);
+		if (g_getenv(kept[i]))
+			clean = g_environ_setenv(clean, kept[i], g_getenv(kept[i]), TRUE);
+	/* The reader inherits this memory. */
+	for (char **variable = environ; *variable; variable++)
+		explicit_bzero(*variable, strlen(*variable));
+	environ = clean;
 }
 
 void launcher_main(int socket, const SandboxOptions *options)
 {
 	g_autoptr(GError) error = NULL;
-	Launcher launcher = {.options = options};
+	SandboxOptions own = *options;
+	Launcher launcher = {.options = &own};
 
 	/* It outlives a signal that stops its worker, in order to clean up. */
 	setsid();
@@ -309,6 +338,7 @@ void launcher_main(int socket, const SandboxOptions *options)
 	umask(022);
 	socket = dup2(socket, STDERR_FILENO + 1);
 	closefrom(socket + 1);
+	own.state = g_strdup(options->state);
 	clean_environment();
 	fcntl(socket, F_SETFD, FD_CLOEXEC);
 

@@ -22,6 +22,7 @@ typedef struct {
 	enum {
 		REQUEST_CONTAINER,     /* ends the last; the reply carries a channel and the runtime's log */
 		REQUEST_READER,        /* carries its input and output */
+		REQUEST_PRECEDENCE,    /* the reply carries a lock */
 		REQUEST_MAKE_IMAGE,    /* carries ImageFiles */
 		REQUEST_INSTALL_IMAGE, /* carries the archive */
 		REQUEST_PRUNE_IMAGES,
@@ -43,16 +44,18 @@ typedef struct Cgroups Cgroups;
 /* Call it before forking launchers: on cgroup v2 it moves processes, which they must not race to do. */
 gboolean cgroups_prepare_parent(GError **error);
 Cgroups *cgroups_create(guint slot, uid_t container_root, GError **error);
-gboolean cgroups_show_agent(const Cgroups *cgroups, GError **error);
+gboolean cgroups_open_trees(Cgroups *cgroups, GError **error);
+/* Gives this process the descriptors that the agent expects. */
+void cgroups_pass_on(const Cgroups *cgroups);
 /* Like fork, with the child in `agent`. */
 pid_t cgroups_fork(const Cgroups *cgroups);
+void cgroups_set_precedence(const Cgroups *cgroups, gboolean has_it);
 void cgroups_remove(Cgroups *cgroups);
 
 /* rootfs.c */
 gboolean rootfs_create(uid_t container_root, GError **error);
 /* In the runtime's own mount namespace: makes ROOTFS what `spec` asks for. */
 gboolean rootfs_adapt(const ContainerSpec *spec, const char *state, uid_t container_root, GError **error);
-gboolean rootfs_bind(const char *source, const char *path, unsigned long flags, GError **error);
 gboolean rootfs_add_file(const char *path, GBytes *content, int mode, GError **error);
 
 /* runtime.c */

@@ -32,6 +32,7 @@ static const char *const folders[] = {
 	"/opt",
 	"/proc",
 	"/dev",
+	"/sys",
 	"/tmp",
 	"/var",
 	WORK_FOLDER,
@@ -99,7 +100,7 @@ static gboolean add_text(const char *path, const char *text, GError **error)
 	return rootfs_add_file(path, content, 0644, error);
 }
 
-gboolean rootfs_bind(const char *source, const char *path, unsigned long flags, GError **error)
+static gboolean bind_read_only(const char *source, const char *path, GError **error)
 {
 	g_autofree char *target = inside(path);
 
@@ -107,7 +108,7 @@ gboolean rootfs_bind(const char *source, const char *path, unsigned long flags, 
 	    !(g_file_test(source, G_FILE_TEST_IS_DIR) ? make_folder(path, error) : add_text(path, "", error)))
 		return FALSE;
 	if (mount(source, target, NULL, MS_BIND, NULL) < 0 ||
-	    mount(NULL, target, NULL, MS_REMOUNT | MS_BIND | MS_NOSUID | MS_NODEV | flags, NULL) < 0)
+	    mount(NULL, target, NULL, MS_REMOUNT | MS_BIND | MS_NOSUID | MS_NODEV | MS_RDONLY, NULL) < 0)
 		return fail_errno(error, "cannot mount %s in the image", source);
 	return TRUE;
 }
@@ -123,7 +124,7 @@ static gboolean show(const char *pattern, GError **error)
 		g_autofree char *destination = g_file_read_link(*path, NULL);
 
 		done = destination ? make_link(*path, destination, error)
-		                   : rootfs_bind(*path, *path, MS_RDONLY, error);
+		                   : bind_read_only(*path, *path, error);
 	}
 	globfree(&matches);
 	return done;

@@ -112,23 +112,24 @@ gboolean runtime_configure(const Runtime *runtime, const ContainerSpec *spec, co
 	       fail_errno(error, "cannot write " RUN_FOLDER "/config.json");
 }
 
-static _Noreturn void exec_runtime(const Runtime *runtime, const char *command, const char *option)
+static _Noreturn void exec_runtime(const Runtime *runtime, const char *command, const char *option,
+                                   const char *other_option)
 {
 	signal(SIGTERM, SIG_DFL);
 	execlp(runtime->name, runtime->name, "--root=" STATE, runtime->cgroup_option, command, option,
-	       "gradespool", NULL);
+	       other_option, "gradespool", NULL);
 	say("cannot run %s: %s", runtime->name, g_strerror(errno));
 	_exit(127);
 }
 
 void runtime_exec_run(const Runtime *runtime)
 {
-	exec_runtime(runtime, "run", "--bundle=" RUN_FOLDER);
+	exec_runtime(runtime, "run", "--bundle=" RUN_FOLDER, "--preserve-fds=" G_STRINGIFY(CGROUP_FDS));
 }
 
 void runtime_exec_delete(const Runtime *runtime)
 {
 	/* It complains when the container is gone already, which is the usual case. */
 	dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDERR_FILENO);
-	exec_runtime(runtime, "delete", "--force");
+	exec_runtime(runtime, "delete", "--force", "--");
 }

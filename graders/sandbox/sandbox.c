@@ -238,6 +238,14 @@ int sandbox_connect(Sandbox *sandbox, const ContainerSpec *spec, GError **error)
 	return sandbox_await(sandbox, error) ? g_steal_fd(&sandbox->ready) : -1;
 }
 
+int sandbox_take_precedence(Sandbox *sandbox, GError **error)
+{
+	g_auto(Fd) socket = send_request(sandbox, &(LauncherRequest){REQUEST_PRECEDENCE}, NULL, 0);
+	int fds[WIRE_MAX_FDS];
+
+	return receive_reply(socket, fds, error) ? fds[0] : -1;
+}
+
 int sandbox_start_reader(Sandbox *sandbox, int input, GError **error)
 {
 	int ends[2] = {-1, -1};

@@ -44,6 +44,11 @@ void sandbox_warm(Sandbox *sandbox, const ContainerSpec *spec);
 gboolean sandbox_await(Sandbox *sandbox, GError **error);
 /* Returns a channel to a new container's agent, which is ready. */
 int sandbox_connect(Sandbox *sandbox, const ContainerSpec *spec, GError **error);
+/*
+ * Waits for the host's one turn at going before the other runs, and gives it to the next container. The turn
+ * ends when the descriptor that this returns is closed.
+ */
+int sandbox_take_precedence(Sandbox *sandbox, GError **error);
 /* Starts the reader on `input`, and returns its output. */
 int sandbox_start_reader(Sandbox *sandbox, int input, GError **error);
 /* Names what the host's image holds now. */

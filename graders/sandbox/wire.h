@@ -23,6 +23,9 @@
 #define JOBE_FOLDER "/home/jobe/runs/jobe_run"
 #define ASIDE_FOLDER "/assignment"
 #define RESULT_FD 3
+/* The agent starts with its slot's cgroup for memory, pids, cpuacct and cpu. On v2 they are all the same. */
+#define FIRST_CGROUP_FD 3
+#define CGROUP_FDS 4
 #define SERVICE_START_SECONDS 30
 
 enum { USER_ROOT = 0, USER_STUDENT = 1000, USER_GRADER = 1001 };
@@ -85,7 +88,9 @@ enum {
 	/* The program is the container's root, with the usual rights of one. Paths to collect start from /.
 	 */
 	STEP_ROOT = 1 << 7,
-	STEP_NETWORK = 1 << 8, /* in the container's network namespace, instead of one of its own */
+	STEP_NETWORK = 1 << 8,      /* in the container's network namespace, instead of one of its own */
+	STEP_DROP_EXCESS = 1 << 9,  /* output past the limit is dropped, and the program runs on */
+	STEP_SHOW_LIMITS = 1 << 10, /* in /sys/fs/cgroup, where a JVM looks before it sizes its heap */
 };
 
 /* A staff program that runs beside the step's, as the grader, in ASIDE_FOLDER. */
@@ -125,6 +130,8 @@ typedef struct {
 	int32_t code;
 	uint64_t cpu_us;
 	uint64_t peak_memory;
+	uint64_t lag_us; /* the most by which, in any stretch, its wait for a processor passed its time on one
+	                  */
 } WireOutcome;
 
 /* Each returns false with errno set. The end of the stream is EPIPE. */

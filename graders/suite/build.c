@@ -173,7 +173,8 @@ gboolean program_step(Program *program, const Words *command, const Step *more, 
 	Step step = more ? *more : (Step){0};
 
 	step.arguments = words_vector(command);
-	step.flags |= STEP_KEEP | STEP_MERGE_OUTPUT;
+	step.flags |=
+		STEP_KEEP | STEP_MERGE_OUTPUT | (program->language == LANGUAGE_JAVA ? STEP_SHOW_LIMITS : 0);
 	step.limits = program->spec->limits;
 	step.keep = 64 * KIB;
 	step.layers[0] = program->below;

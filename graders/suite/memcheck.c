@@ -16,11 +16,10 @@ static const Memcheck valgrind = {
 	"valgrind",
 };
 
-/* Older sanitizers crash at random where the kernel randomises addresses more widely than they expect. */
 static const Memcheck sanitizers = {
 	"sanitizers",
 	"-g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer",
-	{"setarch", "-R", "env", "ASAN_OPTIONS=exitcode=86:quarantine_size_mb=64",
+	{"env", "ASAN_OPTIONS=exitcode=86:quarantine_size_mb=64",
          "UBSAN_OPTIONS=exitcode=86:print_stacktrace=1"},
 	"(?|ERROR: (?:Address|Leak)Sanitizer: (?:detected )?(.*?)(?: on .*|: .*| \\(.*)?$|: runtime error: (.*)$)",
 	4,

@@ -12,15 +12,17 @@ gboolean process_begin(Process *process, Run *run, const Test *test, Result *res
 
 	if (!program)
 		return FALSE;
-	*process =
-		(Process){.run = run,
-	                  .test = test,
-	                  .program = program,
-	                  .subject = "Your program",
-	                  .step = {.layers = {program->layer}, .limits = test->limits, .input = test->input},
-	                  .command = words_new(NULL),
-	                  .variables = words_new(NULL),
-	                  .collect = words_new(NULL)};
+	*process = (Process){.run = run,
+	                     .test = test,
+	                     .program = program,
+	                     .subject = "Your program",
+	                     .step = {.layers = {program->layer},
+	                              .limits = test->limits,
+	                              .input = test->input,
+	                              .may_time_itself = test->kind->may_time_itself || test->services},
+	                     .command = words_new(NULL),
+	                     .variables = words_new(NULL),
+	                     .collect = words_new(NULL)};
 	EACH (Expected, written, test->writes)
 		words_add(process->collect, written->label, NULL);
 	if (!test->memcheck)
@@ -117,6 +119,8 @@ gboolean process_run(Process *process, Result *result, GError **error)
 	if (services && !add_services(container, services, step, error))
 		return FALSE;
 	fit_heap(process->command, &step->limits);
+	if (process->program->language == LANGUAGE_JAVA)
+		step->flags |= STEP_SHOW_LIMITS;
 	step->arguments = words_vector(process->command);
 	step->variables = words_vector(process->variables);
 	step->collect = words_vector(process->collect);

@@ -151,13 +151,9 @@ Files *suite_arrange(const Suite *suite, Files *submission, GError **error)
 
 	/* What the student's own machine built would be graded in place of the sources, or break the build.
 	 */
-	EACH (File, file, all) {
-		gboolean stale = file_is_compiled(file) ||
-		                 g_str_equal(path_name(file->path), "CMakeCache.txt") ||
-		                 strstr(file->path, "CMakeFiles/");
-
-		if ((!stale || is_required(suite, file->path)) && !is_displaced(taken, file->path))
+	EACH (File, file, all)
+		if ((!file_is_compiled(file) || is_required(suite, file->path)) &&
+		    !is_displaced(taken, file->path))
 			files_add(kept, file->path, file->mode, file->content);
-	}
 	return kept;
 }

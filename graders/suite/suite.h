@@ -125,8 +125,9 @@ struct TestKind {
 	const Field *fields;
 	gsize spec_size;
 	guint takes, uses;
-	gboolean shares_process; /* the student's code runs beside what judges it */
-	Limits allowance;        /* what its tools need, beside the test's limits */
+	gboolean shares_process;  /* the student's code runs beside what judges it */
+	gboolean may_time_itself; /* its tools or the staff's code may have timeouts */
+	Limits allowance;         /* what its tools need, beside the test's limits */
 	gboolean (*load)(Suite *suite, Test *test, GError **error);
 	/* Leaves `result` alone if the test passes. Fails only for a fault that is not the student's. */
 	gboolean (*run)(Run *run, const Test *test, Result *result, GError **error);

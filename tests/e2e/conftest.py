@@ -1,8 +1,11 @@
 import os
+import queue
 import shutil
 import subprocess
 import sys
 import tempfile
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
@@ -15,6 +18,8 @@ from stack import Stack  # noqa: E402
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "slow: run by `make test-slow` instead of `make test`")
+    for number in range(1, 6):
+        config.addinivalue_line("markers", f"promise_{number}: run by `make promise-{number}`")
 
 
 @pytest.hookimpl(trylast=True)
@@ -78,3 +83,21 @@ def own_api(tmp_path):
 @pytest.fixture
 def local(tmp_path):
     return (Served if os.environ.get("GRADESPOOL_INSTALLED") else Local)(tmp_path)
+
+
+class Receiver(BaseHTTPRequestHandler):
+    def do_POST(self):
+        body, status = self.rfile.read(int(self.headers["Content-Length"])), self.server.status
+        self.server.received.put((self.path, self.headers["Gradespool-Signature"], body))
+        self.send_response(status)
+        self.send_header("Location", "/elsewhere")
+        self.end_headers()
+
+
+@pytest.fixture
+def receiver():
+    with ThreadingHTTPServer(("127.0.0.1", 0), Receiver) as server:
+        server.status, server.received, server.url = 204, queue.Queue(), f"http://127.0.0.1:{server.server_port}/hook"
+        threading.Thread(target=server.serve_forever).start()
+        yield server
+        server.shutdown()

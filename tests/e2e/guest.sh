@@ -16,7 +16,8 @@ wait $!
 systemd-analyze security --threshold=20 gradespool-api.service | tail -n 1
 man -w gradectl graderd gradespool.fcgi
 
-GRADESPOOL_INSTALLED=1 GRADESPOOL_PROGRAMS=/usr/bin python3 -m pytest -q -p no:cacheprovider tests/e2e/test_sandbox.py
+GRADESPOOL_INSTALLED=1 GRADESPOOL_PROGRAMS=/usr/bin python3 -m pytest -q -p no:cacheprovider \
+	tests/e2e/test_sandbox.py tests/e2e/test_misbehaviour.py -m 'not slow'
 journalctl -u graderd | grep -c '"outcome":"recorded"'
 test "$(psql -Atc "SELECT count(*) FROM gradespool.audit_log WHERE action = 'claim_lost'" gradespool)" = 0
 

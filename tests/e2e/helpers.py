@@ -97,6 +97,12 @@ def descendants(pid):
     return found
 
 
+def cap(pid, *limits):
+    """As the process's own user, which takes no capability."""
+    owner = os.stat(f"/proc/{pid}")
+    subprocess.run(["prlimit", f"--pid={pid}", *limits], user=owner.st_uid, group=owner.st_gid, check=True)
+
+
 class Local:
     """gradectl, with no server."""
 

@@ -11,6 +11,8 @@ from course import Course, answer
 from helpers import ECHO_SUITE, make_tar, make_zip
 from stack import ROOT, postgres_program, wait_until
 
+pytestmark = pytest.mark.promise_2
+
 JOBE = "/jobe/index.php/restapi"
 ROUTES = [(method, {"JOBE ": JOBE, "PAGES ": "/pages/", "": ""}[prefix] + path, access) for method, prefix, path,
           access in
@@ -25,7 +27,8 @@ ASKS = {"extension": {"username": "owner", "attempts": 1}, "override": {"usernam
         "runs": {"run_spec": {"language_id": "c", "sourcecode": "", "file_list": [["secretfile", "name"]]}}}
 
 
-def test_no_route_crosses_a_course_a_role_or_a_student(api):
+def test_no_route_crosses_a_course_a_role_or_a_student(own_api):
+    api = own_api()  # the walk with no key uses up the address's allowance of bad keys
     course, other = Course(api), Course(api)
     course.publish("lab", attempts=9, leaderboard=True, description="course-secret")
     job = course.grade("lab", "owner", answer(77))

@@ -10,6 +10,8 @@ from course import Course, answer
 from helpers import make_zip
 from stack import ROOT, postgres_program, wait_until
 
+pytestmark = pytest.mark.promise_5
+
 VERIFY = "SELECT intact, problem, row_id FROM gradespool.audit_verify(%s)"
 INTACT = [(True, None, None)]
 
@@ -232,4 +234,4 @@ def test_an_erased_student_leaves_no_trace_and_a_restored_dump_verifies(own_api)
                    input=dump(api, "-Fc"), check=True)
     assert api.stack.psql(f"SET timezone = 'Asia/Tokyo'; SET datestyle = German; {questions}", "restored") == before
     assert api.stack.psql("SELECT 1 FROM gradespool.key_create('after'); SELECT gradespool.audit_seal();"
-                          "SELECT intact FROM gradespool.audit_verify()", "restored").split() == ["1", "t"]
+                          "SELECT intact FROM gradespool.audit_verify()", "restored").split() == ["1", "1", "t"]

@@ -10,6 +10,8 @@ import pytest
 from helpers import ANSWER_GRADER, TEST_HOST
 from stack import free_ports, wait_until
 
+pytestmark = pytest.mark.promise_1
+
 CLONE_NEWNET = 0x40000000
 PGBOUNCER = """
 [databases]

@@ -13,6 +13,8 @@ import pytest
 from helpers import ANSWER_GRADER, descendants
 from stack import PROGRAMS, start_time, wait_until
 
+pytestmark = pytest.mark.promise_1
+
 SLOW_ANSWER = {"answer.txt": "500", "pause.txt": "2"}
 
 

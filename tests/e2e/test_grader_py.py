@@ -5,6 +5,8 @@ import pytest
 
 from stack import EXAMPLES
 
+pytestmark = pytest.mark.promise_2
+
 ANY = {"main.c": "x"}
 
 

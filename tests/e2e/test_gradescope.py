@@ -5,9 +5,9 @@ import zipfile
 
 import pytest
 
+from actor import ACTOR
 from helpers import by_name, make_zip, suite, verdicts
 from stack import EXAMPLES
-from test_sandbox import ACTOR
 
 # Its results are the submission's own results.json.
 RELAY = {"run_autograder": "#!/bin/sh\necho printed\ncp submission/results.json results/"}
@@ -106,7 +106,8 @@ def test_metadata_lists_the_students_earlier_submissions(api):
 def test_root_can_change_its_own_container_and_nothing_else(local):
     script = """
         test -e /etc/left && echo inherited; touch /etc/left /autograder/source/new && id -u
-        for place in /usr/x /.gradespool/x /.gradespool/cgroup/*/*/pids.max /proc/sys/kernel/core_pattern /proc/1/fd/1
+        for place in /usr/x /.gradespool/x /proc/sys/kernel/core_pattern /proc/1/fd/1 \\
+            /sys/fs/cgroup/*/memory.limit_in_bytes /sys/fs/cgroup/*.max
         do
             (echo >$place) 2>/dev/null && echo wrote $place
         done

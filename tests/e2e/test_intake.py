@@ -7,6 +7,8 @@ import pytest
 
 from helpers import make_tar, make_zip, suite, verdicts
 
+pytestmark = pytest.mark.promise_3
+
 LISTER = {"grader.py": """
     import os
     from result import GradingResult

@@ -3,74 +3,10 @@ import socket
 
 import pytest
 
-from helpers import by_name, detail, suite, verdicts
+from actor import ACTOR
+from helpers import detail, suite, verdicts
 
-ACTOR = {"main.c": r"""
-    #define _GNU_SOURCE
-    #include <errno.h>
-    #include <sched.h>
-    #include <signal.h>
-    #include <stdio.h>
-    #include <stdlib.h>
-    #include <string.h>
-    #include <sys/mount.h>
-    #include <sys/socket.h>
-    #include <sys/syscall.h>
-    #include <sys/wait.h>
-    #include <unistd.h>
-    #define ACT(name) if (strcmp(argv[1], name) == 0)
-    int main(int argc, char **argv) {
-        static char block[1 << 20];
-        ACT("spin") for (;;);
-        ACT("spin in children") { for (int i = 0; i < 4; i++) if (!fork()) for (;;); pause(); }
-        ACT("sleep") pause();
-        ACT("hog") for (;;) memset(malloc(1 << 20), 1, 1 << 20);
-        ACT("hog in child") { if (!fork()) for (;;) memset(malloc(1 << 20), 1, 1 << 20); wait(0); }
-        ACT("use most memory") memset(malloc(56 << 20), 1, 56 << 20);
-        ACT("flood") for (;;) puts("flood");
-        ACT("flood errors") for (;;) fwrite(block, 1, sizeof block, stderr);
-        ACT("abort") abort();
-        ACT("alarm") { ualarm(1000, 0); pause(); }
-        ACT("exit") return 3;
-        ACT("kill all") { kill(getppid(), SIGKILL); kill(-1, SIGKILL); }
-        ACT("daemon") if (!fork()) { setsid(); pause(); }
-        ACT("fork loop") for (;;) fork();
-        ACT("count processes") { int n = 1, p; while ((p = fork()) > 0) n++; if (!p) pause(); if (n != 10) return n; }
-        ACT("fill disk") {
-            FILE *f = fopen("/tmp/fill", "w");
-            int n = 0;
-            while (fwrite(block, sizeof block, 1, f)) n++;
-            if (errno != ENOSPC || n > 8) return 1;
-        }
-        ACT("forbidden calls") {
-            if (!unshare(CLONE_NEWUSER) || !mount("x", "/tmp", "tmpfs", 0, 0) || !setuid(0)) return 1;
-            if (syscall(SYS_clone, CLONE_NEWUSER | SIGCHLD, 0, 0, 0, 0) >= 0 || socket(AF_VSOCK, SOCK_STREAM, 0) >= 0)
-                return 2;
-            long calls[] = {SYS_bpf, SYS_keyctl, SYS_io_uring_setup, SYS_userfaultfd, SYS_perf_event_open, SYS_clone3};
-            for (int i = 0; i < 6; i++) if (syscall(calls[i], 0, 0, 0) != -1 || errno != ENOSYS) return 3 + i;
-        }
-        fputs("ok\n", fopen("/dev/stdout", "w"));
-    }
-"""}
-ACTS = {
-    "spin": "time_limit", "spin in children": "time_limit", "sleep": "time_limit", "hog": "memory_limit",
-    "hog in child": "memory_limit", "use most memory": "passed", "flood": "output_limit",
-    "flood errors": "output_limit", "abort": "runtime_error", "alarm": "runtime_error", "exit": "runtime_error",
-    "kill all": "passed", "daemon": "passed", "fork loop": "time_limit", "count processes": "passed",
-    "fill disk": "passed", "forbidden calls": "passed", "behave": "passed",
-}
-
-
-@pytest.mark.parametrize("runtime", ["crun", "runc"])
-def test_misbehaviour_loses_its_own_test_with_the_right_verdict(local, runtime):
-    limits = {"time": "500ms", "wall": "1s", "memory": "64MiB", "processes": 10, "disk": "8MiB", "output": "1MiB"}
-    tests = by_name(local.grade(suite(*({"name": act, "args": [act], "stdout": "ok"} for act in ACTS), limits=limits),
-                                ACTOR, options=["--runtime", runtime]))
-    assert {name: test["verdict"] for name, test in tests.items()} == ACTS
-    assert [tests[name]["message"] for name in ("spin", "sleep", "hog", "flood", "abort", "exit")] == [
-        f"Your program {end}." for end in (
-            "used more than 0.5 s of CPU time", "was still running after 1 s", "used more than 64 MiB of memory",
-            "wrote more than 1 MiB of output", "was killed by SIGABRT (Aborted)", "exited with status 3")]
+pytestmark = pytest.mark.promise_2
 
 
 def test_each_test_starts_from_what_the_build_left(local):
@@ -126,6 +62,18 @@ def test_what_a_build_leaves_does_not_count_against_a_test(local):
     makefile = "main: main.c\n\thead -c 100000000 /dev/zero >big\n\tcc -o main main.c"
     assignment = suite({"args": ["use most memory"], "stdout": "ok"}, limits={"memory": "64MiB"})
     assert verdicts(local.grade(assignment, ACTOR | {"Makefile": makefile})) == ["passed"]
+
+
+def test_a_grader_sees_its_own_memory_limit_where_runtimes_look(local):
+    grader = {"grader.py": """
+        import glob, os
+        from result import GradingResult
+        def grade_submission(path):
+            [limit] = glob.glob("/sys/fs/cgroup/memory.max") + glob.glob("/sys/fs/cgroup/memory/memory.limit_in_bytes")
+            return GradingResult(int(open(limit).read()) >> 30, feedback=str(os.access(limit, os.W_OK)))
+    """}
+    report = local.grade(grader, {"x": "x"})
+    assert (report["score"], report["feedback"]) == (1, "False")
 
 
 def test_output_is_never_obeyed_by_the_terminal(local):

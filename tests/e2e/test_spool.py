@@ -9,6 +9,8 @@ import pytest
 from helpers import ECHO, ECHO_SUITE, make_zip
 from stack import PROGRAMS, describe_node
 
+pytestmark = pytest.mark.promise_1
+
 REPORT = json.dumps({"status": "completed", "score": 1, "max_score": 2, "tests": []})
 
 

@@ -1,11 +1,8 @@
 import hashlib
 import hmac
 import json
-import queue
 import re
-import threading
 import time
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import psycopg2
 import pytest
@@ -13,24 +10,6 @@ import pytest
 from course import Course
 from helpers import ECHO, ECHO_SUITE, suite
 from stack import wait_until
-
-
-class Receiver(BaseHTTPRequestHandler):
-    def do_POST(self):
-        body, status = self.rfile.read(int(self.headers["Content-Length"])), self.server.status
-        self.server.received.put((self.path, self.headers["Gradespool-Signature"], body))
-        self.send_response(status)
-        self.send_header("Location", "/elsewhere")
-        self.end_headers()
-
-
-@pytest.fixture
-def receiver():
-    with ThreadingHTTPServer(("127.0.0.1", 0), Receiver) as server:
-        server.status, server.received, server.url = 204, queue.Queue(), f"http://127.0.0.1:{server.server_port}/hook"
-        threading.Thread(target=server.serve_forever).start()
-        yield server
-        server.shutdown()
 
 
 def new_course(api, receiver, files=ECHO_SUITE):

@@ -7,6 +7,7 @@
 #include <netinet/in.h>
 #include <signal.h>
 #include <sys/ioctl.h>
+#include <sys/personality.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -59,6 +60,10 @@ static void prepare_child(const Step *step, Role role, const int streams[RESULT_
 	set_soft_limit(RLIMIT_CORE, 1);
 	set_soft_limit(RLIMIT_STACK, STACK_LIMIT);
 	set_soft_limit(RLIMIT_NOFILE, OPEN_FILES_LIMIT);
+	/* So that a program with a stray pointer gets the same verdict each time, and older sanitizers start
+	 * at all. */
+	if (role == ROLE_PROGRAM && !(step->wire.flags & (STEP_SUPERVISOR | STEP_ROOT)))
+		personality(ADDR_NO_RANDOMIZE);
 	isolation_confine(step, role);
 	MUST(setgroups(0, NULL));
 	if (role == ROLE_SERVICE || !(step->wire.flags & (STEP_SUPERVISOR | STEP_ROOT))) {

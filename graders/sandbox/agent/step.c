@@ -24,7 +24,7 @@ typedef struct {
 	int folder;
 	uint64_t sent[WATCH_NEWS];
 	Usage before, last;
-	uint64_t ticked_at_us, wall_us, starved_us;
+	uint64_t ticked_at_us, wall_us, starved_us, lag_us;
 	bool decided;
 	WireOutcome outcome;
 } Watch;
@@ -131,6 +131,8 @@ static void relay_output(Watch *watch, int stream)
 {
 	ssize_t count = read(watch->fds[stream].fd, buffer, WIRE_MAX_FRAME);
 	uint64_t room = watch->step->wire.limits.output - watch->sent[stream];
+	bool drops_excess = stream == WATCH_SERVICES ||
+	                    (stream != WATCH_RESULT && watch->step->wire.flags & STEP_DROP_EXCESS);
 
 	if (count < 0 && errno == EAGAIN)
 		return;
@@ -138,7 +140,7 @@ static void relay_output(Watch *watch, int stream)
 		stop_watching(watch, stream);
 		return;
 	}
-	if (stream == WATCH_SERVICES && (uint64_t)count > room) {
+	if (drops_excess && (uint64_t)count > room) {
 		count = (ssize_t)room;
 	} else if ((uint64_t)count > room) {
 		/* The same verdict whether or not the program ended before its output was read. */
@@ -197,6 +199,9 @@ static void check_clocks(Watch *watch, uint64_t now)
 		counted = ran < elapsed ? ran : elapsed;
 	watch->wall_us += counted;
 	watch->starved_us += elapsed - counted;
+	watch->lag_us = watch->lag_us + elapsed > 2 * counted ? watch->lag_us + elapsed - 2 * counted : 0;
+	if (watch->lag_us > watch->outcome.lag_us)
+		watch->outcome.lag_us = watch->lag_us;
 	watch->last = usage;
 	watch->ticked_at_us = now;
 	if (cpu_us > limits->cpu_ms * 1000)

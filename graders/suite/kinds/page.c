@@ -282,6 +282,10 @@ static const Field fields[] = {
 };
 
 const TestKind kind_page = {
-	"page",          fields,
-	sizeof(Page),    .load = load,
-	.run = run_test, .allowance = {.cpu_ms = 8000, .memory = GIB, .processes = 512, .disk = 128 * MIB}};
+	"page",
+	fields,
+	sizeof(Page),
+	.may_time_itself = TRUE,
+	.load = load,
+	.run = run_test,
+	.allowance = {.cpu_ms = 8000, .memory = GIB, .processes = 512, .disk = 128 * MIB}};

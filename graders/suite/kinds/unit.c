@@ -139,6 +139,7 @@ const TestKind kind_unit = {"unit",
                             TAKES_PROCESS_KEYS,
                             USES_CODE,
                             .shares_process = TRUE,
+                            .may_time_itself = TRUE,
                             .allowance = {.cpu_ms = 3000, .memory = 128 * MIB},
                             .load = load,
                             .run = run_test};

@@ -13,6 +13,8 @@ const Lane *lane_for(bool keeps_files);
 void lane_limit(bool keeps_files, const Limits *limits);
 /* Like fork, with the child in the lane and in the new namespaces that `flags` names. */
 pid_t lane_fork(const Lane *lane, uint64_t flags);
+/* Mounts the caller's own cgroups, read-only, where Docker would. */
+void lane_show(void);
 uint64_t lane_cpu_us(const Lane *lane);
 Usage lane_usage(const Lane *lane);
 bool lane_wants_to_run(const Lane *lane);

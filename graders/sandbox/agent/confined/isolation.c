@@ -175,6 +175,8 @@ void isolation_confine(const Step *step, Role role)
 	if (role == ROLE_SERVICE)
 		mounts_prepare_service(step);
 	mounts_add_proc(!(flags & STEP_ROOT));
+	if (flags & STEP_SHOW_LIMITS)
+		lane_show();
 
 	int score = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
 

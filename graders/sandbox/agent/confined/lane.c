@@ -9,8 +9,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+
+#define SHARED_MEMORY_SLACK (1024 * 1024)
+#define DRAIN_TIMEOUT_US 30000000
 
 enum { MEMORY, PIDS, CPUACCT, CPU, CONTROLLERS };
 
@@ -23,19 +28,12 @@ static bool unified;
 
 void lanes_open(void)
 {
-	static const char *const controllers[] = {"memory", "pids", "cpuacct", "cpu"};
-
-	unified = access(AGENT_HOME "/cgroup/unified", F_OK) == 0;
-	for (int lane = 0; lane < 2; lane++) {
-		for (int i = 0; i < CONTROLLERS; i++) {
-			char path[80];
-
-			snprintf(path, sizeof path, AGENT_HOME "/cgroup/%s/%s",
-			         unified ? "unified" : controllers[i], lane ? "build" : "test");
-			lanes[lane].folders[i] = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-			if (lanes[lane].folders[i] < 0)
-				die("open %s", path);
-		}
+	unified = faccessat(FIRST_CGROUP_FD, "cgroup.controllers", F_OK, 0) == 0;
+	for (int i = 0; i < CONTROLLERS; i++) {
+		for (int lane = 0; lane < 2; lane++)
+			MUST(lanes[lane].folders[i] = openat(FIRST_CGROUP_FD + i, lane ? "build" : "test",
+			                                     O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+		MUST(fcntl(FIRST_CGROUP_FD + i, F_SETFD, FD_CLOEXEC));
 	}
 }
 
@@ -65,6 +63,19 @@ const Lane *lane_for(bool keeps_files)
 	return &lanes[keeps_files];
 }
 
+static uint64_t shared_memory(const Lane *lane)
+{
+	return read_number(lane->folders[MEMORY], "memory.stat", "\nshmem ");
+}
+
+/* The kernel frees an ended step's System V memory some time later, and the next test must not pay for it. */
+static void await_drain(const Lane *lane)
+{
+	for (uint64_t start = now_us(); shared_memory(lane) > SHARED_MEMORY_SLACK; usleep(1000))
+		if (now_us() - start > DRAIN_TIMEOUT_US && (errno = EBUSY))
+			die("free the memory of an earlier test");
+}
+
 void lane_limit(bool keeps_files, const Limits *limits)
 {
 	const Lane *lane = lane_for(keeps_files);
@@ -72,7 +83,9 @@ void lane_limit(bool keeps_files, const Limits *limits)
 
 	/* What earlier steps kept still counts here, and is not this step's doing. */
 	if (keeps_files)
-		memory += read_number(lane->folders[MEMORY], "memory.stat", "\nshmem ") + limits->disk;
+		memory += shared_memory(lane) + limits->disk;
+	else
+		await_drain(lane);
 	write_number(lane->folders[MEMORY], unified ? "memory.max" : "memory.limit_in_bytes", memory);
 	write_number(lane->folders[PIDS], "pids.max", limits->processes);
 }
@@ -113,6 +126,30 @@ Usage lane_usage(const Lane *lane)
 		.limit_hits = unified ? read_number(folder, "memory.events", "\nmax ")
 	                              : read_number(folder, "memory.failcnt", ""),
 	};
+}
+
+void lane_show(void)
+{
+	const unsigned long flags = MS_RDONLY | MS_NOSUID | MS_NODEV | MS_NOEXEC;
+	char lines[4096], *rest = lines;
+
+	MUST(mount("tmpfs", "/sys", "tmpfs", MS_NOSUID | MS_NODEV | MS_NOEXEC, "mode=0755,size=4k"));
+	MUST(mkdir("/sys/fs", 0755));
+	MUST(mkdir("/sys/fs/cgroup", 0755));
+	if (unified) {
+		MUST(mount("cgroup2", "/sys/fs/cgroup", "cgroup2", flags, NULL));
+		return;
+	}
+	read_text(AT_FDCWD, "/proc/self/cgroup", lines, sizeof lines);
+	for (char *line, controllers[64], path[80]; (line = strsep(&rest, "\n"));) {
+		if (sscanf(line, "%*[0-9]:%63[a-z,]", controllers) != 1 ||
+		    !(strstr(controllers, "cpu") || strstr(controllers, "memory")))
+			continue;
+		snprintf(path, sizeof path, "/sys/fs/cgroup/%s", controllers);
+		MUST(mkdir(path, 0755));
+		MUST(mount("cgroup", path, "cgroup", flags, controllers));
+	}
+	MUST(mount(NULL, "/sys", NULL, MS_REMOUNT | MS_BIND | flags, NULL));
 }
 
 bool lane_wants_to_run(const Lane *lane)

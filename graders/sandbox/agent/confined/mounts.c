@@ -65,7 +65,7 @@ void mounts_prepare(const Step *step)
 		MUST(mkdir(step->folder, 0755));
 	mount_layers(step, flags);
 	MUST(chdir(step->folder));
-	/* Root could walk in there, and change its own limits. */
+	/* Root could walk in there, and fill the store. */
 	if (step->wire.flags & STEP_ROOT)
 		MUST(mount("tmpfs", AGENT_HOME, "tmpfs", HARMLESS | MS_RDONLY, "mode=0"));
 }
