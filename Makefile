@@ -35,7 +35,8 @@ HARDENING := -D_FORTIFY_SOURCE=2 -fstack-protector-strong -fstack-clash-protecti
 
 sources = $(sort $(shell find $(1) -name '*.c' -not -path '*/examples/*' -not -path '*/shims/*' -not -path '*/agent/*'))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
-AGENT_SOURCES := $(shell find graders/sandbox/agent -name '*.c') graders/sandbox/wire.c
+agent = $(wildcard $(1:%=graders/sandbox/agent/%.c)) graders/sandbox/wire.c
+AGENT_SOURCES := $(call agent,* */*)
 SHARED_SOURCES := $(call sources,config spool graders)
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/*.c))
 FUZZERS := $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
@@ -63,6 +64,7 @@ $(BUILD)/obj/%.o: %.c Makefile
 
 # The files that EMBED compiles in.
 $(call objects,graders/sandbox/rootfs.c): $(BUILD)/agent
+$(call objects,graders/sandbox/cache/store.c): $(BUILD)/tools $(BUILD)/usercustomize.so
 $(foreach source,$(shell grep -l '^EMBED' $(ALL_SOURCES)),\
 	$(eval $(call objects,$(source)): $(shell sed -n 's/^EMBED([a-z_0-9]*, "\(.*\)")/\1/p' $(source))))
 $(call objects,graderd/ctl/exported.c): $(BUILD)/plain-agent
@@ -74,13 +76,18 @@ $(BUILD)/examples.tar: $(shell find graders/examples)
 	@tar -cf $@ -C graders/examples --sort=name --mtime=@0 --owner=0 --group=0 $(notdir $(wildcard graders/examples/*))
 
 # Static, so that it runs in any image.
-$(BUILD)/agent: $(filter-out graders/sandbox/agent/plain/%,$(AGENT_SOURCES))
-$(BUILD)/plain-agent: $(filter-out graders/sandbox/agent/confined/%,$(AGENT_SOURCES))
+$(BUILD)/agent $(BUILD)/plain-agent: LINKAGE := -fPIE -static-pie
+$(BUILD)/agent: $(call agent,* confined/*)
+$(BUILD)/plain-agent: $(call agent,* plain/*)
 $(BUILD)/plain-agent: DEFINES += -DSTORE='"/.gradespool-store"'
-$(BUILD)/agent $(BUILD)/plain-agent: graders/sandbox/wire.h $(shell find graders/sandbox/agent -name '*.h')
+# These two run only in the host's image.
+$(BUILD)/tools: $(call agent,tools/*)
+$(BUILD)/usercustomize.so: $(filter-out %/main.c %/step.c,$(call agent,* confined/* python/*))
+$(BUILD)/usercustomize.so: LINKAGE := -fPIC -shared -fvisibility=hidden
+$(addprefix $(BUILD)/,agent plain-agent tools usercustomize.so): $(shell find graders/sandbox -name '*.h')
 	@mkdir -p $(@D)
 	@echo "cc $@"
-	@$(CC) $(DEFINES) $(WARNINGS) $(HARDENING) $(CFLAGS) -fPIE -static-pie -s -o $@ $(filter %.c,$^)
+	@$(CC) $(DEFINES) $(WARNINGS) $(HARDENING) $(CFLAGS) $(LINKAGE) -s -o $@ $(filter %.c,$^)
 
 $(BUILD)/libgradespool.a: $(call objects,$(SHARED_SOURCES))
 	@rm -f $@

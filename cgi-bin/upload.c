@@ -67,10 +67,10 @@ static GBytes *read_body(Request *request, guint64 most, guint64 *size, GError *
 static gint64 time_of_receipt(const Request *request)
 {
 	const char *stated = request_variable(request, "REQUEST_RECEIVED");
-	gint64 waited =
-		stated ? g_get_real_time() - (gint64)(g_ascii_strtod(stated, NULL) * G_USEC_PER_SEC) : 0;
+	double waited =
+		stated ? (double)g_get_real_time() - g_ascii_strtod(stated, NULL) * G_USEC_PER_SEC : 0;
 
-	return g_get_monotonic_time() - CLAMP(waited, 0, G_TIME_SPAN_HOUR);
+	return g_get_monotonic_time() - (waited > 0 ? (gint64)MIN(waited, (double)G_TIME_SPAN_HOUR) : 0);
 }
 
 gboolean body_receive(Request *request, guint64 max_file, Body *body)

@@ -37,6 +37,7 @@ static const Field graderd_fields[] = {
 	{"networked_courses", &field_texts, offsetof(GraderdSettings, networked_courses)},
 	{"workers", &field_count, offsetof(GraderdSettings, workers)},
 	{"jobe_workers", &field_whole, offsetof(GraderdSettings, jobe_workers)},
+	{"speedups", &field_flag, offsetof(GraderdSettings, speedups)},
 	{"lease", &field_duration, offsetof(GraderdSettings, lease_ms)},
 	{0},
 };
@@ -79,6 +80,7 @@ gboolean settings_load_graderd(const char *path, GraderdSettings *settings, GErr
 	                          .state = DEFAULT_STATE_FOLDER,
 	                          .workers = g_get_num_processors(),
 	                          .jobe_workers = g_get_num_processors(),
+	                          .speedups = TRUE,
 	                          .lease_ms = 15000};
 	if (!load(path, graderd_fields, settings, &settings->document, error))
 		return FALSE;

@@ -32,6 +32,7 @@ typedef struct {
 	guint64 workers, jobe_workers;
 	guint64 memory, min_free_disk;
 	guint64 lease_ms;
+	gboolean speedups;
 } GraderdSettings;
 
 gboolean settings_load_api(const char *path, ApiSettings *settings, GError **error);

@@ -51,7 +51,7 @@ gboolean serve_jobe(Worker *worker, GError **error)
 	if (!fetch_files(worker, &claim, spec, files, error))
 		return FALSE;
 
-	json_auto_t *result = jobe_run(worker->sandbox, spec, files);
+	json_auto_t *result = jobe_run(worker->sandbox, claim.course, spec, files);
 	g_autofree char *answer = report_dump(result);
 
 	log_event("jobe_run", json_pack("{s:s, s:O*, s:O*, s:o}", "job_id", claim.id, "language",

@@ -1,6 +1,8 @@
 /* What every worker does: serve while there is work, sleep until there is more, and ride out the database. */
 #include "graderd/worker.h"
 
+#include "graders/sandbox/cache/cache.h"
+
 #include <malloc.h>
 #include <poll.h>
 #include <signal.h>
@@ -46,6 +48,8 @@ int worker_run(const GraderdSettings *settings, const Post *post)
 		g_autoptr(GError) error = NULL;
 		gboolean found_work = post->duty->serve(&worker, &error);
 
+		if (found_work && worker.sandbox)
+			cache_tend(worker.sandbox);
 		idle_rounds = found_work ? 0 : idle_rounds + 1;
 		/* Not between the jobs of a busy queue, which would only fault the same pages in again. */
 		if (idle_rounds == 2)

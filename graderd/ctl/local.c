@@ -5,7 +5,7 @@
 
 static char *runtime, *image;
 static double max_score;
-static gboolean rebuild, networked;
+static gboolean rebuild, networked, speedups = TRUE;
 
 const GOptionEntry local_options[] = {
 	{"image", 0, 0, G_OPTION_ARG_STRING, &image, "Use this image, as the registry's key would", "NAME"},
@@ -14,6 +14,8 @@ const GOptionEntry local_options[] = {
 	{"rebuild", 0, 0, G_OPTION_ARG_NONE, &rebuild,
          "Make the image again, though its inputs are unchanged"},
 	{"network", 0, 0, G_OPTION_ARG_NONE, &networked, "Give the runs a network"},
+	{"no-speedups", 0, G_OPTION_FLAG_REVERSE, G_OPTION_ARG_NONE, &speedups,
+         "Share no work between builds or tests"},
 	{"runtime", 0, 0, G_OPTION_ARG_STRING, &runtime, "Use crun or runc", "NAME"},
 	{0},
 };
@@ -65,8 +67,8 @@ gboolean local_open(Local *local, const char *folder, guint sandboxes, GError **
 	g_autoptr(GBytes) bundle = NULL;
 	static Host host = {find_image, keep_image, fetch_image};
 
-	if (!(local->sandboxes =
-	              intake_open_sandboxes(sandboxes, (SandboxOptions){runtime, state_folder()}, error)) ||
+	if (!(local->sandboxes = intake_open_sandboxes(
+		      sandboxes, (SandboxOptions){runtime, state_folder(), .speedups = speedups}, error)) ||
 	    !(bundle = assignment_bundle(folder, error)))
 		return local_blame(folder, error);
 	host.data = local->sandboxes->pdata[0];

@@ -1,5 +1,6 @@
 /* This process reads the files, with its caller's rights. Unprivileged children grade them. */
 #include "graderd/ctl/ctl.h"
+#include "graders/sandbox/cache/cache.h"
 
 #include <poll.h>
 #include <signal.h>
@@ -64,7 +65,7 @@ static _Noreturn void be_child(Assignment *assignment, Sandbox *sandbox, int soc
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	assignment->sandbox = sandbox;
 	while (grade_one(assignment, socket))
-		continue;
+		cache_tend(sandbox);
 	_exit(0);
 }
 

@@ -28,6 +28,8 @@ typedef struct {
 	char *file, *main_class;
 	Container *container;
 	Layer layer;
+	const char *build_key; /* or NULL */
+	gboolean is_built;
 } Job;
 
 json_t *jobe_probe_languages(Sandbox *sandbox, GError **error)
@@ -140,6 +142,8 @@ static gboolean run_step(const Job *job, gboolean compiling, GBytes *input, Outc
 	Step step = {
 		.arguments =
 			(const char *[]){"sh", "-c", script->str, "sh", job->file, job->main_class, NULL},
+		.variables = (const char *[]){"MPLCONFIGDIR=/tmp", NULL},
+		.compiles = compiling ? COMPILES_AND_WISHES : COMPILES_FAST,
 		.folder = JOBE_FOLDER,
 		.layers = {job->layer},
 		.flags = STEP_KEEP | STEP_DROP_EXCESS,
@@ -212,7 +216,7 @@ static json_t *compile_and_run(const Job *job, GBytes *input, GError **error)
 
 	if (language->compiles_itself && !run_step(job, FALSE, input, &ran, error))
 		return NULL;
-	if (language->compile && (!language->compiles_itself || ran.err->len) &&
+	if (language->compile && !job->is_built && (!language->compiles_itself || ran.err->len) &&
 	    !run_step(job, TRUE, NULL, &compiled, error))
 		return NULL;
 	if (compiled.end != END_EXITED)
@@ -223,6 +227,9 @@ static json_t *compile_and_run(const Job *job, GBytes *input, GError **error)
 		json_object_set_new(result, "cmpinfo", stream_text(compiled.err));
 		return result;
 	}
+	if (job->build_key && !job->is_built &&
+	    !jobe_build_keep(job->build_key, job->container, job->layer, error))
+		return NULL;
 	return language->compiles_itself || run_step(job, FALSE, input, &ran, error) ? judge_run(job, &ran)
 	                                                                             : NULL;
 }
@@ -248,7 +255,7 @@ static GBytes *bytes_at(const json_t *object, const char *key)
 	return g_bytes_new(json_string_value(text), json_string_length(text));
 }
 
-json_t *jobe_run(Sandbox *sandbox, const json_t *spec, Files *files)
+json_t *jobe_run(Sandbox *sandbox, const char *course, const json_t *spec, Files *files)
 {
 	const JobeLanguage *language = jobe_languages;
 	const json_t *parameters = json_object_get(spec, "parameters");
@@ -261,17 +268,27 @@ json_t *jobe_run(Sandbox *sandbox, const json_t *spec, Files *files)
 
 	g_autoptr(GBytes) pasted = bytes_at(spec, "sourcecode"), code = bytes_unix_text(pasted),
 			  input = bytes_at(spec, "input");
-	g_autoptr(Container) container =
-		container_new(sandbox, &(ContainerSpec){0}, (const char *[]){"MPLCONFIGDIR=/tmp", NULL});
+	g_autoptr(Container) container = container_new(sandbox, &(ContainerSpec){0}, NULL);
 	g_autofree char *file = choose_file(language, report_text(spec, "sourcefilename"), code);
 	const char *named_class = report_text(parameters, "main_class");
 	g_autofree char *main_class =
 		named_class ? g_strdup(named_class) : g_strndup(file, strcspn(file, "."));
-	Job job = {language, parameters, file, main_class, container};
 
 	files_add(files, file, MODE_FILE, code);
 
-	json_t *result = (job.layer = container_put(container, files, NULL, &error))
+	g_autofree char *key =
+		language->compile && !language->compiles_itself && sandbox_has_speedups(sandbox)
+			? jobe_build_key(course, spec, files)
+			: NULL;
+	Files *built = jobe_build_find(key);
+	Job job = {language,
+	           parameters,
+	           file,
+	           main_class,
+	           container,
+	           .build_key = key,
+	           .is_built = built != NULL};
+	json_t *result = (job.layer = container_put(container, built ? built : files, NULL, &error))
 	                         ? compile_and_run(&job, input, &error)
 	                         : NULL;
 

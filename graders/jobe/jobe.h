@@ -8,7 +8,15 @@
 /* Maps each language that the host's image can run to its version. */
 json_t *jobe_probe_languages(Sandbox *sandbox, GError **error);
 /* `spec` has been checked by the API, and `files` are those of its list. Always returns a result. */
-json_t *jobe_run(Sandbox *sandbox, const json_t *spec, Files *files);
+json_t *jobe_run(Sandbox *sandbox, const char *course, const json_t *spec, Files *files);
+
+/* builds.c */
+
+/* Names all that a compilation depends on. NULL if its result is not to be kept. */
+char *jobe_build_key(const char *course, const json_t *spec, Files *files);
+/* The working folder as that compilation left it, or NULL. */
+Files *jobe_build_find(const char *key);
+gboolean jobe_build_keep(const char *key, Container *container, Layer layer, GError **error);
 
 /* languages.c */
 

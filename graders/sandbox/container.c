@@ -1,5 +1,8 @@
 #include "graders/sandbox/container.h"
 
+#include "graders/sandbox/cache/cache.h"
+#include "graders/sandbox/cache/headers.h"
+
 #include <errno.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -17,7 +20,7 @@ struct Container {
 	GStrv environment;
 	Layer last_layer;
 	gint64 created_at;
-	gboolean lagged;
+	gboolean lagged, has_speedups;
 	char *frame;
 };
 
@@ -29,6 +32,8 @@ static const char *const base_environment[] = {
 	/* Libraries that size thread pools by the node's cores would make the limits depend on the node. */
 	"OMP_NUM_THREADS=1",
 	"OPENBLAS_NUM_THREADS=1",
+	/* The order of a set must not decide a grade by chance. */
+	"PYTHONHASHSEED=0",
 	NULL,
 };
 
@@ -113,6 +118,9 @@ Container *container_new(Sandbox *sandbox, const ContainerSpec *spec, const char
 	*container = (Container){.sandbox = sandbox,
 	                         .spec = *spec,
 	                         .channel = -1,
+	                         /* What was cached knew nothing of other variables. */
+	                         .has_speedups = !spec->image[0] && !spec->writable &&
+	                                         !(variables && *variables) && sandbox_has_speedups(sandbox),
 	                         .environment = with_variables(base_environment, variables),
 	                         .created_at = g_get_real_time() / G_USEC_PER_SEC,
 	                         .frame = g_malloc(WIRE_MAX_FRAME + 1)};
@@ -205,14 +213,38 @@ static guint32 add_strings(GString *buffer, const char *const *strings)
 	return count;
 }
 
+char *container_cached(Container *container, const char *name, const char *script)
+{
+	return container->has_speedups ? cache_look_up(container->sandbox, name, script) : NULL;
+}
+
+static GStrv environment_of(const Container *container, const Step *step)
+{
+	GStrv environment = with_variables((const char *const *)container->environment, step->variables);
+
+	if (!container->has_speedups || step->compiles == COMPILES_PLAINLY)
+		return environment;
+
+	g_autofree char *prefix = cache_prefix(container->sandbox);
+
+	return g_environ_setenv(g_environ_setenv(environment, CACHE_VARIABLE, prefix, TRUE), "COMPILER_PATH",
+	                        SPEEDUPS "/usr/lib/gcc:" SPEEDUPS "/usr/libexec/gcc", TRUE);
+}
+
+/* Python asks only once whether it is at a terminal. */
+static guint shared_arguments_of(const Container *container, const Step *step)
+{
+	return container->has_speedups && !(step->flags & STEP_TERMINAL) ? step->shared_arguments : 0;
+}
+
 static gboolean send_step(Container *container, const Step *step)
 {
-	g_auto(GStrv) environment =
-		with_variables((const char *const *)container->environment, step->variables);
+	g_auto(GStrv) environment = environment_of(container, step);
 	g_autoptr(GString) strings = g_string_new(NULL);
 	WireStep wire = {.limits = step->limits,
 	                 .flags = step->flags | (container->spec.networked ? STEP_NETWORK : 0),
 	                 .aside = step->aside,
+	                 .shared_arguments = shared_arguments_of(container, step),
 	                 .service_count = step->service_count,
 	                 .service_layer = step->service_layer};
 	struct timeval patience = {
@@ -224,7 +256,8 @@ static gboolean send_step(Container *container, const Step *step)
 	if (!wire.layers[0])
 		wire.layers[0] = ++container->last_layer;
 	add_strings(strings, (const char *[]){step->folder ? step->folder : WORK_FOLDER,
-	                                      step->aside_folder ? step->aside_folder : ASIDE_FOLDER, NULL});
+	                                      step->aside_folder ? step->aside_folder : ASIDE_FOLDER,
+	                                      step->preload ? step->preload : "", NULL});
 	wire.argument_count = add_strings(strings, step->arguments);
 	wire.variable_count = add_strings(strings, (const char *const *)environment);
 	wire.collect_count = add_strings(strings, step->collect);
@@ -284,11 +317,15 @@ static gboolean finish(Container *container, const Step *step, Outcome *outcome,
 	outcome->code = wire->code;
 	outcome->cpu_us = wire->cpu_us;
 	outcome->peak_memory = wire->peak_memory;
+	for (int i = 0; container->has_speedups && step->compiles == COMPILES_AND_WISHES &&
+	                i < WIRE_MAX_WISHES && wire->wishes[i].version;
+	     i++)
+		cache_note_wish(container->sandbox, &wire->wishes[i]);
 	container->lagged |= step->may_time_itself && wire->lag_us > TOLERATED_LAG_US;
 	return outcome->end != END_STARVED || fail_starved(error);
 }
 
-gboolean container_run(Container *container, const Step *step, Outcome *outcome, GError **error)
+static gboolean run_once(Container *container, const Step *step, Outcome *outcome, GError **error)
 {
 	gsize keep = step->keep ? step->keep : step->limits.output;
 	guint64 file_budget = step->limits.output;
@@ -331,4 +368,16 @@ gboolean container_run(Container *container, const Step *step, Outcome *outcome,
 		}
 	}
 	return fail_errno(error, "lost the container");
+}
+
+gboolean container_run(Container *container, const Step *step, Outcome *outcome, GError **error)
+{
+	Step plain = *step;
+
+	plain.shared_arguments = 0;
+	/* A copy of an interpreter is charged twice for the pages that it changes, so it cannot show that
+	 * memory ran out. */
+	return run_once(container, step, outcome, error) &&
+	       (outcome->end != END_MEMORY_LIMIT || !shared_arguments_of(container, step) ||
+	        run_once(container, &plain, outcome, error));
 }

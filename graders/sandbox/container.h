@@ -32,7 +32,18 @@ typedef struct {
 	const char *const *collect; /* files or folders to bring back; may be NULL */
 	gsize keep;                 /* how much of standard output and error to hold on to; all if 0 */
 	gboolean may_time_itself;   /* it may have timeouts of its own, which count a wait for a processor */
-	StepListener listener;      /* also called once before any output */
+	/* Speed-ups, which the container may ignore. */
+	enum {
+		COMPILES_PLAINLY,
+		COMPILES_FAST,
+		COMPILES_AND_WISHES, /* all can see what is cached, so not where the student's code runs
+		                        beside a secret */
+	} compiles;
+	/* So many arguments start a Python with code of ours or a script in the layers; and `preload` is safe
+	 * to run first. */
+	guint shared_arguments;
+	const char *preload;
+	StepListener listener; /* also called once before any output */
 	gpointer listener_data;
 } Step;
 
@@ -71,6 +82,8 @@ void container_drop(Container *container, Layer layer);
 
 /* Fails only for a fault of the sandbox. How the program fared is in `outcome`. */
 gboolean container_run(Container *container, const Step *step, Outcome *outcome, GError **error);
+/* As `cache_look_up`, but NULL in a container that has no speed-ups. */
+char *container_cached(Container *container, const char *name, const char *script);
 /* Whether a step that may time itself was kept waiting long enough for that to show. */
 gboolean container_lagged(const Container *container);
 /* For a listener. */

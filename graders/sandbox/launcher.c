@@ -80,6 +80,7 @@ static gboolean set_up(Launcher *launcher, GError **error)
 		return fail_errno(error, "cannot mount a tmpfs on " RUN_FOLDER);
 	return (launcher->cgroups = cgroups_create(slot, launcher->first_id, error)) &&
 	       rootfs_create(launcher->first_id, error) && cgroups_open_trees(launcher->cgroups, error) &&
+	       (!launcher->options->speedups || speedups_add_to_rootfs(launcher->options->state, error)) &&
 	       add_filter(AGENT_HOME "/container.bpf", seccomp_for_container, error) &&
 	       add_filter(AGENT_HOME "/step.bpf", seccomp_for_step, error);
 }
@@ -278,6 +279,11 @@ static void handle(Launcher *launcher, const LauncherRequest *request, const int
 		start_container(launcher, &request->spec, fds[0]);
 	} else if (request->kind == REQUEST_PRECEDENCE) {
 		give_precedence(launcher, fds[0]);
+	} else if (request->kind == REQUEST_CACHE) {
+		g_autoptr(GError) error = NULL;
+
+		cache_store(launcher->options->state, request->entry, fds[1], &error);
+		reply(fds[0], error, NULL, 0);
 	} else if (request->kind == REQUEST_READER) {
 		end_child(&launcher->reader_pid);
 		if ((launcher->reader_pid = fork()) == 0)
@@ -298,6 +304,7 @@ static void serve(Launcher *launcher, int socket)
 	malloc_trim(0);
 	while (wire_receive_packet(socket, &request, sizeof request, fds)) {
 		request.spec.image[DIGEST_LENGTH] = '\0';
+		request.entry[CACHE_NAME_SIZE - 1] = '\0';
 		handle(launcher, &request, fds);
 		for (int i = 0; i < WIRE_MAX_FDS && fds[i] >= 0; i++)
 			close(fds[i]);

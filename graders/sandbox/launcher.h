@@ -23,12 +23,14 @@ typedef struct {
 		REQUEST_CONTAINER,     /* ends the last; the reply carries a channel and the runtime's log */
 		REQUEST_READER,        /* carries its input and output */
 		REQUEST_PRECEDENCE,    /* the reply carries a lock */
+		REQUEST_CACHE,         /* carries the entry */
 		REQUEST_MAKE_IMAGE,    /* carries ImageFiles */
 		REQUEST_INSTALL_IMAGE, /* carries the archive */
 		REQUEST_PRUNE_IMAGES,
 	} kind;
 	ContainerSpec spec;
 	ImageRecipe recipe;
+	char entry[CACHE_NAME_SIZE];
 } LauncherRequest;
 
 typedef struct {
@@ -56,7 +58,14 @@ void cgroups_remove(Cgroups *cgroups);
 gboolean rootfs_create(uid_t container_root, GError **error);
 /* In the runtime's own mount namespace: makes ROOTFS what `spec` asks for. */
 gboolean rootfs_adapt(const ContainerSpec *spec, const char *state, uid_t container_root, GError **error);
+/* Each makes the folders on the way to `path`. */
+gboolean rootfs_bind(const char *source, const char *path, GError **error);
 gboolean rootfs_add_file(const char *path, GBytes *content, int mode, GError **error);
+gboolean rootfs_add_link(const char *path, const char *destination, GError **error);
+
+/* cache/store.c */
+gboolean speedups_add_to_rootfs(const char *state, GError **error);
+gboolean cache_store(const char *state, const char *name, int content, GError **error);
 
 /* runtime.c */
 typedef struct Runtime Runtime;

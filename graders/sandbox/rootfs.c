@@ -76,12 +76,19 @@ static gboolean make_folder(const char *path, GError **error)
 	return g_mkdir_with_parents(target, 0755) == 0 || fail_errno(error, "cannot create %s", target);
 }
 
-static gboolean make_link(const char *path, const char *destination, GError **error)
+static gboolean make_parent(const char *path, GError **error)
+{
+	g_autofree char *parent = g_path_get_dirname(path);
+
+	return make_folder(parent, error);
+}
+
+gboolean rootfs_add_link(const char *path, const char *destination, GError **error)
 {
 	g_autofree char *target = inside(path);
 
-	return symlink(destination, target) == 0 || errno == EEXIST ||
-	       fail_errno(error, "cannot create %s", target);
+	return make_parent(path, error) && (symlink(destination, target) == 0 || errno == EEXIST ||
+	                                    fail_errno(error, "cannot create %s", target));
 }
 
 gboolean rootfs_add_file(const char *path, GBytes *content, int mode, GError **error)
@@ -90,7 +97,8 @@ gboolean rootfs_add_file(const char *path, GBytes *content, int mode, GError **e
 	gsize size;
 	const char *data = bytes_text(content, &size);
 
-	return g_file_set_contents_full(target, data, (gssize)size, G_FILE_SET_CONTENTS_NONE, mode, error);
+	return make_parent(path, error) &&
+	       g_file_set_contents_full(target, data, (gssize)size, G_FILE_SET_CONTENTS_NONE, mode, error);
 }
 
 static gboolean add_text(const char *path, const char *text, GError **error)
@@ -100,7 +108,7 @@ static gboolean add_text(const char *path, const char *text, GError **error)
 	return rootfs_add_file(path, content, 0644, error);
 }
 
-static gboolean bind_read_only(const char *source, const char *path, GError **error)
+gboolean rootfs_bind(const char *source, const char *path, GError **error)
 {
 	g_autofree char *target = inside(path);
 
@@ -123,8 +131,8 @@ static gboolean show(const char *pattern, GError **error)
 	for (char **path = matches.gl_pathv; done && *path; path++) {
 		g_autofree char *destination = g_file_read_link(*path, NULL);
 
-		done = destination ? make_link(*path, destination, error)
-		                   : bind_read_only(*path, *path, error);
+		done = destination ? rootfs_add_link(*path, destination, error)
+		                   : rootfs_bind(*path, *path, error);
 	}
 	globfree(&matches);
 	return done;
@@ -213,6 +221,6 @@ gboolean rootfs_create(uid_t container_root, GError **error)
 	/* So that root can change them where the root is writable. */
 	owner = container_root;
 	nftw(ROOTFS, give_to_owner, 8, FTW_PHYS);
-	return mount_host_files(error) && make_link("/var/tmp", "/tmp", error) &&
+	return mount_host_files(error) && rootfs_add_link("/var/tmp", "/tmp", error) &&
 	       rootfs_add_file(AGENT_HOME "/agent", agent, 0555, error);
 }

@@ -7,6 +7,7 @@
 #include <pwd.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -21,6 +22,7 @@ struct Sandbox {
 	int ready;   /* or else the channel of that container, or -1 */
 	ContainerSpec last;
 	const char *state;
+	gboolean speedups;
 	char *image;
 	struct timespec packages_changed_at;
 };
@@ -73,7 +75,8 @@ static gboolean fork_launcher(GPtrArray *sandboxes, const SandboxOptions *option
 	if (launcher == 0)
 		launcher_main(ends[1], options);
 	close(ends[1]);
-	g_ptr_array_add(sandboxes, g_memdup2(&(Sandbox){ends[0], launcher, -1, -1, .state = options->state},
+	g_ptr_array_add(sandboxes, g_memdup2(&(Sandbox){ends[0], launcher, -1, -1, .state = options->state,
+	                                                .speedups = options->speedups},
 	                                     sizeof(Sandbox)));
 	return TRUE;
 }
@@ -86,7 +89,8 @@ SandboxOptions sandbox_options_for(const GraderdSettings *settings)
 	for (guint i = 0; i < node_count(settings->devices); i++)
 		g_ptr_array_add(devices, g_strdup(node_at(settings->devices, i)->text));
 	return (SandboxOptions){settings->runtime, settings->state,
-	                        devices->len ? (const char *const *)devices->pdata : NULL};
+	                        devices->len ? (const char *const *)devices->pdata : NULL,
+	                        settings->speedups};
 }
 
 GPtrArray *sandboxes_open(guint count, const SandboxOptions *options, GError **error)
@@ -274,4 +278,32 @@ const char *sandbox_host_image(Sandbox *sandbox)
 		sandbox->packages_changed_at = status.st_mtim;
 	}
 	return sandbox->image ? sandbox->image : "host";
+}
+
+/* Entries are keyed by the image's fingerprint, which only a host with dpkg has. */
+gboolean sandbox_has_speedups(Sandbox *sandbox)
+{
+	return sandbox->speedups && strchr(sandbox_host_image(sandbox), ':');
+}
+
+gboolean sandbox_cache_has(const Sandbox *sandbox, const char *name)
+{
+	g_autofree char *path = g_build_filename(sandbox->state, "cache", name, NULL);
+
+	return access(path, F_OK) == 0;
+}
+
+gboolean sandbox_cache_put(Sandbox *sandbox, const char *name, GBytes *content, GError **error)
+{
+	LauncherRequest request = {REQUEST_CACHE};
+	g_auto(Fd) file = memfd_create("entry", MFD_CLOEXEC);
+	int none[WIRE_MAX_FDS];
+
+	g_strlcpy(request.entry, name, sizeof request.entry);
+	if (!wire_write(file, g_bytes_get_data(content, NULL), g_bytes_get_size(content)))
+		return fail_errno(error, "cannot hand an entry to the launcher");
+
+	g_auto(Fd) socket = send_request(sandbox, &request, &file, 1);
+
+	return receive_reply(socket, none, error);
 }

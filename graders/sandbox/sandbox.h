@@ -14,8 +14,9 @@ typedef void (*SandboxReader)(int input, int output);
 
 typedef struct {
 	const char *runtime;        /* NULL for the best that is installed */
-	const char *state;          /* the folder for images */
+	const char *state;          /* the folder for images and the cache */
 	const char *const *devices; /* that every container has in /dev; or NULL */
+	gboolean speedups;
 	SandboxReader reader;
 	/* Instead of containers, run this agent as it is. Only for a machine that is thrown away after one
 	 * run. */
@@ -53,6 +54,15 @@ int sandbox_take_precedence(Sandbox *sandbox, GError **error);
 int sandbox_start_reader(Sandbox *sandbox, int input, GError **error);
 /* Names what the host's image holds now. */
 const char *sandbox_host_image(Sandbox *sandbox);
+
+/* Speed-ups. cache/cache.h is the way to these. */
+
+#define CACHE_NAME_SIZE 128
+#define CACHE_MAX_ENTRY (256 * MIB)
+
+gboolean sandbox_has_speedups(Sandbox *sandbox);
+gboolean sandbox_cache_has(const Sandbox *sandbox, const char *name);
+gboolean sandbox_cache_put(Sandbox *sandbox, const char *name, GBytes *content, GError **error);
 
 /* Images. */
 

@@ -14,7 +14,8 @@
 #define WIRE_MAX_FRAME (256 * 1024)
 #define WIRE_MAX_LAYERS 4
 #define WIRE_MAX_SERVICES 4
-#define WIRE_MAX_FDS 5
+#define WIRE_MAX_FDS 6
+#define WIRE_MAX_WISHES 4
 
 /* The agent's own folder in the image, closed to steps. */
 #define AGENT_HOME "/.gradespool"
@@ -22,6 +23,11 @@
 /* CodeRunner takes paths of this form out of what it shows to students. */
 #define JOBE_FOLDER "/home/jobe/runs/jobe_run"
 #define ASIDE_FOLDER "/assignment"
+/* In the host's image, read-only, unless speed-ups are off. */
+#define SPEEDUPS "/opt/speedups"
+#define SPEEDUPS_PYTHON SPEEDUPS "/python"
+#define SPEEDUPS_CACHE SPEEDUPS "/cache"
+#define WISHES_PIPE "/dev/wishes"
 #define RESULT_FD 3
 /* The agent starts with its slot's cgroup for memory, pids, cpuacct and cpu. On v2 they are all the same. */
 #define FIRST_CGROUP_FD 3
@@ -36,9 +42,9 @@ typedef enum {
 	FRAME_STDIN,   /* the same, as the next step's input */
 	FRAME_DROP,    /* a layer's number: delete it */
 	/*
-	 * A WireStep, then strings with a NUL each: its folder, its aside's folder, its arguments,
-	 * environment and paths to collect, and for each service its command and the command that says
-	 * whether it is ready.
+	 * A WireStep, then strings with a NUL each: its folder, its aside's folder, its preload, its
+	 * arguments, environment and paths to collect, and for each service its command and the command that
+	 * says whether it is ready.
 	 */
 	FRAME_RUN,
 	FRAME_TYPE, /* bytes for the running step's terminal */
@@ -105,6 +111,8 @@ typedef struct {
 	uint32_t layers[WIRE_MAX_LAYERS]; /* bottom first, up to the first 0 */
 	uint32_t aside;                   /* a layer to show read-only in a folder of its own, or 0 */
 	uint32_t argument_count;
+	/* If not 0, a Python that has started with so many of them, and has run the preload, is copied. */
+	uint32_t shared_arguments;
 	uint32_t variable_count;
 	uint32_t collect_count;
 	uint32_t service_count;
@@ -125,6 +133,13 @@ typedef enum {
 	END_STARVED,   /* the node, not the program, ran out of processors or memory */
 } StepEnd;
 
+/* A precompiled header that a compiler would have used. Each bit is a row of a table in cache/headers.h. */
+typedef struct {
+	uint32_t version; /* of GCC; 0 for no wish */
+	uint32_t flags;
+	uint64_t headers[2];
+} Wish;
+
 typedef struct {
 	uint32_t end;
 	int32_t code;
@@ -132,6 +147,7 @@ typedef struct {
 	uint64_t peak_memory;
 	uint64_t lag_us; /* the most by which, in any stretch, its wait for a processor passed its time on one
 	                  */
+	Wish wishes[WIRE_MAX_WISHES];
 } WireOutcome;
 
 /* Each returns false with errno set. The end of the stream is EPIPE. */

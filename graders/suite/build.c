@@ -123,6 +123,7 @@ Program *program_build(const BuildSpec *spec, Container *container, Files *files
 		return NULL;
 	if (spec->run) {
 		program->arguments_variable = NULL;
+		program->shared_arguments = 0;
 		g_clear_pointer(&program->command, g_ptr_array_unref);
 		fields_add_words(program->command = words_new(NULL), spec->run);
 	}
@@ -171,8 +172,14 @@ gboolean program_step(Program *program, const Words *command, const Step *more, 
 {
 	static const char *const wrappers_first[] = {"PATH=" ASIDE_FOLDER ":" CONTAINER_PATH, NULL};
 	Step step = more ? *more : (Step){0};
+	g_autoptr(Words) words = words_new(NULL);
 
-	step.arguments = words_vector(command);
+	words_add_all(words, command);
+	java_share_classes(program->container, words);
+	step.arguments = words_vector(words);
+	/* In a second build, only the compiler is certain to run none of the student's code. */
+	step.compiles = !program->below || g_str_equal(step.arguments[0], "g++") ? COMPILES_AND_WISHES
+	                                                                         : COMPILES_FAST;
 	step.flags |=
 		STEP_KEEP | STEP_MERGE_OUTPUT | (program->language == LANGUAGE_JAVA ? STEP_SHOW_LIMITS : 0);
 	step.limits = program->spec->limits;

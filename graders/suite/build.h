@@ -35,6 +35,7 @@ typedef struct {
 	gboolean built;
 	GString *log;
 	Words *command;
+	guint shared_arguments;         /* of the command, as in a Step */
 	const char *arguments_variable; /* if the command takes a test's arguments as one NAME=... word */
 } Program;
 
@@ -94,3 +95,5 @@ gboolean c_build_object(Program *program, GError **error);
 char *java_classpath(const Program *program, const char *before);
 Words *java_compiler(const char *classpath, const char *output);
 Words *java_command(const char *classpath, const char *main_class);
+/* If it is a java or javac command, gives it the classes that are loaded already. */
+void java_share_classes(Container *container, Words *command);

@@ -58,6 +58,7 @@ void process_use_program(Process *process)
 	const Program *program = process->program;
 
 	words_add_all(process->command, program->command);
+	process->step.shared_arguments = program->shared_arguments;
 	if (!program->arguments_variable) {
 		fields_add_words(process->command, process->test->args);
 		return;
@@ -119,6 +120,7 @@ gboolean process_run(Process *process, Result *result, GError **error)
 	if (services && !add_services(container, services, step, error))
 		return FALSE;
 	fit_heap(process->command, &step->limits);
+	java_share_classes(container, process->command);
 	if (process->program->language == LANGUAGE_JAVA)
 		step->flags |= STEP_SHOW_LIMITS;
 	step->arguments = words_vector(process->command);

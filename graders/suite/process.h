@@ -3,6 +3,9 @@
 
 #include "graders/suite/build.h"
 
+/* python3 -Bc CODE */
+#define SHIM_ARGUMENTS 3
+
 typedef struct {
 	Run *run;
 	const Test *test;

@@ -1,5 +1,6 @@
 """`make bench`: Gradespool with its default settings beside the bare commands, in interleaved rounds."""
 import concurrent.futures
+import dataclasses
 import http.client
 import itertools
 import json
@@ -15,15 +16,18 @@ sys.path[:0] = [str(TESTS), str(TESTS / "e2e")]
 
 from helpers import Api, descendants, make_zip, write_files  # noqa: E402
 from stack import Stack  # noqa: E402
-from workloads import WORKLOADS  # noqa: E402
+from workloads import PAIRS, SIX_HEADERS, WORKLOADS  # noqa: E402
 
-ROUNDS = 7
+ROUNDS = 5
+WARMING_ROUNDS = 6
 AT_A_TIME = 2
+JOBE = dataclasses.replace(SIX_HEADERS, name="Jobe, C++, a run for each test", count=4, target=0.5)
 numbers = itertools.count()
 
 
 def bare_job(workload, scratch):
-    folder = write_files(scratch / f"bare-{(number := next(numbers))}", workload.files(number))
+    folder = write_files(scratch / f"bare-{(number := next(numbers))}",
+                         workload.files(number) | (workload.staff_files or {}))
     return lambda: subprocess.run(["/bin/sh", "-ec", workload.bare], cwd=folder, env={"PATH": "/usr/bin:/bin"},
                                   check=True)
 
@@ -44,14 +48,23 @@ def served_job(workload, stack, assignment):
     return job
 
 
-def jobe_job(stack):
-    spec = {"language_id": "python3", "sourcecode": f"print({(number := next(numbers))})"}
-
+def jobe_job(stack, language, source, cases):
+    """One run for each case, as CodeRunner sends them."""
     def job():
-        result = stack.request("/jobe/index.php/restapi/runs", data=json.dumps({"run_spec": spec}).encode(),
-                               headers={"X-API-Key": stack.key})
-        assert result["stdout"] == f"{number}\n", result
+        for given, expected in cases:
+            spec = {"language_id": language, "sourcecode": source, "input": given}
+            result = stack.request("/jobe/index.php/restapi/runs", data=json.dumps({"run_spec": spec}).encode(),
+                                   headers={"X-API-Key": stack.key})
+            assert result["stdout"] == expected, result
     return job
+
+
+def maker_of_served_jobs(workload, api):
+    if workload is JOBE:
+        return lambda: jobe_job(api.stack, "cpp", workload.files(next(numbers))["main.cpp"],
+                                [(f"{a} {b}\n", f"{a + b}\n") for a, b in PAIRS])
+    assignment = api.publish(workload.assignment)
+    return lambda: served_job(workload, api.stack, assignment)
 
 
 def latency_ms(job):
@@ -69,12 +82,13 @@ def rate(jobs):
 
 
 def measure(workload, api):
-    assignment = api.publish(workload.assignment)
-    makers = (lambda: bare_job(workload, api.folder), lambda: served_job(workload, api.stack, assignment))
+    """The rate of the first round, with empty caches; then the latencies and rates of bare and warm rounds."""
+    makers = (lambda: bare_job(workload, api.folder), maker_of_served_jobs(workload, api))
+    cold, *_ = [rate([makers[1]() for _ in range(workload.count)]) for _ in range(WARMING_ROUNDS)]
     rounds = [[figure for make in makers
                for figure in (latency_ms(make()), rate([make() for _ in range(workload.count)]))]
               for _ in range(ROUNDS)]
-    return [statistics.median(column) for column in zip(*rounds)]
+    return [cold, *(statistics.median(column) for column in zip(*rounds))]
 
 
 def pss_mb(pids):
@@ -89,20 +103,23 @@ def idle_memory(stack):
 
 
 def main():
-    chosen = [each for each in WORKLOADS if not sys.argv[1:] or any(word in each.name for word in sys.argv[1:])]
-    with Stack() as stack, tempfile.TemporaryDirectory() as scratch:
-        fresh = idle_memory(stack)
-        print(
-            f"Latency of one submission, and submissions a second {AT_A_TIME} at a time. Medians of {ROUNDS} rounds.\n")
-        print(f"{'':30}{'bare':>18}{'Gradespool':>19}{'ratio':>8}{'ByteGrader':>12}")
-        for workload in chosen:
-            bare_ms, bare_rate, our_ms, our_rate = measure(workload, Api(stack, Path(scratch)))
-            print(f"{workload.name:30}{bare_ms:6.1f} ms {bare_rate:6.1f}/s {our_ms:6.1f} ms {our_rate:6.1f}/s"
-                  f"{our_rate / bare_rate:8.3f}{workload.bytegrader:12.3f}", flush=True)
-        jobe_ms = statistics.median(latency_ms(jobe_job(stack)) for _ in range(3 * ROUNDS))
-        print(f"\nA trivial Jobe run: {jobe_ms:.1f} ms, {rate([jobe_job(stack) for _ in range(200)]):.1f}/s.")
-        print(f"\nIdle PSS of gradespool.fcgi and graderd, with its launchers and waiting containers: {fresh:.1f} MB "
-              f"at the start, {idle_memory(stack):.1f} MB now.")
+    print(f"Latency of one submission, and submissions a second {AT_A_TIME} at a time. Medians of {ROUNDS} rounds.\n")
+    print(f"{'':36}{'bare':>19}{'Gradespool':>20}{'cold':>8}{'warm':>7}{'target':>8}")
+    for workload in [*WORKLOADS, JOBE]:
+        if sys.argv[1:] and not any(word in workload.name for word in sys.argv[1:]):
+            continue
+        with Stack() as stack, tempfile.TemporaryDirectory() as scratch:
+            cold, bare_ms, bare_rate, our_ms, our_rate = measure(workload, Api(stack, Path(scratch)))
+            print(f"{workload.name:36}{bare_ms:7.1f} ms {bare_rate:6.2f}/s {our_ms:7.1f} ms {our_rate:6.2f}/s"
+                  f"{cold / bare_rate:8.3f}{our_rate / bare_rate:7.3f}{workload.target:8}", flush=True)
+    if sys.argv[1:]:
+        return
+    with Stack() as stack:
+        fresh, trivial = idle_memory(stack), jobe_job(stack, "python3", "print(1)", [("", "1\n")])
+        jobe_ms = statistics.median(latency_ms(trivial) for _ in range(21))
+        print(f"\nA trivial Jobe run: {jobe_ms:.1f} ms, {rate([trivial] * 200):.1f}/s.")
+        print(f"Idle PSS of gradespool.fcgi and graderd, with its launchers and waiting containers: {fresh:.1f} MB "
+              f"at the start, {idle_memory(stack):.1f} MB after those runs.")
 
 
 if __name__ == "__main__":

@@ -60,7 +60,22 @@ int sandbox_take_precedence(Sandbox *sandbox, GError **error)
 
 const char *sandbox_host_image(Sandbox *sandbox)
 {
-	return "host";
+	return "host@sha256:0";
+}
+
+gboolean sandbox_has_speedups(Sandbox *sandbox)
+{
+	return TRUE;
+}
+
+gboolean sandbox_cache_has(const Sandbox *sandbox, const char *name)
+{
+	return FALSE;
+}
+
+gboolean sandbox_cache_put(Sandbox *sandbox, const char *name, GBytes *content, GError **error)
+{
+	return FALSE;
 }
 
 gboolean sandbox_has_image(const Sandbox *sandbox, const char *digest)

@@ -34,7 +34,7 @@ def frame(kind, payload):
 def step(output=b"", **files):
     sent = b"".join(frame(FILE, struct.pack("QIIIIq", len(content), 0o100644, 0, 0, 0, 0) + path.encode()) + content
                     for path, content in files.items())
-    return frame(STDOUT, output) + frame(STDERR, b"a\n") + sent + frame(END, bytes(32))
+    return frame(STDOUT, output) + frame(STDERR, b"a\n") + sent + frame(END, bytes(128))
 
 
 def requests():

@@ -16,13 +16,19 @@ enum { STREAM_IN, STREAM_OUT, STREAM_ERR, STREAM_RESULT, STREAM_SERVICES, STREAM
 
 typedef struct {
 	WireStep wire;
-	const char *folder, *aside_folder;
+	char *payload; /* that it was read from */
+	uint32_t size;
+	const char *folder, *aside_folder, *preload;
 	char **arguments, **variables, **collect;
 	char **service_commands; /* two for each */
 	int streams[STREAMS];    /* or -1 */
 } Step;
 
-/* main.c */
+/* parse.c */
+void step_parse(Step *step, char *payload, uint32_t size);
+void step_clear(Step *step);
+
+/* base.c */
 
 /* Reports a fault of the sandbox, with errno's text, and exits. */
 _Noreturn void die(const char *format, ...) __attribute__((format(printf, 1, 2)));
@@ -54,10 +60,17 @@ const char *store_layer(uint32_t layer);
 bool store_collect(int folder, const char *path, bool names_only, uint64_t *budget);
 
 /* step.c. Takes `input`, which may be -1. */
-void step_run(char *payload, int input);
+void step_run(char *payload, uint32_t size, int input);
 
-/* enter.c: the step's first process, which starts and outlives the others. */
-_Noreturn void step_enter(const Step *step);
+/* enter.c */
+
+/*
+ * Takes what a fork returned. The child becomes the step's first process, which starts and outlives the
+ * others. The program calls `resume`, unless that is NULL, in place of exec.
+ */
+pid_t step_enter_if_child(pid_t child, const Step *step, int news, void (*resume)(void));
+/* Signals, limits and address layout that do not depend on how graderd was started. */
+void process_standardize(bool is_students);
 
 /*
  * How steps are kept apart. A container's agent is linked with confined/, which uses namespaces, cgroups and
@@ -74,14 +87,15 @@ typedef struct {
 
 /* In the agent. */
 void isolation_open(void);
-void isolation_begin(const Step *step);
-pid_t isolation_fork_first(const Step *step);
+/* Returns the CPU time that was spent for the step beforehand. */
+uint64_t isolation_begin(const Step *step);
+pid_t isolation_start_first(const Step *step, int news);
 Usage isolation_usage(const Step *step, uint64_t peak_memory);
 bool isolation_wants_to_run(const Step *step);
 void isolation_kill(pid_t first);
 /* Never blocks, and never reaches what the step could not read itself. */
 int isolation_open_file(int folder, const char *path);
-void isolation_end(const Step *step);
+void isolation_end(const Step *step, WireOutcome *outcome);
 
 /* In the step's first process. */
 void isolation_enter(const Step *step);

@@ -41,16 +41,10 @@ static void set_soft_limit(int resource, rlim_t value)
 	MUST(setrlimit(resource, &limit));
 }
 
-/* `streams` become descriptors 0 to 3. */
-static void prepare_child(const Step *step, Role role, const int streams[RESULT_FD + 1])
+void process_standardize(bool is_students)
 {
-	uid_t user = role == ROLE_SERVICE ? USER_GRADER : USER_STUDENT;
 	sigset_t none;
 
-	MUST(setsid());
-	for (int fd = 0; fd <= RESULT_FD; fd++)
-		if (streams[fd] >= 0)
-			MUST(dup2(streams[fd], fd));
 	for (int number = 1; number < SIGRTMIN; number++)
 		signal(number, SIG_DFL);
 	sigemptyset(&none);
@@ -62,8 +56,20 @@ static void prepare_child(const Step *step, Role role, const int streams[RESULT_
 	set_soft_limit(RLIMIT_NOFILE, OPEN_FILES_LIMIT);
 	/* So that a program with a stray pointer gets the same verdict each time, and older sanitizers start
 	 * at all. */
-	if (role == ROLE_PROGRAM && !(step->wire.flags & (STEP_SUPERVISOR | STEP_ROOT)))
+	if (is_students)
 		personality(ADDR_NO_RANDOMIZE);
+}
+
+/* `streams` become descriptors 0 to 3. */
+static void prepare_child(const Step *step, Role role, const int streams[RESULT_FD + 1])
+{
+	uid_t user = role == ROLE_SERVICE ? USER_GRADER : USER_STUDENT;
+
+	MUST(setsid());
+	for (int fd = 0; fd <= RESULT_FD; fd++)
+		if (streams[fd] >= 0)
+			MUST(dup2(streams[fd], fd));
+	process_standardize(role == ROLE_PROGRAM && !(step->wire.flags & (STEP_SUPERVISOR | STEP_ROOT)));
 	isolation_confine(step, role);
 	MUST(setgroups(0, NULL));
 	if (role == ROLE_SERVICE || !(step->wire.flags & (STEP_SUPERVISOR | STEP_ROOT))) {
@@ -73,7 +79,7 @@ static void prepare_child(const Step *step, Role role, const int streams[RESULT_
 	environ = step->variables;
 }
 
-static _Noreturn void start_program(const Step *step)
+static _Noreturn void start_program(const Step *step, void (*resume)(void))
 {
 	const int *all = step->streams;
 	int result = step->wire.flags & STEP_RESULT ? all[STREAM_RESULT] : -1;
@@ -81,6 +87,8 @@ static _Noreturn void start_program(const Step *step)
 	prepare_child(step, ROLE_PROGRAM, (int[]){all[STREAM_IN], all[STREAM_OUT], all[STREAM_ERR], result});
 	if (step->wire.flags & STEP_TERMINAL)
 		MUST(ioctl(STDIN_FILENO, TIOCSCTTY, 0));
+	if (resume)
+		resume();
 	execvp(step->arguments[0], step->arguments);
 	tell(&(News){NEWS_ENDED, {END_NOT_RUN, errno}}, -1);
 	_exit(127);
@@ -185,7 +193,7 @@ static WireOutcome await(pid_t program, pid_t awaited)
 	}
 }
 
-void step_enter(const Step *step)
+static _Noreturn void enter(const Step *step, void (*resume)(void))
 {
 	int null = open("/dev/null", O_RDWR | O_CLOEXEC);
 	pid_t awaited = 0;
@@ -207,6 +215,14 @@ void step_enter(const Step *step)
 
 	MUST(program);
 	if (program == 0)
-		start_program(step);
+		start_program(step, resume);
 	end_step(await(program, awaited));
+}
+
+pid_t step_enter_if_child(pid_t child, const Step *step, int news, void (*resume)(void))
+{
+	if (child != 0)
+		return child;
+	news_socket = news;
+	enter(step, resume);
 }

@@ -5,7 +5,6 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <pty.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -24,23 +23,12 @@ typedef struct {
 	int folder;
 	uint64_t sent[WATCH_NEWS];
 	Usage before, last;
-	uint64_t ticked_at_us, wall_us, starved_us, lag_us;
+	uint64_t ticked_at_us, wall_us, starved_us, lag_us, head_start_us;
 	bool decided;
 	WireOutcome outcome;
 } Watch;
 
 static char buffer[WIRE_MAX_FRAME + 1];
-
-static char **take_strings(char **cursor, uint32_t count)
-{
-	char **strings = calloc(count + 1, sizeof *strings);
-
-	if (!strings)
-		die("allocate arguments");
-	for (uint32_t i = 0; i < count; i++, *cursor += strlen(*cursor) + 1)
-		strings[i] = *cursor;
-	return strings;
-}
 
 static void open_terminal(int ends[2])
 {
@@ -93,13 +81,9 @@ static void start(Step *step, Watch *watch)
 	MUST(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, news));
 	watch->before = watch->last = isolation_usage(step, 0);
 	watch->ticked_at_us = now_us();
-	watch->init = isolation_fork_first(step);
+	watch->init = isolation_start_first(step, news[1]);
 	if (watch->init < 0)
 		die("start a step");
-	if (watch->init == 0) {
-		news_socket = news[1];
-		step_enter(step);
-	}
 	close(news[1]);
 	for (int fd = 0; fd < STREAMS; fd++)
 		if (step->streams[fd] >= 0)
@@ -204,7 +188,7 @@ static void check_clocks(Watch *watch, uint64_t now)
 		watch->outcome.lag_us = watch->lag_us;
 	watch->last = usage;
 	watch->ticked_at_us = now;
-	if (cpu_us > limits->cpu_ms * 1000)
+	if (cpu_us + watch->head_start_us > limits->cpu_ms * 1000)
 		decide(watch, END_CPU_LIMIT, 0);
 	else if (watch->wall_us > limits->wall_ms * 1000)
 		decide(watch, END_WALL_LIMIT, 0);
@@ -248,6 +232,7 @@ static void settle(Watch *watch)
 
 	if (after.cpu_us - watch->before.cpu_us > outcome->cpu_us)
 		outcome->cpu_us = after.cpu_us - watch->before.cpu_us;
+	outcome->cpu_us += watch->head_start_us;
 	if (!watch->decided) {
 		outcome->end = END_STARVED;
 	} else if (after.oom_kills > watch->before.oom_kills) {
@@ -276,31 +261,20 @@ static void collect(Watch *watch)
 	close(watch->folder);
 }
 
-void step_run(char *payload, int input)
+void step_run(char *payload, uint32_t size, int input)
 {
-	Step step = {.folder = payload + sizeof step.wire};
+	Step step;
 	Watch watch = {.step = &step, .folder = -1};
-	char *cursor = payload + sizeof step.wire + strlen(step.folder) + 1;
 
-	memcpy(&step.wire, payload, sizeof step.wire);
-	step.aside_folder = cursor;
-	cursor += strlen(cursor) + 1;
-	step.arguments = take_strings(&cursor, step.wire.argument_count);
-	step.variables = take_strings(&cursor, step.wire.variable_count);
-	step.collect = take_strings(&cursor, step.wire.collect_count);
-	step.service_commands = take_strings(&cursor, 2 * step.wire.service_count);
-	isolation_begin(&step);
-
+	step_parse(&step, payload, size);
+	watch.head_start_us = isolation_begin(&step);
 	open_streams(&step, &watch, input);
 	start(&step, &watch);
 	supervise(&watch);
 	settle(&watch);
 	if (watch.folder >= 0)
 		collect(&watch);
-	isolation_end(&step);
+	isolation_end(&step, &watch.outcome);
 	wire_send(CHANNEL_OUT, FRAME_END, &watch.outcome, sizeof watch.outcome, NULL, 0);
-	free(step.arguments);
-	free(step.variables);
-	free(step.collect);
-	free(step.service_commands);
+	step_clear(&step);
 }

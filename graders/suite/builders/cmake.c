@@ -45,14 +45,37 @@ static json_t *choose_target(const Program *program, Files *replies)
 	return best;
 }
 
+static const char detect_compilers[] =
+	"echo 'project(probe C CXX)' >CMakeLists.txt; cmake -Wno-dev -B made; cd made\n"
+	"sed -i -E '/^(CMAKE_(PROJECT|HOME_DIRECTORY|CACHEFILE_DIR|BACKWARDS)|probe_|[A-Z]+_OUTPUT_PATH|\\/\\/)/d' CMakeCache.txt\n"
+	"tar -cf ../entry CMakeCache.txt CMakeFiles/*/CMake*.cmake";
+
+/* What CMake finds out about the compilers, as a tar; unless something could change that before project()
+ * asks. */
+static char *find_detection(const Program *program, const File *lists)
+{
+	gsize size;
+	const char *data = bytes_text(lists->content, &size);
+	g_autofree char *start = g_strndup(data, MIN(size, 4 * KIB));
+
+	return !program->spec->flags && !program->compilers &&
+	                       g_regex_match_simple(
+				       "^(?:\\s|#(?!\\[).*+|cmake_minimum_required\\s*\\([\\w\\s.]*\\))*+project\\s*\\(",
+				       start, G_REGEX_CASELESS | G_REGEX_RAW, 0)
+	               ? container_cached(program->container, "cmake.tar", detect_compilers)
+	               : NULL;
+}
+
 static gboolean configure(Program *program, const File *lists, Outcome *outcome, GError **error)
 {
-	g_autofree char *folder = g_path_get_dirname(lists->path);
+	g_autofree char *folder = g_path_get_dirname(lists->path),
+			*detection = find_detection(program, lists);
 	g_autoptr(Words) prepare =
 		words_new("sh", "-c",
 	                  "mkdir -p " API_FOLDER "/query && : >" API_FOLDER "/query/codemodel-v2 && "
-	                  "{ [ -e \"$1/CMakeLists.txt\" ] || cp -- \"$2\" \"$1/CMakeLists.txt\"; }",
-	                  "sh", folder, lists->path, NULL);
+	                  "{ [ -e \"$1/CMakeLists.txt\" ] || cp -- \"$2\" \"$1/CMakeLists.txt\"; } && "
+	                  "{ [ ! -e \"$3\" ] || tar -xmf \"$3\" -C " BINARY_FOLDER "; }",
+	                  "sh", folder, lists->path, detection, NULL);
 	g_autoptr(Words) command = words_new("cmake", "--log-level=WARNING", "-Wno-dev", "-Wno-deprecated",
 	                                     "-DCMAKE_RULE_MESSAGES=OFF", "-DCMAKE_TARGET_MESSAGES=OFF", "-B",
 	                                     BINARY_FOLDER, NULL);

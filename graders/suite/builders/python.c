@@ -21,12 +21,15 @@ static gboolean inspect(Program *program, const File *file, Outcome *outcome, GE
 	return program_step(program, command, &(Step){.flags = STEP_RESULT}, outcome, error);
 }
 
-static Words *interpreter(const Program *program)
+static void run_with(Program *program, const char *code, const File *script)
 {
-	Words *command = words_new("python3", "-B", NULL);
-
-	fields_add_words(command, program->spec->flags);
-	return command;
+	program->command = words_new("python3", "-B", NULL);
+	fields_add_words(program->command, program->spec->flags);
+	if (script)
+		words_add_path(program->command, script->path);
+	else
+		words_add(program->command, "-c", code, NULL);
+	program->shared_arguments = program->spec->flags ? 0 : program->command->len;
 }
 
 static gboolean use_project(Program *program, const File *project, GError **error)
@@ -37,8 +40,8 @@ static gboolean use_project(Program *program, const File *project, GError **erro
 	if (!inspect(program, project, &outcome, error))
 		return FALSE;
 	if (outcome.result->len) {
-		program->command = interpreter(program);
-		words_add(program->command, "-c", call_script, folder, outcome.result->str, NULL);
+		run_with(program, call_script, NULL);
+		words_add(program->command, folder, outcome.result->str, NULL);
 	}
 	return TRUE;
 }
@@ -58,7 +61,7 @@ static gboolean build(Program *program, GError **error)
 		return FALSE;
 	if (!script)
 		return !(program->uses & USES_PROGRAM) || program_lacks(program, "main.py", error);
-	words_add_path(program->command = interpreter(program), script->path);
+	run_with(program, NULL, script);
 	return inspect(program, script, &outcome, error);
 }
 

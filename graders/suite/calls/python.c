@@ -10,6 +10,7 @@ static void invoke(Process *process, const File *target)
 	words_add(process->command, "python3", "-Bc", g_bytes_get_data(shim, NULL),
 	          WORK_FOLDER "/" CALL_RESULT, target->path, call->setup ? call->setup : "", call->expression,
 	          NULL);
+	process->step.shared_arguments = SHIM_ARGUMENTS;
 }
 
 const CallLanguage calls_in_python = {NULL, invoke};

@@ -39,6 +39,7 @@ struct Framework {
 	Words *(*build)(const Unit *unit, const Program *program);
 	/* NULL for a command of the staff's. */
 	Words *(*runner)(const Unit *unit, const Program *program);
+	const char *preload; /* for a runner that is a Python shim: what it imports first of all */
 };
 
 extern const FieldType field_unit;

@@ -109,6 +109,8 @@ static gboolean run_test(Run *run, const Test *test, Result *result, GError **er
 	}
 	process.subject = "Your code";
 	process.has_files = TRUE;
+	process.step.preload = own->unit->spec.framework->preload;
+	process.step.shared_arguments = process.step.preload ? SHIM_ARGUMENTS : 0;
 	process.step.layers[1] = second->layer;
 	words_add(process.collect, UNIT_REPORT, NULL);
 	unit_add_command(own->unit, process.program,

@@ -8,15 +8,12 @@
 #include <linux/openat2.h>
 #include <linux/sched.h>
 #include <linux/seccomp.h>
-#include <net/if.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/ioctl.h>
 #include <sys/mount.h>
 #include <sys/prctl.h>
-#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/statfs.h>
 #include <sys/syscall.h>
@@ -31,8 +28,13 @@
 	(SUPERVISOR_RIGHTS | BIT(CAP_CHOWN) | BIT(CAP_DAC_OVERRIDE) | BIT(CAP_FOWNER) | BIT(CAP_FSETID) |    \
 	 BIT(CAP_KILL) | BIT(CAP_NET_BIND_SERVICE))
 
+#define AGENT_RIGHTS                                                                                         \
+	(ROOT_RIGHTS | BIT(CAP_SYS_ADMIN) | BIT(CAP_NET_ADMIN) | BIT(CAP_SETPCAP) | BIT(CAP_MKNOD))
+
 static const Limits service_limits = {.memory = 1024ULL * 1024 * 1024, .processes = 256};
 static struct sock_fprog step_filter;
+static const Interpreter *interpreter; /* of the step under way, or NULL */
+static int wishes;
 
 static struct sock_fprog filter_read(const char *path)
 {
@@ -54,24 +56,30 @@ static void filter_install(const struct sock_fprog *filter)
 }
 
 /* The bounding set limits only what an exec can grant, so the caller keeps what it has. */
-static void bound_capabilities(uint64_t candidates, uint64_t kept)
+static void bound_capabilities(uint64_t kept)
 {
 	for (int capability = 0; capability < 64; capability++)
-		if (candidates & ~kept & BIT(capability) && prctl(PR_CAPBSET_READ, capability) == 1)
+		if (AGENT_RIGHTS & ~kept & BIT(capability))
 			MUST(prctl(PR_CAPBSET_DROP, capability));
+}
+
+void isolation_adopt(void)
+{
+	step_filter = filter_read(AGENT_HOME "/step.bpf");
+	lanes_open();
 }
 
 void isolation_open(void)
 {
 	struct sock_fprog allowlist = filter_read(AGENT_HOME "/container.bpf");
 
-	bound_capabilities(UINT64_MAX, ROOT_RIGHTS);
 	filter_install(&allowlist);
-	step_filter = filter_read(AGENT_HOME "/step.bpf");
-	lanes_open();
+	isolation_adopt();
 	MUST(mount("tmpfs", STORE, "tmpfs", MS_NOSUID | MS_NODEV, "mode=0700," AMPLE));
 	MUST(mkdir(STORE "/overlay", 0700));
 	mkdir("/dev/shm", 0755);
+	MUST(mkfifo(WISHES_PIPE, 0622));
+	MUST(wishes = open(WISHES_PIPE, O_RDWR | O_NONBLOCK | O_CLOEXEC));
 }
 
 static void resize_store(const char *options)
@@ -84,36 +92,58 @@ static bool keeps_files(const Step *step)
 	return step->wire.flags & STEP_KEEP;
 }
 
-void isolation_begin(const Step *step)
+static void limit_store(uint64_t disk)
 {
 	struct statfs usage;
 	char options[80];
 
-	lane_limit(keeps_files(step), &step->wire.limits);
-	if (step->wire.service_count)
-		lane_limit(true, &service_limits);
-	if (!keeps_files(step))
-		return;
 	MUST(statfs(STORE, &usage));
 	snprintf(options, sizeof options, "size=%" PRIu64 ",nr_inodes=%" PRIu64,
-	         (usage.f_blocks - usage.f_bfree) * usage.f_bsize + step->wire.limits.disk,
+	         (usage.f_blocks - usage.f_bfree) * usage.f_bsize + disk,
 	         usage.f_files - usage.f_ffree + MAX_INODES);
 	resize_store(options);
 }
 
-void isolation_end(const Step *step)
+uint64_t isolation_begin(const Step *step)
 {
-	if (keeps_files(step))
-		resize_store(AMPLE);
-}
-
-pid_t isolation_fork_first(const Step *step)
-{
-	struct clone_args args = {.flags = CLONE_NEWPID | CLONE_NEWNS | CLONE_NEWIPC, .exit_signal = SIGCHLD};
+	Limits limits = step->wire.limits;
+	HeadStart head_start = {0};
 
 	if (!(step->wire.flags & STEP_NETWORK))
-		args.flags |= CLONE_NEWNET;
+		network_renew();
+	interpreter = interpreter_for(step, &head_start);
+	limits.memory -= head_start.memory;
+	lane_limit(keeps_files(step), &limits);
+	if (step->wire.service_count)
+		lane_limit(true, &service_limits);
+	if (keeps_files(step))
+		limit_store(limits.disk);
+	return head_start.cpu_us;
+}
+
+void isolation_end(const Step *step, WireOutcome *outcome)
+{
+	char rest[4096];
+
+	if (keeps_files(step))
+		resize_store(AMPLE);
+	if (read(wishes, outcome->wishes, sizeof outcome->wishes) > 0)
+		while (read(wishes, rest, sizeof rest) > 0)
+			continue;
+}
+
+pid_t isolation_clone_first(uint64_t flags)
+{
+	struct clone_args args = {.flags = CLONE_NEWPID | CLONE_NEWNS | CLONE_NEWIPC | flags,
+	                          .exit_signal = flags & CLONE_PARENT ? 0 : SIGCHLD};
+
 	return (pid_t)syscall(SYS_clone3, &args, sizeof args);
+}
+
+pid_t isolation_start_first(const Step *step, int news)
+{
+	return interpreter ? interpreter_fork_first(interpreter, step, news)
+	                   : step_enter_if_child(isolation_clone_first(0), step, news, NULL);
 }
 
 Usage isolation_usage(const Step *step, uint64_t peak_memory)
@@ -150,12 +180,6 @@ int isolation_open_file(int folder, const char *path)
 
 void isolation_enter(const Step *step)
 {
-	if (!(step->wire.flags & STEP_NETWORK)) {
-		int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-
-		MUST(ioctl(fd, SIOCSIFFLAGS, &(struct ifreq){.ifr_name = "lo", .ifr_flags = IFF_UP}));
-		close(fd);
-	}
 	mounts_prepare(step);
 }
 
@@ -182,8 +206,6 @@ void isolation_confine(const Step *step, Role role)
 
 	MUST(write(score, "1000", 4));
 	MUST(close_range(flags & STEP_RESULT ? RESULT_FD + 1 : RESULT_FD, ~0U, CLOSE_RANGE_CLOEXEC));
-	bound_capabilities(ROOT_RIGHTS, flags & STEP_ROOT         ? ROOT_RIGHTS
-	                                : flags & STEP_SUPERVISOR ? SUPERVISOR_RIGHTS
-	                                                          : 0);
+	bound_capabilities(flags & STEP_ROOT ? ROOT_RIGHTS : flags & STEP_SUPERVISOR ? SUPERVISOR_RIGHTS : 0);
 	filter_install(&step_filter);
 }

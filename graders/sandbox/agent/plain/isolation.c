@@ -53,7 +53,7 @@ static void copy_layer(uint32_t layer, const char *folder)
 	shell("mkdir -p \"$2\"; cp -a --remove-destination \"$1/.\" \"$2\"", store_layer(layer), folder);
 }
 
-void isolation_begin(const Step *step)
+uint64_t isolation_begin(const Step *step)
 {
 	usage = (Usage){0};
 	for (int i = 0; i < WIRE_MAX_LAYERS && step->wire.layers[i]; i++)
@@ -66,9 +66,10 @@ void isolation_begin(const Step *step)
 		copy_layer(step->wire.service_layer, ASIDE_FOLDER);
 		shell("chown 1001 \"$1\"; chmod 700 \"$1\"", ASIDE_FOLDER, NULL);
 	}
+	return 0;
 }
 
-void isolation_end(const Step *step)
+void isolation_end(const Step *step, WireOutcome *outcome)
 {
 	int top = WIRE_MAX_LAYERS - 1;
 
@@ -81,9 +82,9 @@ void isolation_end(const Step *step)
 	      step->folder, step->aside_folder);
 }
 
-pid_t isolation_fork_first(const Step *step)
+pid_t isolation_start_first(const Step *step, int news)
 {
-	return fork();
+	return step_enter_if_child(fork(), step, news, NULL);
 }
 
 static uint64_t number_after(const char *text, const char *label)

@@ -1,0 +1,39 @@
+/* A new network namespace is a third of a step's cost, so a step gets the last one's if that carried no
+ * packet. */
+#include "graders/sandbox/agent/confined/confined.h"
+
+#include <fcntl.h>
+#include <net/if.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+static bool has_been_used(void)
+{
+	char text[4096];
+	const char *loopback =
+		read_text(AT_FDCWD, "/proc/net/dev", text, sizeof text) ? strstr(text, " lo:") : NULL;
+
+	return !loopback || strtoull(loopback + 4, NULL, 10) != 0;
+}
+
+void network_renew(void)
+{
+	static bool is_up;
+
+	if (is_up && !has_been_used())
+		return;
+	if (is_up) {
+		MUST(unshare(CLONE_NEWNET));
+		interpreters_end();
+	}
+
+	int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+
+	MUST(ioctl(fd, SIOCSIFFLAGS, &(struct ifreq){.ifr_name = "lo", .ifr_flags = IFF_UP}));
+	close(fd);
+	is_up = true;
+}

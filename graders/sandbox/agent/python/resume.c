@@ -1,0 +1,140 @@
+/*
+ * The module `usercustomize`, which Python imports last when it starts. It does not return in the interpreter
+ * that the agent started, which forks steps as the agent would. It returns in each step's program, as a
+ * module that was not found, so Python itself goes on to run the script, print its traceback and shut down.
+ */
+#include "graders/sandbox/agent/confined/confined.h"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <setjmp.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+/* The interpreter that loads this has them, whatever its version. */
+typedef struct PyObject PyObject;
+int PyRun_SimpleStringFlags(const char *code, void *flags);
+PyObject *PySys_GetObject(const char *name);
+PyObject *PyUnicode_DecodeFSDefault(const char *text);
+int PyList_Append(PyObject *list, PyObject *item);
+void Py_DecRef(PyObject *object);
+void PyOS_BeforeFork(void);
+void PyOS_AfterFork_Child(void);
+PyObject *PyErr_SetImportError(PyObject *message, PyObject *name, PyObject *path);
+
+static const char cover_tracks[] = "exec('''if True:\n"
+				   " import os, sys\n"
+				   " sys.path.remove(folder := os.environ.pop('PYTHONPATH'))\n"
+				   " del sys.path_importer_cache[folder]\n"
+				   " exec(os.environ.pop('" PRELOAD_VARIABLE "'), {})\n"
+				   "''', {})";
+
+/* What an exec would have set up anew, or left to Python. */
+static struct {
+	struct sigaction handlers[NSIG];
+	pid_t *thread_id; /* the C library's copy */
+	void *robust_list;
+	size_t robust_list_size;
+} kept;
+
+static char payload[WIRE_MAX_FRAME + 1];
+static Step step;
+static jmp_buf in_python;
+
+static void resume(void)
+{
+	longjmp(in_python, 1);
+}
+
+static void serve_one(const ForkRequest *request, int *fds)
+{
+	int used = 1;
+
+	step_parse(&step, payload, request->size);
+	for (int stream = 0; stream < STREAMS; stream++)
+		step.streams[stream] = request->has_stream[stream] ? fds[used++] : -1;
+
+	pid_t first = step_enter_if_child(isolation_clone_first(CLONE_PARENT), &step, fds[0], resume);
+
+	wire_write(INTERPRETER_SOCKET, &first, sizeof first);
+	while (used)
+		close(fds[--used]);
+	step_clear(&step);
+	explicit_bzero(payload, request->size);
+}
+
+static _Noreturn void serve(void)
+{
+	char status[4096];
+	const char *memory = read_text(AT_FDCWD, "/proc/self/status", status, sizeof status)
+	                             ? strstr(status, "RssAnon:")
+	                             : NULL;
+	HeadStart head_start = {clock(), memory ? strtoull(memory + 8, NULL, 10) * 1024 : 0};
+	ForkRequest request;
+	int fds[WIRE_MAX_FDS];
+
+	wire_write(INTERPRETER_SOCKET, &head_start, sizeof head_start);
+	while (wire_receive_packet(INTERPRETER_SOCKET, &request, sizeof request, fds) &&
+	       wire_read(INTERPRETER_SOCKET, payload, request.size))
+		serve_one(&request, fds);
+	_exit(0);
+}
+
+static void prepare(void)
+{
+	if (getppid() != 1 || PyRun_SimpleStringFlags(cover_tracks, NULL) != 0 ||
+	    prctl(PR_GET_TID_ADDRESS, &kept.thread_id) < 0 || *kept.thread_id != getpid() ||
+	    syscall(SYS_get_robust_list, 0, &kept.robust_list, &kept.robust_list_size) < 0)
+		_exit(1);
+	for (int number = 1; number < SIGRTMIN; number++)
+		sigaction(number, NULL, &kept.handlers[number]);
+	MUST(prctl(PR_SET_DUMPABLE, 0));
+	umask(0);
+	isolation_adopt();
+}
+
+static void add_arguments(const char *name)
+{
+	PyObject *list = PySys_GetObject(name);
+
+	for (char **argument = step.arguments + step.wire.shared_arguments; list && *argument; argument++) {
+		PyObject *text = PyUnicode_DecodeFSDefault(*argument);
+
+		PyList_Append(list, text);
+		Py_DecRef(text);
+	}
+}
+
+static void finish_start(void)
+{
+	MUST(close_range(step.wire.flags & STEP_RESULT ? RESULT_FD + 1 : RESULT_FD, ~0U, 0));
+	prctl(PR_SET_DUMPABLE, 1);
+	*kept.thread_id = (pid_t)syscall(SYS_set_tid_address, kept.thread_id);
+	syscall(SYS_set_robust_list, kept.robust_list, kept.robust_list_size);
+	for (int number = 1; number < SIGRTMIN; number++)
+		if (kept.handlers[number].sa_handler != SIG_DFL)
+			sigaction(number, &kept.handlers[number], NULL);
+	/* Among other things, this seeds `random` anew. */
+	PyOS_BeforeFork();
+	PyOS_AfterFork_Child();
+	add_arguments("argv");
+	add_arguments("orig_argv");
+}
+
+__attribute__((visibility("default"))) PyObject *PyInit_usercustomize(void)
+{
+	prepare();
+	if (setjmp(in_python) == 0)
+		serve();
+	finish_start();
+
+	PyObject *name = PyUnicode_DecodeFSDefault("usercustomize");
+
+	return PyErr_SetImportError(name, name, NULL);
+}

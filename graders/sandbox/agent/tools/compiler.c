@@ -1,0 +1,183 @@
+/* Gives cc1plus the largest precompiled header that holds only what the source includes anyway. */
+#include "graders/sandbox/agent/tools/tools.h"
+#include "graders/sandbox/cache/headers.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+typedef struct {
+	Wish wish;
+	const char *source, *machine;
+	bool defines_macros;
+} Compilation;
+
+/* What the driver always adds, and what does not bear on the system's headers. */
+static const char *const neutral[] = {"-quiet",
+                                      "-D_GNU_SOURCE",
+                                      "-mtune=generic",
+                                      "-march=x86-64",
+                                      "-mlittle-endian",
+                                      "-mabi=lp64",
+                                      "-fasynchronous-unwind-tables",
+                                      "-fstack-protector-strong",
+                                      "-fstack-clash-protection",
+                                      "-fcf-protection",
+                                      "-w",
+                                      "-Wpedantic",
+                                      "-pedantic-errors",
+                                      "-MP",
+                                      NULL};
+static const char *const neutral_with_value[] = {"-dumpdir", "-dumpbase", "-dumpbase-ext", "-MD", "-MMD",
+                                                 "-MF",      "-MT",       "-MQ",           "-o",  NULL};
+static const char *const folder_options[] = {"-I", "-iquote", "-isystem", "-idirafter", NULL};
+
+/* Whether the folder holds a name that one of the system's headers might include. */
+static bool hides_a_header(const Compilation *compilation, const char *folder)
+{
+	DIR *listing = opendir(folder);
+	char places[5][PATH_MAX], path[2 * PATH_MAX];
+	unsigned version = compilation->wish.version;
+	bool hides = false;
+
+	sprintf(places[0], "/usr/include");
+	sprintf(places[1], "/usr/include/%.100s", compilation->machine);
+	sprintf(places[2], "/usr/include/c++/%u", version);
+	sprintf(places[3], "/usr/include/c++/%u/bits", version);
+	sprintf(places[4], "/usr/lib/gcc/%.100s/%u/include", compilation->machine, version);
+	for (struct dirent *entry; listing && !hides && (entry = readdir(listing));) {
+		for (int i = 0; i < 5 && entry->d_name[0] != '.'; i++) {
+			snprintf(path, sizeof path, "%.1000s/%s", places[i], entry->d_name);
+			hides |= access(path, F_OK) == 0;
+		}
+	}
+	if (listing)
+		closedir(listing);
+	return hides;
+}
+
+static bool add_flag(Wish *wish, const char *flag)
+{
+	int row = find_row(pch_flags, flag);
+
+	for (int other = 0; row >= 0 && pch_flags[other]; other++)
+		if (other != row && wish->flags >> other & 1 && !strchr("Df", flag[1]) &&
+		    pch_flags[other][1] == flag[1])
+			return false;
+	wish->flags |= row >= 0 ? 1U << row : 0;
+	return row >= 0;
+}
+
+/* GCC itself refuses a precompiled header that mentions a macro which has been defined since. */
+static bool add_macro(Compilation *compilation, const char *definition)
+{
+	char flag[100];
+
+	snprintf(flag, sizeof flag, "-D%s", definition);
+	if (add_flag(&compilation->wish, flag))
+		return true;
+	compilation->defines_macros = true;
+	return *definition != '_';
+}
+
+static bool understand_pair(Compilation *compilation, const char *option, const char *value)
+{
+	if (strcmp(option, "-imultiarch") == 0)
+		return (compilation->machine = value) != NULL;
+	if (strcmp(option, "-D") == 0)
+		return add_macro(compilation, value);
+	if (find_row(folder_options, option) >= 0)
+		return compilation->machine && !hides_a_header(compilation, value);
+	/* What went to standard output could not be taken back. */
+	return find_row(neutral_with_value, option) >= 0 && strcmp(value, "-") != 0 &&
+	       !starts_with(value, "/dev/");
+}
+
+static bool understand(Compilation *compilation, char **word)
+{
+	for (; *word; word++) {
+		if (**word != '-' && !compilation->source)
+			compilation->source = *word;
+		else if (word[1] && understand_pair(compilation, *word, word[1]))
+			word++;
+		else if (starts_with(*word, "-W")
+		                 ? strstr(*word, "system-headers") != NULL
+		                 : find_row(neutral, *word) < 0 && !add_flag(&compilation->wish, *word))
+			return false;
+	}
+	return compilation->source && compilation->machine && !getenv("CPATH") &&
+	       !getenv("CPLUS_INCLUDE_PATH") && !hides_a_header(compilation, "/usr/local/include");
+}
+
+static void send_wish(const Wish *wish)
+{
+	int pipe = open(WISHES_PIPE, O_WRONLY | O_NONBLOCK | O_CLOEXEC);
+
+	wire_write(pipe, wish, sizeof *wish);
+	close(pipe);
+}
+
+/* `prefix` begins the paths of this image's entries. Wishes for the whole, unless that is there. */
+static bool choose_entry(const char *prefix, const Wish *wish, char path[PATH_MAX])
+{
+	const char *start = strrchr(prefix, '/');
+	DIR *cache = start ? opendir(SPEEDUPS_CACHE) : NULL;
+	off_t largest = 0;
+	bool is_whole = false;
+
+	for (struct dirent *entry; cache && !is_whole && (entry = readdir(cache));) {
+		struct stat status;
+		Wish held;
+
+		if (!starts_with(entry->d_name, start + 1) || !ends_with(entry->d_name, PCH_ENDING) ||
+		    sscanf(entry->d_name + strlen(start + 1), ENTRY_FORMAT, &held.version, &held.flags,
+		           &held.headers[0], &held.headers[1]) != 4 ||
+		    held.version != wish->version || held.flags != wish->flags ||
+		    held.headers[0] & ~wish->headers[0] || held.headers[1] & ~wish->headers[1] ||
+		    fstatat(dirfd(cache), entry->d_name, &status, 0) < 0)
+			continue;
+		is_whole = memcmp(&held, wish, sizeof held) == 0;
+		if (is_whole || status.st_size > largest) {
+			largest = status.st_size;
+			snprintf(path, PATH_MAX, SPEEDUPS_CACHE "/%.*s",
+			         (int)(strlen(entry->d_name) - strlen(PCH_ENDING)), entry->d_name);
+		}
+	}
+	if (cache)
+		closedir(cache);
+	if (!is_whole)
+		send_wish(wish);
+	return largest > 0;
+}
+
+/* A message about a header would say that it was included from the wrong place. */
+static bool is_about_own_code(const char *messages)
+{
+	return !strstr(messages, "/usr/") && !strstr(messages, SPEEDUPS);
+}
+
+void try_compiler(char **arguments)
+{
+	const char *prefix = getenv(CACHE_VARIABLE), *command[MAX_ARGUMENTS + 3] = {0};
+	const char *version = memrchr(arguments[0], '/', strlen(arguments[0]) - strlen("/cc1plus"));
+	Compilation compilation = {.wish.version = strtoul(version + 1, NULL, 10)};
+	char header[PATH_MAX];
+	int count = 0;
+
+	if (!prefix || !understand(&compilation, arguments + 1))
+		return;
+	find_leading_includes(compilation.source, !compilation.defines_macros, &compilation.wish);
+	if (!(compilation.wish.headers[0] | compilation.wish.headers[1]) ||
+	    !choose_entry(prefix, &compilation.wish, header))
+		return;
+	for (; arguments[count]; count++)
+		command[count] = arguments[count];
+	command[count++] = "-include";
+	command[count] = header;
+	try_command(command, is_about_own_code);
+}

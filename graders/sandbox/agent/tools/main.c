@@ -1,0 +1,60 @@
+#include "graders/sandbox/agent/tools/tools.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define MAX_MESSAGES (64 * 1024)
+
+int find_row(const char *const *table, const char *text)
+{
+	for (int row = 0; table[row]; row++)
+		if (strcmp(table[row], text) == 0)
+			return row;
+	return -1;
+}
+
+bool starts_with(const char *text, const char *start)
+{
+	return strncmp(text, start, strlen(start)) == 0;
+}
+
+bool ends_with(const char *text, const char *end)
+{
+	return strlen(text) >= strlen(end) && strcmp(text + strlen(text) - strlen(end), end) == 0;
+}
+
+void try_command(const char **command, bool (*accepts)(const char *messages))
+{
+	static char messages[MAX_MESSAGES + 1];
+	int log = memfd_create("messages", MFD_CLOEXEC), status = 1;
+	pid_t child = log < 0 ? -1 : fork();
+
+	if (child == 0) {
+		dup2(log, STDERR_FILENO);
+		execv(command[0], (char **)command);
+		_exit(127);
+	}
+	if (child < 0 || waitpid(child, &status, 0) < 0 || status != 0)
+		return;
+
+	ssize_t size = pread(log, messages, MAX_MESSAGES, 0);
+
+	if (size >= 0 && size < MAX_MESSAGES && accepts(messages))
+		_exit(!wire_write(STDERR_FILENO, messages, size));
+}
+
+/* Each lies at the real program's path, below SPEEDUPS. */
+int main(int count, char **arguments)
+{
+	if (!starts_with(arguments[0], SPEEDUPS "/usr/"))
+		return 127;
+	arguments[0] += strlen(SPEEDUPS);
+	if (count < MAX_ARGUMENTS && !isatty(STDERR_FILENO))
+		(ends_with(arguments[0], "/cc1plus") ? try_compiler : try_linker)(arguments);
+	execv(arguments[0], arguments);
+	perror(arguments[0]);
+	return 127;
+}

@@ -1,0 +1,27 @@
+/*
+ * Stand-ins for GCC's cc1plus and collect2, which its driver finds through COMPILER_PATH, whoever calls it.
+ * They run as the student. Each tries a faster way for a command that it wholly understands, and keeps the
+ * result only if that ended well with nothing to say of the system's files. Otherwise the real program runs
+ * as it was asked to.
+ */
+#pragma once
+
+#include "graders/sandbox/wire.h"
+
+#define MAX_ARGUMENTS 1000
+
+/* main.c */
+
+/* The row, or -1. */
+int find_row(const char *const *table, const char *text);
+bool starts_with(const char *text, const char *start);
+bool ends_with(const char *text, const char *end);
+/* Runs the command. If it succeeds and its messages pass, this shows them and exits. */
+void try_command(const char **command, bool (*accepts)(const char *messages));
+
+/* Each returns if the real program has to run. */
+void try_compiler(char **arguments);
+void try_linker(char **arguments);
+
+/* includes.c: sets the bits of the headers that the source includes before anything else can matter. */
+void find_leading_includes(const char *source, bool trusts_guards, Wish *wish);

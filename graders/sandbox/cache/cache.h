@@ -1,0 +1,16 @@
+/*
+ * The node's cache of what toolchains would work out again for each submission. An entry is one file, which a
+ * script of ours makes in a container that holds nothing else. It is made once it has been missed three
+ * times.
+ */
+#pragma once
+
+#include "graders/sandbox/sandbox.h"
+
+/* What the paths of the host image's entries begin with, in a container. */
+char *cache_prefix(Sandbox *sandbox);
+/* The entry's path in a container, or NULL. `script` leaves it as the file `entry`. */
+char *cache_look_up(Sandbox *sandbox, const char *name, const char *script);
+void cache_note_wish(Sandbox *sandbox, const Wish *wish);
+/* Makes an entry, if one is due. For when nobody waits, and the last container has been freed. */
+void cache_tend(Sandbox *sandbox);

@@ -1,0 +1,99 @@
+/* The worker's side of the cache. */
+#include "graders/sandbox/cache/cache.h"
+#include "graders/sandbox/cache/headers.h"
+#include "graders/sandbox/container.h"
+
+#include <string.h>
+
+#define MISSES_WORTH_AN_ENTRY 3
+#define MAX_COUNTED 1000
+
+static const Limits recipe_limits = {.cpu_ms = 10000,
+                                     .wall_ms = 20000,
+                                     .memory = 2 * GIB,
+                                     .processes = 256,
+                                     .output = CACHE_MAX_ENTRY,
+                                     .disk = 2 * CACHE_MAX_ENTRY};
+
+/* By name. One that could not be made counts on, and is not tried again. */
+static GHashTable *misses;
+static char *due_name, *due_script;
+
+char *cache_prefix(Sandbox *sandbox)
+{
+	return g_strdup_printf(SPEEDUPS_CACHE "/%.16s-", strchr(sandbox_host_image(sandbox), ':') + 1);
+}
+
+static void count_miss(const char *name, const char *script)
+{
+	if (!misses)
+		misses = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+	if (g_hash_table_size(misses) == MAX_COUNTED)
+		g_hash_table_remove_all(misses);
+
+	guint *count = g_hash_table_lookup(misses, name);
+
+	if (!count)
+		g_hash_table_insert(misses, g_strdup(name), count = g_new0(guint, 1));
+	if ((*count + 1 != MISSES_WORTH_AN_ENTRY || !due_name) && ++*count == MISSES_WORTH_AN_ENTRY) {
+		due_name = g_strdup(name);
+		due_script = g_strdup(script);
+	}
+}
+
+char *cache_look_up(Sandbox *sandbox, const char *name, const char *script)
+{
+	g_autofree char *prefix = cache_prefix(sandbox), *path = g_strconcat(prefix, name, NULL);
+
+	if (sandbox_cache_has(sandbox, path_name(path)))
+		return g_steal_pointer(&path);
+	count_miss(path_name(path), script);
+	return NULL;
+}
+
+void cache_note_wish(Sandbox *sandbox, const Wish *wish)
+{
+	g_autofree char *name = g_strdup_printf(ENTRY_FORMAT PCH_ENDING, wish->version, wish->flags,
+	                                        wish->headers[0], wish->headers[1]);
+	g_autoptr(GString) script = g_string_new("printf '#include <%s>\\n'");
+
+	for (int row = 0; pch_headers[row]; row++)
+		if (wish->headers[row / 64] >> row % 64 & 1)
+			g_string_append_printf(script, " %s", pch_headers[row]);
+	/* What lies in /usr/local is not in the image's fingerprint. */
+	g_string_append_printf(script, " >all.h; g++-%u -xc++-header all.h -o entry -MD -MF read",
+	                       wish->version);
+	for (int row = 0; pch_flags[row]; row++)
+		if (wish->flags >> row & 1)
+			g_string_append_printf(script, " %s", pch_flags[row]);
+	g_string_append(script, "; ! grep -q /usr/local/ read");
+	g_free(cache_look_up(sandbox, name, script->str));
+}
+
+static gboolean make_entry(Sandbox *sandbox, const char *name, const char *script, GError **error)
+{
+	g_autoptr(Container) container = container_new(sandbox, &(ContainerSpec){0}, NULL);
+	g_auto(Outcome) outcome = {0};
+	Step step = {.arguments = (const char *[]){"sh", "-ec", script, NULL},
+	             .flags = STEP_MERGE_OUTPUT | STEP_SHOW_LIMITS,
+	             .limits = recipe_limits,
+	             .collect = (const char *[]){"entry", NULL},
+	             .keep = 200};
+
+	if (!container_run(container, &step, &outcome, error))
+		return FALSE;
+
+	const File *entry = files_get(outcome.files, "entry");
+	g_autofree char *end = outcome_describe(&outcome, &step.limits);
+
+	return outcome_succeeded(&outcome) && entry ? sandbox_cache_put(sandbox, name, entry->content, error)
+	                                            : fail(error, FAULT_SERVICE, "its script %s", end);
+}
+
+void cache_tend(Sandbox *sandbox)
+{
+	g_autofree char *name = g_steal_pointer(&due_name), *script = g_steal_pointer(&due_script);
+
+	if (name && (sandbox_cache_has(sandbox, name) || make_entry(sandbox, name, script, NULL)))
+		g_hash_table_remove(misses, name);
+}

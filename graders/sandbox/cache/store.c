@@ -1,0 +1,99 @@
+/* The launcher's side of speed-ups: their files in the host's image, and <state>/cache. */
+#include "graders/sandbox/launcher.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <glob.h>
+#include <string.h>
+#include <sys/sendfile.h>
+#include <sys/statvfs.h>
+
+#define MAX_TOTAL (2 * GIB)
+#define LEAST_FREE (2 * GIB)
+
+EMBED(tools_program, BUILD_FOLDER "/tools")
+EMBED(python_module, BUILD_FOLDER "/usercustomize.so")
+
+typedef struct {
+	char name[CACHE_NAME_SIZE];
+	struct stat status;
+} Entry;
+
+static gboolean add_stand_ins(GError **error)
+{
+	gboolean done = TRUE;
+	glob_t real;
+
+	if (glob("/usr/{lib,libexec}/gcc/*/*/{cc1plus,collect2}", GLOB_BRACE, NULL, &real) != 0)
+		return TRUE;
+	for (char **path = real.gl_pathv; done && *path; path++) {
+		g_autofree char *link = g_strconcat(SPEEDUPS, *path, NULL);
+
+		done = rootfs_add_link(link, SPEEDUPS "/tools", error);
+	}
+	globfree(&real);
+	return done;
+}
+
+gboolean speedups_add_to_rootfs(const char *state, GError **error)
+{
+	g_autoptr(GBytes) tools = tools_program(), module = python_module();
+	g_autofree char *cache = g_build_filename(state, "cache", NULL);
+
+	/* A node whose disk is read-only does without the cache. */
+	g_mkdir_with_parents(state, 0711);
+	mkdir(cache, 0755);
+	return rootfs_add_file(SPEEDUPS "/tools", tools, 0555, error) &&
+	       rootfs_add_file(SPEEDUPS_PYTHON "/usercustomize.so", module, 0444, error) &&
+	       add_stand_ins(error) && (access(cache, F_OK) < 0 || rootfs_bind(cache, SPEEDUPS_CACHE, error));
+}
+
+static int by_age(const void *first, const void *second)
+{
+	time_t a = ((const Entry *)first)->status.st_mtime, b = ((const Entry *)second)->status.st_mtime;
+
+	return (a < b) - (a > b);
+}
+
+/* The oldest go. One that is still wanted is soon made again. */
+static void make_room(const char *path, int folder, guint64 total)
+{
+	g_autoptr(GDir) listing = g_dir_open(path, 0, NULL);
+	g_autoptr(GArray) entries = g_array_new(FALSE, FALSE, sizeof(Entry));
+	Entry entry;
+
+	for (const char *name; listing && (name = g_dir_read_name(listing));)
+		if (g_strlcpy(entry.name, name, sizeof entry.name) &&
+		    fstatat(folder, name, &entry.status, AT_SYMLINK_NOFOLLOW) == 0)
+			g_array_append_val(entries, entry);
+	g_array_sort(entries, by_age);
+	for (guint i = 0; i < entries->len; i++)
+		if ((total += g_array_index(entries, Entry, i).status.st_size) > MAX_TOTAL)
+			unlinkat(folder, g_array_index(entries, Entry, i).name, 0);
+}
+
+static gboolean has_room(int folder, guint64 size)
+{
+	struct statvfs disk;
+
+	errno = ENOSPC;
+	return size <= CACHE_MAX_ENTRY && fstatvfs(folder, &disk) == 0 &&
+	       (guint64)disk.f_bavail * disk.f_frsize >= LEAST_FREE + size;
+}
+
+gboolean cache_store(const char *state, const char *name, int content, GError **error)
+{
+	g_autofree char *path = g_build_filename(state, "cache", NULL);
+	g_auto(Fd) folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC),
+		   file = openat(folder, ".", O_WRONLY | O_TMPFILE | O_CLOEXEC, 0444);
+	g_autofree char *unnamed = g_strdup_printf("/proc/self/fd/%d", file);
+	off_t size = lseek(content, 0, SEEK_END), offset = 0;
+
+	if (strchr(name, '/') || file < 0 || !has_room(folder, size))
+		return fail_errno(error, "cannot add to %s", path);
+	make_room(path, folder, size);
+	/* It gets its name only once all of it is on the disk. */
+	return (sendfile(file, content, &offset, size) == size && fsync(file) == 0 &&
+	        (linkat(AT_FDCWD, unnamed, folder, name, AT_SYMLINK_FOLLOW) == 0 || errno == EEXIST)) ||
+	       fail_errno(error, "cannot add to %s", path);
+}
