@@ -18,6 +18,7 @@ TEST_PACKAGES := $(STACK_PACKAGES) runc g++ libcmocka-dev python3-pytest python3
 DEB_PACKAGES := $(BUILD_PACKAGES) build-essential debhelper
 SLOW_PACKAGES := $(TEST_PACKAGES) catch2 junit4 junit5 chromium fonts-dejavu-core podman mmdebstrap docker-registry iproute2 \
 	$(DEB_PACKAGES) lintian pgbouncer prometheus qemu-system-x86 e2fsprogs python3-numpy
+BENCH_PACKAGES := $(TEST_PACKAGES) catch2 wrk
 FUZZ_PACKAGES := $(TEST_PACKAGES) clang libclang-rt-dev
 LINT_PACKAGES := $(BUILD_PACKAGES) libcmocka-dev clang-format clang-tidy flake8 mypy shellcheck
 
@@ -40,9 +41,9 @@ AGENT_SOURCES := $(call agent,* */*)
 SHARED_SOURCES := $(call sources,config spool graders)
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/*.c))
 FUZZERS := $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
-ALL_SOURCES := $(call sources,config spool graders cgi-bin graderd tests/unit tests/fuzz)
+ALL_SOURCES := $(call sources,config spool graders cgi-bin graderd tests/unit tests/fuzz tests/bench)
 
-.PHONY: all programs unit-tests install deb image demo up down test test-slow fuzzers fuzz bench bench-term bench-claims lint format clean
+.PHONY: all programs unit-tests install deb image demo up down test test-slow fuzzers fuzz bench lint format clean
 .SECONDARY:
 
 all: packages-BUILD
@@ -186,14 +187,15 @@ fuzzers: packages-FUZZ
 fuzz: fuzzers
 	@$(SUDO) env GRADESPOOL_FUZZ_SECONDS=$(FUZZ_SECONDS) $(PYTEST) -k test_fuzz
 
-bench: packages-TEST all
+bench: packages-BENCH all
 	@$(SUDO) $(PYTHON) -B tests/bench/bench.py
 
-bench-term: packages-TEST all
-	@$(SUDO) $(PYTHON) -B tests/bench/term.py
+$(BUILD)/nothing: $(call objects,tests/bench/nothing.c)
+	@$(CC) -o $@ $< $(LDLIBS)
 
-bench-claims: packages-TEST all
-	@$(SUDO) $(PYTHON) -B tests/bench/claims.py
+bench-%: packages-BENCH all
+	@$(MAKE) -s $(BUILD)/nothing
+	@$(SUDO) $(PYTHON) -B tests/bench/$*.py
 
 C_FILES = $(shell find config spool graders cgi-bin graderd tests -name '*.[ch]' -o -name '*.[ch]pp')
 SHIMS = $(shell find graders -name '*.py' -not -path '*/examples/*')

@@ -12,7 +12,8 @@ user: gradespool-worker        # the workers' account; nobody if it is left out
 # workers: 4                   # cores for runs; all of them
 # memory: 12GiB                # for runs; three quarters of the machine's
 # jobe_workers: 4              # Moodle's runs at a time, beside those; one for each core, and 0 takes none
-# state: /var/lib/gradespool   # the node's copies of images
+# state: /var/lib/gradespool   # the node's copies of images, and up to 2 GiB of cache
+# speedups: true               # false shares no work between builds or tests
 # min_free_disk: 256MiB        # with less, there or in /var/tmp, the node takes no runs
 # networked_courses: []        # courses whose runs may reach the network; give every node the same list
 # lease: 15s                   # a worker that is silent for this long loses its claim

@@ -139,8 +139,10 @@ BEGIN
     RETURN late;
 END $$;
 
-CREATE FUNCTION after_penalty(score numeric, penalty numeric) RETURNS numeric LANGUAGE sql IMMUTABLE
-RETURN CASE WHEN penalty > 0 AND score > 0 THEN trim_scale(round(score * (100 - penalty) / 100, 4)) ELSE score END;
+CREATE FUNCTION after_penalty(score numeric, penalty numeric) RETURNS numeric LANGUAGE plpgsql IMMUTABLE AS $$
+BEGIN
+    RETURN CASE WHEN penalty > 0 AND score > 0 THEN trim_scale(round(score * (100 - penalty) / 100, 4)) ELSE score END;
+END $$;
 
 -- The result that stands for a submission, if it has one. To see what a regrade changes, name it, and say
 -- whether its results are to count.

@@ -46,6 +46,8 @@ static gboolean grade_one(const Assignment *assignment, int socket)
 
 	if (!content)
 		return FALSE;
+	/* Not after the last, which would only keep the caller waiting. */
+	cache_tend(assignment->sandbox);
 
 	json_auto_t *report = assignment_grade(assignment, &(Upload){name, content});
 	g_autofree char *text = report_dump(report);
@@ -65,7 +67,7 @@ static _Noreturn void be_child(Assignment *assignment, Sandbox *sandbox, int soc
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	assignment->sandbox = sandbox;
 	while (grade_one(assignment, socket))
-		cache_tend(sandbox);
+		continue;
 	_exit(0);
 }
 

@@ -213,6 +213,11 @@ static guint32 add_strings(GString *buffer, const char *const *strings)
 	return count;
 }
 
+gboolean container_may_reuse(const Container *container)
+{
+	return sandbox_has_speedups(container->sandbox);
+}
+
 char *container_cached(Container *container, const char *name, const char *script)
 {
 	return container->has_speedups ? cache_look_up(container->sandbox, name, script) : NULL;

@@ -82,6 +82,8 @@ void container_drop(Container *container, Layer layer);
 
 /* Fails only for a fault of the sandbox. How the program fared is in `outcome`. */
 gboolean container_run(Container *container, const Step *step, Outcome *outcome, GError **error);
+/* Whether what was built beforehand may stand in for a build. */
+gboolean container_may_reuse(const Container *container);
 /* As `cache_look_up`, but NULL in a container that has no speed-ups. */
 char *container_cached(Container *container, const char *name, const char *script);
 /* Whether a step that may time itself was kept waiting long enough for that to show. */

@@ -23,6 +23,7 @@ struct Sandbox {
 	ContainerSpec last;
 	const char *state;
 	gboolean speedups;
+	int cache; /* its folder, which a worker may have no path to; or -1 */
 	char *image;
 	struct timespec packages_changed_at;
 };
@@ -58,6 +59,7 @@ static void sandbox_close(gpointer data)
 
 	close(sandbox->pending);
 	close(sandbox->ready);
+	close(sandbox->cache);
 	shutdown(sandbox->socket, SHUT_RDWR);
 	close(sandbox->socket);
 	TEMP_FAILURE_RETRY(waitpid(sandbox->launcher, NULL, 0));
@@ -76,7 +78,7 @@ static gboolean fork_launcher(GPtrArray *sandboxes, const SandboxOptions *option
 		launcher_main(ends[1], options);
 	close(ends[1]);
 	g_ptr_array_add(sandboxes, g_memdup2(&(Sandbox){ends[0], launcher, -1, -1, .state = options->state,
-	                                                .speedups = options->speedups},
+	                                                .speedups = options->speedups, .cache = -1},
 	                                     sizeof(Sandbox)));
 	return TRUE;
 }
@@ -108,9 +110,14 @@ GPtrArray *sandboxes_open(guint count, const SandboxOptions *options, GError **e
 	while (sandboxes->len < count)
 		if (!fork_launcher(sandboxes, options, error))
 			return NULL;
-	EACH (Sandbox, sandbox, sandboxes)
+	EACH (Sandbox, sandbox, sandboxes) {
+		g_autofree char *cache =
+			options->speedups ? g_build_filename(options->state, "cache", NULL) : NULL;
+
 		if (!receive_reply(sandbox->socket, fds, error))
 			return NULL;
+		sandbox->cache = cache ? open(cache, O_PATH | O_CLOEXEC) : -1;
+	}
 	return g_steal_pointer(&sandboxes);
 }
 
@@ -288,9 +295,7 @@ gboolean sandbox_has_speedups(Sandbox *sandbox)
 
 gboolean sandbox_cache_has(const Sandbox *sandbox, const char *name)
 {
-	g_autofree char *path = g_build_filename(sandbox->state, "cache", name, NULL);
-
-	return access(path, F_OK) == 0;
+	return faccessat(sandbox->cache, name, F_OK, 0) == 0;
 }
 
 gboolean sandbox_cache_put(Sandbox *sandbox, const char *name, GBytes *content, GError **error)

@@ -81,7 +81,7 @@ def adding(name, kind, templates, build, run, count, target, tests=20):
 def unit(name, framework, templates, path, head, case, bare, count, target):
     tests = {path: head + "".join(case.format(n=n, a=a, b=b, sum=a + b) for n, (a, b) in enumerate(PAIRS))}
     assignment = {"solution": "solution", "tests": [{"unit": framework, "files": path}]}
-    solution = {f"solution/{name}": text.replace("NUMBER", "0") for name, text in templates.items()}
+    solution = {f"solution/{name}": text.replace("NUMBER", "-1") for name, text in templates.items()}
     return Workload(name, {"assignment.json": json.dumps(assignment)} | tests | solution, templates,
                     f"exec >/dev/null; {bare}", count, target, tests)
 
@@ -90,6 +90,12 @@ def pytest_workload(name, bare, target):
     return unit(name, "pytest", {"add.py": "submission = NUMBER\ndef add(a, b):\n    return a + b\n"}, "test_add.py",
                 "from add import add\n", "def test_{n}():\n    assert add({a}, {b}) == {sum}\n",
                 "export PYTEST_DISABLE_PLUGIN_AUTOLOAD=1; " + bare, 2, target)
+
+
+def googletest_workload(name, templates):
+    return unit(name, "googletest", templates, "tests.cpp", '#include <gtest/gtest.h>\n#include "add.h"\n',
+                "TEST(Add, T{n}) {{ EXPECT_EQ(add({a}, {b}), {sum}); }}\n",
+                "g++ *.cpp -lgtest_main -lgtest; ./a.out", 4, 5)
 
 
 CONSTANT_GRADER = "from result import GradingResult\ndef grade_submission(path):\n    return GradingResult(100)\n"
@@ -113,8 +119,9 @@ WORKLOADS = [
                     "for n in $(seq 0 19); do python3 -m pytest -q test_add.py::test_$n; done", 1.3),
     pytest_workload("pytest, bare in one process", "python3 -m pytest -q test_add.py", 1.3),
     unit("Catch2", "catch2", CPP_LIBRARY, "tests.cpp",
-         '#include <catch2/catch.hpp>\n#include "add.h"\n', 'TEST_CASE("t{n}") {{ REQUIRE(add({a}, {b}) == {sum}); }}\n',
+         '#include <catch2/catch.hpp>\n#include "add.h"\n',
+         'TEST_CASE("t{n}") {{ REQUIRE(add({a}, {b}) == {sum}); }}\n',
          "printf '#define CATCH_CONFIG_MAIN\\n#include <catch2/catch.hpp>' >main.cpp; g++ *.cpp; ./a.out", 2, 5),
-    unit("GoogleTest", "googletest", CPP_LIBRARY, "tests.cpp", '#include <gtest/gtest.h>\n#include "add.h"\n',
-         "TEST(Add, T{n}) {{ EXPECT_EQ(add({a}, {b}), {sum}); }}\n", "g++ *.cpp -lgtest_main -lgtest; ./a.out", 4, 5),
+    googletest_workload("GoogleTest, the solution's header", CPP_LIBRARY),
+    googletest_workload("GoogleTest, own header", CPP_LIBRARY | {"add.h": "// NUMBER\n" + CPP_LIBRARY["add.h"]}),
 ]

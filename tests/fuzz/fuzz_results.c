@@ -31,7 +31,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		g_autoptr(Literal) value = literal_parse(text, size);
 
 		if (value)
-			literal_equal(value, value, &(LiteralRules){1e-6, size % 2, size % 3});
+			literal_equal(value, value, &(LiteralRules){1e-6, size % 2 == 0, size % 3 == 0});
 	} else {
 		read_results(content);
 	}

@@ -12,5 +12,5 @@ char *cache_prefix(Sandbox *sandbox);
 /* The entry's path in a container, or NULL. `script` leaves it as the file `entry`. */
 char *cache_look_up(Sandbox *sandbox, const char *name, const char *script);
 void cache_note_wish(Sandbox *sandbox, const Wish *wish);
-/* Makes an entry, if one is due. For when nobody waits, and the last container has been freed. */
+/* Makes an entry, if one is due. The last container must have been freed. */
 void cache_tend(Sandbox *sandbox);

@@ -16,11 +16,11 @@ void java_share_classes(Container *container, Words *command)
 		return;
 
 	g_autoptr(GBytes) source = warm_source();
-	g_autofree char *script =
-		g_strdup_printf("cat >GradespoolWarm.java <<'END'\n%sEND\n"
-	                        "java -Xshare:off -XX:DumpLoadedClassList=list GradespoolWarm.java\n"
-	                        "java -Xshare:dump -XX:SharedClassListFile=list -XX:SharedArchiveFile=entry",
-	                        (const char *)g_bytes_get_data(source, NULL));
+	g_autofree char *script = g_strdup_printf(
+		"cat >GradespoolWarm.java <<'END'\n%sEND\n"
+		"java -Xshare:off -XX:DumpLoadedClassList=list GradespoolWarm.java\n"
+		"java -XX:+UseG1GC -Xmx128m -Xshare:dump -XX:SharedClassListFile=list -XX:SharedArchiveFile=entry",
+		(const char *)g_bytes_get_data(source, NULL));
 	g_autofree char *archive = container_cached(container, "classes.jsa", script);
 
 	if (!archive)
@@ -47,9 +47,10 @@ Words *java_compiler(const char *classpath, const char *output)
 
 Words *java_command(const char *classpath, const char *main_class)
 {
-	/* One collector and one core's worth of threads, whatever the node has. */
-	return words_new("java", "-XX:+UseSerialGC", "-XX:ActiveProcessorCount=1", "-XX:-UsePerfData",
-	                 "-Xss8m", "-cp", classpath, main_class, NULL);
+	/* One collector and one core's worth of threads, whatever the node has. Only G1 starts from an
+	 * archived heap. */
+	return words_new("java", "-XX:+UseG1GC", "-XX:ActiveProcessorCount=1", "-XX:-UsePerfData", "-Xss8m",
+	                 "-cp", classpath, main_class, NULL);
 }
 
 char *java_class_of(const File *file, const Source *source, const Fact *member)

@@ -1,10 +1,13 @@
-/* Catch2 and GoogleTest. Their main, which takes Catch2 a long time to compile, is built once. */
+/* Catch2 and GoogleTest. Their main is built once, and so are the tests, for all who have the solution's
+ * headers. */
 #include "graders/suite/frameworks/unit.h"
 
 #define RUNNER BUILD_OUTPUT "/unit"
 #define MAIN_SOURCE BUILD_OUTPUT "/main.cpp"
 #define MAIN_OBJECT UNIT_SUPPORT "/main.o"
 #define LIBRARIES UNIT_SUPPORT "/libraries"
+#define TESTS_OBJECT UNIT_SUPPORT "/tests.o"
+#define TESTS_HEADERS UNIT_SUPPORT "/headers"
 
 EMBED(catch2_main, "graders/suite/shims/catch2_main.cpp")
 EMBED(googletest_main, "graders/suite/shims/googletest_main.cpp")
@@ -19,17 +22,61 @@ static Words *compiler(const Unit *unit, const Program *program)
 	return command;
 }
 
+static char *digest_headers(const Program *program)
+{
+	g_autoptr(GPtrArray) all = files_list(program->files);
+	g_autoptr(GString) listing = g_string_new(program->builder->name);
+
+	EACH (File, file, all) {
+		g_autofree char *digest =
+			path_ends_in(file->path, HEADER_ENDINGS) || S_ISLNK(file->mode)
+				? g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, file->content)
+				: NULL;
+
+		if (digest)
+			g_string_append_printf(listing, "%s %s\n", digest, file->path);
+	}
+	return g_compute_checksum_for_string(G_CHECKSUM_SHA256, listing->str, -1);
+}
+
+static void add_test_sources(Words *command, const Unit *unit)
+{
+	g_autoptr(GPtrArray) sources = language_sources(unit->files, LANGUAGE_CPP);
+
+	EACH (File, file, sources)
+		words_add_path(command, file->path);
+}
+
+/* Shell code. It leaves no object if the tests include one of the solution's files that is no header. */
+static char *precompile_tests(const Unit *unit)
+{
+	g_autoptr(Words) sources = words_new(NULL);
+
+	add_test_sources(sources, unit);
+
+	g_autofree char *quoted = words_quote(sources);
+
+	return g_strdup_printf(
+		"set -- \"$@\" %s; [ $(\"$@\" -M | tr -s ' \\\\' '\\n' | grep -cvE ':$|^$|^/usr/|\\.(h|hh|hpp)$') != %u ] || "
+		"\"$@\" -r -nostdlib -o " TESTS_OBJECT " || :",
+		quoted, sources->len);
+}
+
 /* `libraries` is shell code that prints the options for linking with the framework. */
 static Words *prepare(const Unit *unit, const Program *program, Files *files, GBytes *source,
                       const char *libraries)
 {
 	g_autoptr(Words) compile = compiler(unit, program);
 	Words *command = words_new("sh", "-ec", NULL);
+	g_autofree char *headers = digest_headers(program), *tests = precompile_tests(unit);
 
+	files_add_all(files, unit->files);
+	files_add_text(files, TESTS_HEADERS, headers);
 	files_add(files, MAIN_SOURCE, MODE_FILE, source);
 	g_bytes_unref(source);
-	words_add_printf(command, "\"$@\" -w -c -o " MAIN_OBJECT " " MAIN_SOURCE "; { %s; } >" LIBRARIES,
-	                 libraries);
+	words_add_printf(command,
+	                 "\"$@\" -w -c -o " MAIN_OBJECT " " MAIN_SOURCE "; { %s; } >" LIBRARIES "; %s",
+	                 libraries, tests);
 	words_add(command, "sh", NULL);
 	words_add_all(command, compile);
 	return command;
@@ -47,17 +94,39 @@ static Words *prepare_googletest(const Unit *unit, const Program *program, Files
 	return prepare(unit, program, files, googletest_main(), "echo -lgtest -pthread");
 }
 
+static char *text_of(const Unit *unit, const char *path)
+{
+	gsize size;
+	const char *text = bytes_text(files_get(unit->support, path)->content, &size);
+
+	return g_strstrip(g_strndup(text, size));
+}
+
+/* A Makefile may have made headers of its own. */
+static gboolean can_reuse_tests(const Unit *unit, const Program *program)
+{
+	g_autofree char *ours = digest_headers(program), *solutions = text_of(unit, TESTS_HEADERS);
+
+	return container_may_reuse(program->container) && files_get(unit->support, TESTS_OBJECT) &&
+	       !program->compilers && program->builder->language != LANGUAGE_NONE &&
+	       g_str_equal(ours, solutions);
+}
+
 static Words *build(const Unit *unit, const Program *program)
 {
-	g_autoptr(GPtrArray) sources = language_sources(unit->files, LANGUAGE_CPP);
+	g_autofree char *line = text_of(unit, LIBRARIES);
+	g_auto(GStrv) libraries = g_strsplit(line, " ", -1);
 	Words *command = compiler(unit, program);
 
 	words_add(command, "-Wl,--allow-multiple-definition", "-o", RUNNER, MAIN_OBJECT, NULL);
-	EACH (File, file, sources)
-		words_add_path(command, file->path);
+	if (can_reuse_tests(unit, program))
+		words_add(command, TESTS_OBJECT, NULL);
+	else
+		add_test_sources(command, unit);
 	words_add(command, STUDENT_OBJECT, NULL);
 	fields_add_words(command, unit->spec.libs);
-	words_add(command, "@" LIBRARIES, NULL);
+	for (char **library = libraries; *library; library++)
+		words_add(command, *library, NULL);
 	c_add_libraries(command, program);
 	return command;
 }

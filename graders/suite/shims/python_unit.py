@@ -67,4 +67,8 @@ def with_unittest() -> int:
     return 0
 
 
-sys.exit(with_pytest() if framework == "pytest" else with_unittest())
+status = with_pytest() if framework == "pytest" else with_unittest()
+sys.stdout.flush()
+sys.stderr.flush()
+# The report is written, and taking a framework apart costs more than most cases do.
+os._exit(status)

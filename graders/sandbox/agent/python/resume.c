@@ -24,15 +24,23 @@ PyObject *PySys_GetObject(const char *name);
 PyObject *PyUnicode_DecodeFSDefault(const char *text);
 int PyList_Append(PyObject *list, PyObject *item);
 void Py_DecRef(PyObject *object);
+PyObject *PyImport_AddModule(const char *name);
+PyObject *PyModule_GetDict(PyObject *module);
+void PyObject_GC_UnTrack(void *object);
+void PyObject_GC_Track(void *object);
 void PyOS_BeforeFork(void);
 void PyOS_AfterFork_Child(void);
 PyObject *PyErr_SetImportError(PyObject *message, PyObject *name, PyObject *path);
 
+/* The collector would write to every object, and so make each test copy every page. */
 static const char cover_tracks[] = "exec('''if True:\n"
 				   " import os, sys\n"
 				   " sys.path.remove(folder := os.environ.pop('PYTHONPATH'))\n"
 				   " del sys.path_importer_cache[folder]\n"
 				   " exec(os.environ.pop('" PRELOAD_VARIABLE "'), {})\n"
+				   " import gc\n"
+				   " gc.freeze()\n"
+				   " del sys.modules['gc']\n"
 				   "''', {})";
 
 /* What an exec would have set up anew, or left to Python. */
@@ -86,6 +94,13 @@ static _Noreturn void serve(void)
 	_exit(0);
 }
 
+/* What the script defines is to be collected at its end, as ever. */
+static void thaw(PyObject *object)
+{
+	PyObject_GC_UnTrack(object);
+	PyObject_GC_Track(object);
+}
+
 static void prepare(void)
 {
 	if (getppid() != 1 || PyRun_SimpleStringFlags(cover_tracks, NULL) != 0 ||
@@ -94,6 +109,8 @@ static void prepare(void)
 		_exit(1);
 	for (int number = 1; number < SIGRTMIN; number++)
 		sigaction(number, NULL, &kept.handlers[number]);
+	thaw(PyImport_AddModule("__main__"));
+	thaw(PyModule_GetDict(PyImport_AddModule("__main__")));
 	MUST(prctl(PR_SET_DUMPABLE, 0));
 	umask(0);
 	isolation_adopt();

@@ -135,6 +135,7 @@ static bool choose_entry(const char *prefix, const Wish *wish, char path[PATH_MA
 		Wish held;
 
 		if (!starts_with(entry->d_name, start + 1) || !ends_with(entry->d_name, PCH_ENDING) ||
+		    /* NOLINTNEXTLINE(cert-err34-c): the names are our own */
 		    sscanf(entry->d_name + strlen(start + 1), ENTRY_FORMAT, &held.version, &held.flags,
 		           &held.headers[0], &held.headers[1]) != 4 ||
 		    held.version != wish->version || held.flags != wish->flags ||
