@@ -3,6 +3,7 @@
 `make demo`, `make up` and `make down` run this file, and the tests import it. It needs root.
 """
 import contextlib
+import functools
 import glob
 import json
 import os
@@ -29,6 +30,7 @@ EXAMPLES = ROOT / "graders/examples"
 PROGRAMS = ROOT / os.environ.get("GRADESPOOL_PROGRAMS", "build")
 # The web server, and any prefix, of the stacks that name none: nginx, apache or cgi, and then perhaps /grader.
 WEB = os.environ.get("GRADESPOOL_WEB", "nginx")
+ADMIN_PASSWORD = secrets.token_hex(16)
 STOP_ORDER = ("web", "api", "graderd", "postgres")
 
 
@@ -70,6 +72,19 @@ def wait_until(condition, what, seconds=60):
     return value
 
 
+@functools.cache
+def empty_cluster():
+    """Made once, since a copy takes a tenth of the time."""
+    folder = tempfile.TemporaryDirectory(prefix="gradespool-empty-", dir="/tmp")
+    (password := Path(folder.name, "password")).write_text(ADMIN_PASSWORD)
+    for path in (folder.name, password):
+        shutil.chown(path, "postgres")
+    subprocess.run([postgres_program("initdb"), "--no-sync", "--auth=scram-sha-256", "--username=admin",
+                    "--pwfile=password", "--encoding=UTF8", "--locale=C", "data"],
+                   user="postgres", cwd=folder.name, stdout=subprocess.DEVNULL, check=True, env={})
+    return folder
+
+
 class Stack:
     def __init__(self, api=None, graderd=None, web=WEB):
         """`api` and `graderd` are settings beside the stack's own."""
@@ -80,7 +95,8 @@ class Stack:
         self.processes = {}
         self.children = {}
         self.database_port, self.port, self.tls_port = free_ports(3)
-        self.passwords = {login: secrets.token_hex(16) for login in ("admin", "api", "worker", "keeper", "auditor")}
+        self.passwords = {login: secrets.token_hex(16) for login in ("api", "worker", "keeper", "auditor")}
+        self.passwords["admin"] = ADMIN_PASSWORD
         self.web, slash, prefix = web.partition("/")
         self.prefix = slash + prefix
         self.url = f"http://127.0.0.1:{self.port}{self.prefix}"
@@ -147,12 +163,7 @@ class Stack:
         wait_until(started, name)
 
     def create_cluster(self):
-        data = self.own("postgres", "postgres")
-        password = self.own("password", "postgres", self.passwords["admin"])
-        subprocess.run([postgres_program("initdb"), "--no-sync", "--auth=scram-sha-256", "--username=admin",
-                        f"--pwfile={password}", "--encoding=UTF8", "--locale=C", data],
-                       user="postgres", cwd=data, stdout=subprocess.DEVNULL, check=True, env={})
-        password.unlink()
+        subprocess.run(["cp", "-a", Path(empty_cluster().name, "data"), self.folder / "postgres"], check=True)
 
     def start_postgres(self, *options):
         self.spawn("postgres", [postgres_program("postgres"), "-D", self.folder / "postgres", "-h", "127.0.0.1",
