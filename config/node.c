@@ -158,6 +158,10 @@ static gboolean next_event(Reader *reader, yaml_event_t *event, GError **error)
 			place.line += reader->source[i] == '\n';
 		return node_fail(&place, error, "%s; save the file as UTF-8", parser->problem);
 	}
+	if (g_str_has_prefix(parser->problem, "found character that cannot start"))
+		return node_fail(
+			&place, error,
+			"indent with spaces, not tabs, and put a text that starts with `, @ or %% in quotes");
 	if (parser->context)
 		return node_fail(&place, error, "%s %s that starts on line %zu", parser->problem,
 		                 parser->context, parser->context_mark.line + 1);

@@ -110,7 +110,7 @@ def test_feedback_shows_where_output_first_differs(local):
     ("build: pyton", "assignment.yaml:1: unknown kind of build 'pyton'; did you mean 'python'?"),
     ("build: {kind: python, libs: x}\ntests: [{exit: 0}]",
      "assignment.yaml:1: a build of kind 'python' takes no 'libs'"),
-    ("tests:\n\t- stdout: x", "assignment.yaml:2: found character that cannot start any token"),
+    ("tests:\n\t- stdout: x", "assignment.yaml:2: indent with spaces, not tabs"),
     ("tests:\n  - name: a", "assignment.yaml:2: this test checks nothing"),
     ("tests: []", "assignment.yaml:1: 'tests' takes a list of one test or more"),
     ("tests:\n  - cases: '*.in'", "assignment.yaml:2: no file of the assignment matches '*.in'"),
