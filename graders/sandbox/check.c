@@ -3,8 +3,12 @@
 
 #include <string.h>
 
-static const Limits limits = {
-	.cpu_ms = 2000, .wall_ms = 5000, .memory = 16 * MIB, .processes = 8, .output = 64 * KIB, .disk = MIB};
+static const Limits limits = {.cpu_ms = 30000,
+                              .wall_ms = 60000,
+                              .memory = 16 * MIB,
+                              .processes = 8,
+                              .output = 64 * KIB,
+                              .disk = MIB};
 
 static const struct {
 	const char *promise;

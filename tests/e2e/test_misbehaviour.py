@@ -1,4 +1,6 @@
 """Misbehaving code loses only its own test, in every format; and demanding code that behaves has room."""
+import os
+
 import pytest
 
 from actor import ACTOR, ACTS
@@ -7,13 +9,16 @@ from helpers import by_name, suite, verdicts
 
 pytestmark = pytest.mark.promise_3
 
+# An installed service is tested on an emulated machine.
+SLOWNESS = 20 if os.environ.get("GRADESPOOL_INSTALLED") else 1
 WITH_MAKEFILE = ACTOR | {"Makefile": "main: main.c\n\t$(CC) -w -o main main.c"}
 
 
 @pytest.mark.parametrize("runtime", ["crun", pytest.param("runc", marks=pytest.mark.slow)])
 def test_in_a_suite_each_act_gets_its_verdict_and_the_next_test_has_all_its_room(local, runtime):
-    limits = {"time": "300ms", "wall": "600ms", "memory": "64MiB", "processes": 10, "disk": "8MiB", "output": "1MiB"}
-    own_limits = {"fill inodes": {"time": "5s", "wall": "9s", "memory": "256MiB"}}
+    limits = {"time": f"{0.3 * SLOWNESS:g}s", "wall": f"{0.6 * SLOWNESS:g}s",
+              "memory": "64MiB", "processes": 10, "disk": "8MiB", "output": "1MiB"}
+    own_limits = {"fill inodes": {"time": "200s", "wall": "400s", "memory": "256MiB"}}
     entries = [test for act in ACTS for test in (
         {"name": act, "args": [act], "stdin": "unread\n" * 20000, "stdout": "ok", "limits": own_limits.get(act, {})},
         {"name": f"after {act}", "args": ["use most memory"], "stdout": "ok"})]
@@ -21,7 +26,8 @@ def test_in_a_suite_each_act_gets_its_verdict_and_the_next_test_has_all_its_room
     assert {name: test["verdict"] for name, test in tests.items()} == ACTS | {f"after {act}": "passed" for act in ACTS}
     assert [tests[name]["message"] for name in ("spin", "sleep", "hog", "flood", "abort", "exit")] == [
         f"Your program {end}." for end in (
-            "used more than 0.3 s of CPU time", "was still running after 0.6 s", "used more than 64 MiB of memory",
+            f"used more than {limits['time'][:-1]} s of CPU time", f"was still running after {limits['wall'][:-1]} s",
+            "used more than 64 MiB of memory",
             "wrote more than 1 MiB of output", "was killed by SIGABRT (Aborted)", "exited with status 3")]
 
 

@@ -59,14 +59,20 @@ def test_awkward_python_functions(local, test):
                                   for files in awkward.PYTHON_PROJECTS if "getpid" not in files["main.py"]])
 
 
-def test_python_tests_are_copies_that_share_no_chance_and_pay_for_the_start(local):
+def test_python_tests_are_copies_that_share_no_chance(local):
     program = "import gc, os, random; print(gc.get_freeze_count() > 0, random.random(), os.urandom(8))"
-    for options, is_copy in (([], "True"), (["--no-speedups"], "False")):
-        tests = local.grade(suite(*SHOWS_ALL), {"main.py": program}, options=options)["tests"]
-        first, second = (detail(test, "Expected").split("+ ")[1].split("·") for test in tests)
-        assert first[0] == second[0] == is_copy and first[1] != second[1] and first[2] != second[2]
-    assert verdicts(local.grade(suite(*[{"exit": 0}] * 2, limits={"time": "3ms"}), {"main.py": "pass"})) == [
-        "time_limit"] * 2
+    tests = local.grade(suite(*SHOWS_ALL, limits={"time": "20s"}), {"main.py": program})["tests"]
+    first, second = (detail(test, "Expected").split("+ ")[1].split("·") for test in tests)
+    assert first[0] == second[0] == "True" and first[1] != second[1] and first[2] != second[2]
+
+
+def test_a_copy_pays_for_the_interpreters_start(local):
+    program = {"main.py": "import gc, time; print(gc.get_freeze_count() > 0, time.process_time())"}
+    [copy], [plain] = (local.grade(suite({"stdout": "?"}), program, options=options)["tests"]
+                       for options in ([], ["--no-speedups"]))
+    assert "+ False" in detail(plain, "Expected")
+    assert copy["cpu_ms"] > 2 + 1000 * float(detail(copy, "Expected").split("·")[1])
+    assert copy["cpu_ms"] >= plain["cpu_ms"] / 2
 
 
 def test_a_precompiled_header_is_used_and_cannot_be_changed(local, cache):
