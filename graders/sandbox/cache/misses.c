@@ -21,7 +21,8 @@ static char *due_name, *due_script;
 
 char *cache_prefix(Sandbox *sandbox)
 {
-	return g_strdup_printf(SPEEDUPS_CACHE "/%.16s-", strchr(sandbox_host_image(sandbox), ':') + 1);
+	return g_strdup_printf(SPEEDUPS_CACHE "/" GRADESPOOL_VERSION "-%.16s-",
+	                       strchr(sandbox_host_image(sandbox), ':') + 1);
 }
 
 static void count_miss(const char *name, const char *script)

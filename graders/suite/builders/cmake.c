@@ -48,7 +48,7 @@ static json_t *choose_target(const Program *program, Files *replies)
 static const char detect_compilers[] =
 	"echo 'project(probe C CXX)' >CMakeLists.txt; cmake -Wno-dev -B made; cd made\n"
 	"sed -i -E '/^(CMAKE_(PROJECT|HOME_DIRECTORY|CACHEFILE_DIR|BACKWARDS)|probe_|[A-Z]+_OUTPUT_PATH|\\/\\/)/d' CMakeCache.txt\n"
-	"tar -cf ../entry CMakeCache.txt CMakeFiles/*/CMake*.cmake";
+	"tar -cf ../entry CMakeCache.txt CMakeFiles/*/CMake*.cmake CMakeFiles/CMake[CO]*";
 
 /* What CMake finds out about the compilers, as a tar; unless something could change that before project()
  * asks. */
