@@ -35,7 +35,8 @@ def test_in_a_suite_each_act_gets_its_verdict_and_the_next_test_has_all_its_room
                                      "mkfifo out", "mkdir out", "ln -s out out", "truncate -s 1T out"])
 def test_a_result_path_that_is_no_plain_file_fails_its_own_test(local, command):
     report = local.grade(suite({"command": command, "writes": {"out": "root"}, "compare": "contains"},
-                               {"command": "echo root >out", "writes": {"out": "root"}}), {"x": ""})
+                               {"command": "echo root >out", "writes": {"out": "root"}}, empty_score=1),
+                         {"x": ""})
     assert verdicts(report) == ["output_limit" if "1T" in command else "wrong_output", "passed"]
 
 
