@@ -39,6 +39,7 @@ def actions(api, job):
             in api.sql("SELECT action FROM gradespool.audit_trail WHERE job_id = %s ORDER BY id", job)]
 
 
+@pytest.mark.slow
 def test_every_acknowledged_submission_ends_with_one_right_result(own_api):
     api = own_api(graderd={"lease": "2s"})
     stack, assignment, acknowledged = api.stack, api.publish(ANSWER_GRADER), {}
@@ -96,6 +97,7 @@ def test_sigterm_finishes_the_run_under_way_and_claims_no_more(own_api):
     assert (api.job(running)["result"]["score"], api.job(waiting, user="next")["status"]) == (50, "queued")
 
 
+@pytest.mark.slow
 def test_heartbeats_hold_a_claim_for_longer_than_its_lease(own_api):
     api = own_api(graderd={"lease": "2s", "workers": 2})
     job = api.grade(api.publish(ANSWER_GRADER), {"answer.txt": "1", "pause.txt": "4"})

@@ -133,6 +133,7 @@ def scores(report):
                                                   for test in report["tests"]]
 
 
+@pytest.mark.slow
 def test_an_export_gives_the_same_scores_when_it_is_imported(local):
     acts = ["behave", "spin", "sleep", "hog", "flood", "abort", "kill all", "daemon", "fork loop", "use most memory"]
     assignment = suite(

@@ -96,6 +96,7 @@ def test_withheld_tests_run_last_and_their_files_reach_no_other(local):
     assert int(visible_at) < int(hidden_at) and (hidden_saw, visible_saw) == ("True", "False")
 
 
+@pytest.mark.slow
 def test_two_thousand_failures_make_a_report_of_bounded_size(local):
     report = local.grade(suite({"stdin": "{0}" + "x" * 3000, "stdout": "y", "each": list(range(2000))},
                                build={"run": "cat"}),
