@@ -50,6 +50,12 @@ ACTOR = {"main.c": r"""
             if (errno != ENOSPC && errno != EFBIG) return 1;
             fclose(f);
         }
+        ACT("count disk") {
+            FILE *f = fopen("/tmp/fill", "w");
+            int n = 0;
+            while (fwrite(block, sizeof block, 1, f)) n++;
+            if (errno != ENOSPC || n > 8) return 1;
+        }
         ACT("fill inodes") {
             for (int n = 0; sprintf(block, "/tmp/%d", n), !mknod(block, S_IFREG, 0); n++);
             if (errno != ENOSPC) return 1;
@@ -72,4 +78,5 @@ ACTS = {
     "alarm": "runtime_error", "exit": "runtime_error", "kill parent": "passed", "kill all": "passed",
     "daemon": "passed", "fork loop": "time_limit", "thread loop": "passed", "count processes": "passed",
     "fill disk": "passed", "fill inodes": "passed", "forbidden calls": "passed", "behave": "passed",
+    "count disk": "passed",
 }

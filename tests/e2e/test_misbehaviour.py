@@ -67,7 +67,7 @@ def test_so_does_the_report_of_a_call_or_a_unit_test(local, change):
 def test_under_a_graders_own_timeouts_each_act_costs_its_own_case_or_gives_no_score(local, form):
     """All cases share the grader's limits, so what an act uses up or leaves behind can reach the grader."""
     spoilers = {"fill inodes", "fill disk", "fork loop", "hog shared memory", "hog in child", "kill parent", "kill all"}
-    for act in ACTS.keys() - {"count processes", "forbidden calls", "behave"}:
+    for act in ACTS.keys() - {"count processes", "count disk", "forbidden calls", "behave"}:
         report = local.grade(task(form, "make", {act: "ok", "behave": "ok"}, seconds=1), WITH_MAKEFILE)
         assert (report.get("fault") or report["score"]) in (
             {1, 2, "grader"} if act in spoilers else {1 + (ACTS[act] == "passed")}), (act, report)
@@ -86,7 +86,7 @@ def test_each_act_has_its_outcome_in_the_jobe_protocol(api):
     outcomes = {"time_limit": 13, "runtime_error": 12, "memory_limit": 12, "passed": 15, "wrong_output": 15}
     # It limits address space, drops output past the limit, and ignores the exit status.
     expected = {act: outcomes.get(verdict) for act, verdict in ACTS.items()} | {
-        "flood": 13, "flood errors": 13, "exit": 15, "hog in child": 15, "fill disk": 12}
+        "flood": 13, "flood errors": 13, "exit": 15, "hog in child": 15, "fill disk": 12, "count disk": 12}
 
     def run(act):
         spec = {"language_id": "c", "sourcecode": ACTOR["main.c"], "parameters": {
