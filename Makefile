@@ -82,7 +82,7 @@ $(BUILD)/agent: $(call agent,* confined/*)
 $(BUILD)/plain-agent: $(call agent,* plain/*)
 $(BUILD)/plain-agent: DEFINES += -DSTORE='"/.gradespool-store"'
 # These two run only in the host's image.
-$(BUILD)/tools: $(call agent,tools/*)
+$(BUILD)/tools: $(call agent,base tools/*)
 $(BUILD)/usercustomize.so: $(filter-out %/main.c %/step.c,$(call agent,* confined/* python/*))
 $(BUILD)/usercustomize.so: LINKAGE := -fPIC -shared -fvisibility=hidden
 $(addprefix $(BUILD)/,agent plain-agent tools usercustomize.so): $(shell find graders/sandbox -name '*.h')

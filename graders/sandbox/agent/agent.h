@@ -47,6 +47,8 @@ extern int news_socket;
 uint64_t now_us(void);
 /* The start of a small file, or FALSE. */
 bool read_text(int folder, const char *name, char *text, size_t room);
+/* 0 if the text has no such label. */
+uint64_t number_after(const char *text, const char *label);
 
 /* store.c */
 

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
@@ -46,4 +47,11 @@ bool read_text(int folder, const char *name, char *text, size_t room)
 	if (fd >= 0)
 		close(fd);
 	return size >= 0;
+}
+
+uint64_t number_after(const char *text, const char *label)
+{
+	const char *found = strstr(text, label);
+
+	return found ? strtoull(found + strlen(label), NULL, 10) : 0;
 }

@@ -36,7 +36,10 @@ static void count_miss(const char *name, const char *script)
 
 	if (!count)
 		g_hash_table_insert(misses, g_strdup(name), count = g_new0(guint, 1));
-	if ((*count + 1 != MISSES_WORTH_AN_ENTRY || !due_name) && ++*count == MISSES_WORTH_AN_ENTRY) {
+	/* While another is due, this one waits for its next miss. */
+	if (due_name && *count + 1 == MISSES_WORTH_AN_ENTRY)
+		return;
+	if (++*count == MISSES_WORTH_AN_ENTRY) {
 		due_name = g_strdup(name);
 		due_script = g_strdup(script);
 	}
@@ -71,7 +74,7 @@ void cache_note_wish(Sandbox *sandbox, const Wish *wish)
 	g_free(cache_look_up(sandbox, name, script->str));
 }
 
-static gboolean make_entry(Sandbox *sandbox, const char *name, const char *script, GError **error)
+static gboolean make_entry(Sandbox *sandbox, const char *name, const char *script)
 {
 	g_autoptr(Container) container = container_new(sandbox, &(ContainerSpec){0}, NULL);
 	g_auto(Outcome) outcome = {0};
@@ -81,20 +84,18 @@ static gboolean make_entry(Sandbox *sandbox, const char *name, const char *scrip
 	             .collect = (const char *[]){"entry", NULL},
 	             .keep = 200};
 
-	if (!container_run(container, &step, &outcome, error))
+	if (!container_run(container, &step, &outcome, NULL))
 		return FALSE;
 
 	const File *entry = files_get(outcome.files, "entry");
-	g_autofree char *end = outcome_describe(&outcome, &step.limits);
 
-	return outcome_succeeded(&outcome) && entry ? sandbox_cache_put(sandbox, name, entry->content, error)
-	                                            : fail(error, FAULT_SERVICE, "its script %s", end);
+	return outcome_succeeded(&outcome) && entry && sandbox_cache_put(sandbox, name, entry->content, NULL);
 }
 
 void cache_tend(Sandbox *sandbox)
 {
 	g_autofree char *name = g_steal_pointer(&due_name), *script = g_steal_pointer(&due_script);
 
-	if (name && (sandbox_cache_has(sandbox, name) || make_entry(sandbox, name, script, NULL)))
+	if (name && (sandbox_cache_has(sandbox, name) || make_entry(sandbox, name, script)))
 		g_hash_table_remove(misses, name);
 }

@@ -21,14 +21,15 @@ static gboolean inspect(Program *program, const File *file, Outcome *outcome, GE
 	return program_step(program, command, &(Step){.flags = STEP_RESULT}, outcome, error);
 }
 
-static void run_with(Program *program, const char *code, const File *script)
+/* With no script, it runs `call_script`. */
+static void run_with(Program *program, const File *script)
 {
 	program->command = words_new("python3", "-B", NULL);
 	fields_add_words(program->command, program->spec->flags);
 	if (script)
 		words_add_path(program->command, script->path);
 	else
-		words_add(program->command, "-c", code, NULL);
+		words_add(program->command, "-c", call_script, NULL);
 	program->shared_arguments = program->spec->flags ? 0 : program->command->len;
 }
 
@@ -40,7 +41,7 @@ static gboolean use_project(Program *program, const File *project, GError **erro
 	if (!inspect(program, project, &outcome, error))
 		return FALSE;
 	if (outcome.result->len) {
-		run_with(program, call_script, NULL);
+		run_with(program, NULL);
 		words_add(program->command, folder, outcome.result->str, NULL);
 	}
 	return TRUE;
@@ -61,7 +62,7 @@ static gboolean build(Program *program, GError **error)
 		return FALSE;
 	if (!script)
 		return !(program->uses & USES_PROGRAM) || program_lacks(program, "main.py", error);
-	run_with(program, NULL, script);
+	run_with(program, script);
 	return inspect(program, script, &outcome, error);
 }
 

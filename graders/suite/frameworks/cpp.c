@@ -105,11 +105,13 @@ static char *text_of(const Unit *unit, const char *path)
 /* A Makefile may have made headers of its own. */
 static gboolean can_reuse_tests(const Unit *unit, const Program *program)
 {
+	if (!container_may_reuse(program->container) || !files_get(unit->support, TESTS_OBJECT) ||
+	    program->compilers || program->builder->language == LANGUAGE_NONE)
+		return FALSE;
+
 	g_autofree char *ours = digest_headers(program), *solutions = text_of(unit, TESTS_HEADERS);
 
-	return container_may_reuse(program->container) && files_get(unit->support, TESTS_OBJECT) &&
-	       !program->compilers && program->builder->language != LANGUAGE_NONE &&
-	       g_str_equal(ours, solutions);
+	return g_str_equal(ours, solutions);
 }
 
 static Words *build(const Unit *unit, const Program *program)

@@ -25,7 +25,7 @@ void mounts_prepare(const Step *step);
 void mounts_prepare_service(const Step *step);
 void mounts_add_proc(bool hide_other_users);
 
-/* network.c: leaves the agent in a namespace that no step has used. */
+/* network.c: leaves the agent in a namespace that has carried no packet. */
 void network_renew(void);
 
 /* isolation.c */

@@ -87,13 +87,6 @@ pid_t isolation_start_first(const Step *step, int news)
 	return step_enter_if_child(fork(), step, news, NULL);
 }
 
-static uint64_t number_after(const char *text, const char *label)
-{
-	const char *found = strstr(text, label);
-
-	return found ? strtoull(found + strlen(label), NULL, 10) : 0;
-}
-
 /* Adds one process's CPU time, with that of the children that it has waited for, and its own memory. */
 static void measure(int proc, const char *pid, Usage *sum, uint64_t *memory)
 {

@@ -32,7 +32,8 @@ void PyOS_BeforeFork(void);
 void PyOS_AfterFork_Child(void);
 PyObject *PyErr_SetImportError(PyObject *message, PyObject *name, PyObject *path);
 
-/* The collector would write to every object, and so make each test copy every page. */
+/* Removes what led Python here, and runs the preload. Unless frozen, the collector would make each test copy
+ * every page. */
 static const char cover_tracks[] = "exec('''if True:\n"
 				   " import os, sys\n"
 				   " sys.path.remove(folder := os.environ.pop('PYTHONPATH'))\n"
@@ -80,10 +81,10 @@ static void serve_one(const ForkRequest *request, int *fds)
 static _Noreturn void serve(void)
 {
 	char status[4096];
-	const char *memory = read_text(AT_FDCWD, "/proc/self/status", status, sizeof status)
-	                             ? strstr(status, "RssAnon:")
-	                             : NULL;
-	HeadStart head_start = {clock(), memory ? strtoull(memory + 8, NULL, 10) * 1024 : 0};
+
+	read_text(AT_FDCWD, "/proc/self/status", status, sizeof status);
+
+	HeadStart head_start = {clock(), number_after(status, "RssAnon:") * 1024};
 	ForkRequest request;
 	int fds[WIRE_MAX_FDS];
 

@@ -1,4 +1,5 @@
 /* Reads the start of a source, as far as it is certain to be only comments and includes. */
+#include "graders/sandbox/agent/agent.h"
 #include "graders/sandbox/agent/tools/tools.h"
 #include "graders/sandbox/cache/headers.h"
 
@@ -18,16 +19,14 @@
 static void read_start(const char *path, char text[MAX_READ + 1])
 {
 	struct stat status;
-	int fd = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
-	ssize_t size = fd < 0 ? 0 : read(fd, text, MAX_READ);
 
-	text[size < 0 ? 0 : size] = '\0';
+	*text = '\0';
+	if (stat(path, &status) == 0 && S_ISREG(status.st_mode))
+		read_text(AT_FDCWD, path, text, MAX_READ + 1);
 	for (char *at = text; *at; at++)
 		if ((*at == '\\' && strchr("\r\n", at[1 + strspn(at + 1, BLANKS)])) ||
 		    starts_with(at, "?\?/") || (*at == '\r' && at[1] != '\n'))
 			*at-- = '\0';
-	if (fd >= 0)
-		close(fd);
 }
 
 /* Takes the next line that is not blank or a comment, less any comment at its end. NULL if there is no whole
