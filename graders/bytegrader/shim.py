@@ -6,9 +6,14 @@ starts, by whatever means, is the student and nothing more.
 
 It imports as little as it can, since it runs once for every submission.
 """
+import _posixsubprocess
 import _signal  # type: ignore[import]
 import os
 import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, Callable
 
 STUDENT, GRADER = 1000, 1001
 RESULT_FD = 3
@@ -56,6 +61,44 @@ def become_grader() -> None:
     _signal.signal(_signal.SIGINT, _signal.SIG_DFL)
 
 
+class Orphans:
+    """PID 1 inherits them, and once dead they count against the limit on processes until it waits for them.
+
+    It must not wait for the grader's own children, whose status would be lost, so it notes each start.
+    """
+
+    def __init__(self) -> None:
+        self.own: "set[int]" = set()
+        self.starting: "list[None]" = []
+        for name in ("fork", "forkpty", "posix_spawn", "posix_spawnp", "system"):
+            if hasattr(os, name):
+                setattr(os, name, self.noting(getattr(os, name)))
+        _posixsubprocess.fork_exec = self.noting(_posixsubprocess.fork_exec)
+
+    def noting(self, start: "Callable[..., Any]") -> "Callable[..., Any]":
+        def noted(*arguments: object, **options: object) -> object:
+            if os.getpid() == 1:
+                self.bury()
+            self.starting.append(None)
+            try:
+                result = start(*arguments, **options)
+                self.own.add(result[0] if isinstance(result, tuple) else result)
+                return result
+            finally:
+                self.starting.pop()
+        return noted
+
+    def bury(self) -> None:
+        try:
+            with open("/proc/1/task/1/children", "rb") as listing:
+                children = set(map(int, listing.read().split()))
+            # Another thread may have started one of them, and not yet noted it.
+            for orphan in () if self.starting else children - self.own:
+                os.waitpid(orphan, os.WNOHANG)
+        except OSError:
+            pass  # the grader would take it for a failure of the student's program
+
+
 def load_grader(source: bytes) -> "dict[str, object]":
     result = sys.modules["result"] = Module("result")
     setattr(result, "GradingResult", GradingResult)
@@ -86,6 +129,7 @@ def main() -> None:
     if only_check:
         compile(source, GRADER_PATH, "exec")
         return
+    Orphans()
     grade_submission = load_grader(source).get("grade_submission")
     if not callable(grade_submission):
         sys.exit("grader.py defines no function grade_submission")
