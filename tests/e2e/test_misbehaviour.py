@@ -66,11 +66,68 @@ def test_so_does_the_report_of_a_call_or_a_unit_test(local, change):
 @pytest.mark.parametrize("form", FORMATS[1:])
 def test_under_a_graders_own_timeouts_each_act_costs_its_own_case_or_gives_no_score(local, form):
     """All cases share the grader's limits, so what an act uses up or leaves behind can reach the grader."""
-    spoilers = {"fill inodes", "fill disk", "fork loop", "hog shared memory", "hog in child", "kill parent", "kill all"}
-    for act in ACTS.keys() - {"count processes", "count disk", "forbidden calls", "behave"}:
+    spoilers = {"fill inodes", "fill disk", "hog shared memory", "hog in child", "kill parent", "kill all"}
+    for act in sorted(ACTS.keys() - {"count processes", "count disk", "forbidden calls", "behave"}):
         report = local.grade(task(form, "make", {act: "ok", "behave": "ok"}, seconds=1), WITH_MAKEFILE)
         assert (report.get("fault") or report["score"]) in (
             {1, 2, "grader"} if act in spoilers else {1 + (ACTS[act] == "passed")}), (act, report)
+
+
+# Each loops as its argument says. Otherwise it needs room for 100 processes.
+FORKERS = {
+    "make": {"Makefile": "main: main.c\n\t$(CC) -w -o main main.c", "main.c": """
+        #include <stdio.h>
+        #include <string.h>
+        #include <sys/wait.h>
+        #include <unistd.h>
+        int main(int argc, char **argv) {
+            if (!strcmp(argv[1], "all fork")) for (;;) fork();
+            if (!strcmp(argv[1], "parent forks")) for (;;) if (!fork()) pause();
+            if (!strcmp(argv[1], "child forks")) { if (fork()) pause(); for (;;) fork(); }
+            if (!strcmp(argv[1], "never waits")) for (;;) if (!fork()) return 0;
+            for (int i = 0, child; i < 100; i++) if ((child = fork()) <= 0) return child;
+            while (wait(0) > 0);
+            puts("ok");
+        }"""},
+    "python": {"main.py": """
+        import contextlib, os, signal, sys
+        act = sys.argv[1]
+        while not act.startswith("after"):
+            with contextlib.suppress(OSError):
+                if not os.fork() and act in ("parent forks", "never waits"):
+                    signal.pause() if act == "parent forks" else os._exit(0)
+        for child in [os.fork() or os._exit(0) for _ in range(100)]:
+            os.waitpid(child, 0)
+        print("ok")
+    """},
+}
+
+
+@pytest.mark.parametrize("form", FORMATS[1:])
+@pytest.mark.parametrize("kind, acts", [
+    ("make", ["all fork", "parent forks", "child forks"]),
+    pytest.param("python", ["all fork", "parent forks"], marks=pytest.mark.slow),
+    *(pytest.param(kind, ["never waits"], marks=pytest.mark.slow) for kind in FORKERS)])
+def test_a_fork_loop_leaves_a_graders_next_case_all_its_room(local, form, kind, acts):
+    cases = {name: "ok" for act in acts for name in (act, f"after {act}")}
+    # Only the loop whose children die at once lasts until its timeout.
+    report = local.grade(task(form, kind, cases, seconds=(3 if "never waits" in acts else 10) * SLOWNESS),
+                         FORKERS[kind])
+    assert report.get("score") == len(acts), report
+
+
+def test_grader_py_waits_for_orphans_and_leaves_the_graders_own_children_alone(local):
+    grader = """
+        import os, subprocess
+        from result import GradingResult
+        def grade_submission(path):
+            own = subprocess.Popen("exit 7", shell=True), os.fork() or os._exit(8)
+            for _ in range(12):
+                subprocess.run("for i in $(seq 50); do true & done; exec sleep 0.01", shell=True, check=True)
+            return GradingResult(own[0].wait() + os.waitstatus_to_exitcode(os.waitpid(own[1], 0)[1]))
+    """
+    report = local.grade({"grader.py": grader}, {"x": ""})
+    assert report.get("score") == 15, report
 
 
 @pytest.mark.slow

@@ -10,6 +10,8 @@
 #define STORE AGENT_HOME "/store"
 #endif
 #define MAX_INODES 65536
+/* The staff's program, which starts the student's. */
+#define STEP_ANY_GRADER (STEP_SUPERVISOR | STEP_ROOT)
 
 /* A step's descriptors. The first four are the program's own. */
 enum { STREAM_IN, STREAM_OUT, STREAM_ERR, STREAM_RESULT, STREAM_SERVICES, STREAMS };
@@ -94,6 +96,8 @@ uint64_t isolation_begin(const Step *step);
 pid_t isolation_start_first(const Step *step, int news);
 Usage isolation_usage(const Step *step, uint64_t peak_memory);
 bool isolation_wants_to_run(const Step *step);
+/* Holds the step to limits that the kernel does not see to. Returns whether it had to. */
+bool isolation_tend(const Step *step, pid_t first);
 void isolation_kill(pid_t first);
 /* Never blocks, and never reaches what the step could not read itself. */
 int isolation_open_file(int folder, const char *path);

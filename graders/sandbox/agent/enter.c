@@ -69,10 +69,10 @@ static void prepare_child(const Step *step, Role role, const int streams[RESULT_
 	for (int fd = 0; fd <= RESULT_FD; fd++)
 		if (streams[fd] >= 0)
 			MUST(dup2(streams[fd], fd));
-	process_standardize(role == ROLE_PROGRAM && !(step->wire.flags & (STEP_SUPERVISOR | STEP_ROOT)));
+	process_standardize(role == ROLE_PROGRAM && !(step->wire.flags & STEP_ANY_GRADER));
 	isolation_confine(step, role);
 	MUST(setgroups(0, NULL));
-	if (role == ROLE_SERVICE || !(step->wire.flags & (STEP_SUPERVISOR | STEP_ROOT))) {
+	if (role == ROLE_SERVICE || !(step->wire.flags & STEP_ANY_GRADER)) {
 		MUST(setresgid(user, user, user));
 		MUST(setresuid(user, user, user));
 	}

@@ -74,13 +74,19 @@ static void open_streams(Step *step, Watch *watch, int input)
 	watch->fds[WATCH_SERVICES].fd = services[0];
 }
 
+static void start_tick(Watch *watch)
+{
+	watch->last = isolation_usage(watch->step, 0);
+	watch->ticked_at_us = now_us();
+}
+
 static void start(Step *step, Watch *watch)
 {
 	int news[2];
 
 	MUST(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, news));
-	watch->before = watch->last = isolation_usage(step, 0);
-	watch->ticked_at_us = now_us();
+	start_tick(watch);
+	watch->before = watch->last;
 	watch->init = isolation_start_first(step, news[1]);
 	if (watch->init < 0)
 		die("start a step");
@@ -179,7 +185,7 @@ static void check_clocks(Watch *watch, uint64_t now)
 	/* A tick that comes late shows that the agent was kept waiting too. */
 	uint64_t counted = elapsed < 2 * TICK_US ? elapsed : 2 * TICK_US;
 
-	if (cpu_us == 0 || isolation_wants_to_run(watch->step))
+	if (cpu_us == 0 || ran > counted || isolation_wants_to_run(watch->step))
 		counted = ran < elapsed ? ran : elapsed;
 	watch->wall_us += counted;
 	watch->starved_us += elapsed - counted;
@@ -218,8 +224,12 @@ static void supervise(Watch *watch)
 
 		uint64_t now = now_us();
 
-		if (!watch->decided && now - watch->ticked_at_us >= TICK_US)
+		if (!watch->decided && now - watch->ticked_at_us >= TICK_US) {
 			check_clocks(watch, now);
+			/* The step was held still meanwhile, which is no sign of a busy node. */
+			if (isolation_tend(watch->step, watch->init))
+				start_tick(watch);
+		}
 	}
 	MUST(waitpid(watch->init, NULL, 0));
 }
@@ -237,7 +247,7 @@ static void settle(Watch *watch)
 		outcome->end = END_STARVED;
 	} else if (after.oom_kills > watch->before.oom_kills) {
 		bool supervisor_lived =
-			watch->step->wire.flags & (STEP_SUPERVISOR | STEP_ROOT) && outcome->end == END_EXITED;
+			watch->step->wire.flags & STEP_ANY_GRADER && outcome->end == END_EXITED;
 
 		if (after.limit_hits == watch->before.limit_hits)
 			outcome->end = END_STARVED;

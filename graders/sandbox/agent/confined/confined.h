@@ -18,6 +18,22 @@ void lane_show(void);
 uint64_t lane_cpu_us(const Lane *lane);
 Usage lane_usage(const Lane *lane);
 bool lane_wants_to_run(const Lane *lane);
+/* Threads count too, and the dead that nobody has waited for. */
+uint64_t lane_process_count(const Lane *lane);
+
+typedef struct {
+	pid_t pid, parent;
+	unsigned flags;
+	char state, name[16];
+} Process;
+
+/* The living, up to one whose pid is 0. The caller frees them. */
+Process *lane_processes(const Lane *lane);
+
+/* crowds.c */
+
+/* Kills a program that has at least so many forked copies, and them. A child of `spared_parent` lives. */
+bool crowd_end(const Lane *lane, size_t least, pid_t spared_parent);
 
 /* mounts.c */
 

@@ -113,6 +113,9 @@ uint64_t isolation_begin(const Step *step)
 		network_renew();
 	interpreter = interpreter_for(step, &head_start);
 	limits.memory -= head_start.memory;
+	/* Room for the grader to go on, until isolation_tend has ended a program that passed the limit. */
+	if (step->wire.flags & STEP_ANY_GRADER)
+		limits.processes *= 2;
 	lane_limit(keeps_files(step), &limits);
 	if (step->wire.service_count)
 		lane_limit(true, &service_limits);
@@ -158,6 +161,16 @@ bool isolation_wants_to_run(const Step *step)
 {
 	return lane_wants_to_run(lane_for(keeps_files(step))) ||
 	       (step->wire.service_count && lane_wants_to_run(lane_for(true)));
+}
+
+bool isolation_tend(const Step *step, pid_t first)
+{
+	const Lane *lane = lane_for(keeps_files(step));
+	uint64_t limit = step->wire.limits.processes;
+
+	/* A supervisor adopts orphans, which can look like copies of it. */
+	return step->wire.flags & STEP_ANY_GRADER && lane_process_count(lane) > limit &&
+	       crowd_end(lane, limit / 2, step->wire.flags & STEP_SUPERVISOR ? first : 0);
 }
 
 /* The kernel kills a namespace's processes along with its first. */

@@ -152,21 +152,54 @@ void lane_show(void)
 	MUST(mount(NULL, "/sys", NULL, MS_REMOUNT | MS_BIND | flags, NULL));
 }
 
+static bool process_read(pid_t pid, Process *process)
+{
+	char path[40], text[256];
+
+	snprintf(path, sizeof path, "/proc/%d/stat", pid);
+	read_text(AT_FDCWD, path, text, sizeof text);
+
+	const char *before_name = strchr(text, '(');
+	char *rest = strrchr(text, ')');
+
+	if (!before_name || !rest || strlen(rest) < 3)
+		return false;
+	*process = (Process){.pid = pid, .state = rest[2]};
+	snprintf(process->name, sizeof process->name, "%.*s", (int)(rest - before_name - 1), before_name + 1);
+	process->parent = (pid_t)strtol(rest + 3, &rest, 10);
+	/* The flags are the fifth number after it. */
+	for (int i = 0; i < 5; i++)
+		process->flags = strtoul(rest, &rest, 10);
+	return true;
+}
+
 bool lane_wants_to_run(const Lane *lane)
 {
 	char threads[4096], *rest = threads;
+	Process thread;
 
 	read_text(lane->folders[PIDS], unified ? "cgroup.threads" : "tasks", threads, sizeof threads);
-	for (long thread; (thread = strtol(rest, &rest, 10)) > 0;) {
-		char path[40], status[256];
-
-		snprintf(path, sizeof path, "/proc/%ld/stat", thread);
-		read_text(AT_FDCWD, path, status, sizeof status);
-
-		const char *after_name = strrchr(status, ')');
-
-		if (after_name && after_name[1] && after_name[2] == 'R')
+	for (long id; (id = strtol(rest, &rest, 10)) > 0;)
+		if (process_read((pid_t)id, &thread) && thread.state == 'R')
 			return true;
-	}
 	return false;
+}
+
+uint64_t lane_process_count(const Lane *lane)
+{
+	return read_number(lane->folders[PIDS], "pids.current", "");
+}
+
+Process *lane_processes(const Lane *lane)
+{
+	size_t room = read_number(lane->folders[PIDS], "pids.max", ""), count = 0;
+	FILE *list = fdopen(openat(lane->folders[PIDS], "cgroup.procs", O_RDONLY | O_CLOEXEC), "r");
+	Process *all = calloc(room + 1, sizeof *all);
+
+	if (!list || !all)
+		die("list a step's processes");
+	for (char line[24]; count < room && fgets(line, sizeof line, list);)
+		count += process_read((pid_t)strtol(line, NULL, 10), &all[count]);
+	fclose(list);
+	return all;
 }

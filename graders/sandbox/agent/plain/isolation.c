@@ -149,6 +149,11 @@ bool isolation_wants_to_run(const Step *step)
 	return wants_to_run;
 }
 
+bool isolation_tend(const Step *step, pid_t first)
+{
+	return false;
+}
+
 /* The first process then has nothing left to wait for. */
 void isolation_kill(pid_t first)
 {
