@@ -226,31 +226,47 @@ GBytes *assignment_pack_prepared(const Assignment *assignment, GError **error)
 	return files_pack(assignment->prepared, error);
 }
 
-/* Sets `is_doubtful` if a busy node may have cost the submission points, through a timeout of the grader's
- * own. */
-static json_t *grade_once(const Assignment *assignment, Files *submission, gboolean *is_doubtful,
-                          GError **error)
+/* What on the node may have cost a submission points. */
+typedef struct {
+	gboolean lag, kill;
+} Doubts;
+
+static json_t *grade_once(const Assignment *assignment, Files *submission, Doubts *doubts, GError **error)
 {
 	g_autoptr(Container) container = new_container(assignment);
 	json_t *report = assignment->format->grade(assignment, container, submission, error);
+	gboolean lost = !(report && report_has_full_marks(report));
 
-	*is_doubtful = container_lagged(container) && !(report && report_has_full_marks(report));
+	*doubts = (Doubts){lost && container_lagged(container), lost && container_saw_kill(container)};
 	return report;
+}
+
+/* A program that kills itself does so again, and that result stands. */
+static json_t *grade_confirming_kills(const Assignment *assignment, Files *submission, Doubts *doubts,
+                                      GError **error)
+{
+	json_auto_t *first = grade_once(assignment, submission, doubts, error);
+
+	if (!doubts->kill)
+		return g_steal_pointer(&first);
+	g_clear_error(error);
+	return grade_once(assignment, submission, doubts, error);
 }
 
 static json_t *grade_fairly(const Assignment *assignment, Files *submission, GError **error)
 {
-	gboolean is_doubtful;
-	json_auto_t *first = grade_once(assignment, submission, &is_doubtful, error);
+	Doubts doubts;
+	json_auto_t *first = grade_confirming_kills(assignment, submission, &doubts, error);
 
-	if (!is_doubtful)
+	if (!doubts.lag)
 		return g_steal_pointer(&first);
 	g_clear_error(error);
 
 	g_auto(Fd) turn = sandbox_take_precedence(assignment->sandbox, error);
-	json_auto_t *second = turn >= 0 ? grade_once(assignment, submission, &is_doubtful, error) : NULL;
+	json_auto_t *second =
+		turn >= 0 ? grade_confirming_kills(assignment, submission, &doubts, error) : NULL;
 
-	if (turn < 0 || !is_doubtful)
+	if (turn < 0 || !doubts.lag)
 		return g_steal_pointer(&second);
 	g_clear_error(error);
 	fail_starved(error);

@@ -255,7 +255,7 @@ static GBytes *bytes_at(const json_t *object, const char *key)
 	return g_bytes_new(json_string_value(text), json_string_length(text));
 }
 
-json_t *jobe_run(Sandbox *sandbox, const char *course, const json_t *spec, Files *files)
+static json_t *run_in(Container *container, const char *course, const json_t *spec, Files *files)
 {
 	const JobeLanguage *language = jobe_languages;
 	const json_t *parameters = json_object_get(spec, "parameters");
@@ -268,7 +268,6 @@ json_t *jobe_run(Sandbox *sandbox, const char *course, const json_t *spec, Files
 
 	g_autoptr(GBytes) pasted = bytes_at(spec, "sourcecode"), code = bytes_unix_text(pasted),
 			  input = bytes_at(spec, "input");
-	g_autoptr(Container) container = container_new(sandbox, &(ContainerSpec){0}, NULL);
 	g_autofree char *file = choose_file(language, report_text(spec, "sourcefilename"), code);
 	const char *named_class = report_text(parameters, "main_class");
 	g_autofree char *main_class =
@@ -277,7 +276,7 @@ json_t *jobe_run(Sandbox *sandbox, const char *course, const json_t *spec, Files
 	files_add(files, file, MODE_FILE, code);
 
 	g_autofree char *key =
-		language->compile && !language->compiles_itself && sandbox_has_speedups(sandbox)
+		language->compile && !language->compiles_itself && container_may_reuse(container)
 			? jobe_build_key(course, spec, files)
 			: NULL;
 	Files *built = jobe_build_find(key);
@@ -295,4 +294,15 @@ json_t *jobe_run(Sandbox *sandbox, const char *course, const json_t *spec, Files
 	if (!result)
 		say("a Jobe run failed: %s", error->message);
 	return result ? result : result_of(INTERNAL_ERROR);
+}
+
+json_t *jobe_run(Sandbox *sandbox, const char *course, const json_t *spec, Files *files)
+{
+	for (gboolean is_repeat = FALSE;; is_repeat = TRUE) {
+		g_autoptr(Container) container = container_new(sandbox, &(ContainerSpec){0}, NULL);
+		json_auto_t *result = run_in(container, course, spec, files);
+
+		if (is_repeat || !container_saw_kill(container))
+			return g_steal_pointer(&result);
+	}
 }

@@ -4,6 +4,7 @@
 #include "graders/sandbox/cache/headers.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/socket.h>
 
@@ -20,7 +21,7 @@ struct Container {
 	GStrv environment;
 	Layer last_layer;
 	gint64 created_at;
-	gboolean lagged, has_speedups;
+	gboolean lagged, saw_kill, has_speedups;
 	char *frame;
 };
 
@@ -252,6 +253,19 @@ gboolean container_lagged(const Container *container)
 	return container->lagged;
 }
 
+gboolean container_saw_kill(const Container *container)
+{
+	return container->saw_kill;
+}
+
+static gboolean was_killed(const Outcome *outcome)
+{
+	/* A shell passes its command's signal on as a status. */
+	int signal = outcome->end == END_EXITED ? outcome->code - 128 : outcome->code;
+
+	return outcome->end <= END_SIGNALLED && (signal == SIGKILL || signal == SIGTERM);
+}
+
 static gboolean finish(Container *container, const Step *step, Outcome *outcome, GError **error)
 {
 	const WireOutcome *wire = (const WireOutcome *)container->frame;
@@ -265,6 +279,7 @@ static gboolean finish(Container *container, const Step *step, Outcome *outcome,
 	     i++)
 		cache_note_wish(container->sandbox, &wire->wishes[i]);
 	container->lagged |= step->may_time_itself && wire->lag_us > TOLERATED_LAG_US;
+	container->saw_kill |= was_killed(outcome);
 	return outcome->end != END_STARVED || fail_starved(error);
 }
 

@@ -88,6 +88,8 @@ gboolean container_may_reuse(const Container *container);
 char *container_cached(Container *container, const char *name, const char *script);
 /* Whether a step that may time itself was kept waiting long enough for that to show. */
 gboolean container_lagged(const Container *container);
+/* Whether a step died of a signal that anything on the node may have sent. Only a second run can tell. */
+gboolean container_saw_kill(const Container *container);
 /* For a listener. */
 void container_type(Container *container, const char *text, gsize size);
 

@@ -10,7 +10,7 @@ import time
 import psycopg2
 import pytest
 
-from helpers import ANSWER_GRADER, descendants
+from helpers import ANSWER_GRADER, descendants, suite, verdicts
 from stack import PROGRAMS, start_time, wait_until
 
 pytestmark = pytest.mark.promise_1
@@ -112,6 +112,32 @@ def test_a_run_that_loses_its_worker_or_container_is_repeated(own_api, victim):
     os.kill(processes_named(api.stack, victim)[0], signal.SIGKILL)
     assert api.finished(job)["result"]["score"] == 50
     assert actions(api, job) == ["submitted", "claimed", "claim_lost", "claimed", "result_recorded"]
+
+
+def kill_once_started(stack, name, how):
+    wait_until(lambda: processes_named(stack, name), f"{name} to start")
+    os.kill(processes_named(stack, name)[0], how)
+
+
+@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM])
+def test_a_program_that_is_killed_from_outside_loses_nothing(api, how):
+    result = """echo '{"score": 1, "max_score": 1}' >results/results.json"""
+    commands = ["exec sh ./wait", "sh ./wait && true"]
+    for assignment in [*(suite({"command": command}, build="command") for command in commands),
+                       {"run_autograder": f"#!/bin/sh\nsh submission/wait && {result}"}]:
+        job = api.submit(api.publish(assignment), {"wait": "exec sleep 0.5"})
+        kill_once_started(api.stack, "sleep", how)
+        assert (report := api.finished(job)["report"])["score"] == 1, report
+    spec = {"language_id": "python3", "sourcecode": "import os; os.execlp('sleep', 'sleep', '0.5')"}
+    with concurrent.futures.ThreadPoolExecutor() as pool:
+        run = pool.submit(api.call, "POST", "/jobe/index.php/restapi/runs", user=None, json={"run_spec": spec})
+        kill_once_started(api.stack, "sleep", how)
+        assert run.result().json()["outcome"] == 15
+
+
+def test_a_program_that_kills_itself_loses_that_test(local):
+    report = local.grade(suite({"command": "kill -KILL $$"}, {"command": "true"}, build="command"), {"x": ""})
+    assert verdicts(report) == ["runtime_error", "passed"]
 
 
 def test_only_launchers_are_root_and_nothing_outlives_graderd(own_api):

@@ -18,10 +18,13 @@ WITH_MAKEFILE = ACTOR | {"Makefile": "main: main.c\n\t$(CC) -w -o main main.c"}
 def test_in_a_suite_each_act_gets_its_verdict_and_the_next_test_has_all_its_room(local, runtime):
     limits = {"time": f"{0.3 * SLOWNESS:g}s", "wall": f"{0.6 * SLOWNESS:g}s",
               "memory": "64MiB", "processes": 10, "disk": "8MiB", "output": "1MiB"}
-    own_limits = {"fill inodes": {"time": "200s", "wall": "400s", "memory": "256MiB"}}
+    # The first touch of a page can be slow on a virtual machine, so only acts that never end have little time.
+    ample = {"time": "200s", "wall": "400s"}
+    own_limits = {act: ample for act in ACTS if ACTS[act] != "time_limit"}
+    own_limits["fill inodes"] = ample | {"memory": "256MiB"}
     entries = [test for act in ACTS for test in (
         {"name": act, "args": [act], "stdin": "unread\n" * 20000, "stdout": "ok", "limits": own_limits.get(act, {})},
-        {"name": f"after {act}", "args": ["use most memory"], "stdout": "ok"})]
+        {"name": f"after {act}", "args": ["use most memory"], "stdout": "ok", "limits": ample})]
     tests = by_name(local.grade(suite(*entries, limits=limits), ACTOR, options=["--runtime", runtime]))
     assert {name: test["verdict"] for name, test in tests.items()} == ACTS | {f"after {act}": "passed" for act in ACTS}
     assert [tests[name]["message"] for name in ("spin", "sleep", "hog", "flood", "abort", "exit")] == [
@@ -68,7 +71,8 @@ def test_under_a_graders_own_timeouts_each_act_costs_its_own_case_or_gives_no_sc
     """All cases share the grader's limits, so what an act uses up or leaves behind can reach the grader."""
     spoilers = {"fill inodes", "fill disk", "hog shared memory", "hog in child", "kill parent", "kill all"}
     for act in sorted(ACTS.keys() - {"count processes", "count disk", "forbidden calls", "behave"}):
-        report = local.grade(task(form, "make", {act: "ok", "behave": "ok"}, seconds=1), WITH_MAKEFILE)
+        seconds = 5 if ACTS[act] == "passed" else 1
+        report = local.grade(task(form, "make", {act: "ok", "behave": "ok"}, seconds=seconds), WITH_MAKEFILE)
         assert (report.get("fault") or report["score"]) in (
             {1, 2, "grader"} if act in spoilers else {1 + (ACTS[act] == "passed")}), (act, report)
 
@@ -147,7 +151,7 @@ def test_each_act_has_its_outcome_in_the_jobe_protocol(api):
 
     def run(act):
         spec = {"language_id": "c", "sourcecode": ACTOR["main.c"], "parameters": {
-            "compileargs": ["-w"], "runargs": [f"'{act}'"], "cputime": 1}}
+            "compileargs": ["-w"], "runargs": [f"'{act}'"], "cputime": 1 if expected[act] == 13 else 10}}
         return api.call("POST", "/jobe/index.php/restapi/runs", user=None, json={"run_spec": spec}).json()["outcome"]
     assert {act: (run(act), run("behave")) for act in ACTS} == {act: (expected[act], 15) for act in ACTS}
 
