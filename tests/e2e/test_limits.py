@@ -58,6 +58,12 @@ def test_an_assignment_past_a_limit(local, limit):
     assert "assignment.yaml:" in refusal and message in refusal
 
 
+def test_more_sources_than_one_command_can_name(local):
+    report = local.grade(suite({"exit": 0}, build="c"),
+                         {"main.c": "int main() {}"} | {f"{number:0200}.c": "" for number in range(1400)})
+    assert (report["fault"], report["score"]) == ("submission", None) and "too many source files" in report["error"]
+
+
 def test_a_request_past_a_limit(own_api):
     api = own_api()
     name, program = api.publish(ECHO_SUITE), api.stack.processes["api"][0]

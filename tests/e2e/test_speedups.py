@@ -1,6 +1,7 @@
 """A speed-up never changes a grade: each program is graded with all of them and with none."""
 import itertools
 import json
+import os
 import re
 
 import pytest
@@ -86,6 +87,16 @@ def test_a_precompiled_header_is_used_and_cannot_be_changed(local, cache):
         "0\n", "1\n"]
     entry.write_bytes(entry.read_bytes()[:100000])
     both_ways(local, assignment, [{"main.cpp": awkward.CPP["plain"]}])
+
+
+def test_a_full_cache_drops_its_oldest_entries(local, cache, tmp_path):
+    (folder := tmp_path / "state/cache").mkdir(parents=True)
+    for age in range(4):
+        (entry := folder / f"{age}.old").touch()
+        os.truncate(entry, 900 << 20)
+        os.utime(entry, (1000 - age, 1000 - age))
+    warm(local, suite({"exit": 0}), {"main.cpp": "#include <vector>\nint main() {}"})
+    assert [entry.name for entry in cache(".old")] == ["0.old", "1.old"] and len(cache(".gch")) == 1
 
 
 def test_only_a_build_can_wish_and_only_for_rows_of_the_tables(local, cache):
