@@ -78,7 +78,8 @@ def test_an_image_is_built_once_pinned_brought_to_other_nodes_and_pruned(own_api
     os.utime(copy, (0, time.time() - 8 * 86400))
     api.publish(suite({"stdout": "x"}))
     wait_until(lambda: not copy.exists(), "the node's copy to go")
-    assert digest not in str(stored := api.sql("SELECT digest FROM gradespool.images")) and len(stored) == 1
+    wait_until(lambda: not api.sql("SELECT 1 FROM gradespool.images WHERE digest = %s", digest), "its row to go")
+    assert api.value("SELECT count(*) FROM gradespool.images") == 1
     assert api.grade("lab", ANY)["result"]["score"] == 100
 
 
