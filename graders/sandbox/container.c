@@ -261,9 +261,10 @@ gboolean container_saw_kill(const Container *container)
 static gboolean was_killed(const Outcome *outcome)
 {
 	/* A shell passes its command's signal on as a status. */
-	int signal = outcome->end == END_EXITED ? outcome->code - 128 : outcome->code;
+	int base = outcome->end == END_EXITED ? 128 : 0;
 
-	return outcome->end <= END_SIGNALLED && (signal == SIGKILL || signal == SIGTERM);
+	return outcome->end <= END_SIGNALLED &&
+	       (outcome->code == base + SIGKILL || outcome->code == base + SIGTERM);
 }
 
 static gboolean finish(Container *container, const Step *step, Outcome *outcome, GError **error)
