@@ -1,7 +1,7 @@
 #include "graders/jobe/jobe.h"
 
 #include "graders/report/report.h"
-#include "graders/suite/source.h"
+#include "graders/source/source.h"
 
 #include <signal.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* From source files to something that tests can run. */
 #pragma once
 
-#include "graders/suite/language.h"
+#include "graders/source/language.h"
 #include "graders/suite/suite.h"
 
 /* The student's compiled C or C++, for a test's own code to link with. */

@@ -1,11 +1,8 @@
 /* Ways to tell whether a text is the expected one. All run in the worker, except a staff checker. */
 #pragma once
 
+#include "config/span.h"
 #include "graders/suite/suite.h"
-
-typedef struct {
-	const char *start, *end;
-} Span;
 
 typedef struct {
 	Run *run;
@@ -33,19 +30,6 @@ gboolean compare_prepare(Suite *suite, const CompareSpec *spec, const Expected *
 /* Judges `actual`, or records it if the expected text is to come from this run. */
 gboolean compare_texts(Run *run, const Test *test, Expected *expected, Span actual, Result *result,
                        GError **error);
-
-Span span_of_bytes(GBytes *bytes);
-Span span_of_string(const GString *string);
-gsize span_size(Span span);
-gboolean span_equal(Span a, Span b);
-Span span_trim_end(Span span);
-/* Each takes the next piece off the front of `rest`. A line comes without its newline. */
-Span span_next_line(Span *rest);
-Span span_next_token(Span *rest);
-/* The length of the start that both share. */
-gsize span_common(Span a, Span b);
-/* With lines trimmed at their ends, and no blank lines last. */
-GString *span_trimmed_lines(Span span);
 
 /* diff.c: fails the test, saying where the texts part. The pointers lie in the match's spans. */
 gboolean result_fail_at(Result *result, const Match *match, const char *expected_at, const char *actual_at,

@@ -1,6 +1,6 @@
 /* Grades one submission: builds it, runs the tests in order and writes the report. */
+#include "graders/source/source.h"
 #include "graders/suite/build.h"
-#include "graders/suite/source.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 /* What graders and students' programs leave to be read: results.json, JUnit XML, a value, or source code. */
 #include "graders/gradescope/results.h"
+#include "graders/source/source.h"
 #include "graders/suite/junit.h"
 #include "graders/suite/literal.h"
-#include "graders/suite/source.h"
 #include "tests/fuzz/fuzz.h"
 
 static void read_results(GBytes *content)

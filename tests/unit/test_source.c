@@ -1,4 +1,4 @@
-#include "graders/suite/source.h"
+#include "graders/source/source.h"
 #include "tests/unit/unit.h"
 
 static void assert_facts(Language language, FactKind kind, const char *code, const char *expected)

@@ -1,6 +1,6 @@
 /* Java sources, and the class with the main method. */
+#include "graders/source/source.h"
 #include "graders/suite/build.h"
-#include "graders/suite/source.h"
 
 #include <string.h>
 

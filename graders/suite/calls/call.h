@@ -6,8 +6,8 @@
  */
 #pragma once
 
+#include "graders/source/source.h"
 #include "graders/suite/process.h"
-#include "graders/suite/source.h"
 
 #define CALL_RESULT BUILD_OUTPUT "/result"
 

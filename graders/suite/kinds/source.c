@@ -1,5 +1,5 @@
 /* `source`: what the student's code must and must not contain. */
-#include "graders/suite/source.h"
+#include "graders/source/source.h"
 #include "graders/suite/build.h"
 
 #include <string.h>

@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "graders/suite/compare.h"
-#include "graders/suite/language.h"
+#include "config/span.h"
+#include "graders/source/language.h"
 
 typedef enum { TOKEN_WORD, TOKEN_NUMBER, TOKEN_STRING, TOKEN_SYMBOL, TOKEN_HEADER } TokenKind;
 

@@ -1,5 +1,5 @@
 /* From tokens to the calls, imports, loops and functions that they spell. */
-#include "graders/suite/source.h"
+#include "graders/source/source.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* One lexer for C, C++, Java, JavaScript and Python. It accepts any bytes, in one pass. */
-#include "graders/suite/source.h"
+#include "graders/source/source.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "graders/suite/compare.h"
+#include "config/span.h"
 
 #include <string.h>
 

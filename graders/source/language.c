@@ -1,4 +1,4 @@
-#include "graders/suite/language.h"
+#include "graders/source/language.h"
 
 #include <string.h>
 
