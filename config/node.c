@@ -1,17 +1,22 @@
 #include "config/node.h"
 
+#include "config/span.h"
+
 #include <string.h>
 #include <yaml.h>
 
 #define MAX_DEPTH 64
 #define MAX_WEIGHT (256 * MIB)
 #define NODE_WEIGHT 128
+/* What a web page or a word processor puts in place of a space. To YAML it is a letter. */
+#define NO_BREAK_SPACE "\u00a0"
 
 typedef struct {
 	yaml_parser_t parser;
 	const char *file;
 	const char *source;
 	GHashTable *anchors;
+	GHashTable *no_break_lines;
 } Reader;
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(yaml_event_t, yaml_event_delete)
@@ -39,7 +44,11 @@ Node *node_new(NodeKind kind, const Node *origin)
 {
 	Node *node = g_rc_box_new0(Node);
 
-	*node = (Node){.kind = kind, .file = origin->file, .line = origin->line, .weight = NODE_WEIGHT};
+	*node = (Node){.kind = kind,
+	               .file = origin->file,
+	               .line = origin->line,
+	               .no_break_line = origin->no_break_line,
+	               .weight = NODE_WEIGHT};
 	if (kind != NODE_SCALAR)
 		node->items = g_ptr_array_new_with_free_func((GDestroyNotify)node_unref);
 	if (kind == NODE_MAP)
@@ -141,7 +150,34 @@ gboolean node_fail(const Node *node, GError **error, const char *format, ...)
 	va_start(args, format);
 	g_autofree char *message = g_strdup_vprintf(format, args);
 	va_end(args);
+	if (node->no_break_line)
+		return fail(
+			error, FAULT_GRADER,
+			"%s:%u: %s (line %u has a no-break space, U+00A0, which YAML does not take for a space)",
+			node->file, node->line, message, node->no_break_line);
 	return fail(error, FAULT_GRADER, "%s:%u: %s", node->file, node->line, message);
+}
+
+static GHashTable *find_no_break_lines(Span source)
+{
+	GHashTable *lines = g_hash_table_new(NULL, NULL);
+
+	for (guint number = 1; span_size(source); number++) {
+		Span line = span_next_line(&source);
+
+		if (memmem(line.start, span_size(line), NO_BREAK_SPACE, strlen(NO_BREAK_SPACE)))
+			g_hash_table_add(lines, GUINT_TO_POINTER(number));
+	}
+	return lines;
+}
+
+/* The last line from `first` to `last` that has a no-break space, or 0. */
+static guint last_no_break_line(const Reader *reader, guint first, guint last)
+{
+	for (guint line = last; line >= first; line--)
+		if (g_hash_table_contains(reader->no_break_lines, GUINT_TO_POINTER(line)))
+			return line;
+	return 0;
 }
 
 static gboolean next_event(Reader *reader, yaml_event_t *event, GError **error)
@@ -158,6 +194,8 @@ static gboolean next_event(Reader *reader, yaml_event_t *event, GError **error)
 			place.line += reader->source[i] == '\n';
 		return node_fail(&place, error, "%s; save the file as UTF-8", parser->problem);
 	}
+	/* The parser may stumble only some lines later. */
+	place.no_break_line = last_no_break_line(reader, 1, place.line);
 	if (g_str_has_prefix(parser->problem, "found character that cannot start"))
 		return node_fail(
 			&place, error,
@@ -228,6 +266,7 @@ static Node *read_node(Reader *reader, const yaml_event_t *event, guint depth, G
 	g_autoptr(Node) node = NULL;
 	const yaml_char_t *anchor;
 
+	place.no_break_line = last_no_break_line(reader, place.line, event->end_mark.line + 1);
 	if (depth > MAX_DEPTH) {
 		node_fail(&place, error, "nested more than %d deep", MAX_DEPTH);
 		return NULL;
@@ -245,6 +284,8 @@ static Node *read_node(Reader *reader, const yaml_event_t *event, guint depth, G
 		node = node_new_text(&place, (char *)event->data.scalar.value,
 		                     (gssize)event->data.scalar.length);
 		node->quoted = event->data.scalar.style != YAML_PLAIN_SCALAR_STYLE;
+		if (node->quoted && !strstr(node->text, NO_BREAK_SPACE))
+			node->no_break_line = 0;
 		anchor = event->data.scalar.anchor;
 	} else {
 		gboolean is_map = event->type == YAML_MAPPING_START_EVENT;
@@ -328,9 +369,12 @@ Node *node_parse(const char *file, GBytes *source, GError **error)
 	g_autoptr(GBytes) yaml = g_str_has_suffix(file, ".json") ? json_as_yaml(source) : g_bytes_ref(source);
 	g_autoptr(GHashTable) anchors =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)node_unref);
+	g_autoptr(GHashTable) no_break_lines = find_no_break_lines(span_of_bytes(yaml));
 	gsize size;
-	Reader reader = {
-		.file = g_intern_string(file), .source = bytes_text(yaml, &size), .anchors = anchors};
+	Reader reader = {.file = g_intern_string(file),
+	                 .source = bytes_text(yaml, &size),
+	                 .anchors = anchors,
+	                 .no_break_lines = no_break_lines};
 
 	yaml_parser_initialize(&reader.parser);
 	yaml_parser_set_input_string(&reader.parser, (const unsigned char *)reader.source, size);

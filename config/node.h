@@ -9,7 +9,8 @@ typedef struct Node {
 	NodeKind kind;
 	const char *file;
 	guint line;
-	char *text; /* a scalar as written, never typed; may hold NUL */
+	guint no_break_line; /* a line whose no-break space may be to blame for an error here, or 0 */
+	char *text;          /* a scalar as written, never typed; may hold NUL */
 	gsize size;
 	gboolean quoted;
 	GPtrArray *keys;  /* a map's, as scalar nodes */

@@ -16,7 +16,7 @@ static void add_scores(GString *page, const json_t *overview)
 
 	html(page,
 	     "<h2>Scores</h2><p>The grades of %.0f student%s, with all tests counted. The median is %.4g%%.</p><table>",
-	     students, students == 1 ? "" : "s", report_number(overview, "median"));
+	     students, students == 1 ? "" : "s", report_short_percentage(report_number(overview, "median")));
 	json_array_foreach (json_object_get(overview, "histogram"), i, each) {
 		g_autofree char *band = g_strdup_printf("%zu–%zu%%", 10 * i, i == 9 ? 100 : 10 * i + 9);
 

@@ -48,7 +48,8 @@ static void add_test(GString *page, const json_t *test, guint *opened)
 {
 	gboolean passed = report_says(test, "verdict", "passed"),
 		 skipped = report_says(test, "verdict", "skipped");
-	g_autofree char *verdict = g_strdelimit(g_strdup(report_text(test, "verdict")), "_", ' ');
+	g_autofree char *verdict = report_describe_verdict(test);
+	const char *failure = report_is_partial(test) ? "Partly" : "Failed";
 	g_autoptr(GString) findings = g_string_new(NULL);
 
 	add_findings(findings, test);
@@ -63,7 +64,7 @@ static void add_test(GString *page, const json_t *test, guint *opened)
 	               : "failed",
 	     passed    ? "Passed"
 	     : skipped ? "Skipped"
-	               : "Failed",
+	               : failure,
 	     report_text(test, "name") ? report_text(test, "name") : "", passed || skipped ? "" : ": ",
 	     passed || skipped ? "" : verdict, report_number(test, "score"),
 	     report_number(test, "max_score"));
@@ -92,7 +93,7 @@ static void add_report(GString *page, const json_t *report)
 	if (most > 0)
 		html(page,
 		     "<p class=\"score\">%.10g/%.10g <small>%.4g%%</small></p><progress aria-label=\"Score\" value=\"%f\" max=\"%f\"></progress>",
-		     score, most, 100 * score / most, MAX(score, 0), most);
+		     score, most, report_short_percentage(100 * score / most), MAX(score, 0), most);
 	if (report_text(report, "error"))
 		html(page, "<p class=\"notice\">%s</p>", report_text(report, "error"));
 	if (*remarks)

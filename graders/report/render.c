@@ -75,22 +75,39 @@ static void add_findings(Page *page, int indent, const json_t *test)
 	add_lines(page, indent, hint, FALSE);
 }
 
+gboolean report_is_partial(const json_t *test)
+{
+	return report_says(test, "verdict", "wrong_output") && report_number(test, "score") > 0;
+}
+
+char *report_describe_verdict(const json_t *test)
+{
+	if (report_is_partial(test))
+		return g_strdup("partial credit");
+	return g_strdelimit(g_strdup(report_text(test, "verdict")), "_", ' ');
+}
+
+double report_short_percentage(double percentage)
+{
+	return percentage < 100 ? MIN(percentage, 99.99) : percentage;
+}
+
 static void add_test(Page *page, const json_t *test)
 {
 	gboolean passed = report_says(test, "verdict", "passed"),
 		 skipped = report_says(test, "verdict", "skipped");
 	g_autofree char *score = describe_score(test);
-	g_autofree char *verdict = g_strdelimit(g_strdup(report_text(test, "verdict")), "_", ' ');
+	g_autofree char *verdict = report_describe_verdict(test);
 	const char *visibility = report_text(test, "visibility");
 
-	add_styled(page,
-	           passed    ? GREEN
-	           : skipped ? YELLOW
-	                     : RED,
-	           passed    ? "PASS  "
-	           : skipped ? "SKIP  "
-	                     : "FAIL  ",
-	           -1);
+	if (passed)
+		add_styled(page, GREEN, "PASS  ", -1);
+	else if (skipped)
+		add_styled(page, YELLOW, "SKIP  ", -1);
+	else if (report_is_partial(test))
+		add_styled(page, YELLOW, "PART  ", -1);
+	else
+		add_styled(page, RED, "FAIL  ", -1);
 	add_styled(page, BOLD, report_text(test, "name"), -1);
 	g_string_append_printf(page->text, " (%s)", score);
 	if (visibility && !g_str_equal(visibility, "visible"))

@@ -55,6 +55,12 @@ char *report_dump(const json_t *value);
 /* For a terminal or a <pre>. With `colour`, it has ANSI escapes of ours; it never has anyone else's. */
 char *report_render(const json_t *report, gboolean colour);
 
+/* Whether a test that did not pass has earned some of its points. */
+gboolean report_is_partial(const json_t *test);
+/* A test's verdict in words: "time limit", or "partial credit". */
+char *report_describe_verdict(const json_t *test);
+/* A percentage to print with four digits, which must not round it up to 100. */
+double report_short_percentage(double percentage);
 /* Why its score is not the whole story, in a line for each reason. Empty if it is. */
 char *report_remarks(const json_t *report);
 /* What it shows under one test's heading. */

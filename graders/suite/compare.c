@@ -1,5 +1,5 @@
 /* The `compare` key. */
-#include "graders/suite/compare.h"
+#include "graders/suite/binary.h"
 
 extern const Comparison comparison_trimmed, comparison_exact, comparison_tokens, comparison_contains,
 	comparison_regex, comparison_any_order, comparison_checker;
@@ -70,6 +70,21 @@ static GString *in_lower_case(Span span)
 	return lower;
 }
 
+static gboolean judge_text(Match match, Result *result, GError **error)
+{
+	const Comparison *comparison = match.test->compare.comparison;
+
+	if (!match.test->compare.ignore_case || comparison->handles_case)
+		return comparison->judge(&match, result, error);
+
+	g_autoptr(GString) lower_expected = in_lower_case(match.expected);
+	g_autoptr(GString) lower_actual = in_lower_case(match.actual);
+
+	match.expected = span_of_string(lower_expected);
+	match.actual = span_of_string(lower_actual);
+	return comparison->judge(&match, result, error);
+}
+
 gboolean compare_texts(Run *run, const Test *test, Expected *expected, Span actual, Result *result,
                        GError **error)
 {
@@ -83,12 +98,26 @@ gboolean compare_texts(Run *run, const Test *test, Expected *expected, Span actu
 	Span wanted = span_of_bytes(expected->content);
 	Match match = {run, test, expected->label, wanted, actual, wanted, actual};
 
-	if (!test->compare.ignore_case || comparison->handles_case)
-		return comparison->judge(&match, result, error);
+	if (comparison->judge_bytes && expected_is_binary(expected)) {
+		comparison->judge_bytes(&match, result);
+		return TRUE;
+	}
+	if (!judge_text(match, result, error))
+		return FALSE;
+	if (result->verdict != VERDICT_PASSED) {
+		result->mismatch.label = expected->label;
+		result->mismatch.expected = wanted;
+		result->mismatch.actual = actual;
+	}
+	return TRUE;
+}
 
-	g_autoptr(GString) lower_wanted = in_lower_case(wanted), lower_actual = in_lower_case(actual);
+gboolean compare_would_pass(const Test *test, Span expected, Span actual)
+{
+	Match match = {NULL, test, "", expected, actual, expected, actual};
+	g_auto(Result) result = {0};
 
-	match.expected = span_of_string(lower_wanted);
-	match.actual = span_of_string(lower_actual);
-	return comparison->judge(&match, result, error);
+	if (test->compare.checker)
+		return FALSE;
+	return judge_text(match, &result, NULL) && result.verdict == VERDICT_PASSED;
 }

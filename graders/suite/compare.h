@@ -20,6 +20,8 @@ struct Comparison {
 	gboolean (*prepare)(Suite *suite, const CompareSpec *spec, const Expected *expected, const Node *node,
 	                    GError **error);
 	gboolean handles_case; /* it needs the texts as they were written, even to ignore case */
+	/* Takes the place of `judge` where binary data is expected. May be NULL. */
+	void (*judge_bytes)(const Match *match, Result *result);
 };
 
 extern const FieldType field_compare;
@@ -30,9 +32,13 @@ gboolean compare_prepare(Suite *suite, const CompareSpec *spec, const Expected *
 /* Judges `actual`, or records it if the expected text is to come from this run. */
 gboolean compare_texts(Run *run, const Test *test, Expected *expected, Span actual, Result *result,
                        GError **error);
+/* Whether the test's comparison would take these texts for the same. Runs no checker. */
+gboolean compare_would_pass(const Test *test, Span expected, Span actual);
 
 /* diff.c: fails the test, saying where the texts part. The pointers lie in the match's spans. */
 gboolean result_fail_at(Result *result, const Match *match, const char *expected_at, const char *actual_at,
                         gboolean trimmed);
-/* Fails nothing: shows both texts, for comparisons that have no one place of difference. */
+/* These fail nothing. They show the student's text, or both, for comparisons that have no one place of
+ * difference. */
+void result_show_yours(Result *result, const Match *match);
 void result_show_both(Result *result, const Match *match, const char *expected_label);

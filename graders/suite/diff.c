@@ -1,5 +1,5 @@
 /* Tells a student how two texts differ. Only a window around the first difference is ever diffed. */
-#include "graders/suite/compare.h"
+#include "graders/suite/binary.h"
 
 #include <git2.h>
 #include <string.h>
@@ -9,6 +9,7 @@
 #define MAX_DIFF_LINES 24
 #define MAX_RUN 8
 #define MAX_LINE 160
+#define NOTHING "(nothing)"
 
 typedef struct {
 	GString *text;
@@ -173,6 +174,8 @@ gboolean result_fail_at(Result *result, const Match *match, const char *expected
 
 	expected_at = expected.start + (expected_at - match->expected.start);
 	actual_at = actual.start + (actual_at - match->actual.start);
+	result->mismatch.expected_at = expected_at;
+	result->mismatch.actual_at = actual_at;
 	while (actual_at > actual.start && actual_at < actual.end && (*actual_at & 0xc0) == 0x80)
 		actual_at--;
 
@@ -199,8 +202,20 @@ gboolean result_fail_at(Result *result, const Match *match, const char *expected
 	return TRUE;
 }
 
+void result_show_yours(Result *result, const Match *match)
+{
+	Span actual = match->actual_as_written;
+
+	if (span_size(actual) == 0)
+		result_show(result, "Yours", NOTHING, strlen(NOTHING));
+	else if (g_utf8_validate_len(actual.start, span_size(actual), NULL))
+		result_show(result, "Yours", actual.start, span_size(actual));
+	else
+		result_show_data(result, "Yours", actual);
+}
+
 void result_show_both(Result *result, const Match *match, const char *expected_label)
 {
-	result_show(result, expected_label, match->expected_as_written.start, span_size(match->expected));
-	result_show(result, "Yours", match->actual_as_written.start, span_size(match->actual));
+	result_show_data(result, expected_label, match->expected_as_written);
+	result_show_yours(result, match);
 }

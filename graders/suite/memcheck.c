@@ -3,17 +3,29 @@
 #include <string.h>
 
 #define MAX_SEARCHED (256 * KIB)
+#define MAX_FINDINGS 500
 
 /* An exit status of their own fails a program that has closed its standard error. */
+#define VALGRIND                                                                                             \
+	"valgrind", "-q", "--vgdb=no", "--error-exitcode=86", "--leak-check=full",                           \
+		"--fullpath-after=", "--errors-for-leak-kinds=definite,indirect,possible"
+#define VALGRIND_FINDING                                                                                     \
+	"^==\\d+== (?!Process terminating|Stack overflow|Thread \\d)(\\S.*?)(?: in loss record.*)?\n==\\d+==    at "
+
+typedef struct {
+	const Memcheck *tool;
+	gboolean strict;
+} MemcheckKeys;
+
 static const Memcheck valgrind = {
-	"valgrind",
-	"-g",
-	{"valgrind", "-q", "--vgdb=no", "--error-exitcode=86", "--leak-check=full",
-         "--fullpath-after=", "--show-leak-kinds=definite,indirect,possible",
-         "--errors-for-leak-kinds=definite,indirect,possible"},
-	"^==\\d+== (?!Process terminating|Stack overflow|Thread \\d)(\\S.*?)(?: in loss record.*)?\n==\\d+==    at ",
-	30,
-	"valgrind",
+	"valgrind",       "-g", {VALGRIND, "--show-leak-kinds=definite,indirect,possible"},
+	VALGRIND_FINDING, 30,   "valgrind",
+};
+
+/* It has the same name, and so shares the build. */
+static const Memcheck strict_valgrind = {
+	"valgrind",       "-g", {VALGRIND, "--show-leak-kinds=all", "--track-fds=yes", "--num-callers=40"},
+	VALGRIND_FINDING, 30,   "valgrind",
 };
 
 static const Memcheck sanitizers = {
@@ -27,13 +39,41 @@ static const Memcheck sanitizers = {
 
 static const Memcheck *const memchecks[] = {&valgrind, &sanitizers, NULL};
 
-static gboolean read_memcheck(const Node *node, void *out, GError **error)
+static gboolean read_tool(const Node *node, void *out, GError **error)
 {
-	return (*(const Memcheck **)out = fields_choose_row(node, "memory checker", memchecks, error)) !=
-	       NULL;
+	const Memcheck **tool = out;
+
+	*tool = fields_choose_row(node, "memory checker", memchecks, error);
+	return *tool != NULL;
 }
 
-const FieldType field_memcheck = {read_memcheck, .rows = memchecks};
+static const FieldType field_tool = {read_tool, .rows = memchecks};
+
+static const Field memcheck_fields[] = {
+	{"kind", &field_tool, offsetof(MemcheckKeys, tool), "The tool; valgrind by default."},
+	{"strict", &field_flag, offsetof(MemcheckKeys, strict),
+         "Memory that is still reachable and files that are still open count too."},
+	{0},
+};
+
+static gboolean read_memcheck(const Node *node, void *out, GError **error)
+{
+	MemcheckKeys keys = {&valgrind};
+
+	if (node->kind == NODE_SCALAR)
+		return read_tool(node, out, error);
+	if (!fields_read(node, memcheck_fields, &keys, error))
+		return FALSE;
+	/* Only Valgrind has the C library free its own buffers first. */
+	if (keys.strict && keys.tool != &valgrind)
+		return node_fail(node, error,
+		                 "'strict' needs valgrind; sanitizers see no open files, and cannot tell the "
+		                 "student's reachable memory from the C library's");
+	*(const Memcheck **)out = keys.strict ? &strict_valgrind : keys.tool;
+	return TRUE;
+}
+
+const FieldType field_memcheck = {read_memcheck, .fields = memcheck_fields, .rows = memchecks};
 
 void memcheck_widen(const Memcheck *memcheck, Limits *limits)
 {
@@ -61,20 +101,45 @@ static char *find_own_line(const char *report, Files *own_files)
 	return g_strdup("");
 }
 
-gboolean memcheck_judge(const Memcheck *memcheck, const GString *log, Files *own_files, Result *result)
+/* What a library or a test framework holds until the end is not the student's to give back. */
+static gboolean is_held_by_others(const char *what, const char *record, const Run *run)
+{
+	if (!strstr(what, "still reachable") && !g_str_has_prefix(what, "Open "))
+		return FALSE;
+
+	const char *blank_line = strstr(record, "== \n");
+	g_autofree char *frames = blank_line ? g_strndup(record, blank_line - record) : g_strdup(record);
+
+	if (strstr(frames, "sync_with_stdio") || strstr(frames, "dlopen"))
+		return TRUE;
+
+	g_autofree char *place = find_own_line(frames, run->files);
+
+	return *place == '\0';
+}
+
+gboolean memcheck_judge(const Memcheck *memcheck, const GString *log, const Run *run, Result *result)
 {
 	g_autofree char *text = text_ending(log->str, log->len, MAX_SEARCHED);
 	g_autoptr(GRegex) finding = g_regex_new(memcheck->finding, G_REGEX_MULTILINE, 0, NULL);
 	g_autoptr(GMatchInfo) match = NULL;
-	int start = 0;
 
-	if (!g_regex_match(finding, text, 0, &match))
-		return FALSE;
-	g_match_info_fetch_pos(match, 0, &start, NULL);
+	g_regex_match(finding, text, 0, &match);
+	for (int count = 0; count < MAX_FINDINGS && g_match_info_matches(match); count++) {
+		g_autofree char *what = g_match_info_fetch(match, 1);
+		int start = 0;
 
-	g_autofree char *what = g_match_info_fetch(match, 1), *place = find_own_line(text + start, own_files);
+		g_match_info_fetch_pos(match, 0, &start, NULL);
+		if (is_held_by_others(what, text + start, run)) {
+			g_match_info_next(match, NULL);
+			continue;
+		}
 
-	result_fail(result, VERDICT_RUNTIME_ERROR, "The memory check failed%s: %s.", place, what);
-	result_show(result, "Its report", text + start, strlen(text + start));
-	return TRUE;
+		g_autofree char *place = find_own_line(text + start, run->submitted);
+
+		result_fail(result, VERDICT_RUNTIME_ERROR, "The memory check failed%s: %s.", place, what);
+		result_show(result, "Its report", text + start, strlen(text + start));
+		return TRUE;
+	}
+	return FALSE;
 }

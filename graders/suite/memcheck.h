@@ -17,4 +17,4 @@ extern const FieldType field_memcheck;
 /* The tool needs more than the program alone. */
 void memcheck_widen(const Memcheck *memcheck, Limits *limits);
 /* Fails the test if `log` has a finding, and returns whether it did. */
-gboolean memcheck_judge(const Memcheck *memcheck, const GString *log, Files *own_files, Result *result);
+gboolean memcheck_judge(const Memcheck *memcheck, const GString *log, const Run *run, Result *result);

@@ -1,6 +1,6 @@
 #include "graders/suite/process.h"
 
-#include "graders/suite/compare.h"
+#include "graders/suite/binary.h"
 #include "graders/suite/memcheck.h"
 #include "graders/suite/services.h"
 
@@ -161,7 +161,7 @@ gboolean process_crashed(const Process *process, Result *result)
 
 	if (memcheck && outcome->end <= END_SIGNALLED &&
 	    memcheck_judge(memcheck, process->step.flags & STEP_MERGE_OUTPUT ? outcome->out : outcome->err,
-	                   process->run->submitted, result))
+	                   process->run, result))
 		return TRUE;
 	if (ran_out_of_memory(outcome))
 		result_fail_by_end(result, process->subject, &(Outcome){.end = END_MEMORY_LIMIT},
@@ -226,12 +226,11 @@ void process_show_input(const Process *process, Result *result)
 		return;
 
 	g_autofree char *arguments = quote_arguments(process->test);
-	gsize size = 0;
-	const char *input = process->test->input ? bytes_text(process->test->input, &size) : "";
 
 	/* A memory check's report is shown already. */
 	if (!process->test->memcheck || !result->details)
 		result_show_ending(result, "Error output", process->outcome.err);
 	result_show(result, "Arguments", arguments, strlen(arguments));
-	result_show(result, "Input", input, size);
+	if (process->test->input)
+		result_show_data(result, "Input", span_of_bytes(process->test->input));
 }

@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#define PERCENTAGE_STEPS 1000000
 #define MAX_BUILD_LOG (16 * KIB)
 /* For each visibility apart, so that withheld tests take nothing from the others. */
 #define DETAIL_BUDGET (256 * KIB)
@@ -164,7 +165,13 @@ static gboolean run_test(Grading *grading, const Test *test, GError **error)
 	return TRUE;
 }
 
-static Points score_of(Grading *grading, const Test *test)
+/* The least loss that shows in a percentage of `max_score`, which is kept to four decimals. */
+static Points least_loss(Points max_score)
+{
+	return MAX((max_score + PERCENTAGE_STEPS - 1) / PERCENTAGE_STEPS, 1);
+}
+
+static Points score_of(Grading *grading, const Test *test, Points max_score)
 {
 	Result *result = &grading->results[test->index];
 
@@ -179,7 +186,11 @@ static Points score_of(Grading *grading, const Test *test)
 	}
 	if (result->verdict == VERDICT_PASSED)
 		return test->points;
-	return points_from_double(result->credit * (double)test->points / (double)POINT);
+
+	Points share = points_from_double(result->credit * (double)test->points / (double)POINT);
+	Points most = MAX(test->points - least_loss(max_score), 0);
+
+	return MIN(share, most);
 }
 
 static json_t *describe_test(const Test *test, const Result *result, Points score)
@@ -213,16 +224,20 @@ static json_t *write_report(Grading *grading, const Program *program)
 	gboolean shares_process = FALSE;
 	const char *unmet = NULL;
 
+	EACH (Test, test, grading->run->suite->tests)
+		max_score += test->extra_credit ? 0 : test->points;
 	EACH (Test, test, grading->run->suite->tests) {
-		Points earned = score_of(grading, test);
+		Points earned = score_of(grading, test, max_score);
 
 		json_array_append_new(tests, describe_test(test, &grading->results[test->index], earned));
 		if (!unmet && test->required && grading->results[test->index].verdict != VERDICT_PASSED)
 			unmet = test->name;
 		score += earned;
-		max_score += test->extra_credit ? 0 : test->points;
 		shares_process |= test->kind->shares_process || test->memcheck;
 	}
+	/* The test that failed may be worth less than shows. */
+	if (score < max_score)
+		score = MIN(score, max_score - least_loss(max_score));
 
 	json_t *report =
 		report_new(shares_process ? "shared_process" : "outside_container", score, max_score);

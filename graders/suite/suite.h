@@ -5,6 +5,7 @@
 #pragma once
 
 #include "config/fields.h"
+#include "config/span.h"
 #include "graders/assignment.h"
 
 #define SUITE_MAX_TESTS 10000
@@ -79,6 +80,7 @@ typedef struct {
 	const char *label; /* what the student calls it */
 	GBytes *content;   /* NULL until the reference solution has given it */
 	const char *memo;  /* where that is kept, or NULL */
+	const char *path;  /* of the staff's file that holds it, or NULL */
 } Expected;
 
 typedef struct {
@@ -108,6 +110,13 @@ typedef struct {
 
 #define EXIT_ANY (-1)
 
+/* Two texts that did not match. They are borrowed from the test and from its process. */
+typedef struct {
+	const char *label; /* NULL if the test failed in another way */
+	Span expected, actual;
+	const char *expected_at, *actual_at; /* where they part, or NULL if that is in no one place */
+} Mismatch;
+
 typedef struct {
 	Verdict verdict;
 	double credit; /* the share of the points, for a test that did not pass */
@@ -115,6 +124,7 @@ typedef struct {
 	json_t *details;
 	gboolean measured;
 	guint64 cpu_us, peak_memory;
+	Mismatch mismatch;
 } Result;
 
 /* The groups of keys that a kind takes beside the common ones and its own. */

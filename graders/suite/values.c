@@ -1,5 +1,5 @@
 /* The values that several keys take: limits, contents and files. */
-#include "graders/suite/suite.h"
+#include "graders/suite/binary.h"
 
 #include <string.h>
 
@@ -119,7 +119,7 @@ GBytes *value_content(Suite *suite, const Node *node, GError **error)
 	if (file && S_ISDIR(file->mode))
 		node_fail(node, error, "'%s' is a folder", file->path);
 	else if (file)
-		return suite_own(suite, bytes_unix_text(file->content), (GDestroyNotify)g_bytes_unref);
+		return suite_own(suite, binary_or_unix_text(file), (GDestroyNotify)g_bytes_unref);
 	return NULL;
 }
 
@@ -133,8 +133,10 @@ gboolean value_is_from_solution(const Node *node)
 Expected *value_expected(Suite *suite, Test *test, const Node *node, const char *label, GError **error)
 {
 	Expected *expected = suite_own(suite, g_new0(Expected, 1), g_free);
+	const Node *path = node_get(node, "file");
 
 	expected->label = label;
+	expected->path = path ? path->text : NULL;
 	if (!value_is_from_solution(node))
 		return (expected->content = value_content(suite, node, error)) ? expected : NULL;
 
@@ -148,7 +150,7 @@ Expected *value_expected(Suite *suite, Test *test, const Node *node, const char 
 
 static void add_plain(Files *files, const char *path, const File *file)
 {
-	g_autoptr(GBytes) content = bytes_unix_text(file->content);
+	g_autoptr(GBytes) content = binary_or_unix_text(file);
 
 	files_add(files, path, file->mode, content);
 }

@@ -77,3 +77,10 @@ def test_colour_and_progress_are_for_terminals_only(local):
     subprocess.run(command, stdout=theirs, stderr=theirs, env={"TERM": "xterm"}, check=True)
     shown = os.read(ours, 4096).decode()
     assert "1 of 1 tests" in shown and "\x1b[32mPASS" in shown
+
+
+@pytest.mark.parametrize("text", [
+    "build: python\nlimits:~{time: 1s}\ntests: [{exit: 0}]", "tests:\n~~- exit: 0", "tests:\n  -~exit: 0",
+    "tests:\n  - {exit:~0}", "tests:\n  - limits: {time: 1~s}", "tests:\n  - name:~a\n    exit: 0"])
+def test_a_no_break_space_in_the_yaml_is_named(local, text):
+    assert "line 2 has a no-break space" in local.refusal({"assignment.yaml": text.replace("~", "\u00a0")})

@@ -1,6 +1,6 @@
 import pytest
 
-from helpers import suite, verdicts
+from helpers import detail, suite, verdicts
 
 CAT = {"run": "cat"}
 ANY = {"x.txt": "x"}
@@ -72,3 +72,60 @@ def test_exit_status_error_output_and_written_files_are_judged(local):
         None, "Your program exited with status 2 instead of 3.", "Your error output differs at line 1, column 1.",
         "Your out.txt differs at line 1, column 1.", "Your program did not write the file link.",
         "Your program did not write the file pipe."]
+
+
+def test_contains_finds_a_number_only_as_that_number(local):
+    found = {"25": ["25.", "1-25", "Total:25", "25.0", "025", "24,25,26", "125 or 25", "---25---", "x25", "No.25",
+                    "25th", "25eggs", "(25,100)", "+25", "25, 100"],
+             "2.5": ["2.50", "2.5.", "2.5e+00"], "200": ["100,200,300"], "is 5.": ["is 5.0"], "-5": ["x=-5"],
+             "0": ["00", "0.00"]}
+    hidden = {"25": ["125", "250", "25.5", "25.01", "-25", "x: -25", "−25", "0.25", ".25", "1.025", "25e3", "1e-25",
+                     "25,000", "1,025", "2525"],
+              "2.5": ["2.55", "12.5", "2.501"], "250": ["1,250"], "is 5.": ["is 5.5"], "-5": ["-50"], "0": ["10", "0.1"]}
+    tests = [{"name": f"{wanted} in {text}", "stdin": text, "stdout": wanted, "description": verdict}
+             for verdict, table in (("passed", found), ("wrong_output", hidden))
+             for wanted, texts in table.items() for text in texts]
+    report = local.grade(suite(*tests, compare="contains", build=CAT), ANY)
+    assert [test["name"] for test in report["tests"] if test["verdict"] != test["description"]] == []
+    assert report["tests"][-1]["message"] == "Your output has the expected text only as part of another number."
+
+
+def test_binary_data_is_compared_and_shown_as_bytes(local):
+    data = bytes(range(40)) + b"\r\n "
+    files = {"want": data, "short": data[:-1], "other": data.replace(b"\x14", b"\xff")}
+    tests = [{"stdin": {"file": name}, "stdout": {"file": "want"}} for name in files]
+    same, short, other = local.grade(suite(*tests, build=CAT) | files, ANY)["tests"]
+    assert same["verdict"] == "passed"
+    assert short["message"] == "Your output differs at byte offset 42 (0x2a). Its size is 42, and should be 43."
+    assert [line[:26] for line in detail(other, "Expected").splitlines()] == [
+        "  00000000  00 01 02 03 04", "- 00000010  10 11 12 13 14", "+ 00000010  10 11 12 13 ff",
+        "  00000020  20 21 22 23 24"]
+
+
+def test_only_the_staffs_text_is_converted(local):
+    kept = {"wide.in": b"\xff\xfe\x10\x05\x33\x0e", "signature": b"\x89PNG\r\n\x1a\n\x01", "bom": b"\xef\xbb\xbf\x02\r\n",
+            "letters.bin": b"ab\r\n", "grey.pgm": b"P5 3 1 255\n\x80\r\n"}
+    converted = {"a.txt": ("é\r\n".encode("utf-16"), "é\n".encode()), "b.txt": ("да".encode("utf-16"), "да".encode()),
+                 "c.dat": (b"\xef\xbb\xbf1\r\n", b"1\n"), "d.in": (b"\xe9\r\n", b"\xe9\n")}
+    files = {name: (data, data) for name, data in kept.items()} | converted
+    tests = [{"name": name, "command": f"od -An -tx1; od -An -tx1 {name}", "stdin": {"file": name}, "files": name,
+              "stdout": f"{seen.hex(' ')} {seen.hex(' ')}"} for name, (_, seen) in files.items()]
+    report = local.grade(suite(*tests, compare="tokens") | {name: data for name, (data, _) in files.items()}, ANY)
+    assert verdicts(report) == ["passed"] * len(files)
+
+
+@pytest.mark.parametrize("others", [0, 1000])
+def test_a_near_miss_never_rounds_up_and_is_called_partial_credit(local, others):
+    assignment = suite({"name": "near", "stdin": "x", "compare": {"checker": "check.py"}},
+                       {"exit": 0, "points": others}, build=CAT) | {"check.py": "print(0.99999999)"}
+    report = local.grade(assignment, ANY)
+    assert 0.99 < report["tests"][0]["score"] < 1 and round(100 * report["score"] / report["max_score"], 4) == 99.9999
+    text = local.run("grade", local.place(assignment), local.place(ANY)).stdout
+    assert text.startswith("PART  near (0.99") and "): partial credit\n      Your output is partly right." in text
+
+
+def test_every_comparison_shows_what_the_student_printed(local):
+    tests = [{"stdin": "a\nb\n", "stdout": "c", "compare": compare}
+             for compare in ("regex", "any_order", "contains", {"checker": "check.py"})]
+    report = local.grade(suite(*tests, build=CAT) | {"check.py": "print(0)"}, ANY)
+    assert [detail(test, "Yours") for test in report["tests"]] == ["a\nb\n"] * 4

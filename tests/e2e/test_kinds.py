@@ -62,6 +62,33 @@ def test_memory_errors_and_leaks_name_the_students_line(local, build, files, too
         None]
 
 
+HOARDER = """\
+#include <cstdio>
+#include <iostream>
+int *kept;
+int main(int argc, char **argv) {
+    std::ios::sync_with_stdio(false);
+    kept = new int;
+    FILE *file = fopen("notes.txt", "w");
+    std::cout << "done" << std::endl;
+    if (*argv[1] != 'm')
+        delete kept;
+    if (*argv[1] != 'f')
+        fclose(file);
+}
+"""
+
+
+@pytest.mark.slow
+def test_a_strict_memory_check_counts_reachable_memory_and_open_files(local):
+    tests = [{"args": act, "memcheck": {"strict": True}} for act in ("tidy", "memory", "file")]
+    report = local.grade(suite(*tests, {"args": "memory", "memcheck": "valgrind"}), {"a.cpp": HOARDER})
+    assert verdicts(report) == ["passed", "runtime_error", "runtime_error", "passed"]
+    assert "at a.cpp:6: 4 bytes in 1 blocks are still reachable" in report["tests"][1]["message"]
+    assert "at a.cpp:7: Open file descriptor" in report["tests"][2]["message"]
+    assert "'strict' needs valgrind" in local.refusal(suite({"memcheck": {"kind": "sanitizers", "strict": True}}))
+
+
 def test_source_rules_name_each_place(local):
     program = {"main.py": """\
         import os.path  # sorted(x) in a comment

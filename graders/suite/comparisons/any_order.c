@@ -1,5 +1,5 @@
 /* The same lines, each as often, in any order. They are trimmed as by the default comparison. */
-#include "graders/suite/compare.h"
+#include "graders/suite/binary.h"
 
 #include <string.h>
 
@@ -36,6 +36,7 @@ static gboolean judge(const Match *match, Result *result, GError **error)
 		same++;
 	if (same == wanted->len && same == got->len)
 		return TRUE;
+	result_show_yours(result, match);
 	if (got->len > wanted->len)
 		return result_fail(result, VERDICT_WRONG_OUTPUT,
 		                   "Your %s has more than the expected %u lines.", match->label, wanted->len);
@@ -47,4 +48,4 @@ static gboolean judge(const Match *match, Result *result, GError **error)
 	                   lacking ? "lacks" : "has too many of", (int)MIN(span_size(line), 200), line.start);
 }
 
-const Comparison comparison_any_order = {"any_order", judge};
+const Comparison comparison_any_order = {"any_order", judge, .judge_bytes = binary_compare};

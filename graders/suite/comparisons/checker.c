@@ -69,9 +69,11 @@ static gboolean judge(const Match *match, Result *result, GError **error)
 	if (share == 1)
 		return TRUE;
 	result->credit = share;
+	result_show_yours(result, match);
 	if (*g_strstrip(message))
 		return result_fail(result, VERDICT_WRONG_OUTPUT, "%s", message);
-	return result_fail(result, VERDICT_WRONG_OUTPUT, "Your %s is not right.", match->label);
+	return result_fail(result, VERDICT_WRONG_OUTPUT, "Your %s is %s right.", match->label,
+	                   share > 0 ? "partly" : "not");
 }
 
 const Comparison comparison_checker = {"checker", judge, prepare, .handles_case = TRUE};

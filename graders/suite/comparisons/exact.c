@@ -1,5 +1,5 @@
 /* Byte for byte. */
-#include "graders/suite/compare.h"
+#include "graders/suite/binary.h"
 
 static gboolean judge(const Match *match, Result *result, GError **error)
 {
@@ -12,4 +12,4 @@ static gboolean judge(const Match *match, Result *result, GError **error)
 	                      FALSE);
 }
 
-const Comparison comparison_exact = {"exact", judge};
+const Comparison comparison_exact = {"exact", judge, .judge_bytes = binary_compare};

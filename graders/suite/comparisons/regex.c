@@ -29,12 +29,13 @@ static gboolean judge(const Match *match, Result *result, GError **error)
 	g_autofree char *text = text_printable(match->actual.start, (gssize)span_size(match->actual));
 	g_autoptr(GError) cause = NULL;
 
-	if (g_regex_match_full(regex, text, -1, 0, 0, NULL, &cause))
+	if (regex && g_regex_match_full(regex, text, -1, 0, 0, NULL, &cause))
 		return TRUE;
 	/* Such as a pattern that backtracks without end, which must not pass for a wrong answer. */
 	if (cause)
 		return node_fail(match->test->node, error, "%s", cause->message);
-	result_show_both(result, match, "The pattern");
+	result_show(result, "The pattern", match->expected.start, span_size(match->expected));
+	result_show_yours(result, match);
 	return result_fail(result, VERDICT_WRONG_OUTPUT, "Your %s does not match the expected pattern.",
 	                   match->label);
 }

@@ -1,5 +1,5 @@
 /* Word by word, whatever white space lies between; with a tolerance, numbers by their value. */
-#include "graders/suite/compare.h"
+#include "graders/suite/binary.h"
 #include "graders/suite/literal.h"
 
 #include <string.h>
@@ -35,4 +35,4 @@ static gboolean judge(const Match *match, Result *result, GError **error)
 	return TRUE;
 }
 
-const Comparison comparison_tokens = {"tokens", judge};
+const Comparison comparison_tokens = {"tokens", judge, .judge_bytes = binary_compare};

@@ -1,5 +1,5 @@
 /* Line by line, forgiving white space at the end of each line and of the whole. */
-#include "graders/suite/compare.h"
+#include "graders/suite/binary.h"
 
 static gboolean judge(const Match *match, Result *result, GError **error)
 {
@@ -18,4 +18,4 @@ static gboolean judge(const Match *match, Result *result, GError **error)
 	return TRUE;
 }
 
-const Comparison comparison_trimmed = {"trimmed", judge};
+const Comparison comparison_trimmed = {"trimmed", judge, .judge_bytes = binary_compare};
