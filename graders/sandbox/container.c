@@ -20,6 +20,7 @@ struct Container {
 	int channel;
 	GStrv environment;
 	Layer last_layer;
+	guint32 typed; /* how often, in the step under way */
 	gint64 created_at;
 	gboolean lagged, saw_kill, has_speedups;
 	char *frame;
@@ -140,6 +141,7 @@ void container_drop(Container *container, Layer layer)
 
 void container_type(Container *container, const char *text, gsize size)
 {
+	container->typed++;
 	wire_send(container->channel, FRAME_TYPE, text, size, NULL, 0);
 }
 
@@ -303,13 +305,14 @@ static gboolean run_once(Container *container, const Step *step, Outcome *outcom
 		               ? fail(error, FAULT_SUBMISSION,
 		                      "There are too many source files to build. Leave out those that are not yours.")
 		               : fail_to_send(container, error);
-	if (step->listener)
-		step->listener(container, outcome->out, step->listener_data);
+	container->typed = 0;
 
 	while (wire_receive(container->channel, &header, container->frame)) {
 		if (header.type == FRAME_STDOUT) {
 			keep_output(outcome->out, container->frame, header.size, keep);
-			if (step->listener)
+		} else if (header.type == FRAME_WAITING && header.size == sizeof container->typed) {
+			/* Unless a line is on its way already. */
+			if (step->listener && memcmp(container->frame, &container->typed, header.size) == 0)
 				step->listener(container, outcome->out, step->listener_data);
 		} else if (header.type == FRAME_STDERR) {
 			keep_output(outcome->err, container->frame, header.size, keep);

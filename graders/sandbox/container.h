@@ -8,7 +8,7 @@
 typedef struct Container Container;
 typedef guint32 Layer;
 
-/* Takes all of a terminal step's output so far, each time there is more. */
+/* Takes all of a terminal step's output so far, each time that its program waits for input. */
 typedef void (*StepListener)(Container *container, const GString *output, gpointer data);
 
 typedef struct {
@@ -43,7 +43,7 @@ typedef struct {
 	 * to run first. */
 	guint shared_arguments;
 	const char *preload;
-	StepListener listener; /* also called once before any output */
+	StepListener listener;
 	gpointer listener_data;
 } Step;
 

@@ -57,6 +57,8 @@ typedef enum {
 	FRAME_END,      /* a WireOutcome */
 	FRAME_READY,    /* the agent's first word */
 	FRAME_FAILED,   /* its last: a message */
+	/* The program on the terminal waits for input. A uint32_t: the step's FRAME_TYPEs so far. */
+	FRAME_WAITING,
 } FrameType;
 
 typedef struct {

@@ -92,9 +92,12 @@ static gboolean expect(Suite *suite, Test *test, const Node *node, const char *l
 static gboolean resolve_values(Suite *suite, Test *test, const TestKeys *keys, GError **error)
 {
 	const Node *output = keys->output;
+	/* A dialogue's turns are checks enough, so only a `compare` of its own asks for more. */
+	gboolean wants_checker =
+		test->kind == &kind_io || (test->kind == &kind_dialogue && node_get(test->node, "compare"));
 
 	/* A checker can tell a right answer without an example of one. */
-	if (!output && test->compare.checker && test->kind == &kind_io && !keys->errors && !keys->writes)
+	if (!output && test->compare.checker && wants_checker && !keys->errors && !keys->writes)
 		output = suite_own(suite, node_new_text(test->node, "", 0), (GDestroyNotify)node_unref);
 	test->points = points_from_double(keys->points);
 	test->writes = suite_own(suite, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);

@@ -66,6 +66,17 @@ bool store_collect(int folder, const char *path, bool names_only, uint64_t *budg
 /* step.c. Takes `input`, which may be -1. */
 void step_run(char *payload, uint32_t size, int input);
 
+/* terminal.c */
+
+typedef enum {
+	TERMINAL_IN_USE,          /* input or output is yet to be read */
+	TERMINAL_QUIET,           /* nothing can be seen to read it */
+	TERMINAL_READ_WHILE_BUSY, /* one thread waits for input, and another runs */
+	TERMINAL_WAITING,
+} TerminalState;
+
+TerminalState terminal_state(int master);
+
 /* enter.c */
 
 /*

@@ -13,8 +13,22 @@
 #define TICK_US 25000
 /* A step that has waited for a processor this many times its wall limit is given up. */
 #define STARVATION_FACTOR 20
+#define QUICKEST_LOOK_US 200
+/* How long a program must be silent to count as waiting: if a thread of it reads, and at most if none does.
+ */
+#define BUSY_SILENCE_US (4 * TICK_US)
+#define LONGEST_SILENCE_US 2000000
 
 enum { WATCH_STDOUT, WATCH_STDERR, WATCH_RESULT, WATCH_SERVICES, WATCH_NEWS, WATCH_CHANNEL, WATCHED };
+
+/* What is known of the program on a terminal. */
+typedef struct {
+	uint32_t typed;
+	uint64_t typed_at_us, next_look_us;
+	uint64_t active_wall_us, active_cpu_us; /* the step's clocks at the last input or output */
+	bool told;                              /* the worker knows that it waits */
+	bool seen_waiting, guessed, polls_busily;
+} Listening;
 
 typedef struct {
 	const Step *step;
@@ -24,6 +38,7 @@ typedef struct {
 	uint64_t sent[WATCH_NEWS];
 	Usage before, last;
 	uint64_t ticked_at_us, wall_us, starved_us, lag_us, head_start_us;
+	Listening listening;
 	bool decided;
 	WireOutcome outcome;
 } Watch;
@@ -87,6 +102,8 @@ static void start(Step *step, Watch *watch)
 	MUST(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, news));
 	start_tick(watch);
 	watch->before = watch->last;
+	watch->listening.typed_at_us = watch->ticked_at_us;
+	watch->listening.active_cpu_us = watch->last.cpu_us;
 	watch->init = isolation_start_first(step, news[1]);
 	if (watch->init < 0)
 		die("start a step");
@@ -117,6 +134,13 @@ static void stop_watching(Watch *watch, int index)
 	watch->fds[index].fd = -1;
 }
 
+static void note_activity(Watch *watch)
+{
+	watch->listening.told = false;
+	watch->listening.active_wall_us = watch->wall_us;
+	watch->listening.active_cpu_us = watch->last.cpu_us;
+}
+
 static void relay_output(Watch *watch, int stream)
 {
 	ssize_t count = read(watch->fds[stream].fd, buffer, WIRE_MAX_FRAME);
@@ -140,6 +164,8 @@ static void relay_output(Watch *watch, int stream)
 		count = (ssize_t)room;
 	}
 	watch->sent[stream] += count;
+	if (stream == WATCH_STDOUT)
+		note_activity(watch);
 	if (count && !wire_send(CHANNEL_OUT, FRAME_STDOUT + stream, buffer, count, NULL, 0))
 		_exit(0);
 }
@@ -169,9 +195,74 @@ static void read_channel(Watch *watch)
 
 	if (!wire_receive(CHANNEL_IN, &header, buffer))
 		_exit(0);
+	if (header.type != FRAME_TYPE || watch->fds[WATCH_STDOUT].fd < 0)
+		return;
 	/* As on any terminal, what a program leaves unread is lost once the buffer is full. */
-	if (header.type == FRAME_TYPE && watch->fds[WATCH_STDOUT].fd >= 0)
-		wire_write(watch->fds[WATCH_STDOUT].fd, buffer, header.size);
+	wire_write(watch->fds[WATCH_STDOUT].fd, buffer, header.size);
+	note_activity(watch);
+	watch->listening.typed++;
+	watch->listening.typed_at_us = now_us();
+	watch->listening.next_look_us = watch->listening.typed_at_us + QUICKEST_LOOK_US;
+	watch->listening.polls_busily = watch->listening.guessed && !watch->listening.seen_waiting;
+}
+
+/*
+ * A program that looks for input again and again, without ever sleeping on it, cannot be told from one that
+ * works. It gets its first line after a long silence, by clocks that load does not move, and then the others
+ * without delay.
+ */
+static bool may_be_polling(const Watch *watch)
+{
+	const Listening *listening = &watch->listening;
+	const Limits *limits = &watch->step->wire.limits;
+	uint64_t wall_us = watch->wall_us - listening->active_wall_us;
+	uint64_t cpu_us = watch->last.cpu_us - listening->active_cpu_us;
+
+	if (listening->polls_busily)
+		return wall_us > 0;
+	return wall_us > LONGEST_SILENCE_US || wall_us > limits->wall_ms * 1000 / 3 ||
+	       cpu_us > limits->cpu_ms * 1000 / 3;
+}
+
+static bool is_listening(const Watch *watch)
+{
+	return watch->step->wire.flags & STEP_TERMINAL && watch->fds[WATCH_STDOUT].fd >= 0 &&
+	       !watch->listening.told && !watch->decided;
+}
+
+static void tell_if_waiting(Watch *watch, uint64_t now)
+{
+	Listening *listening = &watch->listening;
+	TerminalState state = terminal_state(watch->fds[WATCH_STDOUT].fd);
+	/* Most programs answer at once, and the others are looked at less and less often. */
+	uint64_t pause_us = QUICKEST_LOOK_US + (now - listening->typed_at_us) / 4;
+
+	listening->next_look_us = now + (pause_us < TICK_US ? pause_us : TICK_US);
+	if (state == TERMINAL_WAITING)
+		listening->told = true;
+	else if (state == TERMINAL_READ_WHILE_BUSY)
+		listening->told =
+			watch->wall_us - listening->active_wall_us > BUSY_SILENCE_US || may_be_polling(watch);
+	else if (state == TERMINAL_QUIET)
+		listening->told = may_be_polling(watch);
+	if (!listening->told)
+		return;
+	listening->guessed = state != TERMINAL_WAITING;
+	listening->seen_waiting |= state == TERMINAL_WAITING;
+	if (!wire_send(CHANNEL_OUT, FRAME_WAITING, &listening->typed, sizeof listening->typed, NULL, 0))
+		_exit(0);
+}
+
+static struct timespec time_to_sleep(const Watch *watch)
+{
+	uint64_t sleep_us = TICK_US;
+
+	if (is_listening(watch)) {
+		uint64_t now = now_us();
+
+		sleep_us = watch->listening.next_look_us > now ? watch->listening.next_look_us - now : 0;
+	}
+	return (struct timespec){.tv_nsec = (long)sleep_us * 1000};
 }
 
 /* Time spent waiting for a processor is not on the wall clock, so a busy node gives the same verdicts. */
@@ -213,7 +304,9 @@ static bool anything_open(const Watch *watch)
 static void supervise(Watch *watch)
 {
 	while (anything_open(watch)) {
-		MUST(poll(watch->fds, WATCHED, TICK_US / 1000));
+		struct timespec timeout = time_to_sleep(watch);
+
+		MUST(ppoll(watch->fds, WATCHED, &timeout, NULL));
 		for (int stream = 0; stream < WATCH_NEWS; stream++)
 			if (watch->fds[stream].revents)
 				relay_output(watch, stream);
@@ -230,6 +323,8 @@ static void supervise(Watch *watch)
 			if (isolation_tend(watch->step, watch->init))
 				start_tick(watch);
 		}
+		if (is_listening(watch) && now >= watch->listening.next_look_us)
+			tell_if_waiting(watch, now);
 	}
 	MUST(waitpid(watch->init, NULL, 0));
 }

@@ -1,15 +1,16 @@
-/* `dialogue`: the program runs on a terminal, and the worker waits for each prompt and answers it. */
-#include "graders/suite/compare.h"
+/*
+ * `dialogue`: the program runs on a terminal, and the worker answers its prompts. The output is looked at
+ * only when the program waits for input and when it has ended, so the pieces in which it came do not matter.
+ */
+#include "graders/suite/keyboard.h"
 #include "graders/suite/process.h"
+#include "graders/suite/screen.h"
 
 #include <string.h>
 
-/* A terminal drops the rest of a longer line. */
-#define MAX_TYPED 4000
-#define END_OF_INPUT "\004"
-
 typedef struct {
 	const char *expect, *match, *send;
+	gboolean refused;
 	GRegex *pattern;
 } Turn;
 
@@ -18,13 +19,20 @@ typedef struct {
 	GPtrArray *turns;
 } Dialogue;
 
+/* How far a dialogue has come. */
+typedef struct {
+	guint turn;   /* the first that is not over */
+	gsize offset; /* the output before this is used up */
+} Place;
+
 typedef struct {
 	const GPtrArray *turns;
-	guint next;
-	gsize matched;  /* the output before this offset is used up */
-	gsize searched; /* and before this one, no expected text starts */
-	gsize transcribed;
-	GString *transcript;
+	Screen *screen;
+	Place place;         /* after the last turn that typed */
+	Span untyped;        /* the other lines of that turn */
+	const Turn *refusal; /* that turn, if the program must refuse its line */
+	gsize typed_at;      /* the size of the output then */
+	gboolean asked_again, input_ended;
 	GError *error;
 } Talk;
 
@@ -32,6 +40,8 @@ static const Field turn_fields[] = {
 	{"expect", &field_text, offsetof(Turn, expect), "Wait for this text."},
 	{"match", &field_text, offsetof(Turn, match), "Wait for text that matches this regular expression."},
 	{"send", &field_text, offsetof(Turn, send), "Then type this line."},
+	{"refused", &field_flag, offsetof(Turn, refused),
+         "The program must answer that line in any words, and wait for another."},
 	{0},
 };
 
@@ -43,116 +53,209 @@ static gboolean load_turn(Suite *suite, const Node *node, Turn *turn, GError **e
 		return FALSE;
 	if ((turn->expect && turn->match) || !(turn->expect || turn->match || turn->send))
 		return node_fail(node, error, "a turn has 'expect' or 'match', or 'send', or one of each");
-	if (turn->send && strlen(turn->send) > MAX_TYPED)
-		return node_fail(node, error, "a terminal takes lines of %d bytes at most", MAX_TYPED);
-	if (turn->match)
-		turn->pattern =
-			suite_own(suite, g_regex_new(turn->match, G_REGEX_RAW | G_REGEX_MULTILINE, 0, &cause),
-		                  (GDestroyNotify)g_regex_unref);
-	return !cause || node_fail(node, error, "%s", cause->message);
+	if (turn->refused && !turn->send)
+		return node_fail(node, error, "'refused' goes with the 'send' that the program must refuse");
+	if (turn->send && strlen(turn->send) > KEYBOARD_MAX_LINE)
+		return node_fail(node, error, "a terminal takes lines of %d bytes at most",
+		                 KEYBOARD_MAX_LINE);
+	if (!turn->match)
+		return TRUE;
+	turn->pattern = g_regex_new(turn->match, G_REGEX_RAW | G_REGEX_MULTILINE, 0, &cause);
+	if (!turn->pattern)
+		return node_fail(node, error, "%s", cause->message);
+	suite_own(suite, turn->pattern, (GDestroyNotify)g_regex_unref);
+	return TRUE;
+}
+
+/* All that the turns type, which is the input that a checker gets. */
+static GBytes *typed_lines(const GPtrArray *turns)
+{
+	GString *lines = g_string_new(NULL);
+
+	EACH (Turn, turn, turns)
+		if (turn->send)
+			g_string_append_printf(lines, "%s%s", turn->send,
+			                       g_str_has_suffix(turn->send, "\n") ? "" : "\n");
+	return g_string_free_to_bytes(lines);
 }
 
 static gboolean load(Suite *suite, Test *test, GError **error)
 {
 	Dialogue *dialogue = test->spec;
+	const Node *unanswered = NULL;
 
+	if (test->input || test->errors)
+		return node_fail(test->node, error,
+		                 "a dialogue takes no 'stdin' or 'stderr'; its turns type the input, "
+		                 "and 'stdout' is all that the terminal gets");
+	if (dialogue->written->items->len == 0)
+		return node_fail(dialogue->written, error, "a dialogue needs a turn or more");
 	dialogue->turns =
 		suite_own(suite, g_ptr_array_new_with_free_func(g_free), (GDestroyNotify)g_ptr_array_unref);
 	EACH (Node, node, dialogue->written->items) {
-		g_ptr_array_add(dialogue->turns, g_new0(Turn, 1));
-		if (!load_turn(suite, node, dialogue->turns->pdata[dialogue->turns->len - 1], error))
+		Turn *turn = g_new0(Turn, 1);
+
+		g_ptr_array_add(dialogue->turns, turn);
+		if (!load_turn(suite, node, turn, error))
 			return FALSE;
+		if (turn->send)
+			unanswered = turn->refused ? node : NULL;
 	}
-	return dialogue->turns->len || node_fail(dialogue->written, error, "a dialogue needs a turn or more");
-}
-
-static gboolean has_come(Talk *talk, const Turn *turn, const GString *output)
-{
-	if (turn->pattern) {
-		g_autoptr(GMatchInfo) match = NULL;
-		int end = 0;
-
-		if (talk->error ||
-		    !g_regex_match_full(turn->pattern, output->str + talk->matched,
-		                        (gssize)(output->len - talk->matched), 0, 0, &match, &talk->error))
-			return FALSE;
-		g_match_info_fetch_pos(match, 0, NULL, &end);
-		talk->searched = talk->matched += end;
-	} else if (turn->expect) {
-		Span wanted = span_trim_end((Span){turn->expect, turn->expect + strlen(turn->expect)});
-		const char *found = memmem(output->str + talk->searched, output->len - talk->searched,
-		                           wanted.start, span_size(wanted));
-
-		if (!found) {
-			talk->searched =
-				MAX(talk->searched, output->len - MIN(output->len, span_size(wanted)));
-			return FALSE;
-		}
-		talk->searched = talk->matched = found - output->str + span_size(wanted);
-	}
+	if (unanswered)
+		return node_fail(unanswered, error, "after a refused line, send one that the program takes");
+	test->input = suite_own(suite, typed_lines(dialogue->turns), (GDestroyNotify)g_bytes_unref);
 	return TRUE;
 }
 
+static Span span_of_text(const char *text)
+{
+	return (Span){text, text + strlen(text)};
+}
+
+static gboolean has_come(Talk *talk, const Turn *turn, gsize *offset)
+{
+	if (talk->error)
+		return FALSE;
+	if (turn->pattern)
+		return screen_find_pattern(talk->screen, turn->pattern, offset, &talk->error);
+	if (turn->expect)
+		return screen_find_text(talk->screen, span_trim_end(span_of_text(turn->expect)), offset);
+	return TRUE;
+}
+
+/* Moves past the turns whose text has come, up to one that types, which it returns. */
+static const Turn *advance(Talk *talk, Place *place)
+{
+	while (place->turn < talk->turns->len) {
+		const Turn *turn = talk->turns->pdata[place->turn];
+
+		if (!has_come(talk, turn, &place->offset))
+			break;
+		place->turn++;
+		if (turn->send)
+			return turn;
+	}
+	return NULL;
+}
+
+static void type_line(Talk *talk, Container *container)
+{
+	Span line = span_next_line(&talk->untyped);
+
+	keyboard_type_line(container, line);
+	screen_add_typed(talk->screen, line);
+	talk->typed_at = talk->screen->output->len;
+}
+
+static gboolean has_answered(const Talk *talk)
+{
+	Span answer = span_of_string(talk->screen->output);
+
+	answer.start += talk->typed_at;
+	return span_size(span_trim_end(answer)) > 0;
+}
+
+/* The program waits for input. */
 static void listen(Container *container, const GString *output, gpointer data)
 {
 	Talk *talk = data;
+	/* A copy, because what has come counts only once Enter or the program's end shows that it is whole.
+	 */
+	Place place = talk->place;
 
-	g_string_append_len(talk->transcript, output->str + talk->transcribed,
-	                    (gssize)(output->len - talk->transcribed));
-	talk->transcribed = output->len;
-	while (talk->next < talk->turns->len && has_come(talk, talk->turns->pdata[talk->next], output)) {
-		const Turn *turn = talk->turns->pdata[talk->next++];
+	screen_update(talk->screen, output);
+	if (span_size(talk->untyped)) {
+		type_line(talk, container);
+		return;
+	}
+	talk->asked_again = has_answered(talk);
+	if (talk->input_ended || (talk->refusal && !talk->asked_again))
+		return;
 
-		if (turn->send) {
-			g_autofree char *line =
-				g_strconcat(turn->send, g_str_has_suffix(turn->send, "\n") ? "" : "\n", NULL);
+	const Turn *turn = advance(talk, &place);
 
-			container_type(container, line, strlen(line));
-			g_string_append_printf(talk->transcript, "«%.*s»\n", (int)strlen(line) - 1, line);
-		}
-		/* Several, since each ends only one read. */
-		if (talk->next == talk->turns->len)
-			container_type(container, END_OF_INPUT END_OF_INPUT END_OF_INPUT, 3);
+	if (turn) {
+		/* Or else a program that took the bad line could pass with what it printed for that. */
+		if (talk->refusal)
+			place.offset = output->len;
+		talk->place = place;
+		talk->refusal = turn->refused ? turn : NULL;
+		talk->asked_again = FALSE;
+		talk->untyped = span_of_text(turn->send);
+		type_line(talk, container);
+	} else if (place.turn == talk->turns->len) {
+		talk->input_ended = TRUE;
+		keyboard_end_input(container);
 	}
 }
 
-static gboolean judge(Process *process, const Talk *talk, Result *result, GError **error)
+/* Once the program has ended: the first turn that it did not live up to, or NULL. */
+static const Turn *finish(Talk *talk, gboolean *unrefused)
 {
-	const Turn *awaited = talk->next < talk->turns->len ? talk->turns->pdata[talk->next] : NULL;
-	StepEnd end = process->outcome.end;
+	*unrefused = talk->refusal && !talk->asked_again;
+	if (*unrefused)
+		return talk->refusal;
+	/* A program need not read the last lines, unless it is to refuse one or has just done so. */
+	for (const Turn *turn = advance(talk, &talk->place); turn; turn = advance(talk, &talk->place)) {
+		*unrefused = turn->refused || talk->refusal;
+		if (*unrefused)
+			return talk->refusal ? talk->refusal : turn;
+	}
+	return talk->place.turn < talk->turns->len ? talk->turns->pdata[talk->place.turn] : NULL;
+}
+
+static gboolean judge(Process *process, Talk *talk, Result *result, GError **error)
+{
+	gboolean unrefused;
+	const Turn *unmet = finish(talk, &unrefused);
+	const Outcome *outcome = &process->outcome;
+	gboolean waited = outcome->end == END_WALL_LIMIT;
+	gboolean exited =
+		outcome->end == END_EXITED && (outcome->code == 0 || outcome->code == process->test->exit);
+	const char *verb = waited ? "waited" : "ended";
 
 	if (talk->error)
 		return node_fail(process->test->node, error, "%s", talk->error->message);
-	if (awaited && (end == END_WALL_LIMIT || outcome_succeeded(&process->outcome)))
+	if (unmet && unrefused && (waited || exited))
+		return result_fail(result, VERDICT_WRONG_OUTPUT,
+		                   "Your program should refuse \"%s\" and ask again, but it %s.", unmet->send,
+		                   waited ? "waited without a word" : "ended");
+	if (unmet && (waited || exited))
 		return result_fail(result, VERDICT_WRONG_OUTPUT, "Your program %s without printing %s\"%s\".",
-		                   end == END_WALL_LIMIT ? "waited" : "ended",
-		                   awaited->match ? "text that matches " : "",
-		                   awaited->match ? awaited->match : awaited->expect);
+		                   verb, unmet->match ? "text that matches " : "",
+		                   unmet->match ? unmet->match : unmet->expect);
 	if (!process_judge(process, result, error))
 		return FALSE;
-	return !awaited || result->verdict != VERDICT_PASSED ||
-	       result_fail(result, VERDICT_WRONG_OUTPUT, "Your program ended before the dialogue did.");
+	if (unmet && result->verdict == VERDICT_PASSED)
+		result_fail(result, VERDICT_WRONG_OUTPUT, "Your program ended before the dialogue did.");
+	return TRUE;
 }
 
 static gboolean run_test(Run *run, const Test *test, Result *result, GError **error)
 {
-	g_autoptr(GString) transcript = g_string_new(NULL);
-	Talk talk = {.turns = ((const Dialogue *)test->spec)->turns, .transcript = transcript};
+	const Dialogue *dialogue = test->spec;
+	g_autoptr(Screen) screen = screen_new();
+	Talk talk = {.turns = dialogue->turns, .screen = screen};
 	g_auto(Process) process = {0};
 
 	if (!process_begin(&process, run, test, result, error))
 		return *error == NULL;
 	process_use_program(&process);
+	process.step.input = NULL;
 	/* Python writes the prompt of input() to standard error, if that is a terminal. */
 	process.step.flags = STEP_TERMINAL | STEP_MERGE_OUTPUT;
 	process.step.listener = listen;
 	process.step.listener_data = &talk;
 	words_add(process.variables, "TERM=dumb", "NO_COLOR=1", NULL);
 
-	gboolean judged = process_run(&process, result, error) && judge(&process, &talk, result, error);
+	gboolean judged = process_run(&process, result, error);
 
+	if (judged) {
+		screen_update(screen, process.outcome.out);
+		judged = judge(&process, &talk, result, error);
+	}
 	g_clear_error(&talk.error);
-	result_show_ending(result, "Transcript, with input in «»", transcript);
+	result_show_ending(result, "Transcript, with input in «»", screen->transcript);
 	return judged;
 }
 
@@ -162,5 +265,6 @@ static const Field fields[] = {
 	{0},
 };
 
-const TestKind kind_dialogue = {"dialogue",   fields,       sizeof(Dialogue), TAKES_PROCESS_KEYS,
-                                USES_PROGRAM, .load = load, .run = run_test};
+const TestKind kind_dialogue = {
+	"dialogue",   fields,       sizeof(Dialogue), TAKES_PROCESS_KEYS | TAKES_TEXT_KEYS,
+	USES_PROGRAM, .load = load, .run = run_test};

@@ -1,0 +1,105 @@
+"""Dialogues: when a line is typed, what a turn matches, and checks on all of the output."""
+import pytest
+
+from helpers import detail, suite, verdicts
+
+QUICK = {"wall": "600ms"}
+
+
+def python(*programs):
+    return [{"a.py": program} for program in programs]
+
+
+def only_tests(reports):
+    return [report["tests"][0] for report in reports]
+
+
+def test_a_number_is_judged_whole_however_it_arrives(local):
+    turns = [{"expect": "Side 1", "send": 6}, {"expect": "36", "send": "q"}]
+    start = "import time; input('Side 1'); say = lambda text: print(text, end='', flush=True) or time.sleep(0.1); "
+    endings = ["say(3); say(6); input()", "say(36.0); input()", "say(36); say(0); input()", "say('-'); say(36)",
+               "say('36.'); say(5)"]
+    reports = local.grade_all(suite({"dialogue": turns}, limits={"wall": "900ms"}),
+                              *python(*(start + ending for ending in endings)))
+    assert [test["verdict"] for test in only_tests(reports)] == ["passed"] * 2 + ["wrong_output"] * 3
+
+
+def test_a_turn_sees_the_enter_but_need_not(local):
+    lasts = [{"match": "^36$"}, {"match": "1 ?36"}, {"expect": "de 1\n36"}, {"expect": "136"}, {"match": "^6$"}]
+    report = local.grade(suite(*({"dialogue": [{"send": 6}, last]} for last in lasts)),
+                         {"a.py": "print(int(input('Side 1')) ** 2)"})
+    assert verdicts(report) == ["passed"] * 3 + ["wrong_output"] * 2
+
+
+WAITERS = {
+    "epoll": {"a.js": """
+        process.stdout.write("Side");
+        setTimeout(() => {
+            process.stdout.write(" 1");
+            process.stdin.once("data", side => { console.log(side * side); process.exit(); });
+        }, 150);"""},
+    "select": {"a.py": """
+        import select
+        print("Side 1", end="", flush=True)
+        select.select([0], [], [])
+        print(int(input()) ** 2)"""},
+    "a busy thread": {"a.py": """
+        import threading
+        threading.Thread(target=lambda: any(iter(lambda: int(), 1)), daemon=True).start()
+        print(int(input("Side 1")) ** 2)"""},
+    "a busy loop": {"a.c": r"""
+        #include <stdio.h>
+        #include <sys/ioctl.h>
+        int main(void) {
+            int n = 0;
+            printf("Side 1"), fflush(stdout);
+            while (!n) ioctl(0, FIONREAD, &n);
+            scanf("%d", &n), printf("%d\n", n * n);
+        }"""},
+}
+
+
+@pytest.mark.parametrize("way", WAITERS)
+def test_a_line_is_typed_when_the_program_waits_for_it(local, way):
+    [test] = local.grade(suite({"dialogue": [{"expect": "Side", "send": 6}, {"match": "^36$"}]}), WAITERS[way])["tests"]
+    assert (test["verdict"], detail(test, "Transcript")) == ("passed", "Side 1«6»\n36\n")
+
+
+def test_a_long_dialogue_keeps_every_line_in_its_place(local):
+    turns = [{"send": n} for n in range(150)]
+    [test] = local.grade(suite({"dialogue": turns}), {"a.py": "for _ in range(150): print(input('?'))"})["tests"]
+    assert test["verdict"] == "passed"
+    assert detail(test, "Transcript") == "".join(f"?«{n}»\n{n}\n" for n in range(150))
+
+
+def test_all_of_the_output_can_come_from_a_file_the_solution_or_a_checker(local):
+    right = "name = input('Who? '); print('Hi', name); open('log', 'w').write(name)"
+    checks = [{"stdout": {"file": "all.txt"}}, {"stdout": {"from": "solution"}}, {"compare": {"checker": "check.py"}},
+              {"writes": {"log": "Ada"}}]
+    files = {"all.txt": "Who? Hi Ada\r\n", "right.py": right, "check.py": """
+        import sys
+        print(int(open(sys.argv[3]).read() == "Who? Hi " + open(sys.argv[1]).read()))"""}
+    assignment = suite({"dialogue": [{"send": "Ada"}], "tests": checks}, solution="right.py") | files
+    reports = local.grade_all(assignment, *python(right, right + "; print('debug')"))
+    assert [verdicts(report) for report in reports] == [["passed"] * 4, ["wrong_output"] * 3 + ["passed"]]
+
+
+def test_a_refused_line_must_be_answered_and_asked_for_again(local):
+    turns = [{"send": -4, "refused": True}, {"send": 4}, {"expect": "Thanks"}]
+    reports = local.grade_all(suite({"dialogue": turns}, limits=QUICK), *python(
+        "while int(input('Size? ')) < 0: print('No.')\nprint('Thanks')",
+        "input('Size? '); print('Thanks')",
+        "while int(input()) < 0: pass\nprint('Thanks')",
+        "input('Size? '); input('Thanks. Press Enter')"))
+    assert [test.get("message") for test in only_tests(reports)] == [
+        None, 'Your program should refuse "-4" and ask again, but it ended.',
+        'Your program should refuse "-4" and ask again, but it waited without a word.',
+        'Your program ended without printing "Thanks".']
+
+
+@pytest.mark.parametrize("test, message", [
+    ({"dialogue": [{"send": 1, "refused": True}]}, "send one that the program takes"),
+    ({"dialogue": [{"expect": "a", "refused": True}]}, "'refused' goes with"),
+    ({"dialogue": [{"send": 1}], "stdin": "1"}, "takes no 'stdin' or 'stderr'")])
+def test_a_dialogue_that_cannot_work_is_refused(local, test, message):
+    assert message in local.refusal(suite(test))
