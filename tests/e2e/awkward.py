@@ -105,6 +105,18 @@ CMAKE_PROJECTS = [{"CMakeLists.txt": f"cmake_minimum_required(VERSION 3.10)\n{te
     "#[[ a ]] set(CMAKE_CXX_FLAGS_INIT -DSAID=2)\nproject(f)")]
 
 
+def overruns(languages, sizes, distances):
+    """Programs that read or write a little past either end of a global array, in each section that can hold one."""
+    arrays = {"int a[%d];": "a[i] = 7", "int a[%d] = {1};": "a[i] = 7", "static char a[%d];": "a[i] = 7",
+              "const int a[%d] = {1, 2};": "sum += a[i] != 0"}
+    prints = {"c": ("#include <stdio.h>", 'fprintf(stdout, "%d %d", a[1], sum)'),
+              "cpp": ("#include <iostream>", 'std::cout << +a[1] << " " << sum')}
+    for language, array, size, distance in itertools.product(languages, arrays, sizes, distances):
+        include, show = prints[language]
+        loop = f"for (int i = {min(distance, 0)}; i < {size + max(distance, 0)}; i++) {arrays[array]};"
+        yield {f"main.{language}": f"{include}\n{array % size}\nint main() {{ int sum = 0; {loop} {show}; }}\n"}
+
+
 def generated_cpp(seed, count):
     """Random starts of a file, and then a use of each header, which is an error unless it was included."""
     chance = random.Random(seed)

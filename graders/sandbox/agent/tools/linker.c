@@ -1,8 +1,11 @@
-/* gold links an ordinary program in a third of the time. */
+/* mold links an ordinary program in a fraction of the time. */
 #include "graders/sandbox/agent/tools/tools.h"
 
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
+
+#define MOLD "/usr/bin/mold"
 
 static const char *const switches[] = {"--build-id",  "--eh-frame-hdr", "--hash-style=gnu",
                                        "--as-needed", "-pie",           "--allow-multiple-definition",
@@ -16,7 +19,7 @@ static bool is_silence(const char *messages)
 	return !*messages;
 }
 
-/* The driver names some under several spellings, and gold would list them each time. */
+/* The driver names some under several spellings, and mold would search them each time. */
 static bool is_new_folder(const char *path)
 {
 	static struct stat seen[MAX_ARGUMENTS];
@@ -32,14 +35,20 @@ static bool is_new_folder(const char *path)
 
 void try_linker(char **arguments)
 {
-	/* So that it is no more silent than ld. */
-	const char *command[MAX_ARGUMENTS + 8] = {"/usr/bin/ld.gold", "--warn-execstack", "--warn-common",
-	                                          "-ztext", "--no-mmap-output-file"};
+	/* One process with one thread, as ld is, since a build's limit counts both; and no more silent than
+	 * ld. */
+	const char *command[MAX_ARGUMENTS + 8] = {MOLD, "--no-fork", "--no-threads", "--warn-common",
+	                                          "-ztext"};
 	int count = 5;
+	const char *objects[MAX_ARGUMENTS];
+	int object_count = 0;
 	bool has_library = false;
 
+	if (access(MOLD, X_OK) < 0)
+		return;
 	for (char **word = arguments + 1; *word; word++) {
 		bool is_object = **word != '-' && ends_with(*word, ".o");
+		bool is_students = is_object && !starts_with(*word, "/usr/lib/");
 
 		if (starts_with(*word, "-plugin")) {
 			word += strcmp(*word, "-plugin") == 0 && word[1];
@@ -47,9 +56,11 @@ void try_linker(char **arguments)
 		}
 		if (starts_with(*word, "-L/") && !is_new_folder(*word + 2))
 			continue;
-		/* ld forgets a library that comes before the object which needs it, and gold does not. */
-		if (is_object && has_library && !starts_with(*word, "/usr/lib/"))
+		/* ld forgets a library that comes before the object which needs it, and mold does not. */
+		if (is_students && has_library)
 			return;
+		if (is_students)
+			objects[object_count++] = *word;
 		if (find_row(with_value, *word) >= 0 && word[1])
 			command[count++] = *word++;
 		else if (find_row(libraries, *word) >= 0)
@@ -59,5 +70,6 @@ void try_linker(char **arguments)
 			return;
 		command[count++] = *word;
 	}
-	try_command(command, is_silence);
+	if (objects_suit_any_linker(objects, object_count))
+		try_command(command, is_silence);
 }

@@ -23,5 +23,8 @@ void try_command(const char **command, bool (*accepts)(const char *messages));
 void try_compiler(char **arguments);
 void try_linker(char **arguments);
 
+/* objects.c: whether they use no global data of the student's, and nothing that only ld would act on. */
+bool objects_suit_any_linker(const char *const *paths, int count);
+
 /* includes.c: sets the bits of the headers that the source includes before anything else can matter. */
 void find_leading_includes(const char *source, bool trusts_guards, Wish *wish);
