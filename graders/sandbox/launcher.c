@@ -73,11 +73,14 @@ static gboolean set_up(Launcher *launcher, GError **error)
 	    !take_slot(&slot, error))
 		return FALSE;
 	launcher->first_id = SLOTS_FIRST_ID + slot * IDS_PER_SLOT;
-	launcher->shared_folder = open(RUN_FOLDER, O_PATH | O_DIRECTORY | O_CLOEXEC);
 	if (unshare(CLONE_NEWNS) < 0 || mount(NULL, "/", NULL, MS_REC | MS_SLAVE, NULL) < 0)
 		return fail_errno(error, "cannot make a mount namespace, which takes CAP_SYS_ADMIN");
+	/* In the new namespace, since nothing can be mounted from another. */
+	launcher->shared_folder = open(RUN_FOLDER, O_PATH | O_DIRECTORY | O_CLOEXEC);
 	if (mount("tmpfs", RUN_FOLDER, "tmpfs", MS_NOSUID | MS_NODEV, "mode=0711,size=64m") < 0)
 		return fail_errno(error, "cannot mount a tmpfs on " RUN_FOLDER);
+	if (!etc_open(launcher->shared_folder, slot, error))
+		return FALSE;
 	return (launcher->cgroups = cgroups_create(slot, launcher->first_id, error)) &&
 	       rootfs_create(launcher->first_id, error) && cgroups_open_trees(launcher->cgroups, error) &&
 	       (!launcher->options->speedups || speedups_add_to_rootfs(launcher->options->state, error)) &&
@@ -179,6 +182,10 @@ static void start_container(Launcher *launcher, const ContainerSpec *spec, int s
 	end_container(launcher);
 	if (launcher->precedence_ends_in && --launcher->precedence_ends_in == 0)
 		cgroups_set_precedence(launcher->cgroups, FALSE);
+	if (launcher->cgroups && !spec->image[0] && !etc_refresh(launcher->first_id, &error)) {
+		reply(socket, error, NULL, 0);
+		return;
+	}
 	if (log < 0 || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0 ||
 	    (launcher->runtime_pid = launcher->cgroups ? cgroups_fork(launcher->cgroups) : fork()) < 0)
 		fail_errno(&error, "cannot start the container runtime");

@@ -3,9 +3,13 @@
 
 #include "graders/sandbox/sandbox.h"
 
-/* Holds the lock file. Each launcher covers it with a tmpfs that only it sees, and that dies with it. */
+/* Holds the lock files and each slot's /etc. Each launcher covers it with a tmpfs that only it sees, and that
+ * dies with it. */
 #define RUN_FOLDER "/run/gradespool-sandbox"
 #define ROOTFS RUN_FOLDER "/rootfs"
+/* A folder that holds only the /etc of the host's image. */
+#define ETC_LAYER RUN_FOLDER "/slot/layer"
+#define PACKAGE_LIST "/var/lib/dpkg/status"
 #define IDS_PER_SLOT 65536
 
 /* Above the ranges that systemd and /etc/subuid give out, and below 2^31. */
@@ -62,6 +66,13 @@ gboolean rootfs_adapt(const ContainerSpec *spec, const char *state, uid_t contai
 gboolean rootfs_bind(const char *source, const char *path, GError **error);
 gboolean rootfs_add_file(const char *path, GBytes *content, int mode, GError **error);
 gboolean rootfs_add_link(const char *path, const char *destination, GError **error);
+/* Whether the host's image has the node's own file or folder at that path. */
+gboolean rootfs_shows_of_host(const char *path);
+
+/* etc/copy.c. `shared_folder` is RUN_FOLDER as it was before this launcher covered it. */
+gboolean etc_open(int shared_folder, guint slot, GError **error);
+/* Gives ROOTFS an /etc for the packages that the node has now. No container may be running. */
+gboolean etc_refresh(uid_t container_root, GError **error);
 
 /* cache/store.c */
 gboolean speedups_add_to_rootfs(const char *state, GError **error);

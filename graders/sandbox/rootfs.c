@@ -1,11 +1,11 @@
 /* A container's root. That of `host` is the node's /usr, read-only, with an /etc that says nothing about the
- * node. */
-#include "graders/sandbox/launcher.h"
+ * node; etc/ makes that. */
+#include "graders/sandbox/etc/etc.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
-#include <glob.h>
+#include <string.h>
 #include <sys/mount.h>
 
 #define LOWER RUN_FOLDER "/lower"
@@ -13,21 +13,11 @@
 
 EMBED(agent_program, BUILD_FOLDER "/agent")
 
-static const struct {
-	const char *path, *text;
-} generated[] = {
-	{"/etc/passwd", "root:x:0:0::/tmp:/bin/sh\nstudent:x:1000:1000::/tmp:/bin/sh\n"
-                        "grader:x:1001:1001::/tmp:/bin/sh\nnobody:x:65534:65534::/:/bin/false\n"},
-	{"/etc/group", "root:x:0:\nstudent:x:1000:\ngrader:x:1001:\nnogroup:x:65534:\n"},
-	{"/etc/hosts", CONTAINER_HOSTS},
-	{"/etc/pylintrc", "[REPORTS]\nscore=no\n"}, /* as CodeRunner's questions expect */
-	{"/etc/resolv.conf", RELAY_RESOLVER},
-	{"/etc/nsswitch.conf", "passwd: files\ngroup: files\nhosts: files dns\n"},
-};
-
 static const char *const folders[] = {
 	"/etc",
+	"/home",
 	"/root",
+	"/run",
 	JOBE_FOLDER,
 	"/opt",
 	"/proc",
@@ -41,24 +31,8 @@ static const char *const folders[] = {
 	(AGENT_HOME "/scratch"),
 };
 
-/* Toolchains keep a few things outside /usr. None of these holds a secret. */
-static const char *const shown[] = {
-	"/usr",
-	"/bin",
-	"/sbin",
-	"/lib",
-	"/lib32",
-	"/lib64",
-	"/libx32",
-	"/etc/alternatives",
-	"/etc/ld.so.cache",
-	"/etc/java-*-openjdk",
-	"/etc/fonts",
-	"/etc/chromium.d",
-	"/etc/ssl/certs",
-	"/etc/fpc*.cfg",
-	"/var/cache/fontconfig",
-};
+static const char *const shown[] = {"/usr",   "/bin",   "/sbin",   "/lib",
+                                    "/lib32", "/lib64", "/libx32", "/var/cache/fontconfig"};
 
 /* Where admins keep settings and sources, perhaps an assignment's; and the examples, with their solutions. */
 static const char *const hidden[] = {"/usr/local/etc", "/usr/local/src", "/usr/share/gradespool",
@@ -121,21 +95,33 @@ gboolean rootfs_bind(const char *source, const char *path, GError **error)
 	return TRUE;
 }
 
-static gboolean show(const char *pattern, GError **error)
+static gboolean show(const char *path, GError **error)
 {
-	gboolean done = TRUE;
-	glob_t matches;
+	g_autofree char *destination = g_file_read_link(path, NULL);
 
-	if (glob(pattern, 0, NULL, &matches) != 0)
+	if (destination)
+		return rootfs_add_link(path, destination, error);
+	if (!g_file_test(path, G_FILE_TEST_EXISTS))
 		return TRUE;
-	for (char **path = matches.gl_pathv; done && *path; path++) {
-		g_autofree char *destination = g_file_read_link(*path, NULL);
+	return rootfs_bind(path, path, error);
+}
 
-		done = destination ? rootfs_add_link(*path, destination, error)
-		                   : rootfs_bind(*path, *path, error);
+static gboolean lies_in(const char *path, const char *const *places, gsize count)
+{
+	for (gsize i = 0; i < count; i++) {
+		gsize length = strlen(places[i]);
+
+		if (strncmp(path, places[i], length) == 0 && (path[length] == '/' || path[length] == '\0'))
+			return TRUE;
 	}
-	globfree(&matches);
-	return done;
+	return FALSE;
+}
+
+gboolean rootfs_shows_of_host(const char *path)
+{
+	if (!lies_in(path, shown, G_N_ELEMENTS(shown)) || lies_in(path, hidden, G_N_ELEMENTS(hidden)))
+		return FALSE;
+	return g_file_test(path, G_FILE_TEST_EXISTS);
 }
 
 static gboolean hide(const char *path, GError **error)
@@ -172,6 +158,16 @@ static gboolean mount_writable(const char *lower, uid_t container_root, GError *
 	return TRUE;
 }
 
+/* An overlay has none of the mounts of its layers. */
+static gboolean restore_host_files(GError **error)
+{
+	if (chmod(ROOTFS "/tmp", 01777) < 0)
+		return fail_errno(error, "cannot open /tmp to all users");
+	if (!mount_host_files(error))
+		return FALSE;
+	return java_mount_scripts(error);
+}
+
 gboolean rootfs_adapt(const ContainerSpec *spec, const char *state, uid_t container_root, GError **error)
 {
 	if (!spec->image[0] && !spec->writable)
@@ -185,9 +181,10 @@ gboolean rootfs_adapt(const ContainerSpec *spec, const char *state, uid_t contai
 	if (spec->image[0] &&
 	    !images_mount(state, spec->image, container_root, spec->writable ? LOWER : ROOTFS, error))
 		return FALSE;
-	if (spec->writable && !mount_writable(spec->image[0] ? LOWER : ROOTFS, container_root, error))
+	if (spec->writable &&
+	    !mount_writable(spec->image[0] ? LOWER : ETC_LAYER ":" ROOTFS, container_root, error))
 		return FALSE;
-	if (!spec->image[0] && (chmod(ROOTFS "/tmp", 01777) < 0 || !mount_host_files(error)))
+	if (!spec->image[0] && !restore_host_files(error))
 		return FALSE;
 	/* The next container's agent lies there too. */
 	if (mount_setattr(home, "", AT_EMPTY_PATH, &(struct mount_attr){MOUNT_ATTR_RDONLY},
@@ -215,9 +212,6 @@ gboolean rootfs_create(uid_t container_root, GError **error)
 	    chown(ROOTFS AGENT_HOME, container_root, container_root) < 0)
 		return fail_errno(error, "cannot give files to user %u; Gradespool needs the host's own root",
 		                  container_root);
-	for (gsize i = 0; i < G_N_ELEMENTS(generated); i++)
-		if (!add_text(generated[i].path, generated[i].text, error))
-			return FALSE;
 	/* So that root can change them where the root is writable. */
 	owner = container_root;
 	nftw(ROOTFS, give_to_owner, 8, FTW_PHYS);

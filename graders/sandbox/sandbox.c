@@ -12,7 +12,6 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-#define PACKAGE_LIST "/var/lib/dpkg/status"
 #define START_TIMEOUT_S 60
 
 struct Sandbox {
