@@ -35,6 +35,8 @@ typedef struct {
 	                 GError **error);
 	GDestroyNotify free_state;
 	char *(*declared_image)(const File *marker); /* it or its answer may be NULL */
+	/* Adds lines for the staff on what loads but is likely a mistake. May be NULL. */
+	void (*warn)(const Assignment *assignment, GString *log);
 } Format;
 
 #define ANY_SCORE G_MAXINT64

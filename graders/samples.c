@@ -114,6 +114,8 @@ gboolean assignment_check(const Assignment *assignment, GString *log, GError **e
 {
 	guint wrong = 0;
 
+	if (assignment->format->warn)
+		assignment->format->warn(assignment, log);
 	EACH (Sample, sample, assignment->samples) {
 		json_auto_t *report = assignment_grade_files(assignment, sample->files);
 		gboolean met = meets(report, sample->expectation);

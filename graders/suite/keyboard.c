@@ -23,6 +23,7 @@ static void type_next(Container *container, const GString *output, gpointer data
 	Keyboard *keyboard = data;
 
 	if (span_size(keyboard->rest)) {
+		keyboard->typed = TRUE;
 		keyboard_type_line(container, span_next_line(&keyboard->rest));
 	} else {
 		keyboard->ran_out = TRUE;
@@ -52,4 +53,13 @@ gboolean keyboard_attach(Keyboard *keyboard, Step *step)
 	step->listener = type_next;
 	step->listener_data = keyboard;
 	return TRUE;
+}
+
+gboolean keyboard_java_missed_input(const char *errors)
+{
+	return g_regex_match_simple(
+		"NoSuchElementException(: No line found|\\n\\s+at \\S*java\\.util\\.Scanner)"
+		"|NumberFormatException: (Cannot parse )?null|readLine\\(\\)\" is null"
+		"|IOException: Stream closed\\n\\s+at \\S*BufferedInputStream",
+		errors, 0, 0);
 }

@@ -9,6 +9,7 @@
 
 typedef struct {
 	Span rest;        /* of the input */
+	gboolean typed;   /* a line, at least */
 	gboolean ran_out; /* the program waited after the last line */
 } Keyboard;
 
@@ -18,3 +19,5 @@ void keyboard_end_input(Container *container);
 
 /* Makes the step take its input from `keyboard`. Returns FALSE if that input cannot be typed. */
 gboolean keyboard_attach(Keyboard *keyboard, Step *step);
+/* Whether a Java program's errors, in valid UTF-8, show that a Scanner or a reader found no more input. */
+gboolean keyboard_java_missed_input(const char *errors);

@@ -1,6 +1,7 @@
 #include "graders/suite/process.h"
 
 #include "graders/suite/binary.h"
+#include "graders/suite/keyboard.h"
 #include "graders/suite/memcheck.h"
 #include "graders/suite/services.h"
 
@@ -14,6 +15,7 @@ gboolean process_begin(Process *process, Run *run, const Test *test, Result *res
 		return FALSE;
 	*process = (Process){.run = run,
 	                     .test = test,
+	                     .result = result,
 	                     .program = program,
 	                     .subject = "Your program",
 	                     .step = {.layers = {program->layer},
@@ -37,12 +39,28 @@ gboolean process_begin(Process *process, Run *run, const Test *test, Result *res
 	return TRUE;
 }
 
-void process_clear(Process *process)
+static void release(Process *process)
 {
 	g_clear_pointer(&process->command, g_ptr_array_unref);
 	g_clear_pointer(&process->variables, g_ptr_array_unref);
 	g_clear_pointer(&process->collect, g_ptr_array_unref);
 	outcome_clear(&process->outcome);
+}
+
+void process_free(Process *process)
+{
+	release(process);
+	g_free(process);
+}
+
+void process_clear(Process *process)
+{
+	if (!process->outcome.out || process->result->verdict == VERDICT_PASSED) {
+		release(process);
+		return;
+	}
+	g_clear_pointer(&process->run->failed, process_free);
+	process->run->failed = g_memdup2(process, sizeof *process);
 }
 
 static char *quote_arguments(const Test *test)
@@ -91,11 +109,8 @@ static gboolean add_services(Container *container, const Services *services, Ste
 	return (step->service_layer = container_put(container, services->files, NULL, error)) != 0;
 }
 
-static gboolean settle_services(Process *process, GError **error)
+static gboolean settle_services(const Process *process, Outcome *outcome, GError **error)
 {
-	Outcome *outcome = &process->outcome;
-
-	container_drop(process->run->container, process->step.service_layer);
 	if (outcome->end == END_NOT_READY)
 		return node_fail(process->test->services->nodes[outcome->code % WIRE_MAX_SERVICES], error,
 		                 "this service failed, or was not ready within %d s\n%s",
@@ -108,29 +123,72 @@ static gboolean settle_services(Process *process, GError **error)
 	return TRUE;
 }
 
-gboolean process_run(Process *process, Result *result, GError **error)
+gboolean process_run_step(const Process *process, const Step *variant, Outcome *outcome, GError **error)
 {
 	Container *container = process->run->container;
 	Files *files = process->has_files ? NULL : process->test->files;
 	const Services *services = process->test->services;
+	Step step = *variant;
+
+	if (files && !(step.layers[2] = container_put(container, files, NULL, error)))
+		return FALSE;
+	if (services && !add_services(container, services, &step, error))
+		return FALSE;
+
+	gboolean ran = container_run(container, &step, outcome, error);
+
+	if (files)
+		container_drop(container, step.layers[2]);
+	if (services)
+		container_drop(container, step.service_layer);
+	return ran && (!services || settle_services(process, outcome, error));
+}
+
+static gboolean died_for_want_of_input(const Outcome *outcome)
+{
+	if (outcome->end != END_EXITED || outcome->code == 0)
+		return FALSE;
+
+	g_autofree char *errors = text_ending(outcome->err->str, outcome->err->len, 16 * KIB);
+
+	return keyboard_java_missed_input(errors);
+}
+
+/*
+ * Each Scanner reads ahead as far as it can: a line at a keyboard, but all of a file. So a program with two
+ * works for its author and dies here. It runs again with the same input typed, and that run counts.
+ */
+static gboolean retry_at_keyboard(Process *process, GError **error)
+{
+	Step step = process->step;
+	g_auto(Outcome) outcome = {0};
+	Keyboard keyboard;
+
+	if (process->program->language != LANGUAGE_JAVA || process->test->exit != 0 ||
+	    !died_for_want_of_input(&process->outcome) || !keyboard_attach(&keyboard, &step))
+		return TRUE;
+	if (!process_run_step(process, &step, &outcome, error))
+		return FALSE;
+	if (outcome_succeeded(&outcome)) {
+		outcome_clear(&process->outcome);
+		process->outcome = outcome;
+		outcome = (Outcome){0};
+	}
+	return TRUE;
+}
+
+gboolean process_run(Process *process, Result *result, GError **error)
+{
 	Step *step = &process->step;
 
-	if (files && !(step->layers[2] = container_put(container, files, NULL, error)))
-		return FALSE;
-	if (services && !add_services(container, services, step, error))
-		return FALSE;
 	fit_heap(process->command, &step->limits);
-	java_share_classes(container, process->command);
+	java_share_classes(process->run->container, process->command);
 	if (process->program->language == LANGUAGE_JAVA)
 		step->flags |= STEP_SHOW_LIMITS;
 	step->arguments = words_vector(process->command);
 	step->variables = words_vector(process->variables);
 	step->collect = words_vector(process->collect);
-	if (!container_run(container, step, &process->outcome, error))
-		return FALSE;
-	if (files)
-		container_drop(container, step->layers[2]);
-	if (services && !settle_services(process, error))
+	if (!process_run_step(process, step, &process->outcome, error) || !retry_at_keyboard(process, error))
 		return FALSE;
 	/* A path is the student's to get right; a name from PATH is the image's. */
 	if (process->outcome.end == END_NOT_RUN && !strchr(step->arguments[0], '/'))

@@ -6,25 +6,31 @@
 /* python3 -Bc CODE */
 #define SHIM_ARGUMENTS 3
 
-typedef struct {
+struct Process {
 	Run *run;
 	const Test *test;
+	const Result *result;
 	const Program *program;
 	const char *subject; /* "Your program" */
 	Step step;           /* a kind may add flags, a listener and layers[1] */
 	Words *command, *variables, *collect;
 	gboolean has_files; /* the test's files are in layers[1] already */
 	Outcome outcome;
-} Process;
+	gboolean waits_for_more; /* on a terminal, after the end of its input */
+};
 
 /* Returns FALSE if there is nothing to run, with the reason in `error` or else in `result`. */
 gboolean process_begin(Process *process, Run *run, const Test *test, Result *result, GError **error);
+/* One that failed its test goes to the run's `failed`. */
 void process_clear(Process *process);
+void process_free(Process *process);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Process, process_clear)
 
 /* Makes the command the submission's program, with the test's arguments. */
 void process_use_program(Process *process);
 gboolean process_run(Process *process, Result *result, GError **error);
+/* Runs a variant of the process's step, with the test's files and services, and judges nothing. */
+gboolean process_run_step(const Process *process, const Step *variant, Outcome *outcome, GError **error);
 /* Fails the test if a limit, a signal or a memory error ended the step. Returns whether it did. */
 gboolean process_crashed(const Process *process, Result *result);
 /* The same, and then for a wrong exit status and for each expected text. */

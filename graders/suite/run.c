@@ -1,6 +1,6 @@
 /* Grades one submission: builds it, runs the tests in order and writes the report. */
 #include "graders/source/source.h"
-#include "graders/suite/build.h"
+#include "graders/suite/explain/explain.h"
 
 #include <string.h>
 
@@ -52,6 +52,7 @@ Run *run_new(const Suite *suite, Container *container, Files *submission, GError
 
 void run_free(Run *run)
 {
+	g_clear_pointer(&run->failed, process_free);
 	g_hash_table_unref(run->kept);
 	g_tree_unref(run->submitted);
 	g_tree_unref(run->files);
@@ -156,6 +157,8 @@ static gboolean run_test(Grading *grading, const Test *test, GError **error)
 	if (!precursor) {
 		if (!test->kind->run(grading->run, test, result, error))
 			return FALSE;
+		explain_test(grading->run, test, grading->run->failed, result);
+		g_clear_pointer(&grading->run->failed, process_free);
 	} else if (grading->results[precursor->index].verdict == VERDICT_SKIPPED) {
 		result_fail(result, VERDICT_SKIPPED, "%s", grading->results[precursor->index].message);
 	} else {
@@ -242,7 +245,8 @@ static json_t *write_report(Grading *grading, const Program *program)
 	json_t *report =
 		report_new(shares_process ? "shared_process" : "outside_container", score, max_score);
 	json_t *build = json_pack("{s:b}", "ok", program->built);
-	g_autofree char *log = text_excerpt(program->log->str, program->log->len, MAX_BUILD_LOG);
+	g_autoptr(GString) explained = explain_build(grading->run, program);
+	g_autofree char *log = text_excerpt(explained->str, explained->len, MAX_BUILD_LOG);
 
 	report_set_text(build, "log", log, -1);
 	report_set_text(report, "unmet", unmet, -1);
@@ -270,7 +274,7 @@ static gboolean run_tests(Grading *grading, const Program *program, GError **err
 	return TRUE;
 }
 
-json_t *suite_grade(const Assignment *assignment, Container *container, Files *submission, GError **error)
+static json_t *grade(const Assignment *assignment, Container *container, Files *submission, GError **error)
 {
 	const Suite *suite = assignment->state;
 	g_autoptr(Run) run = run_new(suite, container, submission, error);
@@ -286,5 +290,14 @@ json_t *suite_grade(const Assignment *assignment, Container *container, Files *s
 
 	for (guint i = 0; i < suite->tests->len; i++)
 		result_clear(&results[i]);
+	return report;
+}
+
+json_t *suite_grade(const Assignment *assignment, Container *container, Files *submission, GError **error)
+{
+	json_t *report = grade(assignment, container, submission, error);
+
+	if (!report)
+		explain_refusal(submission, *error);
 	return report;
 }

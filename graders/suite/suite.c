@@ -1,5 +1,6 @@
 #include "graders/suite/build.h"
 #include "graders/suite/compare.h"
+#include "graders/suite/explain/explain.h"
 #include "graders/suite/services.h"
 
 #include <string.h>
@@ -251,4 +252,5 @@ const Format format_suite = {{"assignment.yaml", "assignment.yml", "assignment.j
                              load,
                              suite_grade,
                              suite_free,
-                             declared_image};
+                             declared_image,
+                             explain_pitfalls};

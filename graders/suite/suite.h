@@ -16,6 +16,7 @@ typedef struct Builder Builder;
 typedef struct Comparison Comparison;
 typedef struct Helper Helper;
 typedef struct Memcheck Memcheck;
+typedef struct Process Process;
 typedef struct Run Run;
 typedef struct Services Services;
 typedef struct TestKind TestKind;
@@ -208,6 +209,7 @@ struct Run {
 	Files *files;     /* with the staff's */
 	GHashTable *kept; /* what tests share: builds, layers */
 	gsize source_size;
+	Process *failed; /* of the test under way, if that failed, until its cause has been looked for */
 };
 
 Run *run_new(const Suite *suite, Container *container, Files *submission, GError **error);

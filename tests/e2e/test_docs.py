@@ -34,7 +34,7 @@ def examples():
 @pytest.mark.parametrize("files", examples())
 def test_each_example_of_the_reference_passes_its_check_and_the_schema(local, files):
     done = local.check(files)
-    assert done.returncode == 0 and "note" not in done.stdout, done.stdout + done.stderr
+    assert done.returncode == 0 and not re.search("note|warning", done.stdout), done.stdout + done.stderr
     jsonschema.validate(yaml.safe_load(files["assignment.yaml"]),
                         json.loads((DOCS / "assignment.schema.json").read_text()))
 

@@ -32,7 +32,7 @@ typedef struct {
 	Span untyped;        /* the other lines of that turn */
 	const Turn *refusal; /* that turn, if the program must refuse its line */
 	gsize typed_at;      /* the size of the output then */
-	gboolean asked_again, input_ended;
+	gboolean asked_again, input_ended, waited_after_end;
 	GError *error;
 } Talk;
 
@@ -169,6 +169,7 @@ static void listen(Container *container, const GString *output, gpointer data)
 		return;
 	}
 	talk->asked_again = has_answered(talk);
+	talk->waited_after_end = talk->input_ended;
 	if (talk->input_ended || (talk->refusal && !talk->asked_again))
 		return;
 
@@ -214,6 +215,7 @@ static gboolean judge(Process *process, Talk *talk, Result *result, GError **err
 		outcome->end == END_EXITED && (outcome->code == 0 || outcome->code == process->test->exit);
 	const char *verb = waited ? "waited" : "ended";
 
+	process->waits_for_more = waited && !unmet && talk->waited_after_end;
 	if (talk->error)
 		return node_fail(process->test->node, error, "%s", talk->error->message);
 	if (unmet && unrefused && (waited || exited))
