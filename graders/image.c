@@ -4,6 +4,7 @@
 #include <string.h>
 
 #define MEMO "image.json"
+#define IMAGE_FILE_ENDINGS ".tar .tgz .tar.gz .tar.bz2 .tar.xz .tar.zst .oci"
 #define MAX_LOG (32 * KIB)
 #define MAX_IMAGE_SIZE (32 * GIB)
 
@@ -90,6 +91,9 @@ static gboolean make_plan(Plan *plan, Files *files, const char *name, gboolean w
 	plan->recipe.has_context = dockerfile || script;
 	if (plan->archive)
 		plan->recipe.source = IMAGE_FROM_ARCHIVE;
+	else if (name && !dockerfile && path_ends_in(name, IMAGE_FILE_ENDINGS) && !strchr(name, ':'))
+		return fail(error, FAULT_GRADER, "the image file '%s' is not in the assignment's folder",
+		            name);
 	else if (name && !image_name_is_valid(name))
 		return fail(error, FAULT_GRADER,
 		            "'%s' is neither the name of an image nor a file of the assignment", name);

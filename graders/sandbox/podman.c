@@ -187,5 +187,7 @@ gboolean podman_make_image(const char *state, const ImageRecipe *recipe, const I
 		make_confined(&build, folder);
 	waitpid(child, &status, 0);
 	images_remove_folder(folder);
+	if (status != 0 && recipe->names[0][0])
+		return fail(error, FAULT_GRADER, "the image could not be made from '%s'", recipe->names[0]);
 	return status == 0 || fail(error, FAULT_GRADER, "the image could not be made");
 }
