@@ -213,6 +213,7 @@ void assignment_free(Assignment *assignment)
 	g_clear_pointer(&assignment->prepared, g_tree_unref);
 	g_clear_pointer(&assignment->in_image, g_tree_unref);
 	g_clear_pointer(&assignment->spellings, g_hash_table_unref);
+	g_clear_pointer(&assignment->clues, clues_free);
 	g_clear_pointer(&assignment->options_node, node_unref);
 	g_ptr_array_unref(assignment->samples);
 	g_ptr_array_unref(assignment->variables);
@@ -295,7 +296,8 @@ json_t *assignment_grade(const Assignment *assignment, const Upload *upload)
 	/* The container starts while the upload is read. */
 	sandbox_warm(assignment->sandbox, &assignment->spec);
 
-	g_autoptr(Files) submission = intake_submission(assignment->sandbox, upload, &error);
+	g_autoptr(Files) submission =
+		intake_submission(assignment->sandbox, upload, assignment->clues, &error);
 
 	return submission ? assignment_grade_files(assignment, submission) : report_from_error(error);
 }

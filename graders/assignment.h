@@ -57,6 +57,7 @@ struct Assignment {
 	ContainerSpec spec;
 	Files *in_image; /* what the image holds at the formats' paths */
 	Spellings *spellings;
+	Clues *clues; /* set by a format whose grader may want a folder or an archive left on; or NULL */
 	GPtrArray *variables;
 	GString *packages; /* of Debian and Ubuntu, that its tests use */
 	GPtrArray *samples;

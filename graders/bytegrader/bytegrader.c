@@ -117,6 +117,28 @@ static void take_others(Grader *grader, Files *files)
 	}
 }
 
+static Clues *find_clues(const Assignment *assignment, const Grader *grader)
+{
+	g_autoptr(GPtrArray) others = files_list(grader->others);
+	g_autoptr(Files) solution = files_below(assignment->files, SOLUTION);
+	g_autoptr(Files) files = files_new();
+	/* Empty, unless the image has a folder for each of several assignments. */
+	g_autofree char *own = g_strdup(grader->path + strlen(grader->folder) + 1);
+
+	own[path_name(own) - own] = '\0';
+	EACH (File, file, others) {
+		if (!g_str_has_prefix(file->path, own))
+			continue;
+
+		const char *path = file->path + strlen(own);
+
+		if (!g_str_has_prefix(path, SOLUTION "/"))
+			files_add(files, path, file->mode, file->content);
+	}
+	files_add(files, "grader.py", MODE_FILE, grader->source);
+	return clues_of_grader(files, solution);
+}
+
 static gboolean load(Assignment *assignment, const File *marker, Container *container, GError **error)
 {
 	const File *built_in = find_in_image(assignment);
@@ -136,6 +158,7 @@ static gboolean load(Assignment *assignment, const File *marker, Container *cont
 	                                   : g_tree_ref(assignment->files);
 
 	take_others(grader, beside);
+	assignment->clues = find_clues(assignment, grader);
 	assignment_use_packages(assignment, "python3");
 	if (files_get(assignment->files, SOLUTION))
 		assignment_add_sample(assignment, SOLUTION, files_below(assignment->files, SOLUTION), "100%");

@@ -2,20 +2,74 @@
 #include "graders/assignment.h"
 #include "graders/gradescope/results.h"
 
+#include <string.h>
+
 #define DEFAULT_MINUTES 10
 #define MAX_LOG (64 * KIB)
 #define MAX_RESULTS (8 * MIB)
+#define MAX_SCRIPTS 400
+#define MAX_SCRIPT_PATH 256
 
 #define ENTRY_POINT "autograder/run_autograder"
 #define RESULTS "autograder/results/results.json"
+#define SCRIPTS_OF_IMAGE "image-scripts"
 /* Files come in here, and move on before anything else runs. */
 #define INBOX "/dev/shm/inbox"
 
 static const Limits default_limits = {.memory = GIB, .processes = 512, .output = 64 * MIB, .disk = GIB};
 
+static const Limits fetch_limits = {.cpu_ms = 30000,
+                                    .wall_ms = 60000,
+                                    .memory = 256 * MIB,
+                                    .processes = 16,
+                                    .output = 64 * MIB,
+                                    .disk = MIB};
+
+/* The shallowest first. */
+static const char list_source[] =
+	"cd /; for depth in 1 2 3 4 5 6; do find autograder/source -mindepth $depth -maxdepth $depth -type f -size -128k; done";
+
 static const char start[] =
 	"mkdir -p /autograder/results && cp -a " INBOX "/* /autograder/ && rm -rf " INBOX "/* && "
 	"cd /autograder && chmod +x run_autograder && exec ./run_autograder";
+
+/* Keeps the image's scripts in `prepared`, and none of the data beside them, which may be large. */
+static gboolean fetch_scripts(Assignment *assignment, Container *container, GError **error)
+{
+	g_auto(Outcome) listing = {0};
+	g_auto(Outcome) fetched = {0};
+	Step step = {.arguments = (const char *[]){"sh", "-c", list_source, NULL},
+	             .flags = STEP_ROOT | STEP_DROP_EXCESS,
+	             .limits = fetch_limits};
+
+	if (!container_run(container, &step, &listing, error))
+		return FALSE;
+
+	g_auto(GStrv) paths = g_strsplit(listing.out->str, "\n", -1);
+	g_autoptr(GPtrArray) scripts = g_ptr_array_new_null_terminated(0, NULL, TRUE);
+
+	g_ptr_array_add(scripts, ENTRY_POINT);
+	for (char **path = paths; *path && scripts->len < MAX_SCRIPTS; path++)
+		if (path_ends_in(*path, CLUES_ENDINGS) && strlen(*path) < MAX_SCRIPT_PATH)
+			g_ptr_array_add(scripts, *path);
+	step.arguments = (const char *[]){"sh", "-c", ":", NULL};
+	step.collect = (const char *const *)scripts->pdata;
+	if (!container_run(container, &step, &fetched, error))
+		return FALSE;
+	files_add_below(assignment->prepared, SCRIPTS_OF_IMAGE, fetched.files);
+	return TRUE;
+}
+
+static Clues *find_clues(const Assignment *assignment)
+{
+	const File *entry_point = files_get(assignment->in_image, ENTRY_POINT);
+	g_autoptr(Files) files = files_below(assignment->prepared, SCRIPTS_OF_IMAGE "/autograder/source");
+
+	files_add_all(files, assignment->files);
+	if (entry_point)
+		files_add(files, path_name(ENTRY_POINT), MODE_PROGRAM, entry_point->content);
+	return clues_of_grader(files, NULL);
+}
 
 static gboolean load(Assignment *assignment, const File *marker, Container *container, GError **error)
 {
@@ -28,6 +82,10 @@ static gboolean load(Assignment *assignment, const File *marker, Container *cont
 		files_add_below(source, "source", assignment->files);
 		files_add(source, path_name(ENTRY_POINT), MODE_PROGRAM, marker->content);
 	}
+	if (!marker && !files_get(assignment->prepared, SCRIPTS_OF_IMAGE) &&
+	    !fetch_scripts(assignment, container, error))
+		return FALSE;
+	assignment->clues = find_clues(assignment);
 	return TRUE;
 }
 
@@ -66,25 +124,64 @@ static json_int_t number_at(const json_t *object, const char *key)
 	return json_integer_value(json_object_get(object, key));
 }
 
-/* `job` is NULL where there is no server. Graders parse the dates, so with no deadline there is a far one. */
-static char *write_metadata(const Assignment *assignment, const json_t *job)
+/* Graders parse the dates, so with no deadline there is a far one. */
+static json_t *describe_dates(const json_t *job)
+{
+	json_t *due = report_text(job, "due_at") ? time_at(job, "due_at")
+	                                         : json_string("2100-01-01T00:00:00.000000+00:00");
+	json_t *late = report_text(job, "late_until") ? time_at(job, "late_until") : json_null();
+
+	return json_pack("{s:o, s:o, s:o}", "release_date", time_at(job, "open_at"), "due_date", due,
+	                 "late_due_date", late);
+}
+
+static json_t *describe_assignment(const Assignment *assignment, const json_t *job)
+{
+	g_autofree char *total = g_strdup_printf("%.1f", assignment->options.max_score);
+	json_t *described = describe_dates(job);
+
+	json_object_set_new(described, "id", json_integer(number_at(job, "assignment_number")));
+	json_object_set_new(described, "course_id", json_integer(number_at(job, "course_number")));
+	json_object_set_new(described, "title",
+	                    json_string(job ? report_text(job, "assignment") : "assignment"));
+	json_object_set_new(described, "group_submission", json_false());
+	json_object_set_new(described, "group_size", json_null());
+	json_object_set_new(described, "total_points", json_string(total));
+	return described;
+}
+
+static json_t *describe_user(const json_t *job)
 {
 	const char *username = job ? report_text(job, "username") : "student";
-	g_autofree char *total = g_strdup_printf("%.1f", assignment->options.max_score);
-	json_auto_t *metadata = json_pack(
-		"{s:I, s:o, s:{s:I, s:I, s:s, s:o, s:o, s:o, s:b, s:n, s:s}, s:s, s:[{s:I, s:s, s:s}], s:o}",
-		"id", number_at(job, "number"), "created_at", time_at(job, "received_at"), "assignment", "id",
-		number_at(job, "assignment_number"), "course_id", number_at(job, "course_number"), "title",
-		job ? report_text(job, "assignment") : "assignment", "release_date", time_at(job, "open_at"),
-		"due_date",
-		report_text(job, "due_at") ? time_at(job, "due_at")
-					   : json_string("2100-01-01T00:00:00.000000+00:00"),
-		"late_due_date", report_text(job, "late_until") ? time_at(job, "late_until") : json_null(),
-		"group_submission", FALSE, "group_size", "total_points", total, "submission_method", "upload",
-		"users", "id", (json_int_t)(g_str_hash(username) >> 1), "name", username, "email", username,
-		"previous_submissions", describe_earlier(json_object_get(job, "earlier")));
 
+	return json_pack("{s:I, s:s, s:s, s:s, s:o}", "id", (json_int_t)(g_str_hash(username) >> 1), "name",
+	                 username, "email", username, "sid", username, "assignment", describe_dates(job));
+}
+
+/* `job` is NULL where there is no server. */
+static char *write_metadata(const Assignment *assignment, const json_t *job)
+{
+	json_auto_t *metadata = json_object();
+
+	json_object_set_new(metadata, "id", json_integer(number_at(job, "number")));
+	json_object_set_new(metadata, "created_at", time_at(job, "received_at"));
+	json_object_set_new(metadata, "assignment", describe_assignment(assignment, job));
+	json_object_set_new(metadata, "submission_method", json_string("upload"));
+	json_object_set_new(metadata, "users", json_pack("[o]", describe_user(job)));
+	json_object_set_new(metadata, "previous_submissions",
+	                    describe_earlier(json_object_get(job, "earlier")));
 	return report_dump(metadata);
+}
+
+static gboolean is_late(const json_t *job)
+{
+	if (!report_text(job, "due_at"))
+		return FALSE;
+
+	g_autoptr(GDateTime) due = g_date_time_new_from_iso8601(report_text(job, "due_at"), NULL);
+	g_autoptr(GDateTime) received = g_date_time_new_from_iso8601(report_text(job, "received_at"), NULL);
+
+	return g_date_time_compare(received, due) > 0;
 }
 
 static void stamp_as_roots(const File *file, WireFile *stamp)
@@ -93,8 +190,8 @@ static void stamp_as_roots(const File *file, WireFile *stamp)
 	stamp_stale(file, stamp);
 }
 
-static json_t *read_outcome(const Assignment *assignment, const Outcome *outcome, const Limits *limits,
-                            GError **error)
+static json_t *read_outcome(const Assignment *assignment, const json_t *job, const Outcome *outcome,
+                            const Limits *limits, GError **error)
 {
 	const File *file = files_get(outcome->files, RESULTS);
 	g_autofree char *end = outcome_describe(outcome, limits);
@@ -111,7 +208,11 @@ static json_t *read_outcome(const Assignment *assignment, const Outcome *outcome
 
 	json_auto_t *results = results_parse(file->content, error);
 
-	return results ? report_from_results(results, assignment->options.max_score, error) : NULL;
+	if (!results)
+		return NULL;
+	if (is_late(job))
+		return report_from_late_results(results, assignment->options.max_score, error);
+	return report_from_results(results, assignment->options.max_score, error);
 }
 
 static json_t *grade(const Assignment *assignment, Container *container, Files *submission, GError **error)
@@ -140,7 +241,7 @@ static json_t *grade(const Assignment *assignment, Container *container, Files *
 		return NULL;
 
 	g_autoptr(GError) cause = NULL;
-	json_t *report = read_outcome(assignment, &outcome, &step.limits, &cause);
+	json_t *report = read_outcome(assignment, job, &outcome, &step.limits, &cause);
 	g_autofree char *log = text_ending(outcome.out->str, outcome.out->len, MAX_LOG);
 
 	if (report)

@@ -104,8 +104,38 @@ static json_t *read_leaderboard(const json_t *entries)
 	return board;
 }
 
-static gboolean settle_score(const json_t *results, double registered, gboolean scored, Points sums[2],
-                             GError **error)
+static gboolean speaks_of_penalty(const json_t *object, const char *key)
+{
+	return g_regex_match_simple("\\b(late|lateness|penalt\\w+|deduct\\w*)\\b", text_or(object, key, ""),
+	                            G_REGEX_CASELESS, 0);
+}
+
+static gboolean announces_penalty(const json_t *results)
+{
+	const json_t *test;
+	gsize i;
+
+	json_array_foreach (json_object_get(results, "tests"), i, test)
+		if (speaks_of_penalty(test, "name"))
+			return TRUE;
+	return speaks_of_penalty(results, "output");
+}
+
+/* Whether a top-level score is the tests' sum, but for what graders do to a sum without changing its scale.
+ */
+static gboolean is_on_tests_scale(Points score, Points sum, Points most, gboolean may_be_penalised)
+{
+	Points difference = ABS(score - sum);
+	gboolean is_rounded = difference <= POINT / 20 || (difference < POINT && score % POINT == 0);
+	gboolean is_capped = score == most && sum > most;
+	/* Far below the sum, it is more likely out of a smaller maximum. */
+	gboolean is_penalised = may_be_penalised && score < sum && score >= sum / 2;
+
+	return score <= 0 || is_rounded || is_capped || is_penalised;
+}
+
+static gboolean settle_score(const json_t *results, double registered, gboolean is_late, gboolean scored,
+                             Points sums[2], GError **error)
 {
 	gboolean has_score, has_maximum;
 	Points score, most;
@@ -115,6 +145,15 @@ static gboolean settle_score(const json_t *results, double registered, gboolean 
 		return FALSE;
 	if (!has_score && !scored)
 		return fail(error, FAULT_GRADER, "results.json has no score, and neither has any test in it");
+
+	gboolean only_tests_have_maximum = most <= 0 && registered <= 0 && sums[1] > 0;
+
+	if (has_score && only_tests_have_maximum &&
+	    !is_on_tests_scale(score, sums[0], sums[1], is_late || announces_penalty(results)))
+		return fail(
+			error, FAULT_GRADER,
+			"results.json has a score of %g, but its tests add up to %g of %g, so the score's maximum is unknown; set max_score in the registry, or at the top of results.json",
+			(double)score / POINT, (double)sums[0] / POINT, (double)sums[1] / POINT);
 	sums[0] = has_score ? score : sums[0];
 	/* The tests' sum comes last, since a grader that stops early lists only some of them. */
 	sums[1] = most > 0 ? most : registered > 0 ? points_from_double(registered) : sums[1];
@@ -125,7 +164,7 @@ static gboolean settle_score(const json_t *results, double registered, gboolean 
 	                           "results.json has a score but no maximum; set max_score in the registry");
 }
 
-json_t *report_from_results(json_t *results, double max_score, GError **error)
+static json_t *read_results(json_t *results, double max_score, gboolean is_late, GError **error)
 {
 	const char *visibility = read_visibility(results, "visibility", "visible", error);
 	const char *log_visibility = read_visibility(results, "stdout_visibility", "hidden", error);
@@ -140,7 +179,7 @@ json_t *report_from_results(json_t *results, double max_score, GError **error)
 	json_array_foreach (json_object_get(results, "tests"), i, test)
 		if (!*error)
 			json_array_append_new(tests, read_test(results, test, i, sums, &scored, error));
-	if (*error || !settle_score(results, max_score, scored, sums, error))
+	if (*error || !settle_score(results, max_score, is_late, scored, sums, error))
 		return NULL;
 
 	json_t *report = report_new("shared_user", sums[0], sums[1]);
@@ -154,6 +193,16 @@ json_t *report_from_results(json_t *results, double max_score, GError **error)
 	                              log_visibility));
 	json_object_set(report, "results", results);
 	return report;
+}
+
+json_t *report_from_results(json_t *results, double max_score, GError **error)
+{
+	return read_results(results, max_score, FALSE, error);
+}
+
+json_t *report_from_late_results(json_t *results, double max_score, GError **error)
+{
+	return read_results(results, max_score, TRUE, error);
 }
 
 json_t *results_from_report(const json_t *report)

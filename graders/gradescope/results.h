@@ -7,6 +7,8 @@
 json_t *results_parse(GBytes *content, GError **error);
 /* `max_score` is the registry's, or 0. */
 json_t *report_from_results(json_t *results, double max_score, GError **error);
+/* The same for late work, from whose score the grader may have taken a penalty. */
+json_t *report_from_late_results(json_t *results, double max_score, GError **error);
 /* NULL for a fault that is not the submission's. */
 json_t *results_from_report(const json_t *report);
 

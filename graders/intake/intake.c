@@ -1,12 +1,11 @@
 /* Takes the wrapping off an upload, so that it is graded as the clean files would be. */
-#include "graders/intake/intake.h"
+#include "graders/intake/clues.h"
 
 #include <string.h>
 
 #define MAX_NESTED_ARCHIVES 3
 #define MAX_ENVIRONMENT_FOLDERS 100
 
-#define ARCHIVE_ENDINGS ".zip .tar .tgz .tar.gz .tar.bz2 .tar.xz .7z"
 /* Archives inside, but what is handed in is the file itself. */
 #define DOCUMENT_ENDINGS ".jar .apk .docx .xlsx .pptx .odt .ods .npz .pt .pth .keras .sb3 .csv.gz"
 
@@ -147,33 +146,54 @@ Files *intake_unix_text(Files *files)
 	return plain;
 }
 
-Files *intake_tidy(Sandbox *sandbox, Files *wrapped, GError **error)
+/* Adds to `layers` what is inside the last of them, until that is no lone folder or archive. */
+static gboolean unwrap(Sandbox *sandbox, GPtrArray *layers, GError **error)
 {
-	g_autoptr(Files) files = wrapped;
-
-	for (int archives = 0; files;) {
+	for (int archives = 0;;) {
+		Files *files = layers->pdata[layers->len - 1];
 		g_autofree char *lone = NULL;
 
 		drop_generated(files);
 		if (!find_lone_entry(files, &lone, error))
-			return NULL;
+			return FALSE;
+		if (!lone)
+			return TRUE;
 
-		const File *file = lone ? files_get(files, lone) : NULL;
-		gboolean is_folder = lone && (!file || S_ISDIR(file->mode));
+		const File *file = files_get(files, lone);
+		Files *inner;
 
-		if (!is_folder && !(file && (is_archive(file) || has_magic(file->content, 0, "Rar!"))))
-			return intake_check_tree(files, error) ? intake_unix_text(files) : NULL;
-
-		Files *inner =
-			is_folder ? files_below(files, lone) : open_archive(sandbox, file, ++archives, error);
-
-		g_tree_unref(files);
-		files = inner;
+		if (!file || S_ISDIR(file->mode))
+			inner = files_below(files, lone);
+		else if (is_archive(file) || has_magic(file->content, 0, "Rar!"))
+			inner = open_archive(sandbox, file, ++archives, error);
+		else
+			return TRUE;
+		if (!inner)
+			return FALSE;
+		g_ptr_array_add(layers, inner);
 	}
-	return NULL;
 }
 
-Files *intake_submission(Sandbox *sandbox, const Upload *upload, GError **error)
+static Files *tidy(Sandbox *sandbox, Files *wrapped, const Clues *clues, GError **error)
+{
+	g_autoptr(GPtrArray) layers = g_ptr_array_new_with_free_func((GDestroyNotify)g_tree_unref);
+
+	g_ptr_array_add(layers, wrapped);
+	if (!unwrap(sandbox, layers, error))
+		return NULL;
+
+	g_autoptr(Files) files =
+		clues ? layout_choose(layers, clues) : g_tree_ref(layers->pdata[layers->len - 1]);
+
+	return intake_check_tree(files, error) ? intake_unix_text(files) : NULL;
+}
+
+Files *intake_tidy(Sandbox *sandbox, Files *files, GError **error)
+{
+	return tidy(sandbox, files, NULL, error);
+}
+
+Files *intake_submission(Sandbox *sandbox, const Upload *upload, const Clues *clues, GError **error)
 {
 	g_autofree char *slashed = g_strdelimit(g_strdup(upload->name), "\\", '/');
 	g_autofree char *name = intake_clean_path(path_name(slashed), NULL);
@@ -186,5 +206,5 @@ Files *intake_submission(Sandbox *sandbox, const Upload *upload, GError **error)
 	Files *files = files_new();
 
 	files_add(files, name && *name ? name : "submission", MODE_FILE, upload->content);
-	return intake_tidy(sandbox, files, error);
+	return tidy(sandbox, files, clues, error);
 }

@@ -15,13 +15,24 @@ typedef struct {
 	GBytes *content;
 } Upload;
 
+/* clues.c: what a grader's files say of the folders and archives that it expects in a submission. */
+
+#define CLUES_MAX_FILE (128 * KIB)
+#define CLUES_ENDINGS SOURCE_ENDINGS " .bash .rb .pl .r .ts .kt .cs .gradle .kts .xml .yaml .yml .ini .cfg"
+
+typedef struct Clues Clues;
+/* `solution` may be NULL. */
+Clues *clues_of_grader(Files *files, Files *solution);
+void clues_free(Clues *clues);
+
 /* Opens sandboxes whose reader is the archive reader. */
 GPtrArray *intake_open_sandboxes(guint count, SandboxOptions options, GError **error);
 
 /* An archive's files, for `intake_check_tree` to check. What is wrong with it is the submission's fault. */
 Files *intake_unpack(Sandbox *sandbox, GBytes *archive, guint64 max_size, GError **error);
-/* The same for an upload, less its wrapping and with its text as Unix saves it. */
-Files *intake_submission(Sandbox *sandbox, const Upload *upload, GError **error);
+/* The same for an upload, less its wrapping and with its text as Unix saves it. What `clues` name is no
+ * wrapping; they may be NULL. */
+Files *intake_submission(Sandbox *sandbox, const Upload *upload, const Clues *clues, GError **error);
 /* The tidying of `intake_submission`, for files that are at hand. Takes `files`. */
 Files *intake_tidy(Sandbox *sandbox, Files *files, GError **error);
 /* A copy in which sources, scripts and build files have no BOM or CRLF, and scripts can be run. */

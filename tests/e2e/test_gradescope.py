@@ -6,6 +6,7 @@ import zipfile
 import pytest
 
 from actor import ACTOR
+from course import Course
 from helpers import by_name, make_zip, suite, verdicts
 from stack import EXAMPLES
 
@@ -29,13 +30,40 @@ def relayed(results):
 def test_scores_follow_gradescopes_precedence(local):
     tests = [{"score": 1, "max_score": 2}, {"score": "2.5", "max_score": 2, "status": "failed"},
              {"name": "note", "score": None}]
-    cases = [{"tests": tests}, {"tests": tests, "score": 1}, {"score": 3, "max_score": 6, "tests": tests}, {"score": 0}]
+    cases = [{"tests": tests}, {"tests": tests, "score": 3}, {"score": 3, "max_score": 6, "tests": tests}, {"score": 0}]
     reports = local.grade_all(RELAY, *map(relayed, cases))
-    assert [(report["score"], report["max_score"]) for report in reports] == [(3.5, 4), (1, 4), (3, 6), (0, 100)]
+    assert [(report["score"], report["max_score"]) for report in reports] == [(3.5, 4), (3, 4), (3, 6), (0, 100)]
     assert verdicts(reports[0]) == ["wrong_output", "wrong_output", "passed"]
     assert reports[0]["boundary"] == "shared_user"
     reports = local.grade_all(RELAY, relayed({"score": 5}), relayed(cases[0]), options=["--max-score=20"])
     assert [(report["score"], report["max_score"]) for report in reports] == [(5, 20), (3.5, 20)]
+
+
+def out_of_20(score, *marks, **keys):
+    return relayed({"score": score, "tests": [{"score": mark, "max_score": 10} for mark in marks], **keys})
+
+
+def test_a_score_on_another_scale_than_the_tests_needs_a_maximum(local):
+    rescaled = [out_of_20(50, 10, 0), out_of_20(15, 3, 0), out_of_20(20, 4, 0), out_of_20(8, 10, 0),
+                out_of_20(1, 10, 10, output="No late penalty")]
+    for report in local.grade_all(RELAY, *rescaled):
+        assert (report["fault"], report["score"]) == ("grader", None) and "set max_score" in report["log"]
+    report = local.grade(RELAY, rescaled[0], options=["--max-score=100"])
+    assert (report["score"], report["max_score"]) == (50, 100)
+
+
+def test_a_sum_that_is_rounded_capped_floored_or_penalised_keeps_the_tests_maximum(local):
+    reports = local.grade_all(RELAY, out_of_20(13.33, 10, 3.333), out_of_20(14, 10, 3.4), out_of_20(20, 10, 12),
+                              out_of_20(0, -3, 1), out_of_20(18, 10, 10, output="One day late: -10%"))
+    assert [(report["score"], report["max_score"]) for report in reports] == [
+        (score, 20) for score in (13.33, 14, 20, 0, 18)]
+
+
+def test_late_work_may_be_penalised_in_silence(api):
+    course = Course(api)
+    for name, due, score in ("past", "2020-02-01", 40), ("coming", "2098-02-01", None):
+        course.publish(name, RELAY, due=due, close="2099-01-01")
+        assert api.grade(name, out_of_20(8, 5, 5), key=course.key)["result"]["score"] == score
 
 
 def test_json_as_graders_write_it_is_read(local):
@@ -96,7 +124,10 @@ def test_metadata_lists_the_students_earlier_submissions(api):
     job = api.grade(name, {"x": "last"})
     metadata = json.loads(job["report"]["feedback"])
     assert metadata["created_at"] == job["created_at"].replace("Z", "+00:00")
-    assert metadata["users"][0]["email"] == api.user
+    [user] = metadata["users"]
+    assert user["email"] == user["sid"] == api.user
+    assert user["assignment"] == {key: metadata["assignment"][key]
+                                  for key in ("release_date", "due_date", "late_due_date")}
     assert (metadata["assignment"]["title"], metadata["assignment"]["total_points"]) == (name, "20.0")
     crashed, fine = metadata["previous_submissions"]
     assert (crashed["autograder_error"], "results" in crashed) == (True, False)

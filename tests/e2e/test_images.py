@@ -55,6 +55,21 @@ def test_an_admins_setting_gives_one_course_a_network(own_api):
     assert api.grade("lab", ANY)["result"]["score"] == 0
 
 
+def test_a_missing_image_file_is_named(local):
+    refusal = local.refusal(suite({"exit": 0}, image="images/tools.tar.gz"))
+    assert "the image file 'images/tools.tar.gz' is not in the assignment's folder" in refusal
+
+
+@pytest.mark.slow
+def test_a_grader_that_is_only_in_an_image_gets_the_folder_that_it_names(local, base_image):
+    image = {"Dockerfile": "FROM debian:12\nCOPY autograder /autograder\n",
+             "autograder/run_autograder": "#!/bin/sh\nsh source/tests/run.sh",
+             "autograder/source/tests/run.sh": """
+                 cd submission/hw1 && echo '{"score": 1, "max_score": 1}' >/autograder/results/results.json
+             """}
+    assert local.grade(image, {"lab/hw1/calc.py": ""})["score"] == 1
+
+
 @pytest.mark.slow
 def test_an_image_is_built_once_pinned_brought_to_other_nodes_and_pruned(own_api, base_image):
     api = own_api()

@@ -1,12 +1,27 @@
 /* A file's name, and then its content. */
 #include "tests/fuzz/fuzz.h"
 
+/* Of a grader that wants some folders and archives left as they are. */
+static const Clues *some_clues(void)
+{
+	static Clues *clues;
+
+	if (!clues) {
+		g_autoptr(Files) grader = files_new();
+
+		files_add_text(grader, "run_autograder", "cd src; cd a; tar xf *.tgz; gcc *.c");
+		clues = clues_of_grader(grader, NULL);
+	}
+	return clues;
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	g_autoptr(GBytes) content = g_bytes_new(data, size);
 	g_autofree char *name = fuzz_take_line(&content);
 	g_autoptr(GError) error = NULL;
-	g_autoptr(Files) files = intake_submission(fuzz_sandbox(), &(Upload){name, content}, &error);
+	g_autoptr(Files) files =
+		intake_submission(fuzz_sandbox(), &(Upload){name, content}, some_clues(), &error);
 
 	g_assert(files ? !error : fault_of(error) == FAULT_SUBMISSION);
 	if (!files)

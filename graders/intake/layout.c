@@ -1,0 +1,117 @@
+/*
+ * Chooses how much of an upload's wrapping comes off. All of it does, unless the clues for keeping a folder
+ * weigh more than those for the files without it. How a layout would score plays no part.
+ */
+#include "graders/intake/clues.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+#define PATH_OR_BELOW (FNM_PATHNAME | FNM_LEADING_DIR)
+
+static gboolean has_match(const GPtrArray *files, const char *pattern, int flags)
+{
+	EACH (File, file, files)
+		if (!S_ISDIR(file->mode) && fnmatch(pattern, file->path, flags) == 0)
+			return TRUE;
+	return FALSE;
+}
+
+/* All that a wrapping layer holds is one archive, or lies in one folder. */
+static const File *first_file(const GPtrArray *files)
+{
+	EACH (File, file, files)
+		if (!S_ISDIR(file->mode))
+			return file;
+	return NULL;
+}
+
+static Weight weigh_folder(Files *layer, const Clues *clues)
+{
+	g_autoptr(GPtrArray) files = files_list(layer);
+	const char *path = first_file(files)->path;
+	gsize length = strcspn(path, "/");
+	Weight weight = WEIGHT_NONE;
+
+	if (path[length] != '/')
+		return WEIGHT_NONE;
+	EACH (Clue, clue, clues->paths) {
+		if (!clue->may_keep || clue->weight <= weight || strncmp(clue->pattern, path, length) != 0)
+			continue;
+		if (strcspn(clue->pattern, "/") == length && has_match(files, clue->pattern, PATH_OR_BELOW))
+			weight = clue->weight;
+	}
+	return weight;
+}
+
+static Weight weigh_unwrapped(Files *layer, const Clues *clues)
+{
+	g_autoptr(GPtrArray) files = files_list(layer);
+	Weight weight = WEIGHT_NONE;
+
+	/* Letter case is mended later. */
+	EACH (Clue, clue, clues->paths)
+		if (clue->weight > weight && has_match(files, clue->pattern, PATH_OR_BELOW | FNM_CASEFOLD))
+			weight = clue->weight;
+	return weight;
+}
+
+static gboolean is_named_archive(Files *layer, const Clues *clues)
+{
+	g_autoptr(GPtrArray) files = files_list(layer);
+	const char *path = first_file(files)->path;
+
+	EACH (char, pattern, clues->archives)
+		if (fnmatch(pattern, path, FNM_PATHNAME) == 0)
+			return TRUE;
+	return FALSE;
+}
+
+/* Sets `weight` to that of the clues for it. */
+static guint choose_folder(const GPtrArray *layers, const Clues *clues, Weight *weight)
+{
+	guint chosen = layers->len - 1;
+
+	*weight = weigh_unwrapped(layers->pdata[chosen], clues);
+	for (guint i = chosen; i-- > 0;) {
+		Weight for_keeping = weigh_folder(layers->pdata[i], clues);
+
+		if (for_keeping > *weight) {
+			*weight = for_keeping;
+			chosen = i;
+		}
+	}
+	return chosen;
+}
+
+static gboolean names_any_wrapping(const GPtrArray *layers, const Clues *clues)
+{
+	for (guint i = 0; i + 1 < layers->len; i++)
+		if (weigh_folder(layers->pdata[i], clues) > WEIGHT_NONE ||
+		    is_named_archive(layers->pdata[i], clues))
+			return TRUE;
+	return FALSE;
+}
+
+Files *layout_choose(const GPtrArray *layers, const Clues *clues)
+{
+	/* The usual case, which spares matching each clue with each file. */
+	if (!names_any_wrapping(layers, clues))
+		return g_tree_ref(layers->pdata[layers->len - 1]);
+
+	Weight weight;
+	guint chosen = choose_folder(layers, clues, &weight);
+	Files *files = files_new();
+
+	for (guint i = chosen; i-- > 0;) {
+		if (!is_named_archive(layers->pdata[i], clues))
+			continue;
+		files_add_all(files, layers->pdata[i]);
+		/* If unpacking it would not give the grader what it names, it gets that as well. */
+		if (weight == WEIGHT_NONE || chosen == i + 1)
+			return files;
+		break;
+	}
+	files_add_all(files, layers->pdata[chosen]);
+	return files;
+}

@@ -1,0 +1,155 @@
+/* Rewrites a grader's code, in whichever language, so that clues.c need know only one way to write a path. */
+#include "graders/intake/clues.h"
+
+#include <string.h>
+
+/* In a shell script the same characters are a wildcard. */
+#define HAS_BLOCK_COMMENTS ".c .h .cc .cpp .cxx .hpp .hh .java .js .mjs .cjs .ts .rs .go .kt .cs .gradle"
+#define QUOTE "[\"']"
+
+typedef struct {
+	const char *pattern, *replacement;
+} Rewrite;
+
+static const Rewrite drop_block_comments[] = {{"(?s)(?<![^\\s;{)])/\\*.*?(\\*/|\\z)", ""}, {0}};
+
+static const Rewrite drop_talk[] = {
+	/* Nobody typed such a line, and the patterns would take very long over it. */
+	{"^.{500,}", ""},
+	{"(?<!\\S)(#(?!include)|//).*", ""},
+	{"(?s)<!--.*?(-->|\\z)", ""},
+	{"(?s)(?:\\A|:)\\s*+(\"\"\"|''').*?\\1", ""},
+	/* Unless it runs a command. */
+	{"(?:\\b(?:echo|printf?|println|fail|feedback|output)|Error|Exception)\"?[ =:(]+f?(\"(?:(?!\\$\\()[^\"`\\n])*+\"|'[^'\\n]*')",
+         ""},
+	{"\\becho [^\"'`(;&|>\\n]*", ""},
+	/* These say nothing of where a file must be. */
+	{"(?<![\\w-])(?:rm [^;&|\\n]*|-i?name \\S+|rglob\\([^)\\n]*)", ""},
+	{0},
+};
+
+static const Rewrite join_pieces[] = {
+	{"(?:pathlib\\.)?\\bPath\\(([^(),\\n]*)\\)", "\\1"},
+	{QUOTE " / f?" QUOTE, "/"},
+	{QUOTE " ?\\+ ?f?" QUOTE "/", "/"},
+	{"\\b(\\w+) / f?" QUOTE, "{\\1}/"},
+	{"\\b(\\w+) ?\\+ ?f?" QUOTE "/", "{\\1}/"},
+	{"(\\b(?:copy\\w*|move)\\(.*, ?)(\\w+)\\)", "\\1{\\2})"},
+	{"\\bfrom ([\\w.]+) import \\(?(\\w*).*", "import \\1 import \\1.\\2"},
+	{"\\bimport static ([\\w.]+)\\.\\S+", "import \\1"},
+	{0},
+};
+
+static const Rewrite mark_starts[] = {
+	{"(?<=[\\w" SUBMISSION_MARK VARIABLE_MARK "])\"/", "/"},
+	{"(?<![\\w./-])(?:[\\w./-]*/)?(?:submission|tmp/grading)(?=/)", SUBMISSION_MARK},
+	{"/autograder/source\\b", "."},
+	{0},
+};
+
+GRegex *script_regex(const char *pattern)
+{
+	static GHashTable *compiled;
+
+	if (!compiled)
+		compiled = g_hash_table_new(g_str_hash, g_str_equal);
+	if (!g_hash_table_contains(compiled, pattern))
+		g_hash_table_insert(compiled, (char *)pattern,
+		                    g_regex_new(pattern, G_REGEX_RAW | G_REGEX_MULTILINE, 0, NULL));
+	return g_hash_table_lookup(compiled, pattern);
+}
+
+static void rewrite(char **text, const Rewrite *rewrites)
+{
+	for (; rewrites->pattern; rewrites++) {
+		GRegex *regex = script_regex(rewrites->pattern);
+		char *rewritten = g_regex_replace(regex, *text, -1, 0, rewrites->replacement, 0, NULL);
+
+		if (rewritten) {
+			g_free(*text);
+			*text = rewritten;
+		}
+	}
+}
+
+static void rewrite_with(char **text, const char *pattern, GRegexEvalCallback write, gpointer data)
+{
+	GRegex *regex = script_regex(pattern);
+	char *rewritten = g_regex_replace_eval(regex, *text, -1, 0, 0, write, data, NULL);
+
+	if (rewritten) {
+		g_free(*text);
+		*text = rewritten;
+	}
+}
+
+/* From `join(path, "src")` to `{path}/src`. */
+static gboolean write_joined(const GMatchInfo *match, GString *result, gpointer data)
+{
+	g_autofree char *arguments = g_match_info_fetch(match, 1);
+	g_auto(GStrv) pieces = g_strsplit(arguments, ",", -1);
+
+	for (char **piece = pieces; *piece; piece++) {
+		const char *quote = strpbrk(*piece, "\"'");
+
+		if (piece != pieces)
+			g_string_append_c(result, '/');
+		if (quote)
+			g_string_append_len(result, quote + 1, (gssize)strcspn(quote + 1, "\"'"));
+		else
+			g_string_append_printf(result, "{%s}", g_strstrip(*piece));
+	}
+	return FALSE;
+}
+
+static gboolean write_value(const GMatchInfo *match, GString *result, gpointer values)
+{
+	g_autofree char *name = g_match_info_fetch(match, 1);
+	const char *value = g_hash_table_lookup(values, name);
+
+	if (!value)
+		value = strcasestr(name, "submi") || strcasestr(name, "student") ? SUBMISSION_MARK
+		                                                                 : VARIABLE_MARK;
+	g_string_append(result, value);
+	return FALSE;
+}
+
+/* The variables that are set to a plain word, and the parameter of a grader.py. */
+static GHashTable *find_values(const char *text)
+{
+	GHashTable *values = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+	GRegex *regex = script_regex("^[ \\t]*(?:export )?(\\w+)[ \\t]*[:?]?=[ \\t]*" QUOTE
+	                             "?([\\w./-]+)" QUOTE "?[ \\t]*$"
+	                             "|\\bdef grade_submission\\((\\w+)");
+	g_autoptr(GMatchInfo) match = NULL;
+
+	for (g_regex_match(regex, text, 0, &match); g_match_info_matches(match);
+	     g_match_info_next(match, NULL)) {
+		if (g_match_info_get_match_count(match) > 3)
+			g_hash_table_insert(values, g_match_info_fetch(match, 3), g_strdup(SUBMISSION_MARK));
+		else
+			g_hash_table_insert(values, g_match_info_fetch(match, 1),
+			                    g_match_info_fetch(match, 2));
+	}
+	return values;
+}
+
+char *script_plain_text(const File *file)
+{
+	gsize size;
+	const char *data = bytes_text(file->content, &size);
+	char *text = g_strndup(data, size);
+
+	if (path_ends_in(file->path, HAS_BLOCK_COMMENTS))
+		rewrite(&text, drop_block_comments);
+	rewrite(&text, drop_talk);
+	rewrite(&text, join_pieces);
+	rewrite_with(&text, "(?<![\\w.])[\\w.]*?(?:join|Path|Paths\\.get)\\(([^][(),\\n]*,[^][()\\n]*)\\)",
+	             write_joined, NULL);
+
+	g_autoptr(GHashTable) values = find_values(text);
+
+	rewrite_with(&text, "(?|\\$?\\{([\\w.]+)\\}|\\$\\((\\w+)\\)|\\$(\\w+))", write_value, values);
+	rewrite(&text, mark_starts);
+	return text;
+}

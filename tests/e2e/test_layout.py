@@ -1,0 +1,91 @@
+"""Which folders and archives reach a grader that names its own paths."""
+import pytest
+
+from helpers import make_tar, make_zip
+
+MAVEN = "src/main/java/lab/A.java"
+TARBALL = make_tar({"main.c": ""}, "w:gz")
+WRAPPED_TARBALL = make_tar({"lab/main.c": ""}, "w:gz")
+
+# The rest of the script is read for what it names, and never runs.
+LISTS = """#!/bin/sh
+(cd submission; find . -type f) | cut -c3- | sort
+echo '{"score": 0}' >results/results.json
+exit
+"""
+LISTS_IN_PYTHON = """
+import os
+from result import GradingResult
+def grade_submission(folder):
+    found = [os.path.relpath(os.path.join(place, name)) for place, _, names in os.walk(".") for name in names]
+    return GradingResult(0, feedback=" ".join(sorted(found)))
+"""
+
+
+def arrives(local, script, own, upload, name=None):
+    return local.grade({"run_autograder": LISTS + script} | own, upload, name)["log"].split()
+
+
+@pytest.mark.parametrize("script, own, kept", [
+    ("javac src/main/java/lab/*.java", {}, MAVEN),
+    ("cp -r /autograder/submission/* .; sh build", {"pom.xml": "", "src/test/java/lab/ATest.java": ""}, MAVEN),
+    ("cp -r /autograder/submission/src /autograder/source/; javac $(find . -name '*.java')", {"src/T.java": ""}, MAVEN),
+    ("cp -r ../submission/. .", {"src/main/java/.keep": ""}, MAVEN),
+    ("javac Test.java", {"Test.java": "import lab.A;"}, "lab/A.java"),
+    ("python3 run.py", {"run.py": "from hw1 import calc\nFILES = ['calc.py']"}, "hw1/calc.py"),
+    ("python3 -m hw1.calc", {}, "hw1/calc.py"),
+    ("cd hw1 && gcc main.c", {}, "hw1/main.c"),
+    ("cp -r /autograder/submission/* .", {"solution/hw1/calc.py": ""}, "hw1/calc.py"),
+    ("cd hw1", {"packed.js": "cp " * 40000, "long.py": "self.check(a.b)\n" * 7000}, "hw1/main.c"),
+    ("make -C hw1", {}, "hw1/Makefile"),
+    ('IN=/autograder/submission\nmkdir -p src\ncp "$IN"/src/*.c src/\ngcc main.c', {}, "src/main.c"),
+    ("cp -r /autograder/submission/* /autograder/source/\nmake", {"Makefile": "a: src/main.o", "src/lib.c": ""},
+     "src/main.c"),
+])
+def test_a_folder_that_the_grader_names_stays_and_its_wrapping_comes_off(local, script, own, kept):
+    assert arrives(local, script, own, make_zip({f"lab/{kept}": "x"})) == [kept]
+
+
+@pytest.mark.parametrize("script, own, sent", [
+    ("# students may zip hw1/main.c\necho 'Grading hw1/main.c'\necho testing hw1/ now; gcc *", {}, "hw1/main.c"),
+    ("gcc -o hw1 $(ls); ./hw1; /autograder/submission/hw1", {}, "hw1/main.c"),
+    ("make; /autograder/submission/hw1", {}, "hw1/Makefile"),
+    ("cp /autograder/submission/main.c source/src/; cd source; gcc src/main.c", {"src/lib.c": ""}, "src/main.c"),
+    ("cp /autograder/submission/* src 2>/dev/null; cd src; gcc *", {}, "src/main.c"),
+    ("gcc /autograder/source/src/*.c $FILES", {"src/lib.c": ""}, "src/main.c"),
+    ("mkdir hw1; cd hw1", {}, "hw1/main.c"),
+    ("cp /autograder/submission/* src/main/java/lab/; mvn test", {"pom.xml": ""}, MAVEN),
+    ("python3 run.py", {"run.py": "import shutil\nfor name in sent:\n    shutil.copy(name, 'hw1/')\nimport hw1.calc"},
+     "hw1/calc.py"),
+    ("python3 run.py", {"run.py": '"""Tests hw1/hw1.py."""\nimport hw1'}, "hw1/hw1.py"),
+    ("python3 run.py main.py", {"run.py": "import queue"}, "queue/main.py"),
+    ("python3 run.py", {"run.py": "TO = 'src/main/java/lab'\nfor name in sent:\n    shutil.copy(name, TO)"}, MAVEN),
+    ('for f in A.java; do install "/autograder/submission/$f" "$to"; done; mvn -Dto=x src/main/java', {}, MAVEN),
+    ("true", {"README.md": "cd hw1", "hw1/main.c": ""}, "hw1/main.c"),
+])
+def test_a_folder_that_the_grader_mentions_for_its_own_reasons_comes_off(local, script, own, sent):
+    assert arrives(local, script, own, make_zip({sent: "x"})) == [sent.split("/")[-1]]
+
+
+@pytest.mark.parametrize("script, upload, name, files", [
+    ("tar xf handin.tar.gz; gcc main.c", TARBALL, "handin.tar.gz", ["handin.tar.gz"]),
+    ("tar xf *.tar.gz", make_zip({"lab/a.tar.gz": TARBALL}), None, ["a.tar.gz"]),
+    ("tar xf handin.tgz; cd lab; gcc main.c", WRAPPED_TARBALL, "handin.tgz", ["handin.tgz"]),
+    ("tar xf handin.tgz; gcc main.c", WRAPPED_TARBALL, "handin.tgz", ["handin.tgz", "main.c"]),
+    ("tar xf handin.tar.gz", TARBALL, "other.tar.gz", ["main.c"]),
+    ("rm -f *.zip; unzip $tests.zip; zip -r upload.zip .", make_zip({"main.c": ""}), None, ["main.c"]),
+], ids=["itself", "zipped", "folder inside", "wrapping inside", "another name", "the grader's own"])
+def test_an_archive_stays_if_the_grader_unpacks_it(local, script, upload, name, files):
+    assert arrives(local, script, {}, upload, name) == files
+
+
+@pytest.mark.parametrize("code, own, arrived", [
+    ('run(["gcc", "main.c"], cwd=os.path.join(folder, "src"))', {}, "src/main.c"),
+    ('Path(folder) / "src" / "main.c"', {}, "src/main.c"),
+    ('run(f"gcc {folder}/src/main.c")', {}, "src/main.c"),
+    ("pass", {"private/solution/src/main.c": ""}, "src/main.c"),
+    ('run(["gcc", os.path.join(folder, "main.c"), "/assignment/src/main.c"])', {"src/main.c": ""}, "main.c"),
+])
+def test_a_grader_py_names_folders_too(local, code, own, arrived):
+    report = local.grade({"grader.py": f"{LISTS_IN_PYTHON}    {code}\n"} | own, {"lab/src/main.c": "x"})
+    assert report["feedback"] == arrived
