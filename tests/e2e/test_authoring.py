@@ -24,6 +24,7 @@ def test_new_writes_an_assignment_that_passes_its_check(local, tmp_path, request
     assert local.run("new", kind, "lab", cwd=tmp_path).returncode == 0
     done = local.check(tmp_path / "lab")
     assert done.returncode == 0 and "solution: " in done.stdout, done.stdout + done.stderr
+    assert "warning" not in done.stdout
     assert "File exists" in local.run("new", kind, "lab", cwd=tmp_path).stderr
 
 

@@ -132,6 +132,7 @@ def test_code_from_windows_or_from_a_document(local):
         (c("puts(“8”);"), "U+201C (a curly or smart quote) at a.c:4"),
         (py("# “fine”\nprint(‘8’)"), "U+2018 (a curly or smart quote) at a.py:2"),
         (py("x\u00a0= 8"), "U+00A0 (a no-break space) at a.py:1"),
+        (c("int n = 8;\u200b return n;"), "U+200B (a zero-width space) at a.c:4"),
         (c("") | cmake, "asks for CMake 9.1"),
         (py("open(r'C:\\Users\\me\\in.txt')"), "a place on your own computer"),
         (c('if (!fopen("D:\\\\in.txt", "r")) puts("No file");'), "a place on your own computer"))

@@ -81,7 +81,8 @@ def test_contains_finds_a_number_only_as_that_number(local):
              "0": ["00", "0.00"]}
     hidden = {"25": ["125", "250", "25.5", "25.01", "-25", "x: -25", "−25", "0.25", ".25", "1.025", "25e3", "1e-25",
                      "25,000", "1,025", "2525"],
-              "2.5": ["2.55", "12.5", "2.501"], "250": ["1,250"], "is 5.": ["is 5.5"], "-5": ["-50"], "0": ["10", "0.1"]}
+              "2.5": ["2.55", "12.5", "2.501"], "250": ["1,250"], "is 5.": ["is 5.5"], "-5": ["-50"],
+              "0": ["10", "0.1"]}
     tests = [{"name": f"{wanted} in {text}", "stdin": text, "stdout": wanted, "description": verdict}
              for verdict, table in (("passed", found), ("wrong_output", hidden))
              for wanted, texts in table.items() for text in texts]
@@ -103,8 +104,8 @@ def test_binary_data_is_compared_and_shown_as_bytes(local):
 
 
 def test_only_the_staffs_text_is_converted(local):
-    kept = {"wide.in": b"\xff\xfe\x10\x05\x33\x0e", "signature": b"\x89PNG\r\n\x1a\n\x01", "bom": b"\xef\xbb\xbf\x02\r\n",
-            "letters.bin": b"ab\r\n", "grey.pgm": b"P5 3 1 255\n\x80\r\n"}
+    kept = {"wide.in": b"\xff\xfe\x10\x05\x33\x0e", "signature": b"\x89PNG\r\n\x1a\n\x01",
+            "bom": b"\xef\xbb\xbf\x02\r\n", "letters.bin": b"ab\r\n", "grey.pgm": b"P5 3 1 255\n\x80\r\n"}
     converted = {"a.txt": ("é\r\n".encode("utf-16"), "é\n".encode()), "b.txt": ("да".encode("utf-16"), "да".encode()),
                  "c.dat": (b"\xef\xbb\xbf1\r\n", b"1\n"), "d.in": (b"\xe9\r\n", b"\xe9\n")}
     files = {name: (data, data) for name, data in kept.items()} | converted

@@ -103,3 +103,13 @@ def test_a_refused_line_must_be_answered_and_asked_for_again(local):
     ({"dialogue": [{"send": 1}], "stdin": "1"}, "takes no 'stdin' or 'stderr'")])
 def test_a_dialogue_that_cannot_work_is_refused(local, test, message):
     assert message in local.refusal(suite(test))
+
+
+@pytest.mark.slow
+def test_an_exported_dialogue_types_at_the_same_places(local):
+    assignment = suite({"dialogue": [{"expect": "Side", "send": 6}, {"match": "^36$"}]})
+    path = local.folder / "export.zip"
+    assert local.run("export", "--gradescope", local.place(assignment), "-o", path).returncode == 0
+    for report in local.grade_all(path, *WAITERS.values(), *python("print(int(input('Side 1')) ** 2)"),
+                                  options=["--image=host"]):
+        assert report["score"] == 1 and "Side 1«6»" in report["tests"][0]["message"], report

@@ -57,6 +57,14 @@ static void points_add_up_exactly(void **state)
 	assert_string_equal(text, "[1,85.7]");
 }
 
+static void a_short_percentage_is_100_only_for_full_marks(void **state)
+{
+	g_autofree char *text = g_strdup_printf("%.4g %.4g %.4g", report_short_percentage(99.9999),
+	                                        report_short_percentage(100), report_short_percentage(62.5));
+
+	assert_string_equal(text, "99.99 100 62.5");
+}
+
 static void patterns_match_in_natural_order(void **state)
 {
 	static const char *const paths[] = {"t/10.in", "t/2.in", "t/deep/1.in", "0.in"};
@@ -85,6 +93,7 @@ int main(void)
 		cmocka_unit_test(a_clean_path_stays_inside_and_is_final),
 		cmocka_unit_test(printable_text_is_valid_and_has_no_controls),
 		cmocka_unit_test(points_add_up_exactly),
+		cmocka_unit_test(a_short_percentage_is_100_only_for_full_marks),
 		cmocka_unit_test(patterns_match_in_natural_order),
 	};
 

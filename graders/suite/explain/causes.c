@@ -112,7 +112,8 @@ static const Cause causes[] = {
 	{NULL, prints_instead_of_returning,
          "Your function prints the answer, but does not return it. Printing only shows a value on the screen. Hand it "
          "back with a return statement."},
-	{"void value not ignored|'void' type not allowed here|incompatible types: void cannot be converted",
+	{"void value not ignored|invalid use of void expression"
+         "|'void' type not allowed here|incompatible types: void cannot be converted",
          NULL,
          "A value is wanted from a function that is declared void, and so returns none. If it prints its answer, give "
          "it a return type and return the answer instead."},
