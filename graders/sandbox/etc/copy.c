@@ -19,7 +19,7 @@ static const struct {
 } generated[] = {
 	{"/etc/passwd", "root:x:0:0::/tmp:/bin/sh\nstudent:x:1000:1000::/tmp:/bin/sh\n"
                         "grader:x:1001:1001::/tmp:/bin/sh\nnobody:x:65534:65534::/:/bin/false\n"},
-	{"/etc/group", "root:x:0:\nstudent:x:1000:\ngrader:x:1001:\nnogroup:x:65534:\n"},
+	{"/etc/group", "root:x:0:\nstudent:x:1000:\ngrader:x:1001:\nusers:x:100:\nnogroup:x:65534:\n"},
 	{"/etc/hosts", CONTAINER_HOSTS},
 	{"/etc/pylintrc", "[REPORTS]\nscore=no\n"}, /* as CodeRunner's questions expect */
 	{"/etc/resolv.conf", RELAY_RESOLVER},
