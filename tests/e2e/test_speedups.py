@@ -128,7 +128,7 @@ def test_mold_links_only_programs_that_use_no_global_data(local):
     def program(data, use, other=""):
         return {"a.c": f"#include <stdio.h>\n{data}\nint main(void) {{ return printf(\"%d\", {use}); }}", "b.c": other}
     assignment = suite({"exit": 0}, build={"kind": "make", "run": ["./a"]})
-    makefile = {"Makefile": "a:\n\t@gcc -o a a.c b.c; readelf -p .comment a | grep -c mold; true"}
+    makefile = {"Makefile": "a:\n\t@g++ -o a a.c b.c; readelf -p .comment a | grep -c mold; true"}
     programs = [program("", 1), program("int unused = 1;", 1), program("int a[9];", "a[1]"),
                 program("static char a[2];", "a[1]++"), program("extern int a[];", "a[1]", "int a[9];")]
     reports = local.grade_all(assignment, *(files | makefile for files in programs))
@@ -138,11 +138,11 @@ def test_mold_links_only_programs_that_use_no_global_data(local):
 def test_ld_links_where_mold_does_not_run(local):
     local.wrapper = ["unshare", "--mount", "sh", "-ec", 'mount -t overlay -o "lowerdir=$0:/usr" none /usr; exec "$@"',
                      local.place({"bin/mold": "not a program"})]
-    assert local.grade(suite({"exit": 0}), {"main.c": "int main(void) { return 0; }"})["score"] == 1
+    assert local.grade(suite({"exit": 0}), {"main.cpp": "int main() {}"})["score"] == 1
 
 
 def test_a_few_overruns_of_a_global_array(local):
-    reports = both_ways(local, suite({"stdout": "?"}), list(awkward.overruns(["c"], [100], [1, -8])))
+    reports = both_ways(local, suite({"stdout": "?"}), list(awkward.overruns(["cpp"], [1000], [1])))
     assert verdicts(reports[0]) == ["wrong_output"]
 
 

@@ -1,4 +1,4 @@
-/* mold links an ordinary program in a fraction of the time. */
+/* mold links a C++ program in a third of the time. For C it is no faster than ld. */
 #include "graders/sandbox/agent/tools/tools.h"
 
 #include <string.h>
@@ -70,6 +70,6 @@ void try_linker(char **arguments)
 			return;
 		command[count++] = *word;
 	}
-	if (objects_suit_any_linker(objects, object_count))
+	if (find_row(command, "-lstdc++") >= 0 && objects_suit_any_linker(objects, object_count))
 		try_command(command, is_silence);
 }
