@@ -18,6 +18,13 @@
 	     item##_at && item##_at < (Type **)(array)->pdata + (array)->len && (item = *item##_at);         \
 	     item##_at++)
 
+/* The same for the keys of a GHashTable of strings, which must gain and lose none meanwhile. */
+#define EACH_KEY(key, table)                                                                                 \
+	for (GHashTableIter key##_walk,                                                                      \
+	     *key##_at = (g_hash_table_iter_init(&key##_walk, table), &key##_walk);                          \
+	     key##_at; key##_at = NULL)                                                                      \
+		for (const char *key; g_hash_table_iter_next(key##_at, (gpointer *)&key, NULL);)
+
 /* Compiles the file at `path` into the program, as the GBytes that `name()` returns a new reference to. */
 #define EMBED(name, path)                                                                                    \
 	__asm__(".pushsection .rodata\n" #name "_start: .incbin \"" path "\"\n" #name                        \

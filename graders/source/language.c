@@ -29,6 +29,31 @@ Language language_of_file(const char *path)
 	return language;
 }
 
+gboolean language_is_c(Language language)
+{
+	return language == LANGUAGE_C || language == LANGUAGE_CPP;
+}
+
+gboolean languages_mix(Language one, Language other)
+{
+	return one == other || (language_is_c(one) && language_is_c(other));
+}
+
+GPtrArray *language_sources(Files *files, Language language)
+{
+	g_autoptr(GPtrArray) all = files_list(files);
+	GPtrArray *sources = g_ptr_array_new();
+
+	EACH (File, file, all) {
+		Language own = language_of_file(file->path);
+
+		if (S_ISREG(file->mode) && !path_ends_in(file->path, HEADER_ENDINGS) &&
+		    (own == language || (own == LANGUAGE_C && language == LANGUAGE_CPP)))
+			g_ptr_array_add(sources, file);
+	}
+	return sources;
+}
+
 Language language_of_files(Files *files)
 {
 	g_autoptr(GPtrArray) all = files_list(files);
@@ -51,19 +76,4 @@ Language language_of_files(Files *files)
 	if (most == LANGUAGE_NONE && has_header)
 		return LANGUAGE_CPP;
 	return most;
-}
-
-GPtrArray *language_sources(Files *files, Language language)
-{
-	g_autoptr(GPtrArray) all = files_list(files);
-	GPtrArray *sources = g_ptr_array_new();
-
-	EACH (File, file, all) {
-		Language own = language_of_file(file->path);
-
-		if (S_ISREG(file->mode) && !path_ends_in(file->path, HEADER_ENDINGS) &&
-		    (own == language || (own == LANGUAGE_C && language == LANGUAGE_CPP)))
-			g_ptr_array_add(sources, file);
-	}
-	return sources;
 }

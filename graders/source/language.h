@@ -12,12 +12,18 @@ typedef enum {
 	LANGUAGE_NONE
 } Language;
 
-#define HEADER_ENDINGS ".h .hh .hpp .hxx .tpp"
+/* Templates' bodies, which make sense only where a header includes them. */
+#define BODY_ENDINGS ".tpp .ipp .inl .tcc"
+#define HEADER_ENDINGS ".h .hh .hpp .hxx " BODY_ENDINGS
 
 const char *language_name(Language language);
 /* A header counts as C++, whose tokens include those of C. */
 Language language_of_file(const char *path);
-/* The one with the most sources, where C beside C++ is C++. */
-Language language_of_files(Files *files);
+/* Whether it is C or C++. */
+gboolean language_is_c(Language language);
+/* Whether sources of both can be parts of one program. */
+gboolean languages_mix(Language one, Language other);
 /* The files to compile or run, which leaves out headers. Those of C++ include those of C. */
 GPtrArray *language_sources(Files *files, Language language);
+/* The one with the most sources, where C beside C++ is C++. */
+Language language_of_files(Files *files);

@@ -36,6 +36,11 @@ gboolean token_is(const Token *token, const char *texts)
 	return FALSE;
 }
 
+char *token_text(const Token *token)
+{
+	return g_strndup(token->text.start, span_size(token->text));
+}
+
 static gboolean is_at(const Source *source, gint64 index, const char *texts)
 {
 	return token_is(source_token(source, index), texts);
@@ -48,7 +53,7 @@ static gboolean is_word_at(const Source *source, gint64 index)
 
 Fact *source_add_fact(Source *source, FactKind kind, char *name, guint line, guint token)
 {
-	Fact *fact = g_memdup2(&(Fact){kind, name, line, token, token}, sizeof(Fact));
+	Fact *fact = g_memdup2(&(Fact){kind, name, line, token, token, token}, sizeof(Fact));
 
 	g_ptr_array_add(source->facts, fact);
 	return fact;

@@ -36,6 +36,7 @@ typedef struct {
 	char *name;
 	guint line;
 	guint first, last; /* tokens; a function's are those of its body */
+	guint name_at;     /* the token that names it */
 } Fact;
 
 typedef struct Source {
@@ -60,6 +61,7 @@ gboolean source_mentions(const Source *source, const char *word);
 const Token *source_token(const Source *source, gint64 index);
 /* `texts` is a space-separated list. */
 gboolean token_is(const Token *token, const char *texts);
+char *token_text(const Token *token);
 
 /* lexer.c: fills `tokens`, and adds the comments to `facts`. */
 void source_tokenize(Source *source);

@@ -1,0 +1,127 @@
+/* The part of an outline that is the same in every language. */
+#include "graders/source/outline.h"
+
+#include <string.h>
+
+/* What the names of their headers and modules start with. */
+static const char *const test_frameworks[] = {
+	"gtest/",      "gmock/",   "catch2/",    "catch.hpp", "catch_amalgamated", "doctest.h",
+	"boost/test/", "cppunit/", "criterion/", "CUnit/",    "cmocka.h",          "unity.h",
+	"org.junit",   "junit.",   "org.testng", "pytest",    "unittest",          "@jest/",
+	"mocha",       "chai",     "vitest",
+};
+
+static GHashTable *set_new(void)
+{
+	return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+}
+
+static void reference_free(gpointer data)
+{
+	Reference *reference = data;
+
+	g_free(reference->name);
+	g_free(reference);
+}
+
+static gboolean is_test_framework(const char *name)
+{
+	for (gsize i = 0; i < G_N_ELEMENTS(test_frameworks); i++) {
+		const char *framework = test_frameworks[i];
+		gsize length = strlen(framework);
+
+		if (!g_str_has_prefix(name, framework))
+			continue;
+		/* `chain` is not `chai`. */
+		if (!g_ascii_isalnum(framework[length - 1]) || !g_ascii_isalnum(name[length]))
+			return TRUE;
+	}
+	return FALSE;
+}
+
+void outline_add_reference(Outline *outline, const char *name, gboolean is_maybe)
+{
+	Reference *reference = g_new(Reference, 1);
+
+	*reference = (Reference){g_strdup(name), is_maybe};
+	g_ptr_array_add(outline->references, reference);
+	if (!is_maybe && is_test_framework(name))
+		outline->uses_test_framework = TRUE;
+}
+
+static gboolean is_member(const Source *source, gint64 at)
+{
+	return token_is(source_token(source, at - 1), ". ?. ->");
+}
+
+static void add_words(Outline *outline, const Source *source)
+{
+	for (gint64 at = 0; at < source->tokens->len; at++) {
+		const Token *token = source_token(source, at);
+
+		if (token->kind != TOKEN_WORD)
+			continue;
+		g_hash_table_add(outline->words, token_text(token));
+		if (token_is(source_token(source, at + 1), "(") && !is_member(source, at))
+			g_hash_table_add(outline->called, token_text(token));
+	}
+}
+
+Outline *outline_read(GBytes *content, Language language)
+{
+	g_autoptr(Source) source = source_read_text(content, language);
+	Outline *outline = g_new(Outline, 1);
+
+	*outline = (Outline){.defined = set_new(),
+	                     .assigned = set_new(),
+	                     .offered = set_new(),
+	                     .symbols = set_new(),
+	                     .words = set_new(),
+	                     .called = set_new(),
+	                     .references = g_ptr_array_new_with_free_func(reference_free),
+	                     .has_code = source->tokens->len > 0};
+	add_words(outline, source);
+	EACH (Fact, fact, source->facts)
+		if (fact->kind == FACT_IMPORT)
+			outline_add_reference(outline, fact->name, FALSE);
+	if (language_is_c(language))
+		outline_add_c(outline, source);
+	else if (language == LANGUAGE_JAVA)
+		outline_add_java(outline, source);
+	else
+		outline_add_script(outline, source);
+	return outline;
+}
+
+void outline_free(Outline *outline)
+{
+	g_hash_table_unref(outline->defined);
+	g_hash_table_unref(outline->assigned);
+	g_hash_table_unref(outline->offered);
+	g_hash_table_unref(outline->symbols);
+	g_hash_table_unref(outline->words);
+	g_hash_table_unref(outline->called);
+	g_ptr_array_unref(outline->references);
+	g_free(outline->package);
+	g_free(outline->public_class);
+	g_free(outline->main_class);
+	g_free(outline);
+}
+
+GPtrArray *outline_names_used(const char *code, Language language)
+{
+	g_autoptr(GBytes) content = bytes_from_text(code);
+	g_autoptr(Source) source = source_read_text(content, language);
+	GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+	GPtrArray *merely_named = g_ptr_array_new_with_free_func(g_free);
+
+	for (gint64 at = 0; at < source->tokens->len; at++) {
+		const Token *token = source_token(source, at);
+		gboolean is_used = token_is(source_token(source, at + 1), "( . ::");
+
+		if (token->kind == TOKEN_WORD && !is_member(source, at))
+			g_ptr_array_add(is_used ? names : merely_named, token_text(token));
+	}
+	g_ptr_array_extend_and_steal(names, merely_named);
+	return names;
+}
