@@ -1,7 +1,7 @@
 #include "graders/jobe/jobe.h"
 
 #include "graders/report/report.h"
-#include "graders/source/source.h"
+#include "graders/source/outline.h"
 
 #include <signal.h>
 #include <string.h>
@@ -234,18 +234,27 @@ static json_t *compile_and_run(const Job *job, GBytes *input, GError **error)
 	                                                                             : NULL;
 }
 
-static char *choose_file(const JobeLanguage *language, const char *given, GBytes *code)
+/* A Java file is named by its public class, which need not be the one with the main method. */
+static char *choose_file(const JobeLanguage *language, const char *given, const Outline *java)
 {
 	if (given && *given && !g_str_equal(given, "prog.java"))
 		return g_strdup(given);
-	if (!g_str_equal(language->name, "java"))
+	if (!java || !(java->public_class || java->main_class))
 		return g_strdup(language->default_file);
+	return g_strconcat(java->public_class ? java->public_class : java_simple_name(java->main_class),
+	                   ".java", NULL);
+}
 
-	g_autoptr(Source) source = source_read_text(code, LANGUAGE_JAVA);
-	g_autofree char *name = java_class_of(&(File){(char *)language->default_file}, source,
-	                                      source_find(source, FACT_FUNCTION, "main"));
+static char *choose_main_class(const char *named, const char *file, const Outline *java)
+{
+	g_autofree char *stem = g_strndup(file, strcspn(file, "."));
 
-	return g_strconcat(strrchr(name, '.') ? strrchr(name, '.') + 1 : name, ".java", NULL);
+	if (named)
+		return g_strdup(named);
+	/* Its class files lie where it was compiled, and not in a package's folder. */
+	if (java && java->main_class && !java->package && g_hash_table_contains(java->offered, stem))
+		return g_strdup(java->main_class);
+	return g_steal_pointer(&stem);
 }
 
 static GBytes *bytes_at(const json_t *object, const char *key)
@@ -268,10 +277,10 @@ static json_t *run_in(Container *container, const char *course, const json_t *sp
 
 	g_autoptr(GBytes) pasted = bytes_at(spec, "sourcecode"), code = bytes_unix_text(pasted),
 			  input = bytes_at(spec, "input");
-	g_autofree char *file = choose_file(language, report_text(spec, "sourcefilename"), code);
-	const char *named_class = report_text(parameters, "main_class");
-	g_autofree char *main_class =
-		named_class ? g_strdup(named_class) : g_strndup(file, strcspn(file, "."));
+	g_autoptr(Outline) java =
+		g_str_equal(language->name, "java") ? outline_read(code, LANGUAGE_JAVA) : NULL;
+	g_autofree char *file = choose_file(language, report_text(spec, "sourcefilename"), java);
+	g_autofree char *main_class = choose_main_class(report_text(parameters, "main_class"), file, java);
 
 	files_add(files, file, MODE_FILE, code);
 
