@@ -1,5 +1,4 @@
 """Evaluates an expression in a student's module. Arguments: RESULT_FILE SOURCE_FILE SETUP EXPRESSION."""
-import io
 import os
 import sys
 
@@ -31,24 +30,51 @@ def print_own_frames(error: BaseException) -> None:
     traceback.print_exception(type(error), error, frames, limit=-10)
 
 
+def flush_output() -> None:
+    for stream in (sys.stdout, sys.__stdout__):
+        try:
+            stream.flush()
+        except (AttributeError, ValueError):
+            pass  # the module has closed it, or put something else in its place
+
+
+def restore_input() -> None:
+    """A module that read all the input has run its program, and the call is to get that input again."""
+    try:
+        if os.lseek(0, 0, os.SEEK_CUR) == 0:
+            return
+        rest = sys.stdin.read()
+        unread = len(rest.encode(errors="surrogateescape"))
+        sys.stdin.seek(os.fstat(0).st_size - unread if rest.strip() else 0)
+    except (AttributeError, OSError, ValueError):
+        pass  # the same, or the test has no input
+
+
 def load(path: str) -> "dict[str, object]":
-    """As an import, whose reading and printing are no part of the call."""
+    """As an import, with the real streams. What it prints is no part of the call."""
     folder, name = os.path.split(os.path.splitext(os.path.abspath(path))[0])
     packages: "list[str]" = []
-    while os.path.exists(folder + "/__init__.py") and folder != "/work":
+    while os.path.exists(folder + "/__init__.py"):
         folder, package = os.path.split(folder)
         packages.insert(0, package)
     sys.path[0:1] = [folder, "/work"]
+    # An IDE that marks a folder as a package still runs its files as scripts, which import their neighbours.
+    if packages:
+        sys.path.append(os.path.dirname(os.path.abspath(path)))
     module = type(sys)(".".join(packages + [name]))
     module.__file__, module.__package__ = path, ".".join(packages)
     sys.modules.setdefault(module.__name__, module)
-    streams = sys.stdin, sys.stdout
-    sys.stdin, sys.stdout = io.StringIO(), io.StringIO()
+    output, nowhere = os.dup(1), os.open(os.devnull, os.O_WRONLY)
+    os.dup2(nowhere, 1)
     try:
         with open(path, "rb") as file:
             exec(compile(file.read(), path, "exec"), vars(module))
     finally:
-        sys.stdin, sys.stdout = streams
+        flush_output()
+        os.dup2(output, 1)
+        os.close(output)
+        os.close(nowhere)
+    restore_input()
     return vars(module)
 
 
