@@ -31,8 +31,8 @@
   };
 
   const printOwnFrames = (error) => {
-    const lines = String(error?.stack ?? error).replace(/\.call\.[cm]js/g, ".js").split("\n");
-    console.error(lines.filter((line) => !/^\s+at .*(node:|\[eval\]|gradespoolEval)/.test(line)).join("\n"));
+    const lines = String(Object(error).stack || error).replace(/\.call\.[cm]js/g, ".js").split("\n");
+    console.error(lines.filter((line) => !/^\s+at .*(node:|internal\/|\[eval\]|gradespoolEval)/.test(line)).join("\n"));
   };
 
   const evaluate = async () => {
@@ -45,14 +45,14 @@
     try {
       return `=${show(await globalThis.gradespoolEval(`${setup};\n(${expression}\n)`))}`;
     } catch (error) {
-      const missing = /^(\S+) is not (defined|a function)$/.exec(error?.message);
+      const missing = /^(\S+) is not (defined|a function)$/.exec(Object(error).message);
       if (missing && /^\s+at eval /.test(error.stack.split("\n")[1])) {
         return `?Your code has no function named ${missing[1]}.`;
       }
       const types = [];
       for (let type = Object(error); (type = Object.getPrototypeOf(type)); ) types.push(type.constructor.name);
       printOwnFrames(error);
-      return `!${types.join(" ")}: ${error?.message ?? error}`;
+      return `!${types.join(" ")}: ${"message" in Object(error) ? error.message : error}`;
     }
   };
 
