@@ -1,0 +1,170 @@
+/*
+ * The working folder. A program runs at its top, wherever the student ran it, so links make the data files of
+ * the folders that it may have been run in appear there too.
+ */
+#include "graders/project/catalog.h"
+
+#include <string.h>
+
+#define MAX_LINKS 1000
+
+typedef struct {
+	Project *project;
+	guint links;
+} Layout;
+
+static gboolean is_mentioned_by_build(const Project *project, const Candidate *candidate)
+{
+	return project->build_file &&
+	       text_has_name(span_of_bytes(project->build_file->content), path_name(candidate->file->path));
+}
+
+/* Most that is set aside is simply not built. These would also be picked up by a pattern such as *.c. */
+static gboolean is_removed(const Project *project, const File *file)
+{
+	const Catalog *catalog = project->catalog;
+	const Candidate *candidate = g_hash_table_lookup(catalog->by_path, file->path);
+
+	if (!candidate || candidate->fate != FATE_ASIDE)
+		return FALSE;
+	if (candidate->leftover)
+		return path_is_in_backup(file->path) || !is_mentioned_by_build(project, candidate);
+	if (candidate->is_outside)
+		return catalog->moved_from != NULL;
+	return candidate->is_copy && candidate->is_rival && !is_mentioned_by_build(project, candidate);
+}
+
+static void add_link(Layout *layout, const char *path, const char *target)
+{
+	g_autoptr(GString) relative = g_string_new(NULL);
+
+	if (layout->links == MAX_LINKS || g_str_equal(path, BUILD_OUTPUT) ||
+	    path_is_taken(layout->project->files, path))
+		return;
+	for (guint i = 0; i < path_depth(path); i++)
+		g_string_append(relative, "../");
+	g_string_append(relative, target);
+
+	g_autoptr(GBytes) content = bytes_from_text(relative->str);
+
+	files_add(layout->project->files, path, MODE_LINK, content);
+	layout->links++;
+}
+
+static gboolean is_data(const Catalog *catalog, const File *file)
+{
+	return S_ISREG(file->mode) && catalog_is_own(catalog, file->path) &&
+	       language_of_file(file->path) == LANGUAGE_NONE && !path_is_build_file(file->path) &&
+	       !path_is_hidden(file->path);
+}
+
+/* Makes the data in the folder `from` appear in the folder `to`, but for what lies on the way to `start`. */
+static void link_data(Layout *layout, const char *from, const char *to, const char *start)
+{
+	const Catalog *catalog = layout->project->catalog;
+	g_autoptr(GPtrArray) all = files_list(catalog->all);
+
+	EACH (File, file, all) {
+		if (!g_str_has_prefix(file->path, from) || !is_data(catalog, file))
+			continue;
+
+		const char *within = file->path + strlen(from);
+		g_autofree char *name = g_strndup(within, strcspn(within, "/"));
+		g_autofree char *target = g_strconcat(from, name, NULL);
+		g_autofree char *as_folder = g_strconcat(target, "/", NULL);
+		g_autofree char *path = g_strconcat(to, name, NULL);
+
+		if (!g_str_has_prefix(start, as_folder))
+			add_link(layout, path, target);
+	}
+}
+
+/* The nearest folder first. */
+static void link_data_on_the_way(Layout *layout, const char *start)
+{
+	for (gsize length = strlen(start); length > 0; length--) {
+		g_autofree char *folder = start[length - 1] == '/' ? g_strndup(start, length) : NULL;
+
+		if (folder)
+			link_data(layout, folder, "", start);
+	}
+}
+
+static void add_links(Project *project)
+{
+	const Catalog *catalog = project->catalog;
+	const File *lead = catalog->lead ? catalog->lead->file : NULL;
+	const File *start = project->build_file ? project->build_file : lead;
+	g_autofree char *folder = start ? path_folder(start->path) : g_strdup(catalog->home);
+	Layout layout = {project};
+
+	EACH_KEY (package, catalog->lost_packages)
+		add_link(&layout, package, ".");
+	link_data_on_the_way(&layout, folder);
+	if (!catalog->moved_from || !*catalog->moved_from)
+		return;
+	link_data(&layout, "", catalog->moved_from, catalog->moved_from);
+	link_data_on_the_way(&layout, catalog->moved_from);
+}
+
+/* The folder above that one, on the way to the entry, whose name an import starts with; or NULL. */
+static char *folder_above_package(const char *entry, const char *import)
+{
+	g_autofree char *package = g_strdup_printf("/%.*s/", (int)strcspn(import, "."), import);
+	g_autofree char *rooted = g_strconcat("/", entry, NULL);
+	const char *found = strstr(rooted, package);
+
+	return found && strchr(import, '.') ? g_strndup(entry, found - rooted) : NULL;
+}
+
+static void run_as_module(Project *project)
+{
+	g_autofree char *module =
+		g_strndup(project->entry->path, strlen(project->entry->path) - strlen(".py"));
+
+	/* With its folder taken for a wrapper, the package is the working folder itself. */
+	project->import_folder = g_strdup(strchr(module, '/') ? "" : "..");
+	project->module =
+		g_strconcat(strchr(module, '/') ? "" : "work.", g_strdelimit(module, "/", '.'), NULL);
+}
+
+/* An IDE lets a script import from the project's top, and runs one that is part of a package as a module. */
+static void find_import_folder(Project *project)
+{
+	const Catalog *catalog = project->catalog;
+
+	EACH (Reference, import, catalog->entry->outline->references) {
+		if (*import->name == '.' && catalog->entry->referenced->len) {
+			run_as_module(project);
+			return;
+		}
+	}
+	EACH (Candidate, candidate, catalog->candidates) {
+		if (candidate->fate != FATE_NEEDED || !strchr(project->entry->path, '/'))
+			continue;
+		EACH (Reference, import, candidate->outline->references)
+			if (!project->import_folder)
+				project->import_folder =
+					folder_above_package(project->entry->path, import->name);
+		EACH (Candidate, used, candidate->referenced)
+			if (!project->import_folder && !catalog_is_own(catalog, used->file->path))
+				project->import_folder = g_strdup("");
+	}
+}
+
+void project_lay_out(Project *project)
+{
+	const Catalog *catalog = project->catalog;
+	g_autoptr(GPtrArray) all = files_list(catalog->all);
+
+	EACH (File, file, all) {
+		if (is_removed(project, file))
+			continue;
+		files_add(project->files, file->path, file->mode, file->content);
+		if (catalog_is_own(catalog, file->path))
+			files_add(project->own, file->path, file->mode, file->content);
+	}
+	add_links(project);
+	if (project->entry && project->language == LANGUAGE_PYTHON)
+		find_import_folder(project);
+}

@@ -1,0 +1,280 @@
+/* The file that the work starts from, which settles its language and its build file. */
+#include "graders/project/catalog.h"
+
+#include <string.h>
+
+/* A file's part in starting the program, from the most certain to the least. */
+typedef enum {
+	ROLE_MAIN,     /* `main` names it */
+	ROLE_DRIVER,   /* a program of the staff's, or one by the usual name, that uses what they ask for */
+	ROLE_NAMED,    /* a program that the staff ask for */
+	ROLE_EXPECTED, /* a program that has a name of the solution's or the usual one, or uses what is asked
+	                  for */
+	ROLE_NAMED_SCRIPT,
+	ROLE_PROGRAM,
+	ROLE_MINOR_PROGRAM,
+	ROLE_SCRIPT, /* which can be run, though it seems to do nothing */
+	/* Where there is no program to go by. */
+	ROLE_CALLED,
+	ROLE_TESTED, /* in the language of the unit tests */
+	ROLE_SOURCE,
+	ROLE_NONE,
+} Role;
+
+typedef struct {
+	Catalog *catalog;
+	Language language; /* that the lead must be in, or LANGUAGE_NONE */
+	/* How much says that a language is the submission's, where nothing else tells two files apart. */
+	guint weights[LANGUAGE_NONE];
+} Search;
+
+typedef struct {
+	Candidate *best, *rival;
+	Role role;
+} Choice;
+
+static gboolean is_script(const Candidate *candidate)
+{
+	return candidate->language == LANGUAGE_PYTHON || candidate->language == LANGUAGE_JAVASCRIPT;
+}
+
+static guint usualness(const Catalog *catalog, const Candidate *candidate)
+{
+	const char *main_class = candidate->outline ? candidate->outline->main_class : NULL;
+
+	if (candidate == catalog->declared)
+		return G_MAXINT;
+	if (main_class && (g_str_equal(main_class, "Main") || g_str_has_suffix(main_class, ".Main")))
+		return path_usual_start("Main.java");
+	return path_usual_start(candidate->file->path);
+}
+
+static gboolean is_program(const Catalog *catalog, const Candidate *candidate)
+{
+	Starts starts = candidate->outline->starts;
+
+	if (starts == STARTS_SURELY || (starts == STARTS_PERHAPS && !candidate->is_used))
+		return TRUE;
+	return is_script(candidate) && usualness(catalog, candidate) && candidate->outline->has_code;
+}
+
+static gboolean is_named_as_main(const Catalog *catalog, const Candidate *candidate)
+{
+	const char *main = catalog->brief.main, *main_class = candidate->outline->main_class;
+
+	if (!main || candidate_is_minor(candidate))
+		return FALSE;
+	if (candidate->is_named && path_has_name(candidate->file->path, path_name(main)))
+		return TRUE;
+	/* Whichever package the student has put it in. */
+	return main_class && g_str_equal(java_simple_name(main_class), java_simple_name(main));
+}
+
+static gboolean is_driver(const Catalog *catalog, const Candidate *candidate)
+{
+	gboolean is_usual = usualness(catalog, candidate) > 0;
+
+	if (candidate->is_provided)
+		return is_usual || candidate->uses_named || language_is_c(candidate->language);
+	/* In C a second main is a link error, so that is never how the staff meant it. */
+	if (language_is_c(candidate->language) || candidate_is_minor(candidate))
+		return FALSE;
+	return is_usual && candidate->uses_named && (candidate->in_solution || !catalog->brief.solution);
+}
+
+static Role role_of(const Catalog *catalog, const Candidate *candidate)
+{
+	if (!candidate->outline || candidate->is_header || candidate->leftover)
+		return ROLE_NONE;
+	if (is_named_as_main(catalog, candidate))
+		return ROLE_MAIN;
+	if (!is_program(catalog, candidate)) {
+		if (!is_script(candidate))
+			return candidate->outline->starts ? ROLE_MINOR_PROGRAM : ROLE_NONE;
+		return candidate->is_named && !candidate->is_provided ? ROLE_NAMED_SCRIPT : ROLE_SCRIPT;
+	}
+	if (is_driver(catalog, candidate))
+		return ROLE_DRIVER;
+	if (candidate->is_provided || candidate_is_minor(candidate))
+		return ROLE_MINOR_PROGRAM;
+	if (candidate->is_named)
+		return ROLE_NAMED;
+	if (candidate->in_solution || candidate->uses_named || usualness(catalog, candidate))
+		return ROLE_EXPECTED;
+	return ROLE_PROGRAM;
+}
+
+static gboolean has_language(const Search *search, const Candidate *candidate)
+{
+	if (search->language == LANGUAGE_C)
+		return candidate->language == LANGUAGE_C || candidate->is_header;
+	return search->language == LANGUAGE_NONE || languages_mix(search->language, candidate->language);
+}
+
+/* The solution's language first, and then the one with the most sources. */
+static void weigh_languages(Search *search)
+{
+	Files *solution = search->catalog->brief.solution;
+
+	for (Language language = 0; language < LANGUAGE_NONE; language++) {
+		Language family = language_is_c(language) ? LANGUAGE_CPP : language;
+		g_autoptr(GPtrArray) solutions =
+			solution ? language_sources(solution, family) : g_ptr_array_new();
+
+		search->weights[language] = catalog_count(search->catalog, language);
+		if (solutions->len)
+			search->weights[language] += 2 * FILES_MAX_COUNT;
+	}
+}
+
+/* Of two in the same role. Negative if the first is the likelier start, and 0 if nothing tells them apart. */
+static int compare_leads(const Search *search, const Candidate *one, const Candidate *other)
+{
+	const Catalog *catalog = search->catalog;
+	gboolean are_namesakes = path_has_name(one->file->path, path_name(other->file->path));
+	int order = candidate_compare(one, other);
+
+	if (order || are_namesakes)
+		return order;
+	if (usualness(catalog, one) != usualness(catalog, other))
+		return usualness(catalog, one) > usualness(catalog, other) ? -1 : 1;
+	if (one->uses_named != other->uses_named)
+		return one->uses_named ? -1 : 1;
+	return (int)search->weights[other->language] - (int)search->weights[one->language];
+}
+
+static gboolean are_same_program(const Candidate *one, const Candidate *other, Role role)
+{
+	return role != ROLE_SCRIPT && g_bytes_equal(one->file->content, other->file->content);
+}
+
+static void consider(const Search *search, Choice *choice, Candidate *candidate, Role role)
+{
+	int order = choice->best ? (int)role - (int)choice->role : -1;
+
+	if (order == 0)
+		order = compare_leads(search, candidate, choice->best);
+	if (order < 0)
+		*choice = (Choice){candidate, NULL, role};
+	else if (order == 0 && !choice->rival && !are_same_program(candidate, choice->best, role))
+		choice->rival = candidate;
+}
+
+static Choice choose_entry(const Search *search)
+{
+	const Catalog *catalog = search->catalog;
+	Choice choice = {.role = ROLE_NONE};
+
+	EACH (Candidate, candidate, catalog->candidates) {
+		Role role = has_language(search, candidate) ? role_of(catalog, candidate) : ROLE_NONE;
+
+		if (role != ROLE_NONE && catalog_is_among_sources(catalog, candidate))
+			consider(search, &choice, candidate, role);
+	}
+	return choice;
+}
+
+/* Where no program is run, the work starts from what the tests call or import, or else from any source. */
+static Choice choose_used(const Search *search)
+{
+	Catalog *catalog = search->catalog;
+	Choice choice = {.role = ROLE_NONE};
+	const GPtrArray *calls = catalog->brief.calls;
+
+	for (Language language = 0; calls->len && language < LANGUAGE_NONE; language++) {
+		Candidate *target = catalog_find_target(catalog, calls->pdata[0], language).file;
+
+		if (target && has_language(search, target))
+			consider(search, &choice, target, ROLE_CALLED);
+	}
+	EACH (Candidate, candidate, catalog->candidates) {
+		gboolean is_tested = FALSE;
+
+		if (candidate->leftover || !has_language(search, candidate))
+			continue;
+		EACH (Candidate, test, catalog->tests)
+			is_tested |= languages_mix(test->language, candidate->language);
+		consider(search, &choice, candidate, is_tested ? ROLE_TESTED : ROLE_SOURCE);
+	}
+	return choice;
+}
+
+static gboolean fail_two_programs(const Catalog *catalog, const Choice *choice, GError **error)
+{
+	const char *one = choice->best->file->path, *other = choice->rival->file->path;
+
+	if (choice->role == ROLE_SCRIPT)
+		return catalog_lacks(
+			catalog, choice->best->language == LANGUAGE_PYTHON ? "main.py" : "main.js", error);
+	return catalog_fail_two(catalog, one, other, ", and each could be the program to test", error);
+}
+
+static gboolean settle_entry(Project *project, const Choice *choice, GError **error)
+{
+	Catalog *catalog = project->catalog;
+	const char *main = catalog->brief.main;
+
+	if (main && choice->role != ROLE_MAIN && language_of_file(main) != LANGUAGE_NONE)
+		return catalog_lacks(catalog, main, error);
+	if (project->script || !choice->best)
+		return TRUE;
+	/* A build file says for itself which program it makes. */
+	if (choice->rival && (project->build_file || !catalog->brief.runs_program))
+		return TRUE;
+	if (choice->rival)
+		return fail_two_programs(catalog, choice, error);
+	catalog->entry = choice->best;
+	return TRUE;
+}
+
+/* Code that tests only call is not started, so a program beside it says nothing. */
+static gboolean may_start(const Catalog *catalog)
+{
+	return catalog->brief.runs_program || (catalog->brief.calls->len == 0 && catalog->tests->len == 0);
+}
+
+static const Candidate *choose_lead(const Search *search, Choice *entry)
+{
+	*entry = may_start(search->catalog) ? choose_entry(search) : (Choice){.role = ROLE_NONE};
+
+	/* A stray script is no sign against sources that the staff ask for, and that lack their main. */
+	const Candidate *used = choose_used(search).best;
+	gboolean is_doubtful =
+		entry->role > ROLE_PROGRAM || (used && used->is_named && entry->role > ROLE_NAMED);
+
+	if (!entry->best || (is_doubtful && used && !languages_mix(used->language, entry->best->language))) {
+		*entry = (Choice){.role = ROLE_NONE};
+		return used;
+	}
+	return entry->best;
+}
+
+gboolean project_find_lead(Project *project, GError **error)
+{
+	Catalog *catalog = project->catalog;
+	Search search = {catalog, catalog->brief.language};
+	Choice entry;
+
+	weigh_languages(&search);
+	catalog->declared = catalog_declared_main(catalog);
+	catalog->lead = choose_lead(&search, &entry);
+	if (!project_find_build_file(project, catalog->lead, error))
+		return FALSE;
+	/* A build file is for what has to be compiled, and says more about that. */
+	if (project->build_file) {
+		gboolean is_settled = search.language != LANGUAGE_NONE || !may_start(catalog) ||
+		                      (catalog->lead && catalog->lead->is_named);
+
+		if (!is_settled && catalog_count(catalog, LANGUAGE_C))
+			search.language = LANGUAGE_CPP;
+		catalog->lead = choose_lead(&search, &entry);
+	}
+	project->language = catalog->brief.language;
+	if (project->language == LANGUAGE_NONE && catalog->lead)
+		project->language = catalog->lead->language;
+	if (!may_start(catalog))
+		return TRUE;
+	if (project->language == LANGUAGE_PYTHON && catalog->brief.runs_program && entry.role != ROLE_MAIN)
+		project_find_script(project, entry.role <= ROLE_NAMED ? entry.best : NULL);
+	return settle_entry(project, &entry, error);
+}
