@@ -87,6 +87,7 @@ static void add_report(GString *page, const json_t *report)
 	gboolean build_failed = json_is_false(json_object_get(build, "ok"));
 	double score = report_number(report, "score"), most = report_number(report, "max_score");
 	g_autofree char *remarks = report_remarks(report);
+	g_autofree char *files = report_describe_files(report);
 	guint opened = 0;
 	gsize i;
 
@@ -104,6 +105,7 @@ static void add_report(GString *page, const json_t *report)
 		g_string_append(page, "<h2>Tests</h2>");
 	json_array_foreach (tests, i, test)
 		add_test(page, test, &opened);
+	add_section(page, "Your files", files);
 	add_section(page, "The build said", build_failed ? NULL : report_text(build, "log"));
 	add_section(page, "The grader said", report_text(report, "log"));
 }

@@ -159,6 +159,35 @@ char *report_remarks(const json_t *report)
 	return g_string_free(text, FALSE);
 }
 
+char *report_describe_files(const json_t *report)
+{
+	const json_t *files = json_object_get(report, "files"), *each;
+	GString *text = g_string_new(NULL);
+	gsize i;
+
+	json_array_foreach (json_object_get(files, "graded"), i, each)
+		g_string_append_printf(text, "%s%s", i ? ", " : "Graded: ", json_string_value(each));
+	g_string_append(text, text->len ? "\n" : "");
+	json_array_foreach (json_object_get(files, "set_aside"), i, each)
+		g_string_append_printf(text, "Set aside: %s, since %s.\n", report_text(each, "path"),
+		                       report_text(each, "reason"));
+	if (report_number(files, "unlisted") > 0)
+		g_string_append_printf(text, "%.0f more files are not listed.\n",
+		                       report_number(files, "unlisted"));
+	return g_string_free(text, text->len == 0);
+}
+
+/* One file, and nothing beside it, leaves no doubt about what was graded. */
+static void add_files(Page *page, const json_t *report)
+{
+	const json_t *files = json_object_get(report, "files");
+	g_autofree char *text = report_describe_files(report);
+
+	if (json_array_size(json_object_get(files, "graded")) > 1 ||
+	    json_array_size(json_object_get(files, "set_aside")))
+		add_section(page, NULL, text);
+}
+
 static void add_total(Page *page, const json_t *report)
 {
 	g_autofree char *score = describe_score(report), *line = g_strconcat("Score: ", score, NULL);
@@ -193,6 +222,7 @@ char *report_render(const json_t *report, gboolean colour)
 		add_section(&page, "For the staff:", report_text(report, "log"));
 	else if (report_says(json_object_get(report, "visibilities"), "log", "visible"))
 		add_section(&page, "The grader said:", report_text(report, "log"));
+	add_files(&page, report);
 	add_total(&page, report);
 	return g_strchomp(g_string_free(page.text, FALSE));
 }

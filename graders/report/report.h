@@ -63,6 +63,8 @@ char *report_describe_verdict(const json_t *test);
 double report_short_percentage(double percentage);
 /* Why its score is not the whole story, in a line for each reason. Empty if it is. */
 char *report_remarks(const json_t *report);
+/* Which files were graded, and a line for each that was set aside; or NULL if the report does not say. */
+char *report_describe_files(const json_t *report);
 /* What it shows under one test's heading. */
 char *report_render_test(const json_t *test);
 
