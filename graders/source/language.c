@@ -53,27 +53,3 @@ GPtrArray *language_sources(Files *files, Language language)
 	}
 	return sources;
 }
-
-Language language_of_files(Files *files)
-{
-	g_autoptr(GPtrArray) all = files_list(files);
-	guint counts[LANGUAGE_NONE + 1] = {0};
-	Language most = LANGUAGE_NONE;
-	gboolean has_header = FALSE;
-
-	EACH (File, file, all) {
-		if (path_ends_in(file->path, ".h"))
-			has_header = TRUE;
-		else if (S_ISREG(file->mode))
-			counts[language_of_file(file->path)]++;
-	}
-	counts[LANGUAGE_NONE] = 0;
-	if (counts[LANGUAGE_CPP])
-		counts[LANGUAGE_CPP] += counts[LANGUAGE_C];
-	for (Language language = LANGUAGE_C; language < LANGUAGE_NONE; language++)
-		if (counts[language] > counts[most])
-			most = language;
-	if (most == LANGUAGE_NONE && has_header)
-		return LANGUAGE_CPP;
-	return most;
-}

@@ -25,5 +25,3 @@ gboolean language_is_c(Language language);
 gboolean languages_mix(Language one, Language other);
 /* The files to compile or run, which leaves out headers. Those of C++ include those of C. */
 GPtrArray *language_sources(Files *files, Language language);
-/* The one with the most sources, where C beside C++ is C++. */
-Language language_of_files(Files *files);

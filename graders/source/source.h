@@ -66,6 +66,3 @@ char *token_text(const Token *token);
 /* lexer.c: fills `tokens`, and adds the comments to `facts`. */
 void source_tokenize(Source *source);
 Fact *source_add_fact(Source *source, FactKind kind, char *name, guint line, guint token);
-
-/* builders/java.c: the class, with its package, that holds `member`. With no member, the file's own. */
-char *java_class_of(const File *file, const Source *source, const Fact *member);

@@ -3,10 +3,12 @@
 
 #include <string.h>
 
+/* javac reports errors in rounds, so each may blame other files. The last goes without all that can go. */
+#define MAX_COMPILES 4
+
 extern const Builder builder_auto, builder_c, builder_cpp, builder_cmake, builder_make, builder_python,
 	builder_java, builder_node, builder_command;
 
-/* Where two build files lie equally deep, `auto` picks the first. */
 const Builder *const builders[] = {
 	&builder_auto,   &builder_c,    &builder_cpp,  &builder_cmake,   &builder_make,
 	&builder_python, &builder_java, &builder_node, &builder_command, NULL};
@@ -18,16 +20,40 @@ static gboolean read_builder(const Node *node, void *out, GError **error)
 
 static const FieldType field_builder = {read_builder, .rows = builders};
 
+static gboolean read_sources(const Node *node, void *out, GError **error)
+{
+	if (node_count(node) == 0)
+		return node_fail(node, error, "'sources' takes a pattern or more; leave it out to build all");
+	return field_texts.read(node, out, error);
+}
+
+static gboolean read_run(const Node *node, void *out, GError **error)
+{
+	g_autoptr(Words) words = words_new(NULL);
+
+	if (!field_words.read(node, out, error))
+		return FALSE;
+	fields_add_words(words, node);
+	if (words->len == 0 || !*(const char *)words->pdata[0])
+		return node_fail(node, error, "'run' takes a command, such as ./main");
+	return TRUE;
+}
+
+#define SOME_TEXTS "{'type':['string','array'],'minItems':1,'items':{'type':['string','number','boolean']}}"
+
+static const FieldType field_sources = {read_sources, SOME_TEXTS};
+static const FieldType field_run = {read_run, SOME_TEXTS};
+
 static const Field build_fields[] = {
 	{"kind", &field_builder, offsetof(BuildSpec, builder), "What builds it."},
 	{"flags", &field_words, offsetof(BuildSpec, flags), "Options for the compiler, make or cmake."},
 	{"libs", &field_words, offsetof(BuildSpec, libs), "Options for the linker, or jar files."},
-	{"sources", &field_texts, offsetof(BuildSpec, sources),
-         "Patterns of the files to compile; all by default."},
+	{"sources", &field_sources, offsetof(BuildSpec, sources),
+         "Patterns of the files to compile; by default, those that are the work."},
 	{"target", &field_text, offsetof(BuildSpec, target), "The target of make or CMake."},
 	{"main", &field_text, offsetof(BuildSpec, main), "The file or class that starts the program."},
 	{"command", &field_text, offsetof(BuildSpec, command), "A shell command that builds it."},
-	{"run", &field_words, offsetof(BuildSpec, run), "The command that runs what was built."},
+	{"run", &field_run, offsetof(BuildSpec, run), "The command that runs what was built."},
 	{"limits", &field_limits, offsetof(BuildSpec, limits), "The limits of each command of the build."},
 	{0},
 };
@@ -95,32 +121,31 @@ static Layer put_compilers(Container *container, const char *flags, GError **err
 	return container_put(container, wrappers, NULL, error);
 }
 
-Program *program_build(const BuildSpec *spec, Container *container, Files *files, Files *provided, guint uses,
+Program *program_build(const BuildSpec *spec, Container *container, Project *project, guint uses,
                        const char *compiler_flags, GError **error)
 {
 	g_autoptr(Program) program = g_new0(Program, 1);
 	g_autoptr(Files) tree = files_new();
-	Language language = spec->builder->language;
 
 	*program = (Program){.spec = spec,
 	                     .builder = spec->builder,
 	                     .container = container,
-	                     .files = files,
-	                     .provided = provided,
+	                     .project = project,
 	                     .uses = spec->run ? uses & ~USES_PROGRAM : uses,
-	                     .language = language == LANGUAGE_NONE ? language_of_files(files) : language,
+	                     .language = project->language,
 	                     .built = TRUE,
 	                     .log = g_string_new(NULL)};
-	files_add_all(tree, files);
+	files_add_all(tree, project->files);
 	files_add(tree, BUILD_OUTPUT, MODE_FOLDER, NULL);
 	if (!(program->layer = container_put(container, tree, NULL, error)) ||
 	    (compiler_flags && !(program->compilers = put_compilers(container, compiler_flags, error))))
 		return NULL;
-	if ((spec->node || uses) && !spec->builder->build(program, error))
+	if (project->is_built && !spec->builder->build(program, error))
 		return NULL;
 	if (program->built && uses & USES_CODE && program->language <= LANGUAGE_CPP &&
 	    !c_build_object(program, error))
 		return NULL;
+	program->status_is_undefined = c_status_is_undefined(program);
 	if (spec->run) {
 		program->arguments_variable = NULL;
 		program->shared_arguments = 0;
@@ -149,7 +174,7 @@ const Program *run_program(Run *run, const Memcheck *memcheck, GError **error)
 
 	if (program)
 		return program;
-	program = program_build(&suite->build, run->container, run->files, suite->provided, suite->uses,
+	program = program_build(&suite->build, run->container, run->project, run->part->uses,
 	                        memcheck ? memcheck->compiler_flags : NULL, error);
 	return program ? run_keep(run, key, program, (GDestroyNotify)program_free) : NULL;
 }
@@ -211,73 +236,45 @@ gboolean program_run(Program *program, const Words *command, GError **error)
 	return program_step(program, command, NULL, &outcome, error);
 }
 
-gboolean program_lacks(const Program *program, const char *wanted, GError **error)
-{
-	g_autoptr(Files) own = files_new();
-	g_autoptr(GPtrArray) all = files_list(program->files);
-
-	EACH (File, file, all)
-		if (!program->provided || !files_get(program->provided, file->path))
-			files_add(own, file->path, file->mode, NULL);
-
-	g_autofree char *found = files_describe(own);
-
-	return fail(error, FAULT_SUBMISSION, "Your submission lacks %s. It holds %s.", wanted, found);
-}
-
-GPtrArray *program_sources(const Program *program, GError **error)
+gboolean program_check_sources(const Program *program, GError **error)
 {
 	const Node *patterns = program->spec->sources;
-	g_autoptr(Files) chosen = patterns ? files_new() : g_tree_ref(program->files);
-
-	for (guint i = 0; i < node_count(patterns); i++) {
-		g_autoptr(GPtrArray) matches = files_glob(program->files, node_at(patterns, i)->text);
-
-		EACH (File, file, matches)
-			files_add(chosen, file->path, file->mode, NULL);
-	}
-
-	g_autoptr(GPtrArray) sources =
-		patterns ? files_list(chosen) : language_sources(chosen, program->language);
+	g_autoptr(GPtrArray) sources = project_sources(program->project);
 	g_autofree char *wanted = g_strdup_printf("a %s file", language_name(program->language));
 
-	for (guint i = 0; i < sources->len; i++)
-		sources->pdata[i] = (File *)files_get(program->files, ((File *)sources->pdata[i])->path);
-	if (sources->len == 0 &&
-	    !program_lacks(program, patterns ? node_at(patterns, 0)->text : wanted, error))
-		return NULL;
-	return g_steal_pointer(&sources);
+	if (sources->len)
+		return TRUE;
+	return project_lacks(program->project, patterns ? node_at(patterns, 0)->text : wanted, error);
 }
 
-gboolean program_find(const Program *program, const char *name, const File **found, GError **error)
+static gboolean compile_once(Program *program, CompileCommand command_for, Outcome *outcome, GError **error)
 {
-	g_autoptr(GPtrArray) staff =
-		program->provided ? files_shallowest(program->provided, name) : g_ptr_array_new();
-	g_autoptr(GPtrArray) matches =
-		staff->len ? g_ptr_array_ref(staff) : files_shallowest(program->files, name);
+	g_autoptr(GPtrArray) sources = project_sources(program->project);
+	g_autoptr(Words) command = command_for(program, sources);
 
-	*found = matches->len ? matches->pdata[0] : NULL;
-	return matches->len <= 1 ||
-	       fail(error, FAULT_SUBMISSION, "Your submission holds both %s and %s. Keep one.",
-	            (*found)->path, ((const File *)matches->pdata[1])->path);
+	return program_step(program, command, NULL, outcome, error);
 }
 
-gboolean program_find_main(const Program *program, const char *const *names, const File **found,
-                           GError **error)
+gboolean program_compile(Program *program, CompileCommand command_for, GError **error)
 {
-	const char *named = program->spec->main;
+	g_autoptr(GString) before = g_string_new_len(program->log->str, (gssize)program->log->len);
+	g_auto(Outcome) first = {0}, later = {0};
 
-	*found = named ? files_get(program->files, named) : NULL;
-	if (named)
-		return *found || (program_find(program, path_name(named), found, error) &&
-		                  (*found || program_lacks(program, named, error)));
-	for (; !*found && *names; names++)
-		if (!program_find(program, *names, found, error))
+	if (!compile_once(program, command_for, &first, error))
+		return FALSE;
+	for (int count = 2; !program->built && count <= MAX_COMPILES; count++) {
+		const Outcome *last = later.out ? &later : &first;
+
+		if (!project_drop_unneeded(program->project, last->out->str, count == MAX_COMPILES))
+			break;
+		program->built = TRUE;
+		g_string_assign(program->log, before->str);
+		if (!compile_once(program, command_for, &later, error))
 			return FALSE;
-
-	g_autoptr(GPtrArray) sources = language_sources(program->files, program->language);
-
-	if (!*found && sources->len == 1)
-		*found = sources->pdata[0];
+	}
+	/* One of those files was needed after all, and why it does not build is what the student has to see.
+	 */
+	if (!program->built && later.out && strstr(later.out->str, "undefined reference"))
+		g_string_append_len(program->log, first.out->str, (gssize)first.out->len);
 	return TRUE;
 }

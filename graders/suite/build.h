@@ -1,7 +1,6 @@
 /* From source files to something that tests can run. */
 #pragma once
 
-#include "graders/source/language.h"
 #include "graders/suite/suite.h"
 
 /* The student's compiled C or C++, for a test's own code to link with. */
@@ -25,14 +24,14 @@ typedef struct {
 	const BuildSpec *spec;
 	const Builder *builder;
 	Container *container;
-	Files *files;
-	Files *provided; /* those of them that are the staff's, or NULL */
+	Project *project;
 	guint uses;
 	Language language;
 	Layer below; /* of a second build: the student's own */
 	Layer layer;
 	Layer compilers; /* wrappers that instrument the build, or 0 */
 	gboolean built;
+	gboolean status_is_undefined; /* its main function returns no value */
 	GString *log;
 	Words *command;
 	guint shared_arguments;         /* of the command, as in a Step */
@@ -44,7 +43,7 @@ struct Builder {
 	Language language;
 	const char *keys;       /* of `build`, that it takes beside `kind`, `run` and `limits` */
 	const char *usual_file; /* what the least submission holds */
-	const char *marker;     /* a file that makes `auto` pick it */
+	BuildWay way;
 	/* Sets `command` if the program is used. A failure of the student's code clears `built`, and is no
 	 * error. */
 	gboolean (*build)(Program *program, GError **error);
@@ -58,7 +57,7 @@ const char *build_usual_file(const BuildSpec *spec);
 /* Gives the wall limit its default, from the CPU limit. */
 void limits_settle_wall(Limits *limits);
 
-Program *program_build(const BuildSpec *spec, Container *container, Files *files, Files *provided, guint uses,
+Program *program_build(const BuildSpec *spec, Container *container, Project *project, guint uses,
                        const char *compiler_flags, GError **error);
 /* A second build: `files` lie over what the first one left, and only its own tests see what it makes. */
 Program *program_extend(const Program *first, Files *files, GError **error);
@@ -75,25 +74,25 @@ gboolean program_step(Program *program, const Words *command, const Step *more, 
 gboolean program_run(Program *program, const Words *command, GError **error);
 /* Clears `built` and returns TRUE. */
 gboolean program_fail(Program *program, const char *format, ...) G_GNUC_PRINTF(2, 3);
-/* The submission's fault: it has no `wanted`. */
-gboolean program_lacks(const Program *program, const char *wanted, GError **error);
-/* Those that `sources` names, or else all of the language. Fails if there is none. */
-GPtrArray *program_sources(const Program *program, GError **error);
-/* The shallowest file of that name, in any letter case. Two of them are the submission's fault. */
-gboolean program_find(const Program *program, const char *name, const File **found, GError **error);
-/* The file that `main` names, else one of `names`, else the only source. NULL if there is none. */
-gboolean program_find_main(const Program *program, const char *const *names, const File **found,
-                           GError **error);
+/* The command that compiles those sources. */
+typedef Words *(*CompileCommand)(const Program *program, const GPtrArray *sources);
+/* Compiles the project's sources, and again without any that do not build while nothing needs them. */
+gboolean program_compile(Program *program, CompileCommand command_for, GError **error);
+/* Fails, as the submission's fault, if the project has no source. */
+gboolean program_check_sources(const Program *program, GError **error);
 
 /* builders/c.c */
 /* The compiler with the assignment's flags and the folders of the submission's headers. */
 Words *c_compiler(const Program *program, Language language);
 void c_add_libraries(Words *command, const Program *program);
 gboolean c_build_object(Program *program, GError **error);
+gboolean c_status_is_undefined(const Program *program);
 
 /* builders/java.c. `before` may be NULL. */
 char *java_classpath(const Program *program, const char *before);
 Words *java_compiler(const char *classpath, const char *output);
 Words *java_command(const char *classpath, const char *main_class);
+/* Adds JUnit's jars, where Debian puts them. */
+void java_add_junit(Words *classpath);
 /* If it is a java or javac command, gives it the classes that are loaded already. */
 void java_share_classes(Container *container, Words *command);

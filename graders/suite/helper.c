@@ -37,6 +37,7 @@ static gboolean build_helper(Suite *suite, const Node *path, const char *memo, G
 		sources && g_tree_nnodes(sources) == 1 ? files_get(sources, path_name(path->text)) : NULL;
 	g_autofree char *own_name = g_strconcat("./", path_name(path->text), NULL);
 	BuildSpec spec = {.limits = helper_limits};
+	g_auto(Brief) brief = {0};
 	g_autoptr(GError) cause = NULL;
 
 	if (!sources)
@@ -49,9 +50,12 @@ static gboolean build_helper(Suite *suite, const Node *path, const char *memo, G
 		return TRUE;
 	}
 	build_settle(&spec, NULL);
+	brief_init(&brief);
+	brief.is_built = brief.runs_program = TRUE;
 
+	g_autoptr(Project) project = project_open(&brief, sources, &cause);
 	g_autoptr(Program) program =
-		program_build(&spec, suite->container, sources, NULL, USES_PROGRAM, NULL, &cause);
+		project ? program_build(&spec, suite->container, project, USES_PROGRAM, NULL, &cause) : NULL;
 	g_autoptr(Words) nothing = words_new("true", NULL);
 	g_auto(Outcome) built = {0};
 

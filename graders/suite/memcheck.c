@@ -113,7 +113,7 @@ static gboolean is_held_by_others(const char *what, const char *record, const Ru
 	if (strstr(frames, "sync_with_stdio") || strstr(frames, "dlopen"))
 		return TRUE;
 
-	g_autofree char *place = find_own_line(frames, run->files);
+	g_autofree char *place = find_own_line(frames, run->project->files);
 
 	return *place == '\0';
 }
@@ -135,7 +135,7 @@ gboolean memcheck_judge(const Memcheck *memcheck, const GString *log, const Run 
 			continue;
 		}
 
-		g_autofree char *place = find_own_line(text + start, run->submitted);
+		g_autofree char *place = find_own_line(text + start, run->project->own);
 
 		result_fail(result, VERDICT_RUNTIME_ERROR, "The memory check failed%s: %s.", place, what);
 		result_show(result, "Its report", text + start, strlen(text + start));

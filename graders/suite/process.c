@@ -77,6 +77,7 @@ void process_use_program(Process *process)
 
 	words_add_all(process->command, program->command);
 	process->step.shared_arguments = program->shared_arguments;
+	process->status_is_undefined = program->status_is_undefined;
 	if (!program->arguments_variable) {
 		fields_add_words(process->command, process->test->args);
 		return;
@@ -259,10 +260,19 @@ static gboolean judge_texts(const Process *process, Result *result, GError **err
 	return TRUE;
 }
 
+/* A main that returns no value leaves whatever was in a register, which is no failure unless the test asks.
+ */
+static int wanted_status(const Process *process)
+{
+	const Test *test = process->test;
+
+	return process->status_is_undefined && !node_get(test->node, "exit") ? EXIT_ANY : test->exit;
+}
+
 gboolean process_judge(const Process *process, Result *result, GError **error)
 {
 	const Outcome *outcome = &process->outcome;
-	int wanted = process->test->exit;
+	int wanted = wanted_status(process);
 
 	if (!process_crashed(process, result)) {
 		if (wanted == EXIT_ANY || outcome->code == wanted)

@@ -15,6 +15,7 @@ struct Process {
 	Step step;           /* a kind may add flags, a listener and layers[1] */
 	Words *command, *variables, *collect;
 	gboolean has_files; /* the test's files are in layers[1] already */
+	gboolean status_is_undefined;
 	Outcome outcome;
 	gboolean waits_for_more; /* on a terminal, after the end of its input */
 };

@@ -1,25 +1,10 @@
-/* Grades one submission: builds it, runs the tests in order and writes the report. */
-#include "graders/source/source.h"
-#include "graders/suite/explain/explain.h"
-
-#include <string.h>
-
-#define PERCENTAGE_STEPS 1000000
-#define MAX_BUILD_LOG (16 * KIB)
-/* For each visibility apart, so that withheld tests take nothing from the others. */
-#define DETAIL_BUDGET (256 * KIB)
+/* What the tests of one part share while they run on one submission. */
+#include "graders/suite/process.h"
 
 typedef struct {
 	void *data;
 	GDestroyNotify free_data;
 } Kept;
-
-typedef struct {
-	Run *run;
-	Result *results;
-	GHashTable *failures; /* each set that has been looked at, to its first test that did not pass */
-	gsize detail_sizes[VISIBILITIES];
-} Grading;
 
 static void kept_free(gpointer data)
 {
@@ -30,23 +15,20 @@ static void kept_free(gpointer data)
 	g_free(kept);
 }
 
-Run *run_new(const Suite *suite, Container *container, Files *submission, GError **error)
+Run *run_new(const Suite *suite, const Part *part, Container *container, Files *submission, GError **error)
 {
-	Files *submitted = suite_arrange(suite, submission, error);
+	Project *project = part_open_project(suite, part, submission, error);
 
-	if (!submitted)
+	if (!project)
 		return NULL;
 
-	Run *run = g_new0(Run, 1);
+	Run *run = g_new(Run, 1);
 
 	*run = (Run){.suite = suite,
+	             .part = part,
 	             .container = container,
-	             .submitted = submitted,
-	             .files = files_new(),
+	             .project = project,
 	             .kept = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, kept_free)};
-	files_add_all(run->files, submitted);
-	if (suite->provided)
-		files_add_all(run->files, suite->provided);
 	return run;
 }
 
@@ -54,8 +36,7 @@ void run_free(Run *run)
 {
 	g_clear_pointer(&run->failed, process_free);
 	g_hash_table_unref(run->kept);
-	g_tree_unref(run->submitted);
-	g_tree_unref(run->files);
+	project_free(run->project);
 	g_free(run);
 }
 
@@ -74,23 +55,11 @@ void *run_kept(const Run *run, const char *key)
 
 GPtrArray *run_own_sources(const Run *run, const Node *patterns)
 {
-	g_autoptr(GPtrArray) all = files_list(run->submitted);
-	Language language = run->suite->build.builder->language;
-	GPtrArray *sources = g_ptr_array_new();
+	GPtrArray *sources = patterns ? g_ptr_array_new() : project_graded(run->project);
 
 	for (guint i = 0; i < node_count(patterns); i++)
-		g_ptr_array_extend_and_steal(sources, files_glob(run->submitted, node_at(patterns, i)->text));
-	if (patterns)
-		return sources;
-	EACH (File, file, all) {
-		Language own = language_of_file(file->path);
-		gboolean fits = language == LANGUAGE_NONE
-		                        ? own != LANGUAGE_NONE
-		                        : own == language || MAX(own, language) == LANGUAGE_CPP;
-
-		if (S_ISREG(file->mode) && fits)
-			g_ptr_array_add(sources, file);
-	}
+		g_ptr_array_extend_and_steal(sources,
+		                             project_match(run->project, node_at(patterns, i)->text));
 	return sources;
 }
 
@@ -107,197 +76,4 @@ const Source *run_source(Run *run, const File *file)
 	                source_read_text(run->source_size > 2 * SOURCE_MAX_SIZE ? nothing : file->content,
 	                                 language_of_file(file->path)),
 	                (GDestroyNotify)source_free);
-}
-
-/* All of the set's tests must have run. */
-static const Test *first_failure(Grading *grading, const TestSet *set)
-{
-	gpointer failure = NULL;
-
-	if (g_hash_table_lookup_extended(grading->failures, set, NULL, &failure))
-		return failure;
-	for (guint i = set->first; !failure && i < set->first + set->count; i++)
-		if (grading->results[i].verdict != VERDICT_PASSED)
-			failure = grading->run->suite->tests->pdata[i];
-	g_hash_table_insert(grading->failures, (TestSet *)set, failure);
-	return failure;
-}
-
-static const Test *failed_precursor(Grading *grading, const Test *test)
-{
-	for (const TestSet *set = test->set; set; set = set->parent) {
-		EACH (TestSet, needed, set->needed) {
-			const Test *failure = first_failure(grading, needed);
-
-			if (failure)
-				return failure;
-		}
-	}
-	return NULL;
-}
-
-static void bound_details(Grading *grading, const Test *test, Result *result)
-{
-	gsize *size = &grading->detail_sizes[test->visibility];
-
-	if (*size > DETAIL_BUDGET) {
-		g_clear_pointer(&result->details, json_decref);
-		if (result->message)
-			result->message[MIN(strcspn(result->message, "\n"), 200)] = '\0';
-	}
-	*size += result->details ? json_dumpb(result->details, NULL, 0, JSON_COMPACT) : 0;
-	*size += result->message ? strlen(result->message) : 0;
-}
-
-static gboolean run_test(Grading *grading, const Test *test, GError **error)
-{
-	Result *result = &grading->results[test->index];
-	const Test *precursor = failed_precursor(grading, test);
-
-	if (!precursor) {
-		if (!test->kind->run(grading->run, test, result, error))
-			return FALSE;
-		explain_test(grading->run, test, grading->run->failed, result);
-		g_clear_pointer(&grading->run->failed, process_free);
-	} else if (grading->results[precursor->index].verdict == VERDICT_SKIPPED) {
-		result_fail(result, VERDICT_SKIPPED, "%s", grading->results[precursor->index].message);
-	} else {
-		result_fail(result, VERDICT_SKIPPED, "Make '%s' pass first.", precursor->name);
-	}
-	bound_details(grading, test, result);
-	return TRUE;
-}
-
-/* The least loss that shows in a percentage of `max_score`, which is kept to four decimals. */
-static Points least_loss(Points max_score)
-{
-	return MAX((max_score + PERCENTAGE_STEPS - 1) / PERCENTAGE_STEPS, 1);
-}
-
-static Points score_of(Grading *grading, const Test *test, Points max_score)
-{
-	Result *result = &grading->results[test->index];
-
-	for (const TestSet *set = test->set; set; set = set->parent) {
-		const Test *failure = set->all_or_nothing ? first_failure(grading, set) : NULL;
-
-		if (failure && result->verdict == VERDICT_PASSED)
-			result_fail(result, VERDICT_PASSED, "This scores only once '%s' passes too.",
-			            failure->name);
-		if (failure)
-			return 0;
-	}
-	if (result->verdict == VERDICT_PASSED)
-		return test->points;
-
-	Points share = points_from_double(result->credit * (double)test->points / (double)POINT);
-	Points most = MAX(test->points - least_loss(max_score), 0);
-
-	return MIN(share, most);
-}
-
-static json_t *describe_test(const Test *test, const Result *result, Points score)
-{
-	json_t *entry = json_object();
-
-	report_set_text(entry, "name", test->name, -1);
-	report_set_text(entry, "verdict", verdict_names[result->verdict], -1);
-	json_object_set_new(entry, "score", points_json(score));
-	json_object_set_new(entry, "max_score", points_json(test->extra_credit ? 0 : test->points));
-	if (test->visibility != VISIBLE)
-		report_set_text(entry, "visibility", visibility_names[test->visibility], -1);
-	report_set_text(entry, "description", test->description, -1);
-	report_set_text(entry, "message", result->message, -1);
-	if (result->verdict != VERDICT_PASSED && result->verdict != VERDICT_SKIPPED && result->message)
-		report_set_text(entry, "hint", test->hint, -1);
-	if (result->details)
-		json_object_set(entry, "details", result->details);
-	if (result->measured) {
-		json_object_set_new(entry, "cpu_ms", json_integer((json_int_t)(result->cpu_us / 1000)));
-		json_object_set_new(entry, "memory_kib",
-		                    json_integer((json_int_t)(result->peak_memory / KIB)));
-	}
-	return entry;
-}
-
-static json_t *write_report(Grading *grading, const Program *program)
-{
-	json_t *tests = json_array();
-	Points score = 0, max_score = 0;
-	gboolean shares_process = FALSE;
-	const char *unmet = NULL;
-
-	EACH (Test, test, grading->run->suite->tests)
-		max_score += test->extra_credit ? 0 : test->points;
-	EACH (Test, test, grading->run->suite->tests) {
-		Points earned = score_of(grading, test, max_score);
-
-		json_array_append_new(tests, describe_test(test, &grading->results[test->index], earned));
-		if (!unmet && test->required && grading->results[test->index].verdict != VERDICT_PASSED)
-			unmet = test->name;
-		score += earned;
-		shares_process |= test->kind->shares_process || test->memcheck;
-	}
-	/* The test that failed may be worth less than shows. */
-	if (score < max_score)
-		score = MIN(score, max_score - least_loss(max_score));
-
-	json_t *report =
-		report_new(shares_process ? "shared_process" : "outside_container", score, max_score);
-	json_t *build = json_pack("{s:b}", "ok", program->built);
-	g_autoptr(GString) explained = explain_build(grading->run, program);
-	g_autofree char *log = text_excerpt(explained->str, explained->len, MAX_BUILD_LOG);
-
-	report_set_text(build, "log", log, -1);
-	report_set_text(report, "unmet", unmet, -1);
-	json_object_set_new(report, "build", build);
-	json_object_set_new(report, "tests", tests);
-	return report;
-}
-
-static gboolean run_tests(Grading *grading, const Program *program, GError **error)
-{
-	const Suite *suite = grading->run->suite;
-	guint done = 0;
-
-	EACH (Test, test, suite->order) {
-		if (!program->built)
-			grading->results[test->index].verdict = VERDICT_BUILD_FAILED;
-		else if (suite->assignment->host->only_visible && test->visibility != VISIBLE)
-			result_fail(&grading->results[test->index], VERDICT_SKIPPED,
-			            "A check runs only the visible tests.");
-		else if (!run_test(grading, test, error))
-			return FALSE;
-		if (suite->assignment->progress)
-			suite->assignment->progress(++done, suite->order->len);
-	}
-	return TRUE;
-}
-
-static json_t *grade(const Assignment *assignment, Container *container, Files *submission, GError **error)
-{
-	const Suite *suite = assignment->state;
-	g_autoptr(Run) run = run_new(suite, container, submission, error);
-	const Program *program = run ? run_program(run, NULL, error) : NULL;
-
-	if (!program)
-		return NULL;
-
-	g_autofree Result *results = g_new0(Result, suite->tests->len);
-	g_autoptr(GHashTable) failures = g_hash_table_new(NULL, NULL);
-	Grading grading = {run, results, failures};
-	json_t *report = run_tests(&grading, program, error) ? write_report(&grading, program) : NULL;
-
-	for (guint i = 0; i < suite->tests->len; i++)
-		result_clear(&results[i]);
-	return report;
-}
-
-json_t *suite_grade(const Assignment *assignment, Container *container, Files *submission, GError **error)
-{
-	json_t *report = grade(assignment, container, submission, error);
-
-	if (!report)
-		explain_refusal(submission, *error);
-	return report;
 }

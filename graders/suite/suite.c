@@ -14,7 +14,7 @@ typedef struct {
 	BuildSpec build;
 	CompareSpec compare;
 	Limits limits;
-	const Node *tests, *require, *provide, *solution, *samples, *services;
+	const Node *tests, *require, *provide, *starter, *solution, *samples, *services;
 	double empty_score;
 	const char *image, *schema;
 } SuiteKeys;
@@ -28,6 +28,8 @@ const Field suite_fields[] = {
 	{"require", &field_texts, offsetof(SuiteKeys, require), "Files that a submission must hold."},
 	{"provide", &field_files, offsetof(SuiteKeys, provide),
          "Staff files that join or replace the student's."},
+	{"starter", &field_files, offsetof(SuiteKeys, starter),
+         "Staff files that join the student's, unless they have their own."},
 	{"compare", &field_compare, offsetof(SuiteKeys, compare),
          "How output is compared, unless a test differs."},
 	{"limits", &field_limits, offsetof(SuiteKeys, limits), "The limits of each test."},
@@ -90,28 +92,24 @@ static Files *read_solution(const Suite *suite, const Node *path, GError **error
 	return files;
 }
 
-Run *suite_solution(Suite *suite, const Node *wanted_by, GError **error)
+Run *suite_solution(Suite *suite, Part *part, const Node *wanted_by, GError **error)
 {
 	g_autoptr(GError) cause = NULL;
 
-	/* What a build makes depends on what the tests so far use. */
-	if (suite->solution_run && suite->solution_uses == suite->uses)
-		return suite->solution_run;
-	g_clear_pointer(&suite->solution_run, run_free);
-	suite->solution_uses = suite->uses;
+	if (part->solution_run)
+		return part->solution_run;
 	if (!suite->solution) {
 		node_fail(wanted_by, error,
 		          "this needs a reference solution; name its file or folder with 'solution'");
 		return NULL;
 	}
 
-	g_autoptr(Files) files = read_solution(suite, suite->solution, error);
+	g_autoptr(Run) run = run_new(suite, part, suite->container, suite->solution_files, &cause);
 
-	if (!files)
-		return NULL;
+	if (run && run->project->missing)
+		project_lacks(run->project, run->project->missing, &cause);
 
-	g_autoptr(Run) run = run_new(suite, suite->container, files, &cause);
-	const Program *program = run ? run_program(run, NULL, &cause) : NULL;
+	const Program *program = cause ? NULL : run_program(run, NULL, &cause);
 
 	if (cause && fault_of(cause) == FAULT_SERVICE)
 		g_propagate_error(error, g_steal_pointer(&cause));
@@ -119,8 +117,8 @@ Run *suite_solution(Suite *suite, const Node *wanted_by, GError **error)
 		node_fail(suite->solution, error, "the solution does not build:\n%s",
 		          program ? program->log->str : cause->message);
 	else
-		suite->solution_run = g_steal_pointer(&run);
-	return suite->solution_run;
+		part->solution_run = g_steal_pointer(&run);
+	return part->solution_run;
 }
 
 /* Running a test whose expected texts are not known yet records them. */
@@ -132,7 +130,7 @@ static gboolean record_from_solution(Suite *suite, GError **error)
 		if (!test->awaits_solution)
 			continue;
 
-		Run *run = suite_solution(suite, test->node, error);
+		Run *run = suite_solution(suite, test->part, test->node, error);
 
 		if (!run || !test->kind->run(run, test, &result, error))
 			return FALSE;
@@ -149,8 +147,7 @@ static gboolean add_sample(Suite *suite, const Node *path, const Node *expectati
 
 	if (!files)
 		return FALSE;
-	return assignment_add_sample(suite->assignment, path->text, files,
-	                             expectation ? expectation->text : "100%") ||
+	return assignment_add_sample(suite->assignment, path->text, files, expectation->text) ||
 	       node_fail(expectation, error,
 	                 "expected a score, a percentage or a verdict, such as 2, 50%% or time_limit");
 }
@@ -159,20 +156,36 @@ static gboolean add_samples(Suite *suite, const SuiteKeys *keys, GError **error)
 {
 	Assignment *assignment = suite->assignment;
 
-	if (keys->solution && !add_sample(suite, keys->solution, NULL, error))
-		return FALSE;
+	if (keys->solution)
+		assignment_add_sample(assignment, keys->solution->text, g_tree_ref(suite->solution_files),
+		                      "100%");
 	for (guint i = 0; keys->samples && i < keys->samples->keys->len; i++)
 		if (!add_sample(suite, keys->samples->keys->pdata[i], keys->samples->items->pdata[i], error))
 			return FALSE;
 	assignment->empty_score = points_from_double(keys->empty_score);
-	for (guint i = 0; i < node_count(keys->require); i++) {
-		g_autofree char *name = g_strdelimit(g_strdup(node_at(keys->require, i)->text), "*?", 'x');
+	EACH (Part, part, suite->parts) {
+		EACH (char, pattern, part->brief.wanted->len ? part->brief.wanted : part->brief.required) {
+			g_autofree char *name = g_strdelimit(g_strdup(pattern), "*?", 'x');
 
-		files_add(assignment->empty, name, MODE_FILE, NULL);
+			files_add(assignment->empty, name, MODE_FILE, NULL);
+		}
 	}
-	if (!keys->require && !keys->solution)
+	if (g_tree_nnodes(assignment->empty) == 0 && !keys->solution)
 		files_add(assignment->empty, build_usual_file(&suite->build), MODE_FILE, NULL);
 	return TRUE;
+}
+
+static gboolean read_staff_files(Suite *suite, const SuiteKeys *keys, GError **error)
+{
+	if (keys->provide && !(suite->provided = value_files(suite, keys->provide, error)))
+		return FALSE;
+	if (keys->starter && !(suite->starter = value_files(suite, keys->starter, error)))
+		return FALSE;
+	if (!keys->solution)
+		return TRUE;
+	suite->solution_files =
+		suite_own(suite, read_solution(suite, keys->solution, error), (GDestroyNotify)g_tree_unref);
+	return suite->solution_files != NULL;
 }
 
 static gboolean read_suite(Suite *suite, GError **error)
@@ -193,9 +206,11 @@ static gboolean read_suite(Suite *suite, GError **error)
 	suite->require = keys.require;
 	suite->services = keys.services;
 	suite->solution = keys.solution;
-	return build_settle(&suite->build, error) &&
-	       (!keys.provide || (suite->provided = value_files(suite, keys.provide, error))) &&
-	       suite_expand(suite, keys.tests, error) && suite_order(suite, error) &&
+	if (!build_settle(&suite->build, error) || !read_staff_files(suite, &keys, error))
+		return FALSE;
+	/* It comes first, and sees to the assignment's own `require` even if it gets no test. */
+	suite_part(suite, NULL);
+	return suite_expand(suite, keys.tests, error) && suite_order(suite, error) &&
 	       record_from_solution(suite, error) && add_samples(suite, &keys, error);
 }
 
@@ -208,6 +223,7 @@ static gboolean load(Assignment *assignment, const File *marker, Container *cont
 	suite->tests = suite_own(suite, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
 	suite->order = suite_own(suite, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
 	suite->sets = suite_own(suite, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
+	suite->parts = suite_own(suite, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
 	suite->shared = suite_own(suite, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
 	                          (GDestroyNotify)g_hash_table_unref);
 	suite->document = suite_own(suite, node_parse(marker->path, marker->content, error),
@@ -218,9 +234,11 @@ static gboolean load(Assignment *assignment, const File *marker, Container *cont
 
 	EACH (Test, test, suite->tests)
 		assignment->memory = MAX(assignment->memory, test->limits.memory);
-	if (loaded && (suite->uses || suite->build.node))
-		assignment_use_packages(assignment, suite->build.builder->packages);
-	g_clear_pointer(&suite->solution_run, run_free);
+	EACH (Part, part, suite->parts) {
+		if (loaded && part_is_built(suite, part))
+			assignment_use_packages(assignment, suite->build.builder->packages);
+		g_clear_pointer(&part->solution_run, run_free);
+	}
 	suite->container = NULL;
 	return loaded;
 }

@@ -1,16 +1,16 @@
 /*
  * The suite format: assignment.yaml. Loading turns its entries into a flat list of tests (expand.c);
- * grading builds the submission (build.c) and gives each test to its kind (run.c).
+ * grading builds the submission (build.c) and gives each test to its kind (grade.c).
  */
 #pragma once
 
 #include "config/fields.h"
 #include "config/span.h"
 #include "graders/assignment.h"
+#include "graders/project/project.h"
 
 #define SUITE_MAX_TESTS 10000
-/* Where builds put what they make, in the working folder. */
-#define BUILD_OUTPUT ".gradespool"
+#define SUITE_MAX_PARTS 100
 
 typedef struct Builder Builder;
 typedef struct Comparison Comparison;
@@ -44,6 +44,16 @@ enum {
 	USES_CODE = 1 << 2,    /* its functions, to link with or to import */
 };
 
+/* The tests that require the same files. Each part has a project and a build of its own. */
+typedef struct {
+	guint index;
+	Brief brief;
+	guint uses;
+	guint test_count;
+	/* Only while the suite loads. */
+	Run *solution_run; /* or NULL, if the brief has changed since */
+} Part;
+
 typedef struct {
 	Assignment *assignment;
 	Node *document;
@@ -51,17 +61,15 @@ typedef struct {
 	CompareSpec compare;
 	Limits limits;
 	const Node *require, *solution, *services;
-	Files *provided;
+	Files *provided, *starter, *solution_files; /* each may be NULL */
+	GPtrArray *parts; /* the first is of the tests with no `require` of their own */
 	GPtrArray *tests; /* as declared */
 	GPtrArray *order; /* as run */
 	GPtrArray *sets;
-	guint uses;
 	GHashTable *shared;
 	GArray *owned;
 	/* Only while it loads. */
 	Container *container;
-	Run *solution_run;
-	guint solution_uses;
 } Suite;
 
 /* The tests that one entry of a `tests` list stands for. They are next to each other. */
@@ -87,6 +95,7 @@ typedef struct {
 typedef struct {
 	const Node *node;
 	const TestSet *set;
+	Part *part;
 	guint index;
 	const TestKind *kind;
 	void *spec; /* the kind's own */
@@ -166,7 +175,7 @@ void *suite_shared(const Suite *suite, const char *key);
 GBytes *suite_recall(const Suite *suite, const char *memo);
 GBytes *suite_remember(const Suite *suite, const char *memo, const char *data, gsize size);
 /* The built reference solution, while loading. `wanted_by` is blamed if there is none. */
-Run *suite_solution(Suite *suite, const Node *wanted_by, GError **error);
+Run *suite_solution(Suite *suite, Part *part, const Node *wanted_by, GError **error);
 
 /* expand.c */
 extern const TestSource *const test_sources[];
@@ -198,30 +207,46 @@ Files *value_files(Suite *suite, const Node *node, GError **error);
 /* The file, or what is in the folder, at the path that `node` gives. */
 Files *value_tree(const Suite *suite, const Node *node, GError **error);
 
-/* submission.c: the student's files, with the required ones in place and room for the staff's. */
-Files *suite_arrange(const Suite *suite, Files *submission, GError **error);
+/* part.c */
+/* The part for an entry's `require`, which may be NULL. */
+Part *suite_part(Suite *suite, const Node *require);
+/* While tests load, these tell the part what they need of a submission. */
+void part_use(Part *part, guint uses);
+void part_name(Part *part, const Node *patterns);
+void part_call(Part *part, const char *code);
+void part_add_tests(Part *part, Files *tests);
+/* For a shell command of the staff's, which may do anything with the files. */
+void part_run_command(Part *part, const char *command);
+/* Whether the part's build has anything to do. */
+gboolean part_is_built(const Suite *suite, const Part *part);
+Project *part_open_project(const Suite *suite, const Part *part, Files *submission, GError **error);
 
 /* run.c */
+
+/* One part's tests on one submission. */
 struct Run {
 	const Suite *suite;
+	const Part *part;
 	Container *container;
-	Files *submitted; /* the student's own */
-	Files *files;     /* with the staff's */
+	Project *project;
 	GHashTable *kept; /* what tests share: builds, layers */
 	gsize source_size;
 	Process *failed; /* of the test under way, if that failed, until its cause has been looked for */
 };
 
-Run *run_new(const Suite *suite, Container *container, Files *submission, GError **error);
+Run *run_new(const Suite *suite, const Part *part, Container *container, Files *submission, GError **error);
 void run_free(Run *run);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Run, run_free)
 /* Keeps `data` under `key` until the run ends, and returns it. */
 void *run_keep(Run *run, const char *key, void *data, GDestroyNotify free_data);
 void *run_kept(const Run *run, const char *key);
-/* The student's own files that match `patterns` or, without any, that are sources or headers. */
+/* The student's own files that match `patterns` or, without any, the sources and headers that are the work.
+ */
 GPtrArray *run_own_sources(const Run *run, const Node *patterns);
 /* Read once for the whole run. Past a limit on them all, a file reads as empty. */
 const struct Source *run_source(Run *run, const File *file);
+
+/* grade.c */
 json_t *suite_grade(const Assignment *assignment, Container *container, Files *submission, GError **error);
 
 /* result.c */

@@ -17,7 +17,7 @@ static const TestKind *const test_kinds[] = {&kind_dialogue, &kind_call,   &kind
 typedef struct {
 	Test test;
 	double points;
-	const Node *files, *input, *output, *errors, *writes, *services;
+	const Node *require, *files, *input, *output, *errors, *writes, *services;
 } TestKeys;
 
 static gboolean read_visibility(const Node *node, void *out, GError **error)
@@ -56,6 +56,8 @@ static const Field test_fields[] = {
 	{"visibility", &field_visibility, offsetof(TestKeys, test.visibility), "When students see it."},
 	{"limits", &field_limits, offsetof(TestKeys, test.limits),
          "Limits that differ from the assignment's."},
+	{"require", &field_texts, offsetof(TestKeys, require),
+         "The student's files that it is about. Without one, only such tests fail."},
 	{"files", &field_files, offsetof(TestKeys, files),
          "Staff files for the working folder of this test alone."},
 	{0},
@@ -240,7 +242,13 @@ gboolean suite_add_test(Suite *suite, const Node *node, const TestSet *set, GErr
 	Test *test = suite_own(suite, g_memdup2(&keys.test, sizeof keys.test), g_free);
 
 	g_ptr_array_add(suite->tests, test);
-	suite->uses |= (*kind)->uses;
+	test->part = suite_part(suite, keys.require);
+	if (suite->parts->len > SUITE_MAX_PARTS + 1)
+		return node_fail(node, error, "tests can have %d different values of 'require' at most",
+		                 SUITE_MAX_PARTS);
+	test->part->test_count++;
+	test->part->brief.goes_by_path |= keys.files || keys.writes;
+	part_use(test->part, (*kind)->uses);
 	if (!resolve_values(suite, test, &keys, error) ||
 	    ((*kind)->load && !(*kind)->load(suite, test, error)))
 		return FALSE;

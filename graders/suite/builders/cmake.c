@@ -1,4 +1,4 @@
-/* The shallowest CMakeLists.txt, and one of its executables. */
+/* The project's CMakeLists.txt, and one of its executables. */
 #include "graders/suite/build.h"
 
 #include <string.h>
@@ -90,12 +90,10 @@ static gboolean configure(Program *program, const File *lists, Outcome *outcome,
 static gboolean build(Program *program, GError **error)
 {
 	g_auto(Outcome) outcome = {0};
-	const File *lists;
+	const File *lists = program->project->build_file;
 
-	if (!program_find(program, "CMakeLists.txt", &lists, error))
-		return FALSE;
 	if (!lists)
-		return program_lacks(program, "a CMakeLists.txt", error);
+		return project_lacks(program->project, "a CMakeLists.txt", error);
 	if (!configure(program, lists, &outcome, error) || !program->built)
 		return *error == NULL;
 	/* It only said that it was done. */
@@ -116,5 +114,5 @@ static gboolean build(Program *program, GError **error)
 	return program_run(program, command, error);
 }
 
-const Builder builder_cmake = {"cmake",          LANGUAGE_NONE, "flags target libs",         "CMakeLists.txt",
-                               "CMakeLists.txt", build,         .packages = "cmake make g++"};
+const Builder builder_cmake = {"cmake",        LANGUAGE_NONE, "flags target libs",         "CMakeLists.txt",
+                               BUILT_BY_CMAKE, build,         .packages = "cmake make g++"};

@@ -11,4 +11,4 @@ static gboolean build(Program *program, GError **error)
 	return !program->spec->command || program_run(program, command, error);
 }
 
-const Builder builder_command = {"command", LANGUAGE_NONE, "command libs", "main", .build = build};
+const Builder builder_command = {"command", LANGUAGE_NONE, "command libs", "main", BUILT_PLAINLY, build};

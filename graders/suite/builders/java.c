@@ -1,5 +1,4 @@
 /* Java sources, and the class with the main method. */
-#include "graders/source/source.h"
 #include "graders/suite/build.h"
 
 #include <string.h>
@@ -30,12 +29,35 @@ void java_share_classes(Container *container, Words *command)
 	g_ptr_array_insert(command, 1, g_strconcat(lead, "-Xlog:cds*=off", NULL));
 }
 
+void java_add_junit(Words *classpath)
+{
+	static const char *const jars[] = {
+		"junit-jupiter-api",
+		"junit-jupiter-engine",
+		"junit-jupiter-params",
+		"junit-platform-commons",
+		"junit-platform-engine",
+		"junit-platform-launcher",
+		"junit-vintage-engine",
+		"junit4",
+		"hamcrest",
+		"opentest4j",
+		"apiguardian-api",
+		"univocity-parsers",
+	};
+
+	for (gsize i = 0; i < G_N_ELEMENTS(jars); i++)
+		words_add_printf(classpath, "/usr/share/java/%s.jar", jars[i]);
+}
+
 char *java_classpath(const Program *program, const char *before)
 {
 	g_autoptr(Words) entries = words_new(before, NULL);
 
 	fields_add_words(entries, program->spec->libs);
 	words_add(entries, WORK_FOLDER "/" JAVA_CLASSES, NULL);
+	if (project_tests_itself(program->project))
+		java_add_junit(entries);
 	return g_strjoinv(":", (char **)entries->pdata);
 }
 
@@ -50,62 +72,41 @@ Words *java_command(const char *classpath, const char *main_class)
 	/* One collector and one core's worth of threads, whatever the node has. Only G1 starts from an
 	 * archived heap. */
 	return words_new("java", "-XX:+UseG1GC", "-XX:ActiveProcessorCount=1", "-XX:-UsePerfData", "-Xss8m",
-	                 "-cp", classpath, main_class, NULL);
+	                 /* C.UTF-8 names no country, and so no currency. */
+	                 "-Duser.language=en", "-Duser.country=US", "-cp", classpath, main_class, NULL);
 }
 
-char *java_class_of(const File *file, const Source *source, const Fact *member)
+static Words *compile_command(const Program *program, const GPtrArray *sources)
 {
-	const char *dot = strrchr(path_name(file->path), '.');
-	g_autofree char *stem =
-		g_strndup(path_name(file->path), dot ? (gsize)(dot - path_name(file->path)) : 0);
-	const Fact *package = source_find(source, FACT_PACKAGE, NULL);
-	const char *name = stem;
+	g_autofree char *classpath = java_classpath(program, NULL);
+	Words *command = java_compiler(classpath, JAVA_CLASSES);
 
-	/* The class at the top level that was declared last before the member. */
-	EACH (Fact, fact, source->facts)
-		if (fact->kind == FACT_CLASS && member && fact->first < member->first)
-			name = fact->name;
-	return package ? g_strconcat(package->name, ".", name, NULL) : g_strdup(name);
+	fields_add_words(command, program->spec->flags);
+	EACH (File, file, sources)
+		words_add_path(command, file->path);
+	return command;
 }
 
-static gboolean find_main_class(Program *program, const GPtrArray *sources, char **chosen, GError **error)
+/* `main` may name a class that inherits its method, or one of a library. */
+static const char *choose_main_class(const Program *program)
 {
-	g_autoptr(Words) classes = words_new(NULL);
+	const Outline *entry = program->project->entry_outline;
+	const char *found = entry ? entry->main_class : NULL, *named = program->spec->main;
 
-	EACH (File, file, sources) {
-		g_autoptr(Source) source = source_read(file);
-		const Fact *method = source_find(source, FACT_FUNCTION, "main");
-
-		if (method)
-			g_ptr_array_add(classes, java_class_of(file, source, method));
-	}
-	EACH (char, name, classes)
-		if (!*chosen &&
-		    (classes->len == 1 || g_str_equal(name, "Main") || g_str_has_suffix(name, ".Main")))
-			*chosen = g_strdup(name);
-	if (classes->len == 0)
-		return program_fail(program, "No class has a method public static void main(String[] args).");
-	return *chosen ||
-	       fail(error, FAULT_SUBMISSION, "Both %s and %s have a main method. Name the class to run Main.",
-	            (char *)classes->pdata[0], (char *)classes->pdata[1]);
+	if (!named || language_of_file(named) == LANGUAGE_JAVA)
+		return found;
+	return found && g_str_equal(java_simple_name(found), java_simple_name(named)) ? found : named;
 }
 
 static gboolean build(Program *program, GError **error)
 {
-	g_autoptr(GPtrArray) sources = program_sources(program, error);
-	g_autofree char *classpath = java_classpath(program, NULL),
-			*main_class = g_strdup(program->spec->main);
-	g_autoptr(Words) command = java_compiler(classpath, JAVA_CLASSES);
+	const char *main_class = choose_main_class(program);
+	g_autofree char *classpath = java_classpath(program, NULL);
 
-	if (!sources)
+	if (!program_check_sources(program, error) || !program_compile(program, compile_command, error))
 		return FALSE;
-	fields_add_words(command, program->spec->flags);
-	EACH (File, file, sources)
-		words_add_path(command, file->path);
-	if (!program_run(program, command, error) ||
-	    (program->built && program->uses & USES_PROGRAM && !main_class &&
-	     !find_main_class(program, sources, &main_class, error)))
-		return FALSE;
+	if (program->built && program->uses & USES_PROGRAM && !main_class)
+		return program_fail(program, "No class has a method public static void main(String[] args).");
 	if (main_class)
 		program->command = java_command(classpath, main_class);
 	return TRUE;

@@ -1,4 +1,4 @@
-/* The shallowest Makefile, and the program that it makes. */
+/* The project's Makefile, and the program that it makes. */
 #include "graders/suite/build.h"
 
 #include <string.h>
@@ -10,7 +10,7 @@ static GPtrArray *new_programs(const Program *program, Files *after)
 	GPtrArray *programs = g_ptr_array_new();
 
 	EACH (File, file, all)
-		if (file->mode == MODE_PROGRAM && !files_get(program->files, file->path) &&
+		if (file->mode == MODE_PROGRAM && !files_get(program->project->files, file->path) &&
 		    !path_ends_in(file->path, ".so .o") && !strstr(file->path, ".so."))
 			g_ptr_array_add(programs, file);
 	return programs;
@@ -26,15 +26,6 @@ static const File *choose_program(const Program *program, const GPtrArray *progr
 	return NULL;
 }
 
-static gboolean has_run_target(const File *makefile)
-{
-	gsize size;
-	const char *data = bytes_text(makefile->content, &size);
-	g_autofree char *text = g_strndup(data, size);
-
-	return g_regex_match_simple("^run[ \t]*:(?!=)", text, G_REGEX_MULTILINE | G_REGEX_RAW, 0);
-}
-
 static gboolean find_command(Program *program, const File *makefile, const Words *make, Files *after)
 {
 	g_autoptr(GPtrArray) programs = new_programs(program, after);
@@ -42,7 +33,7 @@ static gboolean find_command(Program *program, const File *makefile, const Words
 
 	if (chosen) {
 		words_add_printf(program->command = words_new(NULL), WORK_FOLDER "/%s", chosen->path);
-	} else if (has_run_target(makefile)) {
+	} else if (makefile_has_run_target(makefile)) {
 		words_add_all(program->command = words_new(NULL), make);
 		words_add(program->command, "-s", "run", NULL);
 		program->arguments_variable = "ARGS";
@@ -58,13 +49,10 @@ static gboolean find_command(Program *program, const File *makefile, const Words
 
 static gboolean build(Program *program, GError **error)
 {
-	const File *makefile;
+	const File *makefile = program->project->build_file;
 
-	if (!program_find(program, "Makefile", &makefile, error) ||
-	    (!makefile && !program_find(program, "GNUmakefile", &makefile, error)))
-		return FALSE;
 	if (!makefile)
-		return program_lacks(program, "a Makefile", error);
+		return project_lacks(program->project, "a Makefile", error);
 
 	g_autofree char *folder = g_path_get_dirname(makefile->path);
 	g_autoptr(Words) make =
@@ -83,5 +71,5 @@ static gboolean build(Program *program, GError **error)
 	       find_command(program, makefile, make, outcome.files);
 }
 
-const Builder builder_make = {"make",     LANGUAGE_NONE, "flags target libs",   "Makefile",
-                              "Makefile", build,         .packages = "make g++"};
+const Builder builder_make = {"make",        LANGUAGE_NONE, "flags target libs",   "Makefile",
+                              BUILT_BY_MAKE, build,         .packages = "make g++"};

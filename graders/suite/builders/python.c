@@ -12,59 +12,57 @@ static const char call_script[] =
 	"sys.path[:0] = [folder, folder + '/src']\n"
 	"sys.exit(operator.attrgetter(function.strip())(importlib.import_module(module.strip()))())";
 
-static gboolean inspect(Program *program, const File *file, Outcome *outcome, GError **error)
+static gboolean check_syntax(Program *program, const File *file, GError **error)
 {
 	g_autoptr(GBytes) shim = build_shim();
 	g_autoptr(Words) command =
 		words_new("python3", "-ISc", g_bytes_get_data(shim, NULL), file->path, NULL);
 
-	return program_step(program, command, &(Step){.flags = STEP_RESULT}, outcome, error);
+	return program_run(program, command, error);
 }
 
-/* With no script, it runs `call_script`. */
-static void run_with(Program *program, const File *script)
+static void set_command(Program *program)
 {
-	program->command = words_new("python3", "-B", NULL);
-	fields_add_words(program->command, program->spec->flags);
-	if (script)
-		words_add_path(program->command, script->path);
-	else
-		words_add(program->command, "-c", call_script, NULL);
-	program->shared_arguments = program->spec->flags ? 0 : program->command->len;
-}
+	const Project *project = program->project;
+	Words *command = program->command = words_new(NULL);
 
-static gboolean use_project(Program *program, const File *project, GError **error)
-{
-	g_auto(Outcome) outcome = {0};
-	g_autofree char *folder = g_path_get_dirname(project->path);
-
-	if (!inspect(program, project, &outcome, error))
-		return FALSE;
-	if (outcome.result->len) {
-		run_with(program, NULL);
-		words_add(program->command, folder, outcome.result->str, NULL);
+	if (project->import_folder) {
+		words_add(command, "env", NULL);
+		words_add_printf(command, "PYTHONPATH=" WORK_FOLDER "/%s", project->import_folder);
 	}
-	return TRUE;
+	words_add(command, "python3", "-B", NULL);
+	fields_add_words(command, program->spec->flags);
+	if (project->script)
+		words_add(command, "-c", call_script, NULL);
+	else if (project->module)
+		words_add(command, "-m", project->module, NULL);
+	else
+		words_add_path(command, project->entry->path);
+	program->shared_arguments = program->spec->flags || project->import_folder ? 0 : command->len;
+	if (!project->script)
+		return;
+	g_ptr_array_add(command, g_path_get_dirname(project->manifest->path));
+	words_add(command, project->script, NULL);
 }
 
 static gboolean build(Program *program, GError **error)
 {
-	g_autoptr(GPtrArray) sources = program_sources(program, error);
-	const File *project = NULL, *script = NULL;
-	g_auto(Outcome) outcome = {0};
+	const Project *project = program->project;
+	g_autoptr(GPtrArray) graded = project_graded(project);
 
-	if (!sources || (!program->spec->main && !program_find(program, "pyproject.toml", &project, error)) ||
-	    (project && program->uses & USES_PROGRAM && !use_project(program, project, error)))
+	if (!program_check_sources(program, error))
 		return FALSE;
-	if (program->command || !program->built)
-		return TRUE;
-	if (!program_find_main(program, (const char *[]){"main.py", "__main__.py", NULL}, &script, error))
-		return FALSE;
-	if (!script)
-		return !(program->uses & USES_PROGRAM) || program_lacks(program, "main.py", error);
-	run_with(program, script);
-	return inspect(program, script, &outcome, error);
+	if (project->script || project->entry)
+		set_command(program);
+	else if (program->uses & USES_PROGRAM)
+		return project_lacks(project, "main.py", error);
+	if (project->entry && program->uses & USES_PROGRAM)
+		return check_syntax(program, project->entry, error);
+	/* Of several files, one that does not compile costs only the tests that load it. */
+	if (graded->len == 1 && language_of_file(((File *)graded->pdata[0])->path) == LANGUAGE_PYTHON)
+		return check_syntax(program, graded->pdata[0], error);
+	return TRUE;
 }
 
-const Builder builder_python = {"python",         LANGUAGE_PYTHON, "flags main",         "main.py",
-                                "pyproject.toml", build,           .packages = "python3"};
+const Builder builder_python = {"python",      LANGUAGE_PYTHON, "flags main",         "main.py",
+                                BUILT_PLAINLY, build,           .packages = "python3"};

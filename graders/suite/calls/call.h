@@ -13,6 +13,7 @@
 
 typedef struct {
 	const char *expression, *setup, *raises, *file;
+	const char *code; /* the expression and then the setup, for the names in them */
 	const Node *returns;
 	double tolerance;
 	Expected expected;
@@ -29,6 +30,3 @@ typedef struct {
 } CallLanguage;
 
 extern const CallLanguage calls_in_c, calls_in_java, calls_in_python, calls_in_javascript;
-
-/* The words of a call's expression that name what it calls, outermost first. */
-Words *call_names(const Call *call, Language language);

@@ -8,22 +8,33 @@
 
 EMBED(show_source, "graders/suite/shims/GradespoolShow.java")
 
-static void add_qualified(GString *code, const char *text, const File *target, const Source *defined)
+/* The class at the top level that was declared last before the method, with its package. */
+static char *class_of(const Source *source, const Fact *method)
+{
+	const Fact *package = source_find(source, FACT_PACKAGE, NULL);
+	const char *name = "";
+
+	EACH (Fact, fact, source->facts)
+		if (fact->kind == FACT_CLASS && fact->first < method->first)
+			name = fact->name;
+	return package ? g_strconcat(package->name, ".", name, NULL) : g_strdup(name);
+}
+
+static void add_qualified(GString *code, const char *text, const Source *defined)
 {
 	g_autoptr(GBytes) content = g_bytes_new_static(text, strlen(text));
 	g_autoptr(Source) source = source_read_text(content, LANGUAGE_JAVA);
 
 	for (gint64 i = 0; i < source->tokens->len; i++) {
 		const Token *token = source_token(source, i);
-		g_autofree char *name = g_strndup(token->text.start, span_size(token->text));
+		g_autofree char *name = token_text(token);
 
 		if (token->kind != TOKEN_WORD || !token_is(source_token(source, i + 1), "(") ||
 		    token_is(source_token(source, i - 1), ". new") ||
 		    !source_find(defined, FACT_FUNCTION, name))
 			continue;
 
-		g_autofree char *owner =
-			java_class_of(target, defined, source_find(defined, FACT_FUNCTION, name));
+		g_autofree char *owner = class_of(defined, source_find(defined, FACT_FUNCTION, name));
 
 		g_string_append_printf(code, "%.*s%s.", (int)(token->text.start - text), text, owner);
 		text = token->text.start;
@@ -49,10 +60,10 @@ static Words *write_harness(Run *run, const Program *program, const File *target
 
 		g_string_append_printf(code, "public static Object call%u() throws Throwable {\n",
 		                       test->index);
-		add_qualified(code, call->setup ? call->setup : "", target, source);
+		add_qualified(code, call->setup ? call->setup : "", source);
 		/* Only some expressions are statements too, and only others have a value. */
 		g_string_append(code, call->returns ? "\nreturn " : "\n");
-		add_qualified(code, call->expression, target, source);
+		add_qualified(code, call->expression, source);
 		g_string_append(code, call->returns ? ";\n}\n" : ";\nreturn null;\n}\n");
 	}
 	files_add_text(files, BUILD_OUTPUT "/GradespoolCall.java", g_string_append(code, "}\n")->str);

@@ -344,7 +344,7 @@ static void ask_compiler(Lab *lab, Run *run, const Program *program)
 	             .keep = 64 * KIB};
 
 	if (container_run(run->container, &step, &outcome, &ignored))
-		note_suspect(lab, outcome.err, run->submitted);
+		note_suspect(lab, outcome.err, run->project->own);
 }
 
 /* The compiler also warns of paths that no test takes, so Valgrind has the last word if it is there. */

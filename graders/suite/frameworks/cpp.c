@@ -24,7 +24,7 @@ static Words *compiler(const Unit *unit, const Program *program)
 
 static char *digest_headers(const Program *program)
 {
-	g_autoptr(GPtrArray) all = files_list(program->files);
+	g_autoptr(GPtrArray) all = files_list(program->project->files);
 	g_autoptr(GString) listing = g_string_new(program->builder->name);
 
 	EACH (File, file, all) {

@@ -6,30 +6,14 @@
 
 EMBED(runner_source, "graders/suite/shims/GradespoolJUnit.java")
 
-/* Where Debian puts them. `libs` names any others, and comes first. */
-static const char *const jars[] = {
-	"junit-jupiter-api",
-	"junit-jupiter-engine",
-	"junit-jupiter-params",
-	"junit-platform-commons",
-	"junit-platform-engine",
-	"junit-platform-launcher",
-	"junit-vintage-engine",
-	"junit4",
-	"hamcrest",
-	"opentest4j",
-	"apiguardian-api",
-	"univocity-parsers",
-};
-
+/* `libs` names any jars beside Debian's, and comes first. */
 static char *classpath_of(const Unit *unit, const Program *program)
 {
 	g_autoptr(Words) entries =
 		words_new(WORK_FOLDER "/" UNIT_SUPPORT, WORK_FOLDER "/" TEST_CLASSES, NULL);
 
 	fields_add_words(entries, unit->spec.libs);
-	for (gsize i = 0; i < G_N_ELEMENTS(jars); i++)
-		words_add_printf(entries, "/usr/share/java/%s.jar", jars[i]);
+	java_add_junit(entries);
 
 	g_autofree char *framework = g_strjoinv(":", (char **)entries->pdata);
 

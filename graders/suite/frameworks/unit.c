@@ -198,16 +198,15 @@ static gboolean read_cases(Suite *suite, Unit *unit, GBytes *list, GError **erro
 	return TRUE;
 }
 
-static gboolean prepare_unit(Suite *suite, Unit *unit, const char *memo, GError **error)
+static gboolean prepare_unit(Suite *suite, Part *part, Unit *unit, const char *memo, GError **error)
 {
 	g_autofree char *support = g_strconcat(memo, "/support", NULL),
 			*cases = g_strconcat(memo, "/cases", NULL);
 	Run *solution = NULL;
 
-	suite->uses |= USES_CODE;
 	assignment_use_packages(suite->assignment, unit->spec.framework->packages);
 	if (!suite_recall(suite, cases) &&
-	    (!(solution = suite_solution(suite, unit->spec.node, error)) ||
+	    (!(solution = suite_solution(suite, part, unit->spec.node, error)) ||
 	     !prepare_support(suite, unit, run_program(solution, NULL, error), support, error)))
 		return FALSE;
 	unit->support = suite_own(suite, suite_recall_files(suite, support), (GDestroyNotify)g_tree_unref);
@@ -238,7 +237,14 @@ static char *memo_of(const UnitSpec *spec, Files *files)
 Unit *suite_unit(Suite *suite, const UnitSpec *spec, const Node *entry, GError **error)
 {
 	const Node *written = node_get(entry, "files");
-	g_autofree char *shortcut = g_strdup_printf("unit %p %p", (void *)spec->node, (void *)written);
+	const Node *require = node_get(entry, "require");
+
+	if (require && !field_texts.read(require, &require, error))
+		return NULL;
+
+	Part *part = suite_part(suite, require);
+	g_autofree char *shortcut =
+		g_strdup_printf("unit %p %p %p", (void *)spec->node, (void *)written, (void *)part);
 	Unit *unit = suite_shared(suite, shortcut);
 
 	if (unit)
@@ -253,9 +259,14 @@ Unit *suite_unit(Suite *suite, const UnitSpec *spec, const Node *entry, GError *
 
 	if (!files)
 		return NULL;
+	part_use(part, USES_CODE);
+	part_add_tests(part, files);
+	/* Its tests may be in a language whose needs cannot be seen. */
+	if (spec->command)
+		part_run_command(part, spec->command);
 	if (!(unit = suite_shared(suite, memo))) {
 		unit = suite_share(suite, memo, g_memdup2(&(Unit){*spec, files}, sizeof(Unit)), g_free);
-		if (!prepare_unit(suite, unit, memo, error))
+		if (!prepare_unit(suite, part, unit, memo, error))
 			return NULL;
 	}
 	return suite_share(suite, shortcut, unit, NULL);

@@ -19,66 +19,11 @@ static const CallLanguage *const languages[] = {
 	[LANGUAGE_JAVASCRIPT] = &calls_in_javascript,
 };
 
-Words *call_names(const Call *call, Language language)
-{
-	g_autofree char *code = g_strconcat(call->expression, ";\n", call->setup, NULL);
-	g_autoptr(GBytes) content = bytes_from_text(code);
-	g_autoptr(Source) source = source_read_text(content, language);
-	Words *names = words_new(NULL);
-
-	/* What is called or made comes before what is merely named. */
-	for (int pass = 0; pass < 2; pass++) {
-		for (guint i = 0; i < source->tokens->len; i++) {
-			const Token *token = source_token(source, i);
-
-			if (token->kind == TOKEN_WORD &&
-			    token_is(source_token(source, i + 1), "( . ::") == (pass == 0))
-				g_ptr_array_add(names, g_strndup(token->text.start, span_size(token->text)));
-		}
-	}
-	return names;
-}
-
-/* The file that defines the first of the expression's names that any file defines. */
-static const File *guess_target(Run *run, const Program *program, const Call *call)
-{
-	g_autoptr(GPtrArray) sources = language_sources(run->files, program->language);
-	g_autoptr(GPtrArray) all = files_list(run->files);
-	g_autoptr(Words) names = call_names(call, program->language);
-
-	EACH (File, file, all)
-		if (program->language <= LANGUAGE_CPP && S_ISREG(file->mode) &&
-		    path_ends_in(file->path, HEADER_ENDINGS))
-			g_ptr_array_add(sources, file);
-	EACH (char, name, names) {
-		EACH (File, file, sources) {
-			const Source *source = run_source(run, file);
-
-			if (source_find(source, FACT_FUNCTION, name) || source_find(source, FACT_CLASS, name))
-				return file;
-		}
-	}
-	EACH (File, file, sources)
-		if (names->len && source_mentions(run_source(run, file), names->pdata[0]))
-			return file;
-	return sources->len ? sources->pdata[0] : NULL;
-}
-
-static const File *target_of(Run *run, const Program *program, const Test *test)
+static const File *target_of(const Run *run, const Test *test)
 {
 	const Call *call = test->spec;
-	g_autofree char *key = g_strdup_printf("target of %u", test->index);
-	const File *target = run_kept(run, key);
 
-	if (target)
-		return target;
-	if (!call->file)
-		return run_keep(run, key, (File *)guess_target(run, program, call), NULL);
-
-	g_autoptr(GPtrArray) namesakes = files_shallowest(run->files, path_name(call->file));
-
-	target = files_get(run->files, call->file);
-	return run_keep(run, key, target || !namesakes->len ? (File *)target : namesakes->pdata[0], NULL);
+	return call->file ? project_find(run->project, call->file) : project_target(run->project, call->code);
 }
 
 /* One build serves many calls. If it fails, smaller ones find the calls that are at fault. */
@@ -86,13 +31,14 @@ typedef enum { ALL_CALLS, SAME_FUNCTION, ONE_CALL } Reach;
 
 static char *harness_key(Run *run, const Program *program, const Test *test, Reach reach)
 {
-	g_autoptr(Words) names =
-		reach == SAME_FUNCTION ? call_names(test->spec, program->language) : words_new(NULL);
+	const Call *call = test->spec;
+	g_autoptr(GPtrArray) names = reach == SAME_FUNCTION
+	                                     ? outline_names_used(call->code, program->language)
+	                                     : g_ptr_array_new();
 
 	/* Withheld expressions stay out of any harness that runs for a test which is shown sooner. */
-	return g_strdup_printf("harness %p %p %d %d %s %u", (void *)program,
-	                       (void *)target_of(run, program, test), test->visibility, reach,
-	                       names->len ? (char *)names->pdata[0] : "",
+	return g_strdup_printf("harness %p %p %d %d %s %u", (void *)program, (void *)target_of(run, test),
+	                       test->visibility, reach, names->len ? (char *)names->pdata[0] : "",
 	                       reach == ONE_CALL ? test->index : 0);
 }
 
@@ -109,15 +55,16 @@ static const Program *build_harness(Run *run, const Program *program, const Test
 	g_autoptr(Files) files = files_new();
 
 	EACH (Test, other, run->suite->tests) {
-		gboolean alike = other->kind == &kind_call && other->memcheck == test->memcheck;
+		gboolean alike = other->kind == &kind_call && other->part == test->part &&
+		                 other->memcheck == test->memcheck;
 		g_autofree char *other_key = alike ? harness_key(run, program, other, reach) : NULL;
 
 		if (g_strcmp0(key, other_key) == 0)
 			g_ptr_array_add(tests, other);
 	}
 
-	g_autoptr(Words) command = languages[program->language]->write(
-		run, program, target_of(run, program, test), tests, files);
+	g_autoptr(Words) command =
+		languages[program->language]->write(run, program, target_of(run, test), tests, files);
 
 	if (!(harness = program_extend(program, files, error)))
 		return NULL;
@@ -132,7 +79,8 @@ static char *missing_name(const Program *harness, const Test *test)
 		"(?|implicit declaration of function ‘([A-Za-z0-9_]+)|‘([A-Za-z0-9_]+)’ was not declared"
 		"|undefined reference to `([A-Za-z0-9_]+)|symbol: +method ([A-Za-z0-9_]+))",
 		G_REGEX_RAW, 0, NULL);
-	g_autoptr(Words) names = call_names(test->spec, harness->language);
+	const Call *call = test->spec;
+	g_autoptr(GPtrArray) names = outline_names_used(call->code, harness->language);
 	g_autoptr(GMatchInfo) match = NULL;
 	g_autofree char *name =
 		g_regex_match(complaint, harness->log->str, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
@@ -238,6 +186,16 @@ static gboolean judge(Process *process, Result *result, GError **error)
 	return result->verdict != VERDICT_PASSED || process_judge(process, result, error);
 }
 
+static void name_target(const Run *run, const File *target, Result *result)
+{
+	const char *path = project_origin(run->project, target);
+
+	if (g_str_has_prefix(result->message, "Your code has no function"))
+		result_fail(result, result->verdict, "%s The test looked in %s.", result->message, path);
+	else if (g_tree_nnodes(run->project->own) > 1)
+		result_show(result, "Called in", path, strlen(path));
+}
+
 static gboolean run_test(Run *run, const Test *test, Result *result, GError **error)
 {
 	const Call *call = test->spec;
@@ -247,19 +205,23 @@ static gboolean run_test(Run *run, const Test *test, Result *result, GError **er
 		return *error == NULL;
 
 	const Program *program = process.program;
-	const File *target = program->language == LANGUAGE_NONE ? NULL : target_of(run, program, test);
+	const File *target = program->language == LANGUAGE_NONE ? NULL : target_of(run, test);
 
 	if (!target)
-		return program_lacks(program, call->file ? call->file : "a source file", error);
+		return project_lacks(run->project, call->file ? call->file : "a source file", error);
 	if (languages[program->language]->write && !use_harness(&process, result, error))
 		return FALSE;
-	if (result->verdict != VERDICT_PASSED)
+	if (result->verdict != VERDICT_PASSED) {
+		name_target(run, target, result);
 		return TRUE;
+	}
 	process.subject = "Your code";
 	words_add(process.collect, CALL_RESULT, NULL);
 	languages[program->language]->invoke(&process, target);
 	if (!process_run(&process, result, error) || !judge(&process, result, error))
 		return FALSE;
+	if (result->verdict != VERDICT_PASSED)
+		name_target(run, target, result);
 	if (result->verdict != VERDICT_PASSED && call->setup)
 		result_show(result, "Before the call", call->setup, strlen(call->setup));
 	process_show_input(&process, result);
@@ -270,6 +232,10 @@ static gboolean load(Suite *suite, Test *test, GError **error)
 {
 	Call *call = test->spec;
 
+	call->code = suite_own(suite, g_strconcat(call->expression, ";\n", call->setup, NULL), g_free);
+	if (call->file)
+		part_name(test->part, node_get(test->node, "in"));
+	part_call(test->part, call->file ? "" : call->code);
 	if (!node_get(test->node, "tolerance"))
 		call->tolerance = DEFAULT_TOLERANCE;
 	if (!test->name && !call->setup && !test->input)

@@ -5,8 +5,11 @@
 
 static gboolean load(Suite *suite, Test *test, GError **error)
 {
-	if (strstr(*(const char **)test->spec, "PROGRAM"))
-		suite->uses |= USES_PROGRAM;
+	const char *command = *(const char **)test->spec;
+
+	part_run_command(test->part, command);
+	if (strstr(command, "PROGRAM"))
+		part_use(test->part, USES_PROGRAM);
 	return !test->memcheck ||
 	       node_fail(test->node, error, "'memcheck' would check the shell; run valgrind in the command");
 }

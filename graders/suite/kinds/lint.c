@@ -9,8 +9,10 @@ typedef struct {
 static gboolean load(Suite *suite, Test *test, GError **error)
 {
 	g_autoptr(Words) command = words_new(NULL);
+	const Lint *lint = test->spec;
 
-	fields_add_words(command, ((const Lint *)test->spec)->command);
+	part_name(test->part, lint->patterns);
+	fields_add_words(command, lint->command);
 	return command->len || node_fail(test->node, error, "'lint' takes a command, such as flake8");
 }
 

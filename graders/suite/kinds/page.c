@@ -144,6 +144,8 @@ static gboolean load(Suite *suite, Test *test, GError **error)
 		return node_fail(test->node, error,
 		                 "'page' needs 'steps', such as [{select: h1, text: Hello}]");
 	assignment_use_packages(suite->assignment, "chromium python3");
+	part_name(test->part, node_get(test->node, "page"));
+	test->part->brief.runs_anything = TRUE;
 	page->steps =
 		suite_own(suite, g_ptr_array_new_with_free_func(g_free), (GDestroyNotify)g_ptr_array_unref);
 	EACH (Node, node, page->written->items) {
@@ -247,8 +249,7 @@ static gboolean run_test(Run *run, const Test *test, Result *result, GError **er
 {
 	const Page *page = test->spec;
 	const Program *program = run_program(run, NULL, error);
-	g_autoptr(GPtrArray) namesakes = files_shallowest(run->files, path_name(page->path));
-	gboolean elsewhere = !files_get(run->files, page->path) && namesakes->len == 1;
+	const File *file = project_find(run->project, page->path);
 	Step step = {.limits = test->limits};
 	g_auto(Outcome) outcome = {0};
 	json_auto_t *answer = NULL;
@@ -256,12 +257,11 @@ static gboolean run_test(Run *run, const Test *test, Result *result, GError **er
 	if (!program || !(step.layers[1] = container_put(run->container, test->files, NULL, error)))
 		return FALSE;
 	/* A build may make the page. */
-	if (namesakes->len == 0 && !run->suite->build.node)
+	if (!file && !run->suite->build.node)
 		return result_fail(result, VERDICT_WRONG_OUTPUT, "Your submission has no %s.", page->path);
 	step.layers[0] = program->layer;
 	if (!ask_browser(run->container, &step,
-	                 json_pack("{s:s, s:o}", "page",
-	                           elsewhere ? ((File *)namesakes->pdata[0])->path : page->path, "steps",
+	                 json_pack("{s:s, s:o}", "page", file ? file->path : page->path, "steps",
 	                           describe_steps(page)),
 	                 &outcome, &answer, error))
 		return FALSE;

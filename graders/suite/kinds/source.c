@@ -173,6 +173,12 @@ static gboolean load(Suite *suite, Test *test, GError **error)
 	const Rules *rules = test->spec;
 	guint count = 0;
 
+	part_name(test->part, rules->patterns);
+	if (rules->function)
+		g_ptr_array_add(test->part->brief.inspected, g_strdup(rules->function));
+	for (guint i = 0; i < node_count(rules->required[FACT_FUNCTION]); i++)
+		g_ptr_array_add(test->part->brief.inspected,
+		                g_strdup(node_at(rules->required[FACT_FUNCTION], i)->text));
 	for (FactKind kind = 0; kind <= FACT_FUNCTION; kind++)
 		count += node_count(rules->required[kind]) + node_count(rules->forbidden[kind]);
 	return count || node_fail(test->node, error, "'source' needs something under 'require' or 'forbid'");

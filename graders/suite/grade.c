@@ -1,0 +1,274 @@
+/* Grades one submission: builds it, runs the tests in order and writes the report. */
+#include "graders/suite/explain/explain.h"
+
+#include <string.h>
+
+#define PERCENTAGE_STEPS 1000000
+#define MAX_BUILD_LOG (16 * KIB)
+/* For each visibility apart, so that withheld tests take nothing from the others. */
+#define DETAIL_BUDGET (256 * KIB)
+
+typedef struct {
+	const Suite *suite;
+	GPtrArray *runs; /* one for each of the suite's parts */
+	Result *results;
+	GHashTable *failures; /* each set that has been looked at, to its first test that did not pass */
+	gsize detail_sizes[VISIBILITIES];
+} Grading;
+
+/* All of the set's tests must have run. */
+static const Test *first_failure(Grading *grading, const TestSet *set)
+{
+	gpointer failure = NULL;
+
+	if (g_hash_table_lookup_extended(grading->failures, set, NULL, &failure))
+		return failure;
+	for (guint i = set->first; !failure && i < set->first + set->count; i++)
+		if (grading->results[i].verdict != VERDICT_PASSED)
+			failure = grading->suite->tests->pdata[i];
+	g_hash_table_insert(grading->failures, (TestSet *)set, failure);
+	return failure;
+}
+
+static const Test *failed_precursor(Grading *grading, const Test *test)
+{
+	for (const TestSet *set = test->set; set; set = set->parent) {
+		EACH (TestSet, needed, set->needed) {
+			const Test *failure = first_failure(grading, needed);
+
+			if (failure)
+				return failure;
+		}
+	}
+	return NULL;
+}
+
+static void bound_details(Grading *grading, const Test *test, Result *result)
+{
+	gsize *size = &grading->detail_sizes[test->visibility];
+
+	if (*size > DETAIL_BUDGET) {
+		g_clear_pointer(&result->details, json_decref);
+		if (result->message)
+			result->message[MIN(strcspn(result->message, "\n"), 200)] = '\0';
+	}
+	*size += result->details ? json_dumpb(result->details, NULL, 0, JSON_COMPACT) : 0;
+	*size += result->message ? strlen(result->message) : 0;
+}
+
+static Run *run_of(const Grading *grading, const Test *test)
+{
+	return grading->runs->pdata[test->part->index];
+}
+
+/* The report shows the first part's build by itself, so only that of another has to be shown here. */
+static void fail_by_build(Run *run, const Program *program, Result *result)
+{
+	result->verdict = VERDICT_BUILD_FAILED;
+	if (run->part->index == 0)
+		return;
+
+	g_autoptr(GString) log = explain_build(run, program);
+
+	result_fail(result, VERDICT_BUILD_FAILED, "Your code for this test does not build.");
+	result_show(result, "The build said", log->str, log->len);
+}
+
+static gboolean run_test(Grading *grading, const Test *test, GError **error)
+{
+	Run *run = run_of(grading, test);
+	Result *result = &grading->results[test->index];
+	const Test *precursor = failed_precursor(grading, test);
+
+	if (run->project->missing)
+		return result_fail(result, VERDICT_BUILD_FAILED, "Your submission lacks %s.",
+		                   run->project->missing);
+
+	const Program *program = run_program(run, NULL, error);
+
+	if (!program)
+		return FALSE;
+	if (!program->built) {
+		fail_by_build(run, program, result);
+	} else if (!precursor) {
+		if (!test->kind->run(run, test, result, error))
+			return FALSE;
+		explain_test(run, test, run->failed, result);
+		g_clear_pointer(&run->failed, process_free);
+	} else if (grading->results[precursor->index].verdict == VERDICT_SKIPPED) {
+		result_fail(result, VERDICT_SKIPPED, "%s", grading->results[precursor->index].message);
+	} else {
+		result_fail(result, VERDICT_SKIPPED, "Make '%s' pass first.", precursor->name);
+	}
+	bound_details(grading, test, result);
+	return TRUE;
+}
+
+/* The least loss that shows in a percentage of `max_score`, which is kept to four decimals. */
+static Points least_loss(Points max_score)
+{
+	return MAX((max_score + PERCENTAGE_STEPS - 1) / PERCENTAGE_STEPS, 1);
+}
+
+static Points score_of(Grading *grading, const Test *test, Points max_score)
+{
+	Result *result = &grading->results[test->index];
+
+	for (const TestSet *set = test->set; set; set = set->parent) {
+		const Test *failure = set->all_or_nothing ? first_failure(grading, set) : NULL;
+
+		if (failure && result->verdict == VERDICT_PASSED)
+			result_fail(result, VERDICT_PASSED, "This scores only once '%s' passes too.",
+			            failure->name);
+		if (failure)
+			return 0;
+	}
+	if (result->verdict == VERDICT_PASSED)
+		return test->points;
+
+	Points share = points_from_double(result->credit * (double)test->points / (double)POINT);
+	Points most = MAX(test->points - least_loss(max_score), 0);
+
+	return MIN(share, most);
+}
+
+static json_t *describe_test(const Test *test, const Result *result, Points score)
+{
+	json_t *entry = json_object();
+
+	report_set_text(entry, "name", test->name, -1);
+	report_set_text(entry, "verdict", verdict_names[result->verdict], -1);
+	json_object_set_new(entry, "score", points_json(score));
+	json_object_set_new(entry, "max_score", points_json(test->extra_credit ? 0 : test->points));
+	if (test->visibility != VISIBLE)
+		report_set_text(entry, "visibility", visibility_names[test->visibility], -1);
+	report_set_text(entry, "description", test->description, -1);
+	report_set_text(entry, "message", result->message, -1);
+	if (result->verdict != VERDICT_PASSED && result->verdict != VERDICT_SKIPPED && result->message)
+		report_set_text(entry, "hint", test->hint, -1);
+	if (result->details)
+		json_object_set(entry, "details", result->details);
+	if (result->measured) {
+		json_object_set_new(entry, "cpu_ms", json_integer((json_int_t)(result->cpu_us / 1000)));
+		json_object_set_new(entry, "memory_kib",
+		                    json_integer((json_int_t)(result->peak_memory / KIB)));
+	}
+	return entry;
+}
+
+static json_t *describe_files(const Grading *grading)
+{
+	g_autoptr(GPtrArray) projects = g_ptr_array_new();
+
+	EACH (Run, run, grading->runs)
+		if (run->part->test_count && !run->project->missing)
+			g_ptr_array_add(projects, run->project);
+	return projects_describe(projects);
+}
+
+static json_t *write_report(Grading *grading, const Program *program)
+{
+	json_t *tests = json_array();
+	Points score = 0, max_score = 0;
+	gboolean shares_process = FALSE;
+	const char *unmet = NULL;
+
+	EACH (Test, test, grading->suite->tests)
+		max_score += test->extra_credit ? 0 : test->points;
+	EACH (Test, test, grading->suite->tests) {
+		Points earned = score_of(grading, test, max_score);
+
+		json_array_append_new(tests, describe_test(test, &grading->results[test->index], earned));
+		if (!unmet && test->required && grading->results[test->index].verdict != VERDICT_PASSED)
+			unmet = test->name;
+		score += earned;
+		shares_process |= test->kind->shares_process || test->memcheck;
+	}
+	/* The test that failed may be worth less than shows. */
+	if (score < max_score)
+		score = MIN(score, max_score - least_loss(max_score));
+
+	json_t *report =
+		report_new(shares_process ? "shared_process" : "outside_container", score, max_score);
+	json_t *build = json_pack("{s:b}", "ok", program->built);
+	g_autoptr(GString) explained = explain_build(grading->runs->pdata[0], program);
+	g_autofree char *log = text_excerpt(explained->str, explained->len, MAX_BUILD_LOG);
+
+	report_set_text(build, "log", log, -1);
+	report_set_text(report, "unmet", unmet, -1);
+	json_object_set_new(report, "build", build);
+	json_object_set_new(report, "files", describe_files(grading));
+	json_object_set_new(report, "tests", tests);
+	return report;
+}
+
+static gboolean run_tests(Grading *grading, const Program *program, GError **error)
+{
+	const Suite *suite = grading->suite;
+	guint done = 0;
+
+	EACH (Test, test, suite->order) {
+		gboolean is_left_out = suite->assignment->host->only_visible && test->visibility != VISIBLE;
+
+		if (is_left_out && (program->built || test->part->index > 0))
+			result_fail(&grading->results[test->index], VERDICT_SKIPPED,
+			            "A check runs only the visible tests.");
+		else if (!run_test(grading, test, error))
+			return FALSE;
+		if (suite->assignment->progress)
+			suite->assignment->progress(++done, suite->order->len);
+	}
+	return TRUE;
+}
+
+/* An upload that no test can use is the wrong one, which should cost no attempt. */
+static gboolean check_any_is_usable(const GPtrArray *runs, GError **error)
+{
+	g_autoptr(GString) missing = g_string_new(NULL);
+
+	EACH (Run, run, runs) {
+		if (run->part->test_count && !run->project->missing)
+			return TRUE;
+		if (run->project->missing)
+			g_string_append_printf(missing, "%s%s", missing->len ? ", " : "",
+			                       run->project->missing);
+	}
+	return project_lacks(((const Run *)runs->pdata[0])->project, missing->str, error);
+}
+
+static json_t *grade(const Suite *suite, Container *container, Files *submission, GError **error)
+{
+	g_autoptr(GPtrArray) runs = g_ptr_array_new_with_free_func((GDestroyNotify)run_free);
+
+	EACH (Part, part, suite->parts) {
+		Run *run = run_new(suite, part, container, submission, error);
+
+		if (!run)
+			return NULL;
+		g_ptr_array_add(runs, run);
+	}
+
+	const Program *program =
+		check_any_is_usable(runs, error) ? run_program(runs->pdata[0], NULL, error) : NULL;
+
+	if (!program)
+		return NULL;
+
+	g_autofree Result *results = g_new0(Result, suite->tests->len);
+	g_autoptr(GHashTable) failures = g_hash_table_new(NULL, NULL);
+	Grading grading = {suite, runs, results, failures};
+	json_t *report = run_tests(&grading, program, error) ? write_report(&grading, program) : NULL;
+
+	for (guint i = 0; i < suite->tests->len; i++)
+		result_clear(&results[i]);
+	return report;
+}
+
+json_t *suite_grade(const Assignment *assignment, Container *container, Files *submission, GError **error)
+{
+	json_t *report = grade(assignment->state, container, submission, error);
+
+	if (!report)
+		explain_refusal(submission, *error);
+	return report;
+}

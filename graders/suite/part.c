@@ -1,0 +1,150 @@
+/* Gathers what an assignment and its tests say about the files that they want. */
+#include "graders/suite/build.h"
+
+#include <string.h>
+
+static void forget_solution(Part *part)
+{
+	g_clear_pointer(&part->solution_run, run_free);
+}
+
+static void part_free(gpointer data)
+{
+	Part *part = data;
+
+	forget_solution(part);
+	g_clear_pointer(&part->brief.tests, g_tree_unref);
+	brief_clear(&part->brief);
+	g_free(part);
+}
+
+static void add_paths(GPtrArray *paths, const Node *texts)
+{
+	for (guint i = 0; i < node_count(texts); i++) {
+		const char *path = node_at(texts, i)->text;
+
+		path += g_str_has_prefix(path, "./") ? 2 : 0;
+		if (!g_ptr_array_find_with_equal_func(paths, path, g_str_equal, NULL))
+			g_ptr_array_add(paths, g_strdup(path));
+	}
+}
+
+static char *spell_words(const Node *node)
+{
+	g_autoptr(Words) words = words_new(NULL);
+
+	fields_add_words(words, node);
+	return words_quote(words);
+}
+
+static void describe_build(Part *part, const BuildSpec *spec)
+{
+	g_autofree char *flags = spell_words(spec->flags);
+	g_autofree char *run = spell_words(spec->run);
+
+	part->brief.language = spec->builder->language;
+	part->brief.way = spec->builder->way;
+	part->brief.main = spec->main;
+	part->brief.names_encoding = strstr(flags, "-encoding") != NULL;
+	add_paths(part->brief.sources, spec->sources);
+	part->brief.goes_by_path |= spec->sources != NULL;
+	if (spec->command)
+		part_run_command(part, spec->command);
+	if (spec->run)
+		part_run_command(part, run);
+}
+
+Part *suite_part(Suite *suite, const Node *require)
+{
+	g_autoptr(Words) wanted = words_new(NULL);
+
+	add_paths(wanted, require);
+
+	g_autofree char *paths = words_quote(wanted);
+	g_autofree char *key = g_strconcat("part ", paths, NULL);
+	Part *part = suite_shared(suite, key);
+
+	if (part)
+		return part;
+	part = suite_share(suite, key, g_new0(Part, 1), part_free);
+	part->index = suite->parts->len;
+	g_ptr_array_add(suite->parts, part);
+	brief_init(&part->brief);
+	add_paths(part->brief.required, suite->require);
+	add_paths(part->brief.wanted, require);
+	part->brief.solution = suite->solution_files;
+	part->brief.provided = suite->provided;
+	part->brief.starter = suite->starter;
+	part->brief.goes_by_path = suite->provided || suite->starter;
+	describe_build(part, &suite->build);
+	return part;
+}
+
+void part_use(Part *part, guint uses)
+{
+	if (uses & ~part->uses)
+		forget_solution(part);
+	part->uses |= uses;
+}
+
+void part_name(Part *part, const Node *patterns)
+{
+	forget_solution(part);
+	add_paths(part->brief.named, patterns);
+}
+
+void part_call(Part *part, const char *code)
+{
+	forget_solution(part);
+	g_ptr_array_add(part->brief.calls, g_strdup(code));
+}
+
+void part_add_tests(Part *part, Files *tests)
+{
+	g_autoptr(GPtrArray) all = files_list(tests);
+
+	if (!part->brief.tests)
+		part->brief.tests = files_new();
+	part->brief.goes_by_path = TRUE;
+	EACH (File, file, all) {
+		if (files_get(part->brief.tests, file->path))
+			continue;
+		forget_solution(part);
+		files_add(part->brief.tests, file->path, file->mode, file->content);
+	}
+}
+
+void part_run_command(Part *part, const char *command)
+{
+	g_auto(GStrv) words = g_strsplit_set(command, " \t\n;&|<>()'\"", -1);
+	GPtrArray *mentioned = part->brief.mentioned;
+
+	part->brief.goes_by_path = TRUE;
+	/* One that runs the program needs what the program needs. */
+	part->brief.runs_anything |= !strstr(command, "PROGRAM");
+	for (char **word = words; *word; word++) {
+		const char *path = *word + (g_str_has_prefix(*word, "./") ? 2 : 0);
+		gboolean is_source =
+			language_of_file(path) != LANGUAGE_NONE && !strpbrk(path, "$*?=") && *path != '/';
+
+		if (is_source && !g_ptr_array_find_with_equal_func(mentioned, path, g_str_equal, NULL))
+			g_ptr_array_add(mentioned, g_strdup(path));
+	}
+}
+
+gboolean part_is_built(const Suite *suite, const Part *part)
+{
+	return part->uses || (part->test_count && suite->build.node);
+}
+
+Project *part_open_project(const Suite *suite, const Part *part, Files *submission, GError **error)
+{
+	Brief brief = part->brief;
+	/* Unless tests only call it, C is linked into a program even if they do not run that. */
+	gboolean is_linked = language_is_c(brief.language) && (suite->build.run || !(part->uses & USES_CODE));
+
+	brief.is_built = part_is_built(suite, part);
+	brief.runs_program =
+		(is_linked && brief.is_built) || (part->uses & USES_PROGRAM && !suite->build.run);
+	return project_open(&brief, submission, error);
+}
