@@ -194,6 +194,17 @@ static gboolean is_beside_a_page(const Catalog *catalog, const Candidate *candid
 	return candidate->language == LANGUAGE_JAVASCRIPT && *folder && files_get(catalog->all, page);
 }
 
+static gboolean has_work_in(Files *solution, const char *folder)
+{
+	g_autoptr(Files) below = solution ? files_below(solution, folder) : files_new();
+	g_autoptr(GPtrArray) sources = language_sources(below, LANGUAGE_PYTHON);
+
+	EACH (File, file, sources)
+		if (!path_suggests_test(file->path) && !path_has_name(file->path, "__init__.py"))
+			return TRUE;
+	return FALSE;
+}
+
 /* Python would import the file in place of the staff's tests, or of the work that they import. */
 static gboolean is_in_the_way_of_tests(const Catalog *catalog, const Candidate *candidate)
 {
@@ -209,7 +220,8 @@ static gboolean is_in_the_way_of_tests(const Catalog *catalog, const Candidate *
 
 	if (g_tree_nnodes(below))
 		return TRUE;
-	return path_is_taken(catalog->brief.tests, folder) && path_suggests_test(path);
+	/* Unless the work belongs in the tests' folder too. */
+	return path_is_taken(catalog->brief.tests, folder) && !has_work_in(catalog->brief.solution, folder);
 }
 
 static const char *why_leftover(const Catalog *catalog, const Candidate *candidate, CopyKind copy)

@@ -121,11 +121,12 @@ static void run_as_module(Project *project)
 {
 	g_autofree char *module =
 		g_strndup(project->entry->path, strlen(project->entry->path) - strlen(".py"));
-
 	/* With its folder taken for a wrapper, the package is the working folder itself. */
-	project->import_folder = g_strdup(strchr(module, '/') ? "" : "..");
-	project->module =
-		g_strconcat(strchr(module, '/') ? "" : "work.", g_strdelimit(module, "/", '.'), NULL);
+	gboolean is_at_top = !strchr(module, '/');
+
+	g_strdelimit(module, "/", '.');
+	project->import_folder = g_strdup(is_at_top ? ".." : "");
+	project->module = g_strconcat(is_at_top ? "work." : "", module, NULL);
 }
 
 /* An IDE lets a script import from the project's top, and runs one that is part of a package as a module. */

@@ -11,7 +11,7 @@ typedef struct {
 	Catalog *catalog;
 	GQueue waiting;      /* needed, and not yet followed */
 	GHashTable *symbols; /* each to the candidate that is built with it */
-	GHashTable *defined; /* names that a needed file defines */
+	GHashTable *defined; /* names that a needed file or a test of the staff's defines */
 	GHashTable *sought;  /* names that have been looked for */
 	gboolean loads_by_name;
 } Sifting;
@@ -56,6 +56,13 @@ static const Candidate *built_rival(const Sifting *sifting, const Candidate *can
 	return NULL;
 }
 
+static void note_defined(Sifting *sifting, const Candidate *candidate)
+{
+	EACH_KEY (name, candidate->outline->defined)
+		if (!candidate->is_header)
+			g_hash_table_add(sifting->defined, (char *)name);
+}
+
 static void need(Sifting *sifting, Candidate *candidate)
 {
 	if (candidate->fate == FATE_NEEDED)
@@ -63,9 +70,7 @@ static void need(Sifting *sifting, Candidate *candidate)
 	catalog_read(sifting->catalog, candidate);
 	candidate->fate = FATE_NEEDED;
 	take_symbols(sifting, candidate);
-	EACH_KEY (name, candidate->outline->defined)
-		if (!candidate->is_header)
-			g_hash_table_add(sifting->defined, (char *)name);
+	note_defined(sifting, candidate);
 	sifting->loads_by_name |= candidate->outline->loads_by_name;
 	g_queue_push_tail(&sifting->waiting, candidate);
 }
@@ -287,8 +292,10 @@ static gboolean need_named_in_calls(Sifting *sifting, GError **error)
 	caller->is_staff_test = TRUE;
 	catalog_read(sifting->catalog, caller);
 	g_ptr_array_add(sifting->catalog->tests, caller);
-	EACH (Candidate, test, sifting->catalog->tests)
+	EACH (Candidate, test, sifting->catalog->tests) {
+		note_defined(sifting, test);
 		g_queue_push_tail(&sifting->waiting, test);
+	}
 	return follow(sifting, error);
 }
 

@@ -18,7 +18,7 @@ from stack import Stack  # noqa: E402
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "slow: run by `make test-slow` instead of `make test`")
-    for number in range(1, 6):
+    for number in range(1, 7):
         config.addinivalue_line("markers", f"promise_{number}: run by `make promise-{number}`")
 
 
