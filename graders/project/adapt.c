@@ -138,11 +138,13 @@ static void move_to_package(Candidate *candidate, const char *package)
 		if (fact->kind != FACT_PACKAGE && !is_own_import)
 			continue;
 
-		Span dropped = statement_at(
-			source, statement_start(source, fact, is_own_import ? "import" : "package"));
+		gint64 first = statement_start(source, fact, is_own_import ? "import" : "package");
 
-		if (dropped.start < rest.start)
+		if (source_token(source, first)->text.start < rest.start)
 			continue;
+
+		Span dropped = statement_at(source, first);
+
 		g_string_append_len(text, rest.start, dropped.start - rest.start);
 		rest.start = dropped.end;
 	}

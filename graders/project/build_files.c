@@ -43,7 +43,7 @@ static gboolean lies_above(const File *file, const Candidate *lead)
 }
 
 /* Whether it can be what builds the program, and not documents or tests. */
-static gboolean is_about(const Catalog *catalog, const File *file, const Candidate *lead)
+static gboolean is_about(const Catalog *catalog, const File *file, const Candidate *lead, gboolean has_c)
 {
 	if (brief_requires_name(&catalog->brief, file->path) || !lead || !catalog_is_own(catalog, file->path))
 		return TRUE;
@@ -58,7 +58,7 @@ static gboolean is_about(const Catalog *catalog, const File *file, const Candida
 		return TRUE;
 	if (lead->is_named || lead->in_solution || catalog->brief.calls->len || catalog->tests->len)
 		return FALSE;
-	return catalog_count(catalog, LANGUAGE_C) || matches(file, " -o |\\$@") ||
+	return has_c || matches(file, " -o |\\$@") ||
 	       !matches(file, "\\b(python3?|pytest|flake8|pylint|javac?|node|npm)\\b");
 }
 
@@ -75,19 +75,27 @@ static guint rank_of(const Catalog *catalog, const File *file, const Candidate *
 	       path_depth(file->path) << 2 | row;
 }
 
+static void add_pieces(GHashTable *words, const char *text, const char *separators)
+{
+	g_auto(GStrv) pieces = g_strsplit_set(text, separators, -1);
+
+	for (char **piece = pieces; *piece; piece++)
+		g_hash_table_add(words, g_strdup(*piece));
+}
+
 static void mark_mentioned(Catalog *catalog, const File *build_file)
 {
 	g_autoptr(GHashTable) words = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	g_autofree char *text = g_strndup(text_of(build_file).start, span_size(text_of(build_file)));
-	g_auto(GStrv) pieces = g_strsplit_set(text, " \t\n/\\\"'():;=", -1);
 
-	for (char **piece = pieces; *piece; piece++)
-		g_hash_table_add(words, g_strdup(*piece));
+	add_pieces(words, text, " \t\n/\\\"'():;=");
+	/* A name with spaces is in quotes. */
+	add_pieces(words, text, "/\"'");
 	EACH (Candidate, candidate, catalog->candidates) {
 		g_autofree char *stem = path_stem(candidate->file->path);
 		g_autofree char *object = g_strconcat(stem, ".o", NULL);
 
-		candidate->is_in_build = candidate->outline && lies_above(build_file, candidate) &&
+		candidate->is_in_build = lies_above(build_file, candidate) &&
 		                         (g_hash_table_contains(words, path_name(candidate->file->path)) ||
 		                          g_hash_table_contains(words, object));
 	}
@@ -101,13 +109,14 @@ gboolean project_find_build_file(Project *project, const Candidate *lead, GError
 	g_autoptr(GPtrArray) all = files_list(catalog->all);
 	const File *rival = NULL;
 	guint least = G_MAXUINT;
+	gboolean has_c = catalog_count(catalog, LANGUAGE_C) > 0;
 
 	project->way = asked == BUILT_AS_IT_ASKS ? BUILT_PLAINLY : asked;
 	EACH (File, file, all) {
 		for (guint row = 0; row < G_N_ELEMENTS(build_files); row++) {
 			if (!S_ISREG(file->mode) || !path_has_name(file->path, build_files[row].name))
 				continue;
-			if (asked == BUILT_AS_IT_ASKS ? !is_about(catalog, file, lead)
+			if (asked == BUILT_AS_IT_ASKS ? !is_about(catalog, file, lead, has_c)
 			                              : asked != build_files[row].way)
 				continue;
 

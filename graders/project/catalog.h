@@ -23,7 +23,7 @@ typedef struct Candidate {
 	gboolean is_named;    /* by the staff */
 	gboolean is_matched;  /* by a pattern of theirs */
 	gboolean is_listed;   /* by `sources` */
-	gboolean is_in_build; /* the build file mentions it */
+	gboolean is_in_build; /* the build file mentions it, or its object */
 	enum { SOLUTION_LACKS, SOLUTION_HAS_NAME, SOLUTION_HAS_PATH } in_solution;
 	/* What speaks against it. */
 	gboolean is_starter, is_outside, is_on_the_side, is_test, is_copy;
@@ -36,8 +36,8 @@ typedef struct Candidate {
 	gboolean uses_named;   /* directly or not */
 
 	Fate fate;
-	char *reason;      /* why it is unused or aside */
-	gboolean is_rival; /* it is aside because a file that is built defines the same */
+	char *reason;                  /* why it is unused or aside */
+	const struct Candidate *rival; /* a file that is built, and defines something that it does too */
 	const struct Candidate *includer;
 } Candidate;
 
@@ -58,7 +58,7 @@ struct Catalog {
 	GHashTable *defining; /* the same for each name that a call could be about */
 	GPtrArray *tests;     /* candidates for the staff's tests, which are in none of the above */
 	File calls;           /* the code of all calls, as one more of those */
-	gsize bytes_read;
+	gsize bytes_read, references_read;
 	gboolean has_named;        /* the staff name a source of the student's */
 	GHashTable *lost_packages; /* Python packages whose modules lie at the top */
 

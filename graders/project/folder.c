@@ -13,12 +13,6 @@ typedef struct {
 	guint links;
 } Layout;
 
-static gboolean is_mentioned_by_build(const Project *project, const Candidate *candidate)
-{
-	return project->build_file &&
-	       text_has_name(span_of_bytes(project->build_file->content), path_name(candidate->file->path));
-}
-
 /* Most that is set aside is simply not built. These would also be picked up by a pattern such as *.c. */
 static gboolean is_removed(const Project *project, const File *file)
 {
@@ -28,10 +22,10 @@ static gboolean is_removed(const Project *project, const File *file)
 	if (!candidate || candidate->fate != FATE_ASIDE)
 		return FALSE;
 	if (candidate->leftover)
-		return path_is_in_backup(file->path) || !is_mentioned_by_build(project, candidate);
+		return path_is_in_backup(file->path) || !candidate->is_in_build;
 	if (candidate->is_outside)
 		return catalog->moved_from != NULL;
-	return candidate->is_copy && candidate->is_rival && !is_mentioned_by_build(project, candidate);
+	return candidate->is_copy && !candidate->is_in_build;
 }
 
 static void add_link(Layout *layout, const char *path, const char *target)

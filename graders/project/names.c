@@ -2,6 +2,9 @@
 
 #include <string.h>
 
+/* No tool makes a longer name, and those patterns would be slow on it. */
+#define MAX_COPY_NAME 100
+
 /* Each takes a name apart into what is before the mark and the ending. */
 static const struct {
 	CopyKind kind;
@@ -41,6 +44,8 @@ CopyKind path_copy_kind(const char *path, char **original)
 {
 	static GRegex *marks[G_N_ELEMENTS(copy_marks)];
 
+	if (strlen(path_name(path)) > MAX_COPY_NAME)
+		return COPY_NOT;
 	for (gsize i = 0; i < G_N_ELEMENTS(copy_marks); i++) {
 		g_autoptr(GMatchInfo) match = NULL;
 
@@ -66,8 +71,9 @@ gboolean path_is_hidden(const char *path)
 gboolean path_is_in_backup(const char *path)
 {
 	static GRegex *regex;
+	g_autofree char *folder = path_folder(path);
 
-	return g_regex_match(compiled(&regex, backup_folder, G_REGEX_CASELESS), path, 0, NULL);
+	return g_regex_match(compiled(&regex, backup_folder, G_REGEX_CASELESS), folder, 0, NULL);
 }
 
 gboolean path_is_on_the_side(const char *path)

@@ -44,14 +44,16 @@ static void take_symbols(Sifting *sifting, Candidate *candidate)
 			g_hash_table_insert(sifting->symbols, (char *)symbol, candidate);
 }
 
-/* The file that is built already and defines something that this one does too; or NULL. */
-static const Candidate *built_rival(const Sifting *sifting, const Candidate *candidate)
+/* Or NULL. */
+static const Candidate *built_rival(const Sifting *sifting, Candidate *candidate)
 {
+	if (candidate->rival || !candidate->outline || candidate->is_header)
+		return candidate->rival;
 	EACH_KEY (symbol, candidate->outline->symbols) {
 		const Candidate *owner = g_hash_table_lookup(sifting->symbols, symbol);
 
 		if (owner && owner != candidate)
-			return owner;
+			return candidate->rival = owner;
 	}
 	return NULL;
 }
@@ -83,8 +85,7 @@ static gboolean are_neighbours(const Candidate *one, const Candidate *other)
 }
 
 /* Whether a file that offers `name` has to be built because `user` uses that name. */
-static gboolean supplies(const Sifting *sifting, const Candidate *supplier, const char *name,
-                         const Candidate *user)
+static gboolean supplies(const Sifting *sifting, Candidate *supplier, const char *name, const Candidate *user)
 {
 	if (supplier->fate == FATE_NEEDED || !languages_mix(supplier->language, user->language) ||
 	    !catalog_is_among_sources(sifting->catalog, supplier))
@@ -92,19 +93,18 @@ static gboolean supplies(const Sifting *sifting, const Candidate *supplier, cons
 
 	gboolean is_other_program =
 		language_is_c(supplier->language) && supplier->outline->starts == STARTS_SURELY;
-	gboolean is_other_version = built_rival(sifting, supplier) != NULL;
+	gboolean is_at_hand = g_hash_table_contains(sifting->defined, name);
+	/* A variable may happen to have the name of a function there. */
 	gboolean is_meant = g_hash_table_contains(user->outline->called, name) ||
 	                    g_hash_table_contains(user->outline->defined, name);
 
-	if (!is_other_program && !is_other_version && !candidate_is_minor(supplier))
+	if ((is_other_program && !is_meant) ||
+	    (is_at_hand && (is_other_program || candidate_is_minor(supplier))))
+		return FALSE;
+	if (!built_rival(sifting, supplier))
 		return TRUE;
-	/* A variable may happen to have the name of a function there. */
-	if (is_other_program && !is_meant)
-		return FALSE;
 	/* The staff's code does not get from an old version what the new one lacks. */
-	if (is_other_version && (user->is_provided || user->is_staff_test || supplier->is_copy))
-		return FALSE;
-	return !g_hash_table_contains(sifting->defined, name);
+	return !is_at_hand && !user->is_provided && !user->is_staff_test && !supplier->is_copy;
 }
 
 /* Negative if the first is the one that `user` means, and 0 if nothing tells. */
@@ -222,8 +222,8 @@ static gboolean need_anchored(Sifting *sifting, GError **error)
 	if (sifting->project->script)
 		need_script(sifting);
 	EACH (Candidate, candidate, catalog->candidates) {
-		gboolean is_built = candidate->is_in_build && !candidate->leftover &&
-		                    !candidate_is_minor(candidate) && !built_rival(sifting, candidate);
+		gboolean is_built = candidate->is_in_build && !candidate_is_minor(candidate) &&
+		                    !built_rival(sifting, candidate);
 
 		if ((candidate->is_named || candidate->is_provided || is_built) && fits(sifting, candidate))
 			need(sifting, candidate);
@@ -342,12 +342,10 @@ static gboolean may_be_needed(const Sifting *sifting, const Candidate *candidate
 static void decide_about(Sifting *sifting, Candidate *candidate, gboolean any_is_needed)
 {
 	const Catalog *catalog = sifting->catalog;
-	const Candidate *rival =
-		candidate->outline && !candidate->is_header ? built_rival(sifting, candidate) : NULL;
+	const Candidate *rival = built_rival(sifting, candidate);
 	gboolean is_linked = language_is_c(candidate->language) && !candidate->is_header;
 	gboolean is_program = candidate->outline && candidate->outline->starts == STARTS_SURELY;
 
-	candidate->is_rival = rival || (is_linked && is_program);
 	if (candidate->leftover)
 		candidate_set_aside(candidate, FATE_ASIDE, "%s", candidate->leftover);
 	else if (!fits(sifting, candidate))

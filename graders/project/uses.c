@@ -5,6 +5,7 @@
 
 /* Past this, sources read as empty, and are built without being understood. The best claims come first. */
 #define MAX_BYTES_READ (2 * SOURCE_MAX_SIZE)
+#define MAX_REFERENCES 20000
 /* Of the files that have the name of an included one. */
 #define MAX_NAMESAKES 64
 
@@ -158,7 +159,8 @@ void catalog_read(Catalog *catalog, Candidate *candidate)
 	catalog->bytes_read += fits ? size : 0;
 	candidate->outline = outline_read(fits ? candidate->file->content : nothing, candidate->language);
 	EACH (Reference, reference, candidate->outline->references)
-		resolve(catalog, candidate, reference);
+		if (catalog->references_read++ < MAX_REFERENCES)
+			resolve(catalog, candidate, reference);
 	candidate->is_test |= reads_as_test(candidate);
 }
 

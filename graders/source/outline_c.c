@@ -2,6 +2,7 @@
 #include "graders/source/outline.h"
 
 #define MAX_NAMESPACES 16
+#define MAX_SCOPE_SIZE 128
 #define BUILT_IN_TYPES "int char long short double float bool void unsigned signed const"
 
 typedef struct {
@@ -168,7 +169,7 @@ static void walk_namespace(Walk *walk, gint64 start, gint64 brace, const char *s
 		append_token(inner, walk, at);
 		g_string_append(inner, "::");
 	}
-	if (nesting < MAX_NAMESPACES)
+	if (nesting < MAX_NAMESPACES && inner->len <= MAX_SCOPE_SIZE)
 		walk_declarations(walk, brace + 1, close, scope && !is_unnamed ? inner->str : NULL,
 		                  nesting + 1);
 }

@@ -1,9 +1,12 @@
 /* The outline of Java: a file's classes, and their static methods. */
 #include "graders/source/outline.h"
 
+#include <limits.h>
 #include <string.h>
 
 #define MAX_MODIFIERS 32
+/* The name of each class repeats it. */
+#define MAX_PACKAGE_SIZE 255
 
 /* Whether the declaration that has its name at `name` starts with that word. */
 static gboolean has_modifier(const Source *source, gint64 name, const char *modifier)
@@ -44,13 +47,15 @@ static void add_method(Outline *outline, const Source *source, const Fact *metho
 {
 	gboolean is_static = has_modifier(source, method->name_at, "static");
 	Starts starts = is_static ? STARTS_SURELY : STARTS_PERHAPS;
-	gboolean is_preferred =
-		g_str_equal(class->name, "Main") || g_strcmp0(class->name, outline->public_class) == 0;
 
 	if (is_static)
 		g_hash_table_add(outline->defined, g_strdup(method->name));
-	if (!g_str_equal(method->name, "main"))
+	if (!g_str_equal(method->name, "main") || strnlen(class->name, NAME_MAX) == NAME_MAX)
 		return;
+
+	gboolean is_preferred =
+		g_str_equal(class->name, "Main") || g_strcmp0(class->name, outline->public_class) == 0;
+
 	if (starts > outline->starts || (starts == outline->starts && is_preferred)) {
 		outline->starts = starts;
 		g_free(outline->main_class);
@@ -63,7 +68,7 @@ void outline_add_java(Outline *outline, const Source *source)
 	const Fact *package = source_find(source, FACT_PACKAGE, NULL);
 	const Fact *class = NULL;
 
-	outline->package = package ? g_strdup(package->name) : NULL;
+	outline->package = package ? g_strndup(package->name, MAX_PACKAGE_SIZE) : NULL;
 	outline->loads_by_name = source_mentions(source, "forName loadClass ServiceLoader");
 	EACH (Fact, fact, source->facts) {
 		if (fact->kind == FACT_CLASS) {

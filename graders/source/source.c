@@ -5,6 +5,8 @@
 
 /* How far a declaration or a name is followed, which keeps the whole pass linear. */
 #define MAX_REACH 64
+#define MAX_MODULE_SIZE 128
+#define MAX_INDENT 128
 
 #define NOT_FUNCTIONS                                                                                                  \
 	"if elif for while switch catch return sizeof alignof typeof decltype synchronized try with and or not in is " \
@@ -146,6 +148,9 @@ static gint64 block_end(const Source *source, gint64 keyword)
 	const Token *head = source_token(source, keyword - is_at(source, keyword - 1, "async"));
 	gint64 at = keyword + 1;
 
+	/* No real code has these, and each such block could be followed to the file's end. */
+	if (head->depth > 0 || head->column > MAX_INDENT)
+		return at;
 	for (; at < source->tokens->len; at++) {
 		const Token *token = source_token(source, at);
 
@@ -224,6 +229,9 @@ static void note_python_import(Source *source, gint64 keyword)
 	                      source_token(source, from)->line == source_token(source, keyword)->line;
 	g_autofree char *module = has_module ? spell(source, from + 1, keyword - 1) : NULL;
 
+	/* Each name that is imported repeats it. */
+	if (module && strlen(module) > MAX_MODULE_SIZE)
+		module[MAX_MODULE_SIZE] = '\0';
 	for (gint64 at = keyword + 1 + is_at(source, keyword + 1, "(");
 	     is_word_at(source, at) || is_at(source, at, "*");) {
 		gint64 last = dotted_end(source, at);
