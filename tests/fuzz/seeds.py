@@ -9,6 +9,7 @@ TESTS = Path(__file__).resolve().parent.parent
 sys.path[:0] = [str(TESTS), str(TESTS / "e2e")]
 
 from stack import EXAMPLES, ROOT  # noqa: E402
+from test_clutter import LANGUAGES  # noqa: E402
 from test_intake import MESSY, REFUSED  # noqa: E402
 
 STDOUT, STDERR, FILE, END = 6, 7, 10, 11
@@ -56,7 +57,17 @@ def assignments():
     yield "r\ntime_zone: UTC\nassignments: {a: &a {path: /, due: 2030-01-01, late_penalty: {percent: 1}}, b: {<<: *a}}"
 
 
+def projects():
+    """A line of letters for the brief, and then each file after a form feed, with its path on its first line."""
+    for language in LANGUAGES.values():
+        files = language["work"] | language["sample"] | language["own"][0] | language["own"][1]
+        texts = [f"{path}\n{text}" for path, text in files.items() if isinstance(text, str)]
+        for brief, staffs in (("r", ""), ("rg", "?"), ("c", "="), ("cg", "!"), ("a", "+"), ("rm", "%")):
+            yield "\f".join([brief, *(f"lab/{text}" for text in texts), staffs + texts[0], "Makefile\nlab: lab.o"])
+
+
 SEEDS = {
+    "project": projects(),
     "requests": requests(),
     "intake": [b"a.zip\n" + upload for upload in [*MESSY.values(), *(upload for upload, _ in REFUSED.values())]],
     "assignment": assignments(),
