@@ -21,7 +21,7 @@ SLOW_PACKAGES := $(TEST_PACKAGES) catch2 junit4 junit5 chromium fonts-dejavu-cor
 	python3-matplotlib r-base-core maven php-cli php-mbstring mono-mcs
 BENCH_PACKAGES := $(TEST_PACKAGES) catch2 wrk
 FUZZ_PACKAGES := $(TEST_PACKAGES) clang libclang-rt-dev
-LINT_PACKAGES := $(BUILD_PACKAGES) libcmocka-dev clang-format clang-tidy flake8 mypy shellcheck
+LINT_PACKAGES := $(BUILD_PACKAGES) libcmocka-dev clang-format clang-tidy flake8 mypy shellcheck node-acorn
 
 LIBRARIES := glib-2.0 jansson yaml-0.1 libarchive libpq libseccomp libgit2 expat libcurl fcgi
 INCLUDES = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES) 2>/dev/null))
@@ -199,7 +199,9 @@ bench-%: packages-BENCH all
 	@$(SUDO) $(PYTHON) -B tests/bench/$*.py
 
 C_FILES = $(shell find config spool graders cgi-bin graderd tests -name '*.[ch]' -o -name '*.[ch]pp')
+# Shims run in any image, and Gradescope's default has Ubuntu 22.04's Python 3.10 and Node 12.
 SHIMS = $(shell find graders -name '*.py' -not -path '*/examples/*')
+SCRIPT_SHIMS = $(shell find graders -name '*.js' -not -path '*/examples/*')
 
 lint: packages-LINT
 	@echo clang-format
@@ -208,7 +210,8 @@ lint: packages-LINT
 	@echo $(sort $(ALL_SOURCES) $(AGENT_SOURCES)) | xargs -n 4 -P $$(nproc) sh -c \
 		'clang-tidy --quiet "$$@" -- $(subst ',,$(subst ",\",$(DEFINES))) $(INCLUDES) $(WARNINGS) -fno-caret-diagnostics' tidy
 	$(PYTHON) -m flake8
-	$(PYTHON) -m mypy --strict --cache-dir=$(BUILD)/mypy $(SHIMS)
+	$(PYTHON) -m mypy --strict --python-version=3.10 --cache-dir=$(BUILD)/mypy $(SHIMS)
+	acorn --silent --ecma2019 --allow-hash-bang $(SCRIPT_SHIMS)
 	shellcheck .ci/run config/gradectl.bash debian/*.p* $$(find graders tests -name '*.sh')
 
 format: packages-LINT
