@@ -26,7 +26,7 @@ static const char copies[] = "\\b((?:(?:cp|mv|rsync|ln) (?=" STATEMENT "*[*" SUB
 static const char words[] =
 	"(?:(?<![\\w-])(?:(?<entered>cd|pushd|chdir|cwd|-C)"
 	"|(?<listed>find|ls|isdir|listdir|scandir|walk|copytree|cp -\\w+|-[dIS]|-cp|-classpath|-sourcepath)"
-	"|(?<module>import|import_module|-m))" GAP ")?(?<word>" WORD ")";
+	"|(?<module>import|import_module|-m)|(?<member>import_member))" GAP ")?(?<word>" WORD ")";
 
 typedef GHashTable Names;
 
@@ -66,23 +66,28 @@ static void clue_free(gpointer data)
 	Clue *clue = data;
 
 	g_free(clue->pattern);
+	g_free(clue->module_file);
+	g_free(clue->member);
 	g_free(clue);
 }
 
-static void add_clue(Reading *reading, const char *path, const char *ending, Weight weight, gboolean may_keep)
+/* Returns NULL if it is not added. */
+static Clue *add_clue(Reading *reading, const char *path, const char *ending, Weight weight,
+                      gboolean may_keep)
 {
 	if (reading->clues->paths->len == MAX_CLUES) {
 		reading->is_cut_short = TRUE;
-		return;
+		return NULL;
 	}
 	if (!g_hash_table_add(reading->noted, g_strdup_printf("%d%d%s%s", weight, may_keep, path, ending)))
-		return;
+		return NULL;
 
 	Clue *clue = g_new(Clue, 1);
 
 	*clue = (Clue){.pattern = g_strconcat(path, ending, NULL), .weight = weight, .may_keep = may_keep};
 	g_strdelimit(clue->pattern, VARIABLE_MARK, '*');
 	g_ptr_array_add(reading->clues->paths, clue);
+	return clue;
 }
 
 /* What the grader has of its own. */
@@ -157,6 +162,27 @@ static void note_module(Reading *reading, const char *name)
 	add_clue(reading, path, ".py", weight, may_keep);
 	add_clue(reading, path, ".java", weight, may_keep);
 	add_clue(reading, path, "/*.py", weight, may_keep);
+}
+
+/* `name` is `module.member`. */
+static void note_member(Reading *reading, const char *name)
+{
+	const char *dot = strrchr(name, '.');
+
+	if (!dot || !dot[1])
+		return;
+
+	g_autofree char *path = g_strdelimit(g_strdup(name), ".", '/');
+	static const char *const endings[] = {".py", "/*.py", NULL};
+
+	for (const char *const *ending = endings; *ending; ending++) {
+		Clue *clue = add_clue(reading, path, *ending, WEIGHT_NEEDED, may_be_students(reading, path));
+
+		if (!clue)
+			continue;
+		clue->module_file = g_strdup_printf("%.*s.py", (int)(dot - name), path);
+		clue->member = g_strdup(dot + 1);
+	}
 }
 
 static void note_archive(Reading *reading, const char *name)
@@ -254,6 +280,8 @@ static void note_words(Reading *reading, const char *text)
 
 		if (has_group(match, "module") && !strchr(word, '/'))
 			note_module(reading, word);
+		else if (has_group(match, "member"))
+			note_member(reading, word);
 		else if (has_group(match, "entered"))
 			note_word(reading, word, USE_ENTERED);
 		else

@@ -21,6 +21,8 @@ typedef struct {
 	char *pattern; /* a path, with wildcards */
 	Weight weight;
 	gboolean may_keep; /* FALSE if its first folder may be the grader's own */
+	/* Of `from module import member`, which names no folder if module.py has that member. Else NULL. */
+	char *module_file, *member;
 } Clue;
 
 struct Clues {

@@ -26,9 +26,36 @@ static const File *first_file(const GPtrArray *files)
 	return NULL;
 }
 
-static Weight weigh_folder(Files *layer, const Clues *clues)
+/* Whether the import that gave the clue may work with no folder. */
+static gboolean is_member_of_file(const Clue *clue, Files *unwrapped)
 {
-	g_autoptr(GPtrArray) files = files_list(layer);
+	if (!clue->member)
+		return FALSE;
+
+	g_autoptr(GPtrArray) files = files_list(unwrapped);
+	g_autofree char *member = g_regex_escape_string(clue->member, -1);
+	g_autofree char *pattern = g_strdup_printf("^[^#\\n]*(\\b%s\\b|import \\*)", member);
+
+	EACH (File, file, files) {
+		if (!S_ISREG(file->mode) || g_ascii_strcasecmp(file->path, clue->module_file) != 0)
+			continue;
+		if (g_bytes_get_size(file->content) > CLUES_MAX_FILE)
+			return TRUE;
+
+		g_autoptr(GBytes) plain = bytes_unix_text(file->content);
+		gsize size;
+		const char *data = bytes_text(plain, &size);
+		g_autofree char *text = g_strndup(data, size);
+
+		return g_regex_match_simple(pattern, text, G_REGEX_RAW | G_REGEX_MULTILINE, 0);
+	}
+	return FALSE;
+}
+
+static Weight weigh_folder(const GPtrArray *layers, guint index, const Clues *clues)
+{
+	Files *unwrapped = layers->pdata[layers->len - 1];
+	g_autoptr(GPtrArray) files = files_list(layers->pdata[index]);
 	const char *path = first_file(files)->path;
 	gsize length = strcspn(path, "/");
 	Weight weight = WEIGHT_NONE;
@@ -38,7 +65,9 @@ static Weight weigh_folder(Files *layer, const Clues *clues)
 	EACH (Clue, clue, clues->paths) {
 		if (!clue->may_keep || clue->weight <= weight || strncmp(clue->pattern, path, length) != 0)
 			continue;
-		if (strcspn(clue->pattern, "/") == length && has_match(files, clue->pattern, PATH_OR_BELOW))
+		if (strcspn(clue->pattern, "/") != length || !has_match(files, clue->pattern, PATH_OR_BELOW))
+			continue;
+		if (!is_member_of_file(clue, unwrapped))
 			weight = clue->weight;
 	}
 	return weight;
@@ -74,7 +103,7 @@ static guint choose_folder(const GPtrArray *layers, const Clues *clues, Weight *
 
 	*weight = weigh_unwrapped(layers->pdata[chosen], clues);
 	for (guint i = chosen; i-- > 0;) {
-		Weight for_keeping = weigh_folder(layers->pdata[i], clues);
+		Weight for_keeping = weigh_folder(layers, i, clues);
 
 		if (for_keeping > *weight) {
 			*weight = for_keeping;
@@ -87,8 +116,7 @@ static guint choose_folder(const GPtrArray *layers, const Clues *clues, Weight *
 static gboolean names_any_wrapping(const GPtrArray *layers, const Clues *clues)
 {
 	for (guint i = 0; i + 1 < layers->len; i++)
-		if (weigh_folder(layers->pdata[i], clues) > WEIGHT_NONE ||
-		    is_named_archive(layers->pdata[i], clues))
+		if (weigh_folder(layers, i, clues) > WEIGHT_NONE || is_named_archive(layers->pdata[i], clues))
 			return TRUE;
 	return FALSE;
 }

@@ -35,7 +35,7 @@ static const Rewrite join_pieces[] = {
 	{"\\b(\\w+) / f?" QUOTE, "{\\1}/"},
 	{"\\b(\\w+) ?\\+ ?f?" QUOTE "/", "{\\1}/"},
 	{"(\\b(?:copy\\w*|move)\\(.*, ?)(\\w+)\\)", "\\1{\\2})"},
-	{"\\bfrom ([\\w.]+) import \\(?(\\w*).*", "import \\1 import \\1.\\2"},
+	{"\\bfrom ([\\w.]+) import \\(?(\\w*).*", "import \\1 import_member \\1.\\2"},
 	{"\\bimport static ([\\w.]+)\\.\\S+", "import \\1"},
 	{0},
 };

@@ -3,6 +3,8 @@ import pytest
 
 from helpers import make_tar, make_zip
 
+pytestmark = pytest.mark.promise_6
+
 MAVEN = "src/main/java/lab/A.java"
 TARBALL = make_tar({"main.c": ""}, "w:gz")
 WRAPPED_TARBALL = make_tar({"lab/main.c": ""}, "w:gz")
@@ -65,6 +67,16 @@ def test_a_folder_that_the_grader_names_stays_and_its_wrapping_comes_off(local, 
 ])
 def test_a_folder_that_the_grader_mentions_for_its_own_reasons_comes_off(local, script, own, sent):
     assert arrives(local, script, own, make_zip({sent: "x"})) == [sent.split("/")[-1]]
+
+
+@pytest.mark.parametrize("code, upload, files", [
+    ("from Bag import Bag", {"Bag/Bag.py": "class Bag: pass"}, ["Bag.py"]),
+    ("from bag import main", {"bag/bag.py": "def main(): pass", "bag/main.py": ""}, ["bag.py", "main.py"]),
+    ("from bag import bag", {"bag/bag.py": "# bag.py\ndef add(): pass"}, ["bag/bag.py"]),
+    ("from Bag.Bag import Bag", {"Bag/Bag.py": "class Bag: pass"}, ["Bag/Bag.py"]),
+])
+def test_an_import_that_a_file_satisfies_names_no_folder(local, code, upload, files):
+    assert arrives(local, "python3 run.py", {"run.py": code}, make_zip(upload)) == files
 
 
 @pytest.mark.parametrize("script, upload, name, files", [
