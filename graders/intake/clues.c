@@ -18,10 +18,13 @@
 
 static const char makes[] =
 	"(?<![\\w-])(?:(?:mkdir|makedirs|zip |tar -?[a-z]*c[a-z]* )" STATEMENT "*|-o" GAP WORD ")";
-/* Of files that may be the student's: the sources, and then the destination. */
-static const char copies[] = "\\b((?:(?:cp|mv|rsync|ln) (?=" STATEMENT "*[*" SUBMISSION_MARK VARIABLE_MARK
-			     "])|(?:copy\\w*|move)\\()" STATEMENT "*?)[ ,][ \"']*+(?:f[\"'])?(" WORD
-			     ")[\"']?(?:, \\w+=\\w+)*\\)?(?: +\\d?>\\S*)* *(?:$|[;&|])";
+/* The sources, and then the destination. */
+static const char copies[] = "(?|\\b((?:cp|mv|rsync|ln|git clone) " STATEMENT "*?) [ \"']*+(" WORD
+			     ")[\"']?(?: +\\d?>\\S*)* *(?:$|[;&|])"
+			     "|(" COPYING_CALL "[^,\\n]*), (?:f?[\"'])?(" WORD "))";
+/* Sources that may be the student's, and those that may be a folder. */
+static const char students_sources[] = "^\\w+\\(|[*" SUBMISSION_MARK VARIABLE_MARK "]|\\bsubmission\\b";
+static const char folder_sources[] = "^(cp -\\w*[rRa]|rsync|ln|git|mv [^.]*$)";
 /* A word, and the command before it where that says what the word is. */
 static const char words[] =
 	"(?:(?<![\\w-])(?:(?<entered>cd|pushd|chdir|cwd|-C)"
@@ -105,9 +108,16 @@ static void note_copies(Reading *reading, const char *text)
 		g_autoptr(GHashTable) copied = names_new();
 
 		names_add_all(copied, sources);
-		for (char **folder = folders; *folder; folder++)
-			if (!g_hash_table_contains(copied, *folder))
+		for (char **folder = folders; *folder; folder++) {
+			gboolean is_last = !folder[1];
+
+			if (g_hash_table_contains(copied, *folder))
+				continue;
+			if (holds(sources, students_sources))
 				g_hash_table_add(reading->filled, g_strdup(*folder));
+			else if (is_last && holds(sources, folder_sources))
+				g_hash_table_add(reading->made, g_strdup(*folder));
+		}
 		if (holds(destination, "^(\\.|source)/?$") && holds(sources, SUBMISSION_MARK "/[*.]?\"?$"))
 			reading->merges = TRUE;
 	}

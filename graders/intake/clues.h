@@ -36,6 +36,9 @@ struct Clues {
 #define SUBMISSION_MARK "@"
 #define VARIABLE_MARK "%"
 
+/* The start of a call that gives its first argument the second as a new name. */
+#define COPYING_CALL "\\b(?:copy\\w*|cp|cpSync|move|rename|renameSync|symlink|symlinkSync)\\("
+
 /* A file of code less its comments and messages, with each path that it builds written as one word. */
 char *script_plain_text(const File *file);
 /* Compiled once and kept, so `pattern` must be a constant. */

@@ -3,9 +3,13 @@
 
 #include <string.h>
 
+/* Values that are made of each other could double with each line. */
+#define MAX_VALUE 500
+
 /* In a shell script the same characters are a wildcard. */
 #define HAS_BLOCK_COMMENTS ".c .h .cc .cpp .cxx .hpp .hh .java .js .mjs .cjs .ts .rs .go .kt .cs .gradle"
 #define QUOTE "[\"']"
+#define VARIABLE "([A-Za-z_][\\w.]*+)"
 
 typedef struct {
 	const char *pattern, *replacement;
@@ -29,20 +33,31 @@ static const Rewrite drop_talk[] = {
 };
 
 static const Rewrite join_pieces[] = {
-	{"(?:pathlib\\.)?\\bPath\\(([^(),\\n]*)\\)", "\\1"},
+	{"(?:pathlib\\.)?\\b(?:Path|str)\\(([^(),\\n]*)\\)", "\\1"},
+	{"\\$\\(mktemp [^()\\n]*\\)", "$temporary"},
 	{QUOTE " / f?" QUOTE, "/"},
 	{QUOTE " ?\\+ ?f?" QUOTE "/", "/"},
 	{"\\b(\\w+) / f?" QUOTE, "{\\1}/"},
 	{"\\b(\\w+) ?\\+ ?f?" QUOTE "/", "{\\1}/"},
-	{"(\\b(?:copy\\w*|move)\\(.*, ?)(\\w+)\\)", "\\1{\\2})"},
 	{"\\bfrom ([\\w.]+) import \\(?(\\w*).*", "import \\1 import_member \\1.\\2"},
 	{"\\bimport static ([\\w.]+)\\.\\S+", "import \\1"},
 	{0},
 };
 
+/* Gives each call that creates something one shape, with its variables in braces. */
+static const Rewrite show_destinations[] = {
+	{"^[ \\t]*+\\(?([^()\\n]+)\\)?\\.mkdir\\((?=\\)|\\w+=)", "mkdir(\\1,"},
+	{"^[ \\t]*+\\(?([^()\\n]+)\\)?\\.symlink_to\\(([^,)\\n]*)", "symlink(\\2, \\1"},
+	{"(" COPYING_CALL ")\\s*+(?:src=)?([^,\\n]*),\\s*+(?:dst=)?", "\\1\\2, "},
+	{"(" COPYING_CALL "[^,\\n]*, )" VARIABLE "(?=[,)\\n])", "\\1{\\2}"},
+	{"(" COPYING_CALL "|\\b(?:mkdir|mkdirSync|makedirs)\\()" VARIABLE "(?=[,)])", "\\1{\\2}"},
+	{0},
+};
+
 static const Rewrite mark_starts[] = {
 	{"(?<=[\\w" SUBMISSION_MARK VARIABLE_MARK "])\"/", "/"},
-	{"(?<![\\w./-])(?:[\\w./-]*/)?(?:submission|tmp/grading)(?=/)", SUBMISSION_MARK},
+	{"(?<![\\w./-])(?:[\\w./" VARIABLE_MARK "-]*/)?(?:submission|tmp/grading)(?=/)", SUBMISSION_MARK},
+	{"/autograder/submission(?![\\w.-])", SUBMISSION_MARK},
 	{"/autograder/source\\b", "."},
 	{0},
 };
@@ -114,22 +129,33 @@ static gboolean write_value(const GMatchInfo *match, GString *result, gpointer v
 	return FALSE;
 }
 
-/* The variables that are set to a plain word, and the parameter of a grader.py. */
+static void write_values(char **text, GHashTable *values)
+{
+	rewrite_with(text, "(?|\\$?\\{([\\w.]+)\\}|\\$\\((\\w+)\\)|\\$(\\w+))", write_value, values);
+}
+
+/* The variables that are set to a word or a path, and the parameter of a grader.py. */
 static GHashTable *find_values(const char *text)
 {
 	GHashTable *values = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-	GRegex *regex = script_regex("^[ \\t]*(?:export )?(\\w+)[ \\t]*[:?]?=[ \\t]*" QUOTE
-	                             "?([\\w./-]+)" QUOTE "?[ \\t]*$"
-	                             "|\\bdef grade_submission\\((\\w+)");
+	GRegex *regex = script_regex(
+		"^[ \\t]*(?:export |local |const |let |var )?([\\w.]+)[ \\t]*[:?]?=[ \\t]*(?:f?" QUOTE
+		")?([\\w./-]+|[\\w.${}\"-]*+/[\\w./${}-]+)" QUOTE "?;?[ \\t]*$"
+		"|\\bdef grade_submission\\((\\w+)");
 	g_autoptr(GMatchInfo) match = NULL;
 
 	for (g_regex_match(regex, text, 0, &match); g_match_info_matches(match);
 	     g_match_info_next(match, NULL)) {
-		if (g_match_info_get_match_count(match) > 3)
+		if (g_match_info_get_match_count(match) > 3) {
 			g_hash_table_insert(values, g_match_info_fetch(match, 3), g_strdup(SUBMISSION_MARK));
-		else
-			g_hash_table_insert(values, g_match_info_fetch(match, 1),
-			                    g_match_info_fetch(match, 2));
+			continue;
+		}
+
+		g_autofree char *value = g_match_info_fetch(match, 2);
+
+		write_values(&value, values);
+		if (strlen(value) <= MAX_VALUE)
+			g_hash_table_insert(values, g_match_info_fetch(match, 1), g_steal_pointer(&value));
 	}
 	return values;
 }
@@ -146,10 +172,11 @@ char *script_plain_text(const File *file)
 	rewrite(&text, join_pieces);
 	rewrite_with(&text, "(?<![\\w.])[\\w.]*?(?:join|Path|Paths\\.get)\\(([^][(),\\n]*,[^][()\\n]*)\\)",
 	             write_joined, NULL);
+	rewrite(&text, show_destinations);
 
 	g_autoptr(GHashTable) values = find_values(text);
 
-	rewrite_with(&text, "(?|\\$?\\{([\\w.]+)\\}|\\$\\((\\w+)\\)|\\$(\\w+))", write_value, values);
+	write_values(&text, values);
 	rewrite(&text, mark_starts);
 	return text;
 }
