@@ -5,6 +5,7 @@
 
 #define MAX_CLUES 20000
 #define MAX_CODE (2 * MIB)
+#define MAX_SETTINGS (16 * KIB)
 /* As src/main/java has. */
 #define NAMES_BEYOND_CHANCE 3
 
@@ -29,7 +30,8 @@ static const char folder_sources[] = "^(cp -\\w*[rRa]|rsync|ln|git|mv [^.]*$)";
 static const char words[] =
 	"(?:(?<![\\w-])(?:(?<entered>cd|pushd|chdir|cwd|-C)"
 	"|(?<listed>find|ls|isdir|listdir|scandir|walk|copytree|cp -\\w+|-[dIS]|-cp|-classpath|-sourcepath)"
-	"|(?<module>import|import_module|-m)|(?<member>import_member))" GAP ")?(?<word>" WORD ")";
+	"|(?<module>import|import_module|__import__|-m|require|from(?= [\"']))|(?<member>import_member))" GAP
+	")?(?<word>" WORD ")";
 
 typedef GHashTable Names;
 
@@ -260,6 +262,8 @@ static void note_word(Reading *reading, char *word, Use use)
 		*strrchr(path, '/') = '\0';
 		use = MAX(use, USE_LISTED);
 	}
+	if (in_submission && use == USE_ENTERED && g_str_equal(path, "*"))
+		reading->clues->enters_any_folder = TRUE;
 	/* A first name that is all wildcards fits any upload. */
 	if (strspn(path, "*." VARIABLE_MARK) == strcspn(path, "/"))
 		return;
@@ -270,6 +274,22 @@ static void note_word(Reading *reading, char *word, Use use)
 		note_relative(reading, path, use);
 	else
 		note_bare_word(reading, path);
+}
+
+/* JavaScript imports a file by its path, with or without the ending. */
+static void note_imported_path(Reading *reading, char *word)
+{
+	static const char *const endings[] = {".js", ".ts", "/index.js", NULL};
+
+	if (strchr(path_name(word), '.')) {
+		note_word(reading, word, USE_UNKNOWN);
+		return;
+	}
+	for (const char *const *ending = endings; *ending; ending++) {
+		g_autofree char *path = g_strconcat(word, *ending, NULL);
+
+		note_word(reading, path, USE_UNKNOWN);
+	}
 }
 
 static gboolean has_group(const GMatchInfo *match, const char *name)
@@ -290,6 +310,8 @@ static void note_words(Reading *reading, const char *text)
 
 		if (has_group(match, "module") && !strchr(word, '/'))
 			note_module(reading, word);
+		else if (has_group(match, "module"))
+			note_imported_path(reading, word);
 		else if (has_group(match, "member"))
 			note_member(reading, word);
 		else if (has_group(match, "entered"))
@@ -321,6 +343,9 @@ static gboolean is_code(const File *file)
 
 	if (!S_ISREG(file->mode) || size > CLUES_MAX_FILE || memchr(text, '\0', size))
 		return FALSE;
+	/* Other JSON is the tests' data. */
+	if (path_ends_in(file->path, ".json"))
+		return size <= MAX_SETTINGS && path_depth(file->path) <= 1;
 	return path_ends_in(file->path, CLUES_ENDINGS) || (size > 2 && memcmp(text, "#!", 2) == 0);
 }
 
@@ -363,7 +388,7 @@ Clues *clues_of_grader(Files *files, Files *solution)
 	g_autoptr(GPtrArray) solved = solution ? files_list(solution) : g_ptr_array_new();
 	g_autoptr(GHashTable) noted = names_new(), held = names_new(), made = names_new(),
 			      filled = names_new();
-	Clues *clues = g_new(Clues, 1);
+	Clues *clues = g_new0(Clues, 1);
 	Reading reading = {.clues = clues, .noted = noted, .held = held, .made = made, .filled = filled};
 
 	clues->paths = g_ptr_array_new_with_free_func(clue_free);

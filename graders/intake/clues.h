@@ -26,8 +26,9 @@ typedef struct {
 } Clue;
 
 struct Clues {
-	GPtrArray *paths;    /* of Clue */
-	GPtrArray *archives; /* patterns for the names of those that the grader unpacks */
+	GPtrArray *paths;           /* of Clue */
+	GPtrArray *archives;        /* patterns for the names of those that the grader unpacks */
+	gboolean enters_any_folder; /* it enters the submission's one folder by a wildcard */
 };
 
 /* script.c */

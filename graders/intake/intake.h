@@ -18,7 +18,8 @@ typedef struct {
 /* clues.c: what a grader's files say of the folders and archives that it expects in a submission. */
 
 #define CLUES_MAX_FILE (128 * KIB)
-#define CLUES_ENDINGS SOURCE_ENDINGS " .bash .rb .pl .r .ts .kt .cs .gradle .kts .xml .yaml .yml .ini .cfg"
+#define CLUES_ENDINGS                                                                                        \
+	SOURCE_ENDINGS " .bash .rb .pl .r .ts .kt .cs .gradle .kts .xml .yaml .yml .ini .cfg .json"
 
 typedef struct Clues Clues;
 /* `solution` may be NULL. */

@@ -96,12 +96,29 @@ static gboolean is_named_archive(Files *layer, const Clues *clues)
 	return FALSE;
 }
 
+/* Whether the last wrapping is a folder that the grader enters by a wildcard. */
+static gboolean is_entered_by_wildcard(const GPtrArray *layers, const Clues *clues, Weight unwrapped_weight)
+{
+	if (!clues->enters_any_folder || layers->len < 2 || unwrapped_weight == WEIGHT_CERTAIN)
+		return FALSE;
+
+	g_autoptr(GPtrArray) wrapped = files_list(layers->pdata[layers->len - 2]);
+	g_autoptr(GPtrArray) unwrapped = files_list(layers->pdata[layers->len - 1]);
+
+	if (path_depth(first_file(wrapped)->path) == 0)
+		return FALSE;
+	/* Unless the files at the top are named, the wildcard may mean a folder among them. */
+	return unwrapped_weight > WEIGHT_NONE || !has_match(unwrapped, "*/*", PATH_OR_BELOW);
+}
+
 /* Sets `weight` to that of the clues for it. */
 static guint choose_folder(const GPtrArray *layers, const Clues *clues, Weight *weight)
 {
 	guint chosen = layers->len - 1;
 
 	*weight = weigh_unwrapped(layers->pdata[chosen], clues);
+	if (is_entered_by_wildcard(layers, clues, *weight))
+		return chosen - 1;
 	for (guint i = chosen; i-- > 0;) {
 		Weight for_keeping = weigh_folder(layers, i, clues);
 
@@ -124,7 +141,7 @@ static gboolean names_any_wrapping(const GPtrArray *layers, const Clues *clues)
 Files *layout_choose(const GPtrArray *layers, const Clues *clues)
 {
 	/* The usual case, which spares matching each clue with each file. */
-	if (!names_any_wrapping(layers, clues))
+	if (!clues->enters_any_folder && !names_any_wrapping(layers, clues))
 		return g_tree_ref(layers->pdata[layers->len - 1]);
 
 	Weight weight;

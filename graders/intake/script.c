@@ -35,9 +35,12 @@ static const Rewrite drop_talk[] = {
 static const Rewrite join_pieces[] = {
 	{"(?:pathlib\\.)?\\b(?:Path|str)\\(([^(),\\n]*)\\)", "\\1"},
 	{"\\$\\(mktemp [^()\\n]*\\)", "$temporary"},
-	{QUOTE " / f?" QUOTE, "/"},
+	{"(?<=[\\w}/])" QUOTE " ?/ ?f?" QUOTE "(?=[\\w{])", "/"},
+	{"/" QUOTE " ?\\+ ?f?" QUOTE, "/"},
 	{QUOTE " ?\\+ ?f?" QUOTE "/", "/"},
-	{"\\b(\\w+) / f?" QUOTE, "{\\1}/"},
+	{"(?<![\\w./$\"'-])" VARIABLE " ?/ ?f?" QUOTE "(?=[\\w{])", "{\\1}/"},
+	{"(?<![\\w.])([\\w.]+|\"[\\w./-]+\")\\.joinpath\\(", "join(\\1, "},
+	{"\\b(?:importlib|os|os\\.path|process)\\.(?=import_module|chdir|isdir|listdir|scandir|walk)", ""},
 	{"\\b(\\w+) ?\\+ ?f?" QUOTE "/", "{\\1}/"},
 	{"\\bfrom ([\\w.]+) import \\(?(\\w*).*", "import \\1 import_member \\1.\\2"},
 	{"\\bimport static ([\\w.]+)\\.\\S+", "import \\1"},
@@ -59,6 +62,7 @@ static const Rewrite mark_starts[] = {
 	{"(?<![\\w./-])(?:[\\w./" VARIABLE_MARK "-]*/)?(?:submission|tmp/grading)(?=/)", SUBMISSION_MARK},
 	{"/autograder/submission(?![\\w.-])", SUBMISSION_MARK},
 	{"/autograder/source\\b", "."},
+	{"\\bcd " SUBMISSION_MARK "/?[\\s;&]+cd \\*", "cd " SUBMISSION_MARK "/*"},
 	{0},
 };
 

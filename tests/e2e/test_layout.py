@@ -40,6 +40,12 @@ def arrives(local, script, own, upload, name=None):
     ("cp -r /autograder/submission/* .", {"solution/hw1/calc.py": ""}, "hw1/calc.py"),
     ("cd hw1", {"packed.js": "cp " * 40000, "long.py": "self.check(a.b)\n" * 7000}, "hw1/main.c"),
     ("make -C hw1", {}, "hw1/Makefile"),
+    ("python3 run.py", {"run.py": 'Path("/autograder/submission")/"hw1"/"calc.py"'}, "hw1/calc.py"),
+    ("python3 run.py", {"run.py": "importlib.import_module('src.calc')"}, "src/calc.py"),
+    ("python3 run.py", {"run.py": "os.chdir('hw1')"}, "hw1/calc.py"),
+    ("node tests/run.js", {"tests/run.js": "require('../src/calc')"}, "src/calc.js"),
+    ("python3 run.py", {"config.json": '{"files": ["src/calc.py"]}'}, "src/calc.py"),
+    ("cd /autograder/submission/*/; make", {}, "ada/Makefile"),
     ("cp -r /autograder/submission/* .; cp Makefile hw1; cp -r tests hw1/tests; cd hw1", {}, "hw1/main.c"),
     ('IN=/autograder/submission\nmkdir -p src\ncp "$IN"/src/*.c src/\ngcc main.c', {}, "src/main.c"),
     ("cp -r /autograder/submission/* /autograder/source/\nmake", {"Makefile": "a: src/main.o", "src/lib.c": ""},
@@ -71,6 +77,8 @@ def test_a_folder_that_the_grader_names_stays_and_its_wrapping_comes_off(local, 
     ("python3 run.py", {"run.py": "copytree(\n  sent,\n  str(tmp / 'hw1'),\n  ignore=skip('*.o'))"}, "hw1/main.c"),
     ("python3 run.py", {"run.py": "self.to = tmp / 'hw1'\nself.to.mkdir()"}, "hw1/main.c"),
     ("python3 run.py", {"run.py": "os.symlink(sent, 'hw1')\nrun('make', cwd='hw1')"}, "hw1/main.c"),
+    ("node run.js", {"run.js": "require('/autograder/submission/calc')"}, "calc/calc.js"),
+    ("cd /autograder/submission/*/; gcc /autograder/submission/main.c", {}, "ada/main.c"),
     ("true", {"README.md": "cd hw1", "hw1/main.c": ""}, "hw1/main.c"),
 ])
 def test_a_folder_that_the_grader_mentions_for_its_own_reasons_comes_off(local, script, own, sent):
@@ -85,6 +93,11 @@ def test_a_folder_that_the_grader_mentions_for_its_own_reasons_comes_off(local, 
 ])
 def test_an_import_that_a_file_satisfies_names_no_folder(local, code, upload, files):
     assert arrives(local, "python3 run.py", {"run.py": code}, make_zip(upload)) == files
+
+
+def test_a_wildcard_may_mean_a_folder_inside_the_wrapping(local):
+    upload = make_zip({"ada/notes.txt": "x", "ada/lab/Makefile": "x"})
+    assert arrives(local, "cd /autograder/submission/*/; make", {}, upload) == ["lab/Makefile", "notes.txt"]
 
 
 @pytest.mark.parametrize("script, upload, name, files", [
@@ -102,6 +115,7 @@ def test_an_archive_stays_if_the_grader_unpacks_it(local, script, upload, name, 
 @pytest.mark.parametrize("code, own, arrived", [
     ('run(["gcc", "main.c"], cwd=os.path.join(folder, "src"))', {}, "src/main.c"),
     ('Path(folder) / "src" / "main.c"', {}, "src/main.c"),
+    ('Path(folder)/"src"/"main.c"', {}, "src/main.c"),
     ('run(f"gcc {folder}/src/main.c")', {}, "src/main.c"),
     ("pass", {"private/solution/src/main.c": ""}, "src/main.c"),
     ('run(["gcc", os.path.join(folder, "main.c"), "/assignment/src/main.c"])', {"src/main.c": ""}, "main.c"),
