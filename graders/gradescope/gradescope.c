@@ -33,6 +33,14 @@ static const char start[] =
 	"mkdir -p /autograder/results && cp -a " INBOX "/* /autograder/ && rm -rf " INBOX "/* && "
 	"cd /autograder && chmod +x run_autograder && exec ./run_autograder";
 
+static gboolean is_script(const char *path)
+{
+	/* Deeper JSON is the tests' data, which could crowd the scripts out. */
+	if (path_ends_in(path, ".json") && path_depth(path) > path_depth("autograder/source/config.json"))
+		return FALSE;
+	return path_ends_in(path, CLUES_ENDINGS) && strlen(path) < MAX_SCRIPT_PATH;
+}
+
 /* Keeps the image's scripts in `prepared`, and none of the data beside them, which may be large. */
 static gboolean fetch_scripts(Assignment *assignment, Container *container, GError **error)
 {
@@ -50,7 +58,7 @@ static gboolean fetch_scripts(Assignment *assignment, Container *container, GErr
 
 	g_ptr_array_add(scripts, ENTRY_POINT);
 	for (char **path = paths; *path && scripts->len < MAX_SCRIPTS; path++)
-		if (path_ends_in(*path, CLUES_ENDINGS) && strlen(*path) < MAX_SCRIPT_PATH)
+		if (is_script(*path))
 			g_ptr_array_add(scripts, *path);
 	step.arguments = (const char *[]){"sh", "-c", ":", NULL};
 	step.collect = (const char *const *)scripts->pdata;
