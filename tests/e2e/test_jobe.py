@@ -42,6 +42,13 @@ def test_each_listed_language_runs(api, language, name, code):
     assert [result[key] for key in ("outcome", "cmpinfo", "stdout", "stderr")] == [SUCCESS, "", "a!\n", ""]
 
 
+def test_java_has_the_locale_of_the_united_states(api):
+    code = """public class Price { public static void main(String[] a) {
+        System.out.print(java.util.Locale.getDefault() + " ");
+        System.out.print(java.text.NumberFormat.getCurrencyInstance().format(1234.5)); } }"""
+    assert run(api, "java", code, sourcefilename="")["stdout"] == "en_US $1,234.50"
+
+
 @pytest.mark.parametrize("language, code, outcome, stream, text", [
     ("c", "int main(void) { int unused; }", COMPILE_ERROR, "cmpinfo", "unused"),
     ("python3", "print(", COMPILE_ERROR, "cmpinfo", "SyntaxError"),
