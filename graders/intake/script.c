@@ -4,7 +4,7 @@
 #include <string.h>
 
 /* Values that are made of each other could double with each line. */
-#define MAX_VALUE 500
+#define MAX_LINE 500
 
 /* In a shell script the same characters are a wildcard. */
 #define HAS_BLOCK_COMMENTS ".c .h .cc .cpp .cxx .hpp .hh .java .js .mjs .cjs .ts .rs .go .kt .cs .gradle"
@@ -138,37 +138,41 @@ static void write_values(char **text, GHashTable *values)
 	rewrite_with(text, "(?|\\$?\\{([\\w.]+)\\}|\\$\\((\\w+)\\)|\\$(\\w+))", write_value, values);
 }
 
-/* The variables that are set to a word or a path, and the parameter of a grader.py. */
-static GHashTable *find_values(const char *text)
+/* Notes a variable that is set to a word or a path, or is the parameter of a grader.py. */
+static void note_value(const char *line, GHashTable *values)
 {
-	GHashTable *values = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 	GRegex *regex = script_regex(
-		"^[ \\t]*(?:export |local |const |let |var )?([\\w.]+)[ \\t]*[:?]?=[ \\t]*(?:f?" QUOTE
-		")?([\\w./-]+|[\\w.${}\"-]*+/[\\w./${}-]+)" QUOTE "?;?[ \\t]*$"
+		"^[ \\t]*(?:export |local |const |let |var )?([\\w.]+)(?:: \\w+)?[ \\t]*[:?]?=[ \\t]*"
+		"(?:f?" QUOTE ")?([\\w./" SUBMISSION_MARK VARIABLE_MARK "-]+)" QUOTE "?;?\\s*$"
 		"|\\bdef grade_submission\\((\\w+)");
 	g_autoptr(GMatchInfo) match = NULL;
 
-	for (g_regex_match(regex, text, 0, &match); g_match_info_matches(match);
-	     g_match_info_next(match, NULL)) {
-		if (g_match_info_get_match_count(match) > 3) {
-			g_hash_table_insert(values, g_match_info_fetch(match, 3), g_strdup(SUBMISSION_MARK));
-			continue;
-		}
+	if (strlen(line) > MAX_LINE || !g_regex_match(regex, line, 0, &match))
+		return;
+	if (g_match_info_get_match_count(match) > 3)
+		g_hash_table_insert(values, g_match_info_fetch(match, 3), g_strdup(SUBMISSION_MARK));
+	else
+		g_hash_table_insert(values, g_match_info_fetch(match, 1), g_match_info_fetch(match, 2));
+}
 
-		g_autofree char *value = g_match_info_fetch(match, 2);
+/* A copy in which each variable has the value that it was last given. */
+static char *follow_variables(const char *text, GHashTable *values)
+{
+	g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
 
-		write_values(&value, values);
-		if (strlen(value) <= MAX_VALUE)
-			g_hash_table_insert(values, g_match_info_fetch(match, 1), g_steal_pointer(&value));
+	for (char **line = lines; *line; line++) {
+		if (strpbrk(*line, "${"))
+			write_values(line, values);
+		note_value(*line, values);
 	}
-	return values;
+	return g_strjoinv("\n", lines);
 }
 
 char *script_plain_text(const File *file)
 {
 	gsize size;
 	const char *data = bytes_text(file->content, &size);
-	char *text = g_strndup(data, size);
+	g_autofree char *text = g_strndup(data, size);
 
 	if (path_ends_in(file->path, HAS_BLOCK_COMMENTS))
 		rewrite(&text, drop_block_comments);
@@ -178,9 +182,13 @@ char *script_plain_text(const File *file)
 	             write_joined, NULL);
 	rewrite(&text, show_destinations);
 
-	g_autoptr(GHashTable) values = find_values(text);
+	g_autoptr(GHashTable) values = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 
-	write_values(&text, values);
-	rewrite(&text, mark_starts);
-	return text;
+	/* Twice, since a function may use what is set below it. */
+	g_free(follow_variables(text, values));
+
+	char *plain = follow_variables(text, values);
+
+	rewrite(&plain, mark_starts);
+	return plain;
 }
