@@ -21,11 +21,18 @@ static const char makes[] =
 	"(?<![\\w-])(?:(?:mkdir|makedirs|zip |tar -?[a-z]*c[a-z]* )" STATEMENT "*|-o" GAP WORD ")";
 /* The sources, and then the destination. */
 static const char copies[] = "(?|\\b((?:cp|mv|rsync|ln|git clone) " STATEMENT "*?) [ \"']*+(" WORD
-			     ")[\"']?(?: +\\d?>\\S*)* *(?:$|[;&|])"
+			     ")[\"']?(?: +\\d?>+ ?\\S*)*\\s*?(?:$|[;&|),])"
 			     "|(" COPYING_CALL "[^,\\n]*), (?:f?[\"'])?(" WORD "))";
 /* Sources that may be the student's, and those that may be a folder. */
 static const char students_sources[] = "^\\w+\\(|[*" SUBMISSION_MARK VARIABLE_MARK "]|\\bsubmission\\b";
 static const char folder_sources[] = "^(cp -\\w*[rRa]|rsync|ln|git|mv [^.]*$)";
+/* All of the submission, as a copy's source. What a call copies as a tree may be that too. */
+#define WHOLE                                                                                                \
+	"(?:" SUBMISSION_MARK "(?:/[*.][\\w.*]*|/)?|(?<=tree\\(|link\\(|Sync\\()" VARIABLE_MARK              \
+	")(?=[\\s\"',)]|$)"
+static const char copying_statements[] =
+	"(?<![^;&|\\n])(?=" STATEMENT "*?(?:\\b(?:cp|mv|rsync|ln|install) |" COPYING_CALL "))" STATEMENT
+	"*?" WHOLE "(" STATEMENT "*)";
 /* A word, and the command before it where that says what the word is. */
 static const char words[] =
 	"(?:(?<![\\w-])(?:(?<entered>cd|pushd|chdir|cwd|-C)"
@@ -45,6 +52,7 @@ typedef struct {
 	gboolean merges;        /* it copies the submission over its own folder */
 	gboolean picks_by_name; /* it takes files from the top of the submission, by names that it holds
 	                           elsewhere */
+	gboolean renames;       /* it puts the submission in a folder whose name is unknown */
 	gboolean runs_make, unpacks;
 } Reading;
 
@@ -120,8 +128,26 @@ static void note_copies(Reading *reading, const char *text)
 			else if (is_last && holds(sources, folder_sources))
 				g_hash_table_add(reading->made, g_strdup(*folder));
 		}
-		if (holds(destination, "^(\\.|source)/?$") && holds(sources, SUBMISSION_MARK "/[*.]?\"?$"))
+		if (holds(destination, "^(\\.|source)(/\\.?)*$") &&
+		    holds(sources, SUBMISSION_MARK "/[*.]?\"?$"))
 			reading->merges = TRUE;
+	}
+}
+
+/* However such a statement is written, any name in it may be where the submission goes. */
+static void note_whole_copies(Reading *reading, const char *text)
+{
+	GRegex *regex = script_regex(copying_statements);
+	g_autoptr(GMatchInfo) match = NULL;
+
+	for (g_regex_match(regex, text, 0, &match); g_match_info_matches(match);
+	     g_match_info_next(match, NULL)) {
+		g_autofree char *statement = g_match_info_fetch(match, 0);
+		g_autofree char *after_source = g_match_info_fetch(match, 1);
+
+		names_add_all(reading->filled, statement);
+		if (holds(after_source, "^[^>]*" VARIABLE_MARK "/?(?![\\w./-])"))
+			reading->renames = TRUE;
 	}
 }
 
@@ -141,6 +167,7 @@ static char *note_own(Reading *reading, const File *file)
 	char *rest = g_regex_replace_eval(regex, text, -1, 0, 0, note_made, reading->made, NULL);
 
 	note_copies(reading, text);
+	note_whole_copies(reading, text);
 	reading->picks_by_name |= holds(text, SUBMISSION_MARK "/" VARIABLE_MARK "|check_submitted_files");
 	reading->runs_make |= holds(text, "\\bc?make\\b");
 	reading->unpacks |= holds(text, "(?<![\\w.])(tar|unzip|7z|jar|tarfile|zipfile)\\b|unpack_archive");
@@ -157,7 +184,7 @@ static gboolean may_be_students(const Reading *reading, const char *path)
 		return FALSE;
 	if (names >= NAMES_BEYOND_CHANCE)
 		return TRUE;
-	if (g_hash_table_contains(reading->made, first))
+	if (reading->renames || g_hash_table_contains(reading->made, first))
 		return FALSE;
 	return !g_hash_table_contains(reading->held, first) || (reading->merges && names > 1);
 }

@@ -34,8 +34,12 @@ static const Rewrite drop_talk[] = {
 
 static const Rewrite join_pieces[] = {
 	{"(?:pathlib\\.)?\\b(?:Path|str)\\(([^(),\\n]*)\\)", "\\1"},
-	{"\\$\\(mktemp [^()\\n]*\\)", "$temporary"},
-	{"(?<=[\\w}/])" QUOTE " ?/ ?f?" QUOTE "(?=[\\w{])", "/"},
+	{"\\\\\\r?\\n\\s*", " "},
+	/* The dot tells a new, empty folder from one whose name is unknown. */
+	{"\\$\\(mktemp [^()\\n]*\\)", "$temporary/."},
+	{"(?:tempfile\\.)?\\bmkdtemp\\([^()\\n]*\\)", "\"$temporary/.\""},
+	{"\\bwith [\\w.]*TemporaryDirectory\\([^()\\n]*\\) as (\\w+):", "\\1=$temporary/."},
+	{"(?<=[\\w}/.])" QUOTE " ?/ ?f?" QUOTE "(?=[\\w{])", "/"},
 	{"/" QUOTE " ?\\+ ?f?" QUOTE, "/"},
 	{QUOTE " ?\\+ ?f?" QUOTE "/", "/"},
 	{"(?<![\\w./$\"'-])" VARIABLE " ?/ ?f?" QUOTE "(?=[\\w{])", "{\\1}/"},
@@ -63,6 +67,10 @@ static const Rewrite mark_starts[] = {
 	{"/autograder/submission(?![\\w.-])", SUBMISSION_MARK},
 	{"/autograder/source\\b", "."},
 	{"\\bcd " SUBMISSION_MARK "/?[\\s;&]+cd \\*", "cd " SUBMISSION_MARK "/*"},
+	/* A copy into the working folder is one into the folder that was entered last. */
+	{"(\\bcd \"?([\\w./" VARIABLE_MARK "-]++)(?:(?!\\bcd )[^" SUBMISSION_MARK
+         "]){0,1000}+" SUBMISSION_MARK "\\S* +)\\./?(?![^\\s;])",
+         "\\1\\2/."},
 	{0},
 };
 
@@ -102,8 +110,8 @@ static void rewrite_with(char **text, const char *pattern, GRegexEvalCallback wr
 	}
 }
 
-/* From `join(path, "src")` to `{path}/src`. */
-static gboolean write_joined(const GMatchInfo *match, GString *result, gpointer data)
+/* From `join(path, "src")` to `{path}/src`, or from a list of arguments to a command. */
+static gboolean write_joined(const GMatchInfo *match, GString *result, gpointer separator)
 {
 	g_autofree char *arguments = g_match_info_fetch(match, 1);
 	g_auto(GStrv) pieces = g_strsplit(arguments, ",", -1);
@@ -112,7 +120,7 @@ static gboolean write_joined(const GMatchInfo *match, GString *result, gpointer 
 		const char *quote = strpbrk(*piece, "\"'");
 
 		if (piece != pieces)
-			g_string_append_c(result, '/');
+			g_string_append(result, separator);
 		if (quote)
 			g_string_append_len(result, quote + 1, (gssize)strcspn(quote + 1, "\"'"));
 		else
@@ -179,7 +187,8 @@ char *script_plain_text(const File *file)
 	rewrite(&text, drop_talk);
 	rewrite(&text, join_pieces);
 	rewrite_with(&text, "(?<![\\w.])[\\w.]*?(?:join|Path|Paths\\.get)\\(([^][(),\\n]*,[^][()\\n]*)\\)",
-	             write_joined, NULL);
+	             write_joined, "/");
+	rewrite_with(&text, "\\[(" QUOTE "(?:cp|mv|ln|rsync|mkdir)" QUOTE ",[^]\\n]*)\\]", write_joined, " ");
 	rewrite(&text, show_destinations);
 
 	g_autoptr(GHashTable) values = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);

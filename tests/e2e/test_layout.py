@@ -40,6 +40,7 @@ def arrives(local, script, own, upload, name=None):
     ("cp -r /autograder/submission/* .", {"solution/hw1/calc.py": ""}, "hw1/calc.py"),
     ("cd hw1", {"packed.js": "cp " * 40000, "long.py": "self.check(a.b)\n" * 7000}, "hw1/main.c"),
     ("make -C hw1", {}, "hw1/Makefile"),
+    ('TO=$(mktemp -d)\ncp -r /autograder/submission/* "$TO"\ncd "$TO/hw1"', {}, "hw1/main.c"),
     ("python3 run.py", {"run.py": 'Path("/autograder/submission")/"hw1"/"calc.py"'}, "hw1/calc.py"),
     ("python3 run.py", {"run.py": "importlib.import_module('src.calc')"}, "src/calc.py"),
     ("python3 run.py", {"run.py": "os.chdir('hw1')"}, "hw1/calc.py"),
@@ -80,6 +81,10 @@ def test_a_folder_that_the_grader_names_stays_and_its_wrapping_comes_off(local, 
     ("node run.js", {"run.js": "require('/autograder/submission/calc')"}, "calc/calc.js"),
     ("cd /autograder/submission/*/; gcc /autograder/submission/main.c", {}, "ada/main.c"),
     ("TO=$A/hw1\ncp -r submission $TO\nTO=$A/key\ncp -r key $TO", {}, "hw1/main.c"),
+    ("rsync -a \\\n /autograder/submission/ hw1 --exclude .git; cd hw1", {}, "hw1/main.c"),
+    ("tar xf starter.tgz; cd hw1; cp /autograder/submission/* .", {}, "hw1/main.c"),
+    ('stage() { cp -r /autograder/submission "$1"; }; stage hw1; cd hw1', {}, "hw1/main.c"),
+    ("python3 run.py", {"run.py": "run(['cp', '-r', sent, 'hw1'])\nos.chdir('hw1')"}, "hw1/main.c"),
     ("true", {"README.md": "cd hw1", "hw1/main.c": ""}, "hw1/main.c"),
 ])
 def test_a_folder_that_the_grader_mentions_for_its_own_reasons_comes_off(local, script, own, sent):
