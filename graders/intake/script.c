@@ -4,7 +4,7 @@
 #include <string.h>
 
 /* Values that are made of each other could double with each line. */
-#define MAX_LINE 500
+#define MAX_ASSIGNMENT 160
 
 /* In a shell script the same characters are a wildcard. */
 #define HAS_BLOCK_COMMENTS ".c .h .cc .cpp .cxx .hpp .hh .java .js .mjs .cjs .ts .rs .go .kt .cs .gradle"
@@ -14,6 +14,9 @@
 typedef struct {
 	const char *pattern, *replacement;
 } Rewrite;
+
+/* Broken again after each rewrite that makes lines longer, to keep the patterns quick. */
+#define LONG_LINE "(?:^|\\G).{500}\\S{0,100}"
 
 static const Rewrite drop_block_comments[] = {{"(?s)(?<![^\\s;{)])/\\*.*?(\\*/|\\z)", ""}, {0}};
 
@@ -33,8 +36,10 @@ static const Rewrite drop_talk[] = {
 };
 
 static const Rewrite join_pieces[] = {
+	{"(\\) ?/ ?|\\w / )" VARIABLE "(?![(\"'/])", "\\1\"{\\2}\""},
 	{"(?:pathlib\\.)?\\b(?:Path|str)\\(([^(),\\n]*)\\)", "\\1"},
 	{"\\\\\\r?\\n\\s*", " "},
+	{LONG_LINE, "\\0\n"},
 	/* The dot tells a new, empty folder from one whose name is unknown. */
 	{"\\$\\(mktemp [^()\\n]*\\)", "$temporary/."},
 	{"(?:tempfile\\.)?\\bmkdtemp\\([^()\\n]*\\)", "\"$temporary/.\""},
@@ -56,21 +61,23 @@ static const Rewrite show_destinations[] = {
 	{"^[ \\t]*+\\(?([^()\\n]+)\\)?\\.mkdir\\((?=\\)|\\w+=)", "mkdir(\\1,"},
 	{"^[ \\t]*+\\(?([^()\\n]+)\\)?\\.symlink_to\\(([^,)\\n]*)", "symlink(\\2, \\1"},
 	{"(" COPYING_CALL ")\\s*+(?:src=)?([^,\\n]*),\\s*+(?:dst=)?", "\\1\\2, "},
+	{LONG_LINE, "\\0\n"},
 	{"(" COPYING_CALL "[^,\\n]*, )" VARIABLE "(?=[,)\\n])", "\\1{\\2}"},
 	{"(" COPYING_CALL "|\\b(?:mkdir|mkdirSync|makedirs)\\()" VARIABLE "(?=[,)])", "\\1{\\2}"},
 	{0},
 };
 
 static const Rewrite mark_starts[] = {
+	{LONG_LINE, "\\0\n"},
 	{"(?<=[\\w" SUBMISSION_MARK VARIABLE_MARK "])\"/", "/"},
 	{"(?<![\\w./-])(?:[\\w./" VARIABLE_MARK "-]*/)?(?:submission|tmp/grading)(?=/)", SUBMISSION_MARK},
 	{"/autograder/submission(?![\\w.-])", SUBMISSION_MARK},
-	{"/autograder/source\\b", "."},
 	{"\\bcd " SUBMISSION_MARK "/?[\\s;&]+cd \\*", "cd " SUBMISSION_MARK "/*"},
 	/* A copy into the working folder is one into the folder that was entered last. */
 	{"(\\bcd \"?([\\w./" VARIABLE_MARK "-]++)(?:(?!\\bcd )[^" SUBMISSION_MARK
          "]){0,1000}+" SUBMISSION_MARK "\\S* +)\\./?(?![^\\s;])",
          "\\1\\2/."},
+	{"/autograder/source\\b", "."},
 	{0},
 };
 
@@ -155,10 +162,12 @@ static void note_value(const char *line, GHashTable *values)
 		"|\\bdef grade_submission\\((\\w+)");
 	g_autoptr(GMatchInfo) match = NULL;
 
-	if (strlen(line) > MAX_LINE || !g_regex_match(regex, line, 0, &match))
+	if (!g_regex_match(regex, line, 0, &match))
 		return;
 	if (g_match_info_get_match_count(match) > 3)
 		g_hash_table_insert(values, g_match_info_fetch(match, 3), g_strdup(SUBMISSION_MARK));
+	else if (strlen(line) > MAX_ASSIGNMENT)
+		g_hash_table_insert(values, g_match_info_fetch(match, 1), g_strdup(VARIABLE_MARK));
 	else
 		g_hash_table_insert(values, g_match_info_fetch(match, 1), g_match_info_fetch(match, 2));
 }

@@ -85,6 +85,7 @@ def test_a_folder_that_the_grader_names_stays_and_its_wrapping_comes_off(local, 
     ("tar xf starter.tgz; cd hw1; cp /autograder/submission/* .", {}, "hw1/main.c"),
     ('stage() { cp -r /autograder/submission "$1"; }; stage hw1; cd hw1', {}, "hw1/main.c"),
     ("python3 run.py", {"run.py": "run(['cp', '-r', sent, 'hw1'])\nos.chdir('hw1')"}, "hw1/main.c"),
+    ("python3 run.py", {"run.py": "NAME = 'hw1'\ncopytree(sent, Path(tmp)/NAME)\nimport hw1.calc"}, "hw1/calc.py"),
     ("true", {"README.md": "cd hw1", "hw1/main.c": ""}, "hw1/main.c"),
 ])
 def test_a_folder_that_the_grader_mentions_for_its_own_reasons_comes_off(local, script, own, sent):
