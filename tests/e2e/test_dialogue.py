@@ -113,3 +113,25 @@ def test_an_exported_dialogue_types_at_the_same_places(local):
     for report in local.grade_all(path, *WAITERS.values(), *python("print(int(input('Side 1')) ** 2)"),
                                   options=["--image=host"]):
         assert report["score"] == 1 and "Side 1«6»" in report["tests"][0]["message"], report
+
+
+def node(code, module="readline"):
+    return {"a.js": f"const rl = require('{module}').createInterface(process.stdin, process.stdout);\n{code}"}
+
+
+@pytest.mark.parametrize("module, ask", [("readline", "rl.question('Word: ', answer)"),
+                                         ("readline/promises", "rl.question('Word: ').then(answer)")])
+def test_a_line_editors_echo_is_not_output(local, module, ask):
+    long = "abc " * 45 + "z"
+    tests = [{"dialogue": [{"send": "level"}, {"match": "^level$"}], "stdout": "Word: level"},
+             {"dialogue": [{"send": long}, {"expect": "c z"}], "stdout": "Word: " + long}]
+    repeats, silent = (node(f"const answer = word => {{ {act}; rl.close(); }}; {ask}", module)
+                       for act in ("console.log(word)", ""))
+    reports = local.grade_all(suite(*tests), repeats, silent)
+    assert [verdicts(report) for report in reports] == [["passed"] * 2, ["wrong_output"] * 2]
+
+
+def test_an_answer_that_repeats_the_line_is_no_echo(local):
+    reports = local.grade_all(suite({"dialogue": [{"send": "level"}, {"expect": "level"}]}), *python(
+        "print(input(), end='\\r\\n')", "import tty; tty.setcbreak(0); print(input())"))
+    assert [test["verdict"] for test in only_tests(reports)] == ["passed"] * 2

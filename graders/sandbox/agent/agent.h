@@ -66,6 +66,15 @@ bool store_collect(int folder, const char *path, bool names_only, uint64_t *budg
 /* step.c. Takes `input`, which may be -1. */
 void step_run(char *payload, uint32_t size, int input);
 
+/* echo.c: sends a step's standard output, less a line editor's echo. */
+
+/* Call it before the bytes are typed. */
+void echo_await(int master, const char *typed, size_t size);
+/* Holds back what may yet turn out to be the echo. */
+void echo_relay(const char *output, size_t size);
+/* Sends what was held back. */
+void echo_give_up(void);
+
 /* terminal.c */
 
 typedef enum {

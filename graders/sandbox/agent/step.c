@@ -164,10 +164,12 @@ static void relay_output(Watch *watch, int stream)
 		count = (ssize_t)room;
 	}
 	watch->sent[stream] += count;
-	if (stream == WATCH_STDOUT)
+	if (stream == WATCH_STDOUT) {
 		note_activity(watch);
-	if (count && !wire_send(CHANNEL_OUT, FRAME_STDOUT + stream, buffer, count, NULL, 0))
+		echo_relay(buffer, count);
+	} else if (count && !wire_send(CHANNEL_OUT, FRAME_STDOUT + stream, buffer, count, NULL, 0)) {
 		_exit(0);
+	}
 }
 
 static void read_news(Watch *watch)
@@ -197,6 +199,7 @@ static void read_channel(Watch *watch)
 		_exit(0);
 	if (header.type != FRAME_TYPE || watch->fds[WATCH_STDOUT].fd < 0)
 		return;
+	echo_await(watch->fds[WATCH_STDOUT].fd, buffer, header.size);
 	/* As on any terminal, what a program leaves unread is lost once the buffer is full. */
 	wire_write(watch->fds[WATCH_STDOUT].fd, buffer, header.size);
 	note_activity(watch);
@@ -249,6 +252,7 @@ static void tell_if_waiting(Watch *watch, uint64_t now)
 		return;
 	listening->guessed = state != TERMINAL_WAITING;
 	listening->seen_waiting |= state == TERMINAL_WAITING;
+	echo_give_up();
 	if (!wire_send(CHANNEL_OUT, FRAME_WAITING, &listening->typed, sizeof listening->typed, NULL, 0))
 		_exit(0);
 }
@@ -326,6 +330,7 @@ static void supervise(Watch *watch)
 		if (is_listening(watch) && now >= watch->listening.next_look_us)
 			tell_if_waiting(watch, now);
 	}
+	echo_give_up();
 	MUST(waitpid(watch->init, NULL, 0));
 }
 
