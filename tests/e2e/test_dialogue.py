@@ -135,3 +135,27 @@ def test_an_answer_that_repeats_the_line_is_no_echo(local):
     reports = local.grade_all(suite({"dialogue": [{"send": "level"}, {"expect": "level"}]}), *python(
         "print(input(), end='\\r\\n')", "import tty; tty.setcbreak(0); print(input())"))
     assert [test["verdict"] for test in only_tests(reports)] == ["passed"] * 2
+
+
+SQUARE = [{"send": -1, "refused": True}, {"send": 3}, {"expect": 9}]
+
+
+def test_no_line_is_typed_during_a_pause(local):
+    program = """(async () => {
+        let side;
+        while ((side = await rl.question('Side: ')) < 0) await new Promise(go => setTimeout(go, %d));
+        console.log(side * side);
+        rl.close();
+    })()"""
+    programs = [node(program % ms, "readline/promises") for ms in (3, 200)]
+    reports = local.grade_all(suite({"dialogue": SQUARE}), *programs)
+    assert [detail(test, "Transcript") for test in only_tests(reports)] == ["Side: «-1»\nSide: «3»\n9\n"] * 2
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("timer", ["setInterval(() => console.log('tick'), 100)", "setTimeout(() => {}, 60000)",
+                                   "setTimeout(process.exit, 1500); rl.prompt()"])
+def test_a_clock_or_a_deadline_is_no_pause(local, timer):
+    program = node(timer + "; rl.on('line', n => n < 5 ? rl.prompt() : (console.log('Done'), process.exit()))")
+    turns = [{"send": n} for n in range(6)] + [{"expect": "Done"}]
+    assert verdicts(local.grade(suite({"dialogue": turns}), program)) == ["passed"]

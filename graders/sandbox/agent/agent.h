@@ -81,10 +81,12 @@ typedef enum {
 	TERMINAL_IN_USE,          /* input or output is yet to be read */
 	TERMINAL_QUIET,           /* nothing can be seen to read it */
 	TERMINAL_READ_WHILE_BUSY, /* one thread waits for input, and another runs */
+	TERMINAL_PAUSED,          /* an event loop would take input, but has a timer to run first */
 	TERMINAL_WAITING,
 } TerminalState;
 
-TerminalState terminal_state(int master);
+/* Only a timer of less than `longest_pause_ms` makes a pause. */
+TerminalState terminal_state(int master, uint64_t longest_pause_ms);
 
 /* enter.c */
 

@@ -18,6 +18,7 @@
  */
 #define BUSY_SILENCE_US (4 * TICK_US)
 #define LONGEST_SILENCE_US 2000000
+#define LONGEST_PAUSE_US 3500000
 
 enum { WATCH_STDOUT, WATCH_STDERR, WATCH_RESULT, WATCH_SERVICES, WATCH_NEWS, WATCH_CHANNEL, WATCHED };
 
@@ -28,6 +29,9 @@ typedef struct {
 	uint64_t active_wall_us, active_cpu_us; /* the step's clocks at the last input or output */
 	bool told;                              /* the worker knows that it waits */
 	bool seen_waiting, guessed, polls_busily;
+	uint64_t typed_wall_us;  /* the step's clock at the last input */
+	bool shows_prompt;       /* the output since then ends as a prompt does */
+	bool has_standing_timer; /* its pauses have been seen not to end */
 } Listening;
 
 typedef struct {
@@ -141,6 +145,14 @@ static void note_activity(Watch *watch)
 	watch->listening.active_cpu_us = watch->last.cpu_us;
 }
 
+static void note_prompt(Listening *listening, const char *output, size_t size)
+{
+	while (size > 0 && output[size - 1] == ' ')
+		size--;
+	if (size > 0)
+		listening->shows_prompt = output[size - 1] && strchr(":?>", output[size - 1]);
+}
+
 static void relay_output(Watch *watch, int stream)
 {
 	ssize_t count = read(watch->fds[stream].fd, buffer, WIRE_MAX_FRAME);
@@ -166,6 +178,7 @@ static void relay_output(Watch *watch, int stream)
 	watch->sent[stream] += count;
 	if (stream == WATCH_STDOUT) {
 		note_activity(watch);
+		note_prompt(&watch->listening, buffer, count);
 		echo_relay(buffer, count);
 	} else if (count && !wire_send(CHANNEL_OUT, FRAME_STDOUT + stream, buffer, count, NULL, 0)) {
 		_exit(0);
@@ -204,6 +217,8 @@ static void read_channel(Watch *watch)
 	wire_write(watch->fds[WATCH_STDOUT].fd, buffer, header.size);
 	note_activity(watch);
 	watch->listening.typed++;
+	watch->listening.typed_wall_us = watch->wall_us;
+	watch->listening.shows_prompt = false;
 	watch->listening.typed_at_us = now_us();
 	watch->listening.next_look_us = watch->listening.typed_at_us + QUICKEST_LOOK_US;
 	watch->listening.polls_busily = watch->listening.guessed && !watch->listening.seen_waiting;
@@ -227,6 +242,27 @@ static bool may_be_polling(const Watch *watch)
 	       cpu_us > limits->cpu_ms * 1000 / 3;
 }
 
+/*
+ * Node reads the terminal while a timer runs, and loses a line that no question has asked for. But a timer
+ * behind a prompt, or one that would outlast the step, is a deadline or a clock, and not a pause.
+ */
+static uint64_t longest_pause_ms(const Watch *watch)
+{
+	uint64_t limit_ms = watch->step->wire.limits.wall_ms;
+	uint64_t used_ms = watch->wall_us / 1000;
+
+	if (watch->listening.shows_prompt || watch->listening.has_standing_timer || used_ms > limit_ms)
+		return 0;
+	return limit_ms - used_ms;
+}
+
+static bool has_paused_too_long(const Watch *watch)
+{
+	uint64_t wall_us = watch->wall_us - watch->listening.typed_wall_us;
+
+	return wall_us > LONGEST_PAUSE_US || wall_us > watch->step->wire.limits.wall_ms * 1000 / 2;
+}
+
 static bool is_listening(const Watch *watch)
 {
 	return watch->step->wire.flags & STEP_TERMINAL && watch->fds[WATCH_STDOUT].fd >= 0 &&
@@ -236,13 +272,15 @@ static bool is_listening(const Watch *watch)
 static void tell_if_waiting(Watch *watch, uint64_t now)
 {
 	Listening *listening = &watch->listening;
-	TerminalState state = terminal_state(watch->fds[WATCH_STDOUT].fd);
+	TerminalState state = terminal_state(watch->fds[WATCH_STDOUT].fd, longest_pause_ms(watch));
 	/* Most programs answer at once, and the others are looked at less and less often. */
 	uint64_t pause_us = QUICKEST_LOOK_US + (now - listening->typed_at_us) / 4;
 
 	listening->next_look_us = now + (pause_us < TICK_US ? pause_us : TICK_US);
 	if (state == TERMINAL_WAITING)
 		listening->told = true;
+	else if (state == TERMINAL_PAUSED)
+		listening->has_standing_timer = has_paused_too_long(watch);
 	else if (state == TERMINAL_READ_WHILE_BUSY)
 		listening->told =
 			watch->wall_us - listening->active_wall_us > BUSY_SILENCE_US || may_be_polling(watch);

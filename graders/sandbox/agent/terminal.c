@@ -22,6 +22,7 @@
 typedef struct {
 	bool busy;         /* one of them is not asleep */
 	bool polling;      /* one sleeps until it can read */
+	int timeout_ms;    /* of its event loop, or -1 */
 	uint64_t switches; /* grows whenever one has run */
 } Threads;
 
@@ -59,7 +60,7 @@ static bool epoll_watches(int thread, unsigned long epoll, const struct stat *te
 }
 
 /* For poll and select, the descriptors lie in the program's memory, so any at all will do. */
-static bool is_polling(int thread, const struct stat *terminal)
+static bool is_polling(int thread, const struct stat *terminal, int *timeout_ms)
 {
 	char text[256], *rest;
 
@@ -67,8 +68,10 @@ static bool is_polling(int thread, const struct stat *terminal)
 		return false;
 
 	long call = strtol(text, &rest, 10);
-	unsigned long first = strtoul(rest, &rest, 16);
-	unsigned long second = strtoul(rest, &rest, 16);
+	unsigned long arguments[4];
+
+	for (int i = 0; i < 4; i++)
+		arguments[i] = strtoul(rest, &rest, 16);
 
 	switch (call) {
 #ifdef SYS_poll
@@ -77,12 +80,15 @@ static bool is_polling(int thread, const struct stat *terminal)
 #endif
 	case SYS_ppoll:
 	case SYS_pselect6:
-		return first && second;
+		return arguments[0] && arguments[1];
 #ifdef SYS_epoll_wait
 	case SYS_epoll_wait:
 #endif
 	case SYS_epoll_pwait:
-		return epoll_watches(thread, first, terminal);
+		if (!epoll_watches(thread, arguments[0], terminal))
+			return false;
+		*timeout_ms = (int)arguments[3];
+		return true;
 	default:
 		return false;
 	}
@@ -95,7 +101,7 @@ static void note_thread(int thread, const struct stat *terminal, Threads *thread
 	read_text(thread, "status", status, sizeof status);
 	if (!strstr(status, "\nState:\tS") && !strstr(status, "\nState:\tZ"))
 		threads->busy = true;
-	else if (is_polling(thread, terminal))
+	else if (is_polling(thread, terminal, &threads->timeout_ms))
 		threads->polling = true;
 	threads->switches += 1 + number_after(status, "\nvoluntary_ctxt_switches:");
 }
@@ -148,7 +154,7 @@ static void note_process(int process, const struct stat *terminal, Threads *thre
 
 static Threads look_at_threads(int terminal)
 {
-	Threads threads = {0};
+	Threads threads = {.timeout_ms = -1};
 	struct stat status;
 
 	MUST(fstat(terminal, &status));
@@ -162,7 +168,7 @@ static Threads look_at_threads(int terminal)
 }
 
 /* Unread input comes first: a reader that has just been given some is not waiting for more. */
-static TerminalState look_at_program(int terminal)
+static TerminalState look_at_program(int terminal, uint64_t longest_pause_ms)
 {
 	if (is_readable(terminal))
 		return TERMINAL_IN_USE;
@@ -178,17 +184,19 @@ static TerminalState look_at_program(int terminal)
 
 	if (before.busy || after.busy || before.switches != after.switches)
 		return TERMINAL_READ_WHILE_BUSY;
+	if (!reading && before.timeout_ms >= 0 && (uint64_t)before.timeout_ms < longest_pause_ms)
+		return TERMINAL_PAUSED;
 	return TERMINAL_WAITING;
 }
 
-TerminalState terminal_state(int master)
+TerminalState terminal_state(int master, uint64_t longest_pause_ms)
 {
 	/* Not kept open, or the master would never see the program close it. */
 	int terminal = ioctl(master, TIOCGPTPEER, O_RDONLY | O_NOCTTY | O_NONBLOCK | O_CLOEXEC);
 	TerminalState state = TERMINAL_QUIET;
 
 	if (terminal >= 0) {
-		state = look_at_program(terminal);
+		state = look_at_program(terminal, longest_pause_ms);
 		close(terminal);
 	}
 	/* Last, so that all that the program wrote before it began to wait has been passed on. */
