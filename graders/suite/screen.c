@@ -89,13 +89,14 @@ gboolean screen_find_text(const Screen *screen, Span wanted, gsize *offset)
 {
 	Span shown = span_of_string(screen->shown);
 	Span output = span_of_string(screen->output);
-	const char *found = search_text(shown, shown.start + offset_in_shown(screen, *offset), wanted);
+	const char *found =
+		search_text(shown, shown.start + offset_in_shown(screen, *offset), wanted, screen->labels);
 
 	if (found) {
 		*offset = offset_in_output(screen, found - shown.start + span_size(wanted));
 		return TRUE;
 	}
-	found = search_text(output, output.start + *offset, wanted);
+	found = search_text(output, output.start + *offset, wanted, screen->labels);
 	if (!found)
 		return FALSE;
 

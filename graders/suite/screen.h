@@ -4,10 +4,11 @@
 #include "config/span.h"
 
 typedef struct {
-	GString *output;     /* what the program wrote; every offset below is one in this */
-	GString *shown;      /* the same, with the Enter of each typed line */
-	GString *transcript; /* the same, with the typed lines in «» */
-	GArray *enters;      /* of gsize */
+	GString *output;           /* what the program wrote; every offset below is one in this */
+	GString *shown;            /* the same, with the Enter of each typed line */
+	GString *transcript;       /* the same, with the typed lines in «» */
+	GArray *enters;            /* of gsize */
+	const char *const *labels; /* for `search_text` */
 } Screen;
 
 Screen *screen_new(void);

@@ -4,10 +4,14 @@
  */
 #include "graders/suite/search.h"
 
+#include "graders/report/report.h"
+
 #include <string.h>
 
 /* No more of a number is looked at, so that a flood of digits costs the same at each place. */
 #define REACH 40
+/* Numbers as large as 1,153,370,371,407 are rarer than lists. */
+#define LIST_COMMAS 4
 #define MINUS_SIGN "\u2212"
 
 /* NUL outside the text. */
@@ -64,6 +68,8 @@ static gboolean separates_thousands(Span text, const char *comma)
 		return FALSE;
 	if (is_padded || peek(text, start, -1) == '$')
 		return TRUE;
+	if (group - start >= lead + 4 * LIST_COMMAS)
+		return FALSE;
 	return lead < 3 && !is_one_of(peek(text, start, -1), "([{");
 }
 
@@ -86,11 +92,32 @@ static gboolean is_negated(Span text, const char *place)
 	       memcmp(place - sign_size, MINUS_SIGN, sign_size) == 0;
 }
 
-static gboolean number_starts_sooner(Span text, Span found)
+static gboolean is_zero(Span text, const char *place)
+{
+	const char *end = skip_forward(text, place, "0");
+
+	if (peek(text, end, 0) == '.')
+		end = skip_forward(text, end + 1, "0");
+	return !digit_at(text, end, 0);
+}
+
+static gboolean follows_label(Span text, const char *place, const char *const *labels)
+{
+	for (; labels && *labels; labels++) {
+		gsize size = strlen(*labels);
+
+		if (size <= (gsize)(place - text.start) &&
+		    g_ascii_strncasecmp(place - size, *labels, size) == 0)
+			return TRUE;
+	}
+	return FALSE;
+}
+
+static gboolean number_starts_sooner(Span text, Span found, const char *const *labels)
 {
 	gboolean starts_with_point = *found.start == '.';
 
-	if (!digit_at(found, found.start, starts_with_point))
+	if (!digit_at(found, found.start, starts_with_point) || follows_label(text, found.start, labels))
 		return FALSE;
 
 	const char *start = skip_back(text, found.start, "0");
@@ -104,7 +131,12 @@ static gboolean number_starts_sooner(Span text, Span found)
 		return !starts_with_point && !g_ascii_isalpha(earlier) && !is_one_of(earlier, ".)");
 	if (before == ',')
 		return separates_thousands(text, start - 1);
-	return is_exponent(text, start) || is_negated(text, start);
+	if (is_exponent(text, start))
+		return TRUE;
+	/* A product with zero is often printed as -0.00. */
+	if (is_zero(text, found.start))
+		return FALSE;
+	return is_negated(text, start) || (before == '-' && follows_label(text, start - 1, labels));
 }
 
 static gboolean number_ends_later(Span text, Span found)
@@ -134,7 +166,7 @@ static gboolean number_ends_later(Span text, Span found)
 	return digit_at(text, end, 0);
 }
 
-const char *search_text(Span text, const char *from, Span wanted)
+const char *search_text(Span text, const char *from, Span wanted, const char *const *labels)
 {
 	gsize size = span_size(wanted);
 
@@ -148,12 +180,27 @@ const char *search_text(Span text, const char *from, Span wanted)
 
 		Span found = {start, start + size};
 
-		if (!number_starts_sooner(text, found) && !number_ends_later(text, found))
+		if (!number_starts_sooner(text, found, labels) && !number_ends_later(text, found))
 			return start;
 		from = start + 1;
-		/* No later digit of this number can start one. */
+		/* No later digit of this number can start one, unless a label ends there. */
 		if (g_ascii_isdigit(*start) && *start != '0')
-			while (digit_at(text, from, 0))
+			while (digit_at(text, from, 0) && !follows_label(text, from, labels))
 				from++;
 	}
+}
+
+char *search_longer_number(Span text, Span wanted)
+{
+	const char *found = memmem(text.start, span_size(text), wanted.start, span_size(wanted));
+
+	if (!found)
+		return NULL;
+
+	const char *start = skip_back(text, found, G_CSET_DIGITS ".,-" MINUS_SIGN);
+	const char *end = skip_forward(text, found + span_size(wanted), G_CSET_DIGITS ".,eE");
+
+	while (end > found + span_size(wanted) && !g_ascii_isdigit(end[-1]))
+		end--;
+	return text_excerpt(start, end - start, 4 * REACH);
 }

@@ -78,17 +78,17 @@ def test_contains_finds_a_number_only_as_that_number(local):
     found = {"25": ["25.", "1-25", "Total:25", "25.0", "025", "24,25,26", "125 or 25", "---25---", "x25", "No.25",
                     "25th", "25eggs", "(25,100)", "+25", "25, 100"],
              "2.5": ["2.50", "2.5.", "2.5e+00"], "200": ["100,200,300"], "is 5.": ["is 5.0"], "-5": ["x=-5"],
-             "0": ["00", "0.00"]}
+             "0": ["00", "0.00", "-0.00", "-0"], "153": ["1,153,370,371,407"], "-7": ["is: -7", "is:-7"]}
     hidden = {"25": ["125", "250", "25.5", "25.01", "-25", "x: -25", "−25", "0.25", ".25", "1.025", "25e3", "1e-25",
                      "25,000", "1,025", "2525"],
               "2.5": ["2.55", "12.5", "2.501"], "250": ["1,250"], "is 5.": ["is 5.5"], "-5": ["-50"],
-              "0": ["10", "0.1"]}
+              "7": ["is:-7"], "0.5": ["-0.5"], "0": ["10", "-0.1", "0.1"]}
     tests = [{"name": f"{wanted} in {text}", "stdin": text, "stdout": wanted, "description": verdict}
              for verdict, table in (("passed", found), ("wrong_output", hidden))
              for wanted, texts in table.items() for text in texts]
     report = local.grade(suite(*tests, compare="contains", build=CAT), ANY)
     assert [test["name"] for test in report["tests"] if test["verdict"] != test["description"]] == []
-    assert report["tests"][-1]["message"] == "Your output has the expected text only as part of another number."
+    assert report["tests"][-1]["message"] == 'Your output has the expected text only as part of another number: "0.1".'
 
 
 def test_binary_data_is_compared_and_shown_as_bytes(local):
@@ -130,3 +130,13 @@ def test_every_comparison_shows_what_the_student_printed(local):
              for compare in ("regex", "any_order", "contains", {"checker": "check.py"})]
     report = local.grade(suite(*tests, build=CAT) | {"check.py": "print(0)"}, ANY)
     assert [detail(test, "Yours") for test in report["tests"]] == ["a\nb\n"] * 4
+
+
+def test_a_label_in_the_code_is_no_part_of_the_number_after_it(local):
+    right = ["print('It is:-%d' % 25)", "print(f'It is :-{5 * 5}')", "print('Enter a number -', 25, sep='')",
+             "print('Pick from 1 to 10', 25, sep='')"]
+    wrong = ["print('It is:%d' % -25)", "print('It is:-%d' % -25)", "print('It is:-25')", "print('Owed: -%d' % 25)",
+             "print('Pick from 1 to 10', 125, sep='')", "print('Pick from 1 to 10', -25, sep='')"]
+    assignment = suite({"stdout": 25, "compare": "contains"}, {"dialogue": [{"expect": 25}]})
+    reports = local.grade_all(assignment, *({"a.py": code} for code in right + wrong))
+    assert [report["score"] for report in reports] == [2] * len(right) + [0] * len(wrong)

@@ -321,7 +321,7 @@ static Span before_answer(Span line, Span answer)
 
 	Span ending = {line.end - span_size(answer), line.end};
 
-	if (!span_equal(ending, answer) || search_text(line, ending.start, answer) != ending.start)
+	if (!span_equal(ending, answer) || search_text(line, ending.start, answer, NULL) != ending.start)
 		return line;
 	return (Span){line.start, ending.start};
 }
@@ -401,5 +401,5 @@ char *prints_instead_of_returning(Evidence *evidence)
 	} else if (strstr(printed.start, "short test summary info")) {
 		return NULL;
 	}
-	return holds_if(search_text(printed, printed.start, wanted) != NULL);
+	return holds_if(search_text(printed, printed.start, wanted, NULL) != NULL);
 }

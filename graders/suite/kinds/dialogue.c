@@ -3,6 +3,7 @@
  * only when the program waits for input and when it has ended, so the pieces in which it came do not matter.
  */
 #include "graders/suite/keyboard.h"
+#include "graders/suite/labels.h"
 #include "graders/suite/process.h"
 #include "graders/suite/screen.h"
 
@@ -242,6 +243,7 @@ static gboolean run_test(Run *run, const Test *test, Result *result, GError **er
 
 	if (!process_begin(&process, run, test, result, error))
 		return *error == NULL;
+	screen->labels = labels_of(run);
 	process_use_program(&process);
 	process.step.input = NULL;
 	/* Python writes the prompt of input() to standard error, if that is a terminal. */
