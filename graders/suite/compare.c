@@ -54,8 +54,7 @@ gboolean compare_prepare(Suite *suite, const CompareSpec *spec, const Expected *
 	return !spec->comparison->prepare || spec->comparison->prepare(suite, spec, expected, node, error);
 }
 
-/* Every character keeps its place, so that a difference can be shown in the text as it was written. */
-static GString *in_lower_case(Span span)
+GString *in_lower_case(Span span)
 {
 	GString *lower = g_string_new_len(span.start, (gssize)span_size(span));
 

@@ -34,6 +34,8 @@ gboolean compare_texts(Run *run, const Test *test, Expected *expected, Span actu
                        GError **error);
 /* Whether the test's comparison would take these texts for the same. Runs no checker. */
 gboolean compare_would_pass(const Test *test, Span expected, Span actual);
+/* Every character keeps its place, so that a difference can be shown in the text as it was written. */
+GString *in_lower_case(Span span);
 
 /* diff.c: fails the test, saying where the texts part. The pointers lie in the match's spans. */
 gboolean result_fail_at(Result *result, const Match *match, const char *expected_at, const char *actual_at,

@@ -159,3 +159,36 @@ def test_a_clock_or_a_deadline_is_no_pause(local, timer):
     program = node(timer + "; rl.on('line', n => n < 5 ? rl.prompt() : (console.log('Done'), process.exit()))")
     turns = [{"send": n} for n in range(6)] + [{"expect": "Done"}]
     assert verdicts(local.grade(suite({"dialogue": turns}), program)) == ["passed"]
+
+
+def test_only_what_comes_after_a_line_answers_it(local):
+    lasts = [{"expect": 25}, {"match": "25"}]
+    tests = [{"dialogue": [{"expect": "Width", "send": 5}, {"send": 5}, last]} for last in lasts]
+    ask = "a = int(input('Width (up to 25): ')); b = int(input('Height (up to 25): ')); "
+    reports = local.grade_all(suite(*tests), *python(ask + "print(a * b)", ask + "print(a + b)", ask + "print(125)"))
+    assert [report["score"] for report in reports] == [2, 0, 1]
+    assert reports[1]["tests"][0]["message"] == 'Your program ended without printing "25".'
+    assert reports[2]["tests"][0]["message"] == 'Your program printed "25" only as part of another number: "125".'
+
+
+def test_one_prompt_may_ask_for_two_lines_and_each_may_have_its_answer(local):
+    both = [{"expect": "width", "send": 3}, {"expect": "height", "send": 4}, {"expect": 16}]
+    batch = [{"send": 3}, {"send": 4}, {"expect": 9}, {"expect": 16}]
+    assert verdicts(local.grade(suite({"dialogue": both}), *python(
+        "input('Give width and height: '); print(int(input()) ** 2)"))) == ["passed"]
+    assert verdicts(local.grade(suite({"dialogue": batch}), *python(
+        "for _ in 'ab': print(int(input('Side: ')) ** 2)"))) == ["passed"]
+
+
+def test_the_shells_complaint_about_a_windows_command_is_no_answer(local):
+    tests = [{"dialogue": [{"send": 5}, last]} for last in ({"expect": 1}, {"match": "not found"}, {"expect": "Yes"})]
+    program = "import os; input(); os.system('cls'); print('Yes'); os.system('PAUSE')"
+    assert verdicts(local.grade(suite(*tests), *python(program))) == ["wrong_output", "wrong_output", "passed"]
+
+
+def test_turns_ignore_case_if_their_own_test_says_so(local):
+    turns = [{"expect": "NAME", "send": "élan"}, {"match": r"^Élan\D$"}]
+    loose = {"ignore_case": True}
+    assignment = suite({"dialogue": turns, "compare": loose}, {"dialogue": [{"send": "élan"}, turns[1]]}, compare=loose)
+    program = "import sys; print('Name', flush=True); print(sys.stdin.readline().strip().upper() + '!')"
+    assert verdicts(local.grade(assignment, *python(program))) == ["passed", "wrong_output"]

@@ -2,6 +2,7 @@
  * `dialogue`: the program runs on a terminal, and the worker answers its prompts. The output is looked at
  * only when the program waits for input and when it has ended, so the pieces in which it came do not matter.
  */
+#include "graders/suite/compare.h"
 #include "graders/suite/keyboard.h"
 #include "graders/suite/labels.h"
 #include "graders/suite/process.h"
@@ -18,12 +19,13 @@ typedef struct {
 typedef struct {
 	const Node *written;
 	GPtrArray *turns;
+	gboolean ignores_case;
 } Dialogue;
 
 /* How far a dialogue has come. */
 typedef struct {
-	guint turn;   /* the first that is not over */
-	gsize offset; /* the output before this is used up */
+	guint turn; /* the first that is not over */
+	Cursor cursor;
 } Place;
 
 typedef struct {
@@ -32,7 +34,6 @@ typedef struct {
 	Place place;         /* after the last turn that typed */
 	Span untyped;        /* the other lines of that turn */
 	const Turn *refusal; /* that turn, if the program must refuse its line */
-	gsize typed_at;      /* the size of the output then */
 	gboolean asked_again, input_ended, waited_after_end;
 	GError *error;
 } Talk;
@@ -46,7 +47,28 @@ static const Field turn_fields[] = {
 	{0},
 };
 
-static gboolean load_turn(Suite *suite, const Node *node, Turn *turn, GError **error)
+static Span span_of_text(const char *text)
+{
+	return (Span){text, text + strlen(text)};
+}
+
+static GRegex *compile(const char *pattern, gboolean ignores_case, GError **error)
+{
+	GRegexCompileFlags flags = G_REGEX_RAW | G_REGEX_MULTILINE;
+
+	if (!ignores_case)
+		return g_regex_new(pattern, flags, 0, error);
+
+	g_autoptr(GString) lower = in_lower_case(span_of_text(pattern));
+
+	/* The flag knows only ASCII, and that must stay as it is: \D is not \d. */
+	for (gsize i = 0; i < lower->len; i++)
+		if (g_ascii_isupper(pattern[i]))
+			lower->str[i] = pattern[i];
+	return g_regex_new(lower->str, flags | G_REGEX_CASELESS, 0, error);
+}
+
+static gboolean load_turn(Suite *suite, const Node *node, gboolean ignores_case, Turn *turn, GError **error)
 {
 	g_autoptr(GError) cause = NULL;
 
@@ -61,7 +83,7 @@ static gboolean load_turn(Suite *suite, const Node *node, Turn *turn, GError **e
 		                 KEYBOARD_MAX_LINE);
 	if (!turn->match)
 		return TRUE;
-	turn->pattern = g_regex_new(turn->match, G_REGEX_RAW | G_REGEX_MULTILINE, 0, &cause);
+	turn->pattern = compile(turn->match, ignores_case, &cause);
 	if (!turn->pattern)
 		return node_fail(node, error, "%s", cause->message);
 	suite_own(suite, turn->pattern, (GDestroyNotify)g_regex_unref);
@@ -91,13 +113,15 @@ static gboolean load(Suite *suite, Test *test, GError **error)
 		                 "and 'stdout' is all that the terminal gets");
 	if (dialogue->written->items->len == 0)
 		return node_fail(dialogue->written, error, "a dialogue needs a turn or more");
+	/* The assignment's own `compare` is about whole texts. */
+	dialogue->ignores_case = node_get(test->node, "compare") && test->compare.ignore_case;
 	dialogue->turns =
 		suite_own(suite, g_ptr_array_new_with_free_func(g_free), (GDestroyNotify)g_ptr_array_unref);
 	EACH (Node, node, dialogue->written->items) {
 		Turn *turn = g_new0(Turn, 1);
 
 		g_ptr_array_add(dialogue->turns, turn);
-		if (!load_turn(suite, node, turn, error))
+		if (!load_turn(suite, node, dialogue->ignores_case, turn, error))
 			return FALSE;
 		if (turn->send)
 			unanswered = turn->refused ? node : NULL;
@@ -108,19 +132,14 @@ static gboolean load(Suite *suite, Test *test, GError **error)
 	return TRUE;
 }
 
-static Span span_of_text(const char *text)
-{
-	return (Span){text, text + strlen(text)};
-}
-
-static gboolean has_come(Talk *talk, const Turn *turn, gsize *offset)
+static gboolean has_come(Talk *talk, const Turn *turn, Cursor *cursor)
 {
 	if (talk->error)
 		return FALSE;
 	if (turn->pattern)
-		return screen_find_pattern(talk->screen, turn->pattern, offset, &talk->error);
+		return screen_find_pattern(talk->screen, turn->pattern, cursor, &talk->error);
 	if (turn->expect)
-		return screen_find_text(talk->screen, span_trim_end(span_of_text(turn->expect)), offset);
+		return screen_find_text(talk->screen, span_trim_end(span_of_text(turn->expect)), cursor);
 	return TRUE;
 }
 
@@ -130,7 +149,7 @@ static const Turn *advance(Talk *talk, Place *place)
 	while (place->turn < talk->turns->len) {
 		const Turn *turn = talk->turns->pdata[place->turn];
 
-		if (!has_come(talk, turn, &place->offset))
+		if (!has_come(talk, turn, &place->cursor))
 			break;
 		place->turn++;
 		if (turn->send)
@@ -145,15 +164,60 @@ static void type_line(Talk *talk, Container *container)
 
 	keyboard_type_line(container, line);
 	screen_add_typed(talk->screen, line);
-	talk->typed_at = talk->screen->output->len;
+}
+
+static Span last_reply(const Talk *talk)
+{
+	return screen_reply(talk->screen, talk->screen->enters->len);
 }
 
 static gboolean has_answered(const Talk *talk)
 {
-	Span answer = span_of_string(talk->screen->output);
+	return span_size(span_trim_end(last_reply(talk))) > 0;
+}
 
-	answer.start += talk->typed_at;
-	return span_size(span_trim_end(answer)) > 0;
+static gboolean has_words(Span text)
+{
+	for (const char *at = text.start; at < text.end; at++)
+		if (g_ascii_isalnum(*at) || (guchar)*at >= 0x80)
+			return TRUE;
+	return FALSE;
+}
+
+/* The next turn that types, if the texts before it have come. */
+static const Turn *next_to_type(Talk *talk, Place *place)
+{
+	const Turn *turn = advance(talk, place);
+
+	if (turn || has_words(last_reply(talk)))
+		return turn;
+
+	/* One prompt may ask for several lines, as "Width and height: " does. */
+	Place earlier = talk->place;
+
+	earlier.cursor.after_lines = 0;
+	turn = advance(talk, &earlier);
+	if (turn)
+		*place = earlier;
+	return turn;
+}
+
+/* `place` is the one after that turn. */
+static void type_turn(Talk *talk, const Turn *turn, Place place, Container *container)
+{
+	gboolean follows_line = talk->place.turn > 0 && place.turn == talk->place.turn + 1;
+
+	/* Lines with nothing to wait for between them go together, and an answer to any of them counts. */
+	if (!follows_line || turn->expect || turn->match)
+		place.cursor.after_lines = talk->screen->enters->len + 1;
+	/* Or else a program that took the bad line could pass with what it printed for that. */
+	if (talk->refusal)
+		place.cursor.offset = talk->screen->output->len;
+	talk->place = place;
+	talk->refusal = turn->refused ? turn : NULL;
+	talk->asked_again = FALSE;
+	talk->untyped = span_of_text(turn->send);
+	type_line(talk, container);
 }
 
 /* The program waits for input. */
@@ -174,17 +238,10 @@ static void listen(Container *container, const GString *output, gpointer data)
 	if (talk->input_ended || (talk->refusal && !talk->asked_again))
 		return;
 
-	const Turn *turn = advance(talk, &place);
+	const Turn *turn = next_to_type(talk, &place);
 
 	if (turn) {
-		/* Or else a program that took the bad line could pass with what it printed for that. */
-		if (talk->refusal)
-			place.offset = output->len;
-		talk->place = place;
-		talk->refusal = turn->refused ? turn : NULL;
-		talk->asked_again = FALSE;
-		talk->untyped = span_of_text(turn->send);
-		type_line(talk, container);
+		type_turn(talk, turn, place, container);
 	} else if (place.turn == talk->turns->len) {
 		talk->input_ended = TRUE;
 		keyboard_end_input(container);
@@ -206,6 +263,24 @@ static const Turn *finish(Talk *talk, gboolean *unrefused)
 	return talk->place.turn < talk->turns->len ? talk->turns->pdata[talk->place.turn] : NULL;
 }
 
+static gboolean fail_unmet(const Talk *talk, const Turn *turn, const char *verb, Result *result)
+{
+	if (turn->match)
+		return result_fail(result, VERDICT_WRONG_OUTPUT,
+		                   "Your program %s without printing text that matches \"%s\".", verb,
+		                   turn->match);
+
+	Span wanted = span_trim_end(span_of_text(turn->expect));
+	g_autofree char *longer = screen_find_longer_number(talk->screen, wanted, &talk->place.cursor);
+
+	if (longer)
+		return result_fail(result, VERDICT_WRONG_OUTPUT,
+		                   "Your program printed \"%s\" only as part of another number: \"%s\".",
+		                   turn->expect, longer);
+	return result_fail(result, VERDICT_WRONG_OUTPUT, "Your program %s without printing \"%s\".", verb,
+	                   turn->expect);
+}
+
 static gboolean judge(Process *process, Talk *talk, Result *result, GError **error)
 {
 	gboolean unrefused;
@@ -224,9 +299,7 @@ static gboolean judge(Process *process, Talk *talk, Result *result, GError **err
 		                   "Your program should refuse \"%s\" and ask again, but it %s.", unmet->send,
 		                   waited ? "waited without a word" : "ended");
 	if (unmet && (waited || exited))
-		return result_fail(result, VERDICT_WRONG_OUTPUT, "Your program %s without printing %s\"%s\".",
-		                   verb, unmet->match ? "text that matches " : "",
-		                   unmet->match ? unmet->match : unmet->expect);
+		return fail_unmet(talk, unmet, verb, result);
 	if (!process_judge(process, result, error))
 		return FALSE;
 	if (unmet && result->verdict == VERDICT_PASSED)
@@ -243,6 +316,7 @@ static gboolean run_test(Run *run, const Test *test, Result *result, GError **er
 
 	if (!process_begin(&process, run, test, result, error))
 		return *error == NULL;
+	screen->ignores_case = dialogue->ignores_case;
 	screen->labels = labels_of(run);
 	process_use_program(&process);
 	process.step.input = NULL;
