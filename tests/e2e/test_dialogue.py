@@ -192,3 +192,13 @@ def test_turns_ignore_case_if_their_own_test_says_so(local):
     assignment = suite({"dialogue": turns, "compare": loose}, {"dialogue": [{"send": "élan"}, turns[1]]}, compare=loose)
     program = "import sys; print('Name', flush=True); print(sys.stdin.readline().strip().upper() + '!')"
     assert verdicts(local.grade(assignment, *python(program))) == ["passed", "wrong_output"]
+
+
+def test_a_result_is_no_refusal(local):
+    loop = "for n in (1, 2):\n side = int(input(f'Try {n}\\nSide: '))\n "
+    right = ["print(side * side if side > 0 else f'{side} is too small')", "if side > 0: print(side * side)",
+             "side > 0 or print('No.'); print('Area', max(side, 0) ** 2)"]
+    wrong = ["print(side * side)", "print(f'{side} squared is {side * side:.1f}.')"]
+    reports = local.grade_all(suite({"dialogue": SQUARE}), *python(*(loop + body for body in right + wrong)))
+    assert [test.get("message") for test in only_tests(reports)] == [None] * 3 + [
+        'Your program should refuse "-1" and ask again, but it printed a result for it.'] * 2

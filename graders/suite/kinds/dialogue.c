@@ -6,6 +6,7 @@
 #include "graders/suite/keyboard.h"
 #include "graders/suite/labels.h"
 #include "graders/suite/process.h"
+#include "graders/suite/refusal.h"
 #include "graders/suite/screen.h"
 
 #include <string.h>
@@ -31,6 +32,7 @@ typedef struct {
 typedef struct {
 	const GPtrArray *turns;
 	Screen *screen;
+	GPtrArray *typists;  /* the turn of each line that was typed */
 	Place place;         /* after the last turn that typed */
 	Span untyped;        /* the other lines of that turn */
 	const Turn *refusal; /* that turn, if the program must refuse its line */
@@ -164,6 +166,7 @@ static void type_line(Talk *talk, Container *container)
 
 	keyboard_type_line(container, line);
 	screen_add_typed(talk->screen, line);
+	g_ptr_array_add(talk->typists, talk->turns->pdata[talk->place.turn - 1]);
 }
 
 static Span last_reply(const Talk *talk)
@@ -263,6 +266,27 @@ static const Turn *finish(Talk *talk, gboolean *unrefused)
 	return talk->place.turn < talk->turns->len ? talk->turns->pdata[talk->place.turn] : NULL;
 }
 
+/* The last turn whose line should have been refused, and got a result instead; or NULL. */
+static const Turn *find_taken_line(const Talk *talk)
+{
+	const Turn *next = NULL;
+	guint taken = 0;
+
+	for (guint line = talk->typists->len; line > 0; line--) {
+		const Turn *turn = talk->typists->pdata[line - 1];
+
+		/* Of a turn's several lines, the last gets the answer. */
+		if (turn == next)
+			continue;
+		next = turn;
+		if (!turn->refused)
+			taken = line;
+		else if (taken && refusal_is_result(talk->screen, line, taken))
+			return turn;
+	}
+	return NULL;
+}
+
 static gboolean fail_unmet(const Talk *talk, const Turn *turn, const char *verb, Result *result)
 {
 	if (turn->match)
@@ -300,6 +324,14 @@ static gboolean judge(Process *process, Talk *talk, Result *result, GError **err
 		                   waited ? "waited without a word" : "ended");
 	if (unmet && (waited || exited))
 		return fail_unmet(talk, unmet, verb, result);
+
+	const Turn *taken = find_taken_line(talk);
+
+	if (taken)
+		return result_fail(
+			result, VERDICT_WRONG_OUTPUT,
+			"Your program should refuse \"%s\" and ask again, but it printed a result for it.",
+			taken->send);
 	if (!process_judge(process, result, error))
 		return FALSE;
 	if (unmet && result->verdict == VERDICT_PASSED)
@@ -311,7 +343,8 @@ static gboolean run_test(Run *run, const Test *test, Result *result, GError **er
 {
 	const Dialogue *dialogue = test->spec;
 	g_autoptr(Screen) screen = screen_new();
-	Talk talk = {.turns = dialogue->turns, .screen = screen};
+	g_autoptr(GPtrArray) typists = g_ptr_array_new();
+	Talk talk = {.turns = dialogue->turns, .screen = screen, .typists = typists};
 	g_auto(Process) process = {0};
 
 	if (!process_begin(&process, run, test, result, error))
