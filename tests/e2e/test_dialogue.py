@@ -202,3 +202,9 @@ def test_a_result_is_no_refusal(local):
     reports = local.grade_all(suite({"dialogue": SQUARE}), *python(*(loop + body for body in right + wrong)))
     assert [test.get("message") for test in only_tests(reports)] == [None] * 3 + [
         'Your program should refuse "-1" and ask again, but it printed a result for it.'] * 2
+
+
+def test_input_ends_once_no_line_is_left(local):
+    reports = local.grade_all(suite({"dialogue": [{"send": 1}, {"send": 2}, {"expect": 3}]}), *python(
+        "import sys; print(sum(map(int, sys.stdin)))", "input(); input(); print(4); input()"))
+    assert [test.get("message") for test in only_tests(reports)] == [None, 'Your program waited without printing "3".']

@@ -223,6 +223,17 @@ static void type_turn(Talk *talk, const Turn *turn, Place place, Container *cont
 	type_line(talk, container);
 }
 
+static gboolean has_lines_left(const Talk *talk)
+{
+	for (guint i = talk->place.turn; i < talk->turns->len; i++) {
+		const Turn *turn = talk->turns->pdata[i];
+
+		if (turn->send)
+			return TRUE;
+	}
+	return FALSE;
+}
+
 /* The program waits for input. */
 static void listen(Container *container, const GString *output, gpointer data)
 {
@@ -245,7 +256,7 @@ static void listen(Container *container, const GString *output, gpointer data)
 
 	if (turn) {
 		type_turn(talk, turn, place, container);
-	} else if (place.turn == talk->turns->len) {
+	} else if (!has_lines_left(talk)) {
 		talk->input_ended = TRUE;
 		keyboard_end_input(container);
 	}
@@ -287,6 +298,19 @@ static const Turn *find_taken_line(const Talk *talk)
 	return NULL;
 }
 
+/* Whether the program wanted another line, and failed only because the input ended instead. */
+static gboolean missed_input(const Talk *talk, const Outcome *outcome)
+{
+	if (!talk->input_ended)
+		return FALSE;
+	if (talk->waited_after_end || outcome->end == END_CPU_LIMIT || outcome->end == END_OUTPUT_LIMIT)
+		return TRUE;
+
+	g_autofree char *ending = text_ending(outcome->out->str, outcome->out->len, 16 * KIB);
+
+	return strstr(ending, "\nEOFError") || keyboard_java_missed_input(ending);
+}
+
 static gboolean fail_unmet(const Talk *talk, const Turn *turn, const char *verb, Result *result)
 {
 	if (turn->match)
@@ -310,7 +334,7 @@ static gboolean judge(Process *process, Talk *talk, Result *result, GError **err
 	gboolean unrefused;
 	const Turn *unmet = finish(talk, &unrefused);
 	const Outcome *outcome = &process->outcome;
-	gboolean waited = outcome->end == END_WALL_LIMIT;
+	gboolean waited = outcome->end == END_WALL_LIMIT || (unmet && missed_input(talk, outcome));
 	gboolean exited =
 		outcome->end == END_EXITED && (outcome->code == 0 || outcome->code == process->test->exit);
 	const char *verb = waited ? "waited" : "ended";
