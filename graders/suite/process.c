@@ -230,31 +230,51 @@ gboolean process_crashed(const Process *process, Result *result)
 	return result->verdict != VERDICT_PASSED;
 }
 
+/* The worst text decides, so partial credit for one does not hide that another is wrong. */
+static gboolean judge_text(const Process *process, Expected *expected, Span actual, Result *result,
+                           GError **error)
+{
+	if (result->verdict == VERDICT_PASSED)
+		return compare_texts(process->run, process->test, expected, actual, result, error);
+	if (result->credit == 0)
+		return TRUE;
+
+	g_auto(Result) later = {
+		.measured = result->measured, .cpu_us = result->cpu_us, .peak_memory = result->peak_memory};
+
+	if (!compare_texts(process->run, process->test, expected, actual, &later, error))
+		return FALSE;
+	if (later.verdict != VERDICT_PASSED && later.credit < result->credit) {
+		result_clear(result);
+		*result = later;
+		later = (Result){0};
+	}
+	return TRUE;
+}
+
 static gboolean judge_texts(const Process *process, Result *result, GError **error)
 {
 	const Test *test = process->test;
 	const Outcome *outcome = &process->outcome;
-	Run *run = process->run;
+	Expected *served = test->services ? test->services->expected : NULL;
 
-	if (test->output &&
-	    !compare_texts(run, test, test->output, span_of_string(outcome->out), result, error))
+	if (test->output && !judge_text(process, test->output, span_of_string(outcome->out), result, error))
 		return FALSE;
-	if (test->errors && result->verdict == VERDICT_PASSED &&
-	    !compare_texts(run, test, test->errors, span_of_string(outcome->err), result, error))
+	if (test->errors && !judge_text(process, test->errors, span_of_string(outcome->err), result, error))
 		return FALSE;
-	if (test->services && test->services->expected && result->verdict == VERDICT_PASSED &&
-	    !compare_texts(run, test, test->services->expected, span_of_string(outcome->result), result,
-	                   error))
+	if (served && !judge_text(process, served, span_of_string(outcome->result), result, error))
 		return FALSE;
 	EACH (Expected, expected, test->writes) {
 		const File *written = files_get(outcome->files, expected->label);
 
-		if (result->verdict != VERDICT_PASSED)
+		if (result->verdict != VERDICT_PASSED && result->credit == 0)
 			break;
-		if (!written)
+		if (!written) {
+			result->credit = 0;
 			return result_fail(result, VERDICT_WRONG_OUTPUT, "%s did not write the file %s.",
 			                   process->subject, expected->label);
-		if (!compare_texts(run, test, expected, span_of_bytes(written->content), result, error))
+		}
+		if (!judge_text(process, expected, span_of_bytes(written->content), result, error))
 			return FALSE;
 	}
 	return TRUE;

@@ -140,3 +140,11 @@ def test_a_label_in_the_code_is_no_part_of_the_number_after_it(local):
     assignment = suite({"stdout": 25, "compare": "contains"}, {"dialogue": [{"expect": 25}]})
     reports = local.grade_all(assignment, *({"a.py": code} for code in right + wrong))
     assert [report["score"] for report in reports] == [2] * len(right) + [0] * len(wrong)
+
+
+def test_partial_credit_for_one_text_hides_no_worse_one(local):
+    tests = [{"command": "printf half; " + write, "stdout": "x", "writes": {"out": "x"}}
+             for write in ("printf right >out", "printf wrong >out", "true")]
+    report = local.grade(suite(*tests, compare={"checker": "check.py"}, build=CAT) | {"check.py": CHECKER}, ANY)
+    assert [(test["score"], test["message"]) for test in report["tests"]] == [
+        (0.5, "Half way, with x"), (0, "Your out is not right."), (0, "The command did not write the file out.")]
