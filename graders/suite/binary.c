@@ -36,6 +36,9 @@ gboolean expected_is_binary(const Expected *expected)
 {
 	Span content = span_of_bytes(expected->content);
 
+	/* Whatever a file is called, text in it is compared as text. */
+	if (!has_controls(content) && is_utf8(content) && span_size(span_trim_end(content)) > 0)
+		return FALSE;
 	/* The label of a file that the program writes is its path. */
 	return binary_is(expected->path, content) || binary_is(expected->label, content);
 }
@@ -70,13 +73,28 @@ static gboolean is_writing(Span utf8)
 	return has_ascii || count == 0 || (count > 1 && !mixes_scripts);
 }
 
+/* Under a name that binary data often has, a few letters are no proof of text. */
+static gboolean is_wide_text(const char *path, Span utf8)
+{
+	gsize ascii = 0;
+
+	if (!is_writing(utf8))
+		return FALSE;
+	if (!path_ends_in(path, MIXED_ENDINGS) || memchr(utf8.start, '\n', span_size(utf8)))
+		return TRUE;
+	for (const char *at = utf8.start; at < utf8.end; at++)
+		ascii += (guchar)*at < 0x80;
+	return 2 * ascii > span_size(utf8);
+}
+
 GBytes *binary_or_unix_text(const File *file)
 {
 	Span content = span_of_bytes(file->content);
 	g_autoptr(GBytes) text = bytes_unix_text(file->content);
 	gboolean is_wide = span_size(content) >= 2 && memcmp(content.start, "\xff\xfe", 2) == 0;
 
-	if (binary_is(file->path, span_of_bytes(text)) || (is_wide && !is_writing(span_of_bytes(text))))
+	if (binary_is(file->path, span_of_bytes(text)) ||
+	    (is_wide && !is_wide_text(file->path, span_of_bytes(text))))
 		return g_bytes_ref(file->content);
 	return g_steal_pointer(&text);
 }

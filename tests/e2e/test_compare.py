@@ -105,9 +105,11 @@ def test_binary_data_is_compared_and_shown_as_bytes(local):
 
 def test_only_the_staffs_text_is_converted(local):
     kept = {"wide.in": b"\xff\xfe\x10\x05\x33\x0e", "signature": b"\x89PNG\r\n\x1a\n\x01",
-            "bom": b"\xef\xbb\xbf\x02\r\n", "letters.bin": b"ab\r\n", "grey.pgm": b"P5 3 1 255\n\x80\r\n"}
+            "bom": b"\xef\xbb\xbf\x02\r\n", "letters.bin": b"ab\r\n", "grey.pgm": b"P5 3 1 255\n\x80\r\n",
+            "samples.dat": b"\xff\xfe\x41\x10\x42\x20", "wide.raw": "a\r\n".encode("utf-16")}
     converted = {"a.txt": ("é\r\n".encode("utf-16"), "é\n".encode()), "b.txt": ("да".encode("utf-16"), "да".encode()),
-                 "c.dat": (b"\xef\xbb\xbf1\r\n", b"1\n"), "d.in": (b"\xe9\r\n", b"\xe9\n")}
+                 "c.dat": (b"\xef\xbb\xbf1\r\n", b"1\n"), "d.in": (b"\xe9\r\n", b"\xe9\n"),
+                 "e.dat": ("1 2".encode("utf-16"), b"1 2"), "f.dat": ("да\n".encode("utf-16"), "да\n".encode())}
     files = {name: (data, data) for name, data in kept.items()} | converted
     tests = [{"name": name, "command": f"od -An -tx1; od -An -tx1 {name}", "stdin": {"file": name}, "files": name,
               "stdout": f"{seen.hex(' ')} {seen.hex(' ')}"} for name, (_, seen) in files.items()]
@@ -148,3 +150,10 @@ def test_partial_credit_for_one_text_hides_no_worse_one(local):
     report = local.grade(suite(*tests, compare={"checker": "check.py"}, build=CAT) | {"check.py": CHECKER}, ANY)
     assert [(test["score"], test["message"]) for test in report["tests"]] == [
         (0.5, "Half way, with x"), (0, "Your out is not right."), (0, "The command did not write the file out.")]
+
+
+def test_text_in_a_file_with_a_binary_name_is_compared_as_text(local):
+    tests = [{"command": f"(cat {name}; echo) >out.bin", "files": name, "writes": {"out.bin": {"file": name}}}
+             for name in ("bits.bin", "bytes.bin")]
+    report = local.grade(suite(*tests, build=CAT) | {"bits.bin": "0110", "bytes.bin": b"\x80\x81"}, ANY)
+    assert verdicts(report) == ["passed", "wrong_output"]
