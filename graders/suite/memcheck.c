@@ -24,8 +24,9 @@ static const Memcheck valgrind = {
 
 /* It has the same name, and so shares the build. */
 static const Memcheck strict_valgrind = {
-	"valgrind",       "-g", {VALGRIND, "--show-leak-kinds=all", "--track-fds=yes", "--num-callers=40"},
-	VALGRIND_FINDING, 30,   "valgrind",
+	"valgrind",        "-g", {VALGRIND, "--show-leak-kinds=all", "--track-fds=yes", "--num-callers=40"},
+	VALGRIND_FINDING,  30,   "valgrind",
+	.is_strict = TRUE,
 };
 
 static const Memcheck sanitizers = {

@@ -10,6 +10,7 @@ struct Memcheck {
 	const char *finding;    /* a pattern whose first group says what is wrong */
 	guint slowdown;
 	const char *packages;
+	gboolean is_strict; /* reachable memory counts too */
 };
 
 extern const FieldType field_memcheck;

@@ -1,11 +1,17 @@
 /* C and C++. The harness includes the student's file, so it needs no declarations and reaches static
  * functions. */
 #include "graders/suite/calls/call.h"
+#include "graders/suite/memcheck.h"
 
 #define HARNESS BUILD_OUTPUT "/call"
 
 EMBED(show_header, "graders/suite/shims/show.h")
 EMBED(show_source, "graders/suite/shims/show.c")
+
+static gboolean is_strict(const Test *test)
+{
+	return test->memcheck && test->memcheck->is_strict;
+}
 
 static Words *write_harness(Run *run, const Program *program, const File *target, const GPtrArray *tests,
                             Files *files)
@@ -33,6 +39,12 @@ static Words *write_harness(Run *run, const Program *program, const File *target
 	files_add(files, BUILD_OUTPUT "/show.h", MODE_FILE, header);
 	files_add(files, BUILD_OUTPUT "/show.c", MODE_FILE, source);
 
+	EACH (Test, test, tests) {
+		if (is_strict(test)) {
+			words_add(command, "-DGRADESPOOL_MAY_BE_STRICT", NULL);
+			break;
+		}
+	}
 	/* The harness comes first, so its main and its copy of the student's file are the ones that count. */
 	words_add(command, "-Wno-error", "-Wno-pedantic", "-fno-diagnostics-show-caret",
 	          "-ftrack-macro-expansion=0", "-Wl,--allow-multiple-definition", "-o", HARNESS,
@@ -46,6 +58,8 @@ static void invoke(Process *process, const File *target)
 {
 	words_add(process->command, WORK_FOLDER "/" HARNESS, WORK_FOLDER "/" CALL_RESULT, NULL);
 	words_add_printf(process->command, "%u", process->test->index);
+	if (is_strict(process->test))
+		words_add(process->variables, "GRADESPOOL_STRICT=1", NULL);
 }
 
 const CallLanguage calls_in_c = {write_harness, invoke};

@@ -21,10 +21,8 @@ void gradespool_character(char value);
 void gradespool_text(const char *text, unsigned long size);
 void gradespool_string(const char *text);
 void gradespool_pointer(const void *pointer);
-
-#define GRADESPOOL_DO(expression)                                                                            \
-	(void)expression;                                                                                    \
-	gradespool_begin("=")
+/* What a call returns is the caller's to free, so the pointers in this value must not count as leaks. */
+void gradespool_keep(const void *value, unsigned long size);
 
 #ifndef __cplusplus
 
@@ -34,6 +32,15 @@ void gradespool_pointer(const void *pointer);
 			_Pragma("GCC diagnostic error \"-Wincompatible-pointer-types\"")
 
 /* clang-format off */
+#define GRADESPOOL_DO(expression) \
+	{ \
+		__auto_type gradespool_value = __builtin_choose_expr( \
+			__builtin_types_compatible_p(__typeof__(((void)0, expression)), void), \
+			((void)expression, 0), ((void)0, expression)); \
+		gradespool_keep((const void *)&gradespool_value, sizeof gradespool_value); \
+		gradespool_begin("="); \
+	}
+
 #define GRADESPOOL_RETURN(expression) \
 	{ \
 		__auto_type gradespool_value = expression; \
@@ -52,10 +59,21 @@ void gradespool_pointer(const void *pointer);
 #else
 
 #define GRADESPOOL_BE_STRICT
+#define GRADESPOOL_DO(expression)                                                                            \
+	(void)(expression, gradespool::Keeper());                                                            \
+	gradespool_begin("=")
 #define GRADESPOOL_RETURN(expression) gradespool::returned(expression)
 
 namespace gradespool
 {
+/* A comma takes any left side, even a void one. An object is left to free its own memory. */
+struct Keeper {
+};
+template <class T> void operator,(T *pointer, Keeper)
+{
+	gradespool_keep(&pointer, sizeof pointer);
+}
+
 /* Of the overloads that fit a value, the one of the highest rank is chosen. */
 template <int N> struct Rank : Rank<N - 1> {
 };
