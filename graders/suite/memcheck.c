@@ -12,6 +12,12 @@
 #define VALGRIND_FINDING                                                                                     \
 	"^==\\d+== (?!Process terminating|Stack overflow|Thread \\d)(\\S.*?)(?: in loss record.*)?\n==\\d+==    at "
 
+#define FACETS                                                                                               \
+	"(numpunct|moneypunct|num_put|num_get|money_put|money_get|time_put|ctype|codecvt|collate|facet)"
+/* Functions whose memory the library keeps for itself. */
+#define LIBRARY_HOLDERS                                                                                      \
+	"sync_with_stdio|dlopen|: (set|new|dup)locale |std::(__cxx11::|__)?(locale::|" FACETS ")"
+
 typedef struct {
 	const Memcheck *tool;
 	gboolean strict;
@@ -84,8 +90,22 @@ void memcheck_widen(const Memcheck *memcheck, Limits *limits)
 	limits->processes += 2;
 }
 
+/* A line of a file; the file is NULL if there is none. */
+typedef struct {
+	const File *file;
+	char *path;
+	guint line;
+} Frame;
+
+static void frame_clear(Frame *frame)
+{
+	g_free(frame->path);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Frame, frame_clear)
+
 /* The first frame that lies in a file of the student's. */
-static char *find_own_line(const char *report, Files *own_files)
+static Frame find_own_frame(const char *report, Files *own_files)
 {
 	g_autoptr(GRegex) frame =
 		g_regex_new("[ (](?:" WORK_FOLDER "/)?(?:\\./)*([^\\s():]+):(\\d+)", 0, 0, NULL);
@@ -97,9 +117,41 @@ static char *find_own_line(const char *report, Files *own_files)
 		g_autoptr(GPtrArray) namesakes = files_shallowest(own_files, path_name(path));
 
 		if (namesakes->len && *path != '/')
-			return g_strdup_printf(" at %s:%s", path, line);
+			return (Frame){namesakes->pdata[0], g_steal_pointer(&path),
+			               (guint)g_ascii_strtoull(line, NULL, 10)};
 	}
-	return g_strdup("");
+	return (Frame){0};
+}
+
+static gboolean is_facet(const File *file, const char *class_name)
+{
+	Span content = span_of_bytes(file->content);
+	g_autofree char *text = g_strndup(content.start, MIN(span_size(content), MAX_SEARCHED));
+	g_autofree char *pattern = g_strdup_printf("\\b%s\\s*(final\\s*)?:[^{;]{0,80}\\b" FACETS, class_name);
+
+	return g_regex_match_simple(pattern, text, G_REGEX_RAW, 0);
+}
+
+/* A facet is made with `new`, but is then the locale's to delete, and that of cout lives to the end. */
+static gboolean makes_facet(const Frame *frame)
+{
+	Span rest = span_of_bytes(frame->file->content);
+	Span line = {rest.start, rest.start};
+
+	for (guint i = 0; i < frame->line && span_size(rest); i++)
+		line = span_next_line(&rest);
+
+	g_autofree char *text = g_strndup(line.start, MIN(span_size(line), KIB));
+	g_autoptr(GRegex) made = g_regex_new("\\bnew\\s+(\\w+)", G_REGEX_RAW, 0, NULL);
+	g_autoptr(GMatchInfo) match = NULL;
+
+	if (!g_regex_match(made, text, 0, &match))
+		return FALSE;
+
+	g_autofree char *class_name = g_match_info_fetch(match, 1);
+
+	return g_regex_match_simple("\\blocale\\b", text, G_REGEX_RAW, 0) ||
+	       is_facet(frame->file, class_name);
 }
 
 /* What a library or a test framework holds until the end is not the student's to give back. */
@@ -111,12 +163,12 @@ static gboolean is_held_by_others(const char *what, const char *record, const Ru
 	const char *blank_line = strstr(record, "== \n");
 	g_autofree char *frames = blank_line ? g_strndup(record, blank_line - record) : g_strdup(record);
 
-	if (strstr(frames, "sync_with_stdio") || strstr(frames, "dlopen"))
+	if (g_regex_match_simple(LIBRARY_HOLDERS, frames, 0, 0))
 		return TRUE;
 
-	g_autofree char *place = find_own_line(frames, run->project->files);
+	g_auto(Frame) frame = find_own_frame(frames, run->project->files);
 
-	return *place == '\0';
+	return !frame.file || makes_facet(&frame);
 }
 
 gboolean memcheck_judge(const Memcheck *memcheck, const GString *log, const Run *run, Result *result)
@@ -136,7 +188,9 @@ gboolean memcheck_judge(const Memcheck *memcheck, const GString *log, const Run 
 			continue;
 		}
 
-		g_autofree char *place = find_own_line(text + start, run->project->own);
+		g_auto(Frame) frame = find_own_frame(text + start, run->project->own);
+		g_autofree char *place =
+			frame.file ? g_strdup_printf(" at %s:%u", frame.path, frame.line) : g_strdup("");
 
 		result_fail(result, VERDICT_RUNTIME_ERROR, "The memory check failed%s: %s.", place, what);
 		result_show(result, "Its report", text + start, strlen(text + start));
