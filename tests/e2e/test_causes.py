@@ -135,6 +135,7 @@ def test_code_from_windows_or_from_a_document(local):
         (c("int n = 8;\u200b return n;"), "U+200B (a zero-width space) at a.c:4"),
         (c("") | cmake, "asks for CMake 9.1"),
         (py("open(r'C:\\Users\\me\\in.txt')"), "a place on your own computer"),
+        (py("open('C:\\Users\\me\\in.txt')"), "a path such as C:\\Users."),
         (c('if (!fopen("D:\\\\in.txt", "r")) puts("No file");'), "a place on your own computer"))
     [report] = local.grade_all(suite(DOUBLES), c('puts("“8”")'))
     assert report["build"]["log"].lstrip("./").startswith("a.c")
@@ -172,6 +173,9 @@ def test_extra_prompts_are_named_only_around_a_right_answer(local):
         local, suite({"stdin": "7\n", "stdout": "prime\n7\n"}),
         (py("n = input('Number? '); print('prime'); print('It was:', n)"), 'such as "Number?"'),
         (py("print('Enter a number'); print('prime'); print(7)"), 'such as "Enter a number"'),
+        (py("print('The number is prime'); print(7)"), 'such as "The number is"'),
+        (py("print('prime'); print('n = 7')"), 'such as "n ="'),
+        (py("print('The number is not prime'); print(7)"), None),
         (py("input('Number: '); print('not prime'); print(7)"), None),
         (py("input('Number: '); print('prime'); print(17)"), None),
         (py("input('Number: '); print('prime')"), None))
@@ -226,3 +230,12 @@ def test_staff_are_warned_once_of_each_pitfall(local):
               "6: 'stdout' (old.txt) is not UTF-8", "7: 'stdout' starts or ends with a no-break space"]
     assert done.returncode == 0 and len(warnings) == len(starts) and warnings[0].endswith("(3 tests)")
     assert all(line.startswith("warning assignment.yaml:" + start) for line, start in zip(warnings, starts))
+
+
+@pytest.mark.slow
+def test_void_in_cpp_where_a_value_is_wanted(local):
+    shows = "#include <iostream>\nvoid show() {}\nstruct S {};\nint main() { std::cout << %s(); }"
+    expect_causes(local, suite(DOUBLES), ({"a.cpp": shows % "show"}, "declared void"),
+                  ({"a.cpp": "void main() {}"}, "main must return int"))
+    [report] = local.grade_all(suite(DOUBLES), {"a.cpp": shows % "S"})
+    assert report["build"]["log"].lstrip("./").startswith("a.cpp")

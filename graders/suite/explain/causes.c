@@ -61,6 +61,12 @@ static const Cause causes[] = {
          NULL,
          "A source file is not saved as UTF-8, so its accented letters and symbols cannot be read. In your editor, "
          "choose Save As and the encoding UTF-8."},
+	{"SyntaxError: \\(unicode error\\) 'unicodeescape'", NULL,
+         "A string has a backslash that Python reads as a special code, as in a path such as C:\\\\Users. Your own "
+         "computer's folders do not exist here, so open a file by its name alone. For a real backslash, write two."},
+	{"error: [‘']::main[’'] must return [‘']int[’']", NULL,
+         "In C++, main must return int, though Microsoft's compiler lets void pass. Write int main, and return 0 "
+         "wherever it returns."},
 	{"CMake (\\S+) or higher is required\\.\\s+You are running version\\s+(\\d+\\.\\d+)", NULL,
          "Your CMakeLists.txt asks for CMake \\1, which is newer than the one here. Change that line to "
          "cmake_minimum_required(VERSION \\2)."},
@@ -113,6 +119,7 @@ static const Cause causes[] = {
          "Your function prints the answer, but does not return it. Printing only shows a value on the screen. Hand it "
          "back with a return statement."},
 	{"void value not ignored|invalid use of void expression"
+         "|no match for [‘']operator\\S+ \\(operand types are .*[‘']void[’']"
          "|'void' type not allowed here|incompatible types: void cannot be converted",
          NULL,
          "A value is wanted from a function that is declared void, and so returns none. If it prints its answer, give "

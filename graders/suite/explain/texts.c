@@ -313,6 +313,18 @@ static gboolean is_extra(Span text)
 	       g_str_has_prefix(words, "press ");
 }
 
+/* Words that lead up to an answer on its line, as "The sum is" and "Sum =" do. */
+static gboolean introduces_answer(Span text)
+{
+	if (span_size(text) > MAX_PROMPT)
+		return FALSE;
+
+	g_autofree char *words = g_strndup(text.start, span_size(text));
+
+	return g_regex_match_simple("(\\S\\s*=|:-|\\b(is|are|was|equals))\\s*$", words,
+	                            G_REGEX_RAW | G_REGEX_CASELESS, 0);
+}
+
 /* What `line` has before `answer`, with which it ends; or else all of it. */
 static Span before_answer(Span line, Span answer)
 {
@@ -350,10 +362,11 @@ char *output_has_prompts(Evidence *evidence)
 	while (span_size(actual)) {
 		Span line = next_filled_line(&actual);
 		Span extra = before_answer(line, answer);
+		gboolean has_answer = extra.end != line.end;
 
-		if (!is_extra(extra))
+		if (!is_extra(extra) && !(has_answer && introduces_answer(extra)))
 			return NULL;
-		if (extra.end != line.end)
+		if (has_answer)
 			answer = next_filled_line(&expected);
 		if (span_size(first_extra) == 0)
 			first_extra = span_trim_end(extra);
