@@ -106,6 +106,8 @@ def test_a_crash_is_named_by_what_happened(local):
         (c("return down(1);", "int down(int n) { return down(n + 1) * 2; }"), "stack overflow"),
         (c("int table[5000][5000]; table[0][0] = 1; return table[0][0];"), "stack overflow"),
         (c('fgetc(fopen("absent", "r"));'), "null pointer"),
+        (c('int n = 0; scanf("%d", n);'), "The scanf at a.c:4 lacks an &"),
+        (c('printf("%s!", 5);'), "null pointer"),
         (c("*(int *)0x12345678 = 1;"), None),
         (c("int a[2]; for (long i = 0;; i++) a[i + 100] = 1;"), None),
         (c("raise(SIGSEGV);", "#include <signal.h>"), None),

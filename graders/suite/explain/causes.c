@@ -92,6 +92,9 @@ static const Cause causes[] = {
 	{NULL, divides_by_zero,
          "Your program most likely divided a whole number by zero, with / or %. That is what this signal means, "
          "despite its name."},
+	{NULL, scans_without_address,
+         "The scanf at \\1 lacks an & before a variable. It needs the variable's address to store what it reads, as "
+         "in scanf(\"%d\", &n)."},
 	{NULL, overflows_stack,
          "Your program ran out of stack (a stack overflow). Either a function keeps calling itself and never reaches "
          "its base case, or an array inside a function is too large."},

@@ -52,4 +52,4 @@ gboolean looks_like_prompt(Span text);
 
 /* reruns.c: what another run shows. */
 Condition overflows_stack, uses_null_pointer, reads_without_end, reads_for_absent_newline, reads_too_much,
-	has_rival_readers, reads_closed_input, uses_unset_variable;
+	has_rival_readers, reads_closed_input, uses_unset_variable, scans_without_address;

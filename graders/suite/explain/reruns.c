@@ -28,6 +28,7 @@ typedef struct {
 	gboolean tried_watcher, asked_compiler;
 	Layer watcher;       /* 0 if it does not build */
 	char *suspect;       /* the variable that the compiler warns of, or NULL */
+	char *bad_scan;      /* the place of a scanf that is given a value for an address, or NULL */
 	gboolean is_certain; /* it says "is used", and not "may be used" */
 } Lab;
 
@@ -43,6 +44,7 @@ static void lab_free(gpointer data)
 	Lab *lab = data;
 
 	g_free(lab->suspect);
+	g_free(lab->bad_scan);
 	g_free(lab);
 }
 
@@ -129,7 +131,7 @@ static gboolean touched_bad_memory(const Evidence *evidence)
 
 	if (outcome->end == END_SIGNALLED)
 		return outcome->code == SIGSEGV;
-	return evidence_says(evidence, "Segmentation fault|SIGSEGV");
+	return evidence_says(evidence, "Segmentation fault|SIGSEGV|Sanitizer: SEGV");
 }
 
 static Finding watch(const Evidence *evidence)
@@ -322,6 +324,17 @@ static void note_suspect(Lab *lab, const GString *warnings, Files *own)
 	}
 }
 
+/* The warning is the same for printf("%s", 5), so the line that it quotes must have a scanf. */
+static char *find_bad_scan(const GString *warnings)
+{
+	g_autofree char *text = text_printable(warnings->str, (gssize)warnings->len);
+
+	return evidence_match(
+		"^(?:\\./)?([^:\\n]+:\\d+):\\d+: warning: format \\S+ expects argument of type [‘'][^*\\n]+\\*[’'], "
+		"but argument \\d+ has type [‘'][^*\\n]+\\n.*scanf\\s*\\(",
+		text);
+}
+
 /* It sees the files of the first build alone, which hold nothing of any test. */
 static void ask_compiler(Lab *lab, Run *run, const Program *program)
 {
@@ -332,7 +345,8 @@ static void ask_compiler(Lab *lab, Run *run, const Program *program)
 
 	lab->asked_compiler = TRUE;
 	/* Only the optimizer follows a value through a loop. */
-	words_add(command, "-S", "-O1", "-Wuninitialized", "-Wmaybe-uninitialized", "-Wno-error", NULL);
+	words_add(command, "-S", "-O1", "-Wuninitialized", "-Wmaybe-uninitialized", "-Wformat", "-Wno-error",
+	          NULL);
 	EACH (File, file, sources)
 		if (!path_ends_in(file->path, HEADER_ENDINGS) && language_of_file(file->path) <= LANGUAGE_CPP)
 			words_add_path(command, file->path);
@@ -343,8 +357,10 @@ static void ask_compiler(Lab *lab, Run *run, const Program *program)
 	             .limits = tool_limits,
 	             .keep = 64 * KIB};
 
-	if (container_run(run->container, &step, &outcome, &ignored))
-		note_suspect(lab, outcome.err, run->project->own);
+	if (!container_run(run->container, &step, &outcome, &ignored))
+		return;
+	note_suspect(lab, outcome.err, run->project->own);
+	lab->bad_scan = find_bad_scan(outcome.err);
 }
 
 /* The compiler also warns of paths that no test takes, so Valgrind has the last word if it is there. */
@@ -380,4 +396,18 @@ char *uses_unset_variable(Evidence *evidence)
 	if (!lab->asked_compiler)
 		ask_compiler(lab, evidence->run, process->program);
 	return lab->suspect && confirm_suspect(evidence, lab) ? g_strdup(lab->suspect) : NULL;
+}
+
+char *scans_without_address(Evidence *evidence)
+{
+	const Process *process = evidence->process;
+
+	if (!process || process->program->language > LANGUAGE_CPP || !touched_bad_memory(evidence))
+		return NULL;
+
+	Lab *lab = lab_of(evidence->run);
+
+	if (!lab->asked_compiler)
+		ask_compiler(lab, evidence->run, process->program);
+	return g_strdup(lab->bad_scan);
 }
