@@ -241,3 +241,18 @@ def test_void_in_cpp_where_a_value_is_wanted(local):
                   ({"a.cpp": "void main() {}"}, "main must return int"))
     [report] = local.grade_all(suite(DOUBLES), {"a.cpp": shows % "S"})
     assert report["build"]["log"].lstrip("./").startswith("a.cpp")
+
+
+def test_another_encoding_is_blamed_only_in_a_string(local):
+    def latin(code):
+        return py(code.encode("cp1252"))
+
+    expect_causes(local, suite({"stdin": "é\n", "stdout": "True"}),
+                  (latin("\nprint(input() in 'aé')"), "string at a.py:2 could not be read"),
+                  (latin("# é\ndef f():\n    '''é'''\nprint(False)"), None))
+
+
+@pytest.mark.slow
+def test_another_encoding_in_a_java_character(local):
+    source = java("System.out.println('é' == 233);")["Main.java"].encode("cp1252")
+    expect_causes(local, suite({"stdout": "true"}), ({"Main.java": source}, "not saved as UTF-8"))

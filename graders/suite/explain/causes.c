@@ -148,6 +148,9 @@ static const Cause causes[] = {
 	{NULL, output_has_prompts,
          "The expected answer is there, but with extra text such as \"\\1\". Print only what the assignment asks for, "
          "with no other prompts or labels."},
+	{NULL, has_garbled_string,
+         "The accented letters or symbols in the string at \\1 could not be read, because your code is not saved as "
+         "UTF-8. In your editor, choose Save As and the encoding UTF-8."},
 	{NULL, uses_unset_variable,
          "Your program uses a variable before giving it a value, so its result can differ between runs and between "
          "computers. The compiler points to \\1. Give each variable a value where you declare it."},

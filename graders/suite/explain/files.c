@@ -93,6 +93,47 @@ char *has_odd_character_in_code(Evidence *evidence)
 	return NULL;
 }
 
+static gboolean has_replacement(Span text)
+{
+	return memmem(text.start, span_size(text), "\ufffd", strlen("\ufffd")) != NULL;
+}
+
+static gboolean is_docstring(const Source *source, guint index)
+{
+	const Token *token = source_token(source, index);
+
+	if (source->language != LANGUAGE_PYTHON || token->depth > 0)
+		return FALSE;
+	return index == 0 || source_token(source, index - 1)->line < token->line;
+}
+
+/* Bytes that were not UTF-8 have been replaced, which does harm only in a string. */
+char *has_garbled_string(Evidence *evidence)
+{
+	Verdict verdict = evidence->process ? evidence->result->verdict : VERDICT_PASSED;
+
+	if (verdict != VERDICT_WRONG_OUTPUT && verdict != VERDICT_RUNTIME_ERROR)
+		return NULL;
+
+	g_autoptr(GPtrArray) files = run_own_sources(evidence->run, NULL);
+
+	EACH (File, file, files) {
+		if (!has_replacement(span_of_bytes(file->content)))
+			continue;
+
+		const Source *source = run_source(evidence->run, file);
+
+		for (guint i = 0; i < source->tokens->len; i++) {
+			const Token *token = source_token(source, i);
+
+			if (token->kind == TOKEN_STRING && has_replacement(token->text) &&
+			    !is_docstring(source, i))
+				return g_strdup_printf("%s:%u", file->path, token->line);
+		}
+	}
+	return NULL;
+}
+
 /* The student's code has built by itself, so what is missing is missed by the tests. */
 static gboolean tests_do_not_build(const Evidence *evidence)
 {
