@@ -256,3 +256,28 @@ def test_another_encoding_is_blamed_only_in_a_string(local):
 def test_another_encoding_in_a_java_character(local):
     source = java("System.out.println('é' == 233);")["Main.java"].encode("cp1252")
     expect_causes(local, suite({"stdout": "true"}), ({"Main.java": source}, "not saved as UTF-8"))
+
+
+@pytest.mark.parametrize("kind", ["unittest", pytest.param("pytest", marks=pytest.mark.slow)])
+def test_a_program_that_starts_when_unit_tests_import_it(local, kind):
+    files = TWICE | {"test_twice.py": TWICE_TESTS[kind]}
+    expect_causes(local, suite({"unit": kind, "files": "test_twice.py"}, solution="twice.py") | files,
+                  ({"twice.py": TWICE["twice.py"] + "print(twice(int(input())))"}, "import twice.py, and that starts"),
+                  ({"twice.py": "def twice(n):\n    raise SystemExit\n"}, None))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("wanted, own, cause", [("", "package app;", 'because of the line "package app;"'),
+                                                ("shop", "", 'Start your file with the line "package shop;"')])
+def test_a_package_line_that_the_tests_do_not_expect(local, wanted, own, cause):
+    """Classes in one package are moved to where the tests look, so these lie in two."""
+    head, use = (f"package {wanted};", f"import {wanted}.Twice;") if wanted else ("", "")
+    twice = " public class Twice { public static int of(int n) { return %s; } }"
+    files = {"Twice.java": head + twice % "2 * n", "TwiceTest.java": f"""{use}
+        public class TwiceTest {{
+            @org.junit.Test public void works() {{ org.junit.Assert.assertEquals(42, Twice.of(21)); }}
+        }}"""}
+    work = {"Twice.java": own + "import util.Two;" + twice % "Two.VALUE * n",
+            "util/Two.java": "package util; public class Two { public static int VALUE = 2; }"}
+    report = local.grade(suite({"unit": "junit", "files": "TwiceTest.java"}, solution="Twice.java") | files, work)
+    assert cause in report["tests"][0]["message"].partition("\n")[0]
