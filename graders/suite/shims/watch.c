@@ -71,10 +71,10 @@ static void on_tick(int number)
 	if (at_end)
 		clearerr_unlocked(stdin);
 #ifdef __cplusplus
-	if (std::cin.eof()) {
-		at_end = 1;
+	at_end |= std::cin.eof();
+	/* A read that the last tick interrupted may have marked cin as failed again, without the end. */
+	if (std::cin.eof() || (ticks_at_end > 0 && std::cin.fail()))
 		std::cin.clear();
-	}
 #endif
 	if (at_end && ++ticks_at_end == MANY_TICKS)
 		report("input");
