@@ -10,6 +10,11 @@ Span span_of_bytes(GBytes *bytes)
 	return (Span){text, text + size};
 }
 
+Span span_of_text(const char *text)
+{
+	return (Span){text, text + strlen(text)};
+}
+
 Span span_of_string(const GString *string)
 {
 	return (Span){string->str, string->str + string->len};

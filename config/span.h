@@ -8,6 +8,7 @@ typedef struct {
 } Span;
 
 Span span_of_bytes(GBytes *bytes);
+Span span_of_text(const char *text);
 Span span_of_string(const GString *string);
 gsize span_size(Span span);
 gboolean span_equal(Span a, Span b);

@@ -49,11 +49,6 @@ static const Field turn_fields[] = {
 	{0},
 };
 
-static Span span_of_text(const char *text)
-{
-	return (Span){text, text + strlen(text)};
-}
-
 static GRegex *compile(const char *pattern, gboolean ignores_case, GError **error)
 {
 	GRegexCompileFlags flags = G_REGEX_RAW | G_REGEX_MULTILINE;
