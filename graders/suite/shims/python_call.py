@@ -116,6 +116,9 @@ def main() -> None:
     answer = evaluate(*call)
     with open(result, "w", encoding="utf-8", errors="replace") as file:
         file.write(answer)
+    # Python would exit with 120 for a stand-in that it cannot flush.
+    if not hasattr(sys.stdout, "flush"):
+        sys.stdout = sys.__stdout__
 
 
 main()
