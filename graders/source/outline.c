@@ -3,6 +3,13 @@
 
 #include <string.h>
 
+/* A longer string is prose, and no command or path. */
+#define MAX_QUOTED 200
+
+static const char *const readers[] = {"input",   "stdin",          "argv",     "argparse", "fileinput",
+                                      "scanf",   "getchar",        "gets",     "read",     "cin",
+                                      "Scanner", "BufferedReader", "parseInt", "readline", "readFileSync"};
+
 /* What the names of their headers and modules start with. */
 static const char *const test_frameworks[] = {
 	"gtest/",      "gmock/",   "catch2/",    "catch.hpp", "catch_amalgamated", "doctest.h",
@@ -54,11 +61,27 @@ static gboolean is_member(const Source *source, gint64 at)
 	return token_is(source_token(source, at - 1), ". ?. ->");
 }
 
+static void add_quoted(Outline *outline, const Token *string)
+{
+	g_autofree char *text = span_size(string->text) <= MAX_QUOTED ? token_text(string) : NULL;
+	g_auto(GStrv) pieces = text ? g_strsplit_set(text, "\"'` /\\", -1) : NULL;
+
+	if (!text || !*text)
+		return;
+	outline->greets |=
+		g_ascii_strncasecmp(text + 1, "hello", 5) == 0 || g_str_has_prefix(text + 1, "Hi,");
+	for (char **piece = pieces; *piece; piece++)
+		if (**piece)
+			g_hash_table_add(outline->quoted, g_strdup(*piece));
+}
+
 static void add_words(Outline *outline, const Source *source)
 {
 	for (gint64 at = 0; at < source->tokens->len; at++) {
 		const Token *token = source_token(source, at);
 
+		if (token->kind == TOKEN_STRING)
+			add_quoted(outline, token);
 		if (token->kind != TOKEN_WORD)
 			continue;
 		g_hash_table_add(outline->words, token_text(token));
@@ -78,9 +101,12 @@ Outline *outline_read(GBytes *content, Language language)
 	                     .symbols = set_new(),
 	                     .words = set_new(),
 	                     .called = set_new(),
+	                     .quoted = set_new(),
 	                     .references = g_ptr_array_new_with_free_func(reference_free),
 	                     .has_code = source->tokens->len > 0};
 	add_words(outline, source);
+	for (gsize i = 0; i < G_N_ELEMENTS(readers); i++)
+		outline->reads_input |= g_hash_table_contains(outline->words, readers[i]);
 	EACH (Fact, fact, source->facts)
 		if (fact->kind == FACT_IMPORT)
 			outline_add_reference(outline, fact->name, FALSE);
@@ -101,6 +127,7 @@ void outline_free(Outline *outline)
 	g_hash_table_unref(outline->symbols);
 	g_hash_table_unref(outline->words);
 	g_hash_table_unref(outline->called);
+	g_hash_table_unref(outline->quoted);
 	g_ptr_array_unref(outline->references);
 	g_free(outline->package);
 	g_free(outline->public_class);

@@ -26,12 +26,17 @@ typedef struct {
 	GHashTable *symbols;  /* what no other file of the same program may define */
 	GHashTable *words;    /* every name in it */
 	GHashTable *called;   /* those of them that it calls */
+	GHashTable *quoted;   /* the names and file names in its strings */
 	GPtrArray *references;
 	Starts starts;
 	gboolean has_code;
 	gboolean uses_test_framework;
 	gboolean loads_by_name; /* it may load any file while it runs */
+	gboolean reads_input;   /* or arguments */
+	gboolean greets;        /* it has a string such as "Hello, world" */
 	/* C */
+	gboolean may_run_unasked; /* it has globals, operators or attributes, by which code runs without a
+	                             call */
 	gboolean main_is_void, main_ends_without_return;
 	/* Java. Each may be NULL. */
 	char *package, *public_class, *main_class;

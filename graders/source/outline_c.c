@@ -88,6 +88,8 @@ static void append_parameter_types(GString *symbol, const Walk *walk, gint64 ope
 		if (!is_name && !is_at(walk, at, "void std ::"))
 			append_token(symbol, walk, at);
 	}
+	if (is_at(walk, close + 1, "const"))
+		g_string_append(symbol, ")const");
 }
 
 static gint64 last_statement(const Walk *walk, const Fact *function)
@@ -183,8 +185,18 @@ static void walk_block(Walk *walk, gint64 start, gint64 brace, const char *scope
 		add_function(walk, function, start, scope);
 	else if (is_linkage || has_any(walk, start, brace, "namespace"))
 		walk_namespace(walk, start, brace, scope, nesting);
-	else
+	else if (has_any(walk, start, brace, "class struct enum union") && !has_any(walk, start, brace, "="))
 		add_class(walk, start, brace);
+	else
+		walk->outline->may_run_unasked = TRUE;
+}
+
+/* In C++ `Hook hook(f);` reads like the declaration of a function. */
+static gboolean may_define_global(const Walk *walk, gint64 first, gint64 semicolon)
+{
+	if (walk->source->language == LANGUAGE_C)
+		return has_any(walk, first, semicolon, "=");
+	return first < semicolon && !is_at(walk, first, "using typedef extern void");
 }
 
 static void walk_declarations(Walk *walk, gint64 first, gint64 end, const char *scope, guint nesting)
@@ -200,6 +212,7 @@ static void walk_declarations(Walk *walk, gint64 first, gint64 end, const char *
 			at = MAX(at, source_token(walk->source, at)->partner);
 			start = at + 1;
 		} else if (is_at(walk, at, ";")) {
+			walk->outline->may_run_unasked |= may_define_global(walk, start, at);
 			start = at + 1;
 		}
 	}
@@ -211,6 +224,7 @@ void outline_add_c(Outline *outline, const Source *source)
 	g_autoptr(GHashTable) functions = g_hash_table_new(NULL, NULL);
 	Walk walk = {outline, source, is_maybe, functions};
 
+	outline->may_run_unasked = source_mentions(source, "__attribute__ constructor operator asm __asm__");
 	mark_conditions(&walk);
 	EACH (Fact, fact, source->facts) {
 		gpointer brace = GUINT_TO_POINTER(fact->first);

@@ -75,7 +75,7 @@ static gboolean is_at_top(const Source *source, const Fact *definition)
 static gboolean loads_by_name(const Source *source, gint64 at)
 {
 	if (source->language == LANGUAGE_PYTHON)
-		return is_at(source, at, "importlib __import__ runpy pkgutil exec subprocess") ||
+		return is_at(source, at, "importlib __import__ runpy pkgutil exec") ||
 		       (is_at(source, at, "sys") && is_at(source, at + 2, "path"));
 	return is_at(source, at, "require import") && is_at(source, at + 1, "(") &&
 	       !(source_token(source, at + 2)->kind == TOKEN_STRING && is_at(source, at + 3, ")"));
