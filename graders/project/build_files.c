@@ -5,6 +5,7 @@
 #include <string.h>
 
 #define MAX_SEARCHED (256 * KIB)
+#define MAX_BUILD_FILES 200
 
 static const struct {
 	const char *name;
@@ -42,24 +43,78 @@ static gboolean lies_above(const File *file, const Candidate *lead)
 	return g_str_has_prefix(lead->file->path, folder);
 }
 
-/* Whether it can be what builds the program, and not documents or tests. */
-static gboolean is_about(const Catalog *catalog, const File *file, const Candidate *lead, gboolean has_c)
+static gboolean mentions_source(const File *file, const Candidate *source)
+{
+	g_autofree char *stem = path_stem(source->file->path);
+	g_autofree char *escaped = g_regex_escape_string(stem, -1);
+	g_autofree char *pattern =
+		g_strdup_printf("(?i)(?<![\\w-])%s(?:\\.(?:o|c\\w*)\\b|(?![\\w.-]))", escaped);
+
+	return matches(file, pattern);
+}
+
+/* Whether it may build that source. One that typesets a report does not, nor one for another exercise. */
+static gboolean may_build(const Catalog *catalog, const File *file, const Candidate *lead)
+{
+	gboolean finds_sources = matches(file, "[*%]\\.[co]|\\$[({](wildcard|shell|MAKE)|^\\s*-?include\\b|"
+	                                       "(?i:add_subdirectory|aux_source_directory|GLOB)");
+
+	/* Its paths and tools are those of the machine that wrote it. */
+	if (!lies_above(file, lead) &&
+	    (matches(file, "(?i)generated|makefile\\.init") || !mentions_source(file, lead)))
+		return FALSE;
+	/* The student's own would build their own main. */
+	if (lead->is_provided && catalog->has_program)
+		return FALSE;
+	if (finds_sources || mentions_source(file, lead))
+		return TRUE;
+	return !lead->is_required && !lead->is_provided && !lead->part_in_solution &&
+	       matches(file, "\\.(o|c|cc|cpp|cxx)\\b|\\b(cc|gcc|g\\+\\+|clang|CC|CXX)\\b|^all *:[^.]*$");
+}
+
+/* Scripts and classes need no build file, unless it says how to run them, or is for other sources. */
+static gboolean is_needed_for(const Catalog *catalog, const File *file, const Candidate *lead)
+{
+	gboolean only_runs = matches(file, "\\A(?:[^:\\n]*\\n|.*=.*\\n|[.#].*\\n)*+run[ \\t]*:");
+
+	if (!lies_above(file, lead) || only_runs)
+		return FALSE;
+	if (catalog->brief.runs_program && (makefile_has_run_target(file) || matches(file, "\\bchmod\\b")))
+		return TRUE;
+	if (lead->is_named || lead->in_solution || catalog->brief.calls->len || catalog->tests->len)
+		return FALSE;
+	return catalog->has_work[LANGUAGE_C] || catalog->has_work[LANGUAGE_CPP] ||
+	       matches(file, " -o |\\$@") ||
+	       !matches(file, "\\b(python3?|pytest|flake8|pylint|javac?|node|npm|(pdf|xe)?latex(mk)?)\\b");
+}
+
+static gboolean is_shared_with_others(const Catalog *catalog, const File *file)
+{
+	g_autofree char *folder = path_folder(file->path);
+
+	EACH (char, other, catalog->brief.others) {
+		g_autoptr(GPtrArray) found = catalog_find(catalog, other);
+
+		EACH (File, wanted, found)
+			if (g_str_has_prefix(wanted->path, folder) &&
+			    language_of_file(other) != LANGUAGE_NONE)
+				return TRUE;
+	}
+	return FALSE;
+}
+
+/* Whether `auto` builds by it. */
+static gboolean is_about(const Catalog *catalog, const File *file, const Candidate *lead)
 {
 	if (brief_requires_name(&catalog->brief, file->path) || !lead || !catalog_is_own(catalog, file->path))
 		return TRUE;
 	if (catalog->moved_from && g_hash_table_contains(catalog->outside, file->path))
 		return FALSE;
-	if (!lies_above(file, lead) && !text_has_name(text_of(file), path_name(lead->file->path)))
+	/* It builds all exercises at once, so one that is broken would fail the others. */
+	if (catalog->brief.wanted->len && lead->is_required && is_shared_with_others(catalog, file))
 		return FALSE;
-	if (language_is_c(lead->language))
-		return TRUE;
-	/* Scripts and classes need no build file, unless it says how to run them, or is for other sources. */
-	if (catalog->brief.runs_program && (makefile_has_run_target(file) || matches(file, "\\bchmod\\b")))
-		return TRUE;
-	if (lead->is_named || lead->in_solution || catalog->brief.calls->len || catalog->tests->len)
-		return FALSE;
-	return has_c || matches(file, " -o |\\$@") ||
-	       !matches(file, "\\b(python3?|pytest|flake8|pylint|javac?|node|npm)\\b");
+	return language_is_c(lead->language) ? may_build(catalog, file, lead)
+	                                     : is_needed_for(catalog, file, lead);
 }
 
 /* The lower, the likelier it is the project's. */
@@ -108,15 +163,17 @@ gboolean project_find_build_file(Project *project, const Candidate *lead, GError
 	BuildWay asked = catalog->brief.way;
 	g_autoptr(GPtrArray) all = files_list(catalog->all);
 	const File *rival = NULL;
-	guint least = G_MAXUINT;
-	gboolean has_c = catalog_count(catalog, LANGUAGE_C) > 0;
+	guint least = G_MAXUINT, deep = 0;
 
 	project->way = asked == BUILT_AS_IT_ASKS ? BUILT_PLAINLY : asked;
 	EACH (File, file, all) {
+		if (!path_is_build_file(file->path) ||
+		    (path_depth(file->path) > 1 && ++deep > MAX_BUILD_FILES))
+			continue;
 		for (guint row = 0; row < G_N_ELEMENTS(build_files); row++) {
 			if (!S_ISREG(file->mode) || !path_has_name(file->path, build_files[row].name))
 				continue;
-			if (asked == BUILT_AS_IT_ASKS ? !is_about(catalog, file, lead, has_c)
+			if (asked == BUILT_AS_IT_ASKS ? !is_about(catalog, file, lead)
 			                              : asked != build_files[row].way)
 				continue;
 

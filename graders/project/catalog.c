@@ -35,6 +35,7 @@ Candidate *candidate_new(File *file, Language language)
 	                         .language = language,
 	                         .is_header = path_ends_in(file->path, HEADER_ENDINGS),
 	                         .referenced = g_ptr_array_new(),
+	                         .spoken_of = g_ptr_array_new(),
 	                         .included = g_ptr_array_new()};
 	return candidate;
 }
@@ -46,6 +47,7 @@ void candidate_free(gpointer data)
 	g_clear_pointer(&candidate->outline, outline_free);
 	g_ptr_array_unref(candidate->referenced);
 	g_ptr_array_unref(candidate->included);
+	g_ptr_array_unref(candidate->spoken_of);
 	g_free(candidate->reason);
 	g_free(candidate);
 }
@@ -150,9 +152,10 @@ guint catalog_count(const Catalog *catalog, Language language)
 	return count;
 }
 
-static void mark_named(Catalog *catalog, const char *pattern, gboolean is_listed)
+static void mark_named(Catalog *catalog, const char *pattern, gboolean is_anchor)
 {
 	gboolean is_pattern = path_is_pattern(pattern);
+	gboolean is_listed = g_ptr_array_find(catalog->brief.sources, pattern, NULL);
 	g_autofree char *at_home = g_strconcat(catalog->home, pattern, NULL);
 	g_autoptr(GPtrArray) files =
 		is_pattern ? files_glob(catalog->all, at_home) : catalog_find(catalog, pattern);
@@ -165,7 +168,8 @@ static void mark_named(Catalog *catalog, const char *pattern, gboolean is_listed
 		candidate->is_matched = TRUE;
 		candidate->is_listed |= is_listed;
 		candidate->is_named |= !is_pattern;
-		catalog->has_named |= !is_pattern && !candidate->is_provided && !candidate->is_header;
+		candidate->is_required |= !is_pattern && is_anchor && catalog_is_own(catalog, file->path);
+		catalog->has_required |= candidate->is_required;
 	}
 }
 
@@ -224,6 +228,15 @@ static gboolean is_in_the_way_of_tests(const Catalog *catalog, const Candidate *
 	return path_is_taken(catalog->brief.tests, folder) && !has_work_in(catalog->brief.solution, folder);
 }
 
+/* Java's folders are named by its packages, and `old` is a package's name too. */
+static gboolean is_in_its_package(const Candidate *candidate)
+{
+	g_autofree char *folder = g_path_get_dirname(candidate->file->path);
+
+	return candidate->language == LANGUAGE_JAVA &&
+	       text_has_name(span_of_bytes(candidate->file->content), path_name(folder));
+}
+
 static const char *why_leftover(const Catalog *catalog, const Candidate *candidate, CopyKind copy)
 {
 	const char *path = candidate->file->path;
@@ -235,9 +248,10 @@ static const char *why_leftover(const Catalog *catalog, const Candidate *candida
 		return "it is a copy of another file";
 	if (g_str_has_prefix(path_name(path), "tempCodeRunnerFile.") && catalog->candidates->len > 1)
 		return "it is a scrap that an editor left";
-	if (has_namesake && path_is_in_backup(path) && candidate->in_solution != SOLUTION_HAS_PATH)
+	if (has_namesake && path_is_in_backup(path) && !is_in_its_package(candidate) &&
+	    candidate->in_solution != SOLUTION_HAS_PATH)
 		return "it is a backup";
-	if (is_in_the_way_of_tests(catalog, candidate))
+	if (candidate->is_in_the_way)
 		return "it would be taken for one of the course's tests";
 	return NULL;
 }
@@ -260,6 +274,7 @@ static void mark_by_path(const Catalog *catalog, Candidate *candidate)
 	/* In C, a file with such a name may well hold data for the program. Its outline will tell. */
 	candidate->is_test |=
 		!is_expected && !language_is_c(candidate->language) && path_suggests_test(within);
+	candidate->is_in_the_way = is_in_the_way_of_tests(catalog, candidate);
 	candidate->leftover = why_leftover(catalog, candidate, copy);
 }
 
@@ -267,7 +282,7 @@ void catalog_list(Catalog *catalog)
 {
 	const Brief *brief = &catalog->brief;
 	g_autoptr(GPtrArray) all = files_list(catalog->all);
-	g_autoptr(GPtrArray) named = brief_named_paths(brief);
+	g_autoptr(GPtrArray) anchors = brief_anchoring_paths(brief);
 
 	EACH (File, file, all) {
 		Language language = language_of_file(file->path);
@@ -281,8 +296,10 @@ void catalog_list(Catalog *catalog)
 		candidate->is_starter = !candidate->is_provided && !catalog_is_own(catalog, file->path);
 	}
 	catalog_sort(catalog);
-	EACH (char, pattern, named)
-		mark_named(catalog, pattern, g_ptr_array_find(brief->sources, pattern, NULL));
+	EACH (char, pattern, anchors)
+		mark_named(catalog, pattern, TRUE);
+	EACH (char, pattern, brief->named)
+		mark_named(catalog, pattern, FALSE);
 	mark_by_solution(catalog);
 	EACH (Candidate, candidate, catalog->candidates)
 		if (!candidate->is_named && !candidate->is_provided)

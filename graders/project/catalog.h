@@ -4,6 +4,8 @@
 #include "graders/project/names.h"
 #include "graders/project/project.h"
 
+#define NOTHING_USES_IT "nothing that is graded uses it"
+
 typedef enum {
 	FATE_OPEN,
 	FATE_NEEDED, /* by the program or the tests */
@@ -21,23 +23,30 @@ typedef struct Candidate {
 	/* What speaks for it. */
 	gboolean is_provided;
 	gboolean is_named;    /* by the staff */
+	gboolean is_required; /* and not merely as what one test is about */
 	gboolean is_matched;  /* by a pattern of theirs */
 	gboolean is_listed;   /* by `sources` */
 	gboolean is_in_build; /* the build file mentions it, or its object */
 	enum { SOLUTION_LACKS, SOLUTION_HAS_NAME, SOLUTION_HAS_PATH } in_solution;
+	/* What the solution's file of that name is, if it has one. */
+	enum { SOLUTION_SAYS_NOTHING, SOLUTION_STARTS_THERE, SOLUTION_STARTS_ELSEWHERE } part_in_solution;
 	/* What speaks against it. */
 	gboolean is_starter, is_outside, is_on_the_side, is_test, is_copy;
-	const char *leftover; /* why it is one, or NULL */
+	gboolean is_in_the_way; /* of the staff's unit tests */
+	const char *leftover;   /* why it is one, or NULL */
 
 	Outline *outline;
 	GPtrArray *referenced; /* the candidates that it includes or imports */
 	GPtrArray *included;   /* those of them that it includes whatever is defined */
+	GPtrArray *spoken_of;  /* others that it may run without importing them */
 	gboolean is_used;      /* by another that may be the work */
-	gboolean uses_named;   /* directly or not */
+	gboolean uses_work;    /* it uses, directly or not, a file with the best claim of the student's */
+	gboolean is_unread;    /* it is too large, and so its outline is empty */
 
 	Fate fate;
 	char *reason;                  /* why it is unused or aside */
 	const struct Candidate *rival; /* a file that is built, and defines something that it does too */
+	gboolean is_tied;              /* with that rival, whose claim is no better */
 	const struct Candidate *includer;
 } Candidate;
 
@@ -59,8 +68,15 @@ struct Catalog {
 	GPtrArray *tests;     /* candidates for the staff's tests, which are in none of the above */
 	File calls;           /* the code of all calls, as one more of those */
 	gsize bytes_read, references_read;
-	gboolean has_named;        /* the staff name a source of the student's */
-	GHashTable *lost_packages; /* Python packages whose modules lie at the top */
+	gboolean has_required;      /* the staff require a source of the student's */
+	gboolean solution_starts;   /* it has a program of its own */
+	gboolean has_whole_program; /* the student has one under that program's name, and it reads input */
+	gboolean has_empty_required, has_reading_required; /* of those sources: no code, or reads input */
+	gboolean has_sample;
+	gboolean has_program;      /* the student has one that nothing speaks against */
+	gboolean requires_by_name; /* a source is required for another reason than to be main.py or main.c */
+	gboolean has_work[LANGUAGE_NONE]; /* a source in that language that nothing speaks against */
+	GHashTable *lost_packages;        /* Python packages whose modules lie at the top */
 
 	const Candidate *declared; /* as the main of a package.json */
 	const Candidate *lead;     /* which settled the language */
@@ -84,6 +100,8 @@ GPtrArray *catalog_find(const Catalog *catalog, const char *path);
 gboolean path_is_taken(Files *files, const char *path);
 /* The paths and patterns that the staff name. */
 GPtrArray *brief_named_paths(const Brief *brief);
+/* Those of them that the work starts from. */
+GPtrArray *brief_anchoring_paths(const Brief *brief);
 gboolean brief_requires_name(const Brief *brief, const char *path);
 
 /* staff.c: adds the provided files and the starter files. */
@@ -118,6 +136,39 @@ void catalog_read(Catalog *catalog, Candidate *candidate);
 void catalog_read_all(Catalog *catalog);
 void catalog_find_uses(Catalog *catalog);
 
+/* solution.c: sets what part each candidate's namesake has in the solution. */
+void catalog_read_solution(Catalog *catalog);
+
+/* roles.c */
+
+/* A file's part in starting the program, from the most certain to the least. */
+typedef enum {
+	ROLE_MAIN,                /* `main` names it */
+	ROLE_PROVIDED,            /* a provided main.py, or any provided C with a main */
+	ROLE_DRIVER,              /* the student's main.py or Main, which uses the work */
+	ROLE_PROVIDED_USER,       /* another provided program, which uses what is required */
+	ROLE_ASKED_FOR,           /* a required program */
+	ROLE_USER,                /* a program that uses what is required */
+	ROLE_ASKED_SCRIPT,        /* a required script that seems to do nothing */
+	ROLE_EXPECTED,            /* it has the name of the solution's program */
+	ROLE_USUAL,               /* it has the usual name */
+	ROLE_LOOSE_PROVIDED_USER, /* as above, where nothing is required */
+	ROLE_PROGRAM,
+	ROLE_MINOR_PROGRAM,
+	ROLE_SCRIPT,
+	/* Where there is no program to go by. */
+	ROLE_CALLED,
+	ROLE_TESTED, /* in the language of the unit tests */
+	ROLE_SOURCE,
+	ROLE_NONE,
+} Role;
+
+/* Sets what `candidate_role` needs to know of the submission as a whole. */
+void catalog_survey(Catalog *catalog);
+Role candidate_role(const Catalog *catalog, const Candidate *candidate);
+/* 0, or a number that is higher the more usual it is for a program to start there. */
+guint candidate_usualness(const Catalog *catalog, const Candidate *candidate);
+
 /* lead.c: sets the project's language, way, build file and entry. */
 gboolean project_find_lead(Project *project, GError **error);
 
@@ -140,11 +191,26 @@ Candidate *catalog_guess_target(const Catalog *catalog, const char *call, Langua
 /* Whether both define something that a program can have only once. */
 gboolean candidates_clash(const Candidate *one, const Candidate *other);
 
+/* needs.c: marks what the program and the tests need. `built` gets each symbol of theirs, with its file. */
+gboolean project_find_needs(Project *project, GHashTable *built, GError **error);
+void candidate_add_symbols(Candidate *candidate, GHashTable *built);
+/* Sets its `rival`, if it has one among those files, and returns that. */
+const Candidate *candidate_find_rival(Candidate *candidate, GHashTable *built);
+/* Whether it is in a language that the project is. */
+gboolean candidate_fits(const Project *project, const Candidate *candidate);
+/* Whether the linker is left to say if a source is a rival. */
+gboolean linker_decides(const Project *project, const Candidate *candidate);
+
 /* sift.c: gives every candidate its fate. */
 gboolean project_sift(Project *project, GError **error);
 void candidate_set_aside(Candidate *candidate, Fate fate, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
+void candidate_set_aside_as_rival(const Catalog *catalog, Candidate *candidate);
+gboolean catalog_fail_versions(const Catalog *catalog, const Candidate *one, const Candidate *other,
+                               GError **error);
+
 /* project.c */
+gboolean candidate_is_compiled(const Project *project, const Candidate *candidate);
 gboolean candidate_is_graded(const Catalog *catalog, const Candidate *candidate);
 
 /* adapt.c */

@@ -13,7 +13,8 @@ typedef struct {
 	guint links;
 } Layout;
 
-/* Most that is set aside is simply not built. These would also be picked up by a pattern such as *.c. */
+/* Most that is set aside is simply not built. A pattern such as *.c in a build file or a command would find
+ * it. */
 static gboolean is_removed(const Project *project, const File *file)
 {
 	const Catalog *catalog = project->catalog;
@@ -21,11 +22,14 @@ static gboolean is_removed(const Project *project, const File *file)
 
 	if (!candidate || candidate->fate != FATE_ASIDE)
 		return FALSE;
-	if (candidate->leftover)
-		return path_is_in_backup(file->path) || !candidate->is_in_build;
-	if (candidate->is_outside)
-		return catalog->moved_from != NULL;
-	return candidate->is_copy && !candidate->is_in_build;
+	if (candidate->is_in_the_way || (candidate->is_outside && catalog->moved_from))
+		return TRUE;
+	/* The student's own build file has worked with all that they put there themselves. */
+	if (project->build_file && catalog_is_own(catalog, project->build_file->path))
+		return candidate->leftover && !path_is_in_backup(file->path) && !candidate->is_in_build;
+	if (!project->build_file && !catalog->brief.runs_anything)
+		return FALSE;
+	return candidate->leftover || (candidate->is_copy && !candidate->is_in_build);
 }
 
 static void add_link(Layout *layout, const char *path, const char *target)
@@ -45,11 +49,12 @@ static void add_link(Layout *layout, const char *path, const char *target)
 	layout->links++;
 }
 
-static gboolean is_data(const Catalog *catalog, const File *file)
+static gboolean is_data(const Catalog *catalog, const File *file, gboolean with_headers)
 {
 	return S_ISREG(file->mode) && catalog_is_own(catalog, file->path) &&
-	       language_of_file(file->path) == LANGUAGE_NONE && !path_is_build_file(file->path) &&
-	       !path_is_hidden(file->path);
+	       (language_of_file(file->path) == LANGUAGE_NONE ||
+	        (with_headers && path_ends_in(file->path, HEADER_ENDINGS))) &&
+	       !path_is_build_file(file->path) && !path_is_hidden(file->path);
 }
 
 /* Makes the data in the folder `from` appear in the folder `to`, but for what lies on the way to `start`. */
@@ -59,7 +64,8 @@ static void link_data(Layout *layout, const char *from, const char *to, const ch
 	g_autoptr(GPtrArray) all = files_list(catalog->all);
 
 	EACH (File, file, all) {
-		if (!g_str_has_prefix(file->path, from) || !is_data(catalog, file))
+		/* Where a folder was, an #include may still look for what it held. */
+		if (!g_str_has_prefix(file->path, from) || !is_data(catalog, file, *to != '\0'))
 			continue;
 
 		const char *within = file->path + strlen(from);
@@ -162,4 +168,35 @@ void project_lay_out(Project *project)
 	add_links(project);
 	if (project->entry && project->language == LANGUAGE_PYTHON)
 		find_import_folder(project);
+}
+
+/* An IDE copies them from beside the sources, and Maven from a folder of their own. */
+GPtrArray *project_resource_folders(const Project *project)
+{
+	const Catalog *catalog = project->catalog;
+	const Candidate *lead = catalog->lead;
+	const char *package = lead && lead->outline ? lead->outline->package : NULL;
+	g_autofree char *package_folder =
+		g_strdelimit(g_strconcat(package ? package : "", "/", NULL), ".", '/');
+	g_autofree char *folder = path_folder(lead ? lead->file->path : "");
+	GPtrArray *folders = g_ptr_array_new_with_free_func(g_free);
+
+	if (package && g_str_has_suffix(folder, package_folder))
+		folder[strlen(folder) - strlen(package_folder)] = '\0';
+
+	g_autoptr(GPtrArray) all = files_list(project->files);
+	gboolean has_data = FALSE;
+
+	EACH (File, file, all) {
+		const char *resources = strstr(file->path, "resources/");
+
+		has_data |= is_data(catalog, file, FALSE) && g_str_has_prefix(file->path, folder);
+		if (resources && folders->len == 0 && !path_is_on_the_side(file->path) &&
+		    !path_suggests_test(file->path))
+			g_ptr_array_add(folders,
+			                g_strndup(file->path, resources + strlen("resources/") - file->path));
+	}
+	if (has_data)
+		g_ptr_array_add(folders, g_steal_pointer(&folder));
+	return folders;
 }

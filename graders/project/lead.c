@@ -3,24 +3,6 @@
 
 #include <string.h>
 
-/* A file's part in starting the program, from the most certain to the least. */
-typedef enum {
-	ROLE_MAIN,     /* `main` names it */
-	ROLE_DRIVER,   /* a program of the staff's, or one by the usual name, that uses what they ask for */
-	ROLE_NAMED,    /* a program that the staff ask for */
-	ROLE_EXPECTED, /* a program that has a name of the solution's or the usual one, or uses what is asked
-	                  for */
-	ROLE_NAMED_SCRIPT,
-	ROLE_PROGRAM,
-	ROLE_MINOR_PROGRAM,
-	ROLE_SCRIPT, /* which can be run, though it seems to do nothing */
-	/* Where there is no program to go by. */
-	ROLE_CALLED,
-	ROLE_TESTED, /* in the language of the unit tests */
-	ROLE_SOURCE,
-	ROLE_NONE,
-} Role;
-
 typedef struct {
 	Catalog *catalog;
 	Language language; /* that the lead must be in, or LANGUAGE_NONE */
@@ -33,77 +15,6 @@ typedef struct {
 	Role role;
 } Choice;
 
-static gboolean is_script(const Candidate *candidate)
-{
-	return candidate->language == LANGUAGE_PYTHON || candidate->language == LANGUAGE_JAVASCRIPT;
-}
-
-static guint usualness(const Catalog *catalog, const Candidate *candidate)
-{
-	const char *main_class = candidate->outline ? candidate->outline->main_class : NULL;
-
-	if (candidate == catalog->declared)
-		return G_MAXINT;
-	if (main_class && (g_str_equal(main_class, "Main") || g_str_has_suffix(main_class, ".Main")))
-		return path_usual_start("Main.java");
-	return path_usual_start(candidate->file->path);
-}
-
-static gboolean is_program(const Catalog *catalog, const Candidate *candidate)
-{
-	Starts starts = candidate->outline->starts;
-
-	if (starts == STARTS_SURELY || (starts == STARTS_PERHAPS && !candidate->is_used))
-		return TRUE;
-	return is_script(candidate) && usualness(catalog, candidate) && candidate->outline->has_code;
-}
-
-static gboolean is_named_as_main(const Catalog *catalog, const Candidate *candidate)
-{
-	const char *main = catalog->brief.main, *main_class = candidate->outline->main_class;
-
-	if (!main || candidate_is_minor(candidate))
-		return FALSE;
-	if (candidate->is_named && path_has_name(candidate->file->path, path_name(main)))
-		return TRUE;
-	/* Whichever package the student has put it in. */
-	return main_class && g_str_equal(java_simple_name(main_class), java_simple_name(main));
-}
-
-static gboolean is_driver(const Catalog *catalog, const Candidate *candidate)
-{
-	gboolean is_usual = usualness(catalog, candidate) > 0;
-
-	if (candidate->is_provided)
-		return is_usual || candidate->uses_named || language_is_c(candidate->language);
-	/* In C a second main is a link error, so that is never how the staff meant it. */
-	if (language_is_c(candidate->language) || candidate_is_minor(candidate))
-		return FALSE;
-	return is_usual && candidate->uses_named && (candidate->in_solution || !catalog->brief.solution);
-}
-
-static Role role_of(const Catalog *catalog, const Candidate *candidate)
-{
-	if (!candidate->outline || candidate->is_header || candidate->leftover)
-		return ROLE_NONE;
-	if (is_named_as_main(catalog, candidate))
-		return ROLE_MAIN;
-	if (!is_program(catalog, candidate)) {
-		if (!is_script(candidate))
-			return candidate->outline->starts ? ROLE_MINOR_PROGRAM : ROLE_NONE;
-		return candidate->is_named && !candidate->is_provided ? ROLE_NAMED_SCRIPT : ROLE_SCRIPT;
-	}
-	if (is_driver(catalog, candidate))
-		return ROLE_DRIVER;
-	if (candidate->is_provided || candidate_is_minor(candidate))
-		return ROLE_MINOR_PROGRAM;
-	if (candidate->is_named)
-		return ROLE_NAMED;
-	if (candidate->in_solution || candidate->uses_named || usualness(catalog, candidate))
-		return ROLE_EXPECTED;
-	return ROLE_PROGRAM;
-}
-
 static gboolean has_language(const Search *search, const Candidate *candidate)
 {
 	if (search->language == LANGUAGE_C)
@@ -111,7 +22,8 @@ static gboolean has_language(const Search *search, const Candidate *candidate)
 	return search->language == LANGUAGE_NONE || languages_mix(search->language, candidate->language);
 }
 
-/* The solution's language first, and then the one with the most sources. */
+/* The solution's language first, and then a compiled one with the most sources. Scripts are often just tools.
+ */
 static void weigh_languages(Search *search)
 {
 	Files *solution = search->catalog->brief.solution;
@@ -121,7 +33,10 @@ static void weigh_languages(Search *search)
 		g_autoptr(GPtrArray) solutions =
 			solution ? language_sources(solution, family) : g_ptr_array_new();
 
-		search->weights[language] = catalog_count(search->catalog, language);
+		guint count = catalog_count(search->catalog, language);
+		gboolean is_compiled = language_is_c(language) || language == LANGUAGE_JAVA;
+
+		search->weights[language] = is_compiled ? count : MIN(count, 1);
 		if (solutions->len)
 			search->weights[language] += 2 * FILES_MAX_COUNT;
 	}
@@ -136,10 +51,10 @@ static int compare_leads(const Search *search, const Candidate *one, const Candi
 
 	if (order || are_namesakes)
 		return order;
-	if (usualness(catalog, one) != usualness(catalog, other))
-		return usualness(catalog, one) > usualness(catalog, other) ? -1 : 1;
-	if (one->uses_named != other->uses_named)
-		return one->uses_named ? -1 : 1;
+	if (candidate_usualness(catalog, one) != candidate_usualness(catalog, other))
+		return candidate_usualness(catalog, one) > candidate_usualness(catalog, other) ? -1 : 1;
+	if (one->language != other->language && catalog->brief.language != LANGUAGE_NONE)
+		return one->language == catalog->brief.language ? -1 : 1;
 	return (int)search->weights[other->language] - (int)search->weights[one->language];
 }
 
@@ -166,7 +81,7 @@ static Choice choose_entry(const Search *search)
 	Choice choice = {.role = ROLE_NONE};
 
 	EACH (Candidate, candidate, catalog->candidates) {
-		Role role = has_language(search, candidate) ? role_of(catalog, candidate) : ROLE_NONE;
+		Role role = has_language(search, candidate) ? candidate_role(catalog, candidate) : ROLE_NONE;
 
 		if (role != ROLE_NONE && catalog_is_among_sources(catalog, candidate))
 			consider(search, &choice, candidate, role);
@@ -240,7 +155,7 @@ static const Candidate *choose_lead(const Search *search, Choice *entry)
 	/* A stray script is no sign against sources that the staff ask for, and that lack their main. */
 	const Candidate *used = choose_used(search).best;
 	gboolean is_doubtful =
-		entry->role > ROLE_PROGRAM || (used && used->is_named && entry->role > ROLE_NAMED);
+		entry->role > ROLE_PROGRAM || (used && used->is_named && entry->role > ROLE_ASKED_FOR);
 
 	if (!entry->best || (is_doubtful && used && !languages_mix(used->language, entry->best->language))) {
 		*entry = (Choice){.role = ROLE_NONE};
@@ -256,6 +171,7 @@ gboolean project_find_lead(Project *project, GError **error)
 	Choice entry;
 
 	weigh_languages(&search);
+	catalog_survey(catalog);
 	catalog->declared = catalog_declared_main(catalog);
 	catalog->lead = choose_lead(&search, &entry);
 	if (!project_find_build_file(project, catalog->lead, error))
@@ -275,6 +191,6 @@ gboolean project_find_lead(Project *project, GError **error)
 	if (!may_start(catalog))
 		return TRUE;
 	if (project->language == LANGUAGE_PYTHON && catalog->brief.runs_program && entry.role != ROLE_MAIN)
-		project_find_script(project, entry.role <= ROLE_NAMED ? entry.best : NULL);
+		project_find_script(project, entry.role <= ROLE_ASKED_FOR ? entry.best : NULL);
 	return settle_entry(project, &entry, error);
 }

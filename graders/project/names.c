@@ -22,16 +22,16 @@ static const struct {
 static const char backup_folder[] =
 	"(?:^|/)(?:[^/]*[ _.-])?(?:backups?|bak|old|copy|history|archive)(?:[ _.\\d-][^/]*)?/|(?:^|/)[^/]+ ?\\(\\d+\\)/";
 static const char side[] =
-	"(?:^|/)(?:docs?|javadoc|examples?|samples?|build|dist|out|target|bin|obj|debug|release|cmake-build-[^/]*)/"
+	"(?:^|/)(?:docs?|javadoc|static|assets|examples?|samples?|build|dist|out|target|bin|obj|debug|release|cmake-build-[^/]*)/"
 	"|(?:^|/)(?:setup\\.py|conftest\\.py|[^/]+\\.config\\.[cm]?js|(?:backup|old|scratch(?:_\\d+)?)\\.\\w+)$";
 /* Letter case tells CalcTest from Contest. */
-static const char test[] = "(?:^|/)(?:(?i:tests?|spec|__tests__)/|(?i:tests?)(?:[_.A-Z-]|\\d))"
-			   "|(?:[_.-](?i:tests?|spec)|Tests?)\\.\\w+$";
+static const char test[] = "(?:^|/)(?:(?i:tests?|spec|__tests__)/|(?i:tests?)(?:[_.A-Z-]|\\d|$))"
+			   "|(?:[_.-](?i:tests?|spec)|Tests?)(?:\\.\\w+)?$";
 
 /* From the least usual to the most. */
-static const char *const usual_starts[] = {"index.mjs",   "main.mjs", "index.js",  "main.js",
-                                           "__main__.py", "main.py",  "main.java", "main.cxx",
-                                           "main.cc",     "main.cpp", "main.c"};
+static const char *const usual_starts[] = {
+	"/index.mjs",   "/main.mjs", "/index.js",  "/main.js",
+	"/__main__.py", "/main.py",  "/main.java", "/main.c /main.cc /main.cpp /main.cxx"};
 
 static GRegex *compiled(GRegex **kept, const char *pattern, GRegexCompileFlags flags)
 {
@@ -98,8 +98,10 @@ gboolean path_has_name(const char *path, const char *name)
 
 guint path_usual_start(const char *path)
 {
+	g_autofree char *rooted = g_strconcat("/", path_name(path), NULL);
+
 	for (guint i = 0; i < G_N_ELEMENTS(usual_starts); i++)
-		if (path_has_name(path, usual_starts[i]))
+		if (path_ends_in(rooted, usual_starts[i]))
 			return i + 1;
 	return 0;
 }

@@ -61,6 +61,19 @@ static gboolean has_match(Files *files, const char *pattern)
 	return matches->len > 0;
 }
 
+/* Where two parts of the tests want files of one name, only their folders tell which is which. */
+static gboolean may_stand_for(const Brief *brief, const File *file, const char *wanted)
+{
+	EACH (char, other, brief->others) {
+		if (!path_has_name(other, path_name(wanted)) || g_str_equal(other, wanted))
+			continue;
+		if (!path_ends_in_path(file->path, wanted) ||
+		    (path_ends_in_path(file->path, other) && strlen(other) > strlen(wanted)))
+			return FALSE;
+	}
+	return TRUE;
+}
+
 /* The lower, the likelier it is that the staff mean this file by `path`. */
 static guint distance_from(const Catalog *catalog, const File *file, const char *path)
 {
@@ -86,7 +99,8 @@ GPtrArray *catalog_find(const Catalog *catalog, const char *path)
 
 	EACH (File, file, all) {
 		if (!S_ISREG(file->mode) || !path_has_name(file->path, path_name(path)) ||
-		    path_is_hidden(file->path) || path_is_in_backup(file->path))
+		    path_is_hidden(file->path) || path_is_in_backup(file->path) ||
+		    !may_stand_for(&catalog->brief, file, path))
 			continue;
 
 		guint distance = distance_from(catalog, file, path);
@@ -156,7 +170,7 @@ static GPtrArray *expected_paths(const Brief *brief)
 }
 
 /* Tests that want a source of their own are about that one, and not about what all must hold. */
-static GPtrArray *anchoring_paths(const Brief *brief)
+GPtrArray *brief_anchoring_paths(const Brief *brief)
 {
 	GPtrArray *paths = g_ptr_array_new();
 	gboolean wants_source = FALSE;
@@ -175,7 +189,7 @@ static GPtrArray *anchoring_paths(const Brief *brief)
 
 GPtrArray *brief_named_paths(const Brief *brief)
 {
-	GPtrArray *paths = anchoring_paths(brief);
+	GPtrArray *paths = brief_anchoring_paths(brief);
 
 	g_ptr_array_extend(paths, brief->named, NULL, NULL);
 	return paths;
@@ -187,6 +201,8 @@ static GHashTable *wanted_names(const Brief *brief)
 	GHashTable *names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	g_autoptr(GPtrArray) paths = brief_named_paths(brief);
 
+	g_ptr_array_extend(paths, brief->others, NULL, NULL);
+	g_ptr_array_extend(paths, brief->required, NULL, NULL);
 	g_ptr_array_extend_and_steal(paths, expected_paths(brief));
 	EACH (char, path, paths)
 		g_hash_table_add(names, g_ascii_strdown(path_name(path), -1));
@@ -302,7 +318,8 @@ static const File *find_reading(const Catalog *catalog, const GPtrArray *anchors
 		EACH (File, file, all) {
 			g_auto(Reading) reading = {0};
 
-			if (!read_as(file, anchors->pdata[i], &reading))
+			if (!read_as(file, anchors->pdata[i], &reading) ||
+			    !may_stand_for(&catalog->brief, file, anchors->pdata[i]))
 				continue;
 			reading.anchor = i;
 			reading.found = count_found(catalog, &reading, anchors);
@@ -417,9 +434,55 @@ static void follow_reading(Catalog *catalog, const Reading *reading, gboolean is
 		stay_in_folder(catalog, reading->from);
 }
 
+/* Such files are meant to lie beside the student's. A Makefile or a command may count on any folder. */
+static gboolean provides_sources_at_top(const Brief *brief)
+{
+	g_autoptr(Files) staffs = files_new();
+
+	if (brief->provided)
+		files_add_all(staffs, brief->provided);
+	if (brief->starter)
+		files_add_all(staffs, brief->starter);
+
+	g_autoptr(GPtrArray) all = files_list(staffs);
+	gboolean has_source = FALSE;
+
+	EACH (File, file, all) {
+		if (language_of_file(file->path) == LANGUAGE_NONE)
+			continue;
+		if (strchr(file->path, '/'))
+			return FALSE;
+		has_source = TRUE;
+	}
+	return has_source && !brief->runs_anything && !has_build_file(staffs, "");
+}
+
+/* The deepest folder that holds all the sources, but for those on the side. */
+static char *folder_of_sources(const Catalog *catalog)
+{
+	g_autoptr(GPtrArray) all = files_list(catalog->all);
+	char *folder = NULL;
+
+	EACH (File, file, all) {
+		if (language_of_file(file->path) == LANGUAGE_NONE || path_is_on_the_side(file->path) ||
+		    path_suggests_test(file->path))
+			continue;
+		if (!folder)
+			folder = g_strdup(file->path);
+
+		gsize shared = span_common(span_of_text(folder), span_of_text(file->path));
+
+		folder[shared] = '\0';
+	}
+	if (!folder)
+		return g_strdup("");
+	folder[path_name(folder) - folder] = '\0';
+	return folder;
+}
+
 static gboolean find_home(Catalog *catalog, GError **error)
 {
-	g_autoptr(GPtrArray) named = anchoring_paths(&catalog->brief);
+	g_autoptr(GPtrArray) named = brief_anchoring_paths(&catalog->brief);
 	g_autoptr(GPtrArray) expected = expected_paths(&catalog->brief);
 	g_auto(Reading) reading = {0};
 	const File *rival = find_reading(catalog, named, &reading);
@@ -432,7 +495,9 @@ static gboolean find_home(Catalog *catalog, GError **error)
 		return TRUE;
 	}
 	rival = find_reading(catalog, expected, &reading);
-	if (reading.file && !rival && !reading.is_on_the_side)
+	if (!reading.file && provides_sources_at_top(&catalog->brief))
+		reading = (Reading){folder_of_sources(catalog), g_strdup("")};
+	if (reading.from && !rival && !reading.is_on_the_side)
 		follow_reading(catalog, &reading, FALSE);
 	return TRUE;
 }

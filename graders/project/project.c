@@ -14,6 +14,7 @@ void brief_init(Brief *brief)
 	                 .way = BUILT_AS_IT_ASKS,
 	                 .required = g_ptr_array_new_with_free_func(g_free),
 	                 .wanted = g_ptr_array_new_with_free_func(g_free),
+	                 .others = g_ptr_array_new_with_free_func(g_free),
 	                 .sources = g_ptr_array_new_with_free_func(g_free),
 	                 .named = g_ptr_array_new_with_free_func(g_free),
 	                 .mentioned = g_ptr_array_new_with_free_func(g_free),
@@ -25,6 +26,7 @@ void brief_clear(Brief *brief)
 {
 	g_clear_pointer(&brief->required, g_ptr_array_unref);
 	g_clear_pointer(&brief->wanted, g_ptr_array_unref);
+	g_clear_pointer(&brief->others, g_ptr_array_unref);
 	g_clear_pointer(&brief->sources, g_ptr_array_unref);
 	g_clear_pointer(&brief->named, g_ptr_array_unref);
 	g_clear_pointer(&brief->mentioned, g_ptr_array_unref);
@@ -89,6 +91,7 @@ Project *project_open(const Brief *brief, Files *upload, GError **error)
 	catalog_add_staffs(catalog);
 	catalog_list(catalog);
 	catalog_read_all(catalog);
+	catalog_read_solution(catalog);
 	catalog_find_uses(catalog);
 	if (!project_find_lead(project, error) || !project_sift(project, error))
 		return NULL;
@@ -96,6 +99,7 @@ Project *project_open(const Brief *brief, Files *upload, GError **error)
 	if (catalog->entry) {
 		project->entry = catalog->entry->file;
 		project->entry_outline = catalog->entry->outline;
+		project->entry_is_certain = catalog->entry->is_required || catalog->has_sample;
 	}
 	project_lay_out(project);
 	return g_steal_pointer(&project);
@@ -118,12 +122,16 @@ gboolean project_lacks(const Project *project, const char *wanted, GError **erro
 	return catalog_lacks(project->catalog, wanted, error);
 }
 
-static gboolean is_compiled(const Project *project, const Candidate *candidate)
+gboolean candidate_is_compiled(const Project *project, const Candidate *candidate)
 {
 	gboolean has_language = candidate->language == project->language || candidate->is_listed ||
 	                        (candidate->language == LANGUAGE_C && project->language == LANGUAGE_CPP);
+	/* Only a whole program's link shows that such a file is broken, and the build is then tried without
+	 * it. */
+	gboolean is_risk = candidate->fate == FATE_UNUSED && language_is_c(candidate->language) &&
+	                   !project->catalog->brief.runs_program && !candidate->rival;
 
-	return has_language && !candidate->is_header && !candidate->includer &&
+	return has_language && !is_risk && !candidate->is_header && !candidate->includer &&
 	       candidate->fate != FATE_ASIDE && catalog_is_among_sources(project->catalog, candidate);
 }
 
@@ -135,7 +143,7 @@ GPtrArray *project_sources(const Project *project)
 	if (catalog->entry)
 		g_ptr_array_add(sources, catalog->entry->file);
 	EACH (Candidate, candidate, catalog->candidates)
-		if (candidate != catalog->entry && is_compiled(project, candidate))
+		if (candidate != catalog->entry && candidate_is_compiled(project, candidate))
 			g_ptr_array_add(sources, candidate->file);
 	/* Such as assembly, which only the compiler reads. */
 	EACH (char, pattern, catalog->brief.sources) {
@@ -202,6 +210,15 @@ const File *project_find(const Project *project, const char *path)
 	return found->len ? found->pdata[0] : NULL;
 }
 
+gboolean project_holds_unasked(const Project *project, const char *path)
+{
+	const File *file = files_get(project->files, path);
+
+	if (!file || brief_requires_name(&project->catalog->brief, path))
+		return FALSE;
+	return file->mode == MODE_LINK || (S_ISREG(file->mode) && catalog_is_own(project->catalog, path));
+}
+
 const char *project_origin(const Project *project, const File *file)
 {
 	return catalog_origin(project->catalog, file->path);
@@ -223,7 +240,7 @@ const File *project_target(const Project *project, const char *call)
 gboolean project_tests_itself(const Project *project)
 {
 	EACH (Candidate, candidate, project->catalog->candidates)
-		if (is_compiled(project, candidate) && candidate->outline->uses_test_framework)
+		if (candidate_is_compiled(project, candidate) && candidate->outline->uses_test_framework)
 			return TRUE;
 	return FALSE;
 }
@@ -233,54 +250,8 @@ gboolean project_has_second_main(const Project *project)
 	const Catalog *catalog = project->catalog;
 
 	EACH (Candidate, candidate, catalog->candidates)
-		if (catalog->entry && candidate != catalog->entry && is_compiled(project, candidate) &&
-		    candidate->outline->starts == STARTS_SURELY)
+		if (catalog->entry && candidate != catalog->entry &&
+		    candidate_is_compiled(project, candidate) && candidate->outline->starts == STARTS_SURELY)
 			return TRUE;
 	return FALSE;
-}
-
-/* The files that the log names before a colon, as compilers and the linker do. */
-static GHashTable *blamed_names(const char *log)
-{
-	GHashTable *names = table_new(NULL);
-	g_auto(GStrv) lines = g_strsplit(log, "\n", -1);
-
-	for (char **line = lines; *line; line++) {
-		g_auto(GStrv) parts = g_strsplit(*line, ":", 4);
-
-		for (char **part = parts; *part && part[1] && !strstr(*line, ": warning: "); part++) {
-			const char *from = strstr(*part, "from ");
-
-			g_hash_table_add(names, g_strdup(path_name(g_strstrip(
-							from ? (char *)from + strlen("from ") : *part))));
-		}
-	}
-	return names;
-}
-
-gboolean project_drop_unneeded(Project *project, const char *log, gboolean all)
-{
-	g_autoptr(GHashTable) blamed = blamed_names(log);
-	g_autoptr(GPtrArray) unneeded = g_ptr_array_new(), at_fault = g_ptr_array_new();
-	gboolean any_is_needed = FALSE;
-
-	EACH (Candidate, candidate, project->catalog->candidates) {
-		any_is_needed |= candidate->fate == FATE_NEEDED;
-		if (candidate->fate == FATE_NEEDED || !is_compiled(project, candidate))
-			continue;
-		g_ptr_array_add(unneeded, candidate);
-		if (g_hash_table_contains(blamed, path_name(candidate->file->path)))
-			g_ptr_array_add(at_fault, candidate);
-	}
-	if (!any_is_needed)
-		return FALSE;
-
-	gboolean is_blamed = at_fault->len && !all;
-
-	EACH (Candidate, candidate, is_blamed ? at_fault : unneeded)
-		candidate_set_aside(candidate, FATE_ASIDE, "%s",
-		                    g_ptr_array_find(at_fault, candidate, NULL)
-		                            ? "it does not build, and nothing needs it"
-		                            : "nothing that is graded uses it");
-	return unneeded->len > 0;
 }

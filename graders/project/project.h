@@ -5,9 +5,11 @@
  *   place.c    gives files the names and the folder that the staff's anchors expect
  *   catalog.c  ranks the sources by the anchors that name them; uses.c finds which uses which
  *   lead.c     picks the file that the work starts from, and with it the language and the build file
- *   sift.c     follows what that file and the tests need, and sets rivals and leftovers aside
+ *   needs.c    follows what that file and the tests need
+ *   sift.c     decides about the rest, and sets rivals and leftovers aside
  *   adapt.c    makes up for what the student's own machine forgave
  *   folder.c   lays the working folder out
+ *   retry.c    sets more aside after a failed build
  */
 #pragma once
 
@@ -30,6 +32,7 @@ typedef struct {
 	const char *main;     /* a file or a class, or NULL */
 	GPtrArray *required;  /* paths and patterns that every submission must hold */
 	GPtrArray *wanted;    /* those that only these tests require, and are about */
+	GPtrArray *others;    /* those that other tests want */
 	GPtrArray *sources;   /* patterns, if only some files are compiled */
 	GPtrArray *named;     /* other paths and patterns that tests are about */
 	GPtrArray *mentioned; /* sources that the staff's commands name */
@@ -41,6 +44,7 @@ typedef struct {
 	gboolean names_encoding; /* the compiler is told one, so sources stay as they are */
 	gboolean is_built;
 	gboolean runs_program;
+	gboolean gives_input;   /* to the program, or arguments */
 	gboolean runs_anything; /* a command or a page, whose needs cannot be seen */
 	gboolean goes_by_path;  /* the staff's files or commands meet the student's in one folder */
 } Brief;
@@ -62,6 +66,7 @@ typedef struct {
 	/* Where the program starts, if it is run and one file can be seen to start it. */
 	const File *entry;
 	const Outline *entry_outline;
+	gboolean entry_is_certain; /* so of the programs that a build file makes, its own is tested */
 	/* If a pyproject.toml starts it instead: that file, and MODULE:FUNCTION. */
 	const File *manifest;
 	char *script;
@@ -81,6 +86,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Project, project_free)
 
 /* What to compile. */
 GPtrArray *project_sources(const Project *project);
+/* The folders in which Java looks for resources. It owns the texts. */
+GPtrArray *project_resource_folders(const Project *project);
 /* The headers whose folders an #include should search. */
 GPtrArray *project_headers(const Project *project);
 /* The student's own sources and headers that are the work. */
@@ -90,7 +97,10 @@ GPtrArray *project_match(const Project *project, const char *pattern);
 
 /* The file that a path of the staff's means, wherever the student put it; or NULL. */
 const File *project_find(const Project *project, const char *path);
-/* Its path as the student knows it. */
+/* Whether the working folder has a file of the student's there, or a link to one, that staff do not require.
+ */
+gboolean project_holds_unasked(const Project *project, const char *path);
+/* A file's path as the student knows it. */
 const char *project_origin(const Project *project, const File *file);
 /* The file in which to run one of the brief's calls; NULL if there is no source. */
 const File *project_target(const Project *project, const char *call);
@@ -100,10 +110,16 @@ gboolean project_tests_itself(const Project *project);
 gboolean project_has_second_main(const Project *project);
 
 /*
- * After a failed build: sets aside the sources that nothing needs and that `log` blames or, if it blames none
- * or `all` is set, every one that nothing needs. Returns whether there was any.
+ * Whether it has sources that seem to define the same things. In C++ only the linker can tell, so they are
+ * built together at first, and it must not be told to pass over a second definition.
  */
-gboolean project_drop_unneeded(Project *project, const char *log, gboolean all);
+gboolean project_has_doubts(const Project *project);
+/*
+ * After a failed build: sets aside the sources that nothing needs and that `log` blames or, if it blames none
+ * or `all` is set, every one that nothing needs. Returns whether there was any. Sets `error` instead if two
+ * sources have turned out to be versions with the same claim.
+ */
+gboolean project_drop_unneeded(Project *project, const char *log, gboolean all, GError **error);
 
 gboolean makefile_has_run_target(const File *makefile);
 

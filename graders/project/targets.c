@@ -27,13 +27,44 @@ static GHashTable *definers_of(Catalog *catalog)
 	return catalog->defining;
 }
 
-static gboolean may_be_target(const Catalog *catalog, const Candidate *candidate, Language language)
+/* A test, a copy or an example does not make up for what the work lacks. */
+static gboolean is_beside_the_work(const Catalog *catalog, const Candidate *candidate)
+{
+	g_autofree char *stem = path_stem(candidate->file->path);
+	/* What beginners call the one file that they write. */
+	gboolean may_be_all = g_ascii_strcasecmp(stem, "test") == 0 && candidate->referenced->len == 0;
+
+	if (!candidate_is_minor(candidate))
+		return FALSE;
+	return catalog->has_required || (catalog->has_work[candidate->language] && !may_be_all);
+}
+
+/* Nor does another exercise or an earlier attempt. Java finds a class by its name, and C links all but
+ * programs. */
+static gboolean is_beside_the_required(const Catalog *catalog, const Candidate *candidate, const char *name)
+{
+	if (!catalog->requires_by_name || candidate->is_named || candidate->is_provided ||
+	    candidate->is_starter)
+		return FALSE;
+	if (catalog->brief.wanted->len)
+		return TRUE;
+	if (candidate->in_solution == SOLUTION_HAS_PATH)
+		return FALSE;
+	if (language_is_c(candidate->language))
+		return candidate->outline->starts == STARTS_SURELY;
+	return !name || !g_hash_table_contains(candidate->outline->offered, name);
+}
+
+/* `name` is what the call needs of it, or NULL. */
+static gboolean may_be_target(const Catalog *catalog, const Candidate *candidate, Language language,
+                              const char *name)
 {
 	if (candidate->fate >= FATE_UNUSED || candidate->leftover ||
 	    !languages_mix(candidate->language, language))
 		return FALSE;
-	/* A backup does not make up for what a required file lacks. */
-	return candidate->fate == FATE_NEEDED || !candidate_is_minor(candidate) || !catalog->has_named;
+	if (candidate->fate == FATE_NEEDED)
+		return TRUE;
+	return !is_beside_the_work(catalog, candidate) && !is_beside_the_required(catalog, candidate, name);
 }
 
 /* Negative if the first is the better target, and 0 if nothing tells them apart. */
@@ -55,6 +86,8 @@ static int compare_targets(const Candidate *one, const Candidate *other, const c
 
 	int order = candidate_compare(one, other);
 
+	if (order == 0)
+		order = other->is_used - one->is_used;
 	return order ? order
 	             : (int)path_usual_start(other->file->path) - (int)path_usual_start(one->file->path);
 }
@@ -74,7 +107,7 @@ static Candidate *best_definer(Catalog *catalog, const char *name, Language lang
 
 	*rival = NULL;
 	EACH (Candidate, candidate, index_get(definers_of(catalog), name)) {
-		if (!may_be_target(catalog, candidate, language))
+		if (!may_be_target(catalog, candidate, language, name))
 			continue;
 
 		int order = best ? compare_targets(candidate, best, name) : -1;
@@ -113,18 +146,32 @@ Target catalog_find_target(Catalog *catalog, const char *call, Language language
 	return target;
 }
 
+/* The higher, the likelier it is that the call is meant for it. `name` may be NULL. */
+static guint fitness_of(const Candidate *candidate, const char *name)
+{
+	g_autofree char *stem = path_stem(candidate->file->path);
+	gboolean is_the_module = g_strcmp0(stem, name) == 0;
+	gboolean mentions = name && g_hash_table_contains(candidate->outline->words, name);
+
+	return is_the_module << 3 | mentions << 2 | !candidate->is_provided << 1 | 1;
+}
+
 Candidate *catalog_guess_target(const Catalog *catalog, const char *call, Language language)
 {
 	g_autoptr(GPtrArray) names = outline_names_used(call, language);
-	Candidate *first = NULL;
+	Candidate *best = NULL;
+	guint most = 0;
 
 	EACH (Candidate, candidate, catalog->candidates) {
-		if (!candidate->outline || !may_be_target(catalog, candidate, language))
+		if (!candidate->outline || !may_be_target(catalog, candidate, language, NULL))
 			continue;
-		if (names->len && g_hash_table_contains(candidate->outline->words, names->pdata[0]))
-			return candidate;
-		if (!first || (first->is_provided && !candidate->is_provided))
-			first = candidate;
+
+		guint fitness = fitness_of(candidate, names->len ? names->pdata[0] : NULL);
+
+		if (fitness > most) {
+			best = candidate;
+			most = fitness;
+		}
 	}
-	return first;
+	return best;
 }

@@ -4,7 +4,7 @@
 #include <string.h>
 
 /* Past this, sources read as empty, and are built without being understood. The best claims come first. */
-#define MAX_BYTES_READ (2 * SOURCE_MAX_SIZE)
+#define MAX_BYTES_READ (2 * MIB)
 #define MAX_REFERENCES 20000
 /* Of the files that have the name of an included one. */
 #define MAX_NAMESAKES 64
@@ -70,7 +70,10 @@ static gboolean add_modules_in(const Catalog *catalog, Candidate *from, const ch
 
 		if (!found)
 			found = candidate_at(catalog, folder, module);
-		if (found && !(found->leftover && from->is_staff_test))
+		/* Its __all__ may name any of its modules. */
+		else if (part[1] && g_str_equal(part[1], "*"))
+			from->outline->loads_by_name = TRUE;
+		if (found && found != from && !(found->leftover && from->is_staff_test))
 			g_ptr_array_add(from->referenced, found);
 		g_string_append_c(path, '/');
 	}
@@ -131,6 +134,45 @@ static void resolve(Catalog *catalog, Candidate *from, const Reference *referenc
 		g_ptr_array_add(from->included, found);
 }
 
+static void add_namesakes(const Catalog *catalog, Candidate *from, const char *name)
+{
+	const GPtrArray *namesakes = catalog_namesakes(catalog, name);
+
+	for (guint i = 0; i < MIN(namesakes->len, MAX_NAMESAKES); i++) {
+		Candidate *namesake = namesakes->pdata[i];
+
+		if (namesake != from && !namesake->leftover && namesake->language == from->language)
+			g_ptr_array_add(from->spoken_of, namesake);
+	}
+}
+
+/* A script may run another by its file's name, and reflection finds a module or a class by its own. */
+static void resolve_quoted(const Catalog *catalog, Candidate *from)
+{
+	const char *ending = strrchr(from->file->path, '.');
+
+	if (!ending || language_is_c(from->language))
+		return;
+	EACH_KEY (quoted, from->outline->quoted) {
+		g_autofree char *file_name = g_strconcat(java_simple_name(quoted), ending, NULL);
+
+		add_namesakes(catalog, from, quoted);
+		if (from->outline->loads_by_name)
+			add_namesakes(catalog, from, file_name);
+	}
+}
+
+/* Python runs a package's __init__.py before any of its modules. */
+static void add_package(const Catalog *catalog, Candidate *from)
+{
+	g_autofree char *folder = path_folder(from->file->path);
+	Candidate *package =
+		from->language == LANGUAGE_PYTHON ? candidate_at(catalog, folder, "__init__.py") : NULL;
+
+	if (package && package != from && !package->leftover)
+		g_ptr_array_add(from->spoken_of, package);
+}
+
 static gboolean reads_as_test(const Candidate *candidate)
 {
 	const Outline *outline = candidate->outline;
@@ -154,13 +196,26 @@ void catalog_read(Catalog *catalog, Candidate *candidate)
 
 	g_autoptr(GBytes) nothing = g_bytes_new(NULL, 0);
 	gsize size = g_bytes_get_size(candidate->file->content);
-	gboolean fits = catalog->bytes_read + size <= MAX_BYTES_READ;
+	gsize cost = catalog_is_own(catalog, candidate->file->path) && !candidate->is_staff_test ? size : 0;
 
-	catalog->bytes_read += fits ? size : 0;
-	candidate->outline = outline_read(fits ? candidate->file->content : nothing, candidate->language);
+	candidate->is_unread = catalog->bytes_read + cost > MAX_BYTES_READ;
+	catalog->bytes_read += candidate->is_unread ? 0 : cost;
+	candidate->outline =
+		outline_read(candidate->is_unread ? nothing : candidate->file->content, candidate->language);
+	/* For all that is known, it may do anything. */
+	if (candidate->is_unread) {
+		Outline *outline = candidate->outline;
+
+		outline->has_code = outline->loads_by_name = outline->may_run_unasked = TRUE;
+		outline->starts = path_usual_start(candidate->file->path) || candidate->is_required
+		                          ? STARTS_PERHAPS
+		                          : STARTS_NOT;
+	}
 	EACH (Reference, reference, candidate->outline->references)
 		if (catalog->references_read++ < MAX_REFERENCES)
 			resolve(catalog, candidate, reference);
+	resolve_quoted(catalog, candidate);
+	add_package(catalog, candidate);
 	candidate->is_test |= reads_as_test(candidate);
 }
 
@@ -195,7 +250,7 @@ void catalog_read_all(Catalog *catalog)
 static void index_users(const Catalog *catalog, GHashTable *by_path, GHashTable *by_name)
 {
 	EACH (Candidate, user, catalog->candidates) {
-		if (!user->outline || user->is_test)
+		if (!user->outline)
 			continue;
 		EACH (Candidate, used, user->referenced)
 			index_add(by_path, used->file->path, user);
@@ -209,30 +264,51 @@ static void index_users(const Catalog *catalog, GHashTable *by_path, GHashTable 
 static void add_users(GPtrArray *reached, const GPtrArray *users)
 {
 	EACH (Candidate, user, users) {
-		if (!user->uses_named)
+		if (!user->uses_work)
 			g_ptr_array_add(reached, user);
-		user->uses_named = TRUE;
+		user->uses_work = TRUE;
 	}
+}
+
+static gboolean has_real_user(const GPtrArray *users)
+{
+	EACH (Candidate, user, users)
+		if (!candidate_is_minor(user))
+			return TRUE;
+	return FALSE;
+}
+
+static void mark_used(const Catalog *catalog, GHashTable *by_path, GHashTable *by_name)
+{
+	EACH (Candidate, candidate, catalog->candidates)
+		candidate->is_used = has_real_user(index_get(by_path, candidate->file->path));
+	EACH_KEY (name, by_name)
+		if (has_real_user(index_get(by_name, name)))
+			EACH (Candidate, supplier, index_get(catalog->offering, name))
+				supplier->is_used = TRUE;
+}
+
+/* How much says that a file of the student's is the work itself. */
+static guint anchoring_of(const Catalog *catalog, const Candidate *candidate)
+{
+	if (!candidate->outline || candidate_is_minor(candidate) ||
+	    !catalog_is_own(catalog, candidate->file->path))
+		return 0;
+	return candidate->is_required ? 3 : candidate->in_solution ? 2 : 1;
 }
 
 void catalog_find_uses(Catalog *catalog)
 {
 	g_autoptr(GHashTable) by_path = index_new(), by_name = index_new();
 	g_autoptr(GPtrArray) reached = g_ptr_array_new();
-	gboolean any_is_named = FALSE;
+	guint best = 1;
 
 	index_users(catalog, by_path, by_name);
-	EACH (Candidate, candidate, catalog->candidates) {
-		candidate->is_used = g_hash_table_contains(by_path, candidate->file->path);
-		if (candidate->outline)
-			EACH_KEY (name, candidate->outline->offered)
-				candidate->is_used |= g_hash_table_contains(by_name, name);
-		any_is_named |= candidate->is_named && !candidate->is_provided;
-	}
-	/* Where the staff name none of the student's files, any of them may be what a provided program is
-	 * for. */
+	mark_used(catalog, by_path, by_name);
 	EACH (Candidate, candidate, catalog->candidates)
-		if (!candidate->is_provided && candidate->outline && (candidate->is_named || !any_is_named))
+		best = MAX(best, anchoring_of(catalog, candidate));
+	EACH (Candidate, candidate, catalog->candidates)
+		if (anchoring_of(catalog, candidate) == best)
 			g_ptr_array_add(reached, candidate);
 	for (guint i = 0; i < reached->len; i++) {
 		const Candidate *used = reached->pdata[i];
@@ -243,6 +319,4 @@ void catalog_find_uses(Catalog *catalog)
 			g_hash_table_remove(by_name, name);
 		}
 	}
-	EACH (Candidate, candidate, catalog->candidates)
-		candidate->uses_named &= any_is_named || candidate->is_provided;
 }

@@ -265,7 +265,7 @@ gboolean program_compile(Program *program, CompileCommand command_for, GError **
 	for (int count = 2; !program->built && count <= MAX_COMPILES; count++) {
 		const Outcome *last = later.out ? &later : &first;
 
-		if (!project_drop_unneeded(program->project, last->out->str, count == MAX_COMPILES))
+		if (!project_drop_unneeded(program->project, last->out->str, count == MAX_COMPILES, error))
 			break;
 		program->built = TRUE;
 		g_string_assign(program->log, before->str);
@@ -276,5 +276,5 @@ gboolean program_compile(Program *program, CompileCommand command_for, GError **
 	 */
 	if (!program->built && later.out && strstr(later.out->str, "undefined reference"))
 		g_string_append_len(program->log, first.out->str, (gssize)first.out->len);
-	return TRUE;
+	return *error == NULL;
 }

@@ -54,6 +54,17 @@ static void describe_build(Part *part, const BuildSpec *spec)
 		part_run_command(part, run);
 }
 
+static void tell_each_other(Part *part, Part *other)
+{
+	forget_solution(other);
+	EACH (char, path, part->brief.wanted)
+		if (!g_ptr_array_find_with_equal_func(other->brief.wanted, path, g_str_equal, NULL))
+			g_ptr_array_add(other->brief.others, g_strdup(path));
+	EACH (char, path, other->brief.wanted)
+		if (!g_ptr_array_find_with_equal_func(part->brief.wanted, path, g_str_equal, NULL))
+			g_ptr_array_add(part->brief.others, g_strdup(path));
+}
+
 Part *suite_part(Suite *suite, const Node *require)
 {
 	g_autoptr(Words) wanted = words_new(NULL);
@@ -77,6 +88,9 @@ Part *suite_part(Suite *suite, const Node *require)
 	part->brief.starter = suite->starter;
 	part->brief.goes_by_path = suite->provided || suite->starter;
 	describe_build(part, &suite->build);
+	EACH (Part, other, suite->parts)
+		if (other != part)
+			tell_each_other(part, other);
 	return part;
 }
 

@@ -248,6 +248,7 @@ gboolean suite_add_test(Suite *suite, const Node *node, const TestSet *set, GErr
 		                 SUITE_MAX_PARTS);
 	test->part->test_count++;
 	test->part->brief.goes_by_path |= keys.files || keys.writes;
+	test->part->brief.gives_input |= keys.input || test->args || *kind == &kind_dialogue;
 	part_use(test->part, (*kind)->uses);
 	if (!resolve_values(suite, test, &keys, error) ||
 	    ((*kind)->load && !(*kind)->load(suite, test, error)))

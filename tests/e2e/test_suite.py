@@ -22,7 +22,7 @@ def test_the_example_scores_as_it_says(local):
     ({"kind": "c", "flags": "-ansi -Werror -pedantic"}, {"a.c": "// new\n" + ADD_C}, "a.c:1:1: error"),
     ("python", {"main.py": "print(1"}, "SyntaxError"),
     ("make", {"Makefile": "all:"}, "make built no program"),
-    ("make", {"Makefile": "all: a b", "a.c": ADD_C, "b.c": ADD_C}, "Name the one to test 'main'"),
+    ("make", {"Makefile": "all: a b", "a.c": ADD_C, "b.c": "int main() {}"}, "Name the one to test 'main'"),
 ])
 def test_code_that_does_not_build_scores_zero(local, build, files, message):
     report = local.grade(suite(ADDS, build=build), files)

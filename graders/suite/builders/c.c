@@ -1,8 +1,6 @@
 /* C and C++ sources, with no build file. */
 #include "graders/suite/build.h"
 
-#include <string.h>
-
 #define EXECUTABLE BUILD_OUTPUT "/program"
 
 Words *c_compiler(const Program *program, Language language)
@@ -51,7 +49,9 @@ static Words *object_command(const Program *program, const GPtrArray *sources)
 	Words *command = c_compiler(program, program->language);
 
 	/* A project may be all headers, or hold several programs. */
-	words_add(command, "-r", "-nostdlib", "-Wl,--allow-multiple-definition", "-o", STUDENT_OBJECT, NULL);
+	if (!project_has_doubts(program->project))
+		words_add(command, "-Wl,--allow-multiple-definition", NULL);
+	words_add(command, "-r", "-nostdlib", "-o", STUDENT_OBJECT, NULL);
 	if (sources->len == 0)
 		words_add(command, "-xassembler", "-Wa,--noexecstack", "/dev/null", NULL);
 	else
@@ -104,7 +104,7 @@ gboolean c_status_is_undefined(const Program *program)
 
 	g_autofree char *line = words_quote(flags);
 
-	return asks_for_c89((Span){line, line + strlen(line)}) ||
+	return asks_for_c89(span_of_text(line)) ||
 	       (project->build_file && asks_for_c89(span_of_bytes(project->build_file->content)));
 }
 

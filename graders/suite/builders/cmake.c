@@ -6,7 +6,19 @@
 #define BINARY_FOLDER BUILD_OUTPUT "/cmake"
 #define API_FOLDER BINARY_FOLDER "/.cmake/api/v1"
 
-/* The lower, the likelier it is the program: by its name, and then by where it is declared. */
+static gboolean is_made_of(const json_t *target, const File *file)
+{
+	const json_t *source;
+	gsize i;
+
+	json_array_foreach (json_object_get(target, "sources"), i, source)
+		if (g_str_equal(path_name(report_text(source, "path") ? report_text(source, "path") : ""),
+		                path_name(file->path)))
+			return TRUE;
+	return FALSE;
+}
+
+/* The lower, the likelier it is the program: by what it is made of, its name, and where it is declared. */
 static gint64 rank_of(const Program *program, json_t *target)
 {
 	static const char *const usual[] = {"main", "build", "demo"};
@@ -19,6 +31,8 @@ static gint64 rank_of(const Program *program, json_t *target)
 	if (!name || !folder || !report_says(target, "type", "EXECUTABLE") ||
 	    (program->spec->target && !g_str_equal(name, program->spec->target)))
 		return G_MAXINT64;
+	if (program->project->entry_is_certain && is_made_of(target, program->project->entry))
+		return G_MININT64;
 	for (gsize i = 0; i < G_N_ELEMENTS(usual); i++)
 		if (g_str_equal(name, usual[i]))
 			return (gint64)i - (gint64)G_N_ELEMENTS(usual);

@@ -53,9 +53,12 @@ void java_add_junit(Words *classpath)
 char *java_classpath(const Program *program, const char *before)
 {
 	g_autoptr(Words) entries = words_new(before, NULL);
+	g_autoptr(GPtrArray) resources = project_resource_folders(program->project);
 
 	fields_add_words(entries, program->spec->libs);
 	words_add(entries, WORK_FOLDER "/" JAVA_CLASSES, NULL);
+	EACH (char, folder, resources)
+		words_add_printf(entries, WORK_FOLDER "/%s", folder);
 	if (project_tests_itself(program->project))
 		java_add_junit(entries);
 	return g_strjoinv(":", (char **)entries->pdata);
@@ -63,8 +66,10 @@ char *java_classpath(const Program *program, const char *before)
 
 Words *java_compiler(const char *classpath, const char *output)
 {
+	/* With a path for sources of its own, it compiles none that lie among the resources. */
 	return words_new("javac", "-J-XX:+UseSerialGC", "-J-XX:TieredStopAtLevel=1", "-J-Xmx768m",
-	                 "-encoding", "UTF-8", "-proc:none", "-cp", classpath, "-d", output, NULL);
+	                 "-encoding", "UTF-8", "-proc:none", "-sourcepath", BUILD_OUTPUT "/none", "-cp",
+	                 classpath, "-d", output, NULL);
 }
 
 Words *java_command(const char *classpath, const char *main_class)

@@ -1,4 +1,5 @@
 /* The project's Makefile, and the program that it makes. */
+#include "graders/project/names.h"
 #include "graders/suite/build.h"
 
 #include <string.h>
@@ -16,14 +17,38 @@ static GPtrArray *new_programs(const Program *program, Files *after)
 	return programs;
 }
 
-static const File *choose_program(const Program *program, const GPtrArray *programs)
+static const File *find_named(const GPtrArray *programs, const char *name)
 {
-	const char *wanted = program->spec->target ? path_name(program->spec->target) : "main";
-
 	EACH (File, file, programs)
-		if (programs->len == 1 || g_str_equal(path_name(file->path), wanted))
+		if (g_str_equal(path_name(file->path), name))
 			return file;
 	return NULL;
+}
+
+static const File *only_one_that_is_no_test(const GPtrArray *programs)
+{
+	g_autoptr(GPtrArray) others = g_ptr_array_new();
+
+	EACH (File, file, programs)
+		if (!path_suggests_test(file->path))
+			g_ptr_array_add(others, file);
+	return others->len == 1 ? others->pdata[0] : NULL;
+}
+
+/* Of several, the one that is named after the target, or after the source that starts the work, or `main`. */
+static const File *choose_program(const Program *program, const GPtrArray *programs)
+{
+	const Project *project = program->project;
+	g_autofree char *stem = project->entry ? path_stem(project->entry->path) : g_strdup("main");
+	const File *own = find_named(programs, stem), *usual = find_named(programs, "main");
+
+	if (programs->len == 1)
+		return programs->pdata[0];
+	if (program->spec->target)
+		return find_named(programs, path_name(program->spec->target));
+	if (own && (project->entry_is_certain || !usual))
+		return own;
+	return usual ? usual : only_one_that_is_no_test(programs);
 }
 
 static gboolean find_command(Program *program, const File *makefile, const Words *make, Files *after)
