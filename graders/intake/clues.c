@@ -409,17 +409,34 @@ static GPtrArray *read_code(Reading *reading, const GPtrArray *files)
 	return texts;
 }
 
+static Clues *clues_new(void)
+{
+	Clues *clues = g_new0(Clues, 1);
+
+	clues->paths = g_ptr_array_new_with_free_func(clue_free);
+	clues->archives = g_ptr_array_new_with_free_func(g_free);
+	return clues;
+}
+
+Clues *clues_of_paths(const GPtrArray *paths)
+{
+	g_autoptr(GHashTable) noted = names_new();
+	Reading reading = {.clues = clues_new(), .noted = noted};
+
+	EACH (char, path, paths)
+		add_clue(&reading, path, "", WEIGHT_CERTAIN, TRUE);
+	return reading.clues;
+}
+
 Clues *clues_of_grader(Files *files, Files *solution)
 {
 	g_autoptr(GPtrArray) all = files_list(files);
 	g_autoptr(GPtrArray) solved = solution ? files_list(solution) : g_ptr_array_new();
 	g_autoptr(GHashTable) noted = names_new(), held = names_new(), made = names_new(),
 			      filled = names_new();
-	Clues *clues = g_new0(Clues, 1);
+	Clues *clues = clues_new();
 	Reading reading = {.clues = clues, .noted = noted, .held = held, .made = made, .filled = filled};
 
-	clues->paths = g_ptr_array_new_with_free_func(clue_free);
-	clues->archives = g_ptr_array_new_with_free_func(g_free);
 	/* What is left unread of a large grader is then the libraries that it brings. */
 	g_ptr_array_sort(all, by_depth);
 

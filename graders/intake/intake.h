@@ -24,6 +24,8 @@ typedef struct {
 typedef struct Clues Clues;
 /* `solution` may be NULL. */
 Clues *clues_of_grader(Files *files, Files *solution);
+/* For paths or patterns that are known to start at the submission's top. */
+Clues *clues_of_paths(const GPtrArray *paths);
 void clues_free(Clues *clues);
 
 /* Opens sandboxes whose reader is the archive reader. */

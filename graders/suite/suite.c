@@ -214,6 +214,18 @@ static gboolean read_suite(Suite *suite, GError **error)
 	       record_from_solution(suite, error) && add_samples(suite, &keys, error);
 }
 
+/* The folder q1/ of a student who has done only that exercise is no wrapping. */
+static Clues *find_clues(const Suite *suite)
+{
+	g_autoptr(GPtrArray) paths = g_ptr_array_new();
+
+	EACH (Part, part, suite->parts)
+		EACH (char, path, part->brief.wanted)
+			if (strchr(path, '/'))
+				g_ptr_array_add(paths, path);
+	return paths->len ? clues_of_paths(paths) : NULL;
+}
+
 static gboolean load(Assignment *assignment, const File *marker, Container *container, GError **error)
 {
 	Suite *suite = assignment->state = g_new0(Suite, 1);
@@ -239,6 +251,7 @@ static gboolean load(Assignment *assignment, const File *marker, Container *cont
 			assignment_use_packages(assignment, suite->build.builder->packages);
 		g_clear_pointer(&part->solution_run, run_free);
 	}
+	assignment->clues = find_clues(suite);
 	suite->container = NULL;
 	return loaded;
 }
