@@ -124,21 +124,38 @@ static gboolean settle_services(const Process *process, Outcome *outcome, GError
 	return TRUE;
 }
 
+/* The test's own files. Output that the student handed in from a run of theirs is emptied. */
+static Files *starting_files(const Process *process)
+{
+	const Test *test = process->test;
+	/* A command may be there to check a file that was handed in. */
+	gboolean runs_their_code = test->kind->uses != USES_BUILD;
+	Files *files = files_new();
+
+	EACH (Expected, written, test->writes)
+		if (runs_their_code && project_holds_unasked(process->program->project, written->label))
+			files_add_text(files, written->label, "");
+	if (test->files && !process->has_files)
+		files_add_all(files, test->files);
+	return files;
+}
+
 gboolean process_run_step(const Process *process, const Step *variant, Outcome *outcome, GError **error)
 {
 	Container *container = process->run->container;
-	Files *files = process->has_files ? NULL : process->test->files;
+	g_autoptr(Files) files = starting_files(process);
+	gboolean has_files = g_tree_nnodes(files) > 0;
 	const Services *services = process->test->services;
 	Step step = *variant;
 
-	if (files && !(step.layers[2] = container_put(container, files, NULL, error)))
+	if (has_files && !(step.layers[2] = container_put(container, files, NULL, error)))
 		return FALSE;
 	if (services && !add_services(container, services, &step, error))
 		return FALSE;
 
 	gboolean ran = container_run(container, &step, outcome, error);
 
-	if (files)
+	if (has_files)
 		container_drop(container, step.layers[2]);
 	if (services)
 		container_drop(container, step.service_layer);
