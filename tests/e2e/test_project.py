@@ -86,6 +86,29 @@ def test_the_solutions_names_come_next(local):
     ])
 
 
+def test_a_required_library_leaves_the_start_to_a_program(local):
+    user = "import maths\nprint(maths.twice(int(input())))"
+    check(local, suite(RUNS, require="maths.py"), [
+        ({"maths.py": PY_TWICE, "main.py": PY}, "main.py maths.py"),
+        ({"maths.py": PY_TWICE + PY_GUARD, "app.py": user}, "app.py maths.py"),
+    ])
+    # These were meant to be the program, and do nothing.
+    for unfinished in ("", "def main():\n    pass\n", "def run():\n    " + PY):
+        assert local.grade(suite(RUNS, require="lab.py"), {"lab.py": unfinished, "main.py": PY})["score"] == 0
+
+
+def test_an_ides_sample_is_not_the_program(local):
+    hello = '#include <stdio.h>\nint main() { printf("Hello, World!\\n"); }'
+    lists = "cmake_minimum_required(VERSION 3.10)\nproject(p C)\nadd_executable(p main.c)\nadd_executable(q lab.c)"
+    pycharm = "def print_hi(name):\n    print(f'Hi, {name}')\nif __name__ == '__main__':\n    print_hi('PyCharm')\n"
+    check(local, suite(RUNS), [
+        ({"lab.py": PY, "main.py": pycharm}, "lab.py"),
+        ({"lab.c": C, "main.c": hello}, "lab.c"),
+        ({"lab.c": C, "main.c": hello, "CMakeLists.txt": lists}, "CMakeLists.txt lab.c"),
+    ])
+    check(local, suite({"stdout": "Hello, World!"}), [({"lab.c": C, "main.c": hello}, "main.c")])
+
+
 def test_a_call_goes_to_the_work_and_never_to_an_old_version(local):
     assignment = suite(CALLS, {"call": "half(4)", "returns": 2}, require="maths.py")
     both = PY_TWICE + "def half(n):\n    return n // 2\n"
@@ -132,6 +155,16 @@ def test_cpp_files_that_only_look_alike_are_all_built(local):
         "a.cpp": own + "int f(int) { return 10; }", "b.cpp": own + "int f(double x) { return 12; }",
         "c.cpp": "namespace n { int f(int) { return 20; } }", "a_v2.cpp.bak": "}",
         "Backup/a.cpp": "int f(int other) { return 0; }"}, "a.cpp b.cpp c.cpp main.cpp")])
+
+
+def test_the_linker_says_which_cpp_files_are_versions(local):
+    main = "#include <iostream>\nint twice(int);\nint main() { int n; std::cin >> n; std::cout << twice(n); }"
+    typed = "typedef %s T;\nint twice(T n) { return %d * n; }"
+    check(local, suite(RUNS), [
+        ({"main.cpp": main, "a.cpp": typed % ("int", 2), "b.cpp": typed % ("double", 3)}, "a.cpp b.cpp main.cpp"),
+        ({"main.cpp": main, "a.cpp": typed % ("int", 2), "b.cpp": typed % ("int", 3)},
+         "Your submission holds both a.cpp and b.cpp, which define the same things. Keep one."),
+    ])
 
 
 def test_a_provided_program_runs_whatever_main_the_student_left(local):
@@ -215,6 +248,33 @@ def test_a_file_that_only_some_tests_require_costs_only_those(local):
     assert (none["score"], none["error"]) == (None, "Your submission lacks a.c, b.c, c.py. It holds d.c.")
 
 
+def test_exercises_stand_alone(local):
+    folders = suite(RUNS | {"require": "q1/main.py"}, RUNS | {"require": "q2/main.py"})
+    reports = local.grade_all(folders, {"q1/main.py": PY}, {"lab/q2/main.py": PY},
+                              {"q1/main.py": stale(PY), "q2/main.py": PY})
+    assert [[test["score"] for test in report["tests"]] for report in reports] == [[1, 0], [0, 1], [0, 1]]
+    flat = suite(RUNS | {"require": "a.c"}, RUNS | {"require": "b.c"})
+    reports = local.grade_all(flat, {"a.c": C, "b.c": "}", "Makefile": "all: b a"}, {"a.c": C, "b.c": C_TWICE})
+    assert [verdicts(report) for report in reports] == [["passed", "build_failed"]] * 2
+
+
+def test_a_makefile_of_several_programs_gives_the_required_one(local):
+    files = {"Makefile": "all: main lab", "main.c": stale(C), "lab.c": C}
+    check(local, suite(RUNS, require="lab.c"), [(files, "Makefile lab.c")])
+
+
+def test_output_that_was_handed_in_is_not_written(local):
+    appends = "open('out.txt', 'a').write('42')"
+    reports = local.grade_all(
+        suite({"writes": {"out.txt": "42"}}), {"lab.py": "print(42)", "out.txt": "42"},
+        {"x": "", "src/lab.py": "print(42)", "src/out.txt": "42"}, {"lab.py": appends, "out.txt": "42"},
+        {"x": "", "src/lab.py": appends, "src/out.txt": "42"})
+    assert [report["score"] for report in reports] == [0, 0, 1, 1]
+    files = {"lab.py": appends, "out.txt": "1"}
+    assert local.grade(suite({"files": {"out.txt": "0"}, "writes": {"out.txt": "042"}}), files)["score"] == 1
+    assert local.grade(suite({"writes": {"out.txt": "142"}}, require="out.txt"), files)["score"] == 1
+
+
 def test_a_starter_file_gives_way_to_the_students_own(local):
     assignment = suite(RUNS, starter="maths.c", require="main.c") | {"maths.c": C_TWICE}
     reports = local.grade_all(assignment, {"main.c": C_MAIN}, {"main.c": C_MAIN, "Maths.c": stale(C_TWICE)},
@@ -252,6 +312,7 @@ def test_an_empty_list_in_a_build_is_refused(local, key):
 @pytest.mark.slow
 def test_a_java_project_is_graded_as_its_ide_builds_it(local):
     junit = "import org.junit.jupiter.api.*;\nclass LabTest { @Test void t() { new Lab(); } }"
+    resource = 'new java.util.Scanner(Lab.class.getResourceAsStream("/n.txt")).nextInt()'
     check(local, suite(RUNS, require="Lab.java"), [
         ({"pom.xml": "", "src/main/java/p/Lab.java": java("Lab", head="package p;"),
           "src/test/java/p/LabTest.java": "package p;" + junit}, "src/main/java/p/Lab.java"),
@@ -261,6 +322,9 @@ def test_a_java_project_is_graded_as_its_ide_builds_it(local):
         ({"app/Lab.java": java("Lab", "maths.Twice.twice(21)", "package app;"),
           "maths/Twice.java": "package maths;" + JAVA_TWICE}, "app/Lab.java maths/Twice.java"),
         ({"Lab-1.java": java("Lab", head="import org.junit.Test;")}, "Lab-1.java"),
+        ({"x": "", "src/Lab.java": java("Lab", resource), "src/n.txt": "42"}, "src/Lab.java"),
+        ({"x": "", "src/main/java/Lab.java": java("Lab", resource), "src/main/resources/n.txt": "42"},
+         "src/main/java/Lab.java"),
     ])
     check(local, suite(RUNS), [({"A.java": java("A"), "B.java": java("B", "0")}, two_programs("A.java", "B.java"))])
 
