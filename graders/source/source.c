@@ -312,12 +312,29 @@ static void fact_free(gpointer data)
 	g_free(data);
 }
 
+/* Each of these languages ends a line at a lone CR too. */
+static GBytes *with_line_feeds(GBytes *content)
+{
+	gsize size;
+	const char *text = bytes_text(content, &size);
+
+	if (!memchr(text, '\r', size))
+		return g_bytes_ref(content);
+
+	char *copy = g_memdup2(text, size);
+
+	for (gsize i = 0; i < size; i++)
+		if (text[i] == '\r' && (i + 1 == size || text[i + 1] != '\n'))
+			copy[i] = '\n';
+	return g_bytes_new_take(copy, size);
+}
+
 Source *source_read_text(GBytes *content, Language language)
 {
 	Source *source = g_new(Source, 1);
 	guint open_dos = 0;
 
-	*source = (Source){language, g_bytes_ref(content), g_array_new(FALSE, FALSE, sizeof(Token)),
+	*source = (Source){language, with_line_feeds(content), g_array_new(FALSE, FALSE, sizeof(Token)),
 	                   g_ptr_array_new_with_free_func(fact_free)};
 	source_tokenize(source);
 	for (gint64 at = 0; at < source->tokens->len; at++) {

@@ -41,7 +41,7 @@ typedef struct {
 
 typedef struct Source {
 	Language language;
-	GBytes *content;
+	GBytes *content; /* which tokens point into; it may be a copy of what was read */
 	GArray *tokens;
 	GPtrArray *facts;
 } Source;

@@ -214,8 +214,9 @@ def test_source_rules_read_the_work_and_all_of_it(local):
     reports = local.grade_all(
         assignment, {"lab.py": PY, "scratch.py": loop, "lab - Copy.py": loop},
         {"lab.py": "import test_x\n" + PY, "test_x.py": loop},
-        {"lab.py": "__import__('x')\n" + PY, "x.py": loop})
-    assert [report["score"] for report in reports] == [2, 1, 1]
+        {"lab.py": "__import__('x')\n" + PY, "x.py": loop},
+        {"lab.py": "# A lone CR ends a line.\rimport x\r" + PY, "x.py": "#\r" + loop})
+    assert [report["score"] for report in reports] == [2, 1, 1, 1]
     hidden = {"lab.c": C_MAIN + '#include "x.txt"', "x.txt": "int twice(int n) { while (0); return 2 * n; }"}
     assert verdicts(local.grade(suite(RUNS, {"source": {"forbid": {"loops": "any"}}}), hidden)) == [
         "passed", "wrong_output"]

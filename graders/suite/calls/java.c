@@ -22,8 +22,9 @@ static char *class_of(const Source *source, const Fact *method)
 
 static void add_qualified(GString *code, const char *text, const Source *defined)
 {
-	g_autoptr(GBytes) content = g_bytes_new_static(text, strlen(text));
+	g_autoptr(GBytes) content = bytes_from_text(text);
 	g_autoptr(Source) source = source_read_text(content, LANGUAGE_JAVA);
+	Span rest = span_of_bytes(source->content);
 
 	for (gint64 i = 0; i < source->tokens->len; i++) {
 		const Token *token = source_token(source, i);
@@ -36,10 +37,11 @@ static void add_qualified(GString *code, const char *text, const Source *defined
 
 		g_autofree char *owner = class_of(defined, source_find(defined, FACT_FUNCTION, name));
 
-		g_string_append_printf(code, "%.*s%s.", (int)(token->text.start - text), text, owner);
-		text = token->text.start;
+		g_string_append_printf(code, "%.*s%s.", (int)(token->text.start - rest.start), rest.start,
+		                       owner);
+		rest.start = token->text.start;
 	}
-	g_string_append(code, text);
+	g_string_append_len(code, rest.start, (gssize)span_size(rest));
 }
 
 static Words *write_harness(Run *run, const Program *program, const File *target, const GPtrArray *tests,
