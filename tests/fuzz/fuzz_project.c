@@ -23,7 +23,7 @@ static void add_to(Files **files, const char *path, const char *text)
 static void add_file(Input *input, const char *piece)
 {
 	g_auto(GStrv) parts = g_strsplit(piece, "\n", 2);
-	char sign = *piece && strchr("?=!+%", *piece) ? *piece : '\0';
+	int sign = *piece && strchr("?=!+%", *piece) ? *piece : '\0';
 	g_autofree char *path = *piece ? intake_clean_path(parts[0] + (sign != '\0'), NULL) : NULL;
 	Brief *brief = &input->brief;
 
