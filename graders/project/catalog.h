@@ -102,7 +102,14 @@ gboolean path_is_taken(Files *files, const char *path);
 GPtrArray *brief_named_paths(const Brief *brief);
 /* Those of them that the work starts from. */
 GPtrArray *brief_anchoring_paths(const Brief *brief);
+/* The paths that suggest where the work lies, without the staff having asked for them. */
+GPtrArray *brief_expected_paths(const Brief *brief);
 gboolean brief_requires_name(const Brief *brief, const char *path);
+void catalog_remove_own(Catalog *catalog, const File *file);
+void catalog_rename_own(Catalog *catalog, const File *file, const char *path);
+
+/* copies.c */
+void catalog_restore_names(Catalog *catalog);
 
 /* staff.c: adds the provided files and the starter files. */
 void catalog_add_staffs(Catalog *catalog);

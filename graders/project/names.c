@@ -22,7 +22,7 @@ static const struct {
 static const char backup_folder[] =
 	"(?:^|/)(?:[^/]*[ _.-])?(?:backups?|bak|old|copy|history|archive)(?:[ _.\\d-][^/]*)?/|(?:^|/)[^/]+ ?\\(\\d+\\)/";
 static const char side[] =
-	"(?:^|/)(?:docs?|javadoc|static|assets|examples?|samples?|build|dist|out|target|bin|obj|debug|release|cmake-build-[^/]*)/"
+	"(?:^|/)(?:docs?|javadoc|static|assets|(?:examples?|samples?|starter|skeleton)(?:[ _-](?:code|files))?|build|dist|out|target|bin|obj|debug|release|cmake-build-[^/]*)/"
 	"|(?:^|/)(?:setup\\.py|conftest\\.py|[^/]+\\.config\\.[cm]?js|(?:backup|old|scratch(?:_\\d+)?)\\.\\w+)$";
 /* Letter case tells CalcTest from Contest. */
 static const char test[] = "(?:^|/)(?:(?i:tests?|spec|__tests__)/|(?i:tests?)(?:[_.A-Z-]|\\d|$))"

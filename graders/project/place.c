@@ -120,16 +120,16 @@ static void add_own(Catalog *catalog, const char *path, const File *file, const 
 	files_add(catalog->all, path, file->mode, file->content);
 }
 
-static void remove_own(Catalog *catalog, const File *file)
+void catalog_remove_own(Catalog *catalog, const File *file)
 {
 	g_hash_table_remove(catalog->origins, file->path);
 	g_tree_remove(catalog->all, file->path);
 }
 
-static void rename_own(Catalog *catalog, const File *file, const char *path)
+void catalog_rename_own(Catalog *catalog, const File *file, const char *path)
 {
 	add_own(catalog, path, file, catalog_origin(catalog, file->path));
-	remove_own(catalog, file);
+	catalog_remove_own(catalog, file);
 }
 
 static gboolean has_name_of(const GPtrArray *paths, const char *path)
@@ -155,8 +155,7 @@ static void take_upload(Catalog *catalog)
 			add_own(catalog, file->path, file, file->path);
 }
 
-/* The paths that suggest where the work lies, without the staff having asked for them. */
-static GPtrArray *expected_paths(const Brief *brief)
+GPtrArray *brief_expected_paths(const Brief *brief)
 {
 	GPtrArray *paths = g_ptr_array_new();
 	g_autoptr(GPtrArray) all = brief->solution ? files_list(brief->solution) : g_ptr_array_new();
@@ -193,70 +192,6 @@ GPtrArray *brief_named_paths(const Brief *brief)
 
 	g_ptr_array_extend(paths, brief->named, NULL, NULL);
 	return paths;
-}
-
-/* In lower case. */
-static GHashTable *wanted_names(const Brief *brief)
-{
-	GHashTable *names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	g_autoptr(GPtrArray) paths = brief_named_paths(brief);
-
-	g_ptr_array_extend(paths, brief->others, NULL, NULL);
-	g_ptr_array_extend(paths, brief->required, NULL, NULL);
-	g_ptr_array_extend_and_steal(paths, expected_paths(brief));
-	EACH (char, path, paths)
-		g_hash_table_add(names, g_ascii_strdown(path_name(path), -1));
-	return names;
-}
-
-static gboolean is_wanted(GHashTable *wanted, const char *path)
-{
-	g_autofree char *name = g_ascii_strdown(path_name(path), -1);
-
-	return g_hash_table_contains(wanted, name);
-}
-
-/* The name that a file had before a browser, a platform or an editor changed it; or NULL. */
-static char *name_before(const File *file, GHashTable *wanted)
-{
-	g_autofree char *original = NULL;
-	CopyKind kind = S_ISREG(file->mode) && !is_wanted(wanted, file->path)
-	                        ? path_copy_kind(file->path, &original)
-	                        : COPY_NOT;
-
-	if (kind == COPY_NOT)
-		return NULL;
-
-	Language language = language_of_file(original);
-	/* No class has such a name. */
-	gboolean is_misnamed = language == LANGUAGE_JAVA && strpbrk(path_name(file->path), " -");
-
-	if (is_wanted(wanted, original) || is_misnamed ||
-	    (kind == COPY_NUMBERED && language != LANGUAGE_NONE))
-		return g_steal_pointer(&original);
-	return NULL;
-}
-
-/* A copy stands for its original if that is not there, and no other copy of it is. */
-static void restore_names(Catalog *catalog)
-{
-	g_autoptr(GHashTable) wanted = wanted_names(&catalog->brief);
-	g_autoptr(GHashTable) copies = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	g_autoptr(GPtrArray) all = files_list(catalog->all);
-
-	EACH (File, file, all) {
-		char *original = name_before(file, wanted);
-
-		if (original)
-			g_hash_table_insert(copies, original,
-			                    g_hash_table_contains(copies, original) ? NULL : file);
-	}
-	EACH_KEY (original, copies) {
-		const File *copy = g_hash_table_lookup(copies, original);
-
-		if (copy && !files_get(catalog->all, original))
-			rename_own(catalog, copy, original);
-	}
 }
 
 /* The file may lie in a folder beside other things, or intake may have taken its own folder for a wrapper. */
@@ -483,7 +418,7 @@ static char *folder_of_sources(const Catalog *catalog)
 static gboolean find_home(Catalog *catalog, GError **error)
 {
 	g_autoptr(GPtrArray) named = brief_anchoring_paths(&catalog->brief);
-	g_autoptr(GPtrArray) expected = expected_paths(&catalog->brief);
+	g_autoptr(GPtrArray) expected = brief_expected_paths(&catalog->brief);
 	g_auto(Reading) reading = {0};
 	const File *rival = find_reading(catalog, named, &reading);
 
@@ -522,7 +457,7 @@ static void respell(Catalog *catalog, const char *wanted)
 	const File *file = found->len == 1 ? found->pdata[0] : NULL;
 
 	if (file && g_ascii_strcasecmp(file->path, path) == 0 && may_respell(file, path))
-		rename_own(catalog, file, path);
+		catalog_rename_own(catalog, file, path);
 }
 
 /* A file need not lie at its path if nothing looks for it there: a compiler is told where sources are. */
@@ -553,7 +488,7 @@ gboolean catalog_place(Catalog *catalog, char **lacked, GError **error)
 	g_autoptr(GString) missing = g_string_new(NULL);
 
 	take_upload(catalog);
-	restore_names(catalog);
+	catalog_restore_names(catalog);
 	if (!find_home(catalog, error))
 		return FALSE;
 	EACH (char, path, named)
