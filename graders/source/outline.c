@@ -46,7 +46,7 @@ static gboolean is_test_framework(const char *name)
 	return FALSE;
 }
 
-void outline_add_reference(Outline *outline, const char *name, gboolean is_maybe)
+Reference *outline_add_reference(Outline *outline, const char *name, gboolean is_maybe)
 {
 	Reference *reference = g_new(Reference, 1);
 
@@ -54,6 +54,7 @@ void outline_add_reference(Outline *outline, const char *name, gboolean is_maybe
 	g_ptr_array_add(outline->references, reference);
 	if (!is_maybe && is_test_framework(name))
 		outline->uses_test_framework = TRUE;
+	return reference;
 }
 
 static gboolean is_member(const Source *source, gint64 at)
@@ -90,6 +91,32 @@ static void add_words(Outline *outline, const Source *source)
 	}
 }
 
+/* Without following calls, any function that makes one may read. */
+static void add_calling(Outline *outline, const Source *source)
+{
+	g_autoptr(GArray) calls_before =
+		g_array_sized_new(FALSE, FALSE, sizeof(guint), source->tokens->len + 1);
+	guint calls = 0;
+
+	for (gint64 at = 0; at <= source->tokens->len; at++) {
+		const Token *token = source_token(source, at);
+
+		g_array_append_val(calls_before, calls);
+		calls +=
+			token->kind == TOKEN_WORD && token_is(source_token(source, at + 1), "(") &&
+			!token_is(
+				token,
+				"if for while switch return print println printf log len range int str float");
+	}
+	EACH (Fact, fact, source->facts) {
+		guint end = MIN(fact->last + 1, source->tokens->len);
+
+		if (fact->kind == FACT_FUNCTION && fact->first < end &&
+		    g_array_index(calls_before, guint, end) > g_array_index(calls_before, guint, fact->first))
+			g_hash_table_add(outline->calling, g_strdup(fact->name));
+	}
+}
+
 Outline *outline_read(GBytes *content, Language language)
 {
 	g_autoptr(Source) source = source_read_text(content, language);
@@ -101,12 +128,17 @@ Outline *outline_read(GBytes *content, Language language)
 	                     .symbols = set_new(),
 	                     .words = set_new(),
 	                     .called = set_new(),
+	                     .calling = set_new(),
 	                     .quoted = set_new(),
 	                     .references = g_ptr_array_new_with_free_func(reference_free),
 	                     .has_code = source->tokens->len > 0};
 	add_words(outline, source);
+	outline->opens_files =
+		source_mentions(source, "open fopen ifstream ofstream fstream File FileWriter Files Path fs");
 	for (gsize i = 0; i < G_N_ELEMENTS(readers); i++)
 		outline->reads_input |= g_hash_table_contains(outline->words, readers[i]);
+	if (outline->reads_input && !language_is_c(language))
+		add_calling(outline, source);
 	EACH (Fact, fact, source->facts)
 		if (fact->kind == FACT_IMPORT)
 			outline_add_reference(outline, fact->name, FALSE);
@@ -127,6 +159,7 @@ void outline_free(Outline *outline)
 	g_hash_table_unref(outline->symbols);
 	g_hash_table_unref(outline->words);
 	g_hash_table_unref(outline->called);
+	g_hash_table_unref(outline->calling);
 	g_hash_table_unref(outline->quoted);
 	g_ptr_array_unref(outline->references);
 	g_free(outline->package);

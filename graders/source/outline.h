@@ -14,8 +14,9 @@ typedef enum {
 } Starts;
 
 typedef struct {
-	char *name;        /* a header, or a module */
-	gboolean is_maybe; /* under an #if */
+	char *name;         /* a header, or a module */
+	gboolean is_maybe;  /* under an #if */
+	gboolean is_quoted; /* and not in angle brackets */
 } Reference;
 
 /* Each GHashTable is a set of names. */
@@ -26,14 +27,16 @@ typedef struct {
 	GHashTable *symbols;  /* what no other file of the same program may define */
 	GHashTable *words;    /* every name in it */
 	GHashTable *called;   /* those of them that it calls */
+	GHashTable *calling;  /* of a script or class that reads input: the functions that may lead there */
 	GHashTable *quoted;   /* the names and file names in its strings */
 	GPtrArray *references;
 	Starts starts;
 	gboolean has_code;
 	gboolean uses_test_framework;
 	gboolean loads_by_name; /* it may load any file while it runs */
-	gboolean reads_input;   /* or arguments */
-	gboolean greets;        /* it has a string such as "Hello, world" */
+	gboolean opens_files;
+	gboolean reads_input; /* or arguments */
+	gboolean greets;      /* it has a string such as "Hello, world" */
 	/* C */
 	gboolean may_run_unasked; /* it has globals, operators or attributes, by which code runs without a
 	                             call */
@@ -56,4 +59,4 @@ const char *java_simple_name(const char *name);
 void outline_add_c(Outline *outline, const Source *source);
 void outline_add_java(Outline *outline, const Source *source);
 void outline_add_script(Outline *outline, const Source *source);
-void outline_add_reference(Outline *outline, const char *name, gboolean is_maybe);
+Reference *outline_add_reference(Outline *outline, const char *name, gboolean is_maybe);

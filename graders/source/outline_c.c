@@ -229,8 +229,12 @@ void outline_add_c(Outline *outline, const Source *source)
 	EACH (Fact, fact, source->facts) {
 		gpointer brace = GUINT_TO_POINTER(fact->first);
 
-		if (fact->kind == FACT_INCLUDE)
-			outline_add_reference(outline, fact->name, is_maybe->data[fact->first]);
+		if (fact->kind == FACT_INCLUDE) {
+			Reference *header =
+				outline_add_reference(outline, fact->name, is_maybe->data[fact->first]);
+
+			header->is_quoted = source_token(source, fact->first)->text.start[-1] == '"';
+		}
 		/* The members that a constructor initialises look like functions with the same body. */
 		if (fact->kind == FACT_FUNCTION && !g_hash_table_contains(functions, brace))
 			g_hash_table_insert(functions, brace, fact);
