@@ -73,9 +73,13 @@ struct Catalog {
 	gboolean has_whole_program; /* the student has one under that program's name, and it reads input */
 	gboolean has_empty_required, has_reading_required; /* of those sources: no code, or reads input */
 	gboolean has_sample;
-	gboolean has_program;      /* the student has one that nothing speaks against */
+	guint reading_count;              /* of the student's sources that read input */
+	const Candidate *reading_program; /* a required one that is a program */
+	gboolean has_reading_start;       /* a program that reads input, and that nothing uses */
+	gboolean has_program;             /* the student has one that nothing speaks against */
 	gboolean requires_by_name; /* a source is required for another reason than to be main.py or main.c */
 	gboolean has_work[LANGUAGE_NONE]; /* a source in that language that nothing speaks against */
+	GHashTable *miscased;             /* by the path that an #include spells, that of the header */
 	GHashTable *lost_packages;        /* Python packages whose modules lie at the top */
 
 	const Candidate *declared; /* as the main of a package.json */

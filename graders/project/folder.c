@@ -100,6 +100,8 @@ static void add_links(Project *project)
 
 	EACH_KEY (package, catalog->lost_packages)
 		add_link(&layout, package, ".");
+	EACH_KEY (spelt, catalog->miscased)
+		add_link(&layout, spelt, g_hash_table_lookup(catalog->miscased, spelt));
 	link_data_on_the_way(&layout, folder);
 	if (!catalog->moved_from || !*catalog->moved_from)
 		return;

@@ -50,6 +50,7 @@ static Catalog *catalog_new(const Brief *brief, Files *upload)
 	                     .by_name = index_new(),
 	                     .offering = index_new(),
 	                     .tests = g_ptr_array_new_with_free_func(candidate_free),
+	                     .miscased = table_new(g_free),
 	                     .lost_packages = table_new(NULL),
 	                     .targets = g_hash_table_new(g_str_hash, g_str_equal)};
 	return catalog;
@@ -59,6 +60,7 @@ static void catalog_free(Catalog *catalog)
 {
 	g_hash_table_unref(catalog->targets);
 	g_hash_table_unref(catalog->lost_packages);
+	g_hash_table_unref(catalog->miscased);
 	g_bytes_unref(catalog->calls.content);
 	g_ptr_array_unref(catalog->tests);
 	g_clear_pointer(&catalog->defining, g_hash_table_unref);

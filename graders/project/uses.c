@@ -117,6 +117,18 @@ static Candidate *resolve_javascript(const Catalog *catalog, const Candidate *fr
 	return found;
 }
 
+/* Intake can give a header only one of its spellings, where Windows and macOS find it under all. */
+static void note_spelling(Catalog *catalog, const Candidate *from, const char *name, const Candidate *header)
+{
+	g_autofree char *folder = path_folder(from->file->path);
+	g_autofree char *base = g_strconcat("/", folder, NULL);
+	g_autofree char *spelt = g_canonicalize_filename(name, base);
+
+	if (!g_str_has_suffix(header->file->path, name) && !files_get(catalog->all, spelt + 1) &&
+	    (g_ascii_strcasecmp(spelt + 1, header->file->path) == 0 || !strstr(name, "..")))
+		g_hash_table_insert(catalog->miscased, g_strdup(spelt + 1), g_strdup(header->file->path));
+}
+
 static void resolve(Catalog *catalog, Candidate *from, const Reference *reference)
 {
 	Candidate *found = NULL;
@@ -130,6 +142,8 @@ static void resolve(Catalog *catalog, Candidate *from, const Reference *referenc
 	if (!found || found == from)
 		return;
 	g_ptr_array_add(from->referenced, found);
+	if (reference->is_quoted)
+		note_spelling(catalog, from, reference->name, found);
 	if (language_is_c(from->language) && !reference->is_maybe)
 		g_ptr_array_add(from->included, found);
 }
