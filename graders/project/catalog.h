@@ -177,6 +177,8 @@ typedef enum {
 /* Sets what `candidate_role` needs to know of the submission as a whole. */
 void catalog_survey(Catalog *catalog);
 Role candidate_role(const Catalog *catalog, const Candidate *candidate);
+/* Whether more than a convention or a guess says that it starts the work. */
+gboolean candidate_is_certain(const Catalog *catalog, const Candidate *candidate);
 /* 0, or a number that is higher the more usual it is for a program to start there. */
 guint candidate_usualness(const Catalog *catalog, const Candidate *candidate);
 

@@ -101,7 +101,7 @@ Project *project_open(const Brief *brief, Files *upload, GError **error)
 	if (catalog->entry) {
 		project->entry = catalog->entry->file;
 		project->entry_outline = catalog->entry->outline;
-		project->entry_is_certain = catalog->entry->is_required || catalog->has_sample;
+		project->entry_is_certain = candidate_is_certain(catalog, catalog->entry);
 	}
 	project_lay_out(project);
 	return g_steal_pointer(&project);

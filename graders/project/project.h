@@ -44,9 +44,10 @@ typedef struct {
 	gboolean names_encoding; /* the compiler is told one, so sources stay as they are */
 	gboolean is_built;
 	gboolean runs_program;
-	gboolean gives_input;   /* to the program, or arguments */
-	gboolean runs_anything; /* a command or a page, whose needs cannot be seen */
-	gboolean goes_by_path;  /* the staff's files or commands meet the student's in one folder */
+	gboolean gives_input;         /* to the program, or arguments */
+	gboolean expects_no_greeting; /* a test wants a file written, or output that does not say hello */
+	gboolean runs_anything;       /* a command or a page, whose needs cannot be seen */
+	gboolean goes_by_path;        /* the staff's files or commands meet the student's in one folder */
 } Brief;
 
 void brief_init(Brief *brief);

@@ -1,6 +1,9 @@
 /* How much says that a file is where the program starts. */
 #include "graders/project/catalog.h"
 
+/* IntelliJ's, the longest, has 18 different ones. */
+#define MAX_SAMPLE_WORDS 20
+
 static gboolean is_script(const Candidate *candidate)
 {
 	return candidate->language == LANGUAGE_PYTHON || candidate->language == LANGUAGE_JAVASCRIPT;
@@ -56,9 +59,31 @@ static gboolean is_asked_for(const Candidate *candidate)
 static gboolean is_sample(const Catalog *catalog, const Candidate *candidate)
 {
 	const Outline *outline = candidate->outline;
+	gboolean is_tiny = g_hash_table_size(outline->words) <= MAX_SAMPLE_WORDS && !outline->opens_files;
 
-	return catalog->brief.gives_input && outline->greets && !outline->reads_input &&
-	       !candidate->uses_work && candidate->referenced->len == 0;
+	if (!outline->greets || outline->reads_input || candidate->uses_work || candidate->referenced->len)
+		return FALSE;
+	return catalog->brief.gives_input || (catalog->brief.expects_no_greeting && is_tiny);
+}
+
+gboolean candidate_is_certain(const Catalog *catalog, const Candidate *candidate)
+{
+	return candidate->is_required || candidate->part_in_solution == SOLUTION_STARTS_THERE ||
+	       (catalog->has_sample && !is_sample(catalog, candidate));
+}
+
+/* Beside a mere sample, the program that reads the input is the work, even if it is called TestScores. */
+static gboolean is_only_named_as_test(const Catalog *catalog, const Candidate *candidate)
+{
+	return catalog->has_sample && candidate->is_test && !candidate->is_on_the_side &&
+	       !candidate->is_copy && candidate->outline->reads_input &&
+	       !candidate->outline->uses_test_framework;
+}
+
+/* A module that tries itself out, where a program that uses others reads the input. */
+static gboolean is_self_test(const Catalog *catalog, const Candidate *candidate)
+{
+	return catalog->has_reading_start && candidate->is_used && !candidate->outline->reads_input;
 }
 
 static gboolean is_run_by_a_command(const Catalog *catalog, const Candidate *candidate)
@@ -86,6 +111,24 @@ static gboolean requires_only_libraries(const Catalog *catalog)
 	       !catalog->has_empty_required;
 }
 
+/* Whether all that it calls of the required program cannot get at the input that tests give. */
+static gboolean cannot_reach_input(const Catalog *catalog, const Candidate *candidate)
+{
+	const Candidate *program = catalog->reading_program;
+
+	if (!program || catalog->reading_count > 1 || !catalog->brief.gives_input)
+		return FALSE;
+	EACH_KEY (function, program->outline->calling) {
+		gboolean is_implied =
+			g_str_has_prefix(function, "__") || g_str_equal(function, "constructor");
+		gboolean is_its_own = candidate->language == LANGUAGE_JAVA && g_str_equal(function, "main");
+
+		if (is_implied || (g_hash_table_contains(candidate->outline->words, function) && !is_its_own))
+			return FALSE;
+	}
+	return TRUE;
+}
+
 /* Such a user of the work is the program, even if the work has a main of its own to try it out. */
 static gboolean is_driver(const Catalog *catalog, const Candidate *candidate)
 {
@@ -96,7 +139,8 @@ static gboolean is_driver(const Catalog *catalog, const Candidate *candidate)
 		return candidate->outline->reads_input && !candidate->is_used &&
 		       requires_only_libraries(catalog);
 	/* Then it is the other way round, and this one tries out a program that is whole. */
-	return candidate->outline->reads_input || !catalog->has_whole_program;
+	return candidate->outline->reads_input ||
+	       !(catalog->has_whole_program || cannot_reach_input(catalog, candidate));
 }
 
 static gboolean is_whole_program(const Candidate *candidate)
@@ -112,6 +156,8 @@ static Role role_of_program(const Catalog *catalog, const Candidate *candidate)
 		return role_of_staffs(catalog, candidate);
 	if (is_asked_for(candidate))
 		return is_driver(catalog, candidate) ? ROLE_DRIVER : ROLE_ASKED_FOR;
+	if (is_only_named_as_test(catalog, candidate))
+		return ROLE_PROGRAM;
 	if (candidate_is_minor(candidate) || is_sample(catalog, candidate))
 		return ROLE_MINOR_PROGRAM;
 	if (is_driver(catalog, candidate))
@@ -122,7 +168,9 @@ static Role role_of_program(const Catalog *catalog, const Candidate *candidate)
 		return ROLE_EXPECTED;
 	if (candidate_usualness(catalog, candidate))
 		return ROLE_USUAL;
-	return candidate->part_in_solution == SOLUTION_STARTS_ELSEWHERE ? ROLE_MINOR_PROGRAM : ROLE_PROGRAM;
+	if (candidate->part_in_solution == SOLUTION_STARTS_ELSEWHERE || is_self_test(catalog, candidate))
+		return ROLE_MINOR_PROGRAM;
+	return ROLE_PROGRAM;
 }
 
 static Role role_of_script(const Catalog *catalog, const Candidate *candidate)
@@ -176,7 +224,14 @@ void catalog_survey(Catalog *catalog)
 			candidate->outline->starts == STARTS_SURELY && !candidate_is_minor(candidate);
 		catalog->has_empty_required |= candidate->is_required && !candidate->outline->has_code;
 		catalog->has_reading_required |= candidate->is_required && candidate->outline->reads_input;
+		catalog->reading_count += candidate->outline->reads_input && !candidate_is_minor(candidate);
+		if (candidate->is_required && candidate->outline->reads_input &&
+		    candidate->outline->starts == STARTS_SURELY)
+			catalog->reading_program = candidate;
 		catalog->has_sample |= candidate->outline->starts && is_sample(catalog, candidate);
+		catalog->has_reading_start |= catalog->brief.gives_input && candidate->outline->starts &&
+		                              candidate->outline->reads_input && candidate->uses_work &&
+		                              !candidate->is_used && !candidate_is_minor(candidate);
 		catalog->requires_by_name |=
 			candidate->is_required &&
 			(catalog->brief.wanted->len || !path_usual_start(candidate->file->path));

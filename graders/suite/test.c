@@ -207,6 +207,17 @@ static gboolean check_keys(const Node *node, const TestKind *kind, const FieldGr
 	return TRUE;
 }
 
+static gboolean expects_no_greeting(const Test *test)
+{
+	if (!test->output || !test->output->content)
+		return test->writes->len > 0;
+
+	Span text = span_of_bytes(test->output->content);
+	g_autofree char *start = g_strndup(text.start, MIN(span_size(text), KIB));
+
+	return !g_regex_match_simple("hello|hi,", start, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}
+
 gboolean suite_add_test(Suite *suite, const Node *node, const TestSet *set, GError **error)
 {
 	const TestKind *const *kind = test_kinds;
@@ -253,6 +264,7 @@ gboolean suite_add_test(Suite *suite, const Node *node, const TestSet *set, GErr
 	if (!resolve_values(suite, test, &keys, error) ||
 	    ((*kind)->load && !(*kind)->load(suite, test, error)))
 		return FALSE;
+	test->part->brief.expects_no_greeting |= expects_no_greeting(test);
 	if (!test->name)
 		test->name = test->usual_name;
 	if (!test->name)
