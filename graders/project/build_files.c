@@ -43,14 +43,27 @@ static gboolean lies_above(const File *file, const Candidate *lead)
 	return g_str_has_prefix(lead->file->path, folder);
 }
 
+/* `%s` in the pattern stands for the source's name less its ending. */
+static gboolean matches_stem(const File *file, const char *pattern, const File *source)
+{
+	g_autofree char *stem = path_stem(source->path);
+	g_autofree char *escaped = g_regex_escape_string(stem, -1);
+	g_autoptr(GString) whole = g_string_new(pattern);
+
+	g_string_replace(whole, "%s", escaped, 0);
+	return matches(file, whole->str);
+}
+
 static gboolean mentions_source(const File *file, const Candidate *source)
 {
-	g_autofree char *stem = path_stem(source->file->path);
-	g_autofree char *escaped = g_regex_escape_string(stem, -1);
-	g_autofree char *pattern =
-		g_strdup_printf("(?i)(?<![\\w-])%s(?:\\.(?:o|c\\w*)\\b|(?![\\w.-]))", escaped);
-
-	return matches(file, pattern);
+	if (matches_stem(file, "(?i)(?<![\\w-])%s\\.(?:o|c\\w*)\\b", source->file))
+		return TRUE;
+	/* Its name alone leaves it to make's own rules, unless the program is made of another source. */
+	return matches_stem(file, "(?i)(?<![\\w-])%s(?![\\w.-])", source->file) &&
+	       !matches_stem(
+		       file,
+		       "(?i)(?:^%s[ \\t]*:|add_executable\\s*\\(\\s*%s\\s)[^)\\n]*\\.(?:o|c|cc|cpp|cxx)\\b",
+		       source->file);
 }
 
 /* Whether it may build that source. One that typesets a report does not, nor one for another exercise. */
@@ -68,7 +81,10 @@ static gboolean may_build(const Catalog *catalog, const File *file, const Candid
 		return FALSE;
 	if (finds_sources || mentions_source(file, lead))
 		return TRUE;
-	return !lead->is_required && !lead->is_provided && !lead->part_in_solution &&
+	/* It has no rule but to test and to clean. */
+	if (!matches(file, "^(?!tests?[\\W_]|clean\\b|check\\b|\\.)[^\\s#:=]+[ \\t]*(?::(?!=)|\\()"))
+		return FALSE;
+	return !candidate_is_certain(catalog, lead) && !lead->is_provided && !lead->part_in_solution &&
 	       matches(file, "\\.(o|c|cc|cpp|cxx)\\b|\\b(cc|gcc|g\\+\\+|clang|CC|CXX)\\b|^all *:[^.]*$");
 }
 
@@ -194,6 +210,36 @@ gboolean project_find_build_file(Project *project, const Candidate *lead, GError
 	if (project->build_file)
 		mark_mentioned(catalog, project->build_file);
 	return TRUE;
+}
+
+char *project_make_target(const Project *project)
+{
+	const File *makefile = project->build_file;
+
+	if (!project->entry_is_certain || !catalog_is_own(project->catalog, makefile->path))
+		return NULL;
+
+	g_autofree char *text = g_strndup(text_of(makefile).start, span_size(text_of(makefile)));
+	g_autofree char *stem = path_stem(project->entry->path);
+	g_autofree char *escaped = g_regex_escape_string(stem, -1);
+	g_autofree char *pattern = g_strdup_printf(
+		"^(?|(%s)[ \\t]*:(?!=)|([\\w-]+)[ \\t]*:(?!=).*(?<![\\w-])%s\\.(?:o|c\\w*)\\b)", escaped,
+		escaped);
+	g_autoptr(GRegex) its_rule = g_regex_new(pattern, G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
+	g_autoptr(GMatchInfo) match = NULL;
+
+	/* A first rule that lists others, by name or in a variable, is meant to build all. */
+	if (!its_rule ||
+	    matches(makefile, "\\A(?:(?:[^:\\n]*|.*=.*|[.#%\\t].*)\\n)*+(?:all\\b|default\\b|.*\\$)"))
+		return NULL;
+	for (g_regex_match(its_rule, text, 0, &match); g_match_info_matches(match);
+	     g_match_info_next(match, NULL)) {
+		g_autofree char *target = g_match_info_fetch(match, 1);
+
+		if (g_str_equal(target, stem) || !path_suggests_test(target))
+			return g_steal_pointer(&target);
+	}
+	return NULL;
 }
 
 static const File *find_manifest(const Catalog *catalog, const char *name)

@@ -123,6 +123,8 @@ gboolean project_has_doubts(const Project *project);
 gboolean project_drop_unneeded(Project *project, const char *log, gboolean all, GError **error);
 
 gboolean makefile_has_run_target(const File *makefile);
+/* The target that makes the entry's program, if the Makefile's first does not; or NULL. */
+char *project_make_target(const Project *project);
 
 /* Sets the submission's fault that it has no `wanted`, and returns FALSE. */
 gboolean project_lacks(const Project *project, const char *wanted, GError **error);

@@ -1,4 +1,5 @@
 /* The project's CMakeLists.txt, and one of its executables. */
+#include "graders/project/names.h"
 #include "graders/suite/build.h"
 
 #include <string.h>
@@ -31,12 +32,18 @@ static gint64 rank_of(const Program *program, json_t *target)
 	if (!name || !folder || !report_says(target, "type", "EXECUTABLE") ||
 	    (program->spec->target && !g_str_equal(name, program->spec->target)))
 		return G_MAXINT64;
-	if (program->project->entry_is_certain && is_made_of(target, program->project->entry))
+
+	gboolean has_entry = program->project->entry && is_made_of(target, program->project->entry);
+
+	if (has_entry && program->project->entry_is_certain && !path_suggests_test(name))
 		return G_MININT64;
 	for (gsize i = 0; i < G_N_ELEMENTS(usual); i++)
 		if (g_str_equal(name, usual[i]))
 			return (gint64)i - (gint64)G_N_ELEMENTS(usual);
-	return (g_str_equal(folder, ".") ? 0 : path_depth(folder) + 1) * (gint64)G_MAXINT32 +
+
+	gint64 depth = g_str_equal(folder, ".") ? 0 : path_depth(folder) + 1;
+
+	return (gint64)!has_entry << 48 | depth << 16 |
 	       (guint16)json_integer_value(json_object_get(place, "line"));
 }
 

@@ -82,6 +82,7 @@ static gboolean build(Program *program, GError **error)
 	g_autofree char *folder = g_path_get_dirname(makefile->path);
 	g_autoptr(Words) make =
 		words_new("make", "--no-print-directory", "-f", path_name(makefile->path), NULL);
+	g_autofree char *its_target = project_make_target(program->project);
 	g_autoptr(Words) command = words_new(NULL);
 	Step listing = {.flags = STEP_NAMES_ONLY, .collect = (const char *[]){".", NULL}};
 	g_auto(Outcome) outcome = {0};
@@ -89,7 +90,7 @@ static gboolean build(Program *program, GError **error)
 	words_add_printf(make, "--directory=./%s", folder);
 	fields_add_words(make, program->spec->flags);
 	words_add_all(command, make);
-	words_add(command, "-s", program->spec->target, NULL);
+	words_add(command, "-s", program->spec->target ? program->spec->target : its_target, NULL);
 	if (!program_step(program, command, &listing, &outcome, error))
 		return FALSE;
 	return !program->built || !(program->uses & USES_PROGRAM) ||
