@@ -92,6 +92,13 @@ def test_a_required_library_leaves_the_start_to_a_program(local):
         ({"maths.py": PY_TWICE, "main.py": PY}, "main.py maths.py"),
         ({"maths.py": PY_TWICE + PY_GUARD, "app.py": user}, "app.py maths.py"),
     ])
+    whole = PY_TWICE + "def ask():\n    print(twice(int(input())))\nif __name__ == '__main__':\n    %s\n"
+    check(local, suite(RUNS, require="maths.py"), [
+        ({"maths.py": whole % "ask()", "main.py": "import maths\nprint(maths.twice(1))"}, "maths.py"),
+        ({"maths.py": whole % "print(0)", "main.py": "import maths\nmaths.ask()"}, "main.py maths.py"),
+    ])
+    check(local, suite(RUNS), [({"maths.py": PY_TWICE + PY_GUARD, "app.py": user + "\n" + PY_GUARD.replace(
+        "print('self-test')", "pass")}, "app.py maths.py")])
     # These were meant to be the program, and do nothing.
     for unfinished in ("", "def main():\n    pass\n", "def run():\n    " + PY):
         assert local.grade(suite(RUNS, require="lab.py"), {"lab.py": unfinished, "main.py": PY})["score"] == 0
@@ -105,7 +112,10 @@ def test_an_ides_sample_is_not_the_program(local):
         ({"lab.py": PY, "main.py": pycharm}, "lab.py"),
         ({"lab.c": C, "main.c": hello}, "lab.c"),
         ({"lab.c": C, "main.c": hello, "CMakeLists.txt": lists}, "CMakeLists.txt lab.c"),
+        ({"lab.c": C, "main.c": hello, "CMakeLists.txt": lists.rpartition("\n")[0]}, "lab.c"),
+        ({"TestScores.py": PY, "main.py": pycharm}, "TestScores.py"),
     ])
+    check(local, suite({"stdout": "42"}), [({"lab.py": "print(42)", "main.py": pycharm}, "lab.py")])
     check(local, suite({"stdout": "Hello, World!"}), [({"lab.c": C, "main.c": hello}, "main.c")])
 
 
@@ -259,9 +269,42 @@ def test_exercises_stand_alone(local):
     assert [verdicts(report) for report in reports] == [["passed", "build_failed"]] * 2
 
 
-def test_a_makefile_of_several_programs_gives_the_required_one(local):
-    files = {"Makefile": "all: main lab", "main.c": stale(C), "lab.c": C}
-    check(local, suite(RUNS, require="lab.c"), [(files, "Makefile lab.c")])
+def test_a_build_file_gives_the_program_that_is_graded(local):
+    both = {"main.c": stale(C), "lab.c": C}
+    lists = "cmake_minimum_required(VERSION 3.10)\nproject(p C)\nadd_executable(p main.c)\nadd_executable(q lab.c)"
+    check(local, suite(RUNS, require="lab.c"), [
+        (both | {"Makefile": "all: main lab"}, "Makefile lab.c"),
+        (both | {"Makefile": "main: main.c\nlab: lab.c"}, "Makefile lab.c"),
+        (both | {"Makefile": "test: lab.c\n\tfalse\nq: lab.c\n\tcc -o q lab.c"}, "Makefile lab.c"),
+        (both | {"Makefile": "lab: main.c\n\tcc -o lab main.c"}, "lab.c"),
+    ])
+    lab_first = lists.replace("p main", "p lab").replace("q lab", "q main")
+    check(local, suite(RUNS), [
+        ({"main.c": C, "t.c": C_IDLE, "Makefile": "test: t.c\n\tcc -o test t.c\nclean:"}, "main.c"),
+        ({"main.c": C, "lab.c": stale(C), "CMakeLists.txt": lab_first}, "CMakeLists.txt main.c"),
+    ])
+
+
+def test_an_untouched_file_gives_way_to_the_work(local):
+    stub = "def twice(n):\n    pass\n"
+    check(local, suite(CALLS, starter="maths.py") | {"maths.py": stub},
+          [({"maths.py": stub, "maths (1).py": PY_TWICE}, "maths (1).py")])
+    check(local, suite(RUNS, require="lab.py"), [
+        ({"lab.py": "", "src/lab.py": PY}, "src/lab.py"),
+        ({"Sample code/lab.py": stale(PY), "mine/lab.py": PY}, "mine/lab.py"),
+    ])
+    assert local.grade(suite(RUNS, require="lab.py"), {"lab.py": "", "old/lab.py": PY, "lab_old.py": PY})["score"] == 0
+
+
+def test_a_header_is_found_under_each_of_its_spellings(local):
+    check(local, suite(RUNS), [
+        ({"lab.c": '#include "Two.h"\n' + C_MAIN, "two.c": '#include "two.h"\n' + C_TWICE, "two.h": ""},
+         "lab.c two.c two.h"),
+        ({"a/lab.c": '#include "../b/Two.H"\n' + C_MAIN, "b/two.c": '#include "two.h"\n' + C_TWICE, "b/two.h": ""},
+         "a/lab.c b/two.c b/two.h"),
+        ({"lab.c": '#include <string.h>\n#include "String.h"\n' + C.replace("2 *", 'strlen("ab") *'), "String.h": ""},
+         "String.h lab.c"),
+    ])
 
 
 def test_output_that_was_handed_in_is_not_written(local):
