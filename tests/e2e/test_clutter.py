@@ -109,7 +109,8 @@ def hold(local, name, seed, count):
             files |= with_factor(language["work"], factor)
             folder = chance.choice(["", "", "lab 1/"])
             uploads.append({folder + path: text for path, text in files.items()} | {"README.md": ""})
-        for factor, upload, report in zip(factors, uploads, local.grade_all(assignment_for(language, anchor), *uploads)):
+        reports = local.grade_all(assignment_for(language, anchor), *uploads)
+        for factor, upload, report in zip(factors, uploads, reports):
             assert report["score"] == (7 if factor == 2 else 4), (anchor, sorted(upload), report)
 
 
