@@ -1,7 +1,7 @@
 /* multipart/form-data. */
 #pragma once
 
-#include "config/base.h"
+#include "config/lib/base.h"
 
 #define FORM_MAX_PARTS 1000
 

@@ -1,6 +1,6 @@
 /* POST /submit */
 #include "cgi-bin/upload.h"
-#include "config/files.h"
+#include "config/lib/files.h"
 #include "config/registry.h"
 #include "graders/report/report.h"
 

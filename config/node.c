@@ -1,6 +1,6 @@
 #include "config/node.h"
 
-#include "config/span.h"
+#include "config/lib/span.h"
 
 #include <string.h>
 #include <yaml.h>

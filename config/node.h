@@ -1,7 +1,7 @@
 /* YAML and JSON as a tree in which every value knows its file and line. */
 #pragma once
 
-#include "config/base.h"
+#include "config/lib/base.h"
 
 typedef enum { NODE_SCALAR, NODE_LIST, NODE_MAP } NodeKind;
 

@@ -1,7 +1,7 @@
 /* What the registry says about who may hand in when, and what counts. The database enforces it. */
 #pragma once
 
-#include "config/fields.h"
+#include "config/lib/fields.h"
 
 #include <jansson.h>
 

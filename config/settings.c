@@ -1,6 +1,6 @@
 #include "config/settings.h"
 
-#include "config/fields.h"
+#include "config/lib/fields.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* A connection to the spool. It connects when first used, and again whenever the connection is lost. */
 #pragma once
 
-#include "config/base.h"
+#include "config/lib/base.h"
 
 #include <jansson.h>
 

@@ -1,7 +1,7 @@
 /* What a path alone says about a file. */
 #pragma once
 
-#include "config/span.h"
+#include "config/lib/span.h"
 #include "graders/source/language.h"
 
 /* How a name differs from that of the file that it is a copy of. */

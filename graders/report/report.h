@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "config/base.h"
+#include "config/lib/base.h"
 
 #include <jansson.h>
 

@@ -1,7 +1,7 @@
 /* A worker's handle on its launcher, and the containers that it starts, one at a time. */
 #pragma once
 
-#include "config/files.h"
+#include "config/lib/files.h"
 #include "config/settings.h"
 #include "graders/sandbox/wire.h"
 

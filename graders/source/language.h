@@ -1,7 +1,7 @@
 /* The languages whose sources the suite knows. */
 #pragma once
 
-#include "config/files.h"
+#include "config/lib/files.h"
 
 typedef enum {
 	LANGUAGE_C,

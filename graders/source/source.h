@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "config/span.h"
+#include "config/lib/span.h"
 #include "graders/source/language.h"
 
 typedef enum { TOKEN_WORD, TOKEN_NUMBER, TOKEN_STRING, TOKEN_SYMBOL, TOKEN_HEADER } TokenKind;

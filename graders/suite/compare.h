@@ -1,7 +1,7 @@
 /* Ways to tell whether a text is the expected one. All run in the worker, except a staff checker. */
 #pragma once
 
-#include "config/span.h"
+#include "config/lib/span.h"
 #include "graders/suite/suite.h"
 
 typedef struct {

@@ -1,7 +1,7 @@
 /* JUnit XML, which nearly every test framework can write. */
 #pragma once
 
-#include "config/base.h"
+#include "config/lib/base.h"
 
 typedef struct {
 	char *name; /* with its class before it, if it has one */

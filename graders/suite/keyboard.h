@@ -1,7 +1,7 @@
 /* Gives a program its input as a person does: on a terminal, a line each time that it waits for one. */
 #pragma once
 
-#include "config/span.h"
+#include "config/lib/span.h"
 #include "graders/sandbox/container.h"
 
 /* A terminal drops the rest of a longer line. */

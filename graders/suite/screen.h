@@ -1,7 +1,7 @@
 /* What a dialogue has put on the terminal: the program's output, and the places where lines were typed. */
 #pragma once
 
-#include "config/span.h"
+#include "config/lib/span.h"
 
 typedef struct {
 	GString *output;           /* what the program wrote; every offset below is one in this */

@@ -1,7 +1,7 @@
 /* Finds an expected text in a program's output, for `contains` and for dialogues. */
 #pragma once
 
-#include "config/span.h"
+#include "config/lib/span.h"
 
 /*
  * The first place at or after `from` where `wanted` stands without being part of another number, or NULL.

@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "config/fields.h"
-#include "config/span.h"
+#include "config/lib/fields.h"
+#include "config/lib/span.h"
 #include "graders/assignment.h"
 #include "graders/project/project.h"
 

@@ -1,4 +1,4 @@
-#include "config/fields.h"
+#include "config/lib/fields.h"
 #include "tests/unit/unit.h"
 
 static Node *parse(const char *file, const char *text, GError **error)

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "config/base.h"
+#include "config/lib/base.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

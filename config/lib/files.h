@@ -1,7 +1,7 @@
 /* A folder held in memory: an assignment, a submission, or what a step left behind. */
 #pragma once
 
-#include "config/base.h"
+#include "config/lib/base.h"
 
 #include <sys/stat.h>
 

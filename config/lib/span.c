@@ -1,4 +1,4 @@
-#include "config/span.h"
+#include "config/lib/span.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "config/base.h"
+#include "config/lib/base.h"
 
 #include <errno.h>
 #include <locale.h>

@@ -1,4 +1,4 @@
-#include "config/fields.h"
+#include "config/lib/fields.h"
 
 #include <math.h>
 #include <string.h>

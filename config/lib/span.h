@@ -1,7 +1,7 @@
 /* A stretch of text that belongs to something else. It may hold any bytes, and does not end in NUL. */
 #pragma once
 
-#include "config/base.h"
+#include "config/lib/base.h"
 
 typedef struct {
 	const char *start, *end;

@@ -1,4 +1,4 @@
-#include "config/files.h"
+#include "config/lib/files.h"
 
 #include <archive.h>
 #include <archive_entry.h>
