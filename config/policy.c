@@ -1,31 +1,31 @@
 #include "config/policy.h"
 
-static gboolean read_percent(const Node *node, void *out, GError **error)
+static gboolean read_percent(const Yaml *yaml, void *out, GError **error)
 {
 	char *rest = NULL;
-	double percent = node->kind == NODE_SCALAR ? g_ascii_strtod(node->text, &rest) : -1;
+	double percent = yaml->kind == YAML_SCALAR ? g_ascii_strtod(yaml->text, &rest) : -1;
 
 	*(double *)out = percent;
-	return (percent >= 0 && percent <= 100 && rest > node->text && (!*rest || g_str_equal(rest, "%"))) ||
-	       node_fail(node, error, "expected a percentage from 0 to 100");
+	return (percent >= 0 && percent <= 100 && rest > yaml->text && (!*rest || g_str_equal(rest, "%"))) ||
+	       yaml_fail(yaml, error, "expected a percentage from 0 to 100");
 }
 
-static gboolean read_choice(const Node *node, const char *what, const char *const *names, void *out,
+static gboolean read_choice(const Yaml *yaml, const char *what, const char *const *names, void *out,
                             GError **error)
 {
-	int index = fields_choose(node, what, names, error);
+	int index = fields_choose(yaml, what, names, error);
 
 	return index >= 0 && (*(const char **)out = names[index]);
 }
 
-static gboolean read_per(const Node *node, void *out, GError **error)
+static gboolean read_per(const Yaml *yaml, void *out, GError **error)
 {
-	return read_choice(node, "period", (const char *[]){"day", "hour", "once", NULL}, out, error);
+	return read_choice(yaml, "period", (const char *[]){"day", "hour", "once", NULL}, out, error);
 }
 
-static gboolean read_counts(const Node *node, void *out, GError **error)
+static gboolean read_counts(const Yaml *yaml, void *out, GError **error)
 {
-	return read_choice(node, "choice", (const char *[]){"best", "latest", NULL}, out, error);
+	return read_choice(yaml, "choice", (const char *[]){"best", "latest", NULL}, out, error);
 }
 
 static const FieldType field_percent = {read_percent}, field_per = {read_per}, field_counts = {read_counts};
@@ -59,16 +59,16 @@ const Field course_policy_fields[] = {
 	{0},
 };
 
-gboolean policy_check(const Node *entry, const Policy *policy, const CoursePolicy *course, GError **error)
+gboolean policy_check(const Yaml *entry, const Policy *policy, const CoursePolicy *course, GError **error)
 {
-	const Node *penalty = node_get(entry, "late_penalty");
+	const Yaml *penalty = yaml_get(entry, "late_penalty");
 
 	if ((policy->open || policy->due || policy->close) && !course->time_zone)
-		return node_fail(
+		return yaml_fail(
 			entry, error,
 			"dates need the course's zone, such as 'time_zone: Europe/Berlin' above 'assignments'");
-	return !penalty || node_get(penalty, "percent") ||
-	       node_fail(penalty, error, "the key 'percent' is missing");
+	return !penalty || yaml_get(penalty, "percent") ||
+	       yaml_fail(penalty, error, "the key 'percent' is missing");
 }
 
 json_t *policy_to_json(const Policy *policy)

@@ -26,7 +26,7 @@ typedef struct {
 extern const Field policy_fields[], course_policy_fields[];
 
 /* `entry` is the map that `policy` was read from. */
-gboolean policy_check(const Node *entry, const Policy *policy, const CoursePolicy *course, GError **error);
+gboolean policy_check(const Yaml *entry, const Policy *policy, const CoursePolicy *course, GError **error);
 
 json_t *policy_to_json(const Policy *policy);
 json_t *course_policy_to_json(const CoursePolicy *course);

@@ -36,21 +36,21 @@ gboolean assignment_id_is_valid(const char *id)
 	return length >= 1 && length <= 50 && id[length] == '\0';
 }
 
-static gboolean check_options(const Node *node, const RunOptions *options, GError **error)
+static gboolean check_options(const Yaml *yaml, const RunOptions *options, GError **error)
 {
 	if (options->timeout_minutes > MAX_TIMEOUT_MINUTES)
-		return node_fail(node_get(node, "timeout_minutes"), error,
+		return yaml_fail(yaml_get(yaml, "timeout_minutes"), error,
 		                 "the timeout can be a day at most");
 	if (options->environment)
-		EACH (Node, name, options->environment->keys)
+		EACH (Yaml, name, options->environment->keys)
 			if (!*name->text || strchr(name->text, '='))
-				return node_fail(name, error, "'%s' cannot name a variable", name->text);
+				return yaml_fail(name, error, "'%s' cannot name a variable", name->text);
 	return TRUE;
 }
 
-gboolean run_options_read(const Node *node, RunOptions *options, GError **error)
+gboolean run_options_read(const Yaml *yaml, RunOptions *options, GError **error)
 {
-	return fields_read(node, option_fields, options, error) && check_options(node, options, error);
+	return fields_read(yaml, option_fields, options, error) && check_options(yaml, options, error);
 }
 
 json_t *run_options_to_json(const RunOptions *options)
@@ -59,13 +59,13 @@ json_t *run_options_to_json(const RunOptions *options)
 	json_t *environment = json_object();
 
 	for (guint i = 0; options->environment && i < options->environment->keys->len; i++) {
-		const Node *value = options->environment->items->pdata[i];
+		const Yaml *value = options->environment->items->pdata[i];
 
-		json_object_set_new(environment, node_key_at(options->environment, i),
+		json_object_set_new(environment, yaml_key_at(options->environment, i),
 		                    json_string(value->text));
 	}
 	return json_pack("{s:o, s:s*, s:o*, s:o*, s:o, s:{s:o*, s:o*, s:o*}}", "requires",
-	                 node_texts(options->labels), "image", options->image, "max_score",
+	                 yaml_texts(options->labels), "image", options->image, "max_score",
 	                 options->max_score > 0 ? json_real(options->max_score) : NULL, "timeout_minutes",
 	                 count_or_null(options->timeout_minutes), "environment", environment, "resources",
 	                 "memory_mb", count_or_null(resources->memory_mb), "cpu_limit",
@@ -81,7 +81,7 @@ static void entry_free(gpointer data)
 	g_free(entry);
 }
 
-static gboolean read_entry(RegistryEntry *entry, const Node *id, const Node *node, const char *base,
+static gboolean read_entry(RegistryEntry *entry, const Yaml *id, const Yaml *yaml, const char *base,
                            GError **error)
 {
 	const char *path = id->text;
@@ -92,22 +92,22 @@ static gboolean read_entry(RegistryEntry *entry, const Node *id, const Node *nod
 		{(const Field[]){{"path", &field_text}, {0}}, &path},
 	};
 
-	*entry = (RegistryEntry){.node = id, .id = id->text, .description = "", .policy = POLICY_UNSET};
+	*entry = (RegistryEntry){.yaml = id, .id = id->text, .description = "", .policy = POLICY_UNSET};
 	if (!assignment_id_is_valid(id->text))
-		return node_fail(id, error, "an assignment's id is 1 to 50 letters, digits, '-' and '_'");
-	if (!fields_read_groups(node, groups, G_N_ELEMENTS(groups), error) ||
-	    !check_options(node, &entry->options, error))
+		return yaml_fail(id, error, "an assignment's id is 1 to 50 letters, digits, '-' and '_'");
+	if (!fields_read_groups(yaml, groups, G_N_ELEMENTS(groups), error) ||
+	    !check_options(yaml, &entry->options, error))
 		return FALSE;
 	entry->folder = g_build_filename(g_path_is_absolute(path) ? "/" : base, path, NULL);
 	if (entry->options.image && path == id->text && !g_file_test(entry->folder, G_FILE_TEST_EXISTS))
 		g_clear_pointer(&entry->folder, g_free);
 	return !entry->folder || g_file_test(entry->folder, G_FILE_TEST_EXISTS) ||
-	       node_fail(id, error, "there is no folder %s; name the right one with 'path'", entry->folder);
+	       yaml_fail(id, error, "there is no folder %s; name the right one with 'path'", entry->folder);
 }
 
 static gboolean read_entries(Registry *registry, const char *base, GError **error)
 {
-	const Node *assignments = NULL;
+	const Yaml *assignments = NULL;
 	const FieldGroup groups[] = {{(const Field[]){{"assignments", &field_map}, {0}}, &assignments},
 	                             {course_policy_fields, &registry->course}};
 
@@ -115,7 +115,7 @@ static gboolean read_entries(Registry *registry, const char *base, GError **erro
 	if (!fields_read_groups(registry->document, groups, G_N_ELEMENTS(groups), error))
 		return FALSE;
 	if (!assignments)
-		return node_fail(registry->document, error, "the key 'assignments' is missing");
+		return yaml_fail(registry->document, error, "the key 'assignments' is missing");
 	for (guint i = 0; i < assignments->keys->len; i++) {
 		RegistryEntry *entry = g_new0(RegistryEntry, 1);
 
@@ -134,13 +134,13 @@ Registry *registry_load(const char *path, GError **error)
 	g_autofree char *base = g_path_get_dirname(path);
 
 	registry->entries = g_ptr_array_new_with_free_func(entry_free);
-	registry->document = node_load(path, error);
+	registry->document = yaml_load(path, error);
 	return registry->document && read_entries(registry, base, error) ? g_steal_pointer(&registry) : NULL;
 }
 
 void registry_free(Registry *registry)
 {
 	g_ptr_array_unref(registry->entries);
-	g_clear_pointer(&registry->document, node_unref);
+	g_clear_pointer(&registry->document, yaml_unref);
 	g_free(registry);
 }

@@ -11,8 +11,8 @@ typedef struct {
 	const char *image;
 	guint64 timeout_minutes;
 	double max_score;
-	const Node *environment;
-	const Node *labels; /* that a node must have */
+	const Yaml *environment;
+	const Yaml *labels; /* that a node must have */
 	struct RunResources {
 		guint64 memory_mb;
 		double cpu_limit;
@@ -21,7 +21,7 @@ typedef struct {
 } RunOptions;
 
 typedef struct {
-	const Node *node;
+	const Yaml *yaml;
 	const char *id;
 	const char *description;
 	gboolean enabled;
@@ -31,7 +31,7 @@ typedef struct {
 } RegistryEntry;
 
 typedef struct {
-	Node *document;
+	Yaml *document;
 	CoursePolicy course;
 	GPtrArray *entries;
 } Registry;
@@ -42,6 +42,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Registry, registry_free)
 
 gboolean assignment_id_is_valid(const char *id);
 
-/* Options travel to the workers as JSON with the registry's keys. `options` borrows from `node`. */
+/* Options travel to the workers as JSON with the registry's keys. `options` borrows from `yaml`. */
 json_t *run_options_to_json(const RunOptions *options);
-gboolean run_options_read(const Node *node, RunOptions *options, GError **error);
+gboolean run_options_read(const Yaml *yaml, RunOptions *options, GError **error);

@@ -42,12 +42,12 @@ static const Field graderd_fields[] = {
 	{0},
 };
 
-static gboolean load(const char *path, const Field *fields, void *settings, Node **document, GError **error)
+static gboolean load(const char *path, const Field *fields, void *settings, Yaml **document, GError **error)
 {
-	*document = node_load(path, error);
+	*document = yaml_load(path, error);
 	return *document && fields_read(*document, fields, settings, error) &&
-	       (node_get(*document, "database") ||
-	        node_fail(*document, error, "the key 'database' is missing"));
+	       (yaml_get(*document, "database") ||
+	        yaml_fail(*document, error, "the key 'database' is missing"));
 }
 
 gboolean settings_load_api(const char *path, ApiSettings *settings, GError **error)
@@ -63,10 +63,10 @@ gboolean settings_load_api(const char *path, ApiSettings *settings, GError **err
 		settings->notifications = settings->database;
 	/* libfcgi takes only descriptors below 1024. */
 	if (settings->threads + settings->max_waiting + settings->connections > 950)
-		return node_fail(settings->document, error,
+		return yaml_fail(settings->document, error,
 		                 "threads, max_waiting and connections can add up to 950 at most");
 	return settings->max_upload <= MAX_UPLOAD_CEILING ||
-	       node_fail(node_get(settings->document, "max_upload"), error,
+	       yaml_fail(yaml_get(settings->document, "max_upload"), error,
 	                 "max_upload can be 256MiB at most");
 }
 
@@ -85,10 +85,10 @@ gboolean settings_load_graderd(const char *path, GraderdSettings *settings, GErr
 	if (!load(path, graderd_fields, settings, &settings->document, error))
 		return FALSE;
 	if (!g_regex_match_simple("^[A-Za-z0-9_.-]{1,253}$", settings->name, G_REGEX_DOLLAR_ENDONLY, 0))
-		return node_fail(settings->document, error,
+		return yaml_fail(settings->document, error,
 		                 "the node's 'name' must be letters, digits, '.', '-' and '_'");
-	if (settings->devices && !node_count(settings->labels))
-		return node_fail(settings->devices, error,
+	if (settings->devices && !yaml_count(settings->labels))
+		return yaml_fail(settings->devices, error,
 		                 "a node with devices needs 'labels' for assignments to require");
 	/* Two runs must never share a device. */
 	if (settings->devices) {
@@ -96,7 +96,7 @@ gboolean settings_load_graderd(const char *path, GraderdSettings *settings, GErr
 		settings->jobe_workers = 0;
 	}
 	return settings->lease_ms >= 1000 ||
-	       node_fail(node_get(settings->document, "lease"), error, "the lease must be 1s at least");
+	       yaml_fail(yaml_get(settings->document, "lease"), error, "the lease must be 1s at least");
 }
 
 static _Noreturn void write_without_secrets(const char *path, int output)
@@ -112,13 +112,13 @@ static _Noreturn void write_without_secrets(const char *path, int output)
 	json_t *values = json_pack("{s:s}", "database", "");
 
 	for (guint i = 0; i < settings.document->keys->len; i++) {
-		const Node *value = settings.document->items->pdata[i];
+		const Yaml *value = settings.document->items->pdata[i];
 
 		if (value->text != settings.database &&
 		    (!value->text || value->text != settings.notifications))
-			json_object_set_new(values, node_key_at(settings.document, i),
-			                    value->kind == NODE_SCALAR ? json_string(value->text)
-			                                               : node_texts(value));
+			json_object_set_new(values, yaml_key_at(settings.document, i),
+			                    value->kind == YAML_SCALAR ? json_string(value->text)
+			                                               : yaml_texts(value));
 	}
 	_exit(json_dumpfd(values, output, 0) != 0);
 }

@@ -1,14 +1,14 @@
 /* The settings files of gradespool.fcgi and graderd. */
 #pragma once
 
-#include "config/node.h"
+#include "config/lib/yaml.h"
 
 #define API_SETTINGS "/etc/gradespool/api.yaml"
 #define GRADERD_SETTINGS "/etc/gradespool/graderd.yaml"
 #define DEFAULT_STATE_FOLDER "/var/lib/gradespool"
 
 typedef struct {
-	Node *document; /* owns the strings */
+	Yaml *document; /* owns the strings */
 	const char *database;
 	const char *notifications; /* the same, unless that loses them */
 	const char *socket;
@@ -21,14 +21,14 @@ typedef struct {
 } ApiSettings;
 
 typedef struct {
-	Node *document; /* owns the strings */
+	Yaml *document; /* owns the strings */
 	const char *database;
 	const char *notifications; /* the same, unless that loses them */
 	const char *name;
 	const char *user;
 	const char *runtime;
 	const char *state;
-	const Node *networked_courses, *labels, *devices;
+	const Yaml *networked_courses, *labels, *devices;
 	guint64 workers, jobe_workers;
 	guint64 memory, min_free_disk;
 	guint64 lease_ms;

@@ -31,10 +31,10 @@ static void prepare(const Assignment *assignment, GString *log, GError **error, 
 
 static gboolean has_network(const Worker *worker, const char *course)
 {
-	const Node *courses = worker->settings->networked_courses;
+	const Yaml *courses = worker->settings->networked_courses;
 
-	for (guint i = 0; i < node_count(courses); i++)
-		if (g_strcmp0(node_at(courses, i)->text, course) == 0)
+	for (guint i = 0; i < yaml_count(courses); i++)
+		if (g_strcmp0(yaml_at(courses, i)->text, course) == 0)
 			return TRUE;
 	return FALSE;
 }

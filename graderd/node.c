@@ -8,7 +8,7 @@
 
 char *node_describe(const GraderdSettings *settings, const char *daemon, Sandbox *sandbox)
 {
-	json_t *labels = node_texts(settings->labels);
+	json_t *labels = yaml_texts(settings->labels);
 	struct utsname system;
 
 	uname(&system);
@@ -17,7 +17,7 @@ char *node_describe(const GraderdSettings *settings, const char *daemon, Sandbox
 	json_auto_t *node =
 		json_pack("{s:s, s:s, s:I, s:o, s:o*, s:I, s:I, s:s, s:s}", "name", settings->name, "daemon",
 	                  daemon, "lease_ms", (json_int_t)settings->lease_ms, "labels", labels,
-	                  "dedicated_to", settings->devices ? node_texts(settings->labels) : NULL, "cores",
+	                  "dedicated_to", settings->devices ? yaml_texts(settings->labels) : NULL, "cores",
 	                  (json_int_t)settings->workers, "memory", (json_int_t)settings->memory, "version",
 	                  GRADESPOOL_VERSION, "host_image", sandbox_host_image(sandbox));
 

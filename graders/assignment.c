@@ -41,17 +41,17 @@ static gboolean read_options(Assignment *assignment, const char *json, GError **
 {
 	g_autoptr(GBytes) source = bytes_from_text(json ? json : "");
 
-	assignment->options_node = node_parse("registry.json", source, error);
-	if (!assignment->options_node ||
-	    !run_options_read(assignment->options_node, &assignment->options, error))
+	assignment->options_yaml = yaml_parse("registry.json", source, error);
+	if (!assignment->options_yaml ||
+	    !run_options_read(assignment->options_yaml, &assignment->options, error))
 		return FALSE;
 
-	const Node *environment = assignment->options.environment;
+	const Yaml *environment = assignment->options.environment;
 
 	for (guint i = 0; environment && i < environment->keys->len; i++)
 		g_ptr_array_add(assignment->variables,
-		                g_strconcat(node_key_at(environment, i), "=",
-		                            ((const Node *)environment->items->pdata[i])->text, NULL));
+		                g_strconcat(yaml_key_at(environment, i), "=",
+		                            ((const Yaml *)environment->items->pdata[i])->text, NULL));
 	return TRUE;
 }
 
@@ -214,7 +214,7 @@ void assignment_free(Assignment *assignment)
 	g_clear_pointer(&assignment->in_image, g_tree_unref);
 	g_clear_pointer(&assignment->spellings, g_hash_table_unref);
 	g_clear_pointer(&assignment->clues, clues_free);
-	g_clear_pointer(&assignment->options_node, node_unref);
+	g_clear_pointer(&assignment->options_yaml, yaml_unref);
 	g_ptr_array_unref(assignment->samples);
 	g_ptr_array_unref(assignment->variables);
 	g_string_free(assignment->packages, TRUE);

@@ -52,7 +52,7 @@ struct Assignment {
 	Files *files;
 	/* What was worked out once, when the version was published, and is stored with it. */
 	Files *prepared;
-	Node *options_node;
+	Yaml *options_yaml;
 	RunOptions options;
 	ContainerSpec spec;
 	Files *in_image; /* what the image holds at the formats' paths */

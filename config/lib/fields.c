@@ -10,74 +10,74 @@ typedef struct {
 	guint64 factor;
 } Unit;
 
-static gboolean expect_kind(const Node *node, NodeKind kind, GError **error)
+static gboolean expect_kind(const Yaml *yaml, YamlKind kind, GError **error)
 {
 	static const char *const names[] = {"a single value", "a list", "a map of keys"};
 
-	return node->kind == kind ||
-	       node_fail(node, error, "expected %s, found %s", names[kind], names[node->kind]);
+	return yaml->kind == kind ||
+	       yaml_fail(yaml, error, "expected %s, found %s", names[kind], names[yaml->kind]);
 }
 
-static gboolean read_text(const Node *node, void *out, GError **error)
+static gboolean read_text(const Yaml *yaml, void *out, GError **error)
 {
-	if (!expect_kind(node, NODE_SCALAR, error))
+	if (!expect_kind(yaml, YAML_SCALAR, error))
 		return FALSE;
-	if (strlen(node->text) != node->size)
-		return node_fail(node, error, "this text cannot hold a NUL character");
-	*(const char **)out = node->text;
+	if (strlen(yaml->text) != yaml->size)
+		return yaml_fail(yaml, error, "this text cannot hold a NUL character");
+	*(const char **)out = yaml->text;
 	return TRUE;
 }
 
-static gboolean read_flag(const Node *node, void *out, GError **error)
+static gboolean read_flag(const Yaml *yaml, void *out, GError **error)
 {
 	static const char *const spellings[] = {"false", "true", "no", "yes", "off", "on"};
 
-	for (gsize i = 0; node->kind == NODE_SCALAR && i < G_N_ELEMENTS(spellings); i++) {
-		if (g_ascii_strcasecmp(node->text, spellings[i]) == 0) {
+	for (gsize i = 0; yaml->kind == YAML_SCALAR && i < G_N_ELEMENTS(spellings); i++) {
+		if (g_ascii_strcasecmp(yaml->text, spellings[i]) == 0) {
 			*(gboolean *)out = i % 2 == 1;
 			return TRUE;
 		}
 	}
-	return node_fail(node, error, "expected true or false");
+	return yaml_fail(yaml, error, "expected true or false");
 }
 
 /* Returns what follows the number, or NULL if there is none. */
-static const char *parse_number(const Node *node, double *number)
+static const char *parse_number(const Yaml *yaml, double *number)
 {
 	char *rest;
 
-	if (node->kind != NODE_SCALAR || !(g_ascii_isdigit(node->text[0]) || node->text[0] == '.'))
+	if (yaml->kind != YAML_SCALAR || !(g_ascii_isdigit(yaml->text[0]) || yaml->text[0] == '.'))
 		return NULL;
-	*number = g_ascii_strtod(node->text, &rest);
-	return rest > node->text && *number < 1e15 ? rest + strspn(rest, " ") : NULL;
+	*number = g_ascii_strtod(yaml->text, &rest);
+	return rest > yaml->text && *number < 1e15 ? rest + strspn(rest, " ") : NULL;
 }
 
-static gboolean read_number(const Node *node, void *out, GError **error)
+static gboolean read_number(const Yaml *yaml, void *out, GError **error)
 {
-	const char *rest = parse_number(node, out);
+	const char *rest = parse_number(yaml, out);
 
 	return (rest && !*rest) ||
-	       node_fail(node, error, "expected a number that is not negative, such as 2 or 0.5");
+	       yaml_fail(yaml, error, "expected a number that is not negative, such as 2 or 0.5");
 }
 
-static gboolean read_count(const Node *node, void *out, GError **error)
+static gboolean read_count(const Yaml *yaml, void *out, GError **error)
 {
-	return (node->kind == NODE_SCALAR &&
-	        g_ascii_string_to_unsigned(node->text, 10, 1, G_MAXINT32, out, NULL)) ||
-	       node_fail(node, error, "expected a whole number above 0");
+	return (yaml->kind == YAML_SCALAR &&
+	        g_ascii_string_to_unsigned(yaml->text, 10, 1, G_MAXINT32, out, NULL)) ||
+	       yaml_fail(yaml, error, "expected a whole number above 0");
 }
 
-static gboolean read_whole(const Node *node, void *out, GError **error)
+static gboolean read_whole(const Yaml *yaml, void *out, GError **error)
 {
-	return (node->kind == NODE_SCALAR &&
-	        g_ascii_string_to_unsigned(node->text, 10, 0, 1000000, out, NULL)) ||
-	       node_fail(node, error, "expected a whole number");
+	return (yaml->kind == YAML_SCALAR &&
+	        g_ascii_string_to_unsigned(yaml->text, 10, 0, 1000000, out, NULL)) ||
+	       yaml_fail(yaml, error, "expected a whole number");
 }
 
-static gboolean parse_quantity(const Node *node, const Unit *units, guint64 most, guint64 *out)
+static gboolean parse_quantity(const Yaml *yaml, const Unit *units, guint64 most, guint64 *out)
 {
 	double number;
-	const char *rest = parse_number(node, &number);
+	const char *rest = parse_number(yaml, &number);
 
 	for (; rest && units->name; units++) {
 		double value = round(number * (double)units->factor);
@@ -90,82 +90,82 @@ static gboolean parse_quantity(const Node *node, const Unit *units, guint64 most
 	return FALSE;
 }
 
-static gboolean read_size(const Node *node, void *out, GError **error)
+static gboolean read_size(const Yaml *yaml, void *out, GError **error)
 {
 	/* Limits are customarily binary, however they are spelled. */
 	static const Unit units[] = {{"B", 1},     {"KiB", KIB}, {"KB", KIB}, {"K", KIB},
 	                             {"MiB", MIB}, {"MB", MIB},  {"M", MIB},  {"GiB", GIB},
 	                             {"GB", GIB},  {"G", GIB},   {0}};
 
-	return parse_quantity(node, units, 1024 * GIB, out) ||
-	       node_fail(node, error, "expected a size with its unit, such as 64KiB, 256MiB or 1GiB");
+	return parse_quantity(yaml, units, 1024 * GIB, out) ||
+	       yaml_fail(yaml, error, "expected a size with its unit, such as 64KiB, 256MiB or 1GiB");
 }
 
-static gboolean read_duration(const Node *node, void *out, GError **error)
+static gboolean read_duration(const Yaml *yaml, void *out, GError **error)
 {
 	static const Unit units[] = {{"ms", 1},      {"s", 1000},    {"m", 60000},
 	                             {"min", 60000}, {"h", 3600000}, {0}};
 
-	return parse_quantity(node, units, 86400000, out) ||
-	       node_fail(node, error, "expected a time of up to 24h with its unit, such as 500ms, 2s or 5m");
+	return parse_quantity(yaml, units, 86400000, out) ||
+	       yaml_fail(yaml, error, "expected a time of up to 24h with its unit, such as 500ms, 2s or 5m");
 }
 
-static gboolean read_texts(const Node *node, void *out, GError **error)
+static gboolean read_texts(const Yaml *yaml, void *out, GError **error)
 {
 	const char *text;
 
-	for (guint i = 0; i < node_count(node); i++)
-		if (!read_text(node_at(node, i), &text, error))
+	for (guint i = 0; i < yaml_count(yaml); i++)
+		if (!read_text(yaml_at(yaml, i), &text, error))
 			return FALSE;
-	*(const Node **)out = node;
+	*(const Yaml **)out = yaml;
 	return TRUE;
 }
 
-static gboolean read_words(const Node *node, void *out, GError **error)
+static gboolean read_words(const Yaml *yaml, void *out, GError **error)
 {
 	g_autoptr(GError) cause = NULL;
 
-	if (!read_texts(node, out, error))
+	if (!read_texts(yaml, out, error))
 		return FALSE;
-	if (node->kind == NODE_SCALAR && !g_shell_parse_argv(node->text, NULL, NULL, &cause) &&
+	if (yaml->kind == YAML_SCALAR && !g_shell_parse_argv(yaml->text, NULL, NULL, &cause) &&
 	    cause->code != G_SHELL_ERROR_EMPTY_STRING)
-		return node_fail(node, error, "a quote is not closed; a list of words needs no quoting");
+		return yaml_fail(yaml, error, "a quote is not closed; a list of words needs no quoting");
 	return TRUE;
 }
 
-void fields_add_words(GPtrArray *words, const Node *node)
+void fields_add_words(GPtrArray *words, const Yaml *yaml)
 {
 	g_auto(GStrv) split = NULL;
 
-	if (node && node->kind == NODE_SCALAR) {
-		g_shell_parse_argv(node->text, NULL, &split, NULL);
+	if (yaml && yaml->kind == YAML_SCALAR) {
+		g_shell_parse_argv(yaml->text, NULL, &split, NULL);
 		for (char **word = split; word && *word; word++)
 			g_ptr_array_add(words, g_strdup(*word));
 		return;
 	}
-	for (guint i = 0; i < node_count(node); i++)
-		g_ptr_array_add(words, g_strdup(node_at(node, i)->text));
+	for (guint i = 0; i < yaml_count(yaml); i++)
+		g_ptr_array_add(words, g_strdup(yaml_at(yaml, i)->text));
 }
 
-static gboolean read_map(const Node *node, void *out, GError **error)
+static gboolean read_map(const Yaml *yaml, void *out, GError **error)
 {
-	*(const Node **)out = node;
-	return expect_kind(node, NODE_MAP, error);
+	*(const Yaml **)out = yaml;
+	return expect_kind(yaml, YAML_MAP, error);
 }
 
-static gboolean read_list(const Node *node, void *out, GError **error)
+static gboolean read_list(const Yaml *yaml, void *out, GError **error)
 {
-	*(const Node **)out = node;
-	return expect_kind(node, NODE_LIST, error);
+	*(const Yaml **)out = yaml;
+	return expect_kind(yaml, YAML_LIST, error);
 }
 
-static gboolean read_text_map(const Node *node, void *out, GError **error)
+static gboolean read_text_map(const Yaml *yaml, void *out, GError **error)
 {
 	const char *text;
 
-	if (!read_map(node, out, error))
+	if (!read_map(yaml, out, error))
 		return FALSE;
-	EACH (Node, value, node->items)
+	EACH (Yaml, value, yaml->items)
 		if (!read_text(value, &text, error))
 			return FALSE;
 	return TRUE;
@@ -212,11 +212,11 @@ static guint edit_distance(const char *typed, const char *known)
 	return edits[rows][columns];
 }
 
-int fields_choose(const Node *node, const char *what, const char *const *names, GError **error)
+int fields_choose(const Yaml *yaml, const char *what, const char *const *names, GError **error)
 {
 	const char *typed = "", *nearest = NULL;
 
-	if (!read_text(node, &typed, error))
+	if (!read_text(yaml, &typed, error))
 		return -1;
 
 	guint least = strlen(typed) > 4 ? 3 : 2;
@@ -236,13 +236,13 @@ int fields_choose(const Node *node, const char *what, const char *const *names, 
 	g_autofree char *all = g_strjoinv(", ", (char **)names);
 
 	if (nearest)
-		node_fail(node, error, "unknown %s '%s'; did you mean '%s'?", what, typed, nearest);
+		yaml_fail(yaml, error, "unknown %s '%s'; did you mean '%s'?", what, typed, nearest);
 	else
-		node_fail(node, error, "unknown %s '%s'; expected one of: %s", what, typed, all);
+		yaml_fail(yaml, error, "unknown %s '%s'; expected one of: %s", what, typed, all);
 	return -1;
 }
 
-const void *fields_choose_row(const Node *node, const char *what, const void *table, GError **error)
+const void *fields_choose_row(const Yaml *yaml, const char *what, const void *table, GError **error)
 {
 	const char *const *const *rows = table;
 	g_autoptr(GPtrArray) names = g_ptr_array_new();
@@ -251,12 +251,12 @@ const void *fields_choose_row(const Node *node, const char *what, const void *ta
 		g_ptr_array_add(names, (char *)*rows[i]);
 	g_ptr_array_add(names, NULL);
 
-	int index = fields_choose(node, what, (const char *const *)names->pdata, error);
+	int index = fields_choose(yaml, what, (const char *const *)names->pdata, error);
 
 	return index < 0 ? NULL : rows[index];
 }
 
-static gboolean read_key(const Node *key, const Node *value, const FieldGroup *groups, gsize count,
+static gboolean read_key(const Yaml *key, const Yaml *value, const FieldGroup *groups, gsize count,
                          GError **error)
 {
 	g_autoptr(GPtrArray) names = g_ptr_array_new();
@@ -272,8 +272,8 @@ static gboolean read_key(const Node *key, const Node *value, const FieldGroup *g
 				return field->type->read(value, member, error);
 			if (field->type->fields)
 				return fields_read(value, field->type->fields, member, error);
-			*(const Node **)member = value;
-			return !field->type->items || expect_kind(value, NODE_LIST, error);
+			*(const Yaml **)member = value;
+			return !field->type->items || expect_kind(value, YAML_LIST, error);
 		}
 	}
 	g_ptr_array_add(names, NULL);
@@ -281,9 +281,9 @@ static gboolean read_key(const Node *key, const Node *value, const FieldGroup *g
 	return FALSE;
 }
 
-gboolean fields_read_groups(const Node *map, const FieldGroup *groups, gsize count, GError **error)
+gboolean fields_read_groups(const Yaml *map, const FieldGroup *groups, gsize count, GError **error)
 {
-	if (!expect_kind(map, NODE_MAP, error))
+	if (!expect_kind(map, YAML_MAP, error))
 		return FALSE;
 	for (guint i = 0; i < map->keys->len; i++)
 		if (!read_key(map->keys->pdata[i], map->items->pdata[i], groups, count, error))
@@ -291,7 +291,7 @@ gboolean fields_read_groups(const Node *map, const FieldGroup *groups, gsize cou
 	return TRUE;
 }
 
-gboolean fields_read(const Node *map, const Field *fields, void *target, GError **error)
+gboolean fields_read(const Yaml *map, const Field *fields, void *target, GError **error)
 {
 	return fields_read_groups(map, &(FieldGroup){fields, target}, 1, error);
 }

@@ -69,7 +69,7 @@ static gboolean apply(char **operands, GError **error)
 	/* All go up first, so that workers prepare them side by side. */
 	EACH (RegistryEntry, entry, registry->entries) {
 		if (json_array_append_new(versions, upload(registry, entry, key, error)) != 0) {
-			g_prefix_error(error, "%s:%u: %s: ", entry->node->file, entry->node->line, entry->id);
+			g_prefix_error(error, "%s:%u: %s: ", entry->yaml->file, entry->yaml->line, entry->id);
 			return FALSE;
 		}
 	}

@@ -86,7 +86,7 @@ static gboolean run_shim(const Assignment *assignment, Container *container, Fil
 /* Where ByteGrader looks for it. An image's own grader is the one that it was built to run. */
 static const File *find_in_image(const Assignment *assignment)
 {
-	const Node *chosen = node_get(assignment->options.environment, "GRADER_ASSIGNMENT");
+	const Yaml *chosen = yaml_get(assignment->options.environment, "GRADER_ASSIGNMENT");
 	const char *name = g_environ_getenv((char **)assignment->variables->pdata, "GRADER_ASSIGNMENT");
 	g_autofree char *named =
 		chosen || name

@@ -87,8 +87,8 @@ SandboxOptions sandbox_options_for(const GraderdSettings *settings)
 	static GPtrArray *devices;
 
 	devices = g_ptr_array_new_null_terminated(0, g_free, TRUE);
-	for (guint i = 0; i < node_count(settings->devices); i++)
-		g_ptr_array_add(devices, g_strdup(node_at(settings->devices, i)->text));
+	for (guint i = 0; i < yaml_count(settings->devices); i++)
+		g_ptr_array_add(devices, g_strdup(yaml_at(settings->devices, i)->text));
 	return (SandboxOptions){settings->runtime, settings->state,
 	                        devices->len ? (const char *const *)devices->pdata : NULL,
 	                        settings->speedups};

@@ -13,29 +13,29 @@ const Builder *const builders[] = {
 	&builder_auto,   &builder_c,    &builder_cpp,  &builder_cmake,   &builder_make,
 	&builder_python, &builder_java, &builder_node, &builder_command, NULL};
 
-static gboolean read_builder(const Node *node, void *out, GError **error)
+static gboolean read_builder(const Yaml *yaml, void *out, GError **error)
 {
-	return (*(const Builder **)out = fields_choose_row(node, "kind of build", builders, error)) != NULL;
+	return (*(const Builder **)out = fields_choose_row(yaml, "kind of build", builders, error)) != NULL;
 }
 
 static const FieldType field_builder = {read_builder, .rows = builders};
 
-static gboolean read_sources(const Node *node, void *out, GError **error)
+static gboolean read_sources(const Yaml *yaml, void *out, GError **error)
 {
-	if (node_count(node) == 0)
-		return node_fail(node, error, "'sources' takes a pattern or more; leave it out to build all");
-	return field_texts.read(node, out, error);
+	if (yaml_count(yaml) == 0)
+		return yaml_fail(yaml, error, "'sources' takes a pattern or more; leave it out to build all");
+	return field_texts.read(yaml, out, error);
 }
 
-static gboolean read_run(const Node *node, void *out, GError **error)
+static gboolean read_run(const Yaml *yaml, void *out, GError **error)
 {
 	g_autoptr(Words) words = words_new(NULL);
 
-	if (!field_words.read(node, out, error))
+	if (!field_words.read(yaml, out, error))
 		return FALSE;
-	fields_add_words(words, node);
+	fields_add_words(words, yaml);
 	if (words->len == 0 || !*(const char *)words->pdata[0])
-		return node_fail(node, error, "'run' takes a command, such as ./main");
+		return yaml_fail(yaml, error, "'run' takes a command, such as ./main");
 	return TRUE;
 }
 
@@ -58,13 +58,13 @@ static const Field build_fields[] = {
 	{0},
 };
 
-static gboolean read_build(const Node *node, void *out, GError **error)
+static gboolean read_build(const Yaml *yaml, void *out, GError **error)
 {
 	BuildSpec *spec = out;
 
-	spec->node = node;
-	return node->kind == NODE_SCALAR ? read_builder(node, &spec->builder, error)
-	                                 : fields_read(node, build_fields, spec, error);
+	spec->yaml = yaml;
+	return yaml->kind == YAML_SCALAR ? read_builder(yaml, &spec->builder, error)
+	                                 : fields_read(yaml, build_fields, spec, error);
 }
 
 const FieldType field_build = {read_build, .fields = build_fields, .rows = builders};
@@ -80,15 +80,15 @@ gboolean build_settle(BuildSpec *spec, GError **error)
 	limits_settle_wall(&spec->limits);
 	if (!spec->builder)
 		spec->builder = &builder_auto;
-	if (!spec->node || spec->node->kind != NODE_MAP)
+	if (!spec->yaml || spec->yaml->kind != YAML_MAP)
 		return TRUE;
 
 	g_autofree char *list = g_strconcat("kind run limits ", spec->builder->keys, NULL);
 	g_auto(GStrv) taken = g_strsplit(list, " ", -1);
 
-	EACH (Node, key, spec->node->keys)
+	EACH (Yaml, key, spec->yaml->keys)
 		if (!g_strv_contains((const char *const *)taken, key->text))
-			return node_fail(key, error, "a build of kind '%s' takes no '%s'",
+			return yaml_fail(key, error, "a build of kind '%s' takes no '%s'",
 			                 spec->builder->name, key->text);
 	return TRUE;
 }
@@ -238,13 +238,13 @@ gboolean program_run(Program *program, const Words *command, GError **error)
 
 gboolean program_check_sources(const Program *program, GError **error)
 {
-	const Node *patterns = program->spec->sources;
+	const Yaml *patterns = program->spec->sources;
 	g_autoptr(GPtrArray) sources = project_sources(program->project);
 	g_autofree char *wanted = g_strdup_printf("a %s file", language_name(program->language));
 
 	if (sources->len)
 		return TRUE;
-	return project_lacks(program->project, patterns ? node_at(patterns, 0)->text : wanted, error);
+	return project_lacks(program->project, patterns ? yaml_at(patterns, 0)->text : wanted, error);
 }
 
 static gboolean compile_once(Program *program, CompileCommand command_for, Outcome *outcome, GError **error)

@@ -10,9 +10,9 @@ static const Comparison *const comparisons[] = {
 
 const CompareSpec compare_default = {.comparison = &comparison_trimmed, .tolerance = -1};
 
-static gboolean read_comparison(const Node *node, void *out, GError **error)
+static gboolean read_comparison(const Yaml *yaml, void *out, GError **error)
 {
-	return (*(const Comparison **)out = fields_choose_row(node, "comparison", comparisons, error)) !=
+	return (*(const Comparison **)out = fields_choose_row(yaml, "comparison", comparisons, error)) !=
 	       NULL;
 }
 
@@ -27,31 +27,31 @@ static const Field compare_fields[] = {
 	{0},
 };
 
-static gboolean read_compare(const Node *node, void *out, GError **error)
+static gboolean read_compare(const Yaml *yaml, void *out, GError **error)
 {
 	CompareSpec *spec = out;
 
 	*spec = compare_default;
-	spec->node = node;
-	if (node->kind == NODE_SCALAR ? !read_comparison(node, &spec->comparison, error)
-	                              : !fields_read(node, compare_fields, spec, error))
+	spec->yaml = yaml;
+	if (yaml->kind == YAML_SCALAR ? !read_comparison(yaml, &spec->comparison, error)
+	                              : !fields_read(yaml, compare_fields, spec, error))
 		return FALSE;
-	if (!node_get(node, "kind") && (spec->checker || spec->tolerance >= 0))
+	if (!yaml_get(yaml, "kind") && (spec->checker || spec->tolerance >= 0))
 		spec->comparison = spec->checker ? &comparison_checker : &comparison_tokens;
 	if (spec->tolerance >= 0 && spec->comparison != &comparison_tokens)
-		return node_fail(node, error, "a tolerance goes only with 'tokens'");
+		return yaml_fail(yaml, error, "a tolerance goes only with 'tokens'");
 	if (!spec->checker != (spec->comparison != &comparison_checker) ||
 	    (spec->checker && spec->ignore_case))
-		return node_fail(node, error, "a checker is named alone, as in compare: {checker: check.py}");
+		return yaml_fail(yaml, error, "a checker is named alone, as in compare: {checker: check.py}");
 	return TRUE;
 }
 
 const FieldType field_compare = {read_compare, .fields = compare_fields, .rows = comparisons};
 
-gboolean compare_prepare(Suite *suite, const CompareSpec *spec, const Expected *expected, const Node *node,
+gboolean compare_prepare(Suite *suite, const CompareSpec *spec, const Expected *expected, const Yaml *yaml,
                          GError **error)
 {
-	return !spec->comparison->prepare || spec->comparison->prepare(suite, spec, expected, node, error);
+	return !spec->comparison->prepare || spec->comparison->prepare(suite, spec, expected, yaml, error);
 }
 
 GString *in_lower_case(Span span)

@@ -17,7 +17,7 @@ struct Comparison {
 	/* Leaves `result` alone if the texts match. */
 	gboolean (*judge)(const Match *match, Result *result, GError **error);
 	/* May be NULL. Called while the suite loads; the content may not be known yet. */
-	gboolean (*prepare)(Suite *suite, const CompareSpec *spec, const Expected *expected, const Node *node,
+	gboolean (*prepare)(Suite *suite, const CompareSpec *spec, const Expected *expected, const Yaml *yaml,
 	                    GError **error);
 	gboolean handles_case; /* it needs the texts as they were written, even to ignore case */
 	/* Takes the place of `judge` where binary data is expected. May be NULL. */
@@ -27,7 +27,7 @@ struct Comparison {
 extern const FieldType field_compare;
 extern const CompareSpec compare_default;
 
-gboolean compare_prepare(Suite *suite, const CompareSpec *spec, const Expected *expected, const Node *node,
+gboolean compare_prepare(Suite *suite, const CompareSpec *spec, const Expected *expected, const Yaml *yaml,
                          GError **error);
 /* Judges `actual`, or records it if the expected text is to come from this run. */
 gboolean compare_texts(Run *run, const Test *test, Expected *expected, Span actual, Result *result,

@@ -18,34 +18,34 @@ const Field set_fields[] = {
 };
 
 /* Reads the keys that `fields` has, and removes them from `entry`. */
-static gboolean take_fields(Suite *suite, Node *entry, const Field *fields, void *target, GError **error)
+static gboolean take_fields(Suite *suite, Yaml *entry, const Field *fields, void *target, GError **error)
 {
-	Node *taken = suite_own(suite, node_new(NODE_MAP, entry), (GDestroyNotify)node_unref);
+	Yaml *taken = suite_own(suite, yaml_new(YAML_MAP, entry), (GDestroyNotify)yaml_unref);
 
 	for (const Field *field = fields; field->key; field++) {
-		const Node *value = node_get(entry, field->key);
+		const Yaml *value = yaml_get(entry, field->key);
 
 		if (value)
-			node_set(taken, field->key, node_ref(value));
-		node_remove(entry, field->key);
+			yaml_set(taken, field->key, yaml_ref(value));
+		yaml_remove(entry, field->key);
 	}
 	return fields_read(taken, fields, target, error);
 }
 
-static Node *inherit(const Node *entry, const Node *outer)
+static Yaml *inherit(const Yaml *entry, const Yaml *outer)
 {
-	const Node *limits = node_get(entry, "limits"), *outer_limits = node_get(outer, "limits");
-	Node *merged = node_new(NODE_MAP, entry);
+	const Yaml *limits = yaml_get(entry, "limits"), *outer_limits = yaml_get(outer, "limits");
+	Yaml *merged = yaml_new(YAML_MAP, entry);
 
-	node_inherit(merged, entry);
+	yaml_inherit(merged, entry);
 	if (outer)
-		node_inherit(merged, outer);
-	if (limits && outer_limits && limits->kind == NODE_MAP && outer_limits->kind == NODE_MAP) {
-		Node *both = node_new(NODE_MAP, limits);
+		yaml_inherit(merged, outer);
+	if (limits && outer_limits && limits->kind == YAML_MAP && outer_limits->kind == YAML_MAP) {
+		Yaml *both = yaml_new(YAML_MAP, limits);
 
-		node_inherit(both, limits);
-		node_inherit(both, outer_limits);
-		node_set(merged, "limits", both);
+		yaml_inherit(both, limits);
+		yaml_inherit(both, outer_limits);
+		yaml_set(merged, "limits", both);
 	}
 	return merged;
 }
@@ -60,7 +60,7 @@ static gboolean share_total(Suite *suite, const TestSet *set, GError **error)
 	for (guint i = 0; i < set->count; i++)
 		weight += tests[i]->extra_credit ? 0 : (double)tests[i]->points;
 	if (weight == 0)
-		return node_fail(set->node, error,
+		return yaml_fail(set->yaml, error,
 		                 "no test here has points, so none can get a share of the total");
 	for (guint i = 0; i < set->count; i++) {
 		if (tests[i]->extra_credit)
@@ -72,54 +72,54 @@ static gboolean share_total(Suite *suite, const TestSet *set, GError **error)
 	return TRUE;
 }
 
-static gboolean add_entry(Suite *suite, const Node *written, const Node *outer, const TestSet *parent,
+static gboolean add_entry(Suite *suite, const Yaml *written, const Yaml *outer, const TestSet *parent,
                           guint depth, GError **error);
 
-static gboolean expand_source(Suite *suite, const TestSource *source, Node *entry, TestSet *set, guint depth,
+static gboolean expand_source(Suite *suite, const TestSource *source, Yaml *entry, TestSet *set, guint depth,
                               GError **error)
 {
-	g_autoptr(GPtrArray) entries = g_ptr_array_new_with_free_func((GDestroyNotify)node_unref);
+	g_autoptr(GPtrArray) entries = g_ptr_array_new_with_free_func((GDestroyNotify)yaml_unref);
 	g_autofree void *spec = g_malloc0(source->spec_size);
 
 	if (!take_fields(suite, entry, source->fields, spec, error) ||
 	    !source->expand(suite, spec, entry, entries, error))
 		return FALSE;
 
-	const Node *name = node_get(entry, "name");
+	const Yaml *name = yaml_get(entry, "name");
 
 	/* A name that the source left is the name of the whole. */
 	if (name) {
-		suite_own(suite, node_ref(name), (GDestroyNotify)node_unref);
+		suite_own(suite, yaml_ref(name), (GDestroyNotify)yaml_unref);
 		if (!field_text.read(name, &set->name, error))
 			return FALSE;
-		node_remove(entry, "name");
+		yaml_remove(entry, "name");
 	}
-	EACH (Node, inner, entries)
+	EACH (Yaml, inner, entries)
 		if (!add_entry(suite, inner, entry, set, depth + 1, error))
 			return FALSE;
-	return entries->len || node_fail(entry, error, "this '%s' gives no tests", source->key);
+	return entries->len || yaml_fail(entry, error, "this '%s' gives no tests", source->key);
 }
 
-static gboolean add_entry(Suite *suite, const Node *written, const Node *outer, const TestSet *parent,
+static gboolean add_entry(Suite *suite, const Yaml *written, const Yaml *outer, const TestSet *parent,
                           guint depth, GError **error)
 {
 	const TestSource *const *source = test_sources;
 
-	if (written->kind != NODE_MAP)
-		return node_fail(written, error,
+	if (written->kind != YAML_MAP)
+		return yaml_fail(written, error,
 		                 "a test is a map of keys, such as {name: adds, stdout: \"5\"}");
 	if (depth > MAX_NESTING)
-		return node_fail(written, error, "tests are nested more than %d deep", MAX_NESTING);
+		return yaml_fail(written, error, "tests are nested more than %d deep", MAX_NESTING);
 
-	Node *entry = suite_own(suite, inherit(written, outer), (GDestroyNotify)node_unref);
+	Yaml *entry = suite_own(suite, inherit(written, outer), (GDestroyNotify)yaml_unref);
 	TestSet *set = suite_own(suite, g_new0(TestSet, 1), g_free);
 
-	*set = (TestSet){.parent = parent, .node = entry, .total = -1, .first = suite->tests->len};
+	*set = (TestSet){.parent = parent, .yaml = entry, .total = -1, .first = suite->tests->len};
 	g_ptr_array_add(suite->sets, set);
 	if (!take_fields(suite, entry, set_fields, set, error))
 		return FALSE;
-	while (*source && (!node_get(entry, (*source)->key) ||
-	                   ((*source)->unless && node_get(entry, (*source)->unless))))
+	while (*source && (!yaml_get(entry, (*source)->key) ||
+	                   ((*source)->unless && yaml_get(entry, (*source)->unless))))
 		source++;
 	if (*source ? !expand_source(suite, *source, entry, set, depth, error)
 	            : !suite_add_test(suite, entry, set, error))
@@ -135,12 +135,12 @@ static gboolean add_entry(Suite *suite, const Node *written, const Node *outer, 
 	return set->total < 0 || share_total(suite, set, error);
 }
 
-gboolean suite_expand(Suite *suite, const Node *entries, GError **error)
+gboolean suite_expand(Suite *suite, const Yaml *entries, GError **error)
 {
-	if (entries->kind != NODE_LIST || entries->items->len == 0)
-		return node_fail(entries, error,
+	if (entries->kind != YAML_LIST || entries->items->len == 0)
+		return yaml_fail(entries, error,
 		                 "'tests' takes a list of one test or more, each after a '-'");
-	EACH (Node, entry, entries->items)
+	EACH (Yaml, entry, entries->items)
 		if (!add_entry(suite, entry, NULL, NULL, 0, error))
 			return FALSE;
 	return TRUE;

@@ -21,16 +21,16 @@ Files *suite_recall_files(const Suite *suite, const char *memo)
 	return suite_recall(suite, memo) ? files_below(suite->assignment->prepared, memo) : NULL;
 }
 
-gboolean helper_failed(const Node *blamed, const char *name, const Outcome *outcome, GError **error)
+gboolean helper_failed(const Yaml *blamed, const char *name, const Outcome *outcome, GError **error)
 {
 	const GString *said = outcome->err->len ? outcome->err : outcome->out;
 	g_autofree char *end = outcome_describe(outcome, &helper_limits),
 			*log = text_ending(said->str, said->len, 4 * KIB);
 
-	return node_fail(blamed, error, "%s %s\n%s", name, end, log);
+	return yaml_fail(blamed, error, "%s %s\n%s", name, end, log);
 }
 
-static gboolean build_helper(Suite *suite, const Node *path, const char *memo, GError **error)
+static gboolean build_helper(Suite *suite, const Yaml *path, const char *memo, GError **error)
 {
 	g_autoptr(Files) sources = value_tree(suite, path, error);
 	const File *script =
@@ -62,7 +62,7 @@ static gboolean build_helper(Suite *suite, const Node *path, const char *memo, G
 	if (!program && fault_of(cause) == FAULT_SERVICE)
 		return fail(error, FAULT_SERVICE, "%s", cause->message);
 	if (!program || !program->built)
-		return node_fail(path, error, "%s does not build:\n%s", path->text,
+		return yaml_fail(path, error, "%s does not build:\n%s", path->text,
 		                 program ? program->log->str : cause->message);
 	if (!program_step(program, nothing, &(Step){.collect = (const char *[]){".", NULL}}, &built, error))
 		return FALSE;
@@ -74,7 +74,7 @@ static gboolean build_helper(Suite *suite, const Node *path, const char *memo, G
 	return TRUE;
 }
 
-const Helper *suite_helper(Suite *suite, const Node *path, GError **error)
+const Helper *suite_helper(Suite *suite, const Yaml *path, GError **error)
 {
 	const char *text;
 
@@ -94,7 +94,7 @@ const Helper *suite_helper(Suite *suite, const Node *path, GError **error)
 	helper->command = suite_own(suite, words_new(NULL), (GDestroyNotify)g_ptr_array_unref);
 
 	Span line = span_of_bytes(files_get(helper->files, BUILD_OUTPUT "/command")->content);
-	g_autoptr(Node) words = node_new_text(path, line.start, (gssize)span_size(line));
+	g_autoptr(Yaml) words = yaml_new_text(path, line.start, (gssize)span_size(line));
 
 	fields_add_words(helper->command, words);
 	return helper;

@@ -291,35 +291,35 @@ gboolean literal_equal(const Literal *expected, const Literal *actual, const Lit
 	                         expected->kind == NUMBER ? rules->tolerance : 0);
 }
 
-static void write_node(GString *text, const Node *node)
+static void write_yaml(GString *text, const Yaml *yaml)
 {
-	if (node->kind == NODE_SCALAR) {
-		g_autoptr(Literal) plain = node->quoted ? NULL : literal_parse(node->text, node->size);
-		json_auto_t *string = json_stringn(node->text, node->size);
+	if (yaml->kind == YAML_SCALAR) {
+		g_autoptr(Literal) plain = yaml->quoted ? NULL : literal_parse(yaml->text, yaml->size);
+		json_auto_t *string = json_stringn(yaml->text, yaml->size);
 		g_autofree char *quoted = report_dump(string);
 
-		g_string_append(text, plain ? node->text : quoted);
+		g_string_append(text, plain ? yaml->text : quoted);
 		return;
 	}
-	g_string_append_c(text, node->kind == NODE_MAP ? '{' : '[');
-	for (guint i = 0; i < node->items->len; i++) {
+	g_string_append_c(text, yaml->kind == YAML_MAP ? '{' : '[');
+	for (guint i = 0; i < yaml->items->len; i++) {
 		g_string_append(text, i ? ", " : "");
-		if (node->kind == NODE_MAP) {
-			write_node(text, node->keys->pdata[i]);
+		if (yaml->kind == YAML_MAP) {
+			write_yaml(text, yaml->keys->pdata[i]);
 			g_string_append(text, ": ");
 		}
-		write_node(text, node->items->pdata[i]);
+		write_yaml(text, yaml->items->pdata[i]);
 	}
-	g_string_append_c(text, node->kind == NODE_MAP ? '}' : ']');
+	g_string_append_c(text, yaml->kind == YAML_MAP ? '}' : ']');
 }
 
-char *literal_from_node(const Node *node)
+char *literal_from_yaml(const Yaml *yaml)
 {
-	if (node->kind == NODE_SCALAR)
-		return g_strdup(node->text);
+	if (yaml->kind == YAML_SCALAR)
+		return g_strdup(yaml->text);
 
 	GString *text = g_string_new(NULL);
 
-	write_node(text, node);
+	write_yaml(text, yaml);
 	return g_string_free(text, FALSE);
 }

@@ -1,7 +1,7 @@
 /* Values, as the five languages write them. Both what staff expect and what a call returned are read so. */
 #pragma once
 
-#include "config/node.h"
+#include "config/lib/yaml.h"
 
 typedef struct Literal Literal;
 
@@ -19,7 +19,7 @@ typedef struct {
 gboolean literal_equal(const Literal *expected, const Literal *actual, const LiteralRules *rules);
 
 /* A YAML list or map as a literal. A scalar is one already. */
-char *literal_from_node(const Node *node);
+char *literal_from_yaml(const Yaml *yaml);
 
 /* Whether two numbers differ by no more than `tolerance`, or by that share of the expected one. */
 gboolean numbers_are_close(double expected, double actual, double tolerance);

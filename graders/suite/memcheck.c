@@ -46,11 +46,11 @@ static const Memcheck sanitizers = {
 
 static const Memcheck *const memchecks[] = {&valgrind, &sanitizers, NULL};
 
-static gboolean read_tool(const Node *node, void *out, GError **error)
+static gboolean read_tool(const Yaml *yaml, void *out, GError **error)
 {
 	const Memcheck **tool = out;
 
-	*tool = fields_choose_row(node, "memory checker", memchecks, error);
+	*tool = fields_choose_row(yaml, "memory checker", memchecks, error);
 	return *tool != NULL;
 }
 
@@ -63,17 +63,17 @@ static const Field memcheck_fields[] = {
 	{0},
 };
 
-static gboolean read_memcheck(const Node *node, void *out, GError **error)
+static gboolean read_memcheck(const Yaml *yaml, void *out, GError **error)
 {
 	MemcheckKeys keys = {&valgrind};
 
-	if (node->kind == NODE_SCALAR)
-		return read_tool(node, out, error);
-	if (!fields_read(node, memcheck_fields, &keys, error))
+	if (yaml->kind == YAML_SCALAR)
+		return read_tool(yaml, out, error);
+	if (!fields_read(yaml, memcheck_fields, &keys, error))
 		return FALSE;
 	/* Only Valgrind has the C library free its own buffers first. */
 	if (keys.strict && keys.tool != &valgrind)
-		return node_fail(node, error,
+		return yaml_fail(yaml, error,
 		                 "'strict' needs valgrind; sanitizers see no open files, and cannot tell the "
 		                 "student's reachable memory from the C library's");
 	*(const Memcheck **)out = keys.strict ? &strict_valgrind : keys.tool;

@@ -18,8 +18,8 @@ static gboolean index_names(const Suite *suite, GHashTable *by_name, GError **er
 		const TestSet *other = set->name ? g_hash_table_lookup(by_name, set->name) : NULL;
 
 		if (other)
-			return node_fail(set->node, error, "the name '%s' is taken by line %u", set->name,
-			                 other->node->line);
+			return yaml_fail(set->yaml, error, "the name '%s' is taken by line %u", set->name,
+			                 other->yaml->line);
 		if (set->name)
 			g_hash_table_insert(by_name, (char *)set->name, set);
 	}
@@ -34,13 +34,13 @@ static gboolean resolve_needs(Suite *suite, GError **error)
 		return FALSE;
 	EACH (TestSet, set, suite->sets) {
 		set->needed = suite_own(suite, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
-		for (guint i = 0; i < node_count(set->needs); i++) {
-			TestSet *needed = g_hash_table_lookup(by_name, node_at(set->needs, i)->text);
+		for (guint i = 0; i < yaml_count(set->needs); i++) {
+			TestSet *needed = g_hash_table_lookup(by_name, yaml_at(set->needs, i)->text);
 
 			if (!needed) {
 				g_autofree gpointer *names = g_hash_table_get_keys_as_array(by_name, NULL);
 
-				fields_choose(node_at(set->needs, i), "test", (const char *const *)names,
+				fields_choose(yaml_at(set->needs, i), "test", (const char *const *)names,
 				              error);
 				return FALSE;
 			}
@@ -75,15 +75,15 @@ static gboolean place_test(Walk *walk, Test *test, GError **error)
 	if (walk->marks[test->index] == PLACED)
 		return TRUE;
 	if (walk->marks[test->index] == OPEN)
-		return node_fail(test->node, error, "the needs of '%s' form a cycle that leads back to it",
+		return yaml_fail(test->yaml, error, "the needs of '%s' form a cycle that leads back to it",
 		                 test->name);
 	walk->marks[test->index] = OPEN;
 	for (const TestSet *set = test->set; set; set = set->parent) {
 		const Test *first = walk->suite->tests->pdata[set->first];
 
 		if (set->all_or_nothing && first->visibility != test->visibility)
-			return node_fail(
-				test->node, error,
+			return yaml_fail(
+				test->yaml, error,
 				"tests that are all or nothing need one visibility, or the score would give "
 				"the withheld ones away");
 		EACH (TestSet, needed, set->needed) {
@@ -92,7 +92,7 @@ static gboolean place_test(Walk *walk, Test *test, GError **error)
 			if (!precursor)
 				return FALSE;
 			if (precursor->visibility > test->visibility)
-				return node_fail(
+				return yaml_fail(
 					set->needs, error,
 					"'%s' is shown sooner than '%s', so it cannot need it without giving its "
 					"verdict away",

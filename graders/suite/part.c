@@ -18,10 +18,10 @@ static void part_free(gpointer data)
 	g_free(part);
 }
 
-static void add_paths(GPtrArray *paths, const Node *texts)
+static void add_paths(GPtrArray *paths, const Yaml *texts)
 {
-	for (guint i = 0; i < node_count(texts); i++) {
-		const char *path = node_at(texts, i)->text;
+	for (guint i = 0; i < yaml_count(texts); i++) {
+		const char *path = yaml_at(texts, i)->text;
 
 		path += g_str_has_prefix(path, "./") ? 2 : 0;
 		if (!g_ptr_array_find_with_equal_func(paths, path, g_str_equal, NULL))
@@ -29,11 +29,11 @@ static void add_paths(GPtrArray *paths, const Node *texts)
 	}
 }
 
-static char *spell_words(const Node *node)
+static char *spell_words(const Yaml *yaml)
 {
 	g_autoptr(Words) words = words_new(NULL);
 
-	fields_add_words(words, node);
+	fields_add_words(words, yaml);
 	return words_quote(words);
 }
 
@@ -65,7 +65,7 @@ static void tell_each_other(Part *part, Part *other)
 			g_ptr_array_add(part->brief.others, g_strdup(path));
 }
 
-Part *suite_part(Suite *suite, const Node *require)
+Part *suite_part(Suite *suite, const Yaml *require)
 {
 	g_autoptr(Words) wanted = words_new(NULL);
 
@@ -101,7 +101,7 @@ void part_use(Part *part, guint uses)
 	part->uses |= uses;
 }
 
-void part_name(Part *part, const Node *patterns)
+void part_name(Part *part, const Yaml *patterns)
 {
 	forget_solution(part);
 	add_paths(part->brief.named, patterns);
@@ -148,7 +148,7 @@ void part_run_command(Part *part, const char *command)
 
 gboolean part_is_built(const Suite *suite, const Part *part)
 {
-	return part->uses || (part->test_count && suite->build.node);
+	return part->uses || (part->test_count && suite->build.yaml);
 }
 
 Project *part_open_project(const Suite *suite, const Part *part, Files *submission, GError **error)

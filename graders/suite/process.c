@@ -113,8 +113,8 @@ static gboolean add_services(Container *container, const Services *services, Ste
 static gboolean settle_services(const Process *process, Outcome *outcome, GError **error)
 {
 	if (outcome->end == END_NOT_READY)
-		return node_fail(process->test->services->nodes[outcome->code % WIRE_MAX_SERVICES], error,
-		                 "this service failed, or was not ready within %d s\n%s",
+		return yaml_fail(process->test->services->declarations[outcome->code % WIRE_MAX_SERVICES],
+		                 error, "this service failed, or was not ready within %d s\n%s",
 		                 SERVICE_START_SECONDS, outcome->services_log->str);
 	/* A server or a client may run until it is no longer needed. */
 	if (outcome->end == END_STOPPED) {
@@ -303,7 +303,7 @@ static int wanted_status(const Process *process)
 {
 	const Test *test = process->test;
 
-	return process->status_is_undefined && !node_get(test->node, "exit") ? EXIT_ANY : test->exit;
+	return process->status_is_undefined && !yaml_get(test->yaml, "exit") ? EXIT_ANY : test->exit;
 }
 
 gboolean process_judge(const Process *process, Result *result, GError **error)

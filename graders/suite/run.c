@@ -53,13 +53,13 @@ void *run_kept(const Run *run, const char *key)
 	return kept ? kept->data : NULL;
 }
 
-GPtrArray *run_own_sources(const Run *run, const Node *patterns)
+GPtrArray *run_own_sources(const Run *run, const Yaml *patterns)
 {
 	GPtrArray *sources = patterns ? g_ptr_array_new() : project_graded(run->project);
 
-	for (guint i = 0; i < node_count(patterns); i++)
+	for (guint i = 0; i < yaml_count(patterns); i++)
 		g_ptr_array_extend_and_steal(sources,
-		                             project_match(run->project, node_at(patterns, i)->text));
+		                             project_match(run->project, yaml_at(patterns, i)->text));
 	return sources;
 }
 

@@ -4,7 +4,7 @@
 
 typedef struct {
 	const char *name, *run, *ready;
-	const Node *files, *output;
+	const Yaml *files, *output;
 } ServiceKeys;
 
 static const Field fields[] = {
@@ -21,22 +21,22 @@ static const Field fields[] = {
 
 const FieldType field_services = {.items = fields};
 
-static gboolean load_one(Suite *suite, Test *test, const Node *node, GError **error)
+static gboolean load_one(Suite *suite, Test *test, const Yaml *yaml, GError **error)
 {
 	Services *services = test->services;
 	ServiceKeys keys = {.name = "the service"};
 	guint64 port = 0;
 
-	if (!fields_read(node, fields, &keys, error))
+	if (!fields_read(yaml, fields, &keys, error))
 		return FALSE;
 	if (!keys.run || services->count == WIRE_MAX_SERVICES || (keys.output && services->expected))
-		return node_fail(
-			node, error,
+		return yaml_fail(
+			yaml, error,
 			"a test has up to %d services, each with 'run', and one of them at most with 'stdout'",
 			WIRE_MAX_SERVICES);
 	if (keys.ready)
 		g_ascii_string_to_unsigned(keys.ready, 10, 1, G_MAXUINT16, &port, NULL);
-	services->nodes[services->count] = node;
+	services->declarations[services->count] = yaml;
 	services->each[services->count++] =
 		(Service){keys.run, port ? NULL : keys.ready, {port, keys.output != NULL}};
 
@@ -53,12 +53,12 @@ static gboolean load_one(Suite *suite, Test *test, const Node *node, GError **er
 	       compare_prepare(suite, &test->compare, services->expected, keys.output, error);
 }
 
-gboolean services_load(Suite *suite, Test *test, const Node *list, GError **error)
+gboolean services_load(Suite *suite, Test *test, const Yaml *list, GError **error)
 {
 	test->services = suite_own(suite, g_new0(Services, 1), g_free);
 	test->services->files = suite_own(suite, files_new(), (GDestroyNotify)g_tree_unref);
-	EACH (Node, node, list->items)
-		if (!load_one(suite, test, node, error))
+	EACH (Yaml, yaml, list->items)
+		if (!load_one(suite, test, yaml, error))
 			return FALSE;
 	return TRUE;
 }

@@ -5,7 +5,7 @@
 
 struct Services {
 	Service each[WIRE_MAX_SERVICES];
-	const Node *nodes[WIRE_MAX_SERVICES];
+	const Yaml *declarations[WIRE_MAX_SERVICES];
 	guint count;
 	Files *files;
 	Expected *expected; /* of the one that is awaited, or NULL */
@@ -13,4 +13,4 @@ struct Services {
 
 extern const FieldType field_services;
 
-gboolean services_load(Suite *suite, Test *test, const Node *list, GError **error);
+gboolean services_load(Suite *suite, Test *test, const Yaml *list, GError **error);

@@ -14,7 +14,7 @@ typedef struct {
 	BuildSpec build;
 	CompareSpec compare;
 	Limits limits;
-	const Node *tests, *require, *provide, *starter, *solution, *samples, *services;
+	const Yaml *tests, *require, *provide, *starter, *solution, *samples, *services;
 	double empty_score;
 	const char *image, *schema;
 } SuiteKeys;
@@ -82,24 +82,24 @@ GBytes *suite_remember(const Suite *suite, const char *memo, const char *data, g
 	return suite_recall(suite, memo);
 }
 
-static Files *read_solution(const Suite *suite, const Node *path, GError **error)
+static Files *read_solution(const Suite *suite, const Yaml *path, GError **error)
 {
 	g_autoptr(GError) cause = NULL;
 	Files *files = value_tree(suite, path, error);
 
 	if (files && !(files = intake_tidy(suite->assignment->sandbox, files, &cause)))
-		node_fail(path, error, "%s", cause->message);
+		yaml_fail(path, error, "%s", cause->message);
 	return files;
 }
 
-Run *suite_solution(Suite *suite, Part *part, const Node *wanted_by, GError **error)
+Run *suite_solution(Suite *suite, Part *part, const Yaml *wanted_by, GError **error)
 {
 	g_autoptr(GError) cause = NULL;
 
 	if (part->solution_run)
 		return part->solution_run;
 	if (!suite->solution) {
-		node_fail(wanted_by, error,
+		yaml_fail(wanted_by, error,
 		          "this needs a reference solution; name its file or folder with 'solution'");
 		return NULL;
 	}
@@ -114,7 +114,7 @@ Run *suite_solution(Suite *suite, Part *part, const Node *wanted_by, GError **er
 	if (cause && fault_of(cause) == FAULT_SERVICE)
 		g_propagate_error(error, g_steal_pointer(&cause));
 	else if (!program || !program->built)
-		node_fail(suite->solution, error, "the solution does not build:\n%s",
+		yaml_fail(suite->solution, error, "the solution does not build:\n%s",
 		          program ? program->log->str : cause->message);
 	else
 		part->solution_run = g_steal_pointer(&run);
@@ -130,25 +130,25 @@ static gboolean record_from_solution(Suite *suite, GError **error)
 		if (!test->awaits_solution)
 			continue;
 
-		Run *run = suite_solution(suite, test->part, test->node, error);
+		Run *run = suite_solution(suite, test->part, test->yaml, error);
 
 		if (!run || !test->kind->run(run, test, &result, error))
 			return FALSE;
 		if (result.verdict != VERDICT_PASSED)
-			return node_fail(test->node, error, "the solution fails '%s': %s", test->name,
+			return yaml_fail(test->yaml, error, "the solution fails '%s': %s", test->name,
 			                 result.message);
 	}
 	return TRUE;
 }
 
-static gboolean add_sample(Suite *suite, const Node *path, const Node *expectation, GError **error)
+static gboolean add_sample(Suite *suite, const Yaml *path, const Yaml *expectation, GError **error)
 {
 	Files *files = read_solution(suite, path, error);
 
 	if (!files)
 		return FALSE;
 	return assignment_add_sample(suite->assignment, path->text, files, expectation->text) ||
-	       node_fail(expectation, error,
+	       yaml_fail(expectation, error,
 	                 "expected a score, a percentage or a verdict, such as 2, 50%% or time_limit");
 }
 
@@ -199,7 +199,7 @@ static gboolean read_suite(Suite *suite, GError **error)
 	if (!fields_read(suite->document, suite_fields, &keys, error))
 		return FALSE;
 	if (!keys.tests)
-		return node_fail(suite->document, error, "the key 'tests' is missing");
+		return yaml_fail(suite->document, error, "the key 'tests' is missing");
 	suite->build = keys.build;
 	suite->compare = keys.compare;
 	suite->limits = keys.limits;
@@ -238,8 +238,8 @@ static gboolean load(Assignment *assignment, const File *marker, Container *cont
 	suite->parts = suite_own(suite, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
 	suite->shared = suite_own(suite, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
 	                          (GDestroyNotify)g_hash_table_unref);
-	suite->document = suite_own(suite, node_parse(marker->path, marker->content, error),
-	                            (GDestroyNotify)node_unref);
+	suite->document = suite_own(suite, yaml_parse(marker->path, marker->content, error),
+	                            (GDestroyNotify)yaml_unref);
 	suite->container = container;
 
 	gboolean loaded = suite->document && read_suite(suite, error);
@@ -259,8 +259,8 @@ static gboolean load(Assignment *assignment, const File *marker, Container *cont
 /* Read ahead of the rest, which is loaded in that image. A mistake in the file is reported then. */
 static char *declared_image(const File *marker)
 {
-	g_autoptr(Node) document = node_parse(marker->path, marker->content, NULL);
-	const Node *image = node_get(document, "image");
+	g_autoptr(Yaml) document = yaml_parse(marker->path, marker->content, NULL);
+	const Yaml *image = yaml_get(document, "image");
 
 	return image ? g_strdup(image->text) : NULL;
 }

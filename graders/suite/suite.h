@@ -22,19 +22,19 @@ typedef struct Services Services;
 typedef struct TestKind TestKind;
 
 typedef struct {
-	const Node *node;
+	const Yaml *yaml;
 	const Builder *builder;
-	const Node *flags, *libs, *sources, *run;
+	const Yaml *flags, *libs, *sources, *run;
 	const char *command, *target, *main;
 	Limits limits;
 } BuildSpec;
 
 typedef struct {
-	const Node *node;
+	const Yaml *yaml;
 	const Comparison *comparison;
 	gboolean ignore_case;
 	double tolerance; /* negative if not set */
-	const Node *checker;
+	const Yaml *checker;
 } CompareSpec;
 
 /* What a kind of test takes from the build. */
@@ -56,11 +56,11 @@ typedef struct {
 
 typedef struct {
 	Assignment *assignment;
-	Node *document;
+	Yaml *document;
 	BuildSpec build;
 	CompareSpec compare;
 	Limits limits;
-	const Node *require, *solution, *services;
+	const Yaml *require, *solution, *services;
 	Files *provided, *starter, *solution_files; /* each may be NULL */
 	GPtrArray *parts; /* the first is of the tests with no `require` of their own */
 	GPtrArray *tests; /* as declared */
@@ -75,9 +75,9 @@ typedef struct {
 /* The tests that one entry of a `tests` list stands for. They are next to each other. */
 typedef struct TestSet {
 	const struct TestSet *parent;
-	const Node *node;
+	const Yaml *yaml;
 	const char *name;
-	const Node *needs;
+	const Yaml *needs;
 	GPtrArray *needed; /* of TestSet */
 	gboolean all_or_nothing;
 	double total; /* negative if not set */
@@ -93,7 +93,7 @@ typedef struct {
 } Expected;
 
 typedef struct {
-	const Node *node;
+	const Yaml *yaml;
 	const TestSet *set;
 	Part *part;
 	guint index;
@@ -107,7 +107,7 @@ typedef struct {
 	Limits limits;
 	Files *files;
 	/* For kinds that run the student's code. */
-	const Node *args;
+	const Yaml *args;
 	GBytes *input;
 	Expected *output, *errors;
 	GPtrArray *writes; /* of Expected, labelled by path */
@@ -159,7 +159,7 @@ typedef struct {
 	const Field *fields; /* read by the source, and not passed on to its tests */
 	gsize spec_size;
 	/* Appends new maps to `entries`. They inherit the keys of `rest`, which it may change. */
-	gboolean (*expand)(Suite *suite, void *spec, Node *rest, GPtrArray *entries, GError **error);
+	gboolean (*expand)(Suite *suite, void *spec, Yaml *rest, GPtrArray *entries, GError **error);
 	const char *unless; /* a key that makes the entry one test after all */
 } TestSource;
 
@@ -175,19 +175,19 @@ void *suite_shared(const Suite *suite, const char *key);
 GBytes *suite_recall(const Suite *suite, const char *memo);
 GBytes *suite_remember(const Suite *suite, const char *memo, const char *data, gsize size);
 /* The built reference solution, while loading. `wanted_by` is blamed if there is none. */
-Run *suite_solution(Suite *suite, Part *part, const Node *wanted_by, GError **error);
+Run *suite_solution(Suite *suite, Part *part, const Yaml *wanted_by, GError **error);
 
 /* expand.c */
 extern const TestSource *const test_sources[];
 extern const Field set_fields[];
-gboolean suite_expand(Suite *suite, const Node *entries, GError **error);
+gboolean suite_expand(Suite *suite, const Yaml *entries, GError **error);
 
 /* test.c */
 /* Every table of keys that an entry may draw on. */
 GPtrArray *entry_tables(void);
 /* Whether any key that all kinds share gives it something to check. */
 gboolean test_checks_process(const Test *test);
-gboolean suite_add_test(Suite *suite, const Node *node, const TestSet *set, GError **error);
+gboolean suite_add_test(Suite *suite, const Yaml *yaml, const TestSet *set, GError **error);
 
 /* schema.c */
 json_t *suite_schema(void);
@@ -198,21 +198,21 @@ gboolean suite_order(Suite *suite, GError **error);
 /* values.c */
 extern const FieldType field_limits, field_content, field_expected, field_files, field_points;
 /* Text, or {file: PATH}. The suite owns the result. */
-GBytes *value_content(Suite *suite, const Node *node, GError **error);
+GBytes *value_content(Suite *suite, const Yaml *yaml, GError **error);
 /* The same, or {from: solution}. */
-Expected *value_expected(Suite *suite, Test *test, const Node *node, const char *label, GError **error);
-gboolean value_is_from_solution(const Node *node);
+Expected *value_expected(Suite *suite, Test *test, const Yaml *yaml, const char *label, GError **error);
+gboolean value_is_from_solution(const Yaml *yaml);
 /* Paths and patterns in the assignment, or a map from new paths to contents. The suite owns the result. */
-Files *value_files(Suite *suite, const Node *node, GError **error);
-/* The file, or what is in the folder, at the path that `node` gives. */
-Files *value_tree(const Suite *suite, const Node *node, GError **error);
+Files *value_files(Suite *suite, const Yaml *yaml, GError **error);
+/* The file, or what is in the folder, at the path that `yaml` gives. */
+Files *value_tree(const Suite *suite, const Yaml *yaml, GError **error);
 
 /* part.c */
 /* The part for an entry's `require`, which may be NULL. */
-Part *suite_part(Suite *suite, const Node *require);
+Part *suite_part(Suite *suite, const Yaml *require);
 /* While tests load, these tell the part what they need of a submission. */
 void part_use(Part *part, guint uses);
-void part_name(Part *part, const Node *patterns);
+void part_name(Part *part, const Yaml *patterns);
 void part_call(Part *part, const char *code);
 void part_add_tests(Part *part, Files *tests);
 /* For a shell command of the staff's, which may do anything with the files. */
@@ -242,7 +242,7 @@ void *run_keep(Run *run, const char *key, void *data, GDestroyNotify free_data);
 void *run_kept(const Run *run, const char *key);
 /* The student's own files that match `patterns` or, without any, the sources and headers that are the work.
  */
-GPtrArray *run_own_sources(const Run *run, const Node *patterns);
+GPtrArray *run_own_sources(const Run *run, const Yaml *patterns);
 /* Read once for the whole run. Past a limit on them all, a file reads as empty. */
 const struct Source *run_source(Run *run, const File *file);
 

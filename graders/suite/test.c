@@ -17,24 +17,24 @@ static const TestKind *const test_kinds[] = {&kind_dialogue, &kind_call,   &kind
 typedef struct {
 	Test test;
 	double points;
-	const Node *require, *files, *input, *output, *errors, *writes, *services;
+	const Yaml *require, *files, *input, *output, *errors, *writes, *services;
 } TestKeys;
 
-static gboolean read_visibility(const Node *node, void *out, GError **error)
+static gboolean read_visibility(const Yaml *yaml, void *out, GError **error)
 {
-	int index = fields_choose(node, "visibility", visibility_names, error);
+	int index = fields_choose(yaml, "visibility", visibility_names, error);
 
 	*(Visibility *)out = MAX(index, 0);
 	return index >= 0;
 }
 
-static gboolean read_exit(const Node *node, void *out, GError **error)
+static gboolean read_exit(const Yaml *yaml, void *out, GError **error)
 {
 	guint64 status = 0;
-	gboolean any = g_strcmp0(node->text, "any") == 0;
+	gboolean any = g_strcmp0(yaml->text, "any") == 0;
 
-	if (!any && !(node->text && g_ascii_string_to_unsigned(node->text, 10, 0, 255, &status, NULL)))
-		return node_fail(node, error, "expected an exit status from 0 to 255, or 'any'");
+	if (!any && !(yaml->text && g_ascii_string_to_unsigned(yaml->text, 10, 0, 255, &status, NULL)))
+		return yaml_fail(yaml, error, "expected an exit status from 0 to 255, or 'any'");
 	*(int *)out = any ? EXIT_ANY : (int)status;
 	return TRUE;
 }
@@ -82,31 +82,31 @@ static const Field text_fields[] = {
 	{0},
 };
 
-static gboolean expect(Suite *suite, Test *test, const Node *node, const char *label, Expected **out,
+static gboolean expect(Suite *suite, Test *test, const Yaml *yaml, const char *label, Expected **out,
                        GError **error)
 {
-	if (!node)
+	if (!yaml)
 		return TRUE;
-	*out = value_expected(suite, test, node, label, error);
-	return *out && compare_prepare(suite, &test->compare, *out, node, error);
+	*out = value_expected(suite, test, yaml, label, error);
+	return *out && compare_prepare(suite, &test->compare, *out, yaml, error);
 }
 
 static gboolean resolve_values(Suite *suite, Test *test, const TestKeys *keys, GError **error)
 {
-	const Node *output = keys->output;
+	const Yaml *output = keys->output;
 	/* A dialogue's turns are checks enough, so only a `compare` of its own asks for more. */
 	gboolean wants_checker =
-		test->kind == &kind_io || (test->kind == &kind_dialogue && node_get(test->node, "compare"));
+		test->kind == &kind_io || (test->kind == &kind_dialogue && yaml_get(test->yaml, "compare"));
 
 	/* A checker can tell a right answer without an example of one. */
 	if (!output && test->compare.checker && wants_checker && !keys->errors && !keys->writes)
-		output = suite_own(suite, node_new_text(test->node, "", 0), (GDestroyNotify)node_unref);
+		output = suite_own(suite, yaml_new_text(test->yaml, "", 0), (GDestroyNotify)yaml_unref);
 	test->points = points_from_double(keys->points);
 	test->writes = suite_own(suite, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
 	for (guint i = 0; keys->writes && i < keys->writes->keys->len; i++) {
 		Expected *written = NULL;
 
-		if (!expect(suite, test, keys->writes->items->pdata[i], node_key_at(keys->writes, i),
+		if (!expect(suite, test, keys->writes->items->pdata[i], yaml_key_at(keys->writes, i),
 		            &written, error))
 			return FALSE;
 		g_ptr_array_add(test->writes, written);
@@ -150,7 +150,7 @@ static void settle_limits(Test *test)
 gboolean test_checks_process(const Test *test)
 {
 	return (test->services && test->services->expected) || test->output || test->errors ||
-	       test->writes->len || test->memcheck || node_get(test->node, "exit");
+	       test->writes->len || test->memcheck || yaml_get(test->yaml, "exit");
 }
 
 GPtrArray *entry_tables(void)
@@ -176,7 +176,7 @@ static gboolean has_key(const Field *fields, const char *key)
 }
 
 /* Against the keys of every kind and source, since a misspelt key may be the one that picks the kind. */
-static gboolean fail_key(const Node *key, const TestKind *kind, GError **error)
+static gboolean fail_key(const Yaml *key, const TestKind *kind, GError **error)
 {
 	g_autoptr(GPtrArray) tables = entry_tables();
 	g_autoptr(Words) keys = words_new(NULL);
@@ -188,15 +188,15 @@ static gboolean fail_key(const Node *key, const TestKind *kind, GError **error)
 	if (fields_choose(key, "key", words_vector(keys), error) < 0)
 		return FALSE;
 	if (!kind->key)
-		return node_fail(key, error, "'%s' belongs to another kind of test, whose own key is missing",
+		return yaml_fail(key, error, "'%s' belongs to another kind of test, whose own key is missing",
 		                 key->text);
-	return node_fail(key, error, "a '%s' test takes no '%s'", kind->key, key->text);
+	return yaml_fail(key, error, "a '%s' test takes no '%s'", kind->key, key->text);
 }
 
-static gboolean check_keys(const Node *node, const TestKind *kind, const FieldGroup *groups, gsize count,
+static gboolean check_keys(const Yaml *yaml, const TestKind *kind, const FieldGroup *groups, gsize count,
                            GError **error)
 {
-	EACH (Node, key, node->keys) {
+	EACH (Yaml, key, yaml->keys) {
 		gsize group = 0;
 
 		while (group < count && !has_key(groups[group].fields, key->text))
@@ -218,16 +218,16 @@ static gboolean expects_no_greeting(const Test *test)
 	return !g_regex_match_simple("hello|hi,", start, G_REGEX_CASELESS | G_REGEX_RAW, 0);
 }
 
-gboolean suite_add_test(Suite *suite, const Node *node, const TestSet *set, GError **error)
+gboolean suite_add_test(Suite *suite, const Yaml *yaml, const TestSet *set, GError **error)
 {
 	const TestKind *const *kind = test_kinds;
 
 	if (suite->tests->len == SUITE_MAX_TESTS)
-		return node_fail(node, error, "a suite can have %d tests at most", SUITE_MAX_TESTS);
-	while (kind[1] && !node_get(node, (*kind)->key))
+		return yaml_fail(yaml, error, "a suite can have %d tests at most", SUITE_MAX_TESTS);
+	while (kind[1] && !yaml_get(yaml, (*kind)->key))
 		kind++;
 
-	TestKeys keys = {.test = {.node = node,
+	TestKeys keys = {.test = {.yaml = yaml,
 	                          .set = set,
 	                          .index = suite->tests->len,
 	                          .kind = *kind,
@@ -243,11 +243,11 @@ gboolean suite_add_test(Suite *suite, const Node *node, const TestSet *set, GErr
 		{(*kind)->takes & TAKES_TEXT_KEYS ? text_fields : NULL, &keys},
 	};
 
-	if (!check_keys(node, *kind, groups, G_N_ELEMENTS(groups), error) ||
-	    !fields_read_groups(node, groups, G_N_ELEMENTS(groups), error))
+	if (!check_keys(yaml, *kind, groups, G_N_ELEMENTS(groups), error) ||
+	    !fields_read_groups(yaml, groups, G_N_ELEMENTS(groups), error))
 		return FALSE;
 	if (keys.test.required && keys.test.visibility != VISIBLE)
-		return node_fail(node, error,
+		return yaml_fail(yaml, error,
 		                 "a required test must be visible, or students cannot tell what to fix");
 
 	Test *test = suite_own(suite, g_memdup2(&keys.test, sizeof keys.test), g_free);
@@ -255,7 +255,7 @@ gboolean suite_add_test(Suite *suite, const Node *node, const TestSet *set, GErr
 	g_ptr_array_add(suite->tests, test);
 	test->part = suite_part(suite, keys.require);
 	if (suite->parts->len > SUITE_MAX_PARTS + 1)
-		return node_fail(node, error, "tests can have %d different values of 'require' at most",
+		return yaml_fail(yaml, error, "tests can have %d different values of 'require' at most",
 		                 SUITE_MAX_PARTS);
 	test->part->test_count++;
 	test->part->brief.goes_by_path |= keys.files || keys.writes;

@@ -14,23 +14,23 @@ static const Field limit_fields[] = {
 	{0},
 };
 
-static gboolean read_limits(const Node *node, void *out, GError **error)
+static gboolean read_limits(const Yaml *yaml, void *out, GError **error)
 {
 	Limits *limits = out;
 
-	if (!fields_read(node, limit_fields, limits, error))
+	if (!fields_read(yaml, limit_fields, limits, error))
 		return FALSE;
 	if (limits->memory < 4 * MIB)
-		return node_fail(node, error, "no program starts in less than 4MiB of memory");
+		return yaml_fail(yaml, error, "no program starts in less than 4MiB of memory");
 	if (limits->processes > 4096 || limits->output > GIB)
-		return node_fail(node, error, "the limits can be 4096 processes and 1GiB of output at most");
+		return yaml_fail(yaml, error, "the limits can be 4096 processes and 1GiB of output at most");
 	return TRUE;
 }
 
-static gboolean read_points(const Node *node, void *out, GError **error)
+static gboolean read_points(const Yaml *yaml, void *out, GError **error)
 {
-	return field_number.read(node, out, error) &&
-	       (*(double *)out <= MAX_POINTS || node_fail(node, error, "points can be 1000000 at most"));
+	return field_number.read(yaml, out, error) &&
+	       (*(double *)out <= MAX_POINTS || yaml_fail(yaml, error, "points can be 1000000 at most"));
 }
 
 #define CONTENT(keys)                                                                                        \
@@ -44,34 +44,34 @@ const FieldType field_expected = {.schema = CONTENT("'file','template','from'")}
 const FieldType field_files = {.schema = "{'type':['string','array','object'],'items':{'type':'string'},"
                                          "'additionalProperties':" CONTENT("'file','template'") "}"};
 
-static gboolean fail_missing(const Suite *suite, const Node *path, GError **error)
+static gboolean fail_missing(const Suite *suite, const Yaml *path, GError **error)
 {
 	g_autoptr(GPtrArray) similar = files_shallowest(suite->assignment->files, path_name(path->text));
 
 	if (similar->len)
-		return node_fail(path, error, "the assignment has no '%s'; did you mean '%s'?", path->text,
+		return yaml_fail(path, error, "the assignment has no '%s'; did you mean '%s'?", path->text,
 		                 ((const File *)similar->pdata[0])->path);
-	return node_fail(path, error, "the assignment has no '%s'", path->text);
+	return yaml_fail(path, error, "the assignment has no '%s'", path->text);
 }
 
-static char *clean_path(const Node *node, GError **error)
+static char *clean_path(const Yaml *yaml, GError **error)
 {
 	const char *text;
-	char *path = field_text.read(node, &text, error) ? intake_clean_path(text, NULL) : NULL;
+	char *path = field_text.read(yaml, &text, error) ? intake_clean_path(text, NULL) : NULL;
 
 	if (!path && !*error)
-		node_fail(node, error, "'%s' must be a relative path that stays inside the folder", text);
+		yaml_fail(yaml, error, "'%s' must be a relative path that stays inside the folder", text);
 	return path;
 }
 
-Files *value_tree(const Suite *suite, const Node *node, GError **error)
+Files *value_tree(const Suite *suite, const Yaml *yaml, GError **error)
 {
-	g_autofree char *path = clean_path(node, error);
+	g_autofree char *path = clean_path(yaml, error);
 	const File *file = path ? files_get(suite->assignment->files, path) : NULL;
 
 	if (!file) {
 		if (path)
-			fail_missing(suite, node, error);
+			fail_missing(suite, yaml, error);
 		return NULL;
 	}
 	if (S_ISDIR(file->mode))
@@ -84,14 +84,14 @@ Files *value_tree(const Suite *suite, const Node *node, GError **error)
 }
 
 /* The file or folder that {file: PATH} names. */
-static const File *named_file(const Suite *suite, const Node *node, GError **error)
+static const File *named_file(const Suite *suite, const Yaml *yaml, GError **error)
 {
-	const Node *name = NULL;
+	const Yaml *name = NULL;
 
-	if (!fields_read(node, (const Field[]){{"file", &field_content}, {0}}, &name, error))
+	if (!fields_read(yaml, (const Field[]){{"file", &field_content}, {0}}, &name, error))
 		return NULL;
 	if (!name) {
-		node_fail(node, error, "expected text or {file: PATH}");
+		yaml_fail(yaml, error, "expected text or {file: PATH}");
 		return NULL;
 	}
 
@@ -103,42 +103,42 @@ static const File *named_file(const Suite *suite, const Node *node, GError **err
 	return file;
 }
 
-GBytes *value_content(Suite *suite, const Node *node, GError **error)
+GBytes *value_content(Suite *suite, const Yaml *yaml, GError **error)
 {
-	if (node->kind == NODE_SCALAR)
-		return suite_own(suite, g_bytes_new_static(node->text, node->size),
+	if (yaml->kind == YAML_SCALAR)
+		return suite_own(suite, g_bytes_new_static(yaml->text, yaml->size),
 		                 (GDestroyNotify)g_bytes_unref);
-	if (node->kind == NODE_LIST) {
-		node_fail(node, error,
+	if (yaml->kind == YAML_LIST) {
+		yaml_fail(yaml, error,
 		          "expected text or {file: PATH}; quote text that starts with a bracket");
 		return NULL;
 	}
 
-	const File *file = named_file(suite, node, error);
+	const File *file = named_file(suite, yaml, error);
 
 	if (file && S_ISDIR(file->mode))
-		node_fail(node, error, "'%s' is a folder", file->path);
+		yaml_fail(yaml, error, "'%s' is a folder", file->path);
 	else if (file)
 		return suite_own(suite, binary_or_unix_text(file), (GDestroyNotify)g_bytes_unref);
 	return NULL;
 }
 
-gboolean value_is_from_solution(const Node *node)
+gboolean value_is_from_solution(const Yaml *yaml)
 {
-	const Node *from = node_get(node, "from");
+	const Yaml *from = yaml_get(yaml, "from");
 
-	return from && node->keys->len == 1 && g_strcmp0(from->text, "solution") == 0;
+	return from && yaml->keys->len == 1 && g_strcmp0(from->text, "solution") == 0;
 }
 
-Expected *value_expected(Suite *suite, Test *test, const Node *node, const char *label, GError **error)
+Expected *value_expected(Suite *suite, Test *test, const Yaml *yaml, const char *label, GError **error)
 {
 	Expected *expected = suite_own(suite, g_new0(Expected, 1), g_free);
-	const Node *path = node_get(node, "file");
+	const Yaml *path = yaml_get(yaml, "file");
 
 	expected->label = label;
 	expected->path = path ? path->text : NULL;
-	if (!value_is_from_solution(node))
-		return (expected->content = value_content(suite, node, error)) ? expected : NULL;
+	if (!value_is_from_solution(yaml))
+		return (expected->content = value_content(suite, yaml, error)) ? expected : NULL;
 
 	g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, label, -1);
 
@@ -169,7 +169,7 @@ static void add_tree(const Suite *suite, Files *files, const char *destination, 
 	}
 }
 
-static gboolean add_matches(const Suite *suite, Files *files, const Node *pattern, GError **error)
+static gboolean add_matches(const Suite *suite, Files *files, const Yaml *pattern, GError **error)
 {
 	g_autofree char *path = clean_path(pattern, error);
 
@@ -190,15 +190,15 @@ static gboolean add_matches(const Suite *suite, Files *files, const Node *patter
 	return matches->len || fail_missing(suite, pattern, error);
 }
 
-static gboolean add_named(Suite *suite, Files *files, const Node *name, const Node *value, GError **error)
+static gboolean add_named(Suite *suite, Files *files, const Yaml *name, const Yaml *value, GError **error)
 {
 	g_autofree char *path = clean_path(name, error);
-	const File *source = path && value->kind == NODE_MAP ? named_file(suite, value, error) : NULL;
+	const File *source = path && value->kind == YAML_MAP ? named_file(suite, value, error) : NULL;
 
 	if (*error)
 		return FALSE;
 	if (!*path && !(source && S_ISDIR(source->mode)))
-		return node_fail(name, error, "only a folder's contents can go in '.'");
+		return yaml_fail(name, error, "only a folder's contents can go in '.'");
 	if (source) {
 		add_tree(suite, files, path, source);
 		return TRUE;
@@ -212,22 +212,22 @@ static gboolean add_named(Suite *suite, Files *files, const Node *name, const No
 	return content != NULL;
 }
 
-Files *value_files(Suite *suite, const Node *node, GError **error)
+Files *value_files(Suite *suite, const Yaml *yaml, GError **error)
 {
-	g_autofree char *key = g_strdup_printf("files %p", (void *)node);
+	g_autofree char *key = g_strdup_printf("files %p", (void *)yaml);
 	Files *files = suite_shared(suite, key);
 	g_autoptr(GError) cause = NULL;
 
-	/* Every test of an entry has the same node. */
+	/* Every test of an entry has the same value. */
 	if (files)
 		return files;
 	files = suite_share(suite, key, files_new(), (GDestroyNotify)g_tree_unref);
-	for (guint i = 0; node->kind == NODE_MAP && i < node->keys->len; i++)
-		if (!add_named(suite, files, node->keys->pdata[i], node->items->pdata[i], error))
+	for (guint i = 0; yaml->kind == YAML_MAP && i < yaml->keys->len; i++)
+		if (!add_named(suite, files, yaml->keys->pdata[i], yaml->items->pdata[i], error))
 			return NULL;
-	for (guint i = 0; node->kind != NODE_MAP && i < node_count(node); i++)
-		if (!add_matches(suite, files, node_at(node, i), error))
+	for (guint i = 0; yaml->kind != YAML_MAP && i < yaml_count(yaml); i++)
+		if (!add_matches(suite, files, yaml_at(yaml, i), error))
 			return NULL;
-	return intake_check_tree(files, &cause) || node_fail(node, error, "%s", cause->message) ? files
+	return intake_check_tree(files, &cause) || yaml_fail(yaml, error, "%s", cause->message) ? files
 	                                                                                        : NULL;
 }

@@ -6,7 +6,7 @@ static gboolean build(Program *program, GError **error)
 	g_autoptr(Words) command = words_new("sh", "-ec", program->spec->command, NULL);
 
 	if (program->uses & USES_PROGRAM)
-		return node_fail(program->spec->node, error,
+		return yaml_fail(program->spec->yaml, error,
 		                 "tests run the program, so this build needs 'run'");
 	return !program->spec->command || program_run(program, command, error);
 }

@@ -14,7 +14,7 @@
 typedef struct {
 	const char *expression, *setup, *raises, *file;
 	const char *code; /* the expression and then the setup, for the names in them */
-	const Node *returns;
+	const Yaml *returns;
 	double tolerance;
 	Expected expected;
 } Call;

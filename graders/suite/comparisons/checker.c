@@ -9,7 +9,7 @@
 
 #define TEXTS BUILD_OUTPUT "/texts/"
 
-static gboolean prepare(Suite *suite, const CompareSpec *spec, const Expected *expected, const Node *node,
+static gboolean prepare(Suite *suite, const CompareSpec *spec, const Expected *expected, const Yaml *yaml,
                         GError **error)
 {
 	return suite_helper(suite, spec->checker, error) != NULL;
@@ -50,7 +50,7 @@ static gboolean run_checker(const Match *match, const Helper *checker, Outcome *
 
 static gboolean judge(const Match *match, Result *result, GError **error)
 {
-	const Node *path = match->test->compare.checker;
+	const Yaml *path = match->test->compare.checker;
 	const Helper *checker = suite_helper((Suite *)match->run->suite, path, error);
 	g_auto(Outcome) outcome = {0};
 	char *message;
@@ -64,7 +64,7 @@ static gboolean judge(const Match *match, Result *result, GError **error)
 
 	if (message == outcome.out->str || !(share >= 0 && share <= 1) ||
 	    (*message && !g_ascii_isspace(*message)))
-		return node_fail(path, error, "%s must print a number from 0 to 1 first, but printed: %.200s",
+		return yaml_fail(path, error, "%s must print a number from 0 to 1 first, but printed: %.200s",
 		                 path->text, outcome.out->str);
 	if (share == 1)
 		return TRUE;

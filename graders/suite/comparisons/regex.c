@@ -10,17 +10,17 @@ static GRegex *compile(Span pattern, const CompareSpec *spec, GError **error)
 	return g_regex_new(text, G_REGEX_MULTILINE | (spec->ignore_case ? G_REGEX_CASELESS : 0), 0, error);
 }
 
-static gboolean prepare(Suite *suite, const CompareSpec *spec, const Expected *expected, const Node *node,
+static gboolean prepare(Suite *suite, const CompareSpec *spec, const Expected *expected, const Yaml *yaml,
                         GError **error)
 {
 	g_autoptr(GError) cause = NULL;
 
 	if (expected->memo)
-		return node_fail(node, error, "a regular expression cannot come from the solution");
+		return yaml_fail(yaml, error, "a regular expression cannot come from the solution");
 
 	g_autoptr(GRegex) regex = compile(span_of_bytes(expected->content), spec, &cause);
 
-	return regex || node_fail(node, error, "%s", cause->message);
+	return regex || yaml_fail(yaml, error, "%s", cause->message);
 }
 
 static gboolean judge(const Match *match, Result *result, GError **error)
@@ -33,7 +33,7 @@ static gboolean judge(const Match *match, Result *result, GError **error)
 		return TRUE;
 	/* Such as a pattern that backtracks without end, which must not pass for a wrong answer. */
 	if (cause)
-		return node_fail(match->test->node, error, "%s", cause->message);
+		return yaml_fail(match->test->yaml, error, "%s", cause->message);
 	result_show(result, "The pattern", match->expected.start, span_size(match->expected));
 	result_show_yours(result, match);
 	return result_fail(result, VERDICT_WRONG_OUTPUT, "Your %s does not match the expected pattern.",

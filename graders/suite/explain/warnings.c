@@ -15,7 +15,7 @@ typedef struct {
 
 static const char *find_unended_input(const Test *test)
 {
-	const Node *path = node_get(node_get(test->node, "stdin"), "file");
+	const Yaml *path = yaml_get(yaml_get(test->yaml, "stdin"), "file");
 
 	if (!test->input)
 		return NULL;
@@ -88,13 +88,13 @@ static const char *find_other_encoding(const Test *test)
 /* YAML strips the spaces around a text that has no quotes, but not these. */
 static const char *find_no_break_space(const Test *test)
 {
-	for (guint i = 0; i < test->node->keys->len; i++) {
-		const Node *value = test->node->items->pdata[i];
+	for (guint i = 0; i < test->yaml->keys->len; i++) {
+		const Yaml *value = test->yaml->items->pdata[i];
 
-		if (value->kind == NODE_SCALAR && !value->quoted &&
+		if (value->kind == YAML_SCALAR && !value->quoted &&
 		    (g_str_has_prefix(value->text, NO_BREAK_SPACE) ||
 		     g_str_has_suffix(value->text, NO_BREAK_SPACE)))
-			return node_key_at(test->node, i);
+			return yaml_key_at(test->yaml, i);
 	}
 	return NULL;
 }
@@ -123,9 +123,9 @@ static void warn(const Suite *suite, const Pitfall *pitfall, GString *log)
 		return;
 
 	const char *key = pitfall->find(first);
-	const Node *value = node_get(first->node, key);
-	const Node *path = node_get(value, "file");
-	const Node *place = value ? value : first->node;
+	const Yaml *value = yaml_get(first->yaml, key);
+	const Yaml *path = yaml_get(value, "file");
+	const Yaml *place = value ? value : first->yaml;
 
 	g_string_append_printf(log, "warning %s:%u: '%s'", place->file, place->line, key);
 	if (path && path->text)

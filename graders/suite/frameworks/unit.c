@@ -25,9 +25,9 @@ static const Framework *const frameworks[] = {&framework_catch2,
                                               &framework_command,
                                               NULL};
 
-static gboolean read_framework(const Node *node, void *out, GError **error)
+static gboolean read_framework(const Yaml *yaml, void *out, GError **error)
 {
-	return (*(const Framework **)out = fields_choose_row(node, "framework", frameworks, error)) != NULL;
+	return (*(const Framework **)out = fields_choose_row(yaml, "framework", frameworks, error)) != NULL;
 }
 
 static const FieldType field_framework = {read_framework, .rows = frameworks};
@@ -42,17 +42,17 @@ static const Field unit_fields[] = {
 	{0},
 };
 
-static gboolean read_unit(const Node *node, void *out, GError **error)
+static gboolean read_unit(const Yaml *yaml, void *out, GError **error)
 {
 	UnitSpec *spec = out;
 
-	*spec = (UnitSpec){.node = node, .framework = &framework_command};
-	if (node->kind == NODE_SCALAR ? !read_framework(node, &spec->framework, error)
-	                              : !fields_read(node, unit_fields, spec, error))
+	*spec = (UnitSpec){.yaml = yaml, .framework = &framework_command};
+	if (yaml->kind == YAML_SCALAR ? !read_framework(yaml, &spec->framework, error)
+	                              : !fields_read(yaml, unit_fields, spec, error))
 		return FALSE;
 	return (spec->framework == &framework_command ? spec->command != NULL
 	                                              : !spec->command && !spec->build) ||
-	       node_fail(node, error,
+	       yaml_fail(yaml, error,
 	                 "'unit' takes a framework's name or a 'command', and 'build' goes with the latter");
 }
 
@@ -125,7 +125,7 @@ static gboolean prepare_support(Suite *suite, Unit *unit, const Program *solutio
 	if (!built)
 		return FALSE;
 	if (!built->built)
-		return node_fail(unit->spec.node, error,
+		return yaml_fail(unit->spec.yaml, error,
 		                 "is %s installed in the image? Its runner does not build:\n%.4000s",
 		                 framework->name, built->log->str);
 	suite_remember_files(suite, memo, command ? outcome.files : sources);
@@ -154,7 +154,7 @@ static gboolean list_cases(Suite *suite, Unit *unit, Run *solution, const char *
 	if (!second)
 		return FALSE;
 	if (!second->built)
-		return node_fail(unit->spec.node, error,
+		return yaml_fail(unit->spec.yaml, error,
 		                 "these tests do not build with the solution:\n%.4000s", second->log->str);
 	unit_add_command(unit, program, NULL, command, variables);
 
@@ -173,7 +173,7 @@ static gboolean list_cases(Suite *suite, Unit *unit, Run *solution, const char *
 	Span names = listed ? span_of_bytes(listed->content) : span_of_string(reported);
 
 	if (span_size(names) == 0 || (listed && !outcome_succeeded(&outcome)))
-		return helper_failed(unit->spec.node, "no cases were found with the solution; the runner",
+		return helper_failed(unit->spec.yaml, "no cases were found with the solution; the runner",
 		                     &outcome, error);
 	return suite_remember(suite, memo, names.start, span_size(names)) != NULL;
 }
@@ -193,7 +193,7 @@ static gboolean read_cases(Suite *suite, Unit *unit, GBytes *list, GError **erro
 			*tab = '\0';
 		g_ptr_array_add(unit->names, name);
 		if (!g_hash_table_insert(unit->ids, name, tab ? tab + 1 : name))
-			return node_fail(unit->spec.node, error, "two cases are named '%s'", name);
+			return yaml_fail(unit->spec.yaml, error, "two cases are named '%s'", name);
 	}
 	return TRUE;
 }
@@ -206,7 +206,7 @@ static gboolean prepare_unit(Suite *suite, Part *part, Unit *unit, const char *m
 
 	assignment_use_packages(suite->assignment, unit->spec.framework->packages);
 	if (!suite_recall(suite, cases) &&
-	    (!(solution = suite_solution(suite, part, unit->spec.node, error)) ||
+	    (!(solution = suite_solution(suite, part, unit->spec.yaml, error)) ||
 	     !prepare_support(suite, unit, run_program(solution, NULL, error), support, error)))
 		return FALSE;
 	unit->support = suite_own(suite, suite_recall_files(suite, support), (GDestroyNotify)g_tree_unref);
@@ -234,23 +234,23 @@ static char *memo_of(const UnitSpec *spec, Files *files)
 	return g_strdup_printf("units/%.16s", digest);
 }
 
-Unit *suite_unit(Suite *suite, const UnitSpec *spec, const Node *entry, GError **error)
+Unit *suite_unit(Suite *suite, const UnitSpec *spec, const Yaml *entry, GError **error)
 {
-	const Node *written = node_get(entry, "files");
-	const Node *require = node_get(entry, "require");
+	const Yaml *written = yaml_get(entry, "files");
+	const Yaml *require = yaml_get(entry, "require");
 
 	if (require && !field_texts.read(require, &require, error))
 		return NULL;
 
 	Part *part = suite_part(suite, require);
 	g_autofree char *shortcut =
-		g_strdup_printf("unit %p %p %p", (void *)spec->node, (void *)written, (void *)part);
+		g_strdup_printf("unit %p %p %p", (void *)spec->yaml, (void *)written, (void *)part);
 	Unit *unit = suite_shared(suite, shortcut);
 
 	if (unit)
 		return unit;
 	if (!written) {
-		node_fail(entry, error, "'unit' needs 'files', the files that hold the tests");
+		yaml_fail(entry, error, "'unit' needs 'files', the files that hold the tests");
 		return NULL;
 	}
 

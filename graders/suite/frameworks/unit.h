@@ -14,9 +14,9 @@
 typedef struct Framework Framework;
 
 typedef struct {
-	const Node *node;
+	const Yaml *yaml;
 	const Framework *framework;
-	const Node *flags, *libs;
+	const Yaml *flags, *libs;
 	const char *build, *command;
 } UnitSpec;
 
@@ -45,7 +45,7 @@ struct Framework {
 extern const FieldType field_unit;
 
 /* `entry` has the `files`. */
-Unit *suite_unit(Suite *suite, const UnitSpec *spec, const Node *entry, GError **error);
+Unit *suite_unit(Suite *suite, const UnitSpec *spec, const Yaml *entry, GError **error);
 /* The second build, made when it is first asked for. It may have failed. */
 const Program *unit_build(Run *run, const Unit *unit, const Program *program, GError **error);
 /* Adds what runs the case `id`, or lists the cases if that is NULL. */

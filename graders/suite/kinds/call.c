@@ -125,7 +125,7 @@ static gboolean judge_value(const Process *process, Span value, Result *result, 
 	g_autofree char *got = text_excerpt(value.start, span_size(value), MAX_QUOTED);
 
 	if (!call->expected.content && !actual)
-		return node_fail(call->returns, error, "the solution returned %s, which is no literal", got);
+		return yaml_fail(call->returns, error, "the solution returned %s, which is no literal", got);
 	if (!call->expected.content)
 		call->expected.content = suite_remember(process->run->suite, call->expected.memo, value.start,
 		                                        span_size(value));
@@ -234,30 +234,30 @@ static gboolean load(Suite *suite, Test *test, GError **error)
 
 	call->code = suite_own(suite, g_strconcat(call->expression, ";\n", call->setup, NULL), g_free);
 	if (call->file)
-		part_name(test->part, node_get(test->node, "in"));
+		part_name(test->part, yaml_get(test->yaml, "in"));
 	part_call(test->part, call->file ? "" : call->code);
-	if (!node_get(test->node, "tolerance"))
+	if (!yaml_get(test->yaml, "tolerance"))
 		call->tolerance = DEFAULT_TOLERANCE;
 	if (!test->name && !call->setup && !test->input)
 		test->usual_name = call->expression;
 	if ((call->returns && call->raises) || test->args)
-		return node_fail(test->node, error,
+		return yaml_fail(test->yaml, error,
 		                 "a call takes either 'returns' or 'raises', and no 'args'");
 	if (!call->returns)
 		return call->raises || test_checks_process(test) ||
-		       node_fail(test->node, error,
+		       yaml_fail(test->yaml, error,
 		                 "this call checks nothing; give it 'returns', 'raises' or 'stdout'");
 	if (value_is_from_solution(call->returns)) {
 		call->expected = *value_expected(suite, test, call->returns, "returned value", error);
 		return TRUE;
 	}
 
-	g_autofree char *text = literal_from_node(call->returns);
+	g_autofree char *text = literal_from_yaml(call->returns);
 	g_autoptr(Literal) literal = literal_parse(text, strlen(text));
 
 	call->expected.content = suite_own(suite, bytes_from_text(text), (GDestroyNotify)g_bytes_unref);
 	return literal ||
-	       node_fail(call->returns, error,
+	       yaml_fail(call->returns, error,
 	                 "%.80s is no literal; a string needs quotes of its own, as in returns: '\"text\"'",
 	                 text);
 }

@@ -11,7 +11,7 @@ static gboolean load(Suite *suite, Test *test, GError **error)
 	if (strstr(command, "PROGRAM"))
 		part_use(test->part, USES_PROGRAM);
 	return !test->memcheck ||
-	       node_fail(test->node, error, "'memcheck' would check the shell; run valgrind in the command");
+	       yaml_fail(test->yaml, error, "'memcheck' would check the shell; run valgrind in the command");
 }
 
 static gboolean run_test(Run *run, const Test *test, Result *result, GError **error)

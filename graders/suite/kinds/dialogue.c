@@ -18,7 +18,7 @@ typedef struct {
 } Turn;
 
 typedef struct {
-	const Node *written;
+	const Yaml *written;
 	GPtrArray *turns;
 	gboolean ignores_case;
 } Dialogue;
@@ -65,24 +65,24 @@ static GRegex *compile(const char *pattern, gboolean ignores_case, GError **erro
 	return g_regex_new(lower->str, flags | G_REGEX_CASELESS, 0, error);
 }
 
-static gboolean load_turn(Suite *suite, const Node *node, gboolean ignores_case, Turn *turn, GError **error)
+static gboolean load_turn(Suite *suite, const Yaml *yaml, gboolean ignores_case, Turn *turn, GError **error)
 {
 	g_autoptr(GError) cause = NULL;
 
-	if (!fields_read(node, turn_fields, turn, error))
+	if (!fields_read(yaml, turn_fields, turn, error))
 		return FALSE;
 	if ((turn->expect && turn->match) || !(turn->expect || turn->match || turn->send))
-		return node_fail(node, error, "a turn has 'expect' or 'match', or 'send', or one of each");
+		return yaml_fail(yaml, error, "a turn has 'expect' or 'match', or 'send', or one of each");
 	if (turn->refused && !turn->send)
-		return node_fail(node, error, "'refused' goes with the 'send' that the program must refuse");
+		return yaml_fail(yaml, error, "'refused' goes with the 'send' that the program must refuse");
 	if (turn->send && strlen(turn->send) > KEYBOARD_MAX_LINE)
-		return node_fail(node, error, "a terminal takes lines of %d bytes at most",
+		return yaml_fail(yaml, error, "a terminal takes lines of %d bytes at most",
 		                 KEYBOARD_MAX_LINE);
 	if (!turn->match)
 		return TRUE;
 	turn->pattern = compile(turn->match, ignores_case, &cause);
 	if (!turn->pattern)
-		return node_fail(node, error, "%s", cause->message);
+		return yaml_fail(yaml, error, "%s", cause->message);
 	suite_own(suite, turn->pattern, (GDestroyNotify)g_regex_unref);
 	return TRUE;
 }
@@ -102,29 +102,29 @@ static GBytes *typed_lines(const GPtrArray *turns)
 static gboolean load(Suite *suite, Test *test, GError **error)
 {
 	Dialogue *dialogue = test->spec;
-	const Node *unanswered = NULL;
+	const Yaml *unanswered = NULL;
 
 	if (test->input || test->errors)
-		return node_fail(test->node, error,
+		return yaml_fail(test->yaml, error,
 		                 "a dialogue takes no 'stdin' or 'stderr'; its turns type the input, "
 		                 "and 'stdout' is all that the terminal gets");
 	if (dialogue->written->items->len == 0)
-		return node_fail(dialogue->written, error, "a dialogue needs a turn or more");
+		return yaml_fail(dialogue->written, error, "a dialogue needs a turn or more");
 	/* The assignment's own `compare` is about whole texts. */
-	dialogue->ignores_case = node_get(test->node, "compare") && test->compare.ignore_case;
+	dialogue->ignores_case = yaml_get(test->yaml, "compare") && test->compare.ignore_case;
 	dialogue->turns =
 		suite_own(suite, g_ptr_array_new_with_free_func(g_free), (GDestroyNotify)g_ptr_array_unref);
-	EACH (Node, node, dialogue->written->items) {
+	EACH (Yaml, yaml, dialogue->written->items) {
 		Turn *turn = g_new0(Turn, 1);
 
 		g_ptr_array_add(dialogue->turns, turn);
-		if (!load_turn(suite, node, dialogue->ignores_case, turn, error))
+		if (!load_turn(suite, yaml, dialogue->ignores_case, turn, error))
 			return FALSE;
 		if (turn->send)
-			unanswered = turn->refused ? node : NULL;
+			unanswered = turn->refused ? yaml : NULL;
 	}
 	if (unanswered)
-		return node_fail(unanswered, error, "after a refused line, send one that the program takes");
+		return yaml_fail(unanswered, error, "after a refused line, send one that the program takes");
 	test->input = suite_own(suite, typed_lines(dialogue->turns), (GDestroyNotify)g_bytes_unref);
 	return TRUE;
 }
@@ -336,7 +336,7 @@ static gboolean judge(Process *process, Talk *talk, Result *result, GError **err
 
 	process->waits_for_more = waited && !unmet && talk->waited_after_end;
 	if (talk->error)
-		return node_fail(process->test->node, error, "%s", talk->error->message);
+		return yaml_fail(process->test->yaml, error, "%s", talk->error->message);
 	if (unmet && unrefused && (waited || exited))
 		return result_fail(result, VERDICT_WRONG_OUTPUT,
 		                   "Your program should refuse \"%s\" and ask again, but it %s.", unmet->send,

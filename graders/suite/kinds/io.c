@@ -4,7 +4,7 @@
 static gboolean load(Suite *suite, Test *test, GError **error)
 {
 	return test_checks_process(test) ||
-	       node_fail(test->node, error,
+	       yaml_fail(test->yaml, error,
 	                 "this test checks nothing; give it 'stdout', or 'exit: 0' if running is enough");
 }
 

@@ -3,7 +3,7 @@
 #include "graders/suite/build.h"
 
 typedef struct {
-	const Node *command, *patterns;
+	const Yaml *command, *patterns;
 } Lint;
 
 static gboolean load(Suite *suite, Test *test, GError **error)
@@ -13,7 +13,7 @@ static gboolean load(Suite *suite, Test *test, GError **error)
 
 	part_name(test->part, lint->patterns);
 	fields_add_words(command, lint->command);
-	return command->len || node_fail(test->node, error, "'lint' takes a command, such as flake8");
+	return command->len || yaml_fail(test->yaml, error, "'lint' takes a command, such as flake8");
 }
 
 static gboolean run_test(Run *run, const Test *test, Result *result, GError **error)

@@ -8,16 +8,16 @@ EMBED(shim_source, "graders/suite/shims/browser.py")
 
 typedef struct {
 	const char *select, *click, *type, *into, *text, *contains, *value;
-	const Node *css, *attributes;
+	const Yaml *css, *attributes;
 	double count;
 	gboolean visible;
 	guint64 wait_ms;
-	const Node *node;
+	const Yaml *yaml;
 } PageStep;
 
 typedef struct {
 	const char *path;
-	const Node *written;
+	const Yaml *written;
 	GPtrArray *steps;
 	json_t *spellings; /* for each step, its CSS values as the browser spells them */
 } Page;
@@ -43,12 +43,12 @@ static const char *selector_of(const PageStep *step)
 	return step->select ? step->select : step->click ? step->click : step->into;
 }
 
-static json_t *keys_of(const Node *map)
+static json_t *keys_of(const Yaml *map)
 {
 	json_t *keys = json_array();
 
 	for (guint i = 0; map && i < map->keys->len; i++)
-		json_array_append_new(keys, json_string(node_key_at(map, i)));
+		json_array_append_new(keys, json_string(yaml_key_at(map, i)));
 	return keys;
 }
 
@@ -103,8 +103,8 @@ static gboolean load_spellings(Suite *suite, Test *test, GError **error)
 			json_t *css = json_object();
 
 			for (guint i = 0; step->css && i < step->css->keys->len; i++)
-				json_object_set_new(css, node_key_at(step->css, i),
-				                    json_string(((Node *)step->css->items->pdata[i])->text));
+				json_object_set_new(css, yaml_key_at(step->css, i),
+				                    json_string(((Yaml *)step->css->items->pdata[i])->text));
 			json_array_append_new(styles, css);
 		}
 		if (!ask_browser(suite->container, &(Step){.limits = helper_limits},
@@ -112,7 +112,7 @@ static gboolean load_spellings(Suite *suite, Test *test, GError **error)
 		                 &outcome, &answer, error))
 			return FALSE;
 		if (!answer)
-			return helper_failed(test->node, "the browser", &outcome, error);
+			return helper_failed(test->yaml, "the browser", &outcome, error);
 
 		g_autofree char *text = report_dump(json_object_get(answer, "seen"));
 
@@ -130,7 +130,7 @@ static gboolean check_styles(const Page *page, GError **error)
 
 		json_object_foreach (json_array_get(page->spellings, i), name, value)
 			if (json_is_null(value))
-				return node_fail(((PageStep *)page->steps->pdata[i])->css, error,
+				return yaml_fail(((PageStep *)page->steps->pdata[i])->css, error,
 				                 "this is no value of a CSS property '%s'", name);
 	}
 	return TRUE;
@@ -141,25 +141,25 @@ static gboolean load(Suite *suite, Test *test, GError **error)
 	Page *page = test->spec;
 
 	if (!page->written || page->written->items->len == 0)
-		return node_fail(test->node, error,
+		return yaml_fail(test->yaml, error,
 		                 "'page' needs 'steps', such as [{select: h1, text: Hello}]");
 	assignment_use_packages(suite->assignment, "chromium python3");
-	part_name(test->part, node_get(test->node, "page"));
+	part_name(test->part, yaml_get(test->yaml, "page"));
 	test->part->brief.runs_anything = TRUE;
 	page->steps =
 		suite_own(suite, g_ptr_array_new_with_free_func(g_free), (GDestroyNotify)g_ptr_array_unref);
-	EACH (Node, node, page->written->items) {
-		PageStep *step = g_memdup2(&(PageStep){.count = -1, .node = node}, sizeof(PageStep));
+	EACH (Yaml, yaml, page->written->items) {
+		PageStep *step = g_memdup2(&(PageStep){.count = -1, .yaml = yaml}, sizeof(PageStep));
 
 		g_ptr_array_add(page->steps, step);
-		if (!fields_read(node, step_fields, step, error))
+		if (!fields_read(yaml, step_fields, step, error))
 			return FALSE;
 		if (step->select ? step->click || step->type || step->into || step->wait_ms
-		                 : node->keys->len != (step->type && step->into       ? 2
+		                 : yaml->keys->len != (step->type && step->into       ? 2
 		                                       : step->click || step->wait_ms ? 1
 		                                                                      : G_MAXUINT))
-			return node_fail(
-				node, error,
+			return yaml_fail(
+				yaml, error,
 				"a step is 'select' with its checks, 'click', 'type' with 'into', or 'wait'");
 		test->limits.cpu_ms += step->wait_ms;
 	}
@@ -178,15 +178,15 @@ static gboolean differs(Result *result, const PageStep *step, const char *what, 
 }
 
 /* `spellings` has another form of each value that is right too, or is NULL. */
-static gboolean map_differs(Result *result, const PageStep *step, const Node *wanted, const json_t *seen,
+static gboolean map_differs(Result *result, const PageStep *step, const Yaml *wanted, const json_t *seen,
                             const json_t *spellings)
 {
 	for (guint i = 0; wanted && i < wanted->keys->len; i++) {
-		const char *name = node_key_at(wanted, i), *spelt = report_text(spellings, name);
+		const char *name = yaml_key_at(wanted, i), *spelt = report_text(spellings, name);
 
 		if (!(spelt && report_says(seen, name, spelt)) &&
 		    differs(result, step, name, report_text(seen, name),
-		            ((const Node *)wanted->items->pdata[i])->text))
+		            ((const Yaml *)wanted->items->pdata[i])->text))
 			return TRUE;
 	}
 	return FALSE;
@@ -205,7 +205,7 @@ static gboolean step_fails(const PageStep *step, const json_t *seen, const json_
 		return FALSE;
 	if (count == 0 || !text)
 		return result_fail(result, VERDICT_WRONG_OUTPUT, "No element matches %s.", selector_of(step));
-	if ((!step->select || node_get(step->node, "visible")) && visible != (!step->select || step->visible))
+	if ((!step->select || yaml_get(step->yaml, "visible")) && visible != (!step->select || step->visible))
 		return result_fail(result, VERDICT_WRONG_OUTPUT, "%s should be %s.", selector_of(step),
 		                   visible ? "hidden" : "visible");
 	if (step->contains && !strstr(text, step->contains))
@@ -257,7 +257,7 @@ static gboolean run_test(Run *run, const Test *test, Result *result, GError **er
 	if (!program || !(step.layers[1] = container_put(run->container, test->files, NULL, error)))
 		return FALSE;
 	/* A build may make the page. */
-	if (!file && !run->suite->build.node)
+	if (!file && !run->suite->build.yaml)
 		return result_fail(result, VERDICT_WRONG_OUTPUT, "Your submission has no %s.", page->path);
 	step.layers[0] = program->layer;
 	if (!ask_browser(run->container, &step,
@@ -269,7 +269,7 @@ static gboolean run_test(Run *run, const Test *test, Result *result, GError **er
 	if (outcome.end > END_NOT_RUN)
 		return result_fail_by_end(result, "Your page", &outcome, &step.limits);
 	if (!answer)
-		return helper_failed(test->node, "the browser", &outcome, error);
+		return helper_failed(test->yaml, "the browser", &outcome, error);
 	judge(page, answer, result);
 	return TRUE;
 }

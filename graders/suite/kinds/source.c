@@ -8,11 +8,11 @@
 #define MAX_LISTED 5
 
 /* The names wanted of each kind of fact. */
-typedef const Node *Names[FACT_FUNCTION + 1];
+typedef const Yaml *Names[FACT_FUNCTION + 1];
 
 typedef struct {
 	Names required, forbidden;
-	const Node *patterns;
+	const Yaml *patterns;
 	const char *function;
 	guint64 allowed;
 } Rules;
@@ -108,8 +108,8 @@ static void add_breach(GString *message, const Rules *rules, const char *verb, F
 
 static void check_kind(const Rules *rules, const GArray *scopes, FactKind kind, GString *message)
 {
-	for (guint i = 0; i < node_count(rules->required[kind]); i++) {
-		const char *name = node_at(rules->required[kind], i)->text;
+	for (guint i = 0; i < yaml_count(rules->required[kind]); i++) {
+		const char *name = yaml_at(rules->required[kind], i)->text;
 		g_autoptr(Words) places = find_places(scopes, kind, name);
 
 		if (places->len == 0) {
@@ -117,8 +117,8 @@ static void check_kind(const Rules *rules, const GArray *scopes, FactKind kind, 
 			g_string_append_c(message, '.');
 		}
 	}
-	for (guint i = 0; i < node_count(rules->forbidden[kind]); i++) {
-		const char *name = node_at(rules->forbidden[kind], i)->text;
+	for (guint i = 0; i < yaml_count(rules->forbidden[kind]); i++) {
+		const char *name = yaml_at(rules->forbidden[kind], i)->text;
 		g_autoptr(Words) places = find_places(scopes, kind, name);
 
 		if (places->len <= rules->allowed)
@@ -176,27 +176,27 @@ static gboolean load(Suite *suite, Test *test, GError **error)
 	part_name(test->part, rules->patterns);
 	if (rules->function)
 		g_ptr_array_add(test->part->brief.inspected, g_strdup(rules->function));
-	for (guint i = 0; i < node_count(rules->required[FACT_FUNCTION]); i++)
+	for (guint i = 0; i < yaml_count(rules->required[FACT_FUNCTION]); i++)
 		g_ptr_array_add(test->part->brief.inspected,
-		                g_strdup(node_at(rules->required[FACT_FUNCTION], i)->text));
+		                g_strdup(yaml_at(rules->required[FACT_FUNCTION], i)->text));
 	for (FactKind kind = 0; kind <= FACT_FUNCTION; kind++)
-		count += node_count(rules->required[kind]) + node_count(rules->forbidden[kind]);
-	return count || node_fail(test->node, error, "'source' needs something under 'require' or 'forbid'");
+		count += yaml_count(rules->required[kind]) + yaml_count(rules->forbidden[kind]);
+	return count || yaml_fail(test->yaml, error, "'source' needs something under 'require' or 'forbid'");
 }
 
-static gboolean read_loops(const Node *node, void *out, GError **error)
+static gboolean read_loops(const Yaml *yaml, void *out, GError **error)
 {
-	for (guint i = 0; i < node_count(node); i++)
-		if (fields_choose(node_at(node, i), "loop", (const char *[]){"for", "while", "do", ANY, NULL},
+	for (guint i = 0; i < yaml_count(yaml); i++)
+		if (fields_choose(yaml_at(yaml, i), "loop", (const char *[]){"for", "while", "do", ANY, NULL},
 		                  error) < 0)
 			return FALSE;
-	return field_texts.read(node, out, error);
+	return field_texts.read(yaml, out, error);
 }
 
 static const FieldType field_loops = {
 	read_loops, "{'type':['string','array'],'items':{'enum':['for','while','do','any']}}"};
 
-#define NAMES_OF(kind) (sizeof(const Node *) * (kind))
+#define NAMES_OF(kind) (sizeof(const Yaml *) * (kind))
 
 static const Field name_fields[] = {
 	{"calls", &field_texts, NAMES_OF(FACT_CALL), "Functions and methods, by name."},

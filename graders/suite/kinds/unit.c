@@ -13,7 +13,7 @@ typedef struct {
 static gboolean load(Suite *suite, Test *test, GError **error)
 {
 	Case *own = test->spec;
-	Unit *unit = suite_unit(suite, &own->spec, test->node, error);
+	Unit *unit = suite_unit(suite, &own->spec, test->yaml, error);
 
 	if (!unit)
 		return FALSE;
@@ -22,16 +22,16 @@ static gboolean load(Suite *suite, Test *test, GError **error)
 	if (!g_hash_table_contains(unit->ids, own->name)) {
 		g_autofree gpointer *names = g_hash_table_get_keys_as_array(unit->ids, NULL);
 
-		return fields_choose(node_get(test->node, "case"), "case", (const char *const *)names,
+		return fields_choose(yaml_get(test->yaml, "case"), "case", (const char *const *)names,
 		                     error) >= 0;
 	}
 	if (test->args || test->exit || (test->memcheck && !unit->spec.framework->runner))
-		return node_fail(test->node, error,
+		return yaml_fail(test->yaml, error,
 		                 "a unit test takes no 'args' or 'exit', and with a 'command' no 'memcheck'");
 	if (!unit->first_test)
 		unit->first_test = test;
 	return unit->first_test->visibility == test->visibility ||
-	       node_fail(test->node, error,
+	       yaml_fail(test->yaml, error,
 	                 "a student's code can read these files while a visible case runs; put the "
 	                 "withheld cases in files of their own");
 }

@@ -4,14 +4,14 @@
 #include <string.h>
 
 typedef struct {
-	const Node *patterns;
+	const Yaml *patterns;
 } Cases;
 
-static Node *file_value(const Node *origin, const char *path)
+static Yaml *file_value(const Yaml *origin, const char *path)
 {
-	Node *value = node_new(NODE_MAP, origin);
+	Yaml *value = yaml_new(YAML_MAP, origin);
 
-	node_set(value, "file", node_new_text(origin, path, -1));
+	yaml_set(value, "file", yaml_new_text(origin, path, -1));
 	return value;
 }
 
@@ -28,35 +28,35 @@ static const File *find_answer(Files *files, const char *stem)
 	return answer;
 }
 
-static gboolean add_case(Suite *suite, const File *input, const Node *pattern, const Node *rest,
+static gboolean add_case(Suite *suite, const File *input, const Yaml *pattern, const Yaml *rest,
                          GPtrArray *entries, GError **error)
 {
 	const char *dot = strrchr(path_name(input->path), '.');
 	g_autofree char *stem = dot ? g_strndup(input->path, dot - input->path) : g_strdup(input->path);
 	const File *answer = find_answer(suite->assignment->files, stem);
-	Node *entry = node_new(NODE_MAP, rest);
+	Yaml *entry = yaml_new(YAML_MAP, rest);
 
 	g_ptr_array_add(entries, entry);
-	node_set(entry, "name", node_new_text(pattern, stem, -1));
-	node_set(entry, "stdin", file_value(pattern, input->path));
+	yaml_set(entry, "name", yaml_new_text(pattern, stem, -1));
+	yaml_set(entry, "stdin", file_value(pattern, input->path));
 	if (answer)
-		node_set(entry, "stdout", file_value(pattern, answer->path));
-	return answer || node_get(rest, "stdout") || suite->compare.checker ||
-	       node_get(node_get(rest, "compare"), "checker") ||
-	       node_fail(pattern, error, "%s has no %s.out or %s.ans beside it", input->path, stem, stem);
+		yaml_set(entry, "stdout", file_value(pattern, answer->path));
+	return answer || yaml_get(rest, "stdout") || suite->compare.checker ||
+	       yaml_get(yaml_get(rest, "compare"), "checker") ||
+	       yaml_fail(pattern, error, "%s has no %s.out or %s.ans beside it", input->path, stem, stem);
 }
 
-static gboolean expand(Suite *suite, void *spec, Node *rest, GPtrArray *entries, GError **error)
+static gboolean expand(Suite *suite, void *spec, Yaml *rest, GPtrArray *entries, GError **error)
 {
 	const Cases *cases = spec;
 
-	for (guint i = 0; i < node_count(cases->patterns); i++) {
-		const Node *pattern = node_at(cases->patterns, i);
+	for (guint i = 0; i < yaml_count(cases->patterns); i++) {
+		const Yaml *pattern = yaml_at(cases->patterns, i);
 		g_autofree char *slashed = g_strdelimit(g_strdup(pattern->text), "\\", '/');
 		g_autoptr(GPtrArray) inputs = files_glob(suite->assignment->files, slashed);
 
 		if (inputs->len == 0)
-			return node_fail(pattern, error, "no file of the assignment matches '%s'",
+			return yaml_fail(pattern, error, "no file of the assignment matches '%s'",
 			                 pattern->text);
 		EACH (File, input, inputs)
 			if (!add_case(suite, input, pattern, rest, entries, error))

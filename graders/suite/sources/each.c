@@ -7,18 +7,18 @@
 
 typedef struct {
 	Suite *suite;
-	const Node *row;
+	const Yaml *row;
 	gboolean within_template; /* names that the row lacks may belong to an inner `each` */
 } Filling;
 
-static const Node *look_up(const Node *row, const char *name)
+static const Yaml *look_up(const Yaml *row, const char *name)
 {
 	guint64 index;
 
-	if (row->kind == NODE_MAP)
-		return node_get(row, name);
-	return g_ascii_string_to_unsigned(name, 10, 0, G_MAXINT, &index, NULL) && index < node_count(row)
-	               ? node_at(row, index)
+	if (row->kind == YAML_MAP)
+		return yaml_get(row, name);
+	return g_ascii_string_to_unsigned(name, 10, 0, G_MAXINT, &index, NULL) && index < yaml_count(row)
+	               ? yaml_at(row, index)
 	               : NULL;
 }
 
@@ -30,26 +30,26 @@ static gsize placeholder_at(const char *at)
 	return length && at[length + 1] == '}' ? length : 0;
 }
 
-static Node *fill_text(const Filling *filling, const Node *node, GError **error)
+static Yaml *fill_text(const Filling *filling, const Yaml *yaml, GError **error)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
 
-	for (const char *at = node->text; at < node->text + node->size; at++) {
+	for (const char *at = yaml->text; at < yaml->text + yaml->size; at++) {
 		gsize length = placeholder_at(at), escaped = *at == '{' ? placeholder_at(at + 1) : 0;
 		g_autofree char *name = g_strndup(at + 1, length);
-		const Node *value = length ? look_up(filling->row, name) : NULL;
+		const Yaml *value = length ? look_up(filling->row, name) : NULL;
 
 		if (escaped && at[escaped + 3] == '}') {
 			g_string_append_len(text, at + !filling->within_template,
 			                    (gssize)escaped + (filling->within_template ? 4 : 2));
 			at += escaped + 3;
-		} else if (value && length + 2 == node->size) {
-			return node_ref(value);
-		} else if (value && value->kind == NODE_SCALAR) {
+		} else if (value && length + 2 == yaml->size) {
+			return yaml_ref(value);
+		} else if (value && value->kind == YAML_SCALAR) {
 			g_string_append_len(text, value->text, (gssize)value->size);
 			at += length + 1;
 		} else if (value || (length && !filling->within_template)) {
-			node_fail(node, error,
+			yaml_fail(yaml, error,
 			          "the row on line %u has no text for {%s}; write {{%s}} to mean just that",
 			          filling->row->line, name, name);
 			return NULL;
@@ -57,108 +57,108 @@ static Node *fill_text(const Filling *filling, const Node *node, GError **error)
 			g_string_append_c(text, *at);
 		}
 	}
-	if (text->len == node->size && memcmp(text->str, node->text, text->len) == 0)
-		return node_ref(node);
+	if (text->len == yaml->size && memcmp(text->str, yaml->text, text->len) == 0)
+		return yaml_ref(yaml);
 
-	Node *filled = node_new_text(node, text->str, (gssize)text->len);
+	Yaml *filled = yaml_new_text(yaml, text->str, (gssize)text->len);
 
-	filled->quoted = node->quoted;
+	filled->quoted = yaml->quoted;
 	return filled;
 }
 
-static Node *fill_file(const Filling *filling, const Node *path, GError **error)
+static Yaml *fill_file(const Filling *filling, const Yaml *path, GError **error)
 {
-	g_autoptr(Node) reference = node_new(NODE_MAP, path);
+	g_autoptr(Yaml) reference = yaml_new(YAML_MAP, path);
 
-	node_set(reference, "file", node_ref(path));
+	yaml_set(reference, "file", yaml_ref(path));
 
 	GBytes *content = value_content(filling->suite, reference, error);
 	Span text = content ? span_of_bytes(content) : (Span){0};
-	g_autoptr(Node) template = content ? node_new_text(path, text.start, (gssize)span_size(text)) : NULL;
+	g_autoptr(Yaml) template = content ? yaml_new_text(path, text.start, (gssize)span_size(text)) : NULL;
 
 	return template ? fill_text(filling, template, error) : NULL;
 }
 
-/* What has no placeholder stays the same node, so that what is made from it is made once. */
-static Node *fill(Filling filling, const Node *node, GError **error)
+/* What has no placeholder stays the same value, so that what is made from it is made once. */
+static Yaml *fill(Filling filling, const Yaml *yaml, GError **error)
 {
-	if (node->kind == NODE_SCALAR)
-		return fill_text(&filling, node, error);
-	if (node_get(node, "template") && node->keys->len == 1 && !filling.within_template)
-		return fill_file(&filling, node_get(node, "template"), error);
+	if (yaml->kind == YAML_SCALAR)
+		return fill_text(&filling, yaml, error);
+	if (yaml_get(yaml, "template") && yaml->keys->len == 1 && !filling.within_template)
+		return fill_file(&filling, yaml_get(yaml, "template"), error);
 
-	g_autoptr(Node) copy = node_new(node->kind, node);
+	g_autoptr(Yaml) copy = yaml_new(yaml->kind, yaml);
 	gboolean changed = FALSE;
 
-	filling.within_template |= node_get(node, "each") != NULL;
-	for (guint i = 0; i < node->items->len; i++) {
-		Node *item = fill(filling, node->items->pdata[i], error);
-		Node *key = item && node->keys ? fill(filling, node->keys->pdata[i], error) : NULL;
+	filling.within_template |= yaml_get(yaml, "each") != NULL;
+	for (guint i = 0; i < yaml->items->len; i++) {
+		Yaml *item = fill(filling, yaml->items->pdata[i], error);
+		Yaml *key = item && yaml->keys ? fill(filling, yaml->keys->pdata[i], error) : NULL;
 
 		if (item)
 			g_ptr_array_add(copy->items, item);
 		if (key)
 			g_ptr_array_add(copy->keys, key);
 		if (*error ||
-		    (key && key->kind != NODE_SCALAR && !node_fail(node, error, "a key must be text")))
+		    (key && key->kind != YAML_SCALAR && !yaml_fail(yaml, error, "a key must be text")))
 			return NULL;
-		changed |= item != node->items->pdata[i] || (key && key != node->keys->pdata[i]);
+		changed |= item != yaml->items->pdata[i] || (key && key != yaml->keys->pdata[i]);
 	}
-	return changed ? g_steal_pointer(&copy) : node_ref(node);
+	return changed ? g_steal_pointer(&copy) : yaml_ref(yaml);
 }
 
 /* Every combination of the values that a map lists for its names. */
-static Node *combinations(const Node *choices, GError **error)
+static Yaml *combinations(const Yaml *choices, GError **error)
 {
-	g_autoptr(Node) rows = node_new(NODE_LIST, choices);
+	g_autoptr(Yaml) rows = yaml_new(YAML_LIST, choices);
 	guint64 count = 1;
 
-	EACH (Node, values, choices->items) {
-		if ((count *= node_count(values)) > SUITE_MAX_TESTS) {
-			node_fail(choices, error, "a suite can have %d tests at most", SUITE_MAX_TESTS);
+	EACH (Yaml, values, choices->items) {
+		if ((count *= yaml_count(values)) > SUITE_MAX_TESTS) {
+			yaml_fail(choices, error, "a suite can have %d tests at most", SUITE_MAX_TESTS);
 			return NULL;
 		}
 	}
 	for (guint64 number = 0; number < count; number++) {
-		Node *row = node_new(NODE_MAP, choices);
+		Yaml *row = yaml_new(YAML_MAP, choices);
 
 		for (guint64 i = choices->keys->len, rest = number; i-- > 0;
-		     rest /= node_count(choices->items->pdata[i])) {
-			const Node *values = choices->items->pdata[i];
+		     rest /= yaml_count(choices->items->pdata[i])) {
+			const Yaml *values = choices->items->pdata[i];
 
-			node_set(row, node_key_at(choices, i),
-			         node_ref(node_at(values, rest % node_count(values))));
+			yaml_set(row, yaml_key_at(choices, i),
+			         yaml_ref(yaml_at(values, rest % yaml_count(values))));
 		}
 		g_ptr_array_add(rows->items, row);
 	}
 	return g_steal_pointer(&rows);
 }
 
-static gboolean expand(Suite *suite, void *spec, Node *rest, GPtrArray *entries, GError **error)
+static gboolean expand(Suite *suite, void *spec, Yaml *rest, GPtrArray *entries, GError **error)
 {
-	const Node *written = *(const Node **)spec, *name = node_get(rest, "name");
-	g_autoptr(Node) rows = written->kind == NODE_MAP ? combinations(written, error) : node_ref(written);
+	const Yaml *written = *(const Yaml **)spec, *name = yaml_get(rest, "name");
+	g_autoptr(Yaml) rows = written->kind == YAML_MAP ? combinations(written, error) : yaml_ref(written);
 	gboolean named_apart = FALSE;
 
-	for (guint i = 0; i < node_count(rows); i++) {
-		g_autoptr(Node) filled = fill((Filling){suite, node_at(rows, i)}, rest, error);
+	for (guint i = 0; i < yaml_count(rows); i++) {
+		g_autoptr(Yaml) filled = fill((Filling){suite, yaml_at(rows, i)}, rest, error);
 
 		if (!filled)
 			return FALSE;
 
-		Node *entry = node_new(NODE_MAP, node_at(rows, i));
+		Yaml *entry = yaml_new(YAML_MAP, yaml_at(rows, i));
 
 		g_ptr_array_add(entries, entry);
-		node_inherit(entry, filled);
-		named_apart = node_get(entry, "name") != name;
-		if (name && !named_apart && name->kind == NODE_SCALAR) {
+		yaml_inherit(entry, filled);
+		named_apart = yaml_get(entry, "name") != name;
+		if (name && !named_apart && name->kind == YAML_SCALAR) {
 			g_autofree char *numbered = g_strdup_printf("%s %u", name->text, i + 1);
 
-			node_set(entry, "name", node_new_text(name, numbered, -1));
+			yaml_set(entry, "name", yaml_new_text(name, numbered, -1));
 		}
 	}
 	if (named_apart)
-		node_remove(rest, "name");
+		yaml_remove(rest, "name");
 	return rows != NULL;
 }
 
@@ -168,4 +168,4 @@ static const Field fields[] = {
 	{0},
 };
 
-const TestSource source_each = {"each", fields, sizeof(Node *), expand};
+const TestSource source_each = {"each", fields, sizeof(Yaml *), expand};

@@ -7,10 +7,10 @@
 EMBED(shim_source, "graders/suite/shims/python_generate.py")
 
 /* It runs in the assignment's folder. */
-static gboolean run_generator(Suite *suite, const Node *name, Outcome *outcome, GError **error)
+static gboolean run_generator(Suite *suite, const Yaml *name, Outcome *outcome, GError **error)
 {
 	const char *colon = strrchr(name->text, ':');
-	g_autoptr(Node) path = node_new_text(name, name->text, colon ? colon - name->text : -1);
+	g_autoptr(Yaml) path = yaml_new_text(name, name->text, colon ? colon - name->text : -1);
 	g_autoptr(Files) exists = value_tree(suite, path, error);
 	const Helper *helper = exists && !colon ? suite_helper(suite, path, error) : NULL;
 	g_autoptr(GBytes) shim = shim_source();
@@ -47,9 +47,9 @@ static GBytes *remember_as_list(Suite *suite, const char *memo, const GString *o
 	return suite_remember(suite, memo, list->str, list->len);
 }
 
-static gboolean expand(Suite *suite, void *spec, Node *rest, GPtrArray *entries, GError **error)
+static gboolean expand(Suite *suite, void *spec, Yaml *rest, GPtrArray *entries, GError **error)
 {
-	const Node *name = *(const Node **)spec;
+	const Yaml *name = *(const Yaml **)spec;
 	g_autofree char *memo = g_strdup_printf("generated/%u", suite->sets->len);
 	GBytes *output = suite_recall(suite, memo);
 	g_auto(Outcome) outcome = {0};
@@ -62,15 +62,15 @@ static gboolean expand(Suite *suite, void *spec, Node *rest, GPtrArray *entries,
 
 	gboolean is_json = g_bytes_get_size(output) && *span_of_bytes(output).start == '[';
 	g_autofree char *file = g_strdup_printf("output of %s.%s", text, is_json ? "json" : "yaml");
-	g_autoptr(Node) tests = node_parse(file, output, error);
+	g_autoptr(Yaml) tests = yaml_parse(file, output, error);
 
 	if (!tests)
 		return FALSE;
-	if (tests->kind != NODE_LIST)
-		return node_fail(name, error,
+	if (tests->kind != YAML_LIST)
+		return yaml_fail(name, error,
 		                 "%s must print a list of tests, or one JSON object on each line", text);
-	EACH (Node, entry, tests->items)
-		g_ptr_array_add(entries, node_ref(entry));
+	EACH (Yaml, entry, tests->items)
+		g_ptr_array_add(entries, yaml_ref(entry));
 	return TRUE;
 }
 
@@ -79,4 +79,4 @@ static const Field fields[] = {
 	{0},
 };
 
-const TestSource source_generate = {"generate", fields, sizeof(Node *), expand};
+const TestSource source_generate = {"generate", fields, sizeof(Yaml *), expand};

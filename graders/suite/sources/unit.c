@@ -1,18 +1,18 @@
 /* `unit` with no `case`: one test for each case that the files hold. */
 #include "graders/suite/frameworks/unit.h"
 
-static gboolean expand(Suite *suite, void *data, Node *rest, GPtrArray *entries, GError **error)
+static gboolean expand(Suite *suite, void *data, Yaml *rest, GPtrArray *entries, GError **error)
 {
 	const UnitSpec *spec = data;
 	const Unit *unit = suite_unit(suite, spec, rest, error);
 
 	if (!unit)
 		return FALSE;
-	node_set(rest, "unit", node_ref(spec->node));
+	yaml_set(rest, "unit", yaml_ref(spec->yaml));
 	EACH (char, name, unit->names) {
-		Node *entry = node_new(NODE_MAP, rest);
+		Yaml *entry = yaml_new(YAML_MAP, rest);
 
-		node_set(entry, "case", node_new_text(rest, name, -1));
+		yaml_set(entry, "case", yaml_new_text(rest, name, -1));
 		g_ptr_array_add(entries, entry);
 	}
 	return TRUE;

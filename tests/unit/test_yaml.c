@@ -1,11 +1,11 @@
 #include "config/lib/fields.h"
 #include "tests/unit/unit.h"
 
-static Node *parse(const char *file, const char *text, GError **error)
+static Yaml *parse(const char *file, const char *text, GError **error)
 {
 	g_autoptr(GBytes) source = bytes_from_text(text);
 
-	return node_parse(file, source, error);
+	return yaml_parse(file, source, error);
 }
 
 static void assert_refused(const char *text, const char *message)
@@ -18,21 +18,21 @@ static void assert_refused(const char *text, const char *message)
 
 static void merges_keep_the_maps_own_keys(void **state)
 {
-	g_autoptr(Node) root = parse("f.yaml", "a: &a {x: 1, y: 2}\nb:\n  <<: *a\n  y: 010\n", NULL);
-	const Node *merged = node_get(root, "b");
+	g_autoptr(Yaml) root = parse("f.yaml", "a: &a {x: 1, y: 2}\nb:\n  <<: *a\n  y: 010\n", NULL);
+	const Yaml *merged = yaml_get(root, "b");
 
 	assert_int_equal(merged->keys->len, 2);
-	assert_string_equal(node_get(merged, "x")->text, "1");
-	assert_string_equal(node_get(merged, "y")->text, "010");
-	assert_int_equal(node_get(merged, "y")->line, 4);
+	assert_string_equal(yaml_get(merged, "x")->text, "1");
+	assert_string_equal(yaml_get(merged, "y")->text, "010");
+	assert_int_equal(yaml_get(merged, "y")->line, 4);
 }
 
 static void json_may_have_tabs_and_surrogates(void **state)
 {
-	g_autoptr(Node) root =
+	g_autoptr(Yaml) root =
 		parse("f.json", "{\n\t\"a\":\"\\ud83d\\uDE00 \\\\ud83d\\\\ude00 \\/\"\n}", NULL);
 
-	assert_string_equal(node_get(root, "a")->text, "😀 \\ud83d\\ude00 /");
+	assert_string_equal(yaml_get(root, "a")->text, "😀 \\ud83d\\ude00 /");
 }
 
 static void ambiguous_documents_are_refused(void **state)
@@ -75,10 +75,10 @@ static void quantities_need_their_units(void **state)
 	};
 
 	for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
-		g_autoptr(Node) node = parse("f.yaml", cases[i].text, NULL);
+		g_autoptr(Yaml) yaml = parse("f.yaml", cases[i].text, NULL);
 		guint64 value = 0;
 
-		assert_int_equal(cases[i].type->read(node, &value, NULL), cases[i].value != 0);
+		assert_int_equal(cases[i].type->read(yaml, &value, NULL), cases[i].value != 0);
 		assert_int_equal(value, cases[i].value);
 	}
 }
@@ -92,7 +92,7 @@ static void any_text_gives_a_tree_or_an_error_with_its_line(void **state)
 	for (int round = 0; round < 20000; round++) {
 		g_autoptr(GString) text = random_text(random, pieces, 14);
 		g_autoptr(GError) error = NULL;
-		g_autoptr(Node) root = parse("f.yaml", text->str, &error);
+		g_autoptr(Yaml) root = parse("f.yaml", text->str, &error);
 
 		assert_true(root ? !error : g_str_has_prefix(error->message, "f.yaml:"));
 	}

@@ -1,4 +1,4 @@
-#include "config/node.h"
+#include "config/lib/yaml.h"
 
 #include "config/lib/span.h"
 
@@ -7,7 +7,7 @@
 
 #define MAX_DEPTH 64
 #define MAX_WEIGHT (256 * MIB)
-#define NODE_WEIGHT 128
+#define VALUE_WEIGHT 128
 /* What a web page or a word processor puts in place of a space. To YAML it is a letter. */
 #define NO_BREAK_SPACE "\u00a0"
 
@@ -21,72 +21,72 @@ typedef struct {
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(yaml_event_t, yaml_event_delete)
 
-static void node_clear(gpointer data)
+static void yaml_clear(gpointer data)
 {
-	Node *node = data;
+	Yaml *yaml = data;
 
-	g_free(node->text);
-	g_clear_pointer(&node->keys, g_ptr_array_unref);
-	g_clear_pointer(&node->items, g_ptr_array_unref);
+	g_free(yaml->text);
+	g_clear_pointer(&yaml->keys, g_ptr_array_unref);
+	g_clear_pointer(&yaml->items, g_ptr_array_unref);
 }
 
-Node *node_ref(const Node *node)
+Yaml *yaml_ref(const Yaml *yaml)
 {
-	return g_rc_box_acquire((Node *)node);
+	return g_rc_box_acquire((Yaml *)yaml);
 }
 
-void node_unref(Node *node)
+void yaml_unref(Yaml *yaml)
 {
-	g_rc_box_release_full(node, node_clear);
+	g_rc_box_release_full(yaml, yaml_clear);
 }
 
-Node *node_new(NodeKind kind, const Node *origin)
+Yaml *yaml_new(YamlKind kind, const Yaml *origin)
 {
-	Node *node = g_rc_box_new0(Node);
+	Yaml *yaml = g_rc_box_new0(Yaml);
 
-	*node = (Node){.kind = kind,
+	*yaml = (Yaml){.kind = kind,
 	               .file = origin->file,
 	               .line = origin->line,
 	               .no_break_line = origin->no_break_line,
-	               .weight = NODE_WEIGHT};
-	if (kind != NODE_SCALAR)
-		node->items = g_ptr_array_new_with_free_func((GDestroyNotify)node_unref);
-	if (kind == NODE_MAP)
-		node->keys = g_ptr_array_new_with_free_func((GDestroyNotify)node_unref);
-	return node;
+	               .weight = VALUE_WEIGHT};
+	if (kind != YAML_SCALAR)
+		yaml->items = g_ptr_array_new_with_free_func((GDestroyNotify)yaml_unref);
+	if (kind == YAML_MAP)
+		yaml->keys = g_ptr_array_new_with_free_func((GDestroyNotify)yaml_unref);
+	return yaml;
 }
 
-Node *node_new_text(const Node *origin, const char *text, gssize size)
+Yaml *yaml_new_text(const Yaml *origin, const char *text, gssize size)
 {
-	Node *node = node_new(NODE_SCALAR, origin);
+	Yaml *yaml = yaml_new(YAML_SCALAR, origin);
 
-	node->size = size < 0 ? strlen(text) : (gsize)size;
-	node->text = g_string_free(g_string_new_len(text, (gssize)node->size), FALSE);
-	node->weight += node->size;
-	return node;
+	yaml->size = size < 0 ? strlen(text) : (gsize)size;
+	yaml->text = g_string_free(g_string_new_len(text, (gssize)yaml->size), FALSE);
+	yaml->weight += yaml->size;
+	return yaml;
 }
 
-const char *node_key_at(const Node *map, guint index)
+const char *yaml_key_at(const Yaml *map, guint index)
 {
-	return ((const Node *)map->keys->pdata[index])->text;
+	return ((const Yaml *)map->keys->pdata[index])->text;
 }
 
-static int key_index(const Node *map, const char *key)
+static int key_index(const Yaml *map, const char *key)
 {
-	for (guint i = 0; map && map->kind == NODE_MAP && i < map->keys->len; i++)
-		if (g_str_equal(node_key_at(map, i), key))
+	for (guint i = 0; map && map->kind == YAML_MAP && i < map->keys->len; i++)
+		if (g_str_equal(yaml_key_at(map, i), key))
 			return (int)i;
 	return -1;
 }
 
-const Node *node_get(const Node *map, const char *key)
+const Yaml *yaml_get(const Yaml *map, const char *key)
 {
 	int index = key_index(map, key);
 
 	return index < 0 ? NULL : map->items->pdata[index];
 }
 
-void node_remove(Node *map, const char *key)
+void yaml_remove(Yaml *map, const char *key)
 {
 	int index = key_index(map, key);
 
@@ -96,66 +96,66 @@ void node_remove(Node *map, const char *key)
 	}
 }
 
-void node_set(Node *map, const char *key, Node *value)
+void yaml_set(Yaml *map, const char *key, Yaml *value)
 {
-	node_remove(map, key);
-	g_ptr_array_add(map->keys, node_new_text(value, key, -1));
+	yaml_remove(map, key);
+	g_ptr_array_add(map->keys, yaml_new_text(value, key, -1));
 	g_ptr_array_add(map->items, value);
 }
 
-static void inherit_unseen(Node *map, const Node *defaults, GHashTable *seen)
+static void inherit_unseen(Yaml *map, const Yaml *defaults, GHashTable *seen)
 {
 	for (guint i = 0; i < defaults->keys->len; i++) {
-		if (g_hash_table_add(seen, (char *)node_key_at(defaults, i))) {
-			g_ptr_array_add(map->keys, node_ref(defaults->keys->pdata[i]));
-			g_ptr_array_add(map->items, node_ref(defaults->items->pdata[i]));
+		if (g_hash_table_add(seen, (char *)yaml_key_at(defaults, i))) {
+			g_ptr_array_add(map->keys, yaml_ref(defaults->keys->pdata[i]));
+			g_ptr_array_add(map->items, yaml_ref(defaults->items->pdata[i]));
 		}
 	}
 }
 
-void node_inherit(Node *map, const Node *defaults)
+void yaml_inherit(Yaml *map, const Yaml *defaults)
 {
 	g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
 
-	EACH (Node, key, map->keys)
+	EACH (Yaml, key, map->keys)
 		g_hash_table_add(seen, key->text);
 	inherit_unseen(map, defaults, seen);
 }
 
-guint node_count(const Node *node)
+guint yaml_count(const Yaml *yaml)
 {
-	if (!node)
+	if (!yaml)
 		return 0;
-	return node->kind == NODE_LIST ? node->items->len : 1;
+	return yaml->kind == YAML_LIST ? yaml->items->len : 1;
 }
 
-const Node *node_at(const Node *node, guint index)
+const Yaml *yaml_at(const Yaml *yaml, guint index)
 {
-	return node->kind == NODE_LIST ? node->items->pdata[index] : node;
+	return yaml->kind == YAML_LIST ? yaml->items->pdata[index] : yaml;
 }
 
-json_t *node_texts(const Node *node)
+json_t *yaml_texts(const Yaml *yaml)
 {
 	json_t *texts = json_array();
 
-	for (guint i = 0; i < node_count(node); i++)
-		json_array_append_new(texts, json_string(node_at(node, i)->text));
+	for (guint i = 0; i < yaml_count(yaml); i++)
+		json_array_append_new(texts, json_string(yaml_at(yaml, i)->text));
 	return texts;
 }
 
-gboolean node_fail(const Node *node, GError **error, const char *format, ...)
+gboolean yaml_fail(const Yaml *yaml, GError **error, const char *format, ...)
 {
 	va_list args;
 
 	va_start(args, format);
 	g_autofree char *message = g_strdup_vprintf(format, args);
 	va_end(args);
-	if (node->no_break_line)
+	if (yaml->no_break_line)
 		return fail(
 			error, FAULT_GRADER,
 			"%s:%u: %s (line %u has a no-break space, U+00A0, which YAML does not take for a space)",
-			node->file, node->line, message, node->no_break_line);
-	return fail(error, FAULT_GRADER, "%s:%u: %s", node->file, node->line, message);
+			yaml->file, yaml->line, message, yaml->no_break_line);
+	return fail(error, FAULT_GRADER, "%s:%u: %s", yaml->file, yaml->line, message);
 }
 
 static GHashTable *find_no_break_lines(Span source)
@@ -187,28 +187,28 @@ static gboolean next_event(Reader *reader, yaml_event_t *event, GError **error)
 	if (yaml_parser_parse(parser, event))
 		return TRUE;
 
-	Node place = {.file = reader->file, .line = parser->problem_mark.line + 1};
+	Yaml place = {.file = reader->file, .line = parser->problem_mark.line + 1};
 
 	if (parser->error == YAML_READER_ERROR) {
 		for (gsize i = 0; i < parser->problem_offset; i++)
 			place.line += reader->source[i] == '\n';
-		return node_fail(&place, error, "%s; save the file as UTF-8", parser->problem);
+		return yaml_fail(&place, error, "%s; save the file as UTF-8", parser->problem);
 	}
 	/* The parser may stumble only some lines later. */
 	place.no_break_line = last_no_break_line(reader, 1, place.line);
 	if (g_str_has_prefix(parser->problem, "found character that cannot start"))
-		return node_fail(
+		return yaml_fail(
 			&place, error,
 			"indent with spaces, not tabs, and put a text that starts with `, @ or %% in quotes");
 	if (parser->context)
-		return node_fail(&place, error, "%s %s that starts on line %zu", parser->problem,
+		return yaml_fail(&place, error, "%s %s that starts on line %zu", parser->problem,
 		                 parser->context, parser->context_mark.line + 1);
-	return node_fail(&place, error, "%s", parser->problem);
+	return yaml_fail(&place, error, "%s", parser->problem);
 }
 
-static Node *read_node(Reader *reader, const yaml_event_t *event, guint depth, GError **error);
+static Yaml *read_value(Reader *reader, const yaml_event_t *event, guint depth, GError **error);
 
-static gboolean read_children(Reader *reader, Node *parent, guint depth, GError **error)
+static gboolean read_children(Reader *reader, Yaml *parent, guint depth, GError **error)
 {
 	for (;;) {
 		g_auto(yaml_event_t) event = {0};
@@ -218,92 +218,92 @@ static gboolean read_children(Reader *reader, Node *parent, guint depth, GError 
 		if (event.type == YAML_SEQUENCE_END_EVENT || event.type == YAML_MAPPING_END_EVENT)
 			return TRUE;
 
-		Node *child = read_node(reader, &event, depth + 1, error);
+		Yaml *child = read_value(reader, &event, depth + 1, error);
 
 		if (!child)
 			return FALSE;
-		gboolean is_key = parent->kind == NODE_MAP && parent->keys->len == parent->items->len;
+		gboolean is_key = parent->kind == YAML_MAP && parent->keys->len == parent->items->len;
 
 		g_ptr_array_add(is_key ? parent->keys : parent->items, child);
 		parent->weight += child->weight;
 		parent->height = MAX(parent->height, child->height + 1);
 		if (parent->weight > MAX_WEIGHT)
-			return node_fail(parent, error,
+			return yaml_fail(parent, error,
 			                 "with its aliases written out, this is larger than 256 MiB");
 		if (depth + parent->height > MAX_DEPTH)
-			return node_fail(parent, error, "nested more than %d deep", MAX_DEPTH);
+			return yaml_fail(parent, error, "nested more than %d deep", MAX_DEPTH);
 	}
 }
 
-static gboolean settle_keys(Node *map, GError **error)
+static gboolean settle_keys(Yaml *map, GError **error)
 {
 	g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
 
-	EACH (Node, key, map->keys) {
-		if (key->kind != NODE_SCALAR)
-			return node_fail(key, error,
+	EACH (Yaml, key, map->keys) {
+		if (key->kind != YAML_SCALAR)
+			return yaml_fail(key, error,
 			                 "a key must be text; quote a value that starts with a brace");
 		if (!g_hash_table_add(seen, key->text))
-			return node_fail(key, error, "the key '%s' appears twice", key->text);
+			return yaml_fail(key, error, "the key '%s' appears twice", key->text);
 	}
 	if (!g_hash_table_remove(seen, "<<"))
 		return TRUE;
 
-	g_autoptr(Node) merged = node_ref(node_get(map, "<<"));
+	g_autoptr(Yaml) merged = yaml_ref(yaml_get(map, "<<"));
 
-	node_remove(map, "<<");
-	for (guint i = 0; i < node_count(merged); i++) {
-		if (node_at(merged, i)->kind != NODE_MAP)
-			return node_fail(map, error, "'<<' takes a map or a list of maps");
-		inherit_unseen(map, node_at(merged, i), seen);
+	yaml_remove(map, "<<");
+	for (guint i = 0; i < yaml_count(merged); i++) {
+		if (yaml_at(merged, i)->kind != YAML_MAP)
+			return yaml_fail(map, error, "'<<' takes a map or a list of maps");
+		inherit_unseen(map, yaml_at(merged, i), seen);
 	}
 	return TRUE;
 }
 
-static Node *read_node(Reader *reader, const yaml_event_t *event, guint depth, GError **error)
+static Yaml *read_value(Reader *reader, const yaml_event_t *event, guint depth, GError **error)
 {
-	Node place = {.file = reader->file, .line = event->start_mark.line + 1};
-	g_autoptr(Node) node = NULL;
+	Yaml place = {.file = reader->file, .line = event->start_mark.line + 1};
+	g_autoptr(Yaml) yaml = NULL;
 	const yaml_char_t *anchor;
 
 	place.no_break_line = last_no_break_line(reader, place.line, event->end_mark.line + 1);
 	if (depth > MAX_DEPTH) {
-		node_fail(&place, error, "nested more than %d deep", MAX_DEPTH);
+		yaml_fail(&place, error, "nested more than %d deep", MAX_DEPTH);
 		return NULL;
 	}
 	if (event->type == YAML_ALIAS_EVENT) {
-		const Node *target = g_hash_table_lookup(reader->anchors, event->data.alias.anchor);
+		const Yaml *target = g_hash_table_lookup(reader->anchors, event->data.alias.anchor);
 
 		if (!target)
-			node_fail(&place, error,
+			yaml_fail(&place, error,
 			          "no earlier anchor is named '%s'; quote a value that starts with *",
 			          event->data.alias.anchor);
-		return target ? node_ref(target) : NULL;
+		return target ? yaml_ref(target) : NULL;
 	}
 	if (event->type == YAML_SCALAR_EVENT) {
-		node = node_new_text(&place, (char *)event->data.scalar.value,
+		yaml = yaml_new_text(&place, (char *)event->data.scalar.value,
 		                     (gssize)event->data.scalar.length);
-		node->quoted = event->data.scalar.style != YAML_PLAIN_SCALAR_STYLE;
-		if (node->quoted && !strstr(node->text, NO_BREAK_SPACE))
-			node->no_break_line = 0;
+		yaml->quoted = event->data.scalar.style != YAML_PLAIN_SCALAR_STYLE;
+		if (yaml->quoted && !strstr(yaml->text, NO_BREAK_SPACE))
+			yaml->no_break_line = 0;
 		anchor = event->data.scalar.anchor;
 	} else {
 		gboolean is_map = event->type == YAML_MAPPING_START_EVENT;
 
-		node = node_new(is_map ? NODE_MAP : NODE_LIST, &place);
-		if (!read_children(reader, node, depth, error) || (is_map && !settle_keys(node, error)))
+		yaml = yaml_new(is_map ? YAML_MAP : YAML_LIST, &place);
+		if (!read_children(reader, yaml, depth, error) || (is_map && !settle_keys(yaml, error)))
 			return NULL;
 		anchor = is_map ? event->data.mapping_start.anchor : event->data.sequence_start.anchor;
 	}
 	/* An anchor is known only once its value is whole, so there are no cycles. */
 	if (anchor)
-		g_hash_table_insert(reader->anchors, g_strdup((const char *)anchor), node_ref(node));
-	return g_steal_pointer(&node);
+		g_hash_table_insert(reader->anchors, g_strdup((const char *)anchor), yaml_ref(yaml));
+	return g_steal_pointer(&yaml);
 }
 
-static Node *read_document(Reader *reader, GError **error)
+static Yaml *read_document(Reader *reader, GError **error)
 {
-	g_autoptr(Node) root = NULL;
+	g_autoptr(Yaml) root = NULL;
 
 	for (;;) {
 		g_auto(yaml_event_t) event = {0};
@@ -311,22 +311,22 @@ static Node *read_document(Reader *reader, GError **error)
 		if (!next_event(reader, &event, error))
 			return NULL;
 
-		Node place = {.file = reader->file, .line = event.start_mark.line + 1};
+		Yaml place = {.file = reader->file, .line = event.start_mark.line + 1};
 
 		if (event.type == YAML_STREAM_END_EVENT)
-			return root ? g_steal_pointer(&root) : node_new(NODE_MAP, &place);
+			return root ? g_steal_pointer(&root) : yaml_new(YAML_MAP, &place);
 		if (event.type == YAML_STREAM_START_EVENT || event.type == YAML_DOCUMENT_START_EVENT ||
 		    event.type == YAML_DOCUMENT_END_EVENT)
 			continue;
 
-		g_autoptr(Node) document = read_node(reader, &event, 0, error);
+		g_autoptr(Yaml) document = read_value(reader, &event, 0, error);
 
 		if (!document)
 			return NULL;
-		if (document->kind == NODE_SCALAR && document->size == 0)
+		if (document->kind == YAML_SCALAR && document->size == 0)
 			continue;
 		if (root) {
-			node_fail(&place, error, "a second document starts here; remove the '---' before it");
+			yaml_fail(&place, error, "a second document starts here; remove the '---' before it");
 			return NULL;
 		}
 		root = g_steal_pointer(&document);
@@ -364,11 +364,11 @@ static GBytes *json_as_yaml(GBytes *source)
 	return g_bytes_new_take(joined, strlen(joined));
 }
 
-Node *node_parse(const char *file, GBytes *source, GError **error)
+Yaml *yaml_parse(const char *file, GBytes *source, GError **error)
 {
 	g_autoptr(GBytes) yaml = g_str_has_suffix(file, ".json") ? json_as_yaml(source) : g_bytes_ref(source);
 	g_autoptr(GHashTable) anchors =
-		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)node_unref);
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)yaml_unref);
 	g_autoptr(GHashTable) no_break_lines = find_no_break_lines(span_of_bytes(yaml));
 	gsize size;
 	Reader reader = {.file = g_intern_string(file),
@@ -379,13 +379,13 @@ Node *node_parse(const char *file, GBytes *source, GError **error)
 	yaml_parser_initialize(&reader.parser);
 	yaml_parser_set_input_string(&reader.parser, (const unsigned char *)reader.source, size);
 
-	Node *root = read_document(&reader, error);
+	Yaml *root = read_document(&reader, error);
 
 	yaml_parser_delete(&reader.parser);
 	return root;
 }
 
-Node *node_load(const char *path, GError **error)
+Yaml *yaml_load(const char *path, GError **error)
 {
 	char *text;
 	gsize size;
@@ -395,5 +395,5 @@ Node *node_load(const char *path, GError **error)
 
 	g_autoptr(GBytes) source = g_bytes_new_take(text, size);
 
-	return node_parse(path, source, error);
+	return yaml_parse(path, source, error);
 }
