@@ -5,6 +5,7 @@
 #pragma once
 
 #include "config/lib/base.h"
+#include "config/lib/text.h"
 
 #include <jansson.h>
 
@@ -67,10 +68,3 @@ char *report_remarks(const json_t *report);
 char *report_describe_files(const json_t *report);
 /* What it shows under one test's heading. */
 char *report_render_test(const json_t *test);
-
-/* Valid UTF-8 in which controls other than newline and tab are pictures of themselves. */
-char *text_printable(const char *text, gssize size);
-/* The start of a text, with a note of how much is left out. */
-char *text_excerpt(const char *text, gsize size, gsize most);
-/* Its end, which is where a traceback says what happened. */
-char *text_ending(const char *text, gsize size, gsize most);

@@ -1,5 +1,4 @@
-/* Other people's bytes, made fit to store and to show. */
-#include "graders/report/report.h"
+#include "config/lib/text.h"
 
 #include <string.h>
 
