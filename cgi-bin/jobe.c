@@ -1,6 +1,6 @@
 /* The Jobe protocol, through which Moodle's CodeRunner runs code. Its errors are bare JSON strings. */
 #include "cgi-bin/upload.h"
-#include "graders/report/report.h"
+#include "config/lib/json.h"
 
 #include <string.h>
 
@@ -36,7 +36,7 @@ static json_t *read_json(Request *request, Body *body)
 	if (!body_receive(request, MAX_BODY, body))
 		return NULL;
 
-	json_t *value = report_parse(body->content, JSON_ALLOW_NUL);
+	json_t *value = json_from_bytes(body->content, JSON_ALLOW_NUL);
 
 	if (!value)
 		reply_error(request, 400, "The request is not JSON");
@@ -75,13 +75,13 @@ static double cpu_seconds(const json_t *spec)
 
 static gboolean check_spec(Request *request, const json_t *spec)
 {
-	const char *name = report_text(spec, "sourcefilename");
+	const char *name = json_get_text(spec, "sourcefilename");
 
 	if (!json_is_object(spec))
 		reply_error(request, 400, "No run_spec attribute found in post data");
-	else if (!report_text(spec, "language_id") || !report_text(spec, "sourcecode"))
+	else if (!json_get_text(spec, "language_id") || !json_get_text(spec, "sourcecode"))
 		reply_error(request, 400, "run_spec is missing the required attribute '%s'",
-		            report_text(spec, "sourcecode") ? "language_id" : "sourcecode");
+		            json_get_text(spec, "sourcecode") ? "language_id" : "sourcecode");
 	else if (name && !is_source_name(name))
 		reply_error(request, 400, "The sourcefilename is illegal");
 	else if (cpu_seconds(spec) > MAX_CPU_SECONDS)
@@ -105,7 +105,7 @@ static json_t *look(Request *request, Spool *spool, GError **error)
 
 static gboolean has_result(const json_t *answer)
 {
-	return report_text(answer, "result") != NULL;
+	return json_get_text(answer, "result") != NULL;
 }
 
 static void reply_outcome(Request *request, int outcome, const char *id)
@@ -129,13 +129,13 @@ static void await_run(Request *request, const JobeRun *run, double seconds)
 		&error);
 
 	if (has_result(answer))
-		reply_content(request, 200, "application/json", report_text(answer, "result"),
-		              strlen(report_text(answer, "result")));
-	else if (report_says(answer, "refusal", "language_unknown"))
+		reply_content(request, 200, "application/json", json_get_text(answer, "result"),
+		              strlen(json_get_text(answer, "result")));
+	else if (json_says(answer, "refusal", "language_unknown"))
 		reply_error(request, 400, "Language '%s' is not known", run->language);
-	else if (report_says(answer, "refusal", "busy"))
+	else if (json_says(answer, "refusal", "busy"))
 		reply_outcome(request, OVERLOAD, run->id);
-	else if (answer && (!report_text(answer, "refusal") || report_says(answer, "refusal", "run_lost")))
+	else if (answer && (!json_get_text(answer, "refusal") || json_says(answer, "refusal", "run_lost")))
 		reply_outcome(request, INTERNAL_ERROR, run->id);
 	else
 		reply_unless_accepted(request, g_steal_pointer(&answer), &error);
@@ -154,7 +154,7 @@ static json_t *receive_spec(Request *request, json_t *file_ids)
 
 	/* It is quoted in an error, which clients may show as HTML. */
 	g_autofree char *language =
-		g_strcanon(g_ascii_strdown(report_text(spec, "language_id"), 50), ALPHANUMERIC "_+#", '?');
+		g_strcanon(g_ascii_strdown(json_get_text(spec, "language_id"), 50), ALPHANUMERIC "_+#", '?');
 
 	json_object_set_new(spec, "language_id", json_string(language));
 	json_object_del(json_object_get(spec, "parameters"), "jobeapikey");
@@ -168,9 +168,9 @@ void handle_jobe_run(Request *request)
 	if (!spec)
 		return;
 
-	g_autofree char *id = new_job_id(), *ids = report_dump(file_ids),
-			*language = g_strdup(report_text(spec, "language_id"));
-	char *text = report_dump(spec);
+	g_autofree char *id = new_job_id(), *ids = json_to_text(file_ids),
+			*language = g_strdup(json_get_text(spec, "language_id"));
+	char *text = json_to_text(spec);
 	g_autoptr(GBytes) content = g_bytes_new_take(text, strlen(text));
 	double seconds = cpu_seconds(spec);
 
@@ -217,7 +217,7 @@ void handle_jobe_put_file(Request *request)
 {
 	g_auto(Body) body = {0};
 	json_auto_t *value = read_json(request, &body);
-	const char *encoded = report_text(value, "file_contents");
+	const char *encoded = json_get_text(value, "file_contents");
 	gsize size;
 
 	if (!value)

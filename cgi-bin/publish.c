@@ -1,7 +1,7 @@
 /* PUT /assignments/{id} and GET /assignments/{id}/versions/{number} */
 #include "cgi-bin/upload.h"
+#include "config/lib/json.h"
 #include "config/registry.h"
-#include "graders/report/report.h"
 
 static gboolean settings_are_valid(const char *text)
 {
@@ -56,7 +56,7 @@ static json_t *look(Request *request, Spool *spool, GError **error)
 
 static gboolean is_prepared(const json_t *version)
 {
-	return !report_says(version, "state", "preparing");
+	return !json_says(version, "state", "preparing");
 }
 
 void handle_version_status(Request *request)

@@ -56,7 +56,7 @@ void reply_content(Request *request, int status, const char *type, const char *b
 
 void reply_json(Request *request, int status, const json_t *body)
 {
-	g_autofree char *text = report_dump(body);
+	g_autofree char *text = json_to_text(body);
 
 	reply_content(request, status, "application/json", text, strlen(text));
 }
@@ -101,9 +101,9 @@ void reply_with_call(Request *request, const char *function, const Texts *texts)
 static char *fill_in(const char *message, const json_t *answer)
 {
 	g_auto(GStrv) parts = g_strsplit_set(message, "{}", 3);
-	const char *value = parts[1] ? report_text(answer, parts[1]) : NULL;
+	const char *value = parts[1] ? json_get_text(answer, parts[1]) : NULL;
 	g_autofree char *moment = value && g_str_has_suffix(parts[1], "_at")
-	                                  ? time_in_zone(value, report_text(answer, "time_zone"))
+	                                  ? time_in_zone(value, json_get_text(answer, "time_zone"))
 	                                  : NULL;
 
 	return value ? g_strconcat(parts[0], moment ? moment : value, parts[2], NULL) : g_strdup(message);
@@ -121,14 +121,14 @@ static void advise_retry(Request *request, const char *moment)
 static void reply_refusal(Request *request, json_t *answer)
 {
 	for (gsize i = 0; i < G_N_ELEMENTS(refusals); i++) {
-		if (!report_says(answer, "refusal", refusals[i].name))
+		if (!json_says(answer, "refusal", refusals[i].name))
 			continue;
 
 		g_autofree char *message = fill_in(refusals[i].message, answer);
 
 		g_string_append(request->headers, refusals[i].header ? refusals[i].header : "");
 		if (refusals[i].status == 429)
-			advise_retry(request, report_text(answer, "next_allowed_at"));
+			advise_retry(request, json_get_text(answer, "next_allowed_at"));
 		json_object_del(answer, "refusal");
 		reply_failure(request, refusals[i].status, message, answer);
 		return;

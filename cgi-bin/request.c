@@ -61,7 +61,7 @@ static char *own_address(const Request *request)
 void request_make_absolute(const Request *request, json_t *object, const char *key)
 {
 	g_autofree char *base = own_address(request);
-	const char *path = report_text(object, key);
+	const char *path = json_get_text(object, key);
 
 	if (base && path)
 		json_object_set_new(object, key,

@@ -1,6 +1,6 @@
 /* Every route, with who may use it. The dispatcher enforces that before a handler runs. */
 #include "cgi-bin/request.h"
-#include "graders/report/report.h"
+#include "config/lib/json.h"
 
 #include <string.h>
 
@@ -135,8 +135,8 @@ static json_t *authenticate(Request *request)
 static gboolean admit(Request *request, Access access)
 {
 	json_auto_t *caller = authenticate(request);
-	gboolean is_staff = report_says(caller, "role", "staff"),
-		 is_client = report_says(caller, "role", "client");
+	gboolean is_staff = json_says(caller, "role", "staff"),
+		 is_client = json_says(caller, "role", "client");
 	const char *username = request_variable(request, "HTTP_X_USERNAME");
 	gboolean needs_username = access == STUDENT ||
 	                          (is_client && (access == STUDENT_OR_STAFF || access == STUDENT_OR_OTHER));
@@ -169,12 +169,12 @@ static gboolean open_link(Request *request, const Route *route)
 	if (!link)
 		return FALSE;
 
-	guchar *key = g_base64_decode(report_text(link, "key_sha256"), &size);
+	guchar *key = g_base64_decode(json_get_text(link, "key_sha256"), &size);
 
 	request->key = g_bytes_new_take(key, size);
-	request->username = g_strdup(report_text(link, "username"));
+	request->username = g_strdup(json_get_text(link, "username"));
 	g_free(request->arguments[0]);
-	request->arguments[0] = g_strdup(report_text(link, "subject"));
+	request->arguments[0] = g_strdup(json_get_text(link, "subject"));
 	return TRUE;
 }
 

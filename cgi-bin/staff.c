@@ -1,6 +1,6 @@
 /* What course staff change and read: extensions, overrides, releases, regrades and grades. */
 #include "cgi-bin/upload.h"
-#include "graders/report/report.h"
+#include "config/lib/json.h"
 
 #define MAX_ASK (4 * KIB)
 
@@ -14,8 +14,8 @@ static char *receive_ask(Request *request, const char *shape, ...)
 	if (!body_receive(request, MAX_ASK, &body))
 		return NULL;
 
-	json_auto_t *ask = report_parse(body.content, JSON_REJECT_DUPLICATES);
-	const char *username = report_text(ask, "username");
+	json_auto_t *ask = json_from_bytes(body.content, JSON_REJECT_DUPLICATES);
+	const char *username = json_get_text(ask, "username");
 
 	va_start(keys, shape);
 	gboolean fits = json_vunpack_ex(ask, &problem, JSON_VALIDATE_ONLY | JSON_STRICT, shape, keys) == 0;
@@ -25,7 +25,7 @@ static char *receive_ask(Request *request, const char *shape, ...)
 	else if (username && !username_is_valid(username))
 		reply_error(request, 400, "The username must be UTF-8 text of up to %d bytes", MAX_USERNAME);
 	else
-		return report_dump(ask);
+		return json_to_text(ask);
 	return NULL;
 }
 

@@ -25,18 +25,18 @@ static void add_texts(json_t *job)
 {
 	const json_t *report = json_object_get(job, "report");
 	json_t *result = json_object_get(job, "result");
-	gboolean failed = report_says(report, "status", "failed");
+	gboolean failed = json_says(report, "status", "failed");
 	gboolean has_tests = json_array_size(json_object_get(report, "tests")) ||
 	                     json_object_get(report, "visibilities") || json_object_get(report, "withheld");
-	const char *own = report_text(report, "feedback");
+	const char *own = json_get_text(report, "feedback");
 	g_autofree char *remarks =
 		!has_tests && json_object_get(report, "late") ? report_remarks(report) : NULL;
 	g_autofree char *feedback =
 		has_tests ? report_render(report, FALSE) : g_strjoin("\n\n", own ? own : "", remarks, NULL);
 
 	set_text(result, "feedback", feedback, failed);
-	if (report_text(report, "error"))
-		set_text(result, "error", report_text(report, "error"), TRUE);
+	if (json_get_text(report, "error"))
+		set_text(result, "error", json_get_text(report, "error"), TRUE);
 }
 
 /* Takes `answer`, which is NULL if the request has been answered. */
@@ -92,7 +92,7 @@ void handle_download(Request *request)
 		return;
 
 	g_autofree char *name =
-		g_uri_escape_string(report_text(json_object_get(answer, "job"), "filename"), NULL, FALSE);
+		g_uri_escape_string(json_get_text(json_object_get(answer, "job"), "filename"), NULL, FALSE);
 	const char *data = bytes_text(body.content, &size);
 
 	g_string_append_printf(request->headers, "Content-Disposition: attachment; filename*=UTF-8''%s\r\n",

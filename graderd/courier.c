@@ -15,20 +15,20 @@ static size_t discard(char *data, size_t size, size_t count, void *unused)
 static CURL *prepare_request(const json_t *delivery, GPtrArray *header_lists)
 {
 	g_autofree char *signature =
-		g_strconcat("Gradespool-Signature: ", report_text(delivery, "signature"), NULL);
+		g_strconcat("Gradespool-Signature: ", json_get_text(delivery, "signature"), NULL);
 	struct curl_slist *headers =
 		curl_slist_append(curl_slist_append(NULL, "Content-Type: application/json"), signature);
 	CURL *request = curl_easy_init();
 
 	g_ptr_array_add(header_lists, headers);
-	curl_easy_setopt(request, CURLOPT_URL, report_text(delivery, "url"));
+	curl_easy_setopt(request, CURLOPT_URL, json_get_text(delivery, "url"));
 	curl_easy_setopt(request, CURLOPT_PROTOCOLS_STR, "http,https");
 	curl_easy_setopt(request, CURLOPT_USERAGENT, "Gradespool/" GRADESPOOL_VERSION);
 	curl_easy_setopt(request, CURLOPT_HTTPHEADER, headers);
-	curl_easy_setopt(request, CURLOPT_POSTFIELDS, report_text(delivery, "body"));
+	curl_easy_setopt(request, CURLOPT_POSTFIELDS, json_get_text(delivery, "body"));
 	curl_easy_setopt(request, CURLOPT_TIMEOUT, TIMEOUT_SECONDS);
 	curl_easy_setopt(request, CURLOPT_WRITEFUNCTION, discard);
-	curl_easy_setopt(request, CURLOPT_PRIVATE, report_text(delivery, "id"));
+	curl_easy_setopt(request, CURLOPT_PRIVATE, json_get_text(delivery, "id"));
 	return request;
 }
 

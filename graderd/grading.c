@@ -11,11 +11,11 @@ static void grade(const Assignment *assignment, const Claim *claim, const GError
 		assignment ? assignment_grade(assignment, &(Upload){claim->filename, claim->upload})
 			   : report_from_error(error);
 
-	if (report_says(report, "fault", "service"))
-		end->cause = g_strdup(report_text(report, "log"));
+	if (json_says(report, "fault", "service"))
+		end->cause = g_strdup(json_get_text(report, "log"));
 	else
-		end->report = report_dump(report);
-	end->fault = g_strdup(report_text(report, "fault"));
+		end->report = json_to_text(report);
+	end->fault = g_strdup(json_get_text(report, "fault"));
 }
 
 static void prepare(const Assignment *assignment, GString *log, GError **error, ClaimEnd *end)

@@ -39,14 +39,14 @@ static gboolean store_chunk(Host *host, const char *digest, guint number, GBytes
 
 static gboolean keep_image(Host *host, const char *inputs, const json_t *image, int archive, GError **error)
 {
-	g_autofree char *block = g_malloc(CHUNK_SIZE), *description = report_dump(image);
+	g_autofree char *block = g_malloc(CHUNK_SIZE), *description = json_to_text(image);
 	ssize_t size;
 	guint number = 0;
 
 	for (; (size = pread(archive, block, CHUNK_SIZE, (off_t)(number * CHUNK_SIZE))) > 0; number++) {
 		g_autoptr(GBytes) chunk = g_bytes_new_static(block, size);
 
-		if (!store_chunk(host, report_text(image, "digest"), number, chunk, error))
+		if (!store_chunk(host, json_get_text(image, "digest"), number, chunk, error))
 			return FALSE;
 	}
 

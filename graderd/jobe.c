@@ -27,7 +27,7 @@ static gboolean announce_languages(Worker *worker, GError **error)
 	if (!versions) {
 		json_auto_t *found = jobe_probe_languages(worker->sandbox, error);
 
-		versions = found ? report_dump(found) : NULL;
+		versions = found ? json_to_text(found) : NULL;
 	}
 	return versions && spool_jobe_languages(worker->spool, versions, error);
 }
@@ -45,14 +45,14 @@ gboolean serve_jobe(Worker *worker, GError **error)
 		return FALSE;
 
 	gint64 start = g_get_monotonic_time();
-	json_auto_t *spec = report_parse(claim.spec, JSON_ALLOW_NUL);
+	json_auto_t *spec = json_from_bytes(claim.spec, JSON_ALLOW_NUL);
 	g_autoptr(Files) files = files_new();
 
 	if (!fetch_files(worker, &claim, spec, files, error))
 		return FALSE;
 
 	json_auto_t *result = jobe_run(worker->sandbox, claim.course, spec, files);
-	g_autofree char *answer = report_dump(result);
+	g_autofree char *answer = json_to_text(result);
 
 	log_event("jobe_run", json_pack("{s:s, s:O*, s:O*, s:o}", "job_id", claim.id, "language",
 	                                json_object_get(spec, "language_id"), "outcome",

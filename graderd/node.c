@@ -21,7 +21,7 @@ char *node_describe(const GraderdSettings *settings, const char *daemon, Sandbox
 	                  (json_int_t)settings->workers, "memory", (json_int_t)settings->memory, "version",
 	                  GRADESPOOL_VERSION, "host_image", sandbox_host_image(sandbox));
 
-	return report_dump(node);
+	return json_to_text(node);
 }
 
 /* A container that does not start may only have lost its image, so the whole check decides. */

@@ -217,14 +217,14 @@ static gboolean resolve(Assignment *assignment, const char *name, GBytes *archiv
 	json_auto_t *image = make_plan(&plan, assignment->files, name, with_source, error)
 	                             ? find_or_make(assignment, &plan, error)
 	                             : NULL;
-	g_autofree char *text = image ? report_dump(image) : NULL;
+	g_autofree char *text = image ? json_to_text(image) : NULL;
 
 	if (!image)
 		return FALSE;
 	files_add_text(assignment->prepared, MEMO, text);
 	if (assignment->host->log)
 		g_string_append_printf(assignment->host->log, "image   sha256:%s\n",
-		                       report_text(image, "digest"));
+		                       json_get_text(image, "digest"));
 	return TRUE;
 }
 
@@ -242,10 +242,10 @@ gboolean image_choose(Assignment *assignment, const char *name, gboolean with_so
 		return FALSE;
 
 	gsize i;
-	json_auto_t *image = report_parse(files_get(assignment->prepared, MEMO)->content, 0);
+	json_auto_t *image = json_from_bytes(files_get(assignment->prepared, MEMO)->content, 0);
 	const json_t *variable;
 
-	g_strlcpy(assignment->spec.image, report_text(image, "digest"), sizeof assignment->spec.image);
+	g_strlcpy(assignment->spec.image, json_get_text(image, "digest"), sizeof assignment->spec.image);
 	/* Before the registry's, which win. Steps have a home of their own. */
 	json_array_foreach (json_object_get(image, "environment"), i, variable) {
 		const char *setting = json_string_value(variable);

@@ -28,15 +28,15 @@ gboolean assignment_add_sample(Assignment *assignment, const char *name, Files *
 
 static gboolean meets(const json_t *report, const char *expectation)
 {
-	double score = report_number(report, "score"), most = report_number(report, "max_score");
-	gboolean all_passed = report_says(report, "status", "completed");
+	double score = json_get_number(report, "score"), most = json_get_number(report, "max_score");
+	gboolean all_passed = json_says(report, "status", "completed");
 	const json_t *test;
 	gsize i;
 
 	json_array_foreach (json_object_get(report, "tests"), i, test) {
-		if (report_says(test, "verdict", expectation) && !g_str_equal(expectation, "passed"))
+		if (json_says(test, "verdict", expectation) && !g_str_equal(expectation, "passed"))
 			return TRUE;
-		all_passed &= report_says(test, "verdict", "passed") || report_number(test, "max_score") == 0;
+		all_passed &= json_says(test, "verdict", "passed") || json_get_number(test, "max_score") == 0;
 	}
 	if (g_str_equal(expectation, "passed") || g_str_equal(expectation, "100%"))
 		return all_passed && score >= most;
@@ -49,8 +49,8 @@ static gboolean meets(const json_t *report, const char *expectation)
 
 static gboolean service_worked(const json_t *report, GError **error)
 {
-	return !report_says(report, "fault", "service") ||
-	       fail(error, FAULT_SERVICE, "%s", report_text(report, "log"));
+	return !json_says(report, "fault", "service") ||
+	       fail(error, FAULT_SERVICE, "%s", json_get_text(report, "log"));
 }
 
 static void log_sample(GString *log, gboolean met, const char *name, const json_t *report,
@@ -58,8 +58,8 @@ static void log_sample(GString *log, gboolean met, const char *name, const json_
 {
 	g_string_append_printf(log, "%s  %s: ", met ? "ok    " : "WRONG ", name);
 	if (json_is_number(json_object_get(report, "score")))
-		g_string_append_printf(log, "%.10g/%.10g", report_number(report, "score"),
-		                       report_number(report, "max_score"));
+		g_string_append_printf(log, "%.10g/%.10g", json_get_number(report, "score"),
+		                       json_get_number(report, "max_score"));
 	else
 		g_string_append(log, "no score");
 	if (met) {
@@ -97,8 +97,8 @@ static gboolean check_empty(const Assignment *assignment, GString *log, guint *w
 
 	g_autoptr(Files) empty = empty_submission(assignment);
 	json_auto_t *report = assignment_grade_files(assignment, empty);
-	gboolean met = !report_says(report, "fault", "grader") &&
-	               points_from_double(report_number(report, "score")) <= assignment->empty_score;
+	gboolean met = !json_says(report, "fault", "grader") &&
+	               points_from_double(json_get_number(report, "score")) <= assignment->empty_score;
 	g_autofree char *expectation = g_strdup_printf(
 		"%g at most; make the tests that it passes need one that it fails, or set empty_score",
 		(double)assignment->empty_score / (double)POINT);

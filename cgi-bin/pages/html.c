@@ -52,7 +52,7 @@ void page_error(Request *request, int status, const char *message)
 
 void html_time(GString *page, const char *moment, const json_t *answer)
 {
-	g_autofree char *text = time_in_zone(moment, report_text(answer, "time_zone"));
+	g_autofree char *text = time_in_zone(moment, json_get_text(answer, "time_zone"));
 
 	html(page, "<time datetime=\"%s\">%s</time>", moment, text);
 }

@@ -10,13 +10,14 @@ static void add_bar(GString *page, const char *label, double count, double stude
 
 static void add_scores(GString *page, const json_t *overview)
 {
-	double students = report_number(overview, "students");
+	double students = json_get_number(overview, "students");
 	const json_t *failed = json_object_get(overview, "failed_tests"), *each;
 	gsize i;
 
 	html(page,
 	     "<h2>Scores</h2><p>The grades of %.0f student%s, with all tests counted. The median is %.4g%%.</p><table>",
-	     students, students == 1 ? "" : "s", report_short_percentage(report_number(overview, "median")));
+	     students, students == 1 ? "" : "s",
+	     report_short_percentage(json_get_number(overview, "median")));
 	json_array_foreach (json_object_get(overview, "histogram"), i, each) {
 		g_autofree char *band = g_strdup_printf("%zu–%zu%%", 10 * i, i == 9 ? 100 : 10 * i + 9);
 
@@ -25,8 +26,8 @@ static void add_scores(GString *page, const json_t *overview)
 	g_string_append(page, "</table><h2>Tests most often failed</h2>");
 	g_string_append(page, json_array_size(failed) ? "<table>" : "<p>None.</p>");
 	json_array_foreach (failed, i, each)
-		add_bar(page, report_text(each, "name") ? report_text(each, "name") : "",
-		        report_number(each, "students"), students);
+		add_bar(page, json_get_text(each, "name") ? json_get_text(each, "name") : "",
+		        json_get_number(each, "students"), students);
 	g_string_append(page, json_array_size(failed) ? "</table>" : "");
 }
 
@@ -40,11 +41,11 @@ static void add_faults(GString *page, const json_t *overview)
 	json_array_foreach (faults, i, fault) {
 		html(page,
 		     "<details class=\"test\"><summary class=\"heading\"><b class=\"failed\">%s</b><span class=\"name\">%s, job %s</span>",
-		     report_text(fault, "fault"), report_text(fault, "username"),
-		     report_text(fault, "job_id"));
-		html_time(page, report_text(fault, "received_at"), overview);
+		     json_get_text(fault, "fault"), json_get_text(fault, "username"),
+		     json_get_text(fault, "job_id"));
+		html_time(page, json_get_text(fault, "received_at"), overview);
 		html(page, "</summary><pre>\n%s</pre></details>",
-		     report_text(fault, "log") ? report_text(fault, "log") : "");
+		     json_get_text(fault, "log") ? json_get_text(fault, "log") : "");
 	}
 }
 
@@ -60,15 +61,15 @@ void handle_overview_page(Request *request)
 	GString *page = page_begin(request->arguments[0], FALSE);
 
 	html(page, "<h1>%s</h1><p class=\"about\">%s</p>", request->arguments[0],
-	     report_text(overview, "description"));
-	if (report_number(overview, "students") > 0)
+	     json_get_text(overview, "description"));
+	if (json_get_number(overview, "students") > 0)
 		add_scores(page, overview);
 	else
 		g_string_append(page, "<p>Nobody has a grade yet.</p>");
 	add_faults(page, overview);
 	html(page,
 	     "<h2>Queue</h2><p>Of this assignment: %.0f. In all: %.0f waiting and %.0f running, on %.0f workers.</p>",
-	     report_number(queue, "own"), report_number(queue, "queue_length"),
-	     report_number(queue, "active_jobs"), report_number(queue, "max_concurrent"));
+	     json_get_number(queue, "own"), json_get_number(queue, "queue_length"),
+	     json_get_number(queue, "active_jobs"), json_get_number(queue, "max_concurrent"));
 	page_send(request, 200, page);
 }

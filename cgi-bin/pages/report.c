@@ -25,29 +25,29 @@ static void add_findings(GString *page, const json_t *test)
 	const json_t *detail;
 	gsize i;
 
-	if (report_text(test, "description"))
-		html(page, "<p class=\"about\">%s</p>", report_text(test, "description"));
-	if (report_text(test, "message"))
-		html(page, "<p class=\"message\">%s</p>", report_text(test, "message"));
+	if (json_get_text(test, "description"))
+		html(page, "<p class=\"about\">%s</p>", json_get_text(test, "description"));
+	if (json_get_text(test, "message"))
+		html(page, "<p class=\"message\">%s</p>", json_get_text(test, "message"));
 	json_array_foreach (json_object_get(test, "details"), i, detail) {
-		const char *text = report_text(detail, "text");
+		const char *text = json_get_text(detail, "text");
 
 		/* A newline right after the tag is no part of the text. */
-		html(page, "<h3>%s</h3><pre>\n", report_text(detail, "label"));
-		if (report_says(detail, "format", "diff"))
+		html(page, "<h3>%s</h3><pre>\n", json_get_text(detail, "label"));
+		if (json_says(detail, "format", "diff"))
 			add_diff(page, text ? text : "");
 		else
 			html(page, "%s", text ? text : "");
 		g_string_append(page, "</pre>");
 	}
-	if (report_text(test, "hint"))
-		html(page, "<p class=\"notice\"><b>Hint:</b> %s</p>", report_text(test, "hint"));
+	if (json_get_text(test, "hint"))
+		html(page, "<p class=\"notice\"><b>Hint:</b> %s</p>", json_get_text(test, "hint"));
 }
 
 static void add_test(GString *page, const json_t *test, guint *opened)
 {
-	gboolean passed = report_says(test, "verdict", "passed"),
-		 skipped = report_says(test, "verdict", "skipped");
+	gboolean passed = json_says(test, "verdict", "passed"),
+		 skipped = json_says(test, "verdict", "skipped");
 	g_autofree char *verdict = report_describe_verdict(test);
 	const char *failure = report_is_partial(test) ? "Partly" : "Failed";
 	g_autoptr(GString) findings = g_string_new(NULL);
@@ -65,9 +65,9 @@ static void add_test(GString *page, const json_t *test, guint *opened)
 	     passed    ? "Passed"
 	     : skipped ? "Skipped"
 	               : failure,
-	     report_text(test, "name") ? report_text(test, "name") : "", passed || skipped ? "" : ": ",
-	     passed || skipped ? "" : verdict, report_number(test, "score"),
-	     report_number(test, "max_score"));
+	     json_get_text(test, "name") ? json_get_text(test, "name") : "", passed || skipped ? "" : ": ",
+	     passed || skipped ? "" : verdict, json_get_number(test, "score"),
+	     json_get_number(test, "max_score"));
 	if (findings->len)
 		g_string_append_printf(page, "</summary>%s</details>", findings->str);
 	else
@@ -85,7 +85,7 @@ static void add_report(GString *page, const json_t *report)
 	const json_t *build = json_object_get(report, "build"), *tests = json_object_get(report, "tests"),
 		     *test;
 	gboolean build_failed = json_is_false(json_object_get(build, "ok"));
-	double score = report_number(report, "score"), most = report_number(report, "max_score");
+	double score = json_get_number(report, "score"), most = json_get_number(report, "max_score");
 	g_autofree char *remarks = report_remarks(report);
 	g_autofree char *files = report_describe_files(report);
 	guint opened = 0;
@@ -95,36 +95,36 @@ static void add_report(GString *page, const json_t *report)
 		html(page,
 		     "<p class=\"score\">%.10g/%.10g <small>%.4g%%</small></p><progress aria-label=\"Score\" value=\"%f\" max=\"%f\"></progress>",
 		     score, most, report_short_percentage(100 * score / most), MAX(score, 0), most);
-	if (report_text(report, "error"))
-		html(page, "<p class=\"notice\">%s</p>", report_text(report, "error"));
+	if (json_get_text(report, "error"))
+		html(page, "<p class=\"notice\">%s</p>", json_get_text(report, "error"));
 	if (*remarks)
 		html(page, "<p class=\"notice\">%s</p>", g_strchomp(remarks));
-	add_section(page, "The build failed", build_failed ? report_text(build, "log") : NULL);
-	add_section(page, "Feedback", report_text(report, "feedback"));
+	add_section(page, "The build failed", build_failed ? json_get_text(build, "log") : NULL);
+	add_section(page, "Feedback", json_get_text(report, "feedback"));
 	if (json_array_size(tests))
 		g_string_append(page, "<h2>Tests</h2>");
 	json_array_foreach (tests, i, test)
 		add_test(page, test, &opened);
 	add_section(page, "Your files", files);
-	add_section(page, "The build said", build_failed ? NULL : report_text(build, "log"));
-	add_section(page, "The grader said", report_text(report, "log"));
+	add_section(page, "The build said", build_failed ? NULL : json_get_text(build, "log"));
+	add_section(page, "The grader said", json_get_text(report, "log"));
 }
 
 static void add_progress(GString *page, const json_t *job)
 {
 	const json_t *progress = json_object_get(job, "progress");
 
-	if (report_says(job, "status", "queued"))
+	if (json_says(job, "status", "queued"))
 		html(page, "<p role=\"status\">Waiting: number %.0f in the queue.</p>",
-		     report_number(job, "queue_position"));
+		     json_get_number(job, "queue_position"));
 	else if (progress)
 		html(page, "<p role=\"status\">Grading: %.0f of %.0f tests done.</p>",
-		     report_number(progress, "done"), report_number(progress, "total"));
+		     json_get_number(progress, "done"), json_get_number(progress, "total"));
 	else
 		g_string_append(page, "<p role=\"status\">Grading has begun.</p>");
 	if (progress)
 		html(page, "<progress aria-label=\"Tests done\" value=\"%.0f\" max=\"%.0f\"></progress>",
-		     report_number(progress, "done"), report_number(progress, "total"));
+		     json_get_number(progress, "done"), json_get_number(progress, "total"));
 	else
 		g_string_append(page, "<progress aria-label=\"Working\"></progress>");
 }
@@ -137,11 +137,11 @@ void handle_report_page(Request *request)
 	if (!answer)
 		return;
 
-	GString *page = page_begin(report_text(job, "assignment_id"), !report);
+	GString *page = page_begin(json_get_text(job, "assignment_id"), !report);
 
-	html(page, "<h1>%s</h1><p class=\"about\">%s sent %s on ", report_text(job, "assignment_id"),
-	     report_text(job, "username"), report_text(job, "filename"));
-	html_time(page, report_text(job, "created_at"), answer);
+	html(page, "<h1>%s</h1><p class=\"about\">%s sent %s on ", json_get_text(job, "assignment_id"),
+	     json_get_text(job, "username"), json_get_text(job, "filename"));
+	html_time(page, json_get_text(job, "created_at"), answer);
 	g_string_append(page, "</p>");
 	if (report)
 		add_report(page, report);

@@ -5,46 +5,46 @@ static void add_submission(GString *page, const json_t *job, const json_t *answe
 {
 	const json_t *result = json_object_get(job, "result");
 
-	html(page, "<tr><td><a href=\"../..%s\">", report_text(job, "report_url"));
-	html_time(page, report_text(job, "created_at"), answer);
-	html(page, "</a><td>%s<td>", report_text(job, "filename"));
+	html(page, "<tr><td><a href=\"../..%s\">", json_get_text(job, "report_url"));
+	html_time(page, json_get_text(job, "created_at"), answer);
+	html(page, "</a><td>%s<td>", json_get_text(job, "filename"));
 	if (json_is_number(json_object_get(result, "score")))
-		html(page, "%.4g%%", report_number(result, "score"));
+		html(page, "%.4g%%", json_get_number(result, "score"));
 	else
 		html(page, "%s",
-		     !result                             ? "in progress"
-		     : report_says(job, "mode", "check") ? "a check"
-		                                         : "no grade");
+		     !result                           ? "in progress"
+		     : json_says(job, "mode", "check") ? "a check"
+		                                       : "no grade");
 }
 
 static void add_time(GString *page, const char *words, const json_t *answer, const char *key)
 {
 	html(page, "%s ", words);
-	html_time(page, report_text(answer, key), answer);
+	html_time(page, json_get_text(answer, key), answer);
 	g_string_append(page, ". ");
 }
 
 static void add_terms(GString *page, const json_t *answer)
 {
-	const char *due = report_text(answer, "due_at");
+	const char *due = json_get_text(answer, "due_at");
 
 	g_string_append(page, "<p>");
 	if (due)
 		add_time(page, "Due", answer, "due_at");
-	if (due && !report_says(answer, "close_at", due))
+	if (due && !json_says(answer, "close_at", due))
 		add_time(page, "Late work is taken until", answer, "close_at");
-	if (due && report_number(answer, "late_days_left") > 0)
-		html(page, "Late days left: %.0f. ", report_number(answer, "late_days_left"));
+	if (due && json_get_number(answer, "late_days_left") > 0)
+		html(page, "Late days left: %.0f. ", json_get_number(answer, "late_days_left"));
 	if (json_is_number(json_object_get(answer, "attempts_left")))
-		html(page, "Attempts left: %.0f. ", report_number(answer, "attempts_left"));
+		html(page, "Attempts left: %.0f. ", json_get_number(answer, "attempts_left"));
 	if (json_is_number(json_object_get(answer, "grade")))
-		html(page, "Your grade so far: %.4g%%.", report_number(answer, "grade"));
+		html(page, "Your grade so far: %.4g%%.", json_get_number(answer, "grade"));
 	g_string_append(page, "</p>");
 }
 
 static void add_form(GString *page, const Request *request, const json_t *answer)
 {
-	gboolean takes_grades = report_text(answer, "next_allowed_at") != NULL;
+	gboolean takes_grades = json_get_text(answer, "next_allowed_at") != NULL;
 	gboolean takes_checks = json_is_true(json_object_get(answer, "takes_checks"));
 
 	if (!takes_grades)
@@ -75,7 +75,7 @@ void handle_upload_page(Request *request)
 
 	GString *page = page_begin(assignment, FALSE);
 
-	html(page, "<h1>%s</h1><p class=\"about\">%s</p>", assignment, report_text(answer, "description"));
+	html(page, "<h1>%s</h1><p class=\"about\">%s</p>", assignment, json_get_text(answer, "description"));
 	add_terms(page, answer);
 	add_form(page, request, answer);
 	if (json_array_size(earlier))
@@ -92,7 +92,7 @@ void handle_upload_form(Request *request)
 
 	if (receipt) {
 		g_string_append_printf(request->headers, "Location: ../..%s\r\n",
-		                       report_text(receipt, "report_url"));
+		                       json_get_text(receipt, "report_url"));
 		reply_content(request, 303, "text/plain", "", 0);
 	}
 }

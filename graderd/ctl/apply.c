@@ -14,7 +14,7 @@ static json_t *upload(const Registry *registry, const RegistryEntry *entry, cons
 		"{s:b, s:s, s:b, s:o, s:o, s:o}", "rebuild", rebuild, "description", entry->description,
 		"enabled", entry->enabled, "options", run_options_to_json(&entry->options), "policy",
 		policy_to_json(&entry->policy), "course", course_policy_to_json(&registry->course));
-	g_autofree char *text = report_dump(settings);
+	g_autofree char *text = json_to_text(settings);
 	g_autoptr(GBytes) content = bytes_from_text(text);
 	const FormField fields[] = {{"settings", NULL, content}, {"bundle", "bundle.tar", bundle}, {0}};
 
@@ -27,7 +27,7 @@ static json_t *await(const RegistryEntry *entry, json_t *version, const char *ke
 {
 	json_int_t number = json_integer_value(json_object_get(version, "version"));
 
-	while (report_says(version, "state", "preparing")) {
+	while (json_says(version, "state", "preparing")) {
 		const json_t *workers = json_object_get(version, "workers");
 
 		if (workers && json_integer_value(workers) == 0)
@@ -41,7 +41,7 @@ static json_t *await(const RegistryEntry *entry, json_t *version, const char *ke
 
 static gboolean report_version(const RegistryEntry *entry, const json_t *version)
 {
-	gboolean ready = report_says(version, "state", "ready"),
+	gboolean ready = json_says(version, "state", "ready"),
 		 unchanged = json_object_get(version, "unchanged") != NULL;
 	g_autoptr(GString) text = g_string_new(NULL);
 
@@ -51,7 +51,7 @@ static gboolean report_version(const RegistryEntry *entry, const json_t *version
 	                : unchanged ? "is still live"
 	                            : "is live",
 	                ready && !entry->enabled ? ", but takes no submissions without 'enabled: true'" : "",
-	                unchanged ? "" : report_text(version, "log"));
+	                unchanged ? "" : json_get_text(version, "log"));
 	g_string_replace(text, "\n", "\n    ", 0);
 	print_line(text->str);
 	return ready;

@@ -63,10 +63,10 @@ static void check_server(const json_t *state)
 		if (g_str_equal(json_string_value(value), "off"))
 			complain("database", cause, remedy);
 	}
-	if (report_number(state, "free_connections") < FEW_CONNECTIONS)
+	if (json_get_number(state, "free_connections") < FEW_CONNECTIONS)
 		complain("database", "it has almost no connections left",
 		         "raise max_connections, or put PgBouncer in front of it");
-	if (report_number(state, "keys") == 0)
+	if (json_get_number(state, "keys") == 0)
 		complain("database", "there is no API key", "SELECT gradespool.key_create('learndash');");
 	conclude("database", before, "it answers, and is set to keep what it is given");
 	conclude("schema", problems, "it is this program's");
@@ -74,24 +74,24 @@ static void check_server(const json_t *state)
 
 static void check_node(const json_t *node, const json_t *first_ready)
 {
-	const char *name = report_text(node, "name"), *trouble = report_text(node, "trouble");
+	const char *name = json_get_text(node, "name"), *trouble = json_get_text(node, "trouble");
 	g_autofree char *cause = g_strdup_printf("%s %s%s", name,
-	                                         report_says(node, "state", "silent") ? "has fallen silent"
-	                                         : trouble                            ? "takes no runs: "
+	                                         json_says(node, "state", "silent") ? "has fallen silent"
+	                                         : trouble                          ? "takes no runs: "
 	                                                   : "has another version of Gradespool",
 	                                         trouble ? trouble : "");
 
-	if (report_says(node, "state", "silent"))
+	if (json_says(node, "state", "silent"))
 		complain("workers", cause,
 		         "on that node, see `journalctl -u graderd`; or if it is gone for good, drain it");
 	else if (trouble)
 		complain("workers", cause, "run `gradectl doctor` on that node; it resumes by itself");
-	else if (report_says(node, "state", "ready") && !report_says(node, "version", GRADESPOOL_VERSION))
+	else if (json_says(node, "state", "ready") && !json_says(node, "version", GRADESPOOL_VERSION))
 		complain("workers", cause, "install the same package everywhere");
-	else if (report_says(node, "state", "ready") &&
-	         !report_says(node, "host_image", report_text(first_ready, "host_image")))
+	else if (json_says(node, "state", "ready") &&
+	         !json_says(node, "host_image", json_get_text(first_ready, "host_image")))
 		print_format("note  %-10s  %s has other packages than %s, so the two may grade differently",
-		             "workers", name, report_text(first_ready, "name"));
+		             "workers", name, json_get_text(first_ready, "name"));
 }
 
 static void check_workers(const json_t *state)
@@ -101,7 +101,7 @@ static void check_workers(const json_t *state)
 	gsize i;
 
 	json_array_foreach (json_object_get(state, "nodes"), i, each) {
-		if (!first_ready && report_says(each, "state", "ready"))
+		if (!first_ready && json_says(each, "state", "ready"))
 			first_ready = each;
 		check_node(each, first_ready);
 	}
@@ -114,12 +114,12 @@ static void check_workers(const json_t *state)
 		g_autofree char *labels = describe_labels(json_object_get(each, "labels"));
 		g_autofree char *cause =
 			g_strdup_printf("no ready node takes what requires [%s], and %.0f of that is waiting",
-		                        labels, report_number(each, "waiting"));
+		                        labels, json_get_number(each, "waiting"));
 
 		complain("workers", cause,
 		         "give a node these 'labels' in graderd.yaml, or correct 'requires' in the registry");
 	}
-	if (report_number(state, "unsealed_seconds") > LATE_SEAL_SECONDS)
+	if (json_get_number(state, "unsealed_seconds") > LATE_SEAL_SECONDS)
 		complain("workers", "the audit log is not being sealed",
 		         "see `journalctl -u graderd` for the database's error");
 	conclude("workers", before, "a node is ready for all that waits");

@@ -20,30 +20,31 @@ static void add_fields(GString *line, json_t *fields, const json_t *was)
 static void print_event(const json_t *event, const char *zone)
 {
 	json_t *detail = json_object_get(event, "detail"), *was = json_object_get(detail, "was");
-	g_autofree char *at = time_in_zone(report_text(event, "at"), zone);
+	g_autofree char *at = time_in_zone(json_get_text(event, "at"), zone);
 	g_autoptr(GString) line = g_string_new(NULL);
 
-	add_fields(line, g_str_has_suffix(report_text(event, "action"), "_removed") ? was : detail,
+	add_fields(line, g_str_has_suffix(json_get_text(event, "action"), "_removed") ? was : detail,
 	           json_object_size(detail) > 1 ? was : NULL);
-	print_format("  %s  %s  %s:%s", at, report_text(event, "actor"), report_text(event, "action"),
+	print_format("  %s  %s  %s:%s", at, json_get_text(event, "actor"), json_get_text(event, "action"),
 	             g_strdelimit(line->str, "\n\t", ' '));
 }
 
 static void print_run(const json_t *run)
 {
 	g_autofree char *score = json_is_number(json_object_get(run, "score"))
-	                                 ? g_strdup_printf("%.10g/%.10g", report_number(run, "score"),
-	                                                   report_number(run, "max_score"))
+	                                 ? g_strdup_printf("%.10g/%.10g", json_get_number(run, "score"),
+	                                                   json_get_number(run, "max_score"))
 	                                 : g_strdup("no score");
 
 	print_format("  run %.0f: %s, %s%s%s\n    version %.0f, whose files have SHA-256 %s",
-	             report_number(run, "run"),
-	             report_text(run, "status") ? report_text(run, "status") : "not ended", score,
+	             json_get_number(run, "run"),
+	             json_get_text(run, "status") ? json_get_text(run, "status") : "not ended", score,
 	             json_is_true(json_object_get(run, "dry_run")) ? ", a dry run" : "",
 	             json_is_true(json_object_get(run, "stands")) ? ", which stands" : "",
-	             report_number(run, "version"), report_text(run, "bundle_sha256"));
-	if (report_text(run, "image") && report_text(run, "node"))
-		print_format("    on %s, in image %s", report_text(run, "node"), report_text(run, "image"));
+	             json_get_number(run, "version"), json_get_text(run, "bundle_sha256"));
+	if (json_get_text(run, "image") && json_get_text(run, "node"))
+		print_format("    on %s, in image %s", json_get_text(run, "node"),
+		             json_get_text(run, "image"));
 }
 
 static void print_conclusion(const json_t *job, const json_t *grade)
@@ -53,13 +54,13 @@ static void print_conclusion(const json_t *job, const json_t *grade)
 	g_autofree char *final = describe_grade(json_object_get(grade, "grade"));
 
 	print_format("\nThis job earns: %s\n%s", own, remarks);
-	if (report_text(grade, "override_reason"))
+	if (json_get_text(grade, "override_reason"))
 		print_format("The gradebook has %s, by an override: %s", final,
-		             report_text(grade, "override_reason"));
-	else if (report_says(grade, "job_id", report_text(job, "id")))
+		             json_get_text(grade, "override_reason"));
+	else if (json_says(grade, "job_id", json_get_text(job, "id")))
 		print_format("The gradebook has %s, from this job.", final);
-	else if (report_text(grade, "job_id"))
-		print_format("The gradebook has %s, from job %s.", final, report_text(grade, "job_id"));
+	else if (json_get_text(grade, "job_id"))
+		print_format("The gradebook has %s, from job %s.", final, json_get_text(grade, "job_id"));
 	else
 		print_line("The gradebook has no grade.");
 }
@@ -71,17 +72,17 @@ static gboolean explain(char **operands, GError **error)
 	json_auto_t *history =
 		key ? http_call(&(HttpCall){"GET", key}, error, "/status/%s/history", id) : NULL;
 	const json_t *job = json_object_get(history, "job"), *each;
-	const char *zone = report_text(history, "time_zone");
-	g_autofree char *received = time_in_zone(report_text(job, "created_at"), zone);
-	g_autofree char *due = time_in_zone(report_text(history, "due_at"), zone);
+	const char *zone = json_get_text(history, "time_zone");
+	g_autofree char *received = time_in_zone(json_get_text(job, "created_at"), zone);
+	g_autofree char *due = time_in_zone(json_get_text(history, "due_at"), zone);
 	gsize i;
 
 	if (!history)
 		return FALSE;
 	print_format("%s sent %s to %s\n  received %s, due %s\n  %.0f bytes with SHA-256 %s\n\nRuns",
-	             report_text(job, "username"), report_text(job, "filename"),
-	             report_text(job, "assignment_id"), received, due ? due : "at no time",
-	             report_number(job, "size"), report_text(history, "upload_sha256"));
+	             json_get_text(job, "username"), json_get_text(job, "filename"),
+	             json_get_text(job, "assignment_id"), received, due ? due : "at no time",
+	             json_get_number(job, "size"), json_get_text(history, "upload_sha256"));
 	json_array_foreach (json_object_get(history, "runs"), i, each)
 		print_run(each);
 	print_line("\nThe audit log");

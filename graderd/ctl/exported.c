@@ -44,7 +44,7 @@ static gboolean grade(const Assignment *assignment, GError **error)
 	json_auto_t *results = results_from_report(report);
 
 	if (!results)
-		return fail(error, FAULT_GRADER, "%s", report_text(report, "log"));
+		return fail(error, FAULT_GRADER, "%s", json_get_text(report, "log"));
 	return json_dumpfd(results, file, JSON_REAL_PRECISION(15)) == 0 ||
 	       fail_errno(error, "cannot write " RESULTS);
 }

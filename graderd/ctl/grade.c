@@ -41,7 +41,7 @@ static void print_graded(const char *path, json_t *report, gpointer data)
 	if (csv_path && !as_json)
 		return;
 	if (as_json) {
-		report_set_text(report, "submission", path, -1);
+		json_set_text(report, "submission", path, -1);
 	} else if (output->several) {
 		print_format("\n== %s", path);
 	}

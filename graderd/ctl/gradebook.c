@@ -79,14 +79,14 @@ static char *safe_name(const char *text)
 
 static gboolean save_upload(const char *folder, const json_t *upload, GError **error)
 {
-	g_autofree char *owner = safe_name(report_text(upload, "username")),
-			*name = safe_name(report_text(upload, "filename"));
+	g_autofree char *owner = safe_name(json_get_text(upload, "username")),
+			*name = safe_name(json_get_text(upload, "filename"));
 	g_autofree char *home = g_build_filename(folder, owner, NULL);
 	g_autofree char *path =
-		every ? g_strdup_printf("%s/%.10s-%s-%s", home, report_text(upload, "created_at"),
-	                                report_text(upload, "job_id"), name)
+		every ? g_strdup_printf("%s/%.10s-%s-%s", home, json_get_text(upload, "created_at"),
+	                                json_get_text(upload, "job_id"), name)
 		      : g_build_filename(home, name, NULL);
-	g_autofree char *route = g_strdup_printf("/status/%s/upload", report_text(upload, "job_id"));
+	g_autofree char *route = g_strdup_printf("/status/%s/upload", json_get_text(upload, "job_id"));
 	g_autoptr(GBytes) content =
 		http_fetch(&(HttpCall){"GET", g_getenv("GRADESPOOL_STAFF_KEY")}, route, error);
 	gsize size;
@@ -108,7 +108,7 @@ static gboolean download(char **operands, GError **error)
 		return FALSE;
 	json_array_foreach (uploads, i, upload) {
 		progress_show(i, json_array_size(uploads), "uploads");
-		if (student && !report_says(upload, "username", student))
+		if (student && !json_says(upload, "username", student))
 			continue;
 		if (json_is_true(json_object_get(upload, "is_expired")))
 			expired++;
@@ -136,9 +136,9 @@ static gboolean leaderboard(char **operands, GError **error)
 		json_array_foreach (json_object_get(row, "values"), j, value) {
 			g_autofree char *text = describe_value(json_object_get(value, "value"));
 
-			g_string_append_printf(values, "  %s: %s", report_text(value, "name"), text);
+			g_string_append_printf(values, "  %s: %s", json_get_text(value, "name"), text);
 		}
-		print_format("%4.0f  %-22s %9s%s", report_number(row, "rank"), report_text(row, "name"),
+		print_format("%4.0f  %-22s %9s%s", json_get_number(row, "rank"), json_get_text(row, "name"),
 		             score, g_strdelimit(values->str, "\n\t", ' '));
 	}
 	return answer != NULL;

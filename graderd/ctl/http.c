@@ -112,7 +112,7 @@ GBytes *http_fetch(const HttpCall *call, const char *path, GError **error)
 		if (status != 429 || retries == MAX_RATE_RETRIES ||
 		    json_object_get(reply, "next_allowed_at")) {
 			fail(error, FAULT_SERVICE, "the server answered %ld: %s", status,
-			     report_text(reply, "error") ? report_text(reply, "error") : NOT_JSON);
+			     json_get_text(reply, "error") ? json_get_text(reply, "error") : NOT_JSON);
 			return NULL;
 		}
 		g_usleep(G_USEC_PER_SEC);
@@ -128,7 +128,7 @@ json_t *http_call(const HttpCall *call, GError **error, const char *path_format,
 	va_end(args);
 
 	g_autoptr(GBytes) body = http_fetch(call, path, error);
-	json_t *reply = body ? report_parse(body, 0) : NULL;
+	json_t *reply = body ? json_from_bytes(body, 0) : NULL;
 
 	if (body && !reply)
 		fail(error, FAULT_SERVICE, "the server answered " NOT_JSON);
@@ -138,7 +138,7 @@ json_t *http_call(const HttpCall *call, GError **error, const char *path_format,
 json_t *staff_call(const char *assignment, const char *what, json_t *ask, GError **error)
 {
 	json_auto_t *taken = ask;
-	g_autofree char *json = taken ? report_dump(taken) : NULL;
+	g_autofree char *json = taken ? json_to_text(taken) : NULL;
 	g_autofree char *id = assignment ? g_uri_escape_string(assignment, NULL, FALSE) : NULL;
 	HttpCall call = {json ? "POST" : "GET", http_key("GRADESPOOL_STAFF_KEY", NULL, error), .json = json};
 

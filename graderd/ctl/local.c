@@ -30,7 +30,7 @@ static gboolean find_image(Host *host, const char *inputs, json_t **found, GErro
 	g_autofree char *path = g_build_filename(state_folder(), "recipes", inputs, NULL);
 	json_auto_t *made = rebuild ? NULL : json_load_file(path, 0, NULL);
 
-	if (report_text(made, "digest") && sandbox_has_image(host->data, report_text(made, "digest")))
+	if (json_get_text(made, "digest") && sandbox_has_image(host->data, json_get_text(made, "digest")))
 		*found = g_steal_pointer(&made);
 	else if (isatty(STDERR_FILENO))
 		say("making the image, which is kept for the next time");
@@ -62,7 +62,7 @@ gboolean local_blame(const char *folder, GError **error)
 gboolean local_open(Local *local, const char *folder, guint sandboxes, GError **error)
 {
 	json_auto_t *options = run_options_to_json(&(RunOptions){.image = image, .max_score = max_score});
-	g_autofree char *text = report_dump(options);
+	g_autofree char *text = json_to_text(options);
 	g_autoptr(GString) log = g_string_new(NULL);
 	g_autoptr(GBytes) bundle = NULL;
 	static Host host = {find_image, keep_image, fetch_image};

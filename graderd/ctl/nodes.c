@@ -33,12 +33,12 @@ static gboolean list_nodes(char **operands, GError **error)
 	json_array_foreach (json_object_get(state, "nodes"), i, node) {
 		g_autofree char *labels = describe_labels(json_object_get(node, "labels"));
 
-		print_format("%-24s %-9s %5.0f %6.0f %5.1f of %4.1f  %s", report_text(node, "name"),
-		             report_text(node, "state"), report_number(node, "running"),
-		             report_number(node, "cores"), report_number(node, "memory_reserved") / GIB,
-		             report_number(node, "memory") / GIB, labels);
-		if (report_text(node, "trouble"))
-			print_format("    %s", report_text(node, "trouble"));
+		print_format("%-24s %-9s %5.0f %6.0f %5.1f of %4.1f  %s", json_get_text(node, "name"),
+		             json_get_text(node, "state"), json_get_number(node, "running"),
+		             json_get_number(node, "cores"), json_get_number(node, "memory_reserved") / GIB,
+		             json_get_number(node, "memory") / GIB, labels);
+		if (json_get_text(node, "trouble"))
+			print_format("    %s", json_get_text(node, "trouble"));
 	}
 	return state != NULL;
 }
@@ -48,13 +48,13 @@ static gboolean drain(char **operands, GError **error)
 	g_autoptr(Spool) spool = spool_new(admin_database(), NULL);
 	json_auto_t *node = spool_node_drain(spool, operands[0], !resume, error);
 
-	while (!no_wait && report_says(node, "state", "draining")) {
+	while (!no_wait && json_says(node, "state", "draining")) {
 		g_usleep(G_USEC_PER_SEC / 4);
 		json_decref(node);
 		node = spool_node_drain(spool, operands[0], TRUE, error);
 	}
 	if (node)
-		print_format("%s: %s", operands[0], report_text(node, "state"));
+		print_format("%s: %s", operands[0], json_get_text(node, "state"));
 	return node != NULL;
 }
 

@@ -50,7 +50,7 @@ static gboolean grade_one(const Assignment *assignment, int socket)
 	cache_tend(assignment->sandbox);
 
 	json_auto_t *report = assignment_grade(assignment, &(Upload){name, content});
-	g_autofree char *text = report_dump(report);
+	g_autofree char *text = json_to_text(report);
 	g_autoptr(GBytes) answer = bytes_from_text(text);
 
 	return send_bytes(socket, "", answer);
@@ -106,7 +106,7 @@ static gboolean collect(Pool *pool, GError **error)
 		g_autoptr(GBytes) answer = receive_bytes(sockets[child].fd, &name);
 		guint task = pool->tasks[child];
 
-		if (!answer || !(pool->reports[task] = report_parse(answer, 0)))
+		if (!answer || !(pool->reports[task] = json_from_bytes(answer, 0)))
 			return fail(error, FAULT_SERVICE, "the process that graded %s has died",
 			            pool->paths[task]);
 		feed(pool, child);

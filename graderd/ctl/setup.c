@@ -83,7 +83,7 @@ static gboolean setup(char **operands, GError **error)
 	puts("export GRADESPOOL_URL=" LOCAL_URL);
 	if (json_object_size(keys))
 		printf("export GRADESPOOL_KEY=%s\nexport GRADESPOOL_STAFF_KEY=%s\n",
-		       report_text(keys, "client"), report_text(keys, "staff"));
+		       json_get_text(keys, "client"), json_get_text(keys, "staff"));
 	else
 		say("the keys were made before; key_create and key_rotate give new secrets");
 	return run("systemctl enable --now gradespool-api.socket graderd.service", error);

@@ -11,11 +11,11 @@ static gboolean take_back, only_latest, dry_run;
 
 static void print_summary(const json_t *summary)
 {
-	const char *zone = report_text(summary, "time_zone");
+	const char *zone = json_get_text(summary, "time_zone");
 	g_autofree char *grade = describe_grade(json_object_get(summary, "grade"));
-	g_autofree char *due_at = time_in_zone(report_text(summary, "due_at"), zone);
-	g_autofree char *closes = time_in_zone(report_text(summary, "close_at"), zone);
-	g_autoptr(GString) line = g_string_new(report_text(summary, "username"));
+	g_autofree char *due_at = time_in_zone(json_get_text(summary, "due_at"), zone);
+	g_autofree char *closes = time_in_zone(json_get_text(summary, "close_at"), zone);
+	g_autoptr(GString) line = g_string_new(json_get_text(summary, "username"));
 
 	g_string_append_printf(line, ": %s", grade);
 	if (due_at)
@@ -24,7 +24,7 @@ static void print_summary(const json_t *summary)
 		g_string_append_printf(line, ", late work until %s", closes);
 	if (json_is_number(json_object_get(summary, "attempts_left")))
 		g_string_append_printf(line, "; attempts left: %.0f",
-		                       report_number(summary, "attempts_left"));
+		                       json_get_number(summary, "attempts_left"));
 	if (json_is_false(json_object_get(summary, "is_known")))
 		g_string_append(
 			line,
@@ -83,7 +83,7 @@ static gboolean release(char **operands, GError **error)
 	json_auto_t *state =
 		staff_call(operands[0], "release", json_pack("{s:b}", "released", !take_back), error);
 	g_autofree char *until =
-		time_in_zone(report_text(state, "open_until"), report_text(state, "time_zone"));
+		time_in_zone(json_get_text(state, "open_until"), json_get_text(state, "time_zone"));
 
 	if (state)
 		print_format("%s is %s%s%s.", operands[0], take_back ? "not released" : "released",
@@ -102,19 +102,19 @@ static void print_outcome(const char *assignment, const json_t *regrade)
 		g_autofree char *before = describe_grade(json_object_get(each, "before"));
 		g_autofree char *after = describe_grade(json_object_get(each, "after"));
 
-		print_format("%s, %s: %s -> %s", report_text(each, "username"),
-		             report_text(each, "assignment_id"), before, after);
+		print_format("%s, %s: %s -> %s", json_get_text(each, "username"),
+		             json_get_text(each, "assignment_id"), before, after);
 	}
 	json_array_foreach (json_object_get(regrade, "failures"), i, each)
 		print_format("%s, job %s: failed through a fault of the %s, so any earlier grade stands",
-		             report_text(each, "username"), report_text(each, "job_id"),
-		             report_text(each, "fault"));
+		             json_get_text(each, "username"), json_get_text(each, "job_id"),
+		             json_get_text(each, "fault"));
 	print_format("%s: submissions run on version %.0f: %.0f. Grades that %s: %zu.", assignment,
-	             report_number(regrade, "version"), report_number(regrade, "total"),
+	             json_get_number(regrade, "version"), json_get_number(regrade, "total"),
 	             dry_run ? "would change" : "changed", json_array_size(changes));
-	if (report_number(regrade, "expired") > 0)
+	if (json_get_number(regrade, "expired") > 0)
 		print_format("Left as they were, since their uploads have expired: %.0f.",
-		             report_number(regrade, "expired"));
+		             json_get_number(regrade, "expired"));
 }
 
 static gboolean has_fault_of_ours(const json_t *failures)
@@ -135,10 +135,11 @@ static gboolean regrade(char **operands, GError **error)
 		json_pack("{s:s*, s:b, s:b}", "username", student, "latest", only_latest, "dry_run", dry_run),
 		error);
 	g_autofree char *path =
-		state ? g_strdup_printf("regrades/%s?wait=%d", report_text(state, "id"), WAIT_SECONDS) : NULL;
+		state ? g_strdup_printf("regrades/%s?wait=%d", json_get_text(state, "id"), WAIT_SECONDS)
+		      : NULL;
 
 	while (state && !json_object_get(state, "changes")) {
-		progress_show((guint)report_number(state, "done"), (guint)report_number(state, "total"),
+		progress_show((guint)json_get_number(state, "done"), (guint)json_get_number(state, "total"),
 		              "submissions");
 		json_decref(state);
 		state = staff_call(operands[0], path, NULL, error);

@@ -36,13 +36,14 @@ static gboolean submit(char **operands, GError **error)
 	json_auto_t *receipt =
 		http_call(&(HttpCall){"POST", key, user, fields}, error, "/submit?assignment=%s&mode=%s",
 	                  assignment, only_check ? "check" : "grade");
-	json_auto_t *job = receipt ? await_job(report_text(receipt, "job_id"), key, error) : NULL;
+	json_auto_t *job = receipt ? await_job(json_get_text(receipt, "job_id"), key, error) : NULL;
 	const json_t *report = json_object_get(job, "report");
 
 	if (!job)
 		return FALSE;
 	if (!as_json)
-		print_format("Job %s, also at %s", report_text(job, "id"), report_text(job, "report_url"));
+		print_format("Job %s, also at %s", json_get_text(job, "id"),
+		             json_get_text(job, "report_url"));
 	print_report(report, as_json);
 	return !report_is_our_fault(report);
 }

@@ -34,7 +34,7 @@ void print_format(const char *format, ...)
 
 char *describe_value(const json_t *value)
 {
-	return json_is_string(value) ? g_strdup(json_string_value(value)) : report_dump(value);
+	return json_is_string(value) ? g_strdup(json_string_value(value)) : json_to_text(value);
 }
 
 char *describe_grade(const json_t *percentage)
@@ -45,7 +45,7 @@ char *describe_grade(const json_t *percentage)
 
 void print_report(const json_t *report, gboolean as_json)
 {
-	g_autofree char *text = as_json ? report_dump(report) : report_render(report, output_is_coloured());
+	g_autofree char *text = as_json ? json_to_text(report) : report_render(report, output_is_coloured());
 
 	progress_clear();
 	puts(text);

@@ -195,11 +195,11 @@ static json_t *read_result(const GString *result, GError **error)
 		text_excerpt(fields[FIELD_FEEDBACK], strlen(fields[FIELD_FEEDBACK]), MAX_FEEDBACK);
 	g_autofree char *complaint = text_excerpt(fields[FIELD_ERROR], strlen(fields[FIELD_ERROR]), MAX_LOG);
 
-	report_set_text(report, "feedback", feedback, -1);
-	report_set_text(report, "error", complaint, -1);
+	json_set_text(report, "feedback", feedback, -1);
+	json_set_text(report, "error", complaint, -1);
 	if (*complaint) {
-		report_set_text(report, "status", "failed", -1);
-		report_set_text(report, "fault", "submission", -1);
+		json_set_text(report, "status", "failed", -1);
+		json_set_text(report, "fault", "submission", -1);
 	}
 	return report;
 }
@@ -215,7 +215,7 @@ static json_t *grade(const Assignment *assignment, Container *container, Files *
 	g_autofree char *log = text_ending(outcome.out->str, outcome.out->len, MAX_LOG);
 
 	if (report)
-		report_set_text(report, "log", log, -1);
+		json_set_text(report, "log", log, -1);
 	return report;
 }
 

@@ -107,7 +107,7 @@ static char *format_time(const char *rfc3339)
 
 static json_t *time_at(const json_t *object, const char *key)
 {
-	g_autofree char *text = format_time(report_text(object, key));
+	g_autofree char *text = format_time(json_get_text(object, key));
 
 	return json_string(text);
 }
@@ -121,7 +121,7 @@ static json_t *describe_earlier(const json_t *earlier)
 	json_array_foreach (earlier, i, each)
 		json_array_append_new(list, json_pack("{s:o, s:f, s:b, s:O*}", "submission_time",
 		                                      time_at(each, "received_at"), "score",
-		                                      report_number(each, "score"), "autograder_error",
+		                                      json_get_number(each, "score"), "autograder_error",
 		                                      !json_is_number(json_object_get(each, "score")),
 		                                      "results", json_object_get(each, "results")));
 	return list;
@@ -135,9 +135,9 @@ static json_int_t number_at(const json_t *object, const char *key)
 /* Graders parse the dates, so with no deadline there is a far one. */
 static json_t *describe_dates(const json_t *job)
 {
-	json_t *due = report_text(job, "due_at") ? time_at(job, "due_at")
-	                                         : json_string("2100-01-01T00:00:00.000000+00:00");
-	json_t *late = report_text(job, "late_until") ? time_at(job, "late_until") : json_null();
+	json_t *due = json_get_text(job, "due_at") ? time_at(job, "due_at")
+	                                           : json_string("2100-01-01T00:00:00.000000+00:00");
+	json_t *late = json_get_text(job, "late_until") ? time_at(job, "late_until") : json_null();
 
 	return json_pack("{s:o, s:o, s:o}", "release_date", time_at(job, "open_at"), "due_date", due,
 	                 "late_due_date", late);
@@ -151,7 +151,7 @@ static json_t *describe_assignment(const Assignment *assignment, const json_t *j
 	json_object_set_new(described, "id", json_integer(number_at(job, "assignment_number")));
 	json_object_set_new(described, "course_id", json_integer(number_at(job, "course_number")));
 	json_object_set_new(described, "title",
-	                    json_string(job ? report_text(job, "assignment") : "assignment"));
+	                    json_string(job ? json_get_text(job, "assignment") : "assignment"));
 	json_object_set_new(described, "group_submission", json_false());
 	json_object_set_new(described, "group_size", json_null());
 	json_object_set_new(described, "total_points", json_string(total));
@@ -160,7 +160,7 @@ static json_t *describe_assignment(const Assignment *assignment, const json_t *j
 
 static json_t *describe_user(const json_t *job)
 {
-	const char *username = job ? report_text(job, "username") : "student";
+	const char *username = job ? json_get_text(job, "username") : "student";
 
 	return json_pack("{s:I, s:s, s:s, s:s, s:o}", "id", (json_int_t)(g_str_hash(username) >> 1), "name",
 	                 username, "email", username, "sid", username, "assignment", describe_dates(job));
@@ -178,16 +178,16 @@ static char *write_metadata(const Assignment *assignment, const json_t *job)
 	json_object_set_new(metadata, "users", json_pack("[o]", describe_user(job)));
 	json_object_set_new(metadata, "previous_submissions",
 	                    describe_earlier(json_object_get(job, "earlier")));
-	return report_dump(metadata);
+	return json_to_text(metadata);
 }
 
 static gboolean is_late(const json_t *job)
 {
-	if (!report_text(job, "due_at"))
+	if (!json_get_text(job, "due_at"))
 		return FALSE;
 
-	g_autoptr(GDateTime) due = g_date_time_new_from_iso8601(report_text(job, "due_at"), NULL);
-	g_autoptr(GDateTime) received = g_date_time_new_from_iso8601(report_text(job, "received_at"), NULL);
+	g_autoptr(GDateTime) due = g_date_time_new_from_iso8601(json_get_text(job, "due_at"), NULL);
+	g_autoptr(GDateTime) received = g_date_time_new_from_iso8601(json_get_text(job, "received_at"), NULL);
 
 	return g_date_time_compare(received, due) > 0;
 }
@@ -253,7 +253,7 @@ static json_t *grade(const Assignment *assignment, Container *container, Files *
 	g_autofree char *log = text_ending(outcome.out->str, outcome.out->len, MAX_LOG);
 
 	if (report)
-		report_set_text(report, "log", log, -1);
+		json_set_text(report, "log", log, -1);
 	else
 		fail(error, FAULT_GRADER, "%s\n%s", cause->message, log);
 	return report;

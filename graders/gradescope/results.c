@@ -28,7 +28,7 @@ static gboolean read_points(const json_t *object, const char *key, Points *point
 
 static const char *text_or(const json_t *object, const char *key, const char *otherwise)
 {
-	return report_text(object, key) ? report_text(object, key) : otherwise;
+	return json_get_text(object, key) ? json_get_text(object, key) : otherwise;
 }
 
 /* A misspelt one must not show what was meant to be hidden. */
@@ -47,7 +47,7 @@ static void copy_text(json_t *to, const char *key, const char *text, const char 
 	g_autofree char *plain = text ? results_plain_text(text, format) : NULL;
 	g_autofree char *excerpt = plain ? text_excerpt(plain, strlen(plain), most) : NULL;
 
-	report_set_text(to, key, excerpt, -1);
+	json_set_text(to, key, excerpt, -1);
 }
 
 static json_t *read_test(const json_t *results, const json_t *test, gsize index, Points sums[2],
@@ -66,17 +66,17 @@ static json_t *read_test(const json_t *results, const json_t *test, gsize index,
 	    !read_points(test, "max_score", &most, &has_maximum, error))
 		return NULL;
 
-	gboolean passed = report_text(test, "status") ? report_says(test, "status", "passed") : score >= most;
+	gboolean passed = json_get_text(test, "status") ? json_says(test, "status", "passed") : score >= most;
 	json_t *entry = json_pack("{s:s, s:s, s:o, s:o, s:s*}", "name", numbered, "verdict",
 	                          passed ? "passed" : "wrong_output", "score", points_json(score),
 	                          "max_score", points_json(most), "visibility",
 	                          g_str_equal(visibility, "visible") ? NULL : visibility);
 
-	copy_text(entry, "name", report_text(test, "name"),
-	          text_or(test, "name_format", report_text(results, "test_name_format")), MAX_NAME);
-	copy_text(entry, "number", report_text(test, "number"), NULL, MAX_NAME);
-	copy_text(entry, "message", report_text(test, "output"),
-	          text_or(test, "output_format", report_text(results, "test_output_format")),
+	copy_text(entry, "name", json_get_text(test, "name"),
+	          text_or(test, "name_format", json_get_text(results, "test_name_format")), MAX_NAME);
+	copy_text(entry, "number", json_get_text(test, "number"), NULL, MAX_NAME);
+	copy_text(entry, "message", json_get_text(test, "output"),
+	          text_or(test, "output_format", json_get_text(results, "test_output_format")),
 	          MAX_TEST_OUTPUT);
 	sums[0] += score;
 	sums[1] += most;
@@ -93,9 +93,9 @@ static json_t *read_leaderboard(const json_t *entries)
 	json_array_foreach (entries, i, entry) {
 		json_t *value = json_object_get(entry, "value");
 		json_t *row = json_pack("{s:O*, s:s}", "value", json_is_number(value) ? value : NULL, "order",
-		                        report_says(entry, "order", "asc") ? "asc" : "desc");
+		                        json_says(entry, "order", "asc") ? "asc" : "desc");
 
-		copy_text(row, "name", report_text(entry, "name"), NULL, MAX_NAME);
+		copy_text(row, "name", json_get_text(entry, "name"), NULL, MAX_NAME);
 		copy_text(row, "value", json_string_value(value), NULL, MAX_NAME);
 		if (json_object_size(row) == 3)
 			json_array_append(board, row);
@@ -185,7 +185,7 @@ static json_t *read_results(json_t *results, double max_score, gboolean is_late,
 	json_t *report = report_new("shared_user", sums[0], sums[1]);
 
 	json_object_set(report, "tests", tests);
-	copy_text(report, "feedback", report_text(results, "output"),
+	copy_text(report, "feedback", json_get_text(results, "output"),
 	          text_or(results, "output_format", "simple_format"), MAX_OUTPUT);
 	json_object_set_new(report, "leaderboard", read_leaderboard(json_object_get(results, "leaderboard")));
 	json_object_set_new(report, "visibilities",
@@ -223,17 +223,17 @@ json_t *results_from_report(const json_t *report)
 			json_pack("{s:O, s:O, s:O, s:s, s:s, s:s}", "name", json_object_get(test, "name"),
 		                  "score", json_object_get(test, "score"), "max_score",
 		                  json_object_get(test, "max_score"), "status",
-		                  report_says(test, "verdict", "passed") ? "passed" : "failed", "visibility",
+		                  json_says(test, "verdict", "passed") ? "passed" : "failed", "visibility",
 		                  text_or(test, "visibility", "visible"), "output", output));
 	}
 
 	/* Gradescope has no submission that does not count. */
 	g_autofree char *remarks = report_remarks(report);
-	double score = report_text(report, "unmet") ? 0 : report_number(report, "score");
+	double score = json_get_text(report, "unmet") ? 0 : json_get_number(report, "score");
 	g_autofree char *output = g_strjoin("\n", text_or(report, "error", ""), text_or(build, "log", ""),
 	                                    text_or(report, "feedback", ""), remarks, NULL);
 
 	return json_pack("{s:f, s:f, s:s, s:s, s:o}", "score", score, "max_score",
-	                 report_number(report, "max_score"), "output", g_strstrip(output), "output_format",
+	                 json_get_number(report, "max_score"), "output", g_strstrip(output), "output_format",
 	                 "text", "tests", tests);
 }

@@ -17,7 +17,7 @@ char *jobe_build_key(const char *course, const json_t *spec, Files *files)
 	json_auto_t *setting =
 		json_pack("[s, O?, O?, O?]", course, json_object_get(spec, "language_id"),
 	                  json_object_get(spec, "sourcefilename"), json_object_get(spec, "parameters"));
-	g_autofree char *text = report_dump(setting);
+	g_autofree char *text = json_to_text(setting);
 	g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
 	g_autoptr(GBytes) packed = files_pack(files, NULL);
 	gsize size = 0;

@@ -84,7 +84,7 @@ static void add_words(GString *script, const Job *job, const char *name)
 		                        : usual               ? usual
 		                                              : "");
 	json_array_foreach (given, i, word) {
-		g_autofree char *number = json_is_number(word) ? report_dump(word) : NULL;
+		g_autofree char *number = json_is_number(word) ? json_to_text(word) : NULL;
 
 		g_string_append_printf(script, " %s",
 		                       number                 ? number
@@ -270,17 +270,17 @@ static json_t *run_in(Container *container, const char *course, const json_t *sp
 	const json_t *parameters = json_object_get(spec, "parameters");
 	g_autoptr(GError) error = NULL;
 
-	while (language->name && !report_says(spec, "language_id", language->name))
+	while (language->name && !json_says(spec, "language_id", language->name))
 		language++;
-	if (!language->name || report_says(spec, "sourcecode", OVERLOAD_TEST))
+	if (!language->name || json_says(spec, "sourcecode", OVERLOAD_TEST))
 		return result_of(language->name ? OVERLOAD : INTERNAL_ERROR);
 
 	g_autoptr(GBytes) pasted = bytes_at(spec, "sourcecode"), code = bytes_unix_text(pasted),
 			  input = bytes_at(spec, "input");
 	g_autoptr(Outline) java =
 		g_str_equal(language->name, "java") ? outline_read(code, LANGUAGE_JAVA) : NULL;
-	g_autofree char *file = choose_file(language, report_text(spec, "sourcefilename"), java);
-	g_autofree char *main_class = choose_main_class(report_text(parameters, "main_class"), file, java);
+	g_autofree char *file = choose_file(language, json_get_text(spec, "sourcefilename"), java);
+	g_autofree char *main_class = choose_main_class(json_get_text(parameters, "main_class"), file, java);
 
 	files_add(files, file, MODE_FILE, code);
 

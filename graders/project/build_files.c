@@ -253,14 +253,14 @@ static const File *find_manifest(const Catalog *catalog, const char *name)
 const Candidate *catalog_declared_main(const Catalog *catalog)
 {
 	const File *manifest = find_manifest(catalog, "package.json");
-	json_auto_t *package = manifest ? report_parse(manifest->content, 0) : NULL;
+	json_auto_t *package = manifest ? json_from_bytes(manifest->content, 0) : NULL;
 
-	if (!report_text(package, "main"))
+	if (!json_get_text(package, "main"))
 		return NULL;
 
 	g_autofree char *folder = path_folder(manifest->path);
 	g_autofree char *base = g_strconcat("/", folder, NULL);
-	g_autofree char *path = g_canonicalize_filename(report_text(package, "main"), base);
+	g_autofree char *path = g_canonicalize_filename(json_get_text(package, "main"), base);
 
 	return g_hash_table_lookup(catalog->by_path, path + 1);
 }

@@ -63,8 +63,8 @@ json_t *projects_describe(const GPtrArray *projects)
 		const char *reason = g_tree_node_value(node);
 		json_auto_t *entry = json_object();
 
-		report_set_text(entry, "path", g_tree_node_key(node), -1);
-		report_set_text(entry, "reason", reason, -1);
+		json_set_text(entry, "path", g_tree_node_key(node), -1);
+		json_set_text(entry, "reason", reason, -1);
 		if (json_array_size(reason ? set_aside : graded) == MAX_LISTED)
 			unlisted++;
 		else if (reason)

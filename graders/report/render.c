@@ -51,40 +51,40 @@ static void add_section(Page *page, const char *title, const char *text)
 
 static char *describe_score(const json_t *object)
 {
-	return g_strdup_printf("%.10g/%.10g", report_number(object, "score"),
-	                       report_number(object, "max_score"));
+	return g_strdup_printf("%.10g/%.10g", json_get_number(object, "score"),
+	                       json_get_number(object, "max_score"));
 }
 
 static void add_findings(Page *page, int indent, const json_t *test)
 {
 	g_autofree char *hint =
-		report_text(test, "hint") ? g_strconcat("Hint: ", report_text(test, "hint"), NULL) : NULL;
+		json_get_text(test, "hint") ? g_strconcat("Hint: ", json_get_text(test, "hint"), NULL) : NULL;
 	const json_t *detail;
 	gsize i;
 
-	if (!report_says(test, "verdict", "passed"))
-		add_lines(page, indent, report_text(test, "description"), FALSE);
-	add_lines(page, indent, report_text(test, "message"), FALSE);
+	if (!json_says(test, "verdict", "passed"))
+		add_lines(page, indent, json_get_text(test, "description"), FALSE);
+	add_lines(page, indent, json_get_text(test, "message"), FALSE);
 	json_array_foreach (json_object_get(test, "details"), i, detail) {
 		g_string_append_printf(page->text, "%*s", indent, "");
-		add_styled(page, NULL, report_text(detail, "label"), -1);
+		add_styled(page, NULL, json_get_text(detail, "label"), -1);
 		g_string_append(page->text, ":\n");
-		add_lines(page, indent + 2, report_text(detail, "text"),
-		          report_says(detail, "format", "diff"));
+		add_lines(page, indent + 2, json_get_text(detail, "text"),
+		          json_says(detail, "format", "diff"));
 	}
 	add_lines(page, indent, hint, FALSE);
 }
 
 gboolean report_is_partial(const json_t *test)
 {
-	return report_says(test, "verdict", "wrong_output") && report_number(test, "score") > 0;
+	return json_says(test, "verdict", "wrong_output") && json_get_number(test, "score") > 0;
 }
 
 char *report_describe_verdict(const json_t *test)
 {
 	if (report_is_partial(test))
 		return g_strdup("partial credit");
-	return g_strdelimit(g_strdup(report_text(test, "verdict")), "_", ' ');
+	return g_strdelimit(g_strdup(json_get_text(test, "verdict")), "_", ' ');
 }
 
 double report_short_percentage(double percentage)
@@ -94,11 +94,11 @@ double report_short_percentage(double percentage)
 
 static void add_test(Page *page, const json_t *test)
 {
-	gboolean passed = report_says(test, "verdict", "passed"),
-		 skipped = report_says(test, "verdict", "skipped");
+	gboolean passed = json_says(test, "verdict", "passed"),
+		 skipped = json_says(test, "verdict", "skipped");
 	g_autofree char *score = describe_score(test);
 	g_autofree char *verdict = report_describe_verdict(test);
-	const char *visibility = report_text(test, "visibility");
+	const char *visibility = json_get_text(test, "visibility");
 
 	if (passed)
 		add_styled(page, GREEN, "PASS  ", -1);
@@ -108,7 +108,7 @@ static void add_test(Page *page, const json_t *test)
 		add_styled(page, YELLOW, "PART  ", -1);
 	else
 		add_styled(page, RED, "FAIL  ", -1);
-	add_styled(page, BOLD, report_text(test, "name"), -1);
+	add_styled(page, BOLD, json_get_text(test, "name"), -1);
 	g_string_append_printf(page->text, " (%s)", score);
 	if (visibility && !g_str_equal(visibility, "visible"))
 		g_string_append_printf(page->text, " [%s]", visibility);
@@ -128,14 +128,14 @@ char *report_render_test(const json_t *test)
 
 static void add_lateness(GString *text, const json_t *late)
 {
-	double days = report_number(late, "days"), used = report_number(late, "late_days_used");
+	double days = json_get_number(late, "days"), used = json_get_number(late, "late_days_used");
 
 	g_string_append_printf(text, "This was handed in on day %.0f after the deadline", days);
 	if (used > 0)
 		g_string_append_printf(text, ", and takes %.0f of your late days", used);
-	if (report_number(late, "penalty") > 0)
+	if (json_get_number(late, "penalty") > 0)
 		g_string_append_printf(text, ". %.10g%% of its score is taken off",
-		                       report_number(late, "penalty"));
+		                       json_get_number(late, "penalty"));
 	g_string_append(text, ".\n");
 }
 
@@ -151,9 +151,9 @@ char *report_remarks(const json_t *report)
 		g_string_append(text, "The score is withheld for now.\n");
 	if (json_object_get(report, "late"))
 		add_lateness(text, json_object_get(report, "late"));
-	if (report_text(report, "unmet"))
+	if (json_get_text(report, "unmet"))
 		g_string_append_printf(text, "This submission does not count until '%s' passes.\n",
-		                       report_text(report, "unmet"));
+		                       json_get_text(report, "unmet"));
 	if (json_object_get(report, "check"))
 		g_string_append(text, "This was only a check, and is no grade.\n");
 	return g_string_free(text, FALSE);
@@ -169,11 +169,11 @@ char *report_describe_files(const json_t *report)
 		g_string_append_printf(text, "%s%s", i ? ", " : "Graded: ", json_string_value(each));
 	g_string_append(text, text->len ? "\n" : "");
 	json_array_foreach (json_object_get(files, "set_aside"), i, each)
-		g_string_append_printf(text, "Set aside: %s, since %s.\n", report_text(each, "path"),
-		                       report_text(each, "reason"));
-	if (report_number(files, "unlisted") > 0)
+		g_string_append_printf(text, "Set aside: %s, since %s.\n", json_get_text(each, "path"),
+		                       json_get_text(each, "reason"));
+	if (json_get_number(files, "unlisted") > 0)
 		g_string_append_printf(text, "%.0f more files are not listed.\n",
-		                       report_number(files, "unlisted"));
+		                       json_get_number(files, "unlisted"));
 	return g_string_free(text, text->len == 0);
 }
 
@@ -193,7 +193,7 @@ static void add_total(Page *page, const json_t *report)
 	g_autofree char *score = describe_score(report), *line = g_strconcat("Score: ", score, NULL);
 	g_autofree char *remarks = report_remarks(report);
 
-	if (report_number(report, "max_score") > 0) {
+	if (json_get_number(report, "max_score") > 0) {
 		add_styled(page, BOLD, line, -1);
 		g_string_append_c(page->text, '\n');
 	}
@@ -208,20 +208,20 @@ char *report_render(const json_t *report, gboolean colour)
 	gboolean build_failed = json_is_false(json_object_get(build, "ok"));
 	gsize i;
 
-	add_section(&page, NULL, report_text(report, "error"));
+	add_section(&page, NULL, json_get_text(report, "error"));
 	if (build_failed)
-		add_section(&page, "The build failed:", report_text(build, "log"));
-	add_section(&page, NULL, report_text(report, "feedback"));
+		add_section(&page, "The build failed:", json_get_text(build, "log"));
+	add_section(&page, NULL, json_get_text(report, "feedback"));
 	json_array_foreach (tests, i, test)
 		add_test(&page, test);
 	if (json_array_size(tests))
 		g_string_append_c(page.text, '\n');
 	if (!build_failed)
-		add_section(&page, "The build said:", report_text(build, "log"));
-	if (report_says(report, "status", "failed"))
-		add_section(&page, "For the staff:", report_text(report, "log"));
-	else if (report_says(json_object_get(report, "visibilities"), "log", "visible"))
-		add_section(&page, "The grader said:", report_text(report, "log"));
+		add_section(&page, "The build said:", json_get_text(build, "log"));
+	if (json_says(report, "status", "failed"))
+		add_section(&page, "For the staff:", json_get_text(report, "log"));
+	else if (json_says(json_object_get(report, "visibilities"), "log", "visible"))
+		add_section(&page, "The grader said:", json_get_text(report, "log"));
 	add_files(&page, report);
 	add_total(&page, report);
 	return g_strchomp(g_string_free(page.text, FALSE));

@@ -42,37 +42,14 @@ json_t *report_from_error(const GError *error)
 	json_t *report = json_pack("{s:s, s:s, s:n, s:n, s:[]}", "status", "failed", "fault",
 	                           faults[fault].name, "score", "max_score", "tests");
 
-	report_set_text(report, "error", faults[fault].message, -1);
-	report_set_text(report, fault == FAULT_SUBMISSION ? "error" : "log", error->message, -1);
+	json_set_text(report, "error", faults[fault].message, -1);
+	json_set_text(report, fault == FAULT_SUBMISSION ? "error" : "log", error->message, -1);
 	return report;
-}
-
-void report_set_text(json_t *object, const char *key, const char *text, gssize size)
-{
-	g_autofree char *printable = text ? text_printable(text, size) : NULL;
-
-	if (printable && *printable)
-		json_object_set_new(object, key, json_string_nocheck(printable));
-}
-
-const char *report_text(const json_t *object, const char *key)
-{
-	return json_string_value(json_object_get(object, key));
-}
-
-gboolean report_says(const json_t *object, const char *key, const char *text)
-{
-	return g_strcmp0(report_text(object, key), text) == 0;
-}
-
-double report_number(const json_t *object, const char *key)
-{
-	return json_number_value(json_object_get(object, key));
 }
 
 gboolean report_is_our_fault(const json_t *report)
 {
-	return report_says(report, "fault", "grader") || report_says(report, "fault", "service");
+	return json_says(report, "fault", "grader") || json_says(report, "fault", "service");
 }
 
 gboolean report_has_full_marks(const json_t *report)
@@ -81,21 +58,8 @@ gboolean report_has_full_marks(const json_t *report)
 	gsize i;
 
 	json_array_foreach (json_object_get(report, "tests"), i, test)
-		if (!report_says(test, "verdict", verdict_names[VERDICT_PASSED]))
+		if (!json_says(test, "verdict", verdict_names[VERDICT_PASSED]))
 			return FALSE;
-	return report_says(report, "status", "completed") &&
-	       report_number(report, "score") >= report_number(report, "max_score");
-}
-
-json_t *report_parse(GBytes *text, size_t flags)
-{
-	gsize size;
-	const char *data = bytes_text(text, &size);
-
-	return json_loadb(data, size, flags, NULL);
-}
-
-char *report_dump(const json_t *value)
-{
-	return json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
+	return json_says(report, "status", "completed") &&
+	       json_get_number(report, "score") >= json_get_number(report, "max_score");
 }

@@ -4,10 +4,8 @@
  */
 #pragma once
 
-#include "config/lib/base.h"
+#include "config/lib/json.h"
 #include "config/lib/text.h"
-
-#include <jansson.h>
 
 /* Scores are fixed-point, in millionths of a point. */
 typedef gint64 Points;
@@ -37,21 +35,11 @@ json_t *points_json(Points points);
 json_t *report_new(const char *boundary, Points score, Points max_score);
 /* A failed report with no score. Unless the submission is at fault, the cause goes in the staff's `log`. */
 json_t *report_from_error(const GError *error);
-/* Sets a key to text that may hold any bytes. Does nothing if the text is NULL or empty. */
-void report_set_text(json_t *object, const char *key, const char *text, gssize size);
 
-const char *report_text(const json_t *object, const char *key);
-gboolean report_says(const json_t *object, const char *key, const char *text);
-/* 0 unless it is a number. */
-double report_number(const json_t *object, const char *key);
 /* Whether it failed through no fault of the submission's. */
 gboolean report_is_our_fault(const json_t *report);
 /* Whether no better report is possible. */
 gboolean report_has_full_marks(const json_t *report);
-/* NULL unless it is JSON. `flags` are jansson's. */
-json_t *report_parse(GBytes *text, size_t flags);
-/* Compact JSON, for `g_free`. */
-char *report_dump(const json_t *value);
 
 /* For a terminal or a <pre>. With `colour`, it has ANSI escapes of ours; it never has anyone else's. */
 char *report_render(const json_t *report, gboolean colour);

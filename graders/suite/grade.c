@@ -136,16 +136,16 @@ static json_t *describe_test(const Test *test, const Result *result, Points scor
 {
 	json_t *entry = json_object();
 
-	report_set_text(entry, "name", test->name, -1);
-	report_set_text(entry, "verdict", verdict_names[result->verdict], -1);
+	json_set_text(entry, "name", test->name, -1);
+	json_set_text(entry, "verdict", verdict_names[result->verdict], -1);
 	json_object_set_new(entry, "score", points_json(score));
 	json_object_set_new(entry, "max_score", points_json(test->extra_credit ? 0 : test->points));
 	if (test->visibility != VISIBLE)
-		report_set_text(entry, "visibility", visibility_names[test->visibility], -1);
-	report_set_text(entry, "description", test->description, -1);
-	report_set_text(entry, "message", result->message, -1);
+		json_set_text(entry, "visibility", visibility_names[test->visibility], -1);
+	json_set_text(entry, "description", test->description, -1);
+	json_set_text(entry, "message", result->message, -1);
 	if (result->verdict != VERDICT_PASSED && result->verdict != VERDICT_SKIPPED && result->message)
-		report_set_text(entry, "hint", test->hint, -1);
+		json_set_text(entry, "hint", test->hint, -1);
 	if (result->details)
 		json_object_set(entry, "details", result->details);
 	if (result->measured) {
@@ -194,8 +194,8 @@ static json_t *write_report(Grading *grading, const Program *program)
 	g_autoptr(GString) explained = explain_build(grading->runs->pdata[0], program);
 	g_autofree char *log = text_excerpt(explained->str, explained->len, MAX_BUILD_LOG);
 
-	report_set_text(build, "log", log, -1);
-	report_set_text(report, "unmet", unmet, -1);
+	json_set_text(build, "log", log, -1);
+	json_set_text(report, "unmet", unmet, -1);
 	json_object_set_new(report, "build", build);
 	json_object_set_new(report, "files", describe_files(grading));
 	json_object_set_new(report, "tests", tests);

@@ -296,7 +296,7 @@ static void write_yaml(GString *text, const Yaml *yaml)
 	if (yaml->kind == YAML_SCALAR) {
 		g_autoptr(Literal) plain = yaml->quoted ? NULL : literal_parse(yaml->text, yaml->size);
 		json_auto_t *string = json_stringn(yaml->text, yaml->size);
-		g_autofree char *quoted = report_dump(string);
+		g_autofree char *quoted = json_to_text(string);
 
 		g_string_append(text, plain ? yaml->text : quoted);
 		return;

@@ -31,8 +31,8 @@ static json_t *add_detail(Result *result, const char *label, const char *text)
 
 	if (!result->details)
 		result->details = json_array();
-	report_set_text(detail, "label", label, -1);
-	report_set_text(detail, "text", text, -1);
+	json_set_text(detail, "label", label, -1);
+	json_set_text(detail, "text", text, -1);
 	json_array_append_new(result->details, detail);
 	return detail;
 }
@@ -55,7 +55,7 @@ void result_show_ending(Result *result, const char *label, const GString *text)
 
 void result_show_diff(Result *result, const char *label, const char *diff)
 {
-	report_set_text(add_detail(result, label, diff), "format", "diff", -1);
+	json_set_text(add_detail(result, label, diff), "format", "diff", -1);
 }
 
 gboolean result_fail_by_end(Result *result, const char *subject, const Outcome *outcome, const Limits *limits)

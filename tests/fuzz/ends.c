@@ -112,7 +112,7 @@ char *fuzz_take_line(GBytes **input)
 
 void fuzz_check_report(const json_t *report)
 {
-	g_autofree char *stored = report_dump(report), *shown = report_render(report, FALSE);
+	g_autofree char *stored = json_to_text(report), *shown = report_render(report, FALSE);
 
 	g_assert(stored && g_utf8_validate(shown, -1, NULL) && !strchr(shown, '\033'));
 	g_assert(!report_is_our_fault(report) || json_is_null(json_object_get(report, "score")));

@@ -52,7 +52,7 @@ static void points_add_up_exactly(void **state)
 		sum += points_from_double(0.1);
 
 	json_auto_t *values = json_pack("[o, o]", points_json(sum), points_json(points_from_double(85.7)));
-	g_autofree char *text = report_dump(values);
+	g_autofree char *text = json_to_text(values);
 
 	assert_string_equal(text, "[1,85.7]");
 }

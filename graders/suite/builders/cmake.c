@@ -13,7 +13,7 @@ static gboolean is_made_of(const json_t *target, const File *file)
 	gsize i;
 
 	json_array_foreach (json_object_get(target, "sources"), i, source)
-		if (g_str_equal(path_name(report_text(source, "path") ? report_text(source, "path") : ""),
+		if (g_str_equal(path_name(json_get_text(source, "path") ? json_get_text(source, "path") : ""),
 		                path_name(file->path)))
 			return TRUE;
 	return FALSE;
@@ -23,13 +23,13 @@ static gboolean is_made_of(const json_t *target, const File *file)
 static gint64 rank_of(const Program *program, json_t *target)
 {
 	static const char *const usual[] = {"main", "build", "demo"};
-	const char *name = report_text(target, "name"),
-		   *folder = report_text(json_object_get(target, "paths"), "source");
+	const char *name = json_get_text(target, "name"),
+		   *folder = json_get_text(json_object_get(target, "paths"), "source");
 	const json_t *places = json_object_get(json_object_get(target, "backtraceGraph"), "nodes");
 	const json_t *place =
 		json_array_get(places, json_integer_value(json_object_get(target, "backtrace")));
 
-	if (!name || !folder || !report_says(target, "type", "EXECUTABLE") ||
+	if (!name || !folder || !json_says(target, "type", "EXECUTABLE") ||
 	    (program->spec->target && !g_str_equal(name, program->spec->target)))
 		return G_MAXINT64;
 
@@ -54,7 +54,7 @@ static json_t *choose_target(const Program *program, Files *replies)
 	json_t *best = NULL;
 
 	EACH (File, file, descriptions) {
-		json_auto_t *target = report_parse(file->content, 0);
+		json_auto_t *target = json_from_bytes(file->content, 0);
 		gint64 rank = rank_of(program, target);
 
 		if (rank < least) {
@@ -121,8 +121,9 @@ static gboolean build(Program *program, GError **error)
 	g_string_truncate(program->log, 0);
 
 	json_auto_t *target = choose_target(program, outcome.files);
-	const char *path = report_text(json_array_get(json_object_get(target, "artifacts"), 0), "path");
-	const char *name = program->uses & USES_PROGRAM ? report_text(target, "name") : program->spec->target;
+	const char *path = json_get_text(json_array_get(json_object_get(target, "artifacts"), 0), "path");
+	const char *name =
+		program->uses & USES_PROGRAM ? json_get_text(target, "name") : program->spec->target;
 	g_autoptr(Words) command =
 		words_new("cmake", "--build", BINARY_FOLDER, name ? "--target" : NULL, name, NULL);
 

@@ -245,7 +245,7 @@ static GString *errors_of(const Test *test, const Process *process, const Result
 		return said;
 	add_said(said, result->message, strlen(result->message));
 	json_array_foreach (result->details, i, detail) {
-		const char *text = report_text(detail, "text");
+		const char *text = json_get_text(detail, "text");
 
 		if (text && (in_framework || result->verdict == VERDICT_BUILD_FAILED))
 			add_said(said, text, strlen(text));

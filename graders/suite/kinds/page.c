@@ -71,7 +71,7 @@ static gboolean ask_browser(Container *container, Step *step, json_t *request, O
                             json_t **answer, GError **error)
 {
 	g_autoptr(GBytes) shim = shim_source();
-	g_autofree char *text = report_dump(request);
+	g_autofree char *text = json_to_text(request);
 	g_autoptr(GBytes) input = bytes_from_text(text);
 	Step ours = *step;
 
@@ -114,11 +114,11 @@ static gboolean load_spellings(Suite *suite, Test *test, GError **error)
 		if (!answer)
 			return helper_failed(test->yaml, "the browser", &outcome, error);
 
-		g_autofree char *text = report_dump(json_object_get(answer, "seen"));
+		g_autofree char *text = json_to_text(json_object_get(answer, "seen"));
 
 		kept = suite_remember(suite, memo, text, strlen(text));
 	}
-	page->spellings = suite_own(suite, report_parse(kept, 0), (GDestroyNotify)json_delete);
+	page->spellings = suite_own(suite, json_from_bytes(kept, 0), (GDestroyNotify)json_delete);
 	return TRUE;
 }
 
@@ -182,10 +182,10 @@ static gboolean map_differs(Result *result, const PageStep *step, const Yaml *wa
                             const json_t *spellings)
 {
 	for (guint i = 0; wanted && i < wanted->keys->len; i++) {
-		const char *name = yaml_key_at(wanted, i), *spelt = report_text(spellings, name);
+		const char *name = yaml_key_at(wanted, i), *spelt = json_get_text(spellings, name);
 
-		if (!(spelt && report_says(seen, name, spelt)) &&
-		    differs(result, step, name, report_text(seen, name),
+		if (!(spelt && json_says(seen, name, spelt)) &&
+		    differs(result, step, name, json_get_text(seen, name),
 		            ((const Yaml *)wanted->items->pdata[i])->text))
 			return TRUE;
 	}
@@ -196,7 +196,7 @@ static gboolean step_fails(const PageStep *step, const json_t *seen, const json_
 {
 	json_int_t count = json_integer_value(json_object_get(seen, "count"));
 	gboolean visible = json_is_true(json_object_get(seen, "visible"));
-	const char *text = report_text(seen, "text");
+	const char *text = json_get_text(seen, "text");
 
 	if (step->count >= 0 && (double)count != step->count)
 		return result_fail(result, VERDICT_WRONG_OUTPUT, "%lld elements match %s, but %g should.",
@@ -213,7 +213,7 @@ static gboolean step_fails(const PageStep *step, const json_t *seen, const json_
 		                   "The text of %s is \"%.200s\", which lacks \"%s\".", step->select, text,
 		                   step->contains);
 	return (step->text && differs(result, step, "text", text, step->text)) ||
-	       (step->value && differs(result, step, "value", report_text(seen, "value"), step->value)) ||
+	       (step->value && differs(result, step, "value", json_get_text(seen, "value"), step->value)) ||
 	       map_differs(result, step, step->css, json_object_get(seen, "css"), spellings) ||
 	       map_differs(result, step, step->attributes, json_object_get(seen, "attributes"), NULL);
 }
