@@ -71,7 +71,7 @@ $(foreach source,$(shell grep -l '^EMBED' $(ALL_SOURCES)),\
 	$(eval $(call objects,$(source)): $(shell sed -n 's/^EMBED([a-z_0-9]*, "\(.*\)")/\1/p' $(source))))
 $(call objects,graderd/ctl/exported.c): $(BUILD)/plain-agent
 $(call objects,graderd/ctl/new.c): $(BUILD)/examples.tar
-$(call objects,cgi-bin/service.c): $(wildcard .git/logs/HEAD)
+$(call objects,cgi-bin/api/service.c): $(wildcard .git/logs/HEAD)
 
 $(BUILD)/examples.tar: $(shell find graders/examples)
 	@mkdir -p $(@D)
@@ -98,7 +98,7 @@ $(BUILD)/libgradespool.a: $(call objects,$(SHARED_SOURCES))
 $(BUILD)/gradespool.fcgi: $(call objects,$(call sources,cgi-bin)) $(BUILD)/libgradespool.a
 $(BUILD)/graderd: $(call objects,$(wildcard graderd/*.c)) $(BUILD)/libgradespool.a
 $(BUILD)/gradectl: $(call objects,$(wildcard graderd/ctl/*.c)) $(BUILD)/libgradespool.a
-$(UNIT_TESTS): $(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.o $(call objects,cgi-bin/form.c) $(BUILD)/libgradespool.a
+$(UNIT_TESTS): $(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.o $(call objects,cgi-bin/http/form.c) $(BUILD)/libgradespool.a
 $(UNIT_TESTS): LDLIBS += -lcmocka
 $(FUZZERS:%=$(BUILD)/%): $(BUILD)/%: $(call objects,tests/fuzz/fuzz_%.c tests/fuzz/ends.c) $(BUILD)/libgradespool.a
 $(BUILD)/requests: $(call objects,$(filter-out %/main.c,$(call sources,cgi-bin)))

@@ -3,7 +3,7 @@
  * keeps no state, never opens an upload, and can only call the api_ functions of the database. Started as
  * plain CGI, it answers one request.
  */
-#include "cgi-bin/request.h"
+#include "cgi-bin/http/request.h"
 
 #include <errno.h>
 #include <malloc.h>

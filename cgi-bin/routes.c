@@ -1,5 +1,5 @@
 /* Every route, with who may use it. The dispatcher enforces that before a handler runs. */
-#include "cgi-bin/request.h"
+#include "cgi-bin/http/request.h"
 #include "config/lib/json.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Pages. Every text that is not ours goes through `html`, which escapes it. */
 #pragma once
 
-#include "cgi-bin/request.h"
+#include "cgi-bin/http/request.h"
 #include "graders/report/report.h"
 
 /* Like printf, with each argument escaped for text and for quoted attributes. */

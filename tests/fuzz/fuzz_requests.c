@@ -1,6 +1,6 @@
 /* CGI variables, one to a line, then an empty line and the body. The database knows every key, and refuses
  * the rest. */
-#include "cgi-bin/request.h"
+#include "cgi-bin/http/request.h"
 #include "spool/connection.h"
 #include "tests/fuzz/fuzz.h"
 

@@ -1,4 +1,4 @@
-#include "cgi-bin/form.h"
+#include "cgi-bin/http/form.h"
 #include "tests/unit/unit.h"
 
 #define TYPE "multipart/form-data; boundary=\"b1\""

@@ -1,5 +1,5 @@
 /* What course staff change and read: extensions, overrides, releases, regrades and grades. */
-#include "cgi-bin/upload.h"
+#include "cgi-bin/http/upload.h"
 #include "config/lib/json.h"
 
 #define MAX_ASK (4 * KIB)

@@ -1,5 +1,5 @@
 /* /health, /version, /config and /queue: about the service itself, with ByteGrader's keys. */
-#include "cgi-bin/request.h"
+#include "cgi-bin/http/request.h"
 #include "config/registry.h"
 
 static json_t *check_database(GError **error)

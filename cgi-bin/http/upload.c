@@ -1,4 +1,4 @@
-#include "cgi-bin/upload.h"
+#include "cgi-bin/http/upload.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,5 +1,5 @@
 /* What a client can list, and the links that it can ask for. */
-#include "cgi-bin/request.h"
+#include "cgi-bin/http/request.h"
 
 #define DEFAULT_LINK_SECONDS "7200"
 #define MAX_LINK_SECONDS (30 * 86400)

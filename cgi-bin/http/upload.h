@@ -1,8 +1,8 @@
 /* A request's body. Large ones lie in a file, and only two at a time are brought into memory. */
 #pragma once
 
-#include "cgi-bin/form.h"
-#include "cgi-bin/request.h"
+#include "cgi-bin/http/form.h"
+#include "cgi-bin/http/request.h"
 
 typedef struct {
 	GBytes *content;

@@ -1,4 +1,4 @@
-#include "cgi-bin/request.h"
+#include "cgi-bin/http/request.h"
 
 static GAsyncQueue *idle;
 

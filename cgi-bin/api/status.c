@@ -1,5 +1,5 @@
 /* /status/{id}: one job. */
-#include "cgi-bin/upload.h"
+#include "cgi-bin/http/upload.h"
 #include "graders/report/report.h"
 
 static json_t *look(Request *request, Spool *spool, GError **error)

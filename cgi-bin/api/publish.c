@@ -1,5 +1,5 @@
 /* PUT /assignments/{id} and GET /assignments/{id}/versions/{number} */
-#include "cgi-bin/upload.h"
+#include "cgi-bin/http/upload.h"
 #include "config/lib/json.h"
 #include "config/registry.h"
 

@@ -2,7 +2,7 @@
  * Not a MIME library's job: it would parse a student's .eml file instead of returning it, accept a body that
  * is cut short, and unescape file names, which forms do not escape. Guarding one takes this same scan.
  */
-#include "cgi-bin/form.h"
+#include "cgi-bin/http/form.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "cgi-bin/request.h"
+#include "cgi-bin/http/request.h"
 #include "graders/report/report.h"
 
 #include <stdio.h>

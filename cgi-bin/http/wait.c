@@ -1,5 +1,5 @@
 /* Requests that wait for a result. They hold a thread of their own, but no connection. */
-#include "cgi-bin/request.h"
+#include "cgi-bin/http/request.h"
 
 #define MAX_WAIT_SECONDS 30
 /* In case a notification was lost. */

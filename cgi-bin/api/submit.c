@@ -1,5 +1,5 @@
 /* POST /submit */
-#include "cgi-bin/upload.h"
+#include "cgi-bin/http/upload.h"
 #include "config/lib/files.h"
 #include "config/registry.h"
 #include "graders/report/report.h"

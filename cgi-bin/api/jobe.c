@@ -1,5 +1,5 @@
 /* The Jobe protocol, through which Moodle's CodeRunner runs code. Its errors are bare JSON strings. */
-#include "cgi-bin/upload.h"
+#include "cgi-bin/http/upload.h"
 #include "config/lib/json.h"
 
 #include <string.h>
