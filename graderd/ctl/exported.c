@@ -1,6 +1,6 @@
 /* gradectl gradescope: what an exported zip runs, in /autograder/source. */
 #include "graderd/ctl/ctl.h"
-#include "graders/gradescope/results.h"
+#include "graders/formats/gradescope/results.h"
 
 #include <fcntl.h>
 #include <stdio.h>

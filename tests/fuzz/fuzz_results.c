@@ -1,5 +1,5 @@
 /* What graders and students' programs leave to be read: results.json, JUnit XML, a value, or source code. */
-#include "graders/gradescope/results.h"
+#include "graders/formats/gradescope/results.h"
 #include "graders/source/source.h"
 #include "graders/suite/junit.h"
 #include "graders/suite/literal.h"

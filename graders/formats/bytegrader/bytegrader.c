@@ -9,7 +9,7 @@
 #define MAX_LOG (16 * KIB)
 #define MAX_FEEDBACK (256 * KIB)
 
-EMBED(shim_source, "graders/bytegrader/shim.py")
+EMBED(shim_source, "graders/formats/bytegrader/shim.py")
 
 enum { FIELD_SCORE, FIELD_MAX_SCORE, FIELD_ERROR, FIELD_FEEDBACK, FIELDS };
 

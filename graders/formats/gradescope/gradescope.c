@@ -1,6 +1,6 @@
 /* The run_autograder format: root in a container whose files it can change, as Gradescope runs it. */
 #include "graders/assignment.h"
-#include "graders/gradescope/results.h"
+#include "graders/formats/gradescope/results.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "graders/gradescope/results.h"
+#include "graders/formats/gradescope/results.h"
 
 #include <string.h>
 
