@@ -65,8 +65,8 @@ $(BUILD)/obj/%.o: %.c Makefile
 	@$(CC) $(DEFINES) $(INCLUDES) $(WARNINGS) $(HARDENING) $(CPPFLAGS) $(CFLAGS) $(SANITIZE) -MMD -MP -c -o $@ $<
 
 # The files that EMBED compiles in.
-$(call objects,graders/sandbox/rootfs.c): $(BUILD)/agent
-$(call objects,graders/sandbox/cache/store.c): $(BUILD)/tools $(BUILD)/usercustomize.so
+$(call objects,graders/sandbox/root/rootfs.c): $(BUILD)/agent
+$(call objects,graders/sandbox/root/speedups.c): $(BUILD)/tools $(BUILD)/usercustomize.so
 $(foreach source,$(shell grep -l '^EMBED' $(ALL_SOURCES)),\
 	$(eval $(call objects,$(source)): $(shell sed -n 's/^EMBED([a-z_0-9]*, "\(.*\)")/\1/p' $(source))))
 $(call objects,graderd/ctl/exported.c): $(BUILD)/plain-agent

@@ -1,5 +1,5 @@
 /* Reads what dpkg and ucf have recorded about /etc. */
-#include "graders/sandbox/etc/etc.h"
+#include "graders/sandbox/root/etc/etc.h"
 
 #include <string.h>
 

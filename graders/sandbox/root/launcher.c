@@ -2,7 +2,7 @@
  * A launcher is the one process of a worker that stays root. It owns a slot: a range of user ids and a
  * cgroup that no other launcher on the host has. It reads nothing from its worker but requests of one size.
  */
-#include "graders/sandbox/launcher.h"
+#include "graders/sandbox/root/launcher.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,5 +1,5 @@
 /* The launcher's side of speed-ups: their files in the host's image, and <state>/cache. */
-#include "graders/sandbox/launcher.h"
+#include "graders/sandbox/root/launcher.h"
 
 #include <errno.h>
 #include <fcntl.h>

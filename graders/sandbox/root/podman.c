@@ -3,7 +3,7 @@
  * stores. All that the staff wrote is handled by a Podman in a user namespace, with a store that is thrown
  * away, so a build has no rights on the node and leaves nothing for the next.
  */
-#include "graders/sandbox/launcher.h"
+#include "graders/sandbox/root/launcher.h"
 
 #include <fcntl.h>
 #include <sched.h>

@@ -7,7 +7,7 @@
  *
  * Files are copied, so that what was checked is what is shown, whatever an admin edits later.
  */
-#include "graders/sandbox/etc/etc.h"
+#include "graders/sandbox/root/etc/etc.h"
 
 #include <fcntl.h>
 #include <fnmatch.h>

@@ -1,5 +1,5 @@
 /* The OCI runtimes, and the container that they are asked for. */
-#include "graders/sandbox/launcher.h"
+#include "graders/sandbox/root/launcher.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,7 +2,7 @@
  * The node's copies of images: <state>/images/<digest>/rootfs. Their files belong to ids that nothing runs
  * as, and each container sees them as its own through a mount that maps those ids.
  */
-#include "graders/sandbox/launcher.h"
+#include "graders/sandbox/root/launcher.h"
 
 #include <archive.h>
 #include <archive_entry.h>

@@ -1,4 +1,4 @@
-#include "graders/sandbox/launcher.h"
+#include "graders/sandbox/root/launcher.h"
 
 #include <errno.h>
 #include <fcntl.h>

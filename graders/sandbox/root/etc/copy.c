@@ -3,7 +3,7 @@
  * it stays in RUN_FOLDER for the slot's next launcher. Only the launcher that holds the slot touches it, and
  * only between two containers.
  */
-#include "graders/sandbox/etc/etc.h"
+#include "graders/sandbox/root/etc/etc.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 /* The /etc of the host's image: what the node's packages put there, and nothing of the node's own. */
 #pragma once
 
-#include "graders/sandbox/launcher.h"
+#include "graders/sandbox/root/launcher.h"
 
 /* packages.c */
 

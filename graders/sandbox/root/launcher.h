@@ -74,7 +74,7 @@ gboolean etc_open(int shared_folder, guint slot, GError **error);
 /* Gives ROOTFS an /etc for the packages that the node has now. No container may be running. */
 gboolean etc_refresh(uid_t container_root, GError **error);
 
-/* cache/store.c */
+/* speedups.c */
 gboolean speedups_add_to_rootfs(const char *state, GError **error);
 gboolean cache_store(const char *state, const char *name, int content, GError **error);
 

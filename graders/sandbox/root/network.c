@@ -1,5 +1,5 @@
 /* A way out to the network that does not lead to the node's own loopback services. */
-#include "graders/sandbox/launcher.h"
+#include "graders/sandbox/root/launcher.h"
 
 #include <arpa/inet.h>
 #include <fcntl.h>

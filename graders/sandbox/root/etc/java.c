@@ -5,7 +5,7 @@
  *
  * The script starts a copy of the real program, which only loads the libraries in the `lib` beside it.
  */
-#include "graders/sandbox/etc/etc.h"
+#include "graders/sandbox/root/etc/etc.h"
 
 #include <sys/mount.h>
 

@@ -1,6 +1,6 @@
 /* A container's root. That of `host` is the node's /usr, read-only, with an /etc that says nothing about the
  * node; etc/ makes that. */
-#include "graders/sandbox/etc/etc.h"
+#include "graders/sandbox/root/etc/etc.h"
 
 #include <errno.h>
 #include <fcntl.h>
