@@ -35,10 +35,13 @@ WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wno-unused-parameter -Wno-missing
 # Debian's, with hardening=+all.
 HARDENING := -D_FORTIFY_SOURCE=2 -fstack-protector-strong -fstack-clash-protection -Werror=format-security -Wl,-z,relro,-z,now
 
-sources = $(sort $(shell find $(1) -name '*.c' -not -path '*/examples/*' -not -path '*/shims/*' -not -path '*/agent/*'))
+sources = $(sort $(shell find $(1) -name '*.c' -not -path '*/examples/*' -not -path '*/shims/*' -not -path '*/agent/*' \
+	-not -path '*/speedups/tools/*' -not -path '*/speedups/interpreters/*'))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 agent = $(wildcard $(1:%=graders/sandbox/agent/%.c)) graders/sandbox/wire.c
-AGENT_SOURCES := $(call agent,* */*)
+TOOL_SOURCES := $(wildcard graders/sandbox/speedups/tools/*.c)
+INTERPRETER_SOURCES := $(wildcard graders/sandbox/speedups/interpreters/*.c)
+AGENT_SOURCES := $(call agent,* */*) $(TOOL_SOURCES) $(INTERPRETER_SOURCES)
 SHARED_SOURCES := $(call sources,config spool graders)
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/*.c))
 FUZZERS := $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
@@ -83,8 +86,8 @@ $(BUILD)/agent: $(call agent,* confined/*)
 $(BUILD)/plain-agent: $(call agent,* plain/*)
 $(BUILD)/plain-agent: DEFINES += -DSTORE='"/.gradespool-store"'
 # These two run only in the host's image.
-$(BUILD)/tools: $(call agent,base tools/*)
-$(BUILD)/usercustomize.so: $(filter-out %/main.c %/step.c,$(call agent,* confined/* python/*))
+$(BUILD)/tools: $(call agent,base) $(TOOL_SOURCES)
+$(BUILD)/usercustomize.so: $(filter-out %/main.c %/step.c,$(call agent,* confined/*)) $(INTERPRETER_SOURCES)
 $(BUILD)/usercustomize.so: LINKAGE := -fPIC -shared -fvisibility=hidden
 $(addprefix $(BUILD)/,agent plain-agent tools usercustomize.so): $(shell find graders/sandbox -name '*.h')
 	@mkdir -p $(@D)

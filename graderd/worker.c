@@ -1,7 +1,7 @@
 /* What every worker does: serve while there is work, sleep until there is more, and ride out the database. */
 #include "graderd/worker.h"
 
-#include "graders/sandbox/cache/cache.h"
+#include "graders/sandbox/speedups/cache/cache.h"
 
 #include <malloc.h>
 #include <poll.h>

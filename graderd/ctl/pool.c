@@ -1,6 +1,6 @@
 /* This process reads the files, with its caller's rights. Unprivileged children grade them. */
 #include "graderd/ctl/ctl.h"
-#include "graders/sandbox/cache/cache.h"
+#include "graders/sandbox/speedups/cache/cache.h"
 
 #include <poll.h>
 #include <signal.h>

@@ -1,7 +1,7 @@
 #include "graders/sandbox/container.h"
 
-#include "graders/sandbox/cache/cache.h"
-#include "graders/sandbox/cache/headers.h"
+#include "graders/sandbox/speedups/cache/cache.h"
+#include "graders/sandbox/speedups/cache/headers.h"
 
 #include <errno.h>
 #include <signal.h>

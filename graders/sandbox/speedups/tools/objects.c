@@ -2,7 +2,7 @@
  * Tells from a program's object files whether the linker could matter to it. Linkers lay data out
  * differently, so what lies beside a global array, and whether writing there crashes, depends on the linker.
  */
-#include "graders/sandbox/agent/tools/tools.h"
+#include "graders/sandbox/speedups/tools/tools.h"
 
 #include <elf.h>
 #include <fcntl.h>

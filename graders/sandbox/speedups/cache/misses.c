@@ -1,7 +1,7 @@
 /* The worker's side of the cache. */
-#include "graders/sandbox/cache/cache.h"
-#include "graders/sandbox/cache/headers.h"
 #include "graders/sandbox/container.h"
+#include "graders/sandbox/speedups/cache/cache.h"
+#include "graders/sandbox/speedups/cache/headers.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* Reads the start of a source, as far as it is certain to be only comments and includes. */
 #include "graders/sandbox/agent/agent.h"
-#include "graders/sandbox/agent/tools/tools.h"
-#include "graders/sandbox/cache/headers.h"
+#include "graders/sandbox/speedups/cache/headers.h"
+#include "graders/sandbox/speedups/tools/tools.h"
 
 #include <fcntl.h>
 #include <limits.h>

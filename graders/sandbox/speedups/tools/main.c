@@ -1,4 +1,4 @@
-#include "graders/sandbox/agent/tools/tools.h"
+#include "graders/sandbox/speedups/tools/tools.h"
 
 #include <stdio.h>
 #include <string.h>

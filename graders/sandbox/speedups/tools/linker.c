@@ -1,5 +1,5 @@
 /* mold links a C++ program in a third of the time. For C it is no faster than ld. */
-#include "graders/sandbox/agent/tools/tools.h"
+#include "graders/sandbox/speedups/tools/tools.h"
 
 #include <string.h>
 #include <sys/stat.h>

@@ -1,6 +1,6 @@
 /* Gives cc1plus the largest precompiled header that holds only what the source includes anyway. */
-#include "graders/sandbox/agent/tools/tools.h"
-#include "graders/sandbox/cache/headers.h"
+#include "graders/sandbox/speedups/cache/headers.h"
+#include "graders/sandbox/speedups/tools/tools.h"
 
 #include <dirent.h>
 #include <fcntl.h>
