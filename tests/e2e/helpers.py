@@ -3,6 +3,7 @@ import io
 import itertools
 import json
 import os
+import signal
 import subprocess
 import tarfile
 import textwrap
@@ -19,6 +20,10 @@ from stack import PROGRAMS, start_time, wait_until
 TEST_HOST = "10.200.0.1"
 ECHO = {"main.py": "print(input())"}
 ECHO_SUITE = {"assignment.yaml": "tests: [{name: echoes, stdin: hi, stdout: hi}]"}
+ADD_C = '#include <stdio.h>\nint main(void) { int a, b; scanf("%d %d", &a, &b); printf("%d\\n", a + b); return 0; }\n'
+ADD_CPP = "#include <iostream>\nint main() { int a, b; std::cin >> a >> b; std::cout << a + b; }\n"
+ADD_PY = "print(sum(map(int, input().split())))\n"
+ADDS = {"name": "adds", "stdin": "2 3", "stdout": "5\n"}
 # Its score is the number in the submission's answer.txt, after any pause that pause.txt asks for.
 ANSWER_GRADER = {"grader.py": """
     import os, time
@@ -97,6 +102,22 @@ def descendants(pid):
     return found
 
 
+def kill_postgres(stack):
+    """With all its processes, as a power cut would."""
+    server = stack.processes["postgres"][0]
+    os.kill(server, signal.SIGSTOP)
+    backends = descendants(server)
+    for backend in backends:
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(backend, signal.SIGKILL)
+    stack.stop("postgres", signal.SIGKILL)
+    wait_until(lambda: not any(map(start_time, backends)), "the backends to end")
+
+
+def processes_named(stack, name):
+    return [pid for pid, own in descendants(stack.processes["graderd"][0]).items() if own == name]
+
+
 def cap(pid, *limits):
     """As the process's own user, which takes no capability."""
     owner = os.stat(f"/proc/{pid}")
@@ -140,6 +161,13 @@ class Local:
         done = self.check(assignment, *options)
         assert done.returncode == 1, done.stdout
         return done.stderr
+
+    def export(self, assignment):
+        """The path of a Gradescope autograder."""
+        path = self.folder / f"export-{next(self.numbers)}.zip"
+        done = self.run("export", "--gradescope", self.place(assignment), "-o", path)
+        assert done.returncode == 0, done.stderr
+        return path
 
 
 class Served(Local):
@@ -222,3 +250,14 @@ class Api:
 
     def new_key(self, role="client", course="default"):
         return self.value("SELECT gradespool.key_create(%s, %s, %s)", f"key-{uuid.uuid4().hex[:8]}", role, course)
+
+    def actions(self, job_id):
+        rows = self.sql("SELECT action FROM gradespool.audit_trail WHERE job_id = %s ORDER BY id", job_id)
+        return [action for action, in rows]
+
+    def new_hooked_course(self, receiver, files=ECHO_SUITE):
+        """A course with the assignment `lab` and a webhook: its name, a staff key, and the webhook's secret."""
+        course = f"course-{self.user}"
+        key = self.new_key("staff", course)
+        self.publish(files, "lab", key=key)
+        return course, key, self.value("SELECT gradespool.webhook_add(%s, %s)", receiver.url, course)

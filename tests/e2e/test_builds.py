@@ -1,8 +1,8 @@
 """The builders, and the files that staff require and provide."""
 import pytest
 
-from helpers import suite, verdicts
-from test_suite import ADD_C, ADD_CPP, ADD_PY, ADDS
+from helpers import ADDS, ADD_C, ADD_CPP, ADD_PY, suite, verdicts
+
 
 ADD_JAVA = ("public class %s { public static void main(String[] a) { var in = new java.util.Scanner(System.in);"
             "System.out.println(in.nextInt() + in.nextInt()); } }")

@@ -1,6 +1,5 @@
 """Processes die, and no acknowledged submission is lost."""
 import concurrent.futures
-import contextlib
 import glob
 import os
 import signal
@@ -10,33 +9,12 @@ import time
 import psycopg2
 import pytest
 
-from helpers import ANSWER_GRADER, descendants, suite, verdicts
+from helpers import ANSWER_GRADER, descendants, kill_postgres, processes_named, suite, verdicts
 from stack import PROGRAMS, start_time, wait_until
 
 pytestmark = pytest.mark.promise_1
 
 SLOW_ANSWER = {"answer.txt": "500", "pause.txt": "2"}
-
-
-def kill_postgres(stack):
-    """With all its processes, as a power cut would."""
-    server = stack.processes["postgres"][0]
-    os.kill(server, signal.SIGSTOP)
-    backends = descendants(server)
-    for backend in backends:
-        with contextlib.suppress(ProcessLookupError):
-            os.kill(backend, signal.SIGKILL)
-    stack.stop("postgres", signal.SIGKILL)
-    wait_until(lambda: not any(map(start_time, backends)), "the backends to end")
-
-
-def processes_named(stack, name):
-    return [pid for pid, own in descendants(stack.processes["graderd"][0]).items() if own == name]
-
-
-def actions(api, job):
-    return [action for action,
-            in api.sql("SELECT action FROM gradespool.audit_trail WHERE job_id = %s ORDER BY id", job)]
 
 
 @pytest.mark.slow
@@ -85,7 +63,7 @@ def test_both_programs_ride_out_a_database_restart(own_api):
     api.stack.start_postgres()
     assert api.get("/health").ok
     assert api.finished(job)["result"]["score"] == 50
-    assert actions(api, job) == ["submitted", "claimed", "result_recorded"]
+    assert api.actions(job) == ["submitted", "claimed", "result_recorded"]
 
 
 def test_sigterm_finishes_the_run_under_way_and_claims_no_more(own_api):
@@ -101,7 +79,7 @@ def test_sigterm_finishes_the_run_under_way_and_claims_no_more(own_api):
 def test_heartbeats_hold_a_claim_for_longer_than_its_lease(own_api):
     api = own_api(graderd={"lease": "2s", "workers": 2})
     job = api.grade(api.publish(ANSWER_GRADER), {"answer.txt": "1", "pause.txt": "4"})
-    assert actions(api, job["id"]) == ["submitted", "claimed", "result_recorded"]
+    assert api.actions(job["id"]) == ["submitted", "claimed", "result_recorded"]
 
 
 @pytest.mark.parametrize("victim", ["worker", "agent"])
@@ -111,7 +89,7 @@ def test_a_run_that_loses_its_worker_or_container_is_repeated(own_api, victim):
     wait_until(lambda: processes_named(api.stack, "python3"), "the grader to start")
     os.kill(processes_named(api.stack, victim)[0], signal.SIGKILL)
     assert api.finished(job)["result"]["score"] == 50
-    assert actions(api, job) == ["submitted", "claimed", "claim_lost", "claimed", "result_recorded"]
+    assert api.actions(job) == ["submitted", "claimed", "claim_lost", "claimed", "result_recorded"]
 
 
 def kill_once_started(stack, name, how):

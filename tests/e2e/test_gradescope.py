@@ -152,13 +152,6 @@ def test_root_can_change_its_own_container_and_nothing_else(local):
             for each in local.grade_all(zipped, {"x": ""}, {"x": ""}, options=["--jobs=1"])] == ["0\n1000\n"] * 2
 
 
-def exported(local, assignment):
-    path = local.folder / f"export-{next(local.numbers)}.zip"
-    done = local.run("export", "--gradescope", local.place(assignment), "-o", path)
-    assert done.returncode == 0, done.stderr
-    return path
-
-
 def scores(report):
     return report["score"], report["max_score"], [(test["name"], test["score"], test.get("visibility"))
                                                   for test in report["tests"]]
@@ -180,7 +173,7 @@ def test_an_export_gives_the_same_scores_when_it_is_imported(local):
     ) | {"half.py": "print(0.5)", "random.sh": "#!/bin/sh\necho \"- {command: 'true'}\""}
     submissions = ACTOR, {"main.c": "does not build"}
     direct = local.grade_all(assignment, *submissions)
-    path = exported(local, assignment)
+    path = local.export(assignment)
     imported = local.grade_all(path, *submissions, options=["--image=host"])
     assert list(map(scores, imported)) == list(map(scores, direct)), imported
     assert (direct[0]["score"], by_name(imported[0])["spin"]["message"]) == (
@@ -189,7 +182,7 @@ def test_an_export_gives_the_same_scores_when_it_is_imported(local):
 
 
 def test_a_grader_py_can_be_exported_too(local):
-    report = local.grade(exported(local, EXAMPLES / "grader-py"), EXAMPLES / "grader-py/private/solution",
+    report = local.grade(local.export(EXAMPLES / "grader-py"), EXAMPLES / "grader-py/private/solution",
                          options=["--image=host"])
     assert (report["score"], report["max_score"]) == (3, 3), report
 

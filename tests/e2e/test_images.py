@@ -9,7 +9,6 @@ import pytest
 
 from helpers import ECHO, TEST_HOST, podman, suite, verdicts, write_files
 from stack import EXAMPLES, wait_until
-from test_gradescope import exported
 
 ANY = {"x.txt": "x"}
 HELLO = suite({"command": "hello; echo $GREETING", "stdout": {"file": "expected"}},
@@ -189,5 +188,5 @@ def test_a_gradescope_autograder_is_root_in_the_image_that_its_setup_made(local,
 
 @pytest.mark.slow
 def test_an_export_installs_what_it_needs_in_a_bare_image(local, base_image):
-    reports = local.grade_all(exported(local, EXAMPLES / "c"), EXAMPLES / "c/solution", EXAMPLES / "c/wrong", ANY)
+    reports = local.grade_all(local.export(EXAMPLES / "c"), EXAMPLES / "c/solution", EXAMPLES / "c/wrong", ANY)
     assert [report["score"] for report in reports] == [5, 4, 0] and "lacks a C file" in reports[2]["feedback"]

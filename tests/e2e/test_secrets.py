@@ -12,7 +12,6 @@ import pytest
 from formats import FORMATS
 from helpers import Api, descendants, suite
 from stack import Stack, wait_until
-from test_webhooks import new_course
 
 pytestmark = pytest.mark.promise_2
 
@@ -171,7 +170,7 @@ HIDDEN_RESULTS = {"run_autograder": """\
      {"main.c": LEAKER % ("int other_name(int n) { return 2 * n; }", "0")}),
     (HIDDEN_RESULTS, {"mark": "4321"}, {"mark": "0"})], ids=["suite", "gradescope"])
 def test_students_who_differ_only_in_hidden_tests_are_shown_the_same(api, receiver, assignment, good, bad):
-    course, staff_key, _ = new_course(api, receiver, assignment)
+    course, staff_key, _ = api.new_hooked_course(receiver, assignment)
     key, views, true_scores = api.new_key("client", course), [], []
     for user, files in (("good", good), ("bad", bad)):
         job = api.grade("lab", files, key=key, user=user)

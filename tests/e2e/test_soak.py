@@ -13,9 +13,8 @@ from pathlib import Path
 
 import pytest
 
-from helpers import ANSWER_GRADER, cap, descendants, make_zip, suite
+from helpers import ANSWER_GRADER, cap, descendants, kill_postgres, make_zip, processes_named, suite
 from stack import start_time, wait_until
-from test_failures import actions, kill_postgres, processes_named
 
 pytestmark = pytest.mark.promise_1
 
@@ -163,7 +162,7 @@ def test_a_submission_that_crashes_its_worker_fails_alone(own_api):
     poison = api.submit(name, {"answer.txt": "1", "more than a worker can hold": bytes(200 << 20)})
     others = {number: api.submit(name, {"answer.txt": str(10 * number)}, user=f"s{number}") for number in range(30)}
     assert all(api.finished(job, user=f"s{number}")["result"]["score"] == number for number, job in others.items())
-    assert {tuple(actions(api, job)) for job in others.values()} == {("submitted", "claimed", "result_recorded")}
+    assert {tuple(api.actions(job)) for job in others.values()} == {("submitted", "claimed", "result_recorded")}
     assert (report := api.finished(poison)["report"])["fault"] == "service" and report["score"] is None
-    assert actions(api, poison).count("claimed") == 3
+    assert api.actions(poison).count("claimed") == 3
     assert api.grade(name, {"answer.txt": "500"})["result"]["score"] == 50

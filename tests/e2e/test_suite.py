@@ -1,13 +1,9 @@
 """The core of the suite format."""
 import pytest
 
-from helpers import ECHO, by_name, detail, suite, verdicts
+from helpers import ADDS, ADD_C, ECHO, by_name, detail, suite, verdicts
 from stack import EXAMPLES
 
-ADD_C = '#include <stdio.h>\nint main(void) { int a, b; scanf("%d %d", &a, &b); printf("%d\\n", a + b); return 0; }\n'
-ADD_CPP = "#include <iostream>\nint main() { int a, b; std::cin >> a >> b; std::cout << a + b; }\n"
-ADD_PY = "print(sum(map(int, input().split())))\n"
-ADDS = {"name": "adds", "stdin": "2 3", "stdout": "5\n"}
 CAT = {"main.py": "import sys; sys.stdout.buffer.write(sys.stdin.buffer.read())"}
 
 

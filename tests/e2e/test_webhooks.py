@@ -12,15 +12,8 @@ from helpers import ECHO, ECHO_SUITE, suite
 from stack import wait_until
 
 
-def new_course(api, receiver, files=ECHO_SUITE):
-    course = f"course-{api.user}"
-    key = api.new_key("staff", course)
-    api.publish(files, "lab", key=key)
-    return course, key, api.value("SELECT gradespool.webhook_add(%s, %s)", receiver.url, course)
-
-
 def test_a_grade_is_announced_with_a_signature_and_nothing_hidden(api, receiver):
-    course, key, secret = new_course(api, receiver, suite(
+    course, key, secret = api.new_hooked_course(receiver, suite(
         {"stdin": "a", "stdout": "a"}, {"name": "secret-name", "stdout": "never", "visibility": "hidden"}))
     api.grade(api.publish(ECHO_SUITE), ECHO)
     api.grade("lab&mode=check", ECHO, key=key)
@@ -62,7 +55,7 @@ def test_whatever_changes_a_grade_is_announced(api, receiver):
 
 def test_failures_outlast_a_restart_and_are_retried_listed_and_resent(own_api, receiver):
     api = own_api()
-    _, key, _ = new_course(api, receiver)
+    _, key, _ = api.new_hooked_course(receiver)
     receiver.status = 307
     job_id = api.grade("lab", ECHO, key=key)["id"]
     event_id = json.loads(receiver.received.get(timeout=30)[2])["id"]
