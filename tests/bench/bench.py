@@ -12,7 +12,7 @@ import time
 from pathlib import Path
 
 TESTS = Path(__file__).resolve().parent.parent
-sys.path[:0] = [str(TESTS), str(TESTS / "e2e")]
+sys.path[:0] = [str(TESTS), str(TESTS / "e2e/lib")]
 
 from helpers import Api, descendants, make_zip, write_files  # noqa: E402
 from stack import Stack  # noqa: E402

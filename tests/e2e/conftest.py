@@ -10,7 +10,8 @@ from pathlib import Path
 
 import pytest
 
-sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
+TESTS = Path(__file__).resolve().parent.parent
+sys.path[:0] = [str(TESTS), str(TESTS / "e2e/lib")]
 
 from helpers import TEST_HOST, Api, Local, Served, podman  # noqa: E402
 from stack import Stack  # noqa: E402

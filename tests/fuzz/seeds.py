@@ -6,10 +6,10 @@ import sys
 from pathlib import Path
 
 TESTS = Path(__file__).resolve().parent.parent
-sys.path[:0] = [str(TESTS), str(TESTS / "e2e")]
+sys.path[:0] = [str(TESTS), str(TESTS / "e2e/lib")]
 
+from projects import LANGUAGES  # noqa: E402
 from stack import EXAMPLES, ROOT  # noqa: E402
-from test_clutter import LANGUAGES  # noqa: E402
 from test_intake import MESSY, REFUSED  # noqa: E402
 
 STDOUT, STDERR, FILE, END = 6, 7, 10, 11

@@ -5,7 +5,7 @@ import textwrap
 
 import pytest
 
-from formats import FORMATS, task
+from each_format import FORMATS, task
 from helpers import suite, verdicts
 from stack import PROGRAMS
 

@@ -6,7 +6,7 @@ import zipfile
 
 import pytest
 
-from formats import FORMATS, task
+from each_format import FORMATS, task
 from helpers import as_bytes, make_tar, make_zip, write_files
 
 pytestmark = pytest.mark.promise_3

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from formats import FORMATS
+from each_format import FORMATS
 from helpers import Api, descendants, suite
 from stack import Stack, wait_until
 

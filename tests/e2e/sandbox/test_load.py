@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from formats import FORMATS, task
+from each_format import FORMATS, task
 from helpers import make_zip, suite, verdicts
 from stack import wait_until
 

@@ -17,8 +17,8 @@ systemd-analyze security --threshold=20 gradespool-api.service | tail -n 1
 man -w gradectl graderd gradespool.fcgi
 
 GRADESPOOL_INSTALLED=1 GRADESPOOL_PROGRAMS=/usr/bin python3 -m pytest -q -p no:cacheprovider \
-	tests/e2e/test_sandbox.py tests/e2e/test_misbehaviour.py \
-	tests/e2e/test_speedups.py::test_python_tests_are_copies_that_share_no_chance -m 'not slow'
+	tests/e2e/sandbox/test_sandbox.py tests/e2e/sandbox/test_misbehaviour.py \
+	tests/e2e/sandbox/test_speedups.py::test_python_tests_are_copies_that_share_no_chance -m 'not slow'
 journalctl -u graderd | grep -c '"outcome":"recorded"'
 test "$(psql -Atc "SELECT count(*) FROM gradespool.audit_log WHERE action = 'claim_lost'" gradespool)" = 0
 

@@ -21,7 +21,7 @@ GUEST = {"etc/fstab": "/dev/vda / ext4 defaults 0 0\n", "etc/hosts": "127.0.0.1 
     FailureAction=poweroff-force
     [Service]
     Delegate=yes
-    ExecStart=bash /root/tests/e2e/guest.sh
+    ExecStart=bash /root/tests/e2e/ops/guest.sh
     ExecStopPost=journalctl --no-pager -n 15 -u graderd -u gradespool-api
     StandardOutput=tty
     TTYPath=/dev/ttyS0

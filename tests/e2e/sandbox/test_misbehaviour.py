@@ -4,7 +4,7 @@ import os
 import pytest
 
 from actor import ACTOR, ACTS
-from formats import FORMATS, task
+from each_format import FORMATS, task
 from helpers import by_name, suite, verdicts
 
 pytestmark = pytest.mark.promise_3
