@@ -1,14 +1,11 @@
-#include "graders/sandbox/root/launcher.h"
+/* The worker's side of requests.h. Nothing here needs root. */
+#include "graders/sandbox/requests.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <grp.h>
 #include <poll.h>
-#include <pwd.h>
-#include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
@@ -36,26 +33,37 @@ static gboolean receive_reply(int socket, int fds[WIRE_MAX_FDS], GError **error)
 	return !reply.error[0] || fail(error, reply.fault, "%s", reply.error);
 }
 
-gboolean sandbox_drop_root(const char *user, GError **error)
+Sandbox *sandbox_new(int socket, pid_t launcher, const SandboxOptions *options)
 {
-	const struct passwd *account = getpwnam(user);
+	Sandbox *sandbox = g_new(Sandbox, 1);
 
-	if (!account || account->pw_uid == 0)
-		return fail(error, FAULT_SERVICE, "workers need an account other than root, and '%s' is none",
-		            user);
-	if (initgroups(user, account->pw_gid) < 0 || setgid(account->pw_gid) < 0 ||
-	    setuid(account->pw_uid) < 0 || prctl(PR_SET_DUMPABLE, 0) < 0 ||
-	    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0)
-		return fail_errno(error, "cannot become %s", user);
-	g_setenv("HOME", account->pw_dir, TRUE);
+	*sandbox = (Sandbox){.socket = socket,
+	                     .launcher = launcher,
+	                     .pending = -1,
+	                     .ready = -1,
+	                     .state = options->state,
+	                     .speedups = options->speedups,
+	                     .cache = -1};
+	return sandbox;
+}
+
+gboolean sandbox_await_launcher(Sandbox *sandbox, GError **error)
+{
+	int none[WIRE_MAX_FDS];
+
+	if (!receive_reply(sandbox->socket, none, error))
+		return FALSE;
+	/* Only now, since the launcher makes the folder. */
+	if (sandbox->speedups) {
+		g_autofree char *cache = g_build_filename(sandbox->state, "cache", NULL);
+
+		sandbox->cache = open(cache, O_PATH | O_CLOEXEC);
+	}
 	return TRUE;
 }
 
-/* Returns once the launcher has cleaned up. */
-static void sandbox_close(gpointer data)
+void sandbox_free(Sandbox *sandbox)
 {
-	Sandbox *sandbox = data;
-
 	close(sandbox->pending);
 	close(sandbox->ready);
 	close(sandbox->cache);
@@ -66,58 +74,19 @@ static void sandbox_close(gpointer data)
 	g_free(sandbox);
 }
 
-static gboolean fork_launcher(GPtrArray *sandboxes, const SandboxOptions *options, GError **error)
-{
-	int ends[2];
-	pid_t launcher;
-
-	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0 || (launcher = fork()) < 0)
-		return fail_errno(error, "cannot start the launcher");
-	if (launcher == 0)
-		launcher_main(ends[1], options);
-	close(ends[1]);
-	g_ptr_array_add(sandboxes, g_memdup2(&(Sandbox){ends[0], launcher, -1, -1, .state = options->state,
-	                                                .speedups = options->speedups, .cache = -1},
-	                                     sizeof(Sandbox)));
-	return TRUE;
-}
-
 SandboxOptions sandbox_options_for(const GraderdSettings *settings)
 {
+	/* Static, so that a leak checker sees it as still in use. */
 	static GPtrArray *devices;
+	SandboxOptions options = {
+		.runtime = settings->runtime, .state = settings->state, .speedups = settings->speedups};
 
 	devices = g_ptr_array_new_null_terminated(0, g_free, TRUE);
 	for (guint i = 0; i < yaml_count(settings->devices); i++)
 		g_ptr_array_add(devices, g_strdup(yaml_at(settings->devices, i)->text));
-	return (SandboxOptions){settings->runtime, settings->state,
-	                        devices->len ? (const char *const *)devices->pdata : NULL,
-	                        settings->speedups};
-}
-
-GPtrArray *sandboxes_open(guint count, const SandboxOptions *options, GError **error)
-{
-	g_autoptr(GPtrArray) sandboxes = g_ptr_array_new_with_free_func(sandbox_close);
-	int fds[WIRE_MAX_FDS];
-
-	if (geteuid() != 0) {
-		fail(error, FAULT_SERVICE, "grading starts containers, which needs root; run this with sudo");
-		return NULL;
-	}
-	signal(SIGPIPE, SIG_IGN);
-	if (!options->plain_agent && !cgroups_prepare_parent(error))
-		return NULL;
-	while (sandboxes->len < count)
-		if (!fork_launcher(sandboxes, options, error))
-			return NULL;
-	EACH (Sandbox, sandbox, sandboxes) {
-		g_autofree char *cache =
-			options->speedups ? g_build_filename(options->state, "cache", NULL) : NULL;
-
-		if (!receive_reply(sandbox->socket, fds, error))
-			return NULL;
-		sandbox->cache = cache ? open(cache, O_PATH | O_CLOEXEC) : -1;
-	}
-	return g_steal_pointer(&sandboxes);
+	if (devices->len > 0)
+		options.devices = (const char *const *)devices->pdata;
+	return options;
 }
 
 /* Each request brings its own socket for the reply, so a worker that dies leaves none for the next. */
@@ -168,15 +137,6 @@ static gboolean ask_about_images(Sandbox *sandbox, const LauncherRequest *reques
 		return fail(error, request->kind == REQUEST_MAKE_IMAGE ? FAULT_GRADER : FAULT_SERVICE,
 		            "the work on the image was cut short; a build may take an hour at most");
 	return !reply.error[0] || fail(error, reply.fault, "%s", reply.error);
-}
-
-gboolean image_name_is_valid(const char *name)
-{
-	return strnlen(name, IMAGE_NAME_SIZE) < IMAGE_NAME_SIZE &&
-	       g_regex_match_simple(
-		       "^([\\w.-]+(:\\d+)?/)?[a-z0-9][a-z0-9._/-]*(:\\w[\\w.-]*)?(@sha256:[0-9a-f]{64})?$",
-		       name, G_REGEX_RAW | G_REGEX_DOLLAR_ENDONLY, 0) &&
-	       *name != '-';
 }
 
 gboolean sandbox_make_image(Sandbox *sandbox, const ImageRecipe *recipe, const ImageFiles *files,

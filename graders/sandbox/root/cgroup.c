@@ -1,4 +1,6 @@
-#include "graders/sandbox/root/launcher.h"
+#include "graders/sandbox/root/cgroup.h"
+
+#include "graders/sandbox/wire.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -9,6 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mount.h>
+#include <sys/stat.h>
 #include <sys/statfs.h>
 #include <sys/syscall.h>
 

@@ -2,13 +2,16 @@
  * The node's copies of images: <state>/images/<digest>/rootfs. Their files belong to ids that nothing runs
  * as, and each container sees them as its own through a mount that maps those ids.
  */
-#include "graders/sandbox/root/launcher.h"
+#include "graders/sandbox/root/images.h"
+
+#include "graders/sandbox/root/network.h"
+#include "graders/sandbox/root/slot.h"
+#include "graders/sandbox/root/tree.h"
 
 #include <archive.h>
 #include <archive_entry.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <grp.h>
 #include <sched.h>
 #include <signal.h>
@@ -18,17 +21,6 @@
 #include <sys/wait.h>
 
 #define UNUSED_DAYS 7
-
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
-{
-	remove(path);
-	return 0;
-}
-
-void images_remove_folder(const char *path)
-{
-	nftw(path, remove_entry, 32, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
-}
 
 /* A user namespace in which the 65,536 ids from `inside` are those from `outside`. */
 static int make_user_namespace(uid_t inside, uid_t outside)
@@ -151,7 +143,7 @@ static gboolean adapt(GError **error)
 	               {AGENT_HOME, 0700}, {ASIDE_FOLDER, 0700}, {ASIDE_FOLDER "s", 0700}};
 
 	for (gsize i = 0; i < G_N_ELEMENTS(fresh); i++)
-		images_remove_folder(fresh[i]);
+		tree_remove(fresh[i]);
 	for (gsize i = 0; i < G_N_ELEMENTS(folders); i++)
 		if ((mkdir(folders[i].path, 0) < 0 && errno != EEXIST) || chown(folders[i].path, 0, 0) < 0 ||
 		    chmod(folders[i].path, folders[i].mode) < 0)
@@ -204,7 +196,7 @@ gboolean images_install(const char *state, const char *digest, int archive, GErr
 
 	/* Another launcher may have been first. */
 	if (!whole || rename(partial, final) < 0)
-		images_remove_folder(partial);
+		tree_remove(partial);
 	return whole || fail(error, FAULT_SERVICE, "cannot install an image in %s: %s", state, complaint);
 }
 
@@ -221,7 +213,7 @@ void images_prune(const char *state)
 		/* It loses its name first, so that no run meets half of it. */
 		if (lstat(path, &status) == 0 && time(NULL) - status.st_mtime > UNUSED_DAYS * 86400 &&
 		    rename(path, doomed) == 0)
-			images_remove_folder(doomed);
+			tree_remove(doomed);
 	}
 }
 

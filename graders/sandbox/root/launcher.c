@@ -4,6 +4,17 @@
  */
 #include "graders/sandbox/root/launcher.h"
 
+#include "graders/sandbox/requests.h"
+#include "graders/sandbox/root/cgroup.h"
+#include "graders/sandbox/root/etc/etc.h"
+#include "graders/sandbox/root/images.h"
+#include "graders/sandbox/root/network.h"
+#include "graders/sandbox/root/rootfs.h"
+#include "graders/sandbox/root/runtime.h"
+#include "graders/sandbox/root/seccomp.h"
+#include "graders/sandbox/root/speedups.h"
+#include "graders/sandbox/root/tree.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <grp.h>
@@ -60,7 +71,7 @@ static gboolean add_filter(const char *path, GBytes *(*compile)(GError **), GErr
 {
 	g_autoptr(GBytes) filter = compile(error);
 
-	return filter && rootfs_add_file(path, filter, 0444, error);
+	return filter && tree_add_file(ROOTFS, path, filter, 0444, error);
 }
 
 static gboolean set_up(Launcher *launcher, GError **error)

@@ -1,5 +1,6 @@
-/* A way out to the network that does not lead to the node's own loopback services. */
-#include "graders/sandbox/root/launcher.h"
+#include "graders/sandbox/root/network.h"
+
+#include "graders/sandbox/wire.h"
 
 #include <arpa/inet.h>
 #include <fcntl.h>

@@ -3,7 +3,10 @@
  * stores. All that the staff wrote is handled by a Podman in a user namespace, with a store that is thrown
  * away, so a build has no rights on the node and leaves nothing for the next.
  */
-#include "graders/sandbox/root/launcher.h"
+#include "graders/sandbox/root/images.h"
+#include "graders/sandbox/root/network.h"
+#include "graders/sandbox/root/slot.h"
+#include "graders/sandbox/root/tree.h"
 
 #include <fcntl.h>
 #include <sched.h>
@@ -186,7 +189,7 @@ gboolean podman_make_image(const char *state, const ImageRecipe *recipe, const I
 	if (child == 0)
 		make_confined(&build, folder);
 	waitpid(child, &status, 0);
-	images_remove_folder(folder);
+	tree_remove(folder);
 	if (status != 0 && recipe->names[0][0])
 		return fail(error, FAULT_GRADER, "the image could not be made from '%s'", recipe->names[0]);
 	return status == 0 || fail(error, FAULT_GRADER, "the image could not be made");

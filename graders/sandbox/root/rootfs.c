@@ -1,15 +1,13 @@
 /* A container's root. That of `host` is the node's /usr, read-only, with an /etc that says nothing about the
  * node; etc/ makes that. */
-#include "graders/sandbox/root/etc/etc.h"
+#include "graders/sandbox/root/rootfs.h"
+
+#include "graders/sandbox/root/tree.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <string.h>
 #include <sys/mount.h>
-
-#define LOWER RUN_FOLDER "/lower"
-#define CHANGES RUN_FOLDER "/changes"
 
 EMBED(agent_program, BUILD_FOLDER "/agent")
 
@@ -43,55 +41,25 @@ static char *inside(const char *path)
 	return g_strconcat(ROOTFS, path, NULL);
 }
 
-static gboolean make_folder(const char *path, GError **error)
+/* A folder can only be mounted on a folder, and a file on a file. */
+static gboolean add_mount_point(const char *source, const char *path, GError **error)
 {
-	g_autofree char *target = inside(path);
-
-	return g_mkdir_with_parents(target, 0755) == 0 || fail_errno(error, "cannot create %s", target);
-}
-
-static gboolean make_parent(const char *path, GError **error)
-{
-	g_autofree char *parent = g_path_get_dirname(path);
-
-	return make_folder(parent, error);
-}
-
-gboolean rootfs_add_link(const char *path, const char *destination, GError **error)
-{
-	g_autofree char *target = inside(path);
-
-	return make_parent(path, error) && (symlink(destination, target) == 0 || errno == EEXIST ||
-	                                    fail_errno(error, "cannot create %s", target));
-}
-
-gboolean rootfs_add_file(const char *path, GBytes *content, int mode, GError **error)
-{
-	g_autofree char *target = inside(path);
-	gsize size;
-	const char *data = bytes_text(content, &size);
-
-	return make_parent(path, error) &&
-	       g_file_set_contents_full(target, data, (gssize)size, G_FILE_SET_CONTENTS_NONE, mode, error);
-}
-
-static gboolean add_text(const char *path, const char *text, GError **error)
-{
-	g_autoptr(GBytes) content = bytes_from_text(text);
-
-	return rootfs_add_file(path, content, 0644, error);
+	if (g_file_test(source, G_FILE_TEST_IS_DIR))
+		return tree_add_folder(ROOTFS, path, error);
+	return tree_add_text(ROOTFS, path, "", error);
 }
 
 gboolean rootfs_bind(const char *source, const char *path, GError **error)
 {
 	g_autofree char *target = inside(path);
 
-	if (!g_file_test(target, G_FILE_TEST_EXISTS) &&
-	    !(g_file_test(source, G_FILE_TEST_IS_DIR) ? make_folder(path, error) : add_text(path, "", error)))
+	if (!g_file_test(target, G_FILE_TEST_EXISTS) && !add_mount_point(source, path, error))
 		return FALSE;
-	if (mount(source, target, NULL, MS_BIND, NULL) < 0 ||
-	    mount(NULL, target, NULL, MS_REMOUNT | MS_BIND | MS_NOSUID | MS_NODEV | MS_RDONLY, NULL) < 0)
+	if (mount(source, target, NULL, MS_BIND, NULL) < 0)
 		return fail_errno(error, "cannot mount %s in the image", source);
+	/* A bind mount takes flags only when it is mounted again. */
+	if (mount(NULL, target, NULL, MS_REMOUNT | MS_BIND | MS_NOSUID | MS_NODEV | MS_RDONLY, NULL) < 0)
+		return fail_errno(error, "cannot make %s read-only in the image", source);
 	return TRUE;
 }
 
@@ -100,7 +68,7 @@ static gboolean show(const char *path, GError **error)
 	g_autofree char *destination = g_file_read_link(path, NULL);
 
 	if (destination)
-		return rootfs_add_link(path, destination, error);
+		return tree_add_link(ROOTFS, path, destination, error);
 	if (!g_file_test(path, G_FILE_TEST_EXISTS))
 		return TRUE;
 	return rootfs_bind(path, path, error);
@@ -133,7 +101,7 @@ static gboolean hide(const char *path, GError **error)
 	       fail_errno(error, "cannot hide %s", path);
 }
 
-static gboolean mount_host_files(GError **error)
+gboolean rootfs_mount_host_files(GError **error)
 {
 	for (gsize i = 0; i < G_N_ELEMENTS(shown); i++)
 		if (!show(shown[i], error))
@@ -144,77 +112,24 @@ static gboolean mount_host_files(GError **error)
 	return TRUE;
 }
 
-/* The changes lie in memory, and count against the step that made them. */
-static gboolean mount_writable(const char *lower, uid_t container_root, GError **error)
-{
-	g_autofree char *options =
-		g_strdup_printf("lowerdir=%s,upperdir=" CHANGES "/upper,workdir=" CHANGES "/work", lower);
-
-	if (mount("tmpfs", CHANGES, "tmpfs", MS_NOSUID | MS_NODEV, "size=4g,nr_inodes=1m") < 0 ||
-	    mkdir(CHANGES "/upper", 0755) < 0 || mkdir(CHANGES "/work", 0700) < 0 ||
-	    chown(CHANGES "/upper", container_root, container_root) < 0 ||
-	    mount("overlay", ROOTFS, "overlay", MS_NOSUID | MS_NODEV, options) < 0)
-		return fail_errno(error, "cannot mount a writable root");
-	return TRUE;
-}
-
-/* An overlay has none of the mounts of its layers. */
-static gboolean restore_host_files(GError **error)
-{
-	if (chmod(ROOTFS "/tmp", 01777) < 0)
-		return fail_errno(error, "cannot open /tmp to all users");
-	if (!mount_host_files(error))
-		return FALSE;
-	return java_mount_scripts(error);
-}
-
-gboolean rootfs_adapt(const ContainerSpec *spec, const char *state, uid_t container_root, GError **error)
-{
-	if (!spec->image[0] && !spec->writable)
-		return TRUE;
-
-	g_auto(Fd) home =
-		open_tree(AT_FDCWD, ROOTFS AGENT_HOME, OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_RECURSIVE);
-
-	mkdir(LOWER, 0755);
-	mkdir(CHANGES, 0755);
-	if (spec->image[0] &&
-	    !images_mount(state, spec->image, container_root, spec->writable ? LOWER : ROOTFS, error))
-		return FALSE;
-	if (spec->writable &&
-	    !mount_writable(spec->image[0] ? LOWER : ETC_LAYER ":" ROOTFS, container_root, error))
-		return FALSE;
-	if (!spec->image[0] && !restore_host_files(error))
-		return FALSE;
-	/* The next container's agent lies there too. */
-	if (mount_setattr(home, "", AT_EMPTY_PATH, &(struct mount_attr){MOUNT_ATTR_RDONLY},
-	                  sizeof(struct mount_attr)) < 0 ||
-	    move_mount(home, "", AT_FDCWD, ROOTFS AGENT_HOME, MOVE_MOUNT_F_EMPTY_PATH) < 0)
-		return fail_errno(error, "cannot mount the agent in the image");
-	return TRUE;
-}
-
-static uid_t owner;
-
-static int give_to_owner(const char *path, const struct stat *status, int kind, struct FTW *place)
-{
-	return lchown(path, owner, owner);
-}
-
 gboolean rootfs_create(uid_t container_root, GError **error)
 {
 	g_autoptr(GBytes) agent = agent_program();
 
 	for (gsize i = 0; i < G_N_ELEMENTS(folders); i++)
-		if (!make_folder(folders[i], error))
+		if (!tree_add_folder(ROOTFS, folders[i], error))
 			return FALSE;
 	if (chmod(ROOTFS AGENT_HOME, 0700) < 0 ||
 	    chown(ROOTFS AGENT_HOME, container_root, container_root) < 0)
 		return fail_errno(error, "cannot give files to user %u; Gradespool needs the host's own root",
 		                  container_root);
-	/* So that root can change them where the root is writable. */
-	owner = container_root;
-	nftw(ROOTFS, give_to_owner, 8, FTW_PHYS);
-	return mount_host_files(error) && rootfs_add_link("/var/tmp", "/tmp", error) &&
-	       rootfs_add_file(AGENT_HOME "/agent", agent, 0555, error);
+	/* So that root can change them where the root is writable. Before any of the node's files are
+	 * mounted. */
+	if (!tree_give(ROOTFS, container_root, error))
+		return FALSE;
+	if (!rootfs_mount_host_files(error))
+		return FALSE;
+	if (!tree_add_link(ROOTFS, "/var/tmp", "/tmp", error))
+		return FALSE;
+	return tree_add_file(ROOTFS, AGENT_HOME "/agent", agent, 0555, error);
 }

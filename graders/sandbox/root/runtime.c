@@ -1,5 +1,6 @@
-/* The OCI runtimes, and the container that they are asked for. */
-#include "graders/sandbox/root/launcher.h"
+#include "graders/sandbox/root/runtime.h"
+
+#include "graders/sandbox/root/rootfs.h"
 
 #include <errno.h>
 #include <fcntl.h>

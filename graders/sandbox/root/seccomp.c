@@ -1,5 +1,4 @@
-/* The system calls that a container, a step and the archive reader may make. */
-#include "graders/sandbox/root/launcher.h"
+#include "graders/sandbox/root/seccomp.h"
 
 #include <errno.h>
 #include <linux/sched.h>

@@ -1,5 +1,7 @@
-/* The launcher's side of speed-ups: their files in the host's image, and <state>/cache. */
-#include "graders/sandbox/root/launcher.h"
+#include "graders/sandbox/root/speedups.h"
+
+#include "graders/sandbox/root/rootfs.h"
+#include "graders/sandbox/root/tree.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -29,7 +31,7 @@ static gboolean add_stand_ins(GError **error)
 	for (char **path = real.gl_pathv; done && *path; path++) {
 		g_autofree char *link = g_strconcat(SPEEDUPS, *path, NULL);
 
-		done = rootfs_add_link(link, SPEEDUPS "/tools", error);
+		done = tree_add_link(ROOTFS, link, SPEEDUPS "/tools", error);
 	}
 	globfree(&real);
 	return done;
@@ -43,8 +45,8 @@ gboolean speedups_add_to_rootfs(const char *state, GError **error)
 	/* A node whose disk is read-only does without the cache. */
 	g_mkdir_with_parents(state, 0711);
 	mkdir(cache, 0755);
-	return rootfs_add_file(SPEEDUPS "/tools", tools, 0555, error) &&
-	       rootfs_add_file(SPEEDUPS_PYTHON "/usercustomize.so", module, 0444, error) &&
+	return tree_add_file(ROOTFS, SPEEDUPS "/tools", tools, 0555, error) &&
+	       tree_add_file(ROOTFS, SPEEDUPS_PYTHON "/usercustomize.so", module, 0444, error) &&
 	       add_stand_ins(error) && (access(cache, F_OK) < 0 || rootfs_bind(cache, SPEEDUPS_CACHE, error));
 }
 

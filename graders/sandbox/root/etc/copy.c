@@ -4,10 +4,11 @@
  * only between two containers.
  */
 #include "graders/sandbox/root/etc/etc.h"
+#include "graders/sandbox/root/network.h"
+#include "graders/sandbox/root/tree.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <malloc.h>
 #include <sys/mount.h>
 
@@ -30,42 +31,6 @@ static const struct {
 };
 
 static char *mounted_fingerprint;
-static uid_t owner;
-
-gboolean etc_add_folder(const char *root, const char *path, GError **error)
-{
-	g_autofree char *target = g_strconcat(root, path, NULL);
-
-	if (g_mkdir_with_parents(target, 0755) < 0)
-		return fail_errno(error, "cannot create %s", target);
-	return TRUE;
-}
-
-gboolean etc_add_file(const char *root, const char *path, GBytes *content, int mode, GError **error)
-{
-	g_autofree char *folder = g_path_get_dirname(path);
-	g_autofree char *target = g_strconcat(root, path, NULL);
-	gsize size;
-	const char *data = bytes_text(content, &size);
-
-	if (!etc_add_folder(root, folder, error))
-		return FALSE;
-	/* A link of that name would lead the write to one of the node's own files. */
-	unlink(target);
-	return g_file_set_contents_full(target, data, (gssize)size, G_FILE_SET_CONTENTS_NONE, mode, error);
-}
-
-gboolean etc_add_link(const char *root, const char *path, const char *destination, GError **error)
-{
-	g_autofree char *folder = g_path_get_dirname(path);
-	g_autofree char *target = g_strconcat(root, path, NULL);
-
-	if (!etc_add_folder(root, folder, error))
-		return FALSE;
-	if (symlink(destination, target) < 0)
-		return fail_errno(error, "cannot create %s", target);
-	return TRUE;
-}
 
 gboolean etc_open(int shared_folder, guint slot, GError **error)
 {
@@ -78,29 +43,20 @@ gboolean etc_open(int shared_folder, guint slot, GError **error)
 	return TRUE;
 }
 
-static int give_to_owner(const char *path, const struct stat *status, int kind, struct FTW *place)
-{
-	return lchown(path, owner, owner);
-}
-
 static gboolean make_copy(const char *fingerprint, uid_t container_root, GError **error)
 {
 	unlink(FINGERPRINT);
-	images_remove_folder(ETC_LAYER);
+	tree_remove(ETC_LAYER);
 	if (!shipped_copy(ETC_LAYER, error))
 		return FALSE;
 	if (!java_add_scripts(ETC_LAYER, error))
 		return FALSE;
-	for (gsize i = 0; i < G_N_ELEMENTS(generated); i++) {
-		g_autoptr(GBytes) content = bytes_from_text(generated[i].text);
-
-		if (!etc_add_file(ETC_LAYER, generated[i].path, content, 0644, error))
+	for (gsize i = 0; i < G_N_ELEMENTS(generated); i++)
+		if (!tree_add_text(ETC_LAYER, generated[i].path, generated[i].text, error))
 			return FALSE;
-	}
 	/* So that root can change them where the root is writable. */
-	owner = container_root;
-	if (nftw(ETC_LAYER, give_to_owner, 8, FTW_PHYS) != 0)
-		return fail_errno(error, "cannot give the image's /etc to user %u", container_root);
+	if (!tree_give(ETC_LAYER, container_root, error))
+		return FALSE;
 	malloc_trim(0);
 	return g_file_set_contents_full(FINGERPRINT, fingerprint, -1, G_FILE_SET_CONTENTS_NONE, 0600, error);
 }

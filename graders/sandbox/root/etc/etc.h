@@ -1,7 +1,17 @@
 /* The /etc of the host's image: what the node's packages put there, and nothing of the node's own. */
 #pragma once
 
-#include "graders/sandbox/root/launcher.h"
+#include "graders/sandbox/root/rootfs.h"
+
+/* A folder that holds only that /etc. */
+#define ETC_LAYER RUN_FOLDER "/slot/layer"
+
+/* copy.c */
+
+/* `shared_folder` is RUN_FOLDER as it was before this launcher covered it. */
+gboolean etc_open(int shared_folder, guint slot, GError **error);
+/* Gives ROOTFS an /etc for the packages that the node has now. No container may be running. */
+gboolean etc_refresh(uid_t container_root, GError **error);
 
 /* packages.c */
 
@@ -30,9 +40,3 @@ gboolean java_add_scripts(const char *root, GError **error);
 /* Puts those scripts in place of each `java` in ROOTFS, or takes them away again. */
 gboolean java_mount_scripts(GError **error);
 void java_unmount_scripts(void);
-
-/* copy.c. Each makes the folders on the way to `path`, which lies below `root`. */
-
-gboolean etc_add_folder(const char *root, const char *path, GError **error);
-gboolean etc_add_file(const char *root, const char *path, GBytes *content, int mode, GError **error);
-gboolean etc_add_link(const char *root, const char *path, const char *destination, GError **error);

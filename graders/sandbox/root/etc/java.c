@@ -6,6 +6,7 @@
  * The script starts a copy of the real program, which only loads the libraries in the `lib` beside it.
  */
 #include "graders/sandbox/root/etc/etc.h"
+#include "graders/sandbox/root/tree.h"
 
 #include <sys/mount.h>
 
@@ -44,11 +45,11 @@ static gboolean add_script(const char *root, const char *name, GError **error)
 	g_autofree char *text = g_strdup_printf(SCRIPT, quoted);
 	g_autoptr(GBytes) script = bytes_from_text(text);
 
-	if (!etc_add_file(root, program_path, program, 0755, error))
+	if (!tree_add_file(root, program_path, program, 0755, error))
 		return FALSE;
-	if (!etc_add_link(root, link_path, libraries, error))
+	if (!tree_add_link(root, link_path, libraries, error))
 		return FALSE;
-	return etc_add_file(root, script_path, script, 0755, error);
+	return tree_add_file(root, script_path, script, 0755, error);
 }
 
 gboolean java_add_scripts(const char *root, GError **error)

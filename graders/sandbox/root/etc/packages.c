@@ -1,4 +1,5 @@
 /* Reads what dpkg and ucf have recorded about /etc. */
+#include "graders/sandbox/requests.h"
 #include "graders/sandbox/root/etc/etc.h"
 
 #include <string.h>

@@ -7,7 +7,9 @@
  *
  * Files are copied, so that what was checked is what is shown, whatever an admin edits later.
  */
+#include "graders/sandbox/requests.h"
 #include "graders/sandbox/root/etc/etc.h"
+#include "graders/sandbox/root/tree.h"
 
 #include <fcntl.h>
 #include <fnmatch.h>
@@ -82,7 +84,7 @@ static gboolean copy_file(Copy *copy, const char *path, const struct stat *statu
 
 	if (!content)
 		return TRUE;
-	if (!etc_add_file(copy->root, path, content, status->st_mode & S_IXOTH ? 0755 : 0644, error))
+	if (!tree_add_file(copy->root, path, content, status->st_mode & S_IXOTH ? 0755 : 0644, error))
 		return FALSE;
 	/* Caches in /usr, such as Python's, know their source by its time. */
 	utimensat(AT_FDCWD, target, (struct timespec[]){status->st_atim, status->st_mtim}, 0);
@@ -99,7 +101,7 @@ static gboolean copy_folder(Copy *copy, const char *path, GError **error)
 	if (!folder)
 		return TRUE;
 	if (g_hash_table_contains(copy->packages.listed, path) || g_strv_contains(folders_of_links, path)) {
-		if (!etc_add_folder(copy->root, path, error))
+		if (!tree_add_folder(copy->root, path, error))
 			return FALSE;
 		note_shown(copy, path);
 	}
@@ -162,7 +164,7 @@ static gboolean copy_links(Copy *copy, GError **error)
 
 			if (!destination || !may_show_link(copy, path, destination))
 				continue;
-			if (!etc_add_link(copy->root, path, destination, error))
+			if (!tree_add_link(copy->root, path, destination, error))
 				return FALSE;
 			note_shown(copy, path);
 			g_ptr_array_remove_index_fast(copy->links, i);
