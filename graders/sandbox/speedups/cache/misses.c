@@ -1,5 +1,4 @@
-/* The worker's side of the cache. */
-#include "graders/sandbox/container.h"
+/* Looks entries up, and counts the misses that make one due. */
 #include "graders/sandbox/speedups/cache/cache.h"
 #include "graders/sandbox/speedups/cache/headers.h"
 
@@ -7,13 +6,6 @@
 
 #define MISSES_WORTH_AN_ENTRY 3
 #define MAX_COUNTED 1000
-
-static const Limits recipe_limits = {.cpu_ms = 10000,
-                                     .wall_ms = 20000,
-                                     .memory = 2 * GIB,
-                                     .processes = 256,
-                                     .output = CACHE_MAX_ENTRY,
-                                     .disk = 2 * CACHE_MAX_ENTRY};
 
 /* By name. One that could not be made counts on, and is not tried again. */
 static GHashTable *misses;
@@ -74,28 +66,14 @@ void cache_note_wish(Sandbox *sandbox, const Wish *wish)
 	g_free(cache_look_up(sandbox, name, script->str));
 }
 
-static gboolean make_entry(Sandbox *sandbox, const char *name, const char *script)
+gboolean cache_take_due(char **name, char **script)
 {
-	g_autoptr(Container) container = container_new(sandbox, &(ContainerSpec){0}, NULL);
-	g_auto(Outcome) outcome = {0};
-	Step step = {.arguments = (const char *[]){"sh", "-ec", script, NULL},
-	             .flags = STEP_MERGE_OUTPUT | STEP_SHOW_LIMITS,
-	             .limits = recipe_limits,
-	             .collect = (const char *[]){"entry", NULL},
-	             .keep = 200};
-
-	if (!container_run(container, &step, &outcome, NULL))
-		return FALSE;
-
-	const File *entry = files_get(outcome.files, "entry");
-
-	return outcome_succeeded(&outcome) && entry && sandbox_cache_put(sandbox, name, entry->content, NULL);
+	*name = g_steal_pointer(&due_name);
+	*script = g_steal_pointer(&due_script);
+	return *name != NULL;
 }
 
-void cache_tend(Sandbox *sandbox)
+void cache_forget_misses(const char *name)
 {
-	g_autofree char *name = g_steal_pointer(&due_name), *script = g_steal_pointer(&due_script);
-
-	if (name && (sandbox_cache_has(sandbox, name) || make_entry(sandbox, name, script)))
-		g_hash_table_remove(misses, name);
+	g_hash_table_remove(misses, name);
 }

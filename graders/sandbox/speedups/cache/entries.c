@@ -1,0 +1,43 @@
+/* Makes the entry that is due, between two runs. */
+#include "graders/sandbox/container.h"
+#include "graders/sandbox/speedups/cache/cache.h"
+
+static const Limits script_limits = {.cpu_ms = 10000,
+                                     .wall_ms = 20000,
+                                     .memory = 2 * GIB,
+                                     .processes = 256,
+                                     .output = CACHE_MAX_ENTRY,
+                                     .disk = 2 * CACHE_MAX_ENTRY};
+
+static gboolean make_entry(Sandbox *sandbox, const char *name, const char *script)
+{
+	g_autoptr(Container) container = container_new(sandbox, &(ContainerSpec){0}, NULL);
+	g_auto(Outcome) outcome = {0};
+	Step step = {.arguments = (const char *[]){"sh", "-ec", script, NULL},
+	             .flags = STEP_MERGE_OUTPUT | STEP_SHOW_LIMITS,
+	             .limits = script_limits,
+	             .collect = (const char *[]){"entry", NULL},
+	             .keep = 200};
+
+	if (!container_run(container, &step, &outcome, NULL))
+		return FALSE;
+
+	const File *entry = files_get(outcome.files, "entry");
+
+	if (!outcome_succeeded(&outcome) || !entry)
+		return FALSE;
+	return sandbox_cache_put(sandbox, name, entry->content, NULL);
+}
+
+void cache_tend(Sandbox *sandbox)
+{
+	g_autofree char *name = NULL;
+	g_autofree char *script = NULL;
+
+	if (!cache_take_due(&name, &script))
+		return;
+	/* Another worker of the node may have been first. */
+	if (!sandbox_cache_has(sandbox, name) && !make_entry(sandbox, name, script))
+		return;
+	cache_forget_misses(name);
+}
