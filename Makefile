@@ -82,7 +82,7 @@ $(BUILD)/examples.tar: $(shell find graders/examples)
 
 # Static, so that it runs in any image.
 $(BUILD)/agent $(BUILD)/plain-agent: LINKAGE := -fPIE -static-pie
-$(BUILD)/agent: $(call agent,* confined/*)
+$(BUILD)/agent: $(call agent,* confined/*) graders/sandbox/speedups/interpreters/waiting.c
 $(BUILD)/plain-agent: $(call agent,* plain/*)
 $(BUILD)/plain-agent: DEFINES += -DSTORE='"/.gradespool-store"'
 # These two run only in the host's image.

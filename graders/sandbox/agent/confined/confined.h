@@ -50,27 +50,3 @@ void network_renew(void);
 void isolation_adopt(void);
 /* Like fork, into a step's namespaces. */
 pid_t isolation_clone_first(uint64_t flags);
-
-/* interpreters.c */
-
-#define INTERPRETER_SOCKET (FIRST_CGROUP_FD + CGROUP_FDS)
-#define PRELOAD_VARIABLE "GRADESPOOL_PRELOAD"
-
-typedef struct Interpreter Interpreter;
-
-/* An interpreter's first word: what its start took, which each of its steps is charged. */
-typedef struct {
-	uint64_t cpu_us, memory;
-} HeadStart;
-
-/* It carries the socket for news and then the streams, and the step's frame follows. The answer is a pid_t.
- */
-typedef struct {
-	uint32_t size;
-	bool has_stream[STREAMS];
-} ForkRequest;
-
-/* NULL if the step starts in the usual way. */
-const Interpreter *interpreter_for(const Step *step, HeadStart *head_start);
-pid_t interpreter_fork_first(const Interpreter *interpreter, const Step *step, int news);
-void interpreters_end(void);

@@ -1,5 +1,6 @@
 /* Steps in namespaces of their own, under cgroup limits and two seccomp filters. */
 #include "graders/sandbox/agent/confined/confined.h"
+#include "graders/sandbox/speedups/interpreters/interpreters.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

@@ -1,6 +1,7 @@
 /* A new network namespace is a third of a step's cost, so a step gets the last one's if that carried no
  * packet. */
 #include "graders/sandbox/agent/confined/confined.h"
+#include "graders/sandbox/speedups/interpreters/interpreters.h"
 
 #include <fcntl.h>
 #include <net/if.h>

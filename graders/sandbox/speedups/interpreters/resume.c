@@ -4,6 +4,7 @@
  * module that was not found, so Python itself goes on to run the script, print its traceback and shut down.
  */
 #include "graders/sandbox/agent/confined/confined.h"
+#include "graders/sandbox/speedups/interpreters/interpreters.h"
 
 #include <fcntl.h>
 #include <sched.h>

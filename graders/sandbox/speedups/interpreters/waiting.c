@@ -1,6 +1,5 @@
-/* Python interpreters that have started up and wait, to be copied for each test. python/resume.c is their
- * end. */
-#include "graders/sandbox/agent/confined/confined.h"
+/* The agent's half of interpreters.h. */
+#include "graders/sandbox/speedups/interpreters/interpreters.h"
 
 #include <fcntl.h>
 #include <signal.h>
