@@ -179,7 +179,7 @@ const Program *run_program(Run *run, const Memcheck *memcheck, GError **error)
 	return program ? run_keep(run, key, program, (GDestroyNotify)program_free) : NULL;
 }
 
-gboolean program_fail(Program *program, const char *format, ...)
+void program_fail(Program *program, const char *format, ...)
 {
 	va_list args;
 
@@ -189,7 +189,6 @@ gboolean program_fail(Program *program, const char *format, ...)
 	/* First, because a long log is cut at its end. */
 	g_string_prepend(g_string_prepend_c(program->log, '\n'), message);
 	program->built = FALSE;
-	return TRUE;
 }
 
 gboolean program_step(Program *program, const Words *command, const Step *more, Outcome *outcome,
@@ -226,7 +225,8 @@ gboolean program_step(Program *program, const Words *command, const Step *more, 
 
 	g_autofree char *end = outcome_describe(outcome, &step.limits);
 
-	return program_fail(program, "The build %s.", end);
+	program_fail(program, "The build %s.", end);
+	return TRUE;
 }
 
 gboolean program_run(Program *program, const Words *command, GError **error)

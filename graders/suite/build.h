@@ -72,8 +72,8 @@ const Program *run_program(Run *run, const Memcheck *memcheck, GError **error);
 gboolean program_step(Program *program, const Words *command, const Step *more, Outcome *outcome,
                       GError **error);
 gboolean program_run(Program *program, const Words *command, GError **error);
-/* Clears `built` and returns TRUE. */
-gboolean program_fail(Program *program, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* Records that the student's code does not build, with the message first in the log. */
+void program_fail(Program *program, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* The command that compiles those sources. */
 typedef Words *(*CompileCommand)(const Program *program, const GPtrArray *sources);
 /* Compiles the project's sources, and again without any that do not build while nothing needs them. */

@@ -38,8 +38,8 @@ gboolean compare_would_pass(const Test *test, Span expected, Span actual);
 GString *in_lower_case(Span span);
 
 /* diff.c: fails the test, saying where the texts part. The pointers lie in the match's spans. */
-gboolean result_fail_at(Result *result, const Match *match, const char *expected_at, const char *actual_at,
-                        gboolean trimmed);
+void result_fail_at(Result *result, const Match *match, const char *expected_at, const char *actual_at,
+                    gboolean trimmed);
 /* These fail nothing. They show the student's text, or both, for comparisons that have no one place of
  * difference. */
 void result_show_yours(Result *result, const Match *match);

@@ -167,8 +167,8 @@ static void show_diff(Result *result, const GString *expected, const GString *ac
 	result_show_diff(result, "Expected (-) and yours (+)", text->str);
 }
 
-gboolean result_fail_at(Result *result, const Match *match, const char *expected_at, const char *actual_at,
-                        gboolean trimmed)
+void result_fail_at(Result *result, const Match *match, const char *expected_at, const char *actual_at,
+                    gboolean trimmed)
 {
 	Span expected = match->expected_as_written, actual = match->actual_as_written;
 
@@ -199,7 +199,6 @@ gboolean result_fail_at(Result *result, const Match *match, const char *expected
 	g_autoptr(GString) got = window_around(actual, actual_at, trimmed);
 
 	show_diff(result, wanted, got);
-	return TRUE;
 }
 
 void result_show_yours(Result *result, const Match *match)

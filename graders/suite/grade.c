@@ -80,9 +80,10 @@ static gboolean run_test(Grading *grading, const Test *test, GError **error)
 	Result *result = &grading->results[test->index];
 	const Test *precursor = failed_precursor(grading, test);
 
-	if (run->project->missing)
-		return result_fail(result, VERDICT_BUILD_FAILED, "Your submission lacks %s.",
-		                   run->project->missing);
+	if (run->project->missing) {
+		result_fail(result, VERDICT_BUILD_FAILED, "Your submission lacks %s.", run->project->missing);
+		return TRUE;
+	}
 
 	const Program *program = run_program(run, NULL, error);
 

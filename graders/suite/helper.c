@@ -21,7 +21,7 @@ Files *suite_recall_files(const Suite *suite, const char *memo)
 	return suite_recall(suite, memo) ? files_below(suite->assignment->prepared, memo) : NULL;
 }
 
-gboolean helper_failed(const Yaml *blamed, const char *name, const Outcome *outcome, GError **error)
+gboolean helper_fail(const Yaml *blamed, const char *name, const Outcome *outcome, GError **error)
 {
 	const GString *said = outcome->err->len ? outcome->err : outcome->out;
 	g_autofree char *end = outcome_describe(outcome, &helper_limits),

@@ -17,5 +17,5 @@ const Helper *suite_helper(Suite *suite, const Yaml *path, GError **error);
 /* Stores or recalls a set of files under a name. `suite_recall_files` returns NULL if there is none. */
 void suite_remember_files(const Suite *suite, const char *memo, Files *files);
 Files *suite_recall_files(const Suite *suite, const char *memo);
-/* A grader's fault that says how a step of the staff's ended, and what it wrote last. */
-gboolean helper_failed(const Yaml *blamed, const char *name, const Outcome *outcome, GError **error);
+/* Sets a grader's fault that says how a step of the staff's ended and what it wrote last. Returns FALSE. */
+gboolean helper_fail(const Yaml *blamed, const char *name, const Outcome *outcome, GError **error);

@@ -31,8 +31,9 @@ gboolean process_begin(Process *process, Run *run, const Test *test, Result *res
 		return TRUE;
 	if (!program->built || program->language > LANGUAGE_CPP || program->arguments_variable) {
 		result_show(result, "The build said", program->log->str, program->log->len);
-		return !result_fail(result, VERDICT_BUILD_FAILED,
-		                    "Your code does not build into a C or C++ program with memory checks.");
+		result_fail(result, VERDICT_BUILD_FAILED,
+		            "Your code does not build into a C or C++ program with memory checks.");
+		return TRUE;
 	}
 	for (const char *const *word = test->memcheck->prefix; *word; word++)
 		words_add(process->command, *word, NULL);
@@ -288,8 +289,9 @@ static gboolean judge_texts(const Process *process, Result *result, GError **err
 			break;
 		if (!written) {
 			result->credit = 0;
-			return result_fail(result, VERDICT_WRONG_OUTPUT, "%s did not write the file %s.",
-			                   process->subject, expected->label);
+			result_fail(result, VERDICT_WRONG_OUTPUT, "%s did not write the file %s.",
+			            process->subject, expected->label);
+			return TRUE;
 		}
 		if (!judge_text(process, expected, span_of_bytes(written->content), result, error))
 			return FALSE;

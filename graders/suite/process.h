@@ -20,7 +20,7 @@ struct Process {
 	gboolean waits_for_more; /* on a terminal, after the end of its input */
 };
 
-/* Returns FALSE if there is nothing to run, with the reason in `error` or else in `result`. */
+/* If the code does not build for the test's memory check, `result` says so, and there is nothing to run. */
 gboolean process_begin(Process *process, Run *run, const Test *test, Result *result, GError **error);
 /* One that failed its test goes to the run's `failed`. */
 void process_clear(Process *process);

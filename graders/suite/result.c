@@ -12,7 +12,7 @@ void result_clear(Result *result)
 	*result = (Result){0};
 }
 
-gboolean result_fail(Result *result, Verdict verdict, const char *format, ...)
+void result_fail(Result *result, Verdict verdict, const char *format, ...)
 {
 	va_list args;
 
@@ -22,7 +22,6 @@ gboolean result_fail(Result *result, Verdict verdict, const char *format, ...)
 	g_free(result->message);
 	result->message = text_excerpt(message, strlen(message), MAX_SHOWN);
 	result->verdict = verdict;
-	return TRUE;
 }
 
 static json_t *add_detail(Result *result, const char *label, const char *text)
@@ -58,7 +57,7 @@ void result_show_diff(Result *result, const char *label, const char *diff)
 	json_set_text(add_detail(result, label, diff), "format", "diff", -1);
 }
 
-gboolean result_fail_by_end(Result *result, const char *subject, const Outcome *outcome, const Limits *limits)
+void result_fail_by_end(Result *result, const char *subject, const Outcome *outcome, const Limits *limits)
 {
 	static const Verdict verdicts[END_STARVED + 1] = {
 		[END_CPU_LIMIT] = VERDICT_TIME_LIMIT,
@@ -69,6 +68,6 @@ gboolean result_fail_by_end(Result *result, const char *subject, const Outcome *
 	Verdict verdict = outcome->end <= END_STARVED ? verdicts[outcome->end] : VERDICT_PASSED;
 	g_autofree char *end = outcome_describe(outcome, limits);
 
-	return result_fail(result, verdict == VERDICT_PASSED ? VERDICT_RUNTIME_ERROR : verdict, "%s %s.",
-	                   subject, end);
+	result_fail(result, verdict == VERDICT_PASSED ? VERDICT_RUNTIME_ERROR : verdict, "%s %s.", subject,
+	            end);
 }

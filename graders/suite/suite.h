@@ -252,12 +252,11 @@ json_t *suite_grade(const Assignment *assignment, Container *container, Files *s
 /* result.c */
 void result_clear(Result *result);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Result, result_clear)
-/* Returns TRUE, so that a kind can end with it. */
-gboolean result_fail(Result *result, Verdict verdict, const char *format, ...) G_GNUC_PRINTF(3, 4);
+/* Records the verdict, and its message for the student. */
+void result_fail(Result *result, Verdict verdict, const char *format, ...) G_GNUC_PRINTF(3, 4);
 /* Shows the start of a text under a label, unless it is empty. */
 void result_show(Result *result, const char *label, const char *text, gsize size);
 void result_show_ending(Result *result, const char *label, const GString *text);
 void result_show_diff(Result *result, const char *label, const char *diff);
 /* Fails the test for the way in which its step ended. */
-gboolean result_fail_by_end(Result *result, const char *subject, const Outcome *outcome,
-                            const Limits *limits);
+void result_fail_by_end(Result *result, const char *subject, const Outcome *outcome, const Limits *limits);

@@ -127,9 +127,11 @@ static gboolean build(Program *program, GError **error)
 	g_autoptr(Words) command =
 		words_new("cmake", "--build", BINARY_FOLDER, name ? "--target" : NULL, name, NULL);
 
-	if (!path && program->uses & USES_PROGRAM)
-		return program_fail(program, "CMakeLists.txt has no add_executable(%s ...).",
-		                    program->spec->target ? program->spec->target : "main");
+	if (!path && program->uses & USES_PROGRAM) {
+		program_fail(program, "CMakeLists.txt has no add_executable(%s ...).",
+		             program->spec->target ? program->spec->target : "main");
+		return TRUE;
+	}
 	if (path)
 		words_add_printf(program->command = words_new(NULL), "%s%s",
 		                 *path == '/' ? "" : WORK_FOLDER "/" BINARY_FOLDER "/", path);

@@ -110,8 +110,10 @@ static gboolean build(Program *program, GError **error)
 
 	if (!program_check_sources(program, error) || !program_compile(program, compile_command, error))
 		return FALSE;
-	if (program->built && program->uses & USES_PROGRAM && !main_class)
-		return program_fail(program, "No class has a method public static void main(String[] args).");
+	if (program->built && program->uses & USES_PROGRAM && !main_class) {
+		program_fail(program, "No class has a method public static void main(String[] args).");
+		return TRUE;
+	}
 	if (main_class)
 		program->command = java_command(classpath, main_class);
 	return TRUE;

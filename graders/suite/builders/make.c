@@ -51,7 +51,7 @@ static const File *choose_program(const Program *program, const GPtrArray *progr
 	return usual ? usual : only_one_that_is_no_test(programs);
 }
 
-static gboolean find_command(Program *program, const File *makefile, const Words *make, Files *after)
+static void find_command(Program *program, const File *makefile, const Words *make, Files *after)
 {
 	g_autoptr(GPtrArray) programs = new_programs(program, after);
 	const File *chosen = choose_program(program, programs);
@@ -69,7 +69,6 @@ static gboolean find_command(Program *program, const File *makefile, const Words
 		             "make built several programs, such as %s and %s. Name the one to test 'main'.",
 		             ((File *)programs->pdata[0])->path, ((File *)programs->pdata[1])->path);
 	}
-	return TRUE;
 }
 
 static gboolean build(Program *program, GError **error)
@@ -93,8 +92,9 @@ static gboolean build(Program *program, GError **error)
 	words_add(command, "-s", program->spec->target ? program->spec->target : its_target, NULL);
 	if (!program_step(program, command, &listing, &outcome, error))
 		return FALSE;
-	return !program->built || !(program->uses & USES_PROGRAM) ||
-	       find_command(program, makefile, make, outcome.files);
+	if (program->built && program->uses & USES_PROGRAM)
+		find_command(program, makefile, make, outcome.files);
+	return TRUE;
 }
 
 const Builder builder_make = {"make",        LANGUAGE_NONE, "flags target libs",   "Makefile",

@@ -37,15 +37,18 @@ static gboolean judge(const Match *match, Result *result, GError **error)
 	if (same == wanted->len && same == got->len)
 		return TRUE;
 	result_show_yours(result, match);
-	if (got->len > wanted->len)
-		return result_fail(result, VERDICT_WRONG_OUTPUT,
-		                   "Your %s has more than the expected %u lines.", match->label, wanted->len);
+	if (got->len > wanted->len) {
+		result_fail(result, VERDICT_WRONG_OUTPUT, "Your %s has more than the expected %u lines.",
+		            match->label, wanted->len);
+		return TRUE;
+	}
 
 	gboolean lacking = same == got->len || compare_lines(&a[same], &b[same]) < 0;
 	Span line = lacking ? a[same] : b[same];
 
-	return result_fail(result, VERDICT_WRONG_OUTPUT, "Your %s %s the line \"%.*s\".", match->label,
-	                   lacking ? "lacks" : "has too many of", (int)MIN(span_size(line), 200), line.start);
+	result_fail(result, VERDICT_WRONG_OUTPUT, "Your %s %s the line \"%.*s\".", match->label,
+	            lacking ? "lacks" : "has too many of", (int)MIN(span_size(line), 200), line.start);
+	return TRUE;
 }
 
 const Comparison comparison_any_order = {"any_order", judge, .judge_bytes = binary_compare};

@@ -58,7 +58,7 @@ static gboolean judge(const Match *match, Result *result, GError **error)
 	if (!checker || !run_checker(match, checker, &outcome, error))
 		return FALSE;
 	if (!outcome_succeeded(&outcome))
-		return helper_failed(path, path->text, &outcome, error);
+		return helper_fail(path, path->text, &outcome, error);
 
 	double share = g_ascii_strtod(outcome.out->str, &message);
 
@@ -71,9 +71,11 @@ static gboolean judge(const Match *match, Result *result, GError **error)
 	result->credit = share;
 	result_show_yours(result, match);
 	if (*g_strstrip(message))
-		return result_fail(result, VERDICT_WRONG_OUTPUT, "%s", message);
-	return result_fail(result, VERDICT_WRONG_OUTPUT, "Your %s is %s right.", match->label,
-	                   share > 0 ? "partly" : "not");
+		result_fail(result, VERDICT_WRONG_OUTPUT, "%s", message);
+	else
+		result_fail(result, VERDICT_WRONG_OUTPUT, "Your %s is %s right.", match->label,
+		            share > 0 ? "partly" : "not");
+	return TRUE;
 }
 
 const Comparison comparison_checker = {"checker", judge, prepare, .handles_case = TRUE};

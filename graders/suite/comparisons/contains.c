@@ -17,10 +17,12 @@ static gboolean judge(const Match *match, Result *result, GError **error)
 	g_autofree char *longer = search_longer_number(span_of_string(got), span_of_string(wanted));
 
 	if (longer)
-		return result_fail(result, VERDICT_WRONG_OUTPUT,
-		                   "Your %s has the expected text only as part of another number: \"%s\".",
-		                   match->label, longer);
-	return result_fail(result, VERDICT_WRONG_OUTPUT, "Your %s lacks the expected text.", match->label);
+		result_fail(result, VERDICT_WRONG_OUTPUT,
+		            "Your %s has the expected text only as part of another number: \"%s\".",
+		            match->label, longer);
+	else
+		result_fail(result, VERDICT_WRONG_OUTPUT, "Your %s lacks the expected text.", match->label);
+	return TRUE;
 }
 
 static void judge_bytes(const Match *match, Result *result)

@@ -8,8 +8,8 @@ static gboolean judge(const Match *match, Result *result, GError **error)
 
 	gsize common = span_common(match->expected, match->actual);
 
-	return result_fail_at(result, match, match->expected.start + common, match->actual.start + common,
-	                      FALSE);
+	result_fail_at(result, match, match->expected.start + common, match->actual.start + common, FALSE);
+	return TRUE;
 }
 
 const Comparison comparison_exact = {"exact", judge, .judge_bytes = binary_compare};

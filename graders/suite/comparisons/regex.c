@@ -36,8 +36,9 @@ static gboolean judge(const Match *match, Result *result, GError **error)
 		return yaml_fail(match->test->yaml, error, "%s", cause->message);
 	result_show(result, "The pattern", match->expected.start, span_size(match->expected));
 	result_show_yours(result, match);
-	return result_fail(result, VERDICT_WRONG_OUTPUT, "Your %s does not match the expected pattern.",
-	                   match->label);
+	result_fail(result, VERDICT_WRONG_OUTPUT, "Your %s does not match the expected pattern.",
+	            match->label);
+	return TRUE;
 }
 
 const Comparison comparison_regex = {"regex", judge, prepare, .handles_case = TRUE};

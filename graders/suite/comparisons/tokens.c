@@ -30,7 +30,8 @@ static gboolean judge(const Match *match, Result *result, GError **error)
 		if (span_equal(wanted, got) || (tolerance >= 0 && read_number(wanted, &a) &&
 		                                read_number(got, &b) && numbers_are_close(a, b, tolerance)))
 			continue;
-		return result_fail_at(result, match, wanted.start, got.start, TRUE);
+		result_fail_at(result, match, wanted.start, got.start, TRUE);
+		return TRUE;
 	}
 	return TRUE;
 }

@@ -12,7 +12,8 @@ static gboolean judge(const Match *match, Result *result, GError **error)
 		if (!span_equal(wanted, got)) {
 			gsize common = span_common(wanted, got);
 
-			return result_fail_at(result, match, wanted.start + common, got.start + common, TRUE);
+			result_fail_at(result, match, wanted.start + common, got.start + common, TRUE);
+			return TRUE;
 		}
 	}
 	return TRUE;

@@ -27,7 +27,7 @@ static gboolean run_generator(Suite *suite, const Yaml *name, Outcome *outcome, 
 	if (!container_run(suite->container, &step, outcome, error))
 		return FALSE;
 	container_drop(suite->container, step.layers[0]);
-	return outcome_succeeded(outcome) || helper_failed(name, name->text, outcome, error);
+	return outcome_succeeded(outcome) || helper_fail(name, name->text, outcome, error);
 }
 
 /* JSON objects that come one on a line become a list, on the same lines. */

@@ -173,8 +173,8 @@ static gboolean list_cases(Suite *suite, Unit *unit, Run *solution, const char *
 	Span names = listed ? span_of_bytes(listed->content) : span_of_string(reported);
 
 	if (span_size(names) == 0 || (listed && !outcome_succeeded(&outcome)))
-		return helper_failed(unit->spec.yaml, "no cases were found with the solution; the runner",
-		                     &outcome, error);
+		return helper_fail(unit->spec.yaml, "no cases were found with the solution; the runner",
+		                   &outcome, error);
 	return suite_remember(suite, memo, names.start, span_size(names)) != NULL;
 }
 

@@ -102,15 +102,17 @@ static gboolean use_harness(Process *process, Result *result, GError **error)
 
 		g_autofree char *missing = missing_name(harness, process->test);
 
-		if (missing)
-			return result_fail(result, VERDICT_BUILD_FAILED,
-			                   "Your code has no function named %s.", missing);
+		if (missing) {
+			result_fail(result, VERDICT_BUILD_FAILED, "Your code has no function named %s.",
+			            missing);
+			return TRUE;
+		}
 	}
 	result_show(result, "The compiler said", harness->log->str, harness->log->len);
-	return result_fail(
-		result, VERDICT_BUILD_FAILED,
-		"Your code cannot be called as %s. Check the function's parameters and what it returns.",
-		call->expression);
+	result_fail(result, VERDICT_BUILD_FAILED,
+	            "Your code cannot be called as %s. Check the function's parameters and what it returns.",
+	            call->expression);
+	return TRUE;
 }
 
 static gboolean judge_value(const Process *process, Span value, Result *result, GError **error)
@@ -134,13 +136,14 @@ static gboolean judge_value(const Process *process, Span value, Result *result, 
 	g_autoptr(Literal) expected = literal_parse(text.start, span_size(text));
 	g_autofree char *wanted = text_excerpt(text.start, span_size(text), MAX_QUOTED);
 
-	return (actual && literal_equal(expected, actual, &rules)) ||
-	       result_fail(result, VERDICT_WRONG_OUTPUT, "%s returned %s, but should return %s.",
-	                   call->expression, got, wanted);
+	if (!actual || !literal_equal(expected, actual, &rules))
+		result_fail(result, VERDICT_WRONG_OUTPUT, "%s returned %s, but should return %s.",
+		            call->expression, got, wanted);
+	return TRUE;
 }
 
 /* `raised` is the exception's type and those that it derives from, separated by spaces, then a colon. */
-static gboolean judge_exception(const Call *call, const char *raised, Result *result)
+static void judge_exception(const Call *call, const char *raised, Result *result)
 {
 	gsize length = strcspn(raised, ":");
 	g_autofree char *list = g_strndup(raised, length);
@@ -150,10 +153,16 @@ static gboolean judge_exception(const Call *call, const char *raised, Result *re
 	while (wanted && wanted > call->raises && !strchr(".:", wanted[-1]))
 		wanted--;
 	if (wanted && g_strv_contains((const char *const *)types, wanted))
-		return TRUE;
-	return result_fail(result, call->raises ? VERDICT_WRONG_OUTPUT : VERDICT_RUNTIME_ERROR,
-	                   "%s raised %s%s%s%s", call->expression, types[0] ? types[0] : "", raised + length,
-	                   call->raises ? "\nIt should raise " : "", call->raises ? call->raises : "");
+		return;
+
+	const char *type = types[0] ? types[0] : "";
+
+	if (call->raises)
+		result_fail(result, VERDICT_WRONG_OUTPUT, "%s raised %s%s\nIt should raise %s",
+		            call->expression, type, raised + length, call->raises);
+	else
+		result_fail(result, VERDICT_RUNTIME_ERROR, "%s raised %s%s", call->expression, type,
+		            raised + length);
 }
 
 static gboolean judge(Process *process, Result *result, GError **error)
@@ -166,16 +175,20 @@ static gboolean judge(Process *process, Result *result, GError **error)
 		return TRUE;
 	if (span_size(answer) == 0 && process->test->exit != 0 && !call->returns && !call->raises)
 		return process_judge(process, result, error);
-	if (span_size(answer) == 0)
-		return result_fail(result, VERDICT_RUNTIME_ERROR,
-		                   "Your code exited with status %d before %s returned.",
-		                   process->outcome.code, call->expression);
+	if (span_size(answer) == 0) {
+		result_fail(result, VERDICT_RUNTIME_ERROR,
+		            "Your code exited with status %d before %s returned.", process->outcome.code,
+		            call->expression);
+		return TRUE;
+	}
 
 	char kind = *answer.start++;
 	g_autofree char *rest = text_excerpt(answer.start, span_size(answer), KIB);
 
-	if (kind == '?')
-		return result_fail(result, VERDICT_RUNTIME_ERROR, "%s", rest);
+	if (kind == '?') {
+		result_fail(result, VERDICT_RUNTIME_ERROR, "%s", rest);
+		return TRUE;
+	}
 	if (kind == '!')
 		judge_exception(call, rest, result);
 	else if (call->raises)
@@ -183,7 +196,9 @@ static gboolean judge(Process *process, Result *result, GError **error)
 		            call->expression, call->raises);
 	else if (call->returns && !judge_value(process, answer, result, error))
 		return FALSE;
-	return result->verdict != VERDICT_PASSED || process_judge(process, result, error);
+	if (result->verdict != VERDICT_PASSED)
+		return TRUE;
+	return process_judge(process, result, error);
 }
 
 static void name_target(const Run *run, const File *target, Result *result)
@@ -202,7 +217,9 @@ static gboolean run_test(Run *run, const Test *test, Result *result, GError **er
 	g_auto(Process) process = {0};
 
 	if (!process_begin(&process, run, test, result, error))
-		return *error == NULL;
+		return FALSE;
+	if (result->verdict != VERDICT_PASSED)
+		return TRUE;
 
 	const Program *program = process.program;
 	const File *target = program->language == LANGUAGE_NONE ? NULL : target_of(run, test);

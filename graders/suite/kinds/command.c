@@ -19,7 +19,7 @@ static gboolean run_test(Run *run, const Test *test, Result *result, GError **er
 	g_auto(Process) process = {0};
 
 	if (!process_begin(&process, run, test, result, error))
-		return *error == NULL;
+		return FALSE;
 	process.subject = "The command";
 	words_add(process.command, "sh", "-ec", *(const char **)test->spec, "sh", NULL);
 	fields_add_words(process.command, test->args);

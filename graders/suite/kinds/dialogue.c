@@ -306,22 +306,24 @@ static gboolean missed_input(const Talk *talk, const Outcome *outcome)
 	return strstr(ending, "\nEOFError") || keyboard_java_missed_input(ending);
 }
 
-static gboolean fail_unmet(const Talk *talk, const Turn *turn, const char *verb, Result *result)
+static void fail_unmet(const Talk *talk, const Turn *turn, const char *verb, Result *result)
 {
-	if (turn->match)
-		return result_fail(result, VERDICT_WRONG_OUTPUT,
-		                   "Your program %s without printing text that matches \"%s\".", verb,
-		                   turn->match);
+	if (turn->match) {
+		result_fail(result, VERDICT_WRONG_OUTPUT,
+		            "Your program %s without printing text that matches \"%s\".", verb, turn->match);
+		return;
+	}
 
 	Span wanted = span_trim_end(span_of_text(turn->expect));
 	g_autofree char *longer = screen_find_longer_number(talk->screen, wanted, &talk->place.cursor);
 
 	if (longer)
-		return result_fail(result, VERDICT_WRONG_OUTPUT,
-		                   "Your program printed \"%s\" only as part of another number: \"%s\".",
-		                   turn->expect, longer);
-	return result_fail(result, VERDICT_WRONG_OUTPUT, "Your program %s without printing \"%s\".", verb,
-	                   turn->expect);
+		result_fail(result, VERDICT_WRONG_OUTPUT,
+		            "Your program printed \"%s\" only as part of another number: \"%s\".",
+		            turn->expect, longer);
+	else
+		result_fail(result, VERDICT_WRONG_OUTPUT, "Your program %s without printing \"%s\".", verb,
+		            turn->expect);
 }
 
 static gboolean judge(Process *process, Talk *talk, Result *result, GError **error)
@@ -337,20 +339,26 @@ static gboolean judge(Process *process, Talk *talk, Result *result, GError **err
 	process->waits_for_more = waited && !unmet && talk->waited_after_end;
 	if (talk->error)
 		return yaml_fail(process->test->yaml, error, "%s", talk->error->message);
-	if (unmet && unrefused && (waited || exited))
-		return result_fail(result, VERDICT_WRONG_OUTPUT,
-		                   "Your program should refuse \"%s\" and ask again, but it %s.", unmet->send,
-		                   waited ? "waited without a word" : "ended");
-	if (unmet && (waited || exited))
-		return fail_unmet(talk, unmet, verb, result);
+	if (unmet && unrefused && (waited || exited)) {
+		result_fail(result, VERDICT_WRONG_OUTPUT,
+		            "Your program should refuse \"%s\" and ask again, but it %s.", unmet->send,
+		            waited ? "waited without a word" : "ended");
+		return TRUE;
+	}
+	if (unmet && (waited || exited)) {
+		fail_unmet(talk, unmet, verb, result);
+		return TRUE;
+	}
 
 	const Turn *taken = find_taken_line(talk);
 
-	if (taken)
-		return result_fail(
+	if (taken) {
+		result_fail(
 			result, VERDICT_WRONG_OUTPUT,
 			"Your program should refuse \"%s\" and ask again, but it printed a result for it.",
 			taken->send);
+		return TRUE;
+	}
 	if (!process_judge(process, result, error))
 		return FALSE;
 	if (unmet && result->verdict == VERDICT_PASSED)
@@ -367,7 +375,9 @@ static gboolean run_test(Run *run, const Test *test, Result *result, GError **er
 	g_auto(Process) process = {0};
 
 	if (!process_begin(&process, run, test, result, error))
-		return *error == NULL;
+		return FALSE;
+	if (result->verdict != VERDICT_PASSED)
+		return TRUE;
 	screen->ignores_case = dialogue->ignores_case;
 	screen->labels = labels_of(run);
 	process_use_program(&process);

@@ -13,7 +13,9 @@ static gboolean run_test(Run *run, const Test *test, Result *result, GError **er
 	g_auto(Process) process = {0};
 
 	if (!process_begin(&process, run, test, result, error))
-		return *error == NULL;
+		return FALSE;
+	if (result->verdict != VERDICT_PASSED)
+		return TRUE;
 	process_use_program(&process);
 	if (!process_run(&process, result, error) || !process_judge(&process, result, error))
 		return FALSE;

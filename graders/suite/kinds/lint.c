@@ -25,9 +25,10 @@ static gboolean run_test(Run *run, const Test *test, Result *result, GError **er
 	g_auto(Outcome) outcome = {0};
 	Step step = {.flags = STEP_MERGE_OUTPUT, .limits = test->limits, .keep = 64 * KIB};
 
-	if (sources->len == 0)
-		return result_fail(result, VERDICT_WRONG_OUTPUT,
-		                   "Your submission has no source file to check.");
+	if (sources->len == 0) {
+		result_fail(result, VERDICT_WRONG_OUTPUT, "Your submission has no source file to check.");
+		return TRUE;
+	}
 	fields_add_words(command, lint->command);
 	EACH (File, file, sources) {
 		files_add(files, file->path, MODE_FILE, file->content);
@@ -45,10 +46,12 @@ static gboolean run_test(Run *run, const Test *test, Result *result, GError **er
 	if (outcome_succeeded(&outcome))
 		return TRUE;
 	result_show(result, "It said", outcome.out->str, outcome.out->len);
-	return outcome.end == END_EXITED
-	               ? result_fail(result, VERDICT_WRONG_OUTPUT, "%s found fault with your code.",
-	                             step.arguments[0])
-	               : result_fail_by_end(result, step.arguments[0], &outcome, &step.limits);
+	if (outcome.end == END_EXITED)
+		result_fail(result, VERDICT_WRONG_OUTPUT, "%s found fault with your code.",
+		            step.arguments[0]);
+	else
+		result_fail_by_end(result, step.arguments[0], &outcome, &step.limits);
+	return TRUE;
 }
 
 static const Field fields[] = {

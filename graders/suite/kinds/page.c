@@ -112,7 +112,7 @@ static gboolean load_spellings(Suite *suite, Test *test, GError **error)
 		                 &outcome, &answer, error))
 			return FALSE;
 		if (!answer)
-			return helper_failed(test->yaml, "the browser", &outcome, error);
+			return helper_fail(test->yaml, "the browser", &outcome, error);
 
 		g_autofree char *text = json_to_text(json_object_get(answer, "seen"));
 
@@ -166,56 +166,68 @@ static gboolean load(Suite *suite, Test *test, GError **error)
 	return load_spellings(suite, test, error) && check_styles(page, error);
 }
 
-static gboolean differs(Result *result, const PageStep *step, const char *what, const char *seen,
+/* Leaves alone a test that has failed already, so that the first difference is the one shown. */
+static void check_value(Result *result, const PageStep *step, const char *what, const char *seen,
                         const char *wanted)
 {
-	if (g_strcmp0(seen, wanted) == 0)
-		return FALSE;
-	if (!seen)
-		return result_fail(result, VERDICT_WRONG_OUTPUT, "%s has no %s.", step->select, what);
-	return result_fail(result, VERDICT_WRONG_OUTPUT, "The %s of %s is \"%.200s\", but should be \"%s\".",
-	                   what, step->select, seen, wanted);
+	if (result->verdict != VERDICT_PASSED || g_strcmp0(seen, wanted) == 0)
+		return;
+	if (seen)
+		result_fail(result, VERDICT_WRONG_OUTPUT, "The %s of %s is \"%.200s\", but should be \"%s\".",
+		            what, step->select, seen, wanted);
+	else
+		result_fail(result, VERDICT_WRONG_OUTPUT, "%s has no %s.", step->select, what);
 }
 
 /* `spellings` has another form of each value that is right too, or is NULL. */
-static gboolean map_differs(Result *result, const PageStep *step, const Yaml *wanted, const json_t *seen,
-                            const json_t *spellings)
+static void check_map(Result *result, const PageStep *step, const Yaml *wanted, const json_t *seen,
+                      const json_t *spellings)
 {
 	for (guint i = 0; wanted && i < wanted->keys->len; i++) {
-		const char *name = yaml_key_at(wanted, i), *spelt = json_get_text(spellings, name);
+		const char *name = yaml_key_at(wanted, i);
+		const Yaml *value = wanted->items->pdata[i];
+		const char *spelt = json_get_text(spellings, name);
 
-		if (!(spelt && json_says(seen, name, spelt)) &&
-		    differs(result, step, name, json_get_text(seen, name),
-		            ((const Yaml *)wanted->items->pdata[i])->text))
-			return TRUE;
+		if (!spelt || !json_says(seen, name, spelt))
+			check_value(result, step, name, json_get_text(seen, name), value->text);
 	}
-	return FALSE;
 }
 
-static gboolean step_fails(const PageStep *step, const json_t *seen, const json_t *spellings, Result *result)
+static gboolean has_wrong_visibility(const PageStep *step, gboolean visible)
+{
+	/* An element that is clicked or typed into must be displayed. */
+	if (!step->select)
+		return !visible;
+	return yaml_get(step->yaml, "visible") && visible != step->visible;
+}
+
+static void judge_step(const PageStep *step, const json_t *seen, const json_t *spellings, Result *result)
 {
 	json_int_t count = json_integer_value(json_object_get(seen, "count"));
 	gboolean visible = json_is_true(json_object_get(seen, "visible"));
 	const char *text = json_get_text(seen, "text");
 
-	if (step->count >= 0 && (double)count != step->count)
-		return result_fail(result, VERDICT_WRONG_OUTPUT, "%lld elements match %s, but %g should.",
-		                   count, step->select, step->count);
+	if (step->count >= 0 && (double)count != step->count) {
+		result_fail(result, VERDICT_WRONG_OUTPUT, "%lld elements match %s, but %g should.", count,
+		            step->select, step->count);
+		return;
+	}
 	if (step->wait_ms || step->count == 0)
-		return FALSE;
+		return;
 	if (count == 0 || !text)
-		return result_fail(result, VERDICT_WRONG_OUTPUT, "No element matches %s.", selector_of(step));
-	if ((!step->select || yaml_get(step->yaml, "visible")) && visible != (!step->select || step->visible))
-		return result_fail(result, VERDICT_WRONG_OUTPUT, "%s should be %s.", selector_of(step),
-		                   visible ? "hidden" : "visible");
-	if (step->contains && !strstr(text, step->contains))
-		return result_fail(result, VERDICT_WRONG_OUTPUT,
-		                   "The text of %s is \"%.200s\", which lacks \"%s\".", step->select, text,
-		                   step->contains);
-	return (step->text && differs(result, step, "text", text, step->text)) ||
-	       (step->value && differs(result, step, "value", json_get_text(seen, "value"), step->value)) ||
-	       map_differs(result, step, step->css, json_object_get(seen, "css"), spellings) ||
-	       map_differs(result, step, step->attributes, json_object_get(seen, "attributes"), NULL);
+		result_fail(result, VERDICT_WRONG_OUTPUT, "No element matches %s.", selector_of(step));
+	else if (has_wrong_visibility(step, visible))
+		result_fail(result, VERDICT_WRONG_OUTPUT, "%s should be %s.", selector_of(step),
+		            visible ? "hidden" : "visible");
+	else if (step->contains && !strstr(text, step->contains))
+		result_fail(result, VERDICT_WRONG_OUTPUT, "The text of %s is \"%.200s\", which lacks \"%s\".",
+		            step->select, text, step->contains);
+	if (step->text)
+		check_value(result, step, "text", text, step->text);
+	if (step->value)
+		check_value(result, step, "value", json_get_text(seen, "value"), step->value);
+	check_map(result, step, step->css, json_object_get(seen, "css"), spellings);
+	check_map(result, step, step->attributes, json_object_get(seen, "attributes"), NULL);
 }
 
 static void judge(const Page *page, const json_t *answer, Result *result)
@@ -224,16 +236,17 @@ static void judge(const Page *page, const json_t *answer, Result *result)
 	const json_t *seen = json_object_get(answer, "seen");
 	const char *first_error = json_string_value(json_array_get(json_object_get(answer, "errors"), 0));
 
-	for (guint i = 0; i < page->steps->len && result->verdict == VERDICT_PASSED; i++) {
+	for (guint i = 0; i < page->steps->len; i++) {
 		const PageStep *step = page->steps->pdata[i];
 
 		if (i == json_array_size(seen))
 			result_fail(result, VERDICT_RUNTIME_ERROR,
 			            "Your page crashed, or never stopped loading anew.");
-		else if (step_fails(step, json_array_get(seen, i), json_array_get(page->spellings, i),
-		                    result))
+		else
+			judge_step(step, json_array_get(seen, i), json_array_get(page->spellings, i), result);
+		if (result->verdict != VERDICT_PASSED)
 			break;
-		else if (step->click)
+		if (step->click)
 			g_string_append_printf(done, "click %s\n", step->click);
 		else if (step->type)
 			g_string_append_printf(done, "type \"%s\" into %s\n", step->type, step->into);
@@ -257,8 +270,10 @@ static gboolean run_test(Run *run, const Test *test, Result *result, GError **er
 	if (!program || !(step.layers[1] = container_put(run->container, test->files, NULL, error)))
 		return FALSE;
 	/* A build may make the page. */
-	if (!file && !run->suite->build.yaml)
-		return result_fail(result, VERDICT_WRONG_OUTPUT, "Your submission has no %s.", page->path);
+	if (!file && !run->suite->build.yaml) {
+		result_fail(result, VERDICT_WRONG_OUTPUT, "Your submission has no %s.", page->path);
+		return TRUE;
+	}
 	step.layers[0] = program->layer;
 	if (!ask_browser(run->container, &step,
 	                 json_pack("{s:s, s:o}", "page", file ? file->path : page->path, "steps",
@@ -266,10 +281,12 @@ static gboolean run_test(Run *run, const Test *test, Result *result, GError **er
 	                 &outcome, &answer, error))
 		return FALSE;
 	container_drop(run->container, step.layers[1]);
-	if (outcome.end > END_NOT_RUN)
-		return result_fail_by_end(result, "Your page", &outcome, &step.limits);
+	if (outcome.end > END_NOT_RUN) {
+		result_fail_by_end(result, "Your page", &outcome, &step.limits);
+		return TRUE;
+	}
 	if (!answer)
-		return helper_failed(test->yaml, "the browser", &outcome, error);
+		return helper_fail(test->yaml, "the browser", &outcome, error);
 	judge(page, answer, result);
 	return TRUE;
 }

@@ -153,19 +153,26 @@ static gboolean run_test(Run *run, const Test *test, Result *result, GError **er
 
 	EACH (File, file, files) {
 		add_scopes(scopes, file, run_source(run, file), rules->function);
-		if (run->source_size > SOURCE_MAX_SIZE)
-			return result_fail(result, VERDICT_WRONG_OUTPUT,
-			                   "Your sources are over 4 MiB, which is too much to check.");
+		if (run->source_size > SOURCE_MAX_SIZE) {
+			result_fail(result, VERDICT_WRONG_OUTPUT,
+			            "Your sources are over 4 MiB, which is too much to check.");
+			return TRUE;
+		}
 	}
-	if (scopes->len == 0 && rules->function)
-		return result_fail(result, VERDICT_WRONG_OUTPUT, "Your code defines no function %s.",
-		                   rules->function);
-	if (scopes->len == 0)
-		return result_fail(result, VERDICT_WRONG_OUTPUT,
-		                   "Your submission has no source file to check.");
+	if (scopes->len == 0 && rules->function) {
+		result_fail(result, VERDICT_WRONG_OUTPUT, "Your code defines no function %s.",
+		            rules->function);
+		return TRUE;
+	}
+	if (scopes->len == 0) {
+		result_fail(result, VERDICT_WRONG_OUTPUT, "Your submission has no source file to check.");
+		return TRUE;
+	}
 	for (FactKind kind = 0; kind <= FACT_FUNCTION; kind++)
 		check_kind(rules, scopes, kind, message);
-	return message->len == 0 || result_fail(result, VERDICT_WRONG_OUTPUT, "%s", message->str);
+	if (message->len > 0)
+		result_fail(result, VERDICT_WRONG_OUTPUT, "%s", message->str);
+	return TRUE;
 }
 
 static gboolean load(Suite *suite, Test *test, GError **error)

@@ -36,7 +36,7 @@ static gboolean load(Suite *suite, Test *test, GError **error)
 	                 "withheld cases in files of their own");
 }
 
-static gboolean judge_report(const Process *process, const Case *own, Result *result)
+static void judge_report(const Process *process, const Case *own, Result *result)
 {
 	const File *report = files_get(process->outcome.files, UNIT_REPORT);
 	g_autoptr(GPtrArray) cases = report ? junit_read(report->content) : NULL;
@@ -51,17 +51,18 @@ static gboolean judge_report(const Process *process, const Case *own, Result *re
 		if (found->failed || found->skipped) {
 			result_show(result, "It said", g_strstrip(found->message->str),
 			            strlen(g_strstrip(found->message->str)));
-			return result_fail(result, VERDICT_WRONG_OUTPUT,
-			                   found->failed ? "The test failed." : "The test was skipped.");
+			result_fail(result, VERDICT_WRONG_OUTPUT,
+			            found->failed ? "The test failed." : "The test was skipped.");
+			return;
 		}
 		passes++;
 	}
 	if (passes && (!has_runner || outcome_succeeded(&process->outcome)))
-		return TRUE;
+		return;
 	if (process_crashed(process, result))
-		return TRUE;
-	return result_fail(result, VERDICT_RUNTIME_ERROR,
-	                   "Your code exited with status %d before the test ended.", process->outcome.code);
+		return;
+	result_fail(result, VERDICT_RUNTIME_ERROR, "Your code exited with status %d before the test ended.",
+	            process->outcome.code);
 }
 
 static void outcome_free(gpointer outcome)
@@ -96,7 +97,9 @@ static gboolean run_test(Run *run, const Test *test, Result *result, GError **er
 	g_auto(Process) process = {0};
 
 	if (!process_begin(&process, run, test, result, error))
-		return *error == NULL;
+		return FALSE;
+	if (result->verdict != VERDICT_PASSED)
+		return TRUE;
 
 	const Program *second = unit_build(run, own->unit, process.program, error);
 
@@ -105,7 +108,8 @@ static gboolean run_test(Run *run, const Test *test, Result *result, GError **er
 	if (!second->built) {
 		if (test == own->unit->first_test)
 			result_show(result, "The compiler said", second->log->str, second->log->len);
-		return result_fail(result, VERDICT_BUILD_FAILED, "The tests do not build with your code.");
+		result_fail(result, VERDICT_BUILD_FAILED, "The tests do not build with your code.");
+		return TRUE;
 	}
 	process.subject = "Your code";
 	process.has_files = TRUE;
