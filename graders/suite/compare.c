@@ -84,14 +84,21 @@ static gboolean judge_text(Match match, Result *result, GError **error)
 	return comparison->judge(&match, result, error);
 }
 
+gboolean compare_record(const Run *run, const Test *test, Expected *expected, Span actual, GError **error)
+{
+	if (!run->recording)
+		return yaml_fail(test->yaml, error,
+		                 "the expected %s of '%s' is missing; publish the assignment again",
+		                 expected->label, test->name);
+	expected->content = suite_remember(run->recording, expected->memo, actual.start, span_size(actual));
+	return TRUE;
+}
+
 gboolean compare_texts(Run *run, const Test *test, Expected *expected, Span actual, Result *result,
                        GError **error)
 {
-	if (!expected->content) {
-		expected->content =
-			suite_remember(run->suite, expected->memo, actual.start, span_size(actual));
-		return TRUE;
-	}
+	if (!expected->content)
+		return compare_record(run, test, expected, actual, error);
 
 	const Comparison *comparison = test->compare.comparison;
 	Span wanted = span_of_bytes(expected->content);

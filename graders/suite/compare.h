@@ -29,7 +29,12 @@ extern const CompareSpec compare_default;
 
 gboolean compare_prepare(Suite *suite, const CompareSpec *spec, const Expected *expected, const Yaml *yaml,
                          GError **error);
-/* Judges `actual`, or records it if the expected text is to come from this run. */
+/*
+ * For an expected text that has no content yet. The reference solution's run records `actual` as that text.
+ * In any other run there is nothing to judge by, which is the grader's fault.
+ */
+gboolean compare_record(const Run *run, const Test *test, Expected *expected, Span actual, GError **error);
+/* Judges `actual`, or gives it to `compare_record` if the expected text has no content. */
 gboolean compare_texts(Run *run, const Test *test, Expected *expected, Span actual, Result *result,
                        GError **error);
 /* Whether the test's comparison would take these texts for the same. Runs no checker. */

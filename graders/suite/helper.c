@@ -11,7 +11,7 @@ const Limits helper_limits = {.cpu_ms = 60000,
                               .output = 256 * MIB,
                               .disk = 512 * MIB};
 
-void suite_remember_files(const Suite *suite, const char *memo, Files *files)
+void suite_remember_files(Suite *suite, const char *memo, Files *files)
 {
 	files_add_below(suite->assignment->prepared, memo, files);
 }

@@ -74,7 +74,7 @@ GBytes *suite_recall(const Suite *suite, const char *memo)
 	return file ? file->content : NULL;
 }
 
-GBytes *suite_remember(const Suite *suite, const char *memo, const char *data, gsize size)
+GBytes *suite_remember(Suite *suite, const char *memo, const char *data, gsize size)
 {
 	g_autoptr(GBytes) content = g_bytes_new(data, size);
 
@@ -106,6 +106,8 @@ Run *suite_solution(Suite *suite, Part *part, const Yaml *wanted_by, GError **er
 
 	g_autoptr(Run) run = run_new(suite, part, suite->container, suite->solution_files, &cause);
 
+	if (run)
+		run->recording = suite;
 	if (run && run->project->missing)
 		project_lacks(run->project, run->project->missing, &cause);
 

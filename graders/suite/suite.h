@@ -173,7 +173,7 @@ void *suite_share(Suite *suite, const char *key, void *data, GDestroyNotify free
 void *suite_shared(const Suite *suite, const char *key);
 /* What an earlier load worked out under that name, or NULL. */
 GBytes *suite_recall(const Suite *suite, const char *memo);
-GBytes *suite_remember(const Suite *suite, const char *memo, const char *data, gsize size);
+GBytes *suite_remember(Suite *suite, const char *memo, const char *data, gsize size);
 /* The built reference solution, while loading. `wanted_by` is blamed if there is none. */
 Run *suite_solution(Suite *suite, Part *part, const Yaml *wanted_by, GError **error);
 
@@ -226,6 +226,9 @@ Project *part_open_project(const Suite *suite, const Part *part, Files *submissi
 /* One part's tests on one submission. */
 struct Run {
 	const Suite *suite;
+	/* The same suite, in the reference solution's run while it loads; otherwise NULL. Only such a run may
+	 * record what tests expect. */
+	Suite *recording;
 	const Part *part;
 	Container *container;
 	Project *project;

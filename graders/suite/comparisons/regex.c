@@ -25,9 +25,9 @@ static gboolean prepare(Suite *suite, const CompareSpec *spec, const Expected *e
 
 static gboolean judge(const Match *match, Result *result, GError **error)
 {
-	g_autoptr(GRegex) regex = compile(match->expected, &match->test->compare, NULL);
-	g_autofree char *text = text_printable(match->actual.start, (gssize)span_size(match->actual));
 	g_autoptr(GError) cause = NULL;
+	g_autoptr(GRegex) regex = compile(match->expected, &match->test->compare, &cause);
+	g_autofree char *text = text_printable(match->actual.start, (gssize)span_size(match->actual));
 
 	if (regex && g_regex_match_full(regex, text, -1, 0, 0, NULL, &cause))
 		return TRUE;

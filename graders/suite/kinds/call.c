@@ -1,5 +1,6 @@
 /* `call`: an expression is evaluated beside the student's code, and its value is compared in the worker. */
 #include "graders/suite/calls/call.h"
+#include "graders/suite/compare.h"
 #include "graders/suite/literal.h"
 
 #include <string.h>
@@ -126,16 +127,18 @@ static gboolean judge_value(const Process *process, Span value, Result *result, 
 		span_size(value) <= most ? literal_parse(value.start, span_size(value)) : NULL;
 	g_autofree char *got = text_excerpt(value.start, span_size(value), MAX_QUOTED);
 
-	if (!call->expected.content && !actual)
+	if (!call->expected.content && !actual && process->run->recording)
 		return yaml_fail(call->returns, error, "the solution returned %s, which is no literal", got);
-	if (!call->expected.content)
-		call->expected.content = suite_remember(process->run->suite, call->expected.memo, value.start,
-		                                        span_size(value));
+	if (!call->expected.content &&
+	    !compare_record(process->run, process->test, &call->expected, value, error))
+		return FALSE;
 
 	Span text = span_of_bytes(call->expected.content);
 	g_autoptr(Literal) expected = literal_parse(text.start, span_size(text));
 	g_autofree char *wanted = text_excerpt(text.start, span_size(text), MAX_QUOTED);
 
+	if (!expected)
+		return yaml_fail(call->returns, error, "the expected value %s is no literal", wanted);
 	if (!actual || !literal_equal(expected, actual, &rules))
 		result_fail(result, VERDICT_WRONG_OUTPUT, "%s returned %s, but should return %s.",
 		            call->expression, got, wanted);
