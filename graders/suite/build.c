@@ -168,15 +168,20 @@ Program *program_extend(const Program *first, Files *files, GError **error)
 
 const Program *run_program(Run *run, const Memcheck *memcheck, GError **error)
 {
-	const Suite *suite = run->suite;
-	const char *key = memcheck ? memcheck->name : "program";
-	Program *program = run_kept(run, key);
+	Program *program =
+		memcheck ? g_hash_table_lookup(run->checked_programs, memcheck->name) : run->program;
 
 	if (program)
 		return program;
-	program = program_build(&suite->build, run->container, run->project, run->part->uses,
+	program = program_build(&run->suite->build, run->container, run->project, run->part->uses,
 	                        memcheck ? memcheck->compiler_flags : NULL, error);
-	return program ? run_keep(run, key, program, (GDestroyNotify)program_free) : NULL;
+	if (!program)
+		return NULL;
+	if (memcheck)
+		g_hash_table_insert(run->checked_programs, (char *)memcheck->name, program);
+	else
+		run->program = program;
+	return program;
 }
 
 void program_fail(Program *program, const char *format, ...)

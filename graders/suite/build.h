@@ -20,7 +20,7 @@ const char *const *words_vector(const Words *words);
 char *words_quote(const Words *words);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Words, g_ptr_array_unref)
 
-typedef struct {
+struct Program {
 	const BuildSpec *spec;
 	const Builder *builder;
 	Container *container;
@@ -36,7 +36,7 @@ typedef struct {
 	Words *command;
 	guint shared_arguments;         /* of the command, as in a Step */
 	const char *arguments_variable; /* if the command takes a test's arguments as one NAME=... word */
-} Program;
+};
 
 struct Builder {
 	const char *name;

@@ -83,13 +83,15 @@ const Helper *suite_helper(Suite *suite, const Yaml *path, GError **error)
 
 	g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
 	g_autofree char *memo = g_strdup_printf("helpers/%.16s", digest);
-	Helper *helper = suite_shared(suite, memo);
+	Helper *helper = g_hash_table_lookup(suite->helpers, text);
 
-	if (helper || (!suite_recall(suite, memo) && !build_helper(suite, path, memo, error)))
+	if (helper)
 		return helper;
+	if (!suite_recall(suite, memo) && !build_helper(suite, path, memo, error))
+		return NULL;
 	assignment_use_packages(suite->assignment, path_ends_in(text, ".py") ? "python3" : "make g++");
-	helper = suite_share(suite, memo, g_new0(Helper, 1), g_free);
-	helper->path = suite_own(suite, g_strdup(text), g_free);
+	helper = g_new0(Helper, 1);
+	g_hash_table_insert(suite->helpers, g_strdup(text), helper);
 	helper->files = suite_own(suite, suite_recall_files(suite, memo), (GDestroyNotify)g_tree_unref);
 	helper->command = suite_own(suite, words_new(NULL), (GDestroyNotify)g_ptr_array_unref);
 

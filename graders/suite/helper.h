@@ -5,7 +5,6 @@
 #include "graders/suite/build.h"
 
 struct Helper {
-	const char *path;
 	Files *files;
 	Words *command;
 };

@@ -47,8 +47,7 @@ const char *const *labels_of(Run *run)
 {
 	if (!run)
 		return NULL;
-
-	const char *const *labels = run_kept(run, "labels");
-
-	return labels ? labels : run_keep(run, "labels", find_labels(run), (GDestroyNotify)g_strfreev);
+	if (!run->labels)
+		run->labels = find_labels(run);
+	return (const char *const *)run->labels;
 }

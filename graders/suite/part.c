@@ -72,12 +72,12 @@ Part *suite_part(Suite *suite, const Yaml *require)
 	add_paths(wanted, require);
 
 	g_autofree char *paths = words_quote(wanted);
-	g_autofree char *key = g_strconcat("part ", paths, NULL);
-	Part *part = suite_shared(suite, key);
+	Part *part = g_hash_table_lookup(suite->parts_by_require, paths);
 
 	if (part)
 		return part;
-	part = suite_share(suite, key, g_new0(Part, 1), part_free);
+	part = suite_own(suite, g_new0(Part, 1), part_free);
+	g_hash_table_insert(suite->parts_by_require, g_steal_pointer(&paths), part);
 	part->index = suite->parts->len;
 	g_ptr_array_add(suite->parts, part);
 	brief_init(&part->brief);

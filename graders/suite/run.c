@@ -1,18 +1,10 @@
 /* What the tests of one part share while they run on one submission. */
 #include "graders/suite/process.h"
 
-typedef struct {
-	void *data;
-	GDestroyNotify free_data;
-} Kept;
-
-static void kept_free(gpointer data)
+static void outcome_free(gpointer outcome)
 {
-	Kept *kept = data;
-
-	if (kept->free_data)
-		kept->free_data(kept->data);
-	g_free(kept);
+	outcome_clear(outcome);
+	g_free(outcome);
 }
 
 Run *run_new(const Suite *suite, const Part *part, Container *container, Files *submission, GError **error)
@@ -22,35 +14,36 @@ Run *run_new(const Suite *suite, const Part *part, Container *container, Files *
 	if (!project)
 		return NULL;
 
-	Run *run = g_new(Run, 1);
+	Run *run = g_new0(Run, 1);
 
-	*run = (Run){.suite = suite,
-	             .part = part,
-	             .container = container,
-	             .project = project,
-	             .kept = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, kept_free)};
+	run->suite = suite;
+	run->part = part;
+	run->container = container;
+	run->project = project;
+	run->checked_programs =
+		g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)program_free);
+	run->unit_outcomes = g_hash_table_new_full(NULL, NULL, NULL, outcome_free);
+	run->checker_layers = g_hash_table_new(NULL, NULL);
+	run->sources = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)source_free);
 	return run;
 }
 
 void run_free(Run *run)
 {
 	g_clear_pointer(&run->failed, process_free);
-	g_hash_table_unref(run->kept);
+	g_clear_pointer(&run->program, program_free);
+	g_hash_table_unref(run->checked_programs);
+	g_clear_pointer(&run->harnesses, g_ptr_array_unref);
+	g_clear_pointer(&run->unit_builds, g_ptr_array_unref);
+	g_hash_table_unref(run->unit_outcomes);
+	g_hash_table_unref(run->checker_layers);
+	g_hash_table_unref(run->sources);
+	g_strfreev(run->labels);
+	g_free(run->lab.suspect);
+	g_free(run->lab.bad_scan);
+	g_free(run->lab.opened_path);
 	project_free(run->project);
 	g_free(run);
-}
-
-void *run_keep(Run *run, const char *key, void *data, GDestroyNotify free_data)
-{
-	g_hash_table_insert(run->kept, g_strdup(key), g_memdup2(&(Kept){data, free_data}, sizeof(Kept)));
-	return data;
-}
-
-void *run_kept(const Run *run, const char *key)
-{
-	const Kept *kept = g_hash_table_lookup(run->kept, key);
-
-	return kept ? kept->data : NULL;
 }
 
 GPtrArray *run_own_sources(const Run *run, const Yaml *patterns)
@@ -65,15 +58,16 @@ GPtrArray *run_own_sources(const Run *run, const Yaml *patterns)
 
 const Source *run_source(Run *run, const File *file)
 {
-	g_autofree char *key = g_strconcat("source of ", file->path, NULL);
-	g_autoptr(GBytes) nothing = g_bytes_new(NULL, 0);
-	const Source *source = run_kept(run, key);
+	Source *source = g_hash_table_lookup(run->sources, file->path);
 
 	if (source)
 		return source;
 	run->source_size += g_bytes_get_size(file->content);
-	return run_keep(run, key,
-	                source_read_text(run->source_size > 2 * SOURCE_MAX_SIZE ? nothing : file->content,
-	                                 language_of_file(file->path)),
-	                (GDestroyNotify)source_free);
+
+	g_autoptr(GBytes) nothing = g_bytes_new(NULL, 0);
+	GBytes *content = run->source_size > 2 * SOURCE_MAX_SIZE ? nothing : file->content;
+
+	source = source_read_text(content, language_of_file(file->path));
+	g_hash_table_insert(run->sources, g_strdup(file->path), source);
+	return source;
 }

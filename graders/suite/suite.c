@@ -56,17 +56,6 @@ void *suite_own(Suite *suite, void *data, GDestroyNotify free_data)
 	return data;
 }
 
-void *suite_share(Suite *suite, const char *key, void *data, GDestroyNotify free_data)
-{
-	g_hash_table_insert(suite->shared, g_strdup(key), data);
-	return free_data ? suite_own(suite, data, free_data) : data;
-}
-
-void *suite_shared(const Suite *suite, const char *key)
-{
-	return g_hash_table_lookup(suite->shared, key);
-}
-
 GBytes *suite_recall(const Suite *suite, const char *memo)
 {
 	const File *file = files_get(suite->assignment->prepared, memo);
@@ -234,12 +223,15 @@ static gboolean load(Assignment *assignment, const File *marker, Container *cont
 
 	suite->assignment = assignment;
 	suite->owned = g_array_new(FALSE, FALSE, sizeof(Owned));
-	suite->tests = suite_own(suite, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
-	suite->order = suite_own(suite, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
-	suite->sets = suite_own(suite, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
-	suite->parts = suite_own(suite, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
-	suite->shared = suite_own(suite, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-	                          (GDestroyNotify)g_hash_table_unref);
+	suite->tests = g_ptr_array_new();
+	suite->order = g_ptr_array_new();
+	suite->sets = g_ptr_array_new();
+	suite->parts = g_ptr_array_new();
+	suite->parts_by_require = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	suite->file_sets = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_tree_unref);
+	suite->helpers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+	suite->units = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+	suite->unit_entries = g_ptr_array_new_with_free_func(g_free);
 	suite->document = suite_own(suite, yaml_parse(marker->path, marker->content, error),
 	                            (GDestroyNotify)yaml_unref);
 	suite->container = container;
@@ -277,6 +269,15 @@ static void suite_free(gpointer data)
 		owned->free_data(owned->data);
 	}
 	g_array_unref(suite->owned);
+	g_ptr_array_unref(suite->tests);
+	g_ptr_array_unref(suite->order);
+	g_ptr_array_unref(suite->sets);
+	g_ptr_array_unref(suite->parts);
+	g_hash_table_unref(suite->parts_by_require);
+	g_hash_table_unref(suite->file_sets);
+	g_hash_table_unref(suite->helpers);
+	g_hash_table_unref(suite->units);
+	g_ptr_array_unref(suite->unit_entries);
 	g_free(suite);
 }
 

@@ -8,6 +8,7 @@
 #include "config/lib/span.h"
 #include "graders/assignment.h"
 #include "graders/project/project.h"
+#include "graders/suite/explain/lab.h"
 
 #define SUITE_MAX_TESTS 10000
 #define SUITE_MAX_PARTS 100
@@ -17,6 +18,7 @@ typedef struct Comparison Comparison;
 typedef struct Helper Helper;
 typedef struct Memcheck Memcheck;
 typedef struct Process Process;
+typedef struct Program Program;
 typedef struct Run Run;
 typedef struct Services Services;
 typedef struct TestKind TestKind;
@@ -66,7 +68,12 @@ typedef struct {
 	GPtrArray *tests; /* as declared */
 	GPtrArray *order; /* as run */
 	GPtrArray *sets;
-	GHashTable *shared;
+	/* What several tests share, so that it is loaded once. */
+	GHashTable *parts_by_require; /* the required paths, as one text, to the Part */
+	GHashTable *file_sets;        /* the Yaml of a `files` value to its Files */
+	GHashTable *helpers;          /* a path to its Helper */
+	GHashTable *units;            /* the name under which a Unit is stored to that Unit */
+	GPtrArray *unit_entries;      /* of UnitEntry, in frameworks/unit.c */
 	GArray *owned;
 	/* Only while it loads. */
 	Container *container;
@@ -168,9 +175,7 @@ extern const Field suite_fields[];
 extern const FieldType field_tests, field_path;
 /* Frees `data` with the suite, and returns it. */
 void *suite_own(Suite *suite, void *data, GDestroyNotify free_data);
-/* The same, and `suite_shared` finds it again by that key. */
-void *suite_share(Suite *suite, const char *key, void *data, GDestroyNotify free_data);
-void *suite_shared(const Suite *suite, const char *key);
+
 /* What an earlier load worked out under that name, or NULL. */
 GBytes *suite_recall(const Suite *suite, const char *memo);
 GBytes *suite_remember(Suite *suite, const char *memo, const char *data, gsize size);
@@ -232,17 +237,26 @@ struct Run {
 	const Part *part;
 	Container *container;
 	Project *project;
-	GHashTable *kept; /* what tests share: builds, layers */
-	gsize source_size;
+
 	Process *failed; /* of the test under way, if that failed, until its cause has been looked for */
+
+	/* What its tests share. Each is made when a test first needs it. */
+	Program *program;
+	GHashTable *checked_programs; /* the name of a memory check to the Program built for it */
+	GPtrArray *harnesses;         /* of Harness, in kinds/call.c; or NULL */
+	GPtrArray *unit_builds;       /* of UnitBuild, in frameworks/unit.c; or NULL */
+	GHashTable *unit_outcomes;  /* a Unit to the Outcome of its command, if that runs all cases at once */
+	GHashTable *checker_layers; /* a Helper to the Layer that holds its files */
+	GHashTable *sources;        /* a path to its Source */
+	gsize source_size;          /* of those files together */
+	char **labels;              /* see labels.h */
+	Lab lab;
 };
 
 Run *run_new(const Suite *suite, const Part *part, Container *container, Files *submission, GError **error);
 void run_free(Run *run);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Run, run_free)
-/* Keeps `data` under `key` until the run ends, and returns it. */
-void *run_keep(Run *run, const char *key, void *data, GDestroyNotify free_data);
-void *run_kept(const Run *run, const char *key);
+
 /* The student's own files that match `patterns` or, without any, the sources and headers that are the work.
  */
 GPtrArray *run_own_sources(const Run *run, const Yaml *patterns);

@@ -214,14 +214,14 @@ static gboolean add_named(Suite *suite, Files *files, const Yaml *name, const Ya
 
 Files *value_files(Suite *suite, const Yaml *yaml, GError **error)
 {
-	g_autofree char *key = g_strdup_printf("files %p", (void *)yaml);
-	Files *files = suite_shared(suite, key);
+	Files *files = g_hash_table_lookup(suite->file_sets, yaml);
 	g_autoptr(GError) cause = NULL;
 
 	/* Every test of an entry has the same value. */
 	if (files)
 		return files;
-	files = suite_share(suite, key, files_new(), (GDestroyNotify)g_tree_unref);
+	files = files_new();
+	g_hash_table_insert(suite->file_sets, (Yaml *)yaml, files);
 	for (guint i = 0; yaml->kind == YAML_MAP && i < yaml->keys->len; i++)
 		if (!add_named(suite, files, yaml->keys->pdata[i], yaml->items->pdata[i], error))
 			return NULL;

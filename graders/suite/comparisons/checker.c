@@ -22,14 +22,25 @@ static void add_text(Files *files, const char *path, Span text)
 	files_add(files, path, MODE_FILE, content);
 }
 
+/* Puts the checker's files in the container once for the whole run. Returns 0 for an error. */
+static Layer layer_of(Run *run, const Helper *checker, GError **error)
+{
+	Layer layer = GPOINTER_TO_UINT(g_hash_table_lookup(run->checker_layers, checker));
+
+	if (layer)
+		return layer;
+	layer = container_put(run->container, checker->files, NULL, error);
+	g_hash_table_insert(run->checker_layers, (Helper *)checker, GUINT_TO_POINTER(layer));
+	return layer;
+}
+
 static gboolean run_checker(const Match *match, const Helper *checker, Outcome *outcome, GError **error)
 {
 	Run *run = match->run;
-	g_autofree char *key = g_strconcat("layer of ", checker->path, NULL);
+
 	g_autoptr(Files) texts = files_new();
 	g_autoptr(Words) command = words_new(NULL);
-	Step step = {
-		.layers = {GPOINTER_TO_UINT(run_kept(run, key))}, .limits = helper_limits, .keep = 64 * KIB};
+	Step step = {.limits = helper_limits, .keep = 64 * KIB};
 
 	files_add(texts, TEXTS "input", MODE_FILE, match->test->input);
 	add_text(texts, TEXTS "expected", match->expected);
@@ -38,12 +49,12 @@ static gboolean run_checker(const Match *match, const Helper *checker, Outcome *
 	words_add(command, TEXTS "input", TEXTS "expected", TEXTS "actual", NULL);
 	fields_add_words(command, match->test->args);
 	step.arguments = words_vector(command);
-	if ((!step.layers[0] &&
-	     !(step.layers[0] = container_put(run->container, checker->files, NULL, error))) ||
-	    !(step.layers[1] = container_put(run->container, texts, NULL, error)) ||
-	    !container_run(run->container, &step, outcome, error))
+	step.layers[0] = layer_of(run, checker, error);
+	if (!step.layers[0])
 		return FALSE;
-	run_keep(run, key, GUINT_TO_POINTER(step.layers[0]), NULL);
+	step.layers[1] = container_put(run->container, texts, NULL, error);
+	if (!step.layers[1] || !container_run(run->container, &step, outcome, error))
+		return FALSE;
 	container_drop(run->container, step.layers[1]);
 	return TRUE;
 }
@@ -51,11 +62,12 @@ static gboolean run_checker(const Match *match, const Helper *checker, Outcome *
 static gboolean judge(const Match *match, Result *result, GError **error)
 {
 	const Yaml *path = match->test->compare.checker;
-	const Helper *checker = suite_helper((Suite *)match->run->suite, path, error);
+	/* `prepare` has built it. */
+	const Helper *checker = g_hash_table_lookup(match->run->suite->helpers, path->text);
 	g_auto(Outcome) outcome = {0};
 	char *message;
 
-	if (!checker || !run_checker(match, checker, &outcome, error))
+	if (!run_checker(match, checker, &outcome, error))
 		return FALSE;
 	if (!outcome_succeeded(&outcome))
 		return helper_fail(path, path->text, &outcome, error);

@@ -247,11 +247,11 @@ char *opens_own_computers_path(Evidence *evidence)
 	    !(test->files || test->writes->len || evidence->run->suite->provided))
 		return NULL;
 
-	const char *path = run_kept(evidence->run, "opened path");
+	Lab *lab = &evidence->run->lab;
 
-	if (!path)
-		path = run_keep(evidence->run, "opened path", find_any_opened_path(evidence->run), g_free);
-	return *path ? g_strdup(path) : NULL;
+	if (!lab->opened_path)
+		lab->opened_path = find_any_opened_path(evidence->run);
+	return *lab->opened_path ? g_strdup(lab->opened_path) : NULL;
 }
 
 static gboolean wraps_system_in(const Source *source, gint64 index)

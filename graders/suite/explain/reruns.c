@@ -22,38 +22,12 @@ EMBED(watch_source, "graders/suite/shims/watch.c")
 static const Limits tool_limits = {
 	.cpu_ms = 10000, .wall_ms = 20000, .memory = GIB, .processes = 64, .output = MIB, .disk = 64 * MIB};
 
-/* What the experiments of one run share. */
-typedef struct {
-	guint reruns[VISIBILITIES];
-	gboolean tried_watcher, asked_compiler;
-	Layer watcher;       /* 0 if it does not build */
-	char *suspect;       /* the variable that the compiler warns of, or NULL */
-	char *bad_scan;      /* the place of a scanf that is given a value for an address, or NULL */
-	gboolean is_certain; /* it says "is used", and not "may be used" */
-} Lab;
-
 /* A test's process, to be changed and run again. */
 typedef struct {
 	Step step;
 	Words *command, *variables;
 	Outcome outcome;
 } Rerun;
-
-static void lab_free(gpointer data)
-{
-	Lab *lab = data;
-
-	g_free(lab->suspect);
-	g_free(lab->bad_scan);
-	g_free(lab);
-}
-
-static Lab *lab_of(Run *run)
-{
-	Lab *lab = run_kept(run, "lab");
-
-	return lab ? lab : run_keep(run, "lab", g_new0(Lab, 1), lab_free);
-}
 
 static void rerun_clear(Rerun *rerun)
 {
@@ -68,7 +42,7 @@ static gboolean rerun_begin(Rerun *rerun, const Evidence *evidence, guint weight
 {
 	const Process *process = evidence->process;
 	const Test *test = evidence->test;
-	guint *reruns = &lab_of(evidence->run)->reruns[test->visibility];
+	guint *reruns = &evidence->run->lab.reruns[test->visibility];
 
 	if (test->services || test->memcheck || *reruns + weight > MAX_RERUNS)
 		return FALSE;
@@ -139,7 +113,7 @@ static Finding watch(const Evidence *evidence)
 	const Process *process = evidence->process;
 	gboolean loops = ran_away(&process->outcome) || evidence->result->verdict == VERDICT_MEMORY_LIMIT;
 	gboolean crashed = process->program->language <= LANGUAGE_CPP && touched_bad_memory(evidence);
-	Lab *lab = lab_of(evidence->run);
+	Lab *lab = &evidence->run->lab;
 	g_auto(Rerun) rerun = {0};
 
 	if (!(loops || crashed) || !rerun_begin(&rerun, evidence, 1))
@@ -391,7 +365,7 @@ char *uses_unset_variable(Evidence *evidence)
 	if (!process || process->program->language > LANGUAGE_CPP || evidence->test->memcheck)
 		return NULL;
 
-	Lab *lab = lab_of(evidence->run);
+	Lab *lab = &evidence->run->lab;
 
 	if (!lab->asked_compiler)
 		ask_compiler(lab, evidence->run, process->program);
@@ -405,7 +379,7 @@ char *scans_without_address(Evidence *evidence)
 	if (!process || process->program->language > LANGUAGE_CPP || !touched_bad_memory(evidence))
 		return NULL;
 
-	Lab *lab = lab_of(evidence->run);
+	Lab *lab = &evidence->run->lab;
 
 	if (!lab->asked_compiler)
 		ask_compiler(lab, evidence->run, process->program);

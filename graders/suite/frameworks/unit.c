@@ -68,13 +68,28 @@ static Program *extend_and_run(const Program *program, Files *files, const Words
 	               : NULL;
 }
 
+/* A unit's test files, built on one build of the submission. */
+typedef struct {
+	const Unit *unit;
+	const Program *first;
+	Program *second;
+} UnitBuild;
+
+static void unit_build_free(gpointer data)
+{
+	UnitBuild *build = data;
+
+	program_free(build->second);
+	g_free(build);
+}
+
 const Program *unit_build(Run *run, const Unit *unit, const Program *program, GError **error)
 {
-	g_autofree char *key = g_strdup_printf("unit %p %p", (void *)unit, (void *)program);
-	Program *second = run_kept(run, key);
-
-	if (second)
-		return second;
+	if (!run->unit_builds)
+		run->unit_builds = g_ptr_array_new_with_free_func(unit_build_free);
+	EACH (UnitBuild, made, run->unit_builds)
+		if (made->unit == unit && made->first == program)
+			return made->second;
 
 	const Framework *framework = unit->spec.framework;
 	g_autoptr(Words) command = framework->build ? framework->build(unit, program) : NULL;
@@ -83,8 +98,13 @@ const Program *unit_build(Run *run, const Unit *unit, const Program *program, GE
 
 	files_add_all(files, unit->files);
 	files_add_all(files, unit->support);
-	second = extend_and_run(program, files, command, NULL, &outcome, error);
-	return second ? run_keep(run, key, second, (GDestroyNotify)program_free) : NULL;
+
+	UnitBuild build = {.unit = unit, .first = program};
+
+	build.second = extend_and_run(program, files, command, NULL, &outcome, error);
+	if (build.second)
+		g_ptr_array_add(run->unit_builds, g_memdup2(&build, sizeof build));
+	return build.second;
 }
 
 void unit_add_command(const Unit *unit, const Program *program, const char *id, Words *command,
@@ -234,6 +254,27 @@ static char *memo_of(const UnitSpec *spec, Files *files)
 	return g_strdup_printf("units/%.16s", digest);
 }
 
+/* An entry that has been loaded. Each of its cases asks for the unit again, and need not hash its files. */
+typedef struct {
+	const Yaml *spec, *files;
+	const Part *part;
+	Unit *unit;
+} UnitEntry;
+
+static Unit *find_or_prepare(Suite *suite, Part *part, const UnitSpec *spec, Files *files, GError **error)
+{
+	g_autofree char *memo = memo_of(spec, files);
+	Unit *unit = g_hash_table_lookup(suite->units, memo);
+
+	if (unit)
+		return unit;
+	unit = g_new0(Unit, 1);
+	unit->spec = *spec;
+	unit->files = files;
+	g_hash_table_insert(suite->units, g_strdup(memo), unit);
+	return prepare_unit(suite, part, unit, memo, error) ? unit : NULL;
+}
+
 Unit *suite_unit(Suite *suite, const UnitSpec *spec, const Yaml *entry, GError **error)
 {
 	const Yaml *written = yaml_get(entry, "files");
@@ -243,19 +284,16 @@ Unit *suite_unit(Suite *suite, const UnitSpec *spec, const Yaml *entry, GError *
 		return NULL;
 
 	Part *part = suite_part(suite, require);
-	g_autofree char *shortcut =
-		g_strdup_printf("unit %p %p %p", (void *)spec->yaml, (void *)written, (void *)part);
-	Unit *unit = suite_shared(suite, shortcut);
 
-	if (unit)
-		return unit;
+	EACH (UnitEntry, known, suite->unit_entries)
+		if (known->spec == spec->yaml && known->files == written && known->part == part)
+			return known->unit;
 	if (!written) {
 		yaml_fail(entry, error, "'unit' needs 'files', the files that hold the tests");
 		return NULL;
 	}
 
 	Files *files = value_files(suite, written, error);
-	g_autofree char *memo = files ? memo_of(spec, files) : NULL;
 
 	if (!files)
 		return NULL;
@@ -264,10 +302,11 @@ Unit *suite_unit(Suite *suite, const UnitSpec *spec, const Yaml *entry, GError *
 	/* Its tests may be in a language whose needs cannot be seen. */
 	if (spec->command)
 		part_run_command(part, spec->command);
-	if (!(unit = suite_shared(suite, memo))) {
-		unit = suite_share(suite, memo, g_memdup2(&(Unit){*spec, files}, sizeof(Unit)), g_free);
-		if (!prepare_unit(suite, part, unit, memo, error))
-			return NULL;
-	}
-	return suite_share(suite, shortcut, unit, NULL);
+
+	UnitEntry loaded = {.spec = spec->yaml, .files = written, .part = part};
+
+	loaded.unit = find_or_prepare(suite, part, spec, files, error);
+	if (loaded.unit)
+		g_ptr_array_add(suite->unit_entries, g_memdup2(&loaded, sizeof loaded));
+	return loaded.unit;
 }

@@ -30,47 +30,91 @@ static const File *target_of(const Run *run, const Test *test)
 /* One build serves many calls. If it fails, smaller ones find the calls that are at fault. */
 typedef enum { ALL_CALLS, SAME_FUNCTION, ONE_CALL } Reach;
 
-static char *harness_key(Run *run, const Program *program, const Test *test, Reach reach)
+/* A second build, with the code that makes the calls of all tests that agree in the fields before it. */
+typedef struct {
+	const Program *first;
+	const File *target;
+	/* Withheld expressions stay out of any harness that runs for a test which is shown sooner. */
+	Visibility visibility;
+	Reach reach;
+	char *function;        /* for SAME_FUNCTION, the first name that the call uses; or NULL */
+	const Test *only_test; /* for ONE_CALL; or NULL */
+	Program *second;       /* NULL until it is built */
+} Harness;
+
+static void harness_free(gpointer data)
+{
+	Harness *harness = data;
+
+	g_clear_pointer(&harness->second, program_free);
+	g_free(harness->function);
+	g_free(harness);
+}
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Harness, harness_free)
+
+/* Describes the harness that a test needs, and builds nothing. */
+static Harness *harness_new(const Run *run, const Program *program, const Test *test, Reach reach)
 {
 	const Call *call = test->spec;
-	g_autoptr(GPtrArray) names = reach == SAME_FUNCTION
-	                                     ? outline_names_used(call->code, program->language)
-	                                     : g_ptr_array_new();
+	Harness *harness = g_new0(Harness, 1);
 
-	/* Withheld expressions stay out of any harness that runs for a test which is shown sooner. */
-	return g_strdup_printf("harness %p %p %d %d %s %u", (void *)program, (void *)target_of(run, test),
-	                       test->visibility, reach, names->len ? (char *)names->pdata[0] : "",
-	                       reach == ONE_CALL ? test->index : 0);
+	harness->first = program;
+	harness->target = target_of(run, test);
+	harness->visibility = test->visibility;
+	harness->reach = reach;
+	if (reach == ONE_CALL)
+		harness->only_test = test;
+	if (reach == SAME_FUNCTION) {
+		g_autoptr(GPtrArray) names = outline_names_used(call->code, program->language);
+
+		harness->function = names->len ? g_strdup(names->pdata[0]) : NULL;
+	}
+	return harness;
+}
+
+static gboolean are_the_same(const Harness *a, const Harness *b)
+{
+	return a->first == b->first && a->target == b->target && a->visibility == b->visibility &&
+	       a->reach == b->reach && a->only_test == b->only_test &&
+	       g_strcmp0(a->function, b->function) == 0;
 }
 
 static const Program *build_harness(Run *run, const Program *program, const Test *test, Reach reach,
                                     GError **error)
 {
-	g_autofree char *key = harness_key(run, program, test, reach);
-	Program *harness = run_kept(run, key);
+	if (!run->harnesses)
+		run->harnesses = g_ptr_array_new_with_free_func(harness_free);
 
-	if (harness)
-		return harness;
+	g_autoptr(Harness) wanted = harness_new(run, program, test, reach);
+
+	EACH (Harness, made, run->harnesses)
+		if (are_the_same(made, wanted))
+			return made->second;
 
 	g_autoptr(GPtrArray) tests = g_ptr_array_new();
 	g_autoptr(Files) files = files_new();
 
 	EACH (Test, other, run->suite->tests) {
-		gboolean alike = other->kind == &kind_call && other->part == test->part &&
-		                 other->memcheck == test->memcheck;
-		g_autofree char *other_key = alike ? harness_key(run, program, other, reach) : NULL;
+		if (other->kind != &kind_call || other->part != test->part ||
+		    other->memcheck != test->memcheck)
+			continue;
 
-		if (g_strcmp0(key, other_key) == 0)
+		g_autoptr(Harness) others = harness_new(run, program, other, reach);
+
+		if (are_the_same(others, wanted))
 			g_ptr_array_add(tests, other);
 	}
 
 	g_autoptr(Words) command =
-		languages[program->language]->write(run, program, target_of(run, test), tests, files);
+		languages[program->language]->write(run, program, wanted->target, tests, files);
+	Program *second = program_extend(program, files, error);
 
-	if (!(harness = program_extend(program, files, error)))
+	if (!second)
 		return NULL;
-	run_keep(run, key, harness, (GDestroyNotify)program_free);
-	return program_run(harness, command, error) ? harness : NULL;
+	wanted->second = second;
+	g_ptr_array_add(run->harnesses, g_steal_pointer(&wanted));
+	return program_run(second, command, error) ? second : NULL;
 }
 
 /* The function that the compiler says is missing, if the test calls it. */

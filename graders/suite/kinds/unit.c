@@ -65,23 +65,16 @@ static void judge_report(const Process *process, const Case *own, Result *result
 	            process->outcome.code);
 }
 
-static void outcome_free(gpointer outcome)
-{
-	outcome_clear(outcome);
-	g_free(outcome);
-}
-
 /* A command that cannot run a single case is run once for all. */
 static gboolean run_for_all(Process *process, const Case *own, Result *result, GError **error)
 {
-	g_autofree char *key = g_strdup_printf("outcome of %p", (void *)own->unit);
-	const Outcome *shared = run_kept(process->run, key);
+	Outcome *shared = g_hash_table_lookup(process->run->unit_outcomes, own->unit);
 
 	if (!shared) {
 		if (!process_run(process, result, error))
 			return FALSE;
-		shared = run_keep(process->run, key, g_memdup2(&process->outcome, sizeof(Outcome)),
-		                  outcome_free);
+		shared = g_memdup2(&process->outcome, sizeof(Outcome));
+		g_hash_table_insert(process->run->unit_outcomes, (Unit *)own->unit, shared);
 	}
 	process->outcome = *shared;
 	judge_report(process, own, result);
