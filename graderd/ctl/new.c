@@ -1,6 +1,6 @@
 /* gradectl new and gradectl schema: help with writing an assignment. */
 #include "graderd/ctl/ctl.h"
-#include "graders/suite/suite.h"
+#include "graders/suite/schema.h"
 
 #include <archive.h>
 #include <archive_entry.h>

@@ -1,7 +1,7 @@
 /* Data that is not text. It reaches a program as it is, and is compared and shown as bytes. */
 #pragma once
 
-#include "graders/suite/compare.h"
+#include "graders/suite/match.h"
 
 /* `path` may be NULL. Text in an encoding other than UTF-8 is still text, unless it is UTF-16. */
 gboolean binary_is(const char *path, Span content);

@@ -1,5 +1,9 @@
-/* The `compare` key. */
+/* The `compare` key, and the table of comparisons. */
+#include "graders/suite/compare.h"
+
 #include "graders/suite/binary.h"
+#include "graders/suite/run.h"
+#include "graders/suite/values.h"
 
 extern const Comparison comparison_trimmed, comparison_exact, comparison_tokens, comparison_contains,
 	comparison_regex, comparison_any_order, comparison_checker;

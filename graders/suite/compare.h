@@ -1,16 +1,7 @@
 /* Ways to tell whether a text is the expected one. All run in the worker, except a staff checker. */
 #pragma once
 
-#include "config/lib/span.h"
-#include "graders/suite/suite.h"
-
-typedef struct {
-	Run *run;
-	const Test *test;
-	const char *label;
-	Span expected, actual; /* in lower case, if case is ignored */
-	Span expected_as_written, actual_as_written;
-} Match;
+#include "graders/suite/match.h"
 
 struct Comparison {
 	const char *name;
@@ -41,11 +32,3 @@ gboolean compare_texts(Run *run, const Test *test, Expected *expected, Span actu
 gboolean compare_would_pass(const Test *test, Span expected, Span actual);
 /* Every character keeps its place, so that a difference can be shown in the text as it was written. */
 GString *in_lower_case(Span span);
-
-/* diff.c: fails the test, saying where the texts part. The pointers lie in the match's spans. */
-void result_fail_at(Result *result, const Match *match, const char *expected_at, const char *actual_at,
-                    gboolean trimmed);
-/* These fail nothing. They show the student's text, or both, for comparisons that have no one place of
- * difference. */
-void result_show_yours(Result *result, const Match *match);
-void result_show_both(Result *result, const Match *match, const char *expected_label);

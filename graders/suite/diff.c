@@ -1,4 +1,6 @@
-/* Tells a student how two texts differ. Only a window around the first difference is ever diffed. */
+/* Only a window around the first difference is ever diffed. */
+#include "graders/suite/diff.h"
+
 #include "graders/suite/binary.h"
 
 #include <git2.h>

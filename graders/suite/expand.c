@@ -1,21 +1,34 @@
-/* Turns the entries of `tests` into tests. An entry's keys pass on to every test that it stands for. */
-#include "graders/suite/suite.h"
+#include "graders/suite/expand.h"
+
+#include "graders/suite/test.h"
+#include "graders/suite/values.h"
 
 #define MAX_NESTING 16
 
 extern const TestSource source_each, source_group, source_generate, source_cases, source_unit;
 
 /* An entry with the keys of several is expanded by each in this order. */
-const TestSource *const test_sources[] = {&source_each,  &source_group, &source_generate,
-                                          &source_cases, &source_unit,  NULL};
+static const TestSource *const test_sources[] = {&source_each,  &source_group, &source_generate,
+                                                 &source_cases, &source_unit,  NULL};
 
-const Field set_fields[] = {
+static const Field set_fields[] = {
 	{"needs", &field_texts, offsetof(TestSet, needs), "Tests or groups that must pass first."},
 	{"all_or_nothing", &field_flag, offsetof(TestSet, all_or_nothing),
          "These tests score only if all pass."},
 	{"total", &field_points, offsetof(TestSet, total), "Points to share among these tests."},
 	{0},
 };
+
+GPtrArray *entry_tables(void)
+{
+	GPtrArray *tables = test_key_tables();
+
+	/* The schema lists keys in this order. */
+	g_ptr_array_insert(tables, 1, (Field *)set_fields);
+	for (const TestSource *const *source = test_sources; *source; source++)
+		g_ptr_array_add(tables, (Field *)(*source)->fields);
+	return tables;
+}
 
 /* Reads the keys that `fields` has, and removes them from `entry`. */
 static gboolean take_fields(Suite *suite, Yaml *entry, const Field *fields, void *target, GError **error)
@@ -75,6 +88,34 @@ static gboolean share_total(Suite *suite, const TestSet *set, GError **error)
 static gboolean add_entry(Suite *suite, const Yaml *written, const Yaml *outer, const TestSet *parent,
                           guint depth, GError **error);
 
+/* NULL for an entry that is one test. */
+static const TestSource *source_of(const Yaml *entry)
+{
+	for (const TestSource *const *each = test_sources; *each; each++) {
+		const TestSource *source = *each;
+		gboolean is_one_test = source->unless && yaml_get(entry, source->unless);
+
+		if (yaml_get(entry, source->key) && !is_one_test)
+			return source;
+	}
+	return NULL;
+}
+
+static gboolean add_one_test(Suite *suite, const Yaml *entry, TestSet *set, GError **error)
+{
+	g_autoptr(GPtrArray) tables = entry_tables();
+
+	if (!suite_add_test(suite, entry, set, tables, error))
+		return FALSE;
+
+	const Test *test = suite->tests->pdata[set->first];
+
+	/* A set's name must be unique, and the same call or case may appear twice. So only a given name
+	 * counts. */
+	set->name = test->name == test->usual_name ? NULL : test->name;
+	return TRUE;
+}
+
 static gboolean expand_source(Suite *suite, const TestSource *source, Yaml *entry, TestSet *set, guint depth,
                               GError **error)
 {
@@ -103,8 +144,6 @@ static gboolean expand_source(Suite *suite, const TestSource *source, Yaml *entr
 static gboolean add_entry(Suite *suite, const Yaml *written, const Yaml *outer, const TestSet *parent,
                           guint depth, GError **error)
 {
-	const TestSource *const *source = test_sources;
-
 	if (written->kind != YAML_MAP)
 		return yaml_fail(written, error,
 		                 "a test is a map of keys, such as {name: adds, stdout: \"5\"}");
@@ -118,19 +157,13 @@ static gboolean add_entry(Suite *suite, const Yaml *written, const Yaml *outer, 
 	g_ptr_array_add(suite->sets, set);
 	if (!take_fields(suite, entry, set_fields, set, error))
 		return FALSE;
-	while (*source && (!yaml_get(entry, (*source)->key) ||
-	                   ((*source)->unless && yaml_get(entry, (*source)->unless))))
-		source++;
-	if (*source ? !expand_source(suite, *source, entry, set, depth, error)
-	            : !suite_add_test(suite, entry, set, error))
-		return FALSE;
-	if (!*source) {
-		const Test *test = suite->tests->pdata[set->first];
 
-		/* The same call or case may well appear twice, and has a name of its own only if it is given
-		 * one. */
-		set->name = test->name == test->usual_name ? NULL : test->name;
-	}
+	const TestSource *source = source_of(entry);
+
+	if (source && !expand_source(suite, source, entry, set, depth, error))
+		return FALSE;
+	if (!source && !add_one_test(suite, entry, set, error))
+		return FALSE;
 	set->count = suite->tests->len - set->first;
 	return set->total < 0 || share_total(suite, set, error);
 }

@@ -1,4 +1,5 @@
-/* Grades one submission: builds it, runs the tests in order and writes the report. */
+#include "graders/suite/grade.h"
+
 #include "graders/suite/explain/explain.h"
 
 #include <string.h>
@@ -92,10 +93,13 @@ static gboolean run_test(Grading *grading, const Test *test, GError **error)
 	if (!program->built) {
 		fail_by_build(run, program, result);
 	} else if (!precursor) {
-		if (!test->kind->run(run, test, result, error))
-			return FALSE;
-		explain_test(run, test, run->failed, result);
+		gboolean ran = test->kind->run(run, test, result, error);
+
+		if (ran)
+			explain_test(run, test, run->failed, result);
 		g_clear_pointer(&run->failed, process_free);
+		if (!ran)
+			return FALSE;
 	} else if (grading->results[precursor->index].verdict == VERDICT_SKIPPED) {
 		result_fail(result, VERDICT_SKIPPED, "%s", grading->results[precursor->index].message);
 	} else {

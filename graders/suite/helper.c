@@ -1,6 +1,7 @@
 #include "graders/suite/helper.h"
 
-#include "graders/suite/compare.h"
+#include "graders/suite/build.h"
+#include "graders/suite/values.h"
 
 #include <string.h>
 
@@ -10,16 +11,6 @@ const Limits helper_limits = {.cpu_ms = 60000,
                               .processes = 256,
                               .output = 256 * MIB,
                               .disk = 512 * MIB};
-
-void suite_remember_files(Suite *suite, const char *memo, Files *files)
-{
-	files_add_below(suite->assignment->prepared, memo, files);
-}
-
-Files *suite_recall_files(const Suite *suite, const char *memo)
-{
-	return suite_recall(suite, memo) ? files_below(suite->assignment->prepared, memo) : NULL;
-}
 
 gboolean helper_fail(const Yaml *blamed, const char *name, const Outcome *outcome, GError **error)
 {

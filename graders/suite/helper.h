@@ -2,7 +2,8 @@
  */
 #pragma once
 
-#include "graders/suite/build.h"
+#include "graders/suite/suite.h"
+#include "graders/suite/words.h"
 
 struct Helper {
 	Files *files;
@@ -13,8 +14,5 @@ extern const Limits helper_limits;
 
 /* `path` is a script, a source file or a folder that `auto` can build. */
 const Helper *suite_helper(Suite *suite, const Yaml *path, GError **error);
-/* Stores or recalls a set of files under a name. `suite_recall_files` returns NULL if there is none. */
-void suite_remember_files(Suite *suite, const char *memo, Files *files);
-Files *suite_recall_files(const Suite *suite, const char *memo);
 /* Sets a grader's fault that says how a step of the staff's ended and what it wrote last. Returns FALSE. */
 gboolean helper_fail(const Yaml *blamed, const char *name, const Outcome *outcome, GError **error);

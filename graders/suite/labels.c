@@ -5,6 +5,7 @@
 #include "graders/suite/labels.h"
 
 #include "graders/source/source.h"
+#include "graders/suite/run.h"
 
 #define MAX_LABELS 32
 #define MAX_STRING 400

@@ -1,5 +1,8 @@
 #include "graders/suite/memcheck.h"
 
+#include "graders/suite/result.h"
+#include "graders/suite/run.h"
+
 #include <string.h>
 
 #define MAX_SEARCHED (256 * KIB)

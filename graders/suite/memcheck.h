@@ -1,7 +1,7 @@
 /* Running C and C++ under a tool that finds memory errors and leaks. */
 #pragma once
 
-#include "graders/suite/build.h"
+#include "graders/suite/suite.h"
 
 struct Memcheck {
 	const char *name;

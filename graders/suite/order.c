@@ -2,7 +2,7 @@
  * The order in which tests run: each after those that it needs, and all that a student sees before any
  * that is withheld, so that nothing of a withheld test can show in another's output or timing.
  */
-#include "graders/suite/suite.h"
+#include "graders/suite/order.h"
 
 typedef enum { UNSEEN, OPEN, PLACED } Mark;
 

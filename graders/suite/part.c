@@ -1,18 +1,13 @@
-/* Gathers what an assignment and its tests say about the files that they want. */
-#include "graders/suite/build.h"
+#include "graders/suite/part.h"
+
+#include "graders/suite/program.h"
 
 #include <string.h>
-
-static void forget_solution(Part *part)
-{
-	g_clear_pointer(&part->solution_run, run_free);
-}
 
 static void part_free(gpointer data)
 {
 	Part *part = data;
 
-	forget_solution(part);
 	g_clear_pointer(&part->brief.tests, g_tree_unref);
 	brief_clear(&part->brief);
 	g_free(part);
@@ -56,7 +51,7 @@ static void describe_build(Part *part, const BuildSpec *spec)
 
 static void tell_each_other(Part *part, Part *other)
 {
-	forget_solution(other);
+	other->brief_has_changed = TRUE;
 	EACH (char, path, part->brief.wanted)
 		if (!g_ptr_array_find_with_equal_func(other->brief.wanted, path, g_str_equal, NULL))
 			g_ptr_array_add(other->brief.others, g_strdup(path));
@@ -97,19 +92,19 @@ Part *suite_part(Suite *suite, const Yaml *require)
 void part_use(Part *part, guint uses)
 {
 	if (uses & ~part->uses)
-		forget_solution(part);
+		part->brief_has_changed = TRUE;
 	part->uses |= uses;
 }
 
 void part_name(Part *part, const Yaml *patterns)
 {
-	forget_solution(part);
+	part->brief_has_changed = TRUE;
 	add_paths(part->brief.named, patterns);
 }
 
 void part_call(Part *part, const char *code)
 {
-	forget_solution(part);
+	part->brief_has_changed = TRUE;
 	g_ptr_array_add(part->brief.calls, g_strdup(code));
 }
 
@@ -123,7 +118,7 @@ void part_add_tests(Part *part, Files *tests)
 	EACH (File, file, all) {
 		if (files_get(part->brief.tests, file->path))
 			continue;
-		forget_solution(part);
+		part->brief_has_changed = TRUE;
 		files_add(part->brief.tests, file->path, file->mode, file->content);
 	}
 }

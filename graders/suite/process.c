@@ -1,6 +1,8 @@
 #include "graders/suite/process.h"
 
 #include "graders/suite/binary.h"
+#include "graders/suite/compare.h"
+#include "graders/suite/jvm.h"
 #include "graders/suite/keyboard.h"
 #include "graders/suite/memcheck.h"
 #include "graders/suite/services.h"
@@ -340,4 +342,10 @@ void process_show_input(const Process *process, Result *result)
 	result_show(result, "Arguments", arguments, strlen(arguments));
 	if (process->test->input)
 		result_show_data(result, "Input", span_of_bytes(process->test->input));
+}
+
+gboolean test_checks_process(const Test *test)
+{
+	return (test->services && test->services->expected) || test->output || test->errors ||
+	       test->writes->len || test->memcheck || yaml_get(test->yaml, "exit");
 }

@@ -1,7 +1,9 @@
 /* What the kinds that run a student's code share: the step, its end and its texts. */
 #pragma once
 
-#include "graders/suite/build.h"
+#include "graders/suite/program.h"
+#include "graders/suite/result.h"
+#include "graders/suite/run.h"
 
 /* python3 -Bc CODE */
 #define SHIM_ARGUMENTS 3
@@ -38,3 +40,6 @@ gboolean process_crashed(const Process *process, Result *result);
 gboolean process_judge(const Process *process, Result *result, GError **error);
 /* Adds what the student needs to repeat a test that failed. */
 void process_show_input(const Process *process, Result *result);
+
+/* Whether any key that all kinds share gives it something to check. */
+gboolean test_checks_process(const Test *test);

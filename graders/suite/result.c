@@ -1,5 +1,4 @@
-/* What one test found. */
-#include "graders/suite/suite.h"
+#include "graders/suite/result.h"
 
 #include <string.h>
 

@@ -1,5 +1,8 @@
-/* What the tests of one part share while they run on one submission. */
-#include "graders/suite/process.h"
+#include "graders/suite/run.h"
+
+#include "graders/suite/build.h"
+#include "graders/suite/memcheck.h"
+#include "graders/suite/part.h"
 
 static void outcome_free(gpointer outcome)
 {
@@ -30,7 +33,6 @@ Run *run_new(const Suite *suite, const Part *part, Container *container, Files *
 
 void run_free(Run *run)
 {
-	g_clear_pointer(&run->failed, process_free);
 	g_clear_pointer(&run->program, program_free);
 	g_hash_table_unref(run->checked_programs);
 	g_clear_pointer(&run->harnesses, g_ptr_array_unref);
@@ -70,4 +72,22 @@ const Source *run_source(Run *run, const File *file)
 	source = source_read_text(content, language_of_file(file->path));
 	g_hash_table_insert(run->sources, g_strdup(file->path), source);
 	return source;
+}
+
+const Program *run_program(Run *run, const Memcheck *memcheck, GError **error)
+{
+	Program *program =
+		memcheck ? g_hash_table_lookup(run->checked_programs, memcheck->name) : run->program;
+
+	if (program)
+		return program;
+	program = program_build(&run->suite->build, run->container, run->project, run->part->uses,
+	                        memcheck ? memcheck->compiler_flags : NULL, error);
+	if (!program)
+		return NULL;
+	if (memcheck)
+		g_hash_table_insert(run->checked_programs, (char *)memcheck->name, program);
+	else
+		run->program = program;
+	return program;
 }

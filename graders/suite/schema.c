@@ -1,5 +1,7 @@
-/* The JSON Schema of assignment.yaml, made from the tables that read it. */
-#include "graders/suite/suite.h"
+#include "graders/suite/schema.h"
+
+#include "graders/suite/expand.h"
+#include "graders/suite/load.h"
 
 static json_t *describe_fields(const Field *fields);
 

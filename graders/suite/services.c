@@ -1,6 +1,7 @@
 #include "graders/suite/services.h"
 
 #include "graders/suite/compare.h"
+#include "graders/suite/values.h"
 
 typedef struct {
 	const char *name, *run, *ready;

@@ -1,53 +1,48 @@
-#include "graders/suite/build.h"
-#include "graders/suite/compare.h"
-#include "graders/suite/explain/explain.h"
-#include "graders/suite/services.h"
-
-#include <string.h>
+#include "graders/suite/suite.h"
 
 typedef struct {
 	void *data;
 	GDestroyNotify free_data;
 } Owned;
 
-typedef struct {
-	BuildSpec build;
-	CompareSpec compare;
-	Limits limits;
-	const Yaml *tests, *require, *provide, *starter, *solution, *samples, *services;
-	double empty_score;
-	const char *image, *schema;
-} SuiteKeys;
+Suite *suite_new(Assignment *assignment)
+{
+	Suite *suite = g_new0(Suite, 1);
 
-const FieldType field_tests = {.schema = "{'type':'array','minItems':1,'items':{'$ref':'#/$defs/entry'}}"};
-const FieldType field_path = {.schema = "{'type':'string'}"};
+	suite->assignment = assignment;
+	suite->owned = g_array_new(FALSE, FALSE, sizeof(Owned));
+	suite->tests = g_ptr_array_new();
+	suite->order = g_ptr_array_new();
+	suite->sets = g_ptr_array_new();
+	suite->parts = g_ptr_array_new();
+	suite->parts_by_require = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	suite->file_sets = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_tree_unref);
+	suite->helpers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+	suite->units = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+	suite->unit_entries = g_ptr_array_new_with_free_func(g_free);
+	return suite;
+}
 
-const Field suite_fields[] = {
-	{"image", &field_text, offsetof(SuiteKeys, image), "An image's name or archive, or host."},
-	{"build", &field_build, offsetof(SuiteKeys, build), "How a submission is built and run."},
-	{"require", &field_texts, offsetof(SuiteKeys, require), "Files that a submission must hold."},
-	{"provide", &field_files, offsetof(SuiteKeys, provide),
-         "Staff files that join or replace the student's."},
-	{"starter", &field_files, offsetof(SuiteKeys, starter),
-         "Staff files that join the student's, unless they have their own."},
-	{"compare", &field_compare, offsetof(SuiteKeys, compare),
-         "How output is compared, unless a test differs."},
-	{"limits", &field_limits, offsetof(SuiteKeys, limits), "The limits of each test."},
-	{"services", &field_services, offsetof(SuiteKeys, services),
-         "Staff programs beside each test that runs code."},
-	{"tests", &field_tests, offsetof(SuiteKeys, tests), "The tests."},
-	{"solution", &field_path, offsetof(SuiteKeys, solution),
-         "The reference solution: a file or a folder."},
-	{"samples", &field_text_map, offsetof(SuiteKeys, samples),
-         "Other solutions, each with its score, its percentage or a verdict that it gets."},
-	{"empty_score", &field_points, offsetof(SuiteKeys, empty_score), "What empty files may score."},
-	{"$schema", &field_text, offsetof(SuiteKeys, schema), "For editors; ignored."},
-	{0},
-};
+void suite_free(Suite *suite)
+{
+	/* The last first, since it may point into earlier ones. */
+	for (guint i = suite->owned->len; i-- > 0;) {
+		const Owned *owned = &g_array_index(suite->owned, Owned, i);
 
-static const Limits test_limits = {.cpu_ms = 2000, .memory = 256 * MIB, .processes = 64, .disk = 64 * MIB};
-static const Limits build_limits = {
-	.cpu_ms = 60000, .memory = 2 * GIB, .processes = 256, .output = 8 * MIB, .disk = 512 * MIB};
+		owned->free_data(owned->data);
+	}
+	g_array_unref(suite->owned);
+	g_ptr_array_unref(suite->tests);
+	g_ptr_array_unref(suite->order);
+	g_ptr_array_unref(suite->sets);
+	g_ptr_array_unref(suite->parts);
+	g_hash_table_unref(suite->parts_by_require);
+	g_hash_table_unref(suite->file_sets);
+	g_hash_table_unref(suite->helpers);
+	g_hash_table_unref(suite->units);
+	g_ptr_array_unref(suite->unit_entries);
+	g_free(suite);
+}
 
 void *suite_own(Suite *suite, void *data, GDestroyNotify free_data)
 {
@@ -71,220 +66,12 @@ GBytes *suite_remember(Suite *suite, const char *memo, const char *data, gsize s
 	return suite_recall(suite, memo);
 }
 
-static Files *read_solution(const Suite *suite, const Yaml *path, GError **error)
+Files *suite_recall_files(const Suite *suite, const char *memo)
 {
-	g_autoptr(GError) cause = NULL;
-	Files *files = value_tree(suite, path, error);
-
-	if (files && !(files = intake_tidy(suite->assignment->sandbox, files, &cause)))
-		yaml_fail(path, error, "%s", cause->message);
-	return files;
+	return suite_recall(suite, memo) ? files_below(suite->assignment->prepared, memo) : NULL;
 }
 
-Run *suite_solution(Suite *suite, Part *part, const Yaml *wanted_by, GError **error)
+void suite_remember_files(Suite *suite, const char *memo, Files *files)
 {
-	g_autoptr(GError) cause = NULL;
-
-	if (part->solution_run)
-		return part->solution_run;
-	if (!suite->solution) {
-		yaml_fail(wanted_by, error,
-		          "this needs a reference solution; name its file or folder with 'solution'");
-		return NULL;
-	}
-
-	g_autoptr(Run) run = run_new(suite, part, suite->container, suite->solution_files, &cause);
-
-	if (run)
-		run->recording = suite;
-	if (run && run->project->missing)
-		project_lacks(run->project, run->project->missing, &cause);
-
-	const Program *program = cause ? NULL : run_program(run, NULL, &cause);
-
-	if (cause && fault_of(cause) == FAULT_SERVICE)
-		g_propagate_error(error, g_steal_pointer(&cause));
-	else if (!program || !program->built)
-		yaml_fail(suite->solution, error, "the solution does not build:\n%s",
-		          program ? program->log->str : cause->message);
-	else
-		part->solution_run = g_steal_pointer(&run);
-	return part->solution_run;
+	files_add_below(suite->assignment->prepared, memo, files);
 }
-
-/* Running a test whose expected texts are not known yet records them. */
-static gboolean record_from_solution(Suite *suite, GError **error)
-{
-	EACH (Test, test, suite->tests) {
-		g_auto(Result) result = {0};
-
-		if (!test->awaits_solution)
-			continue;
-
-		Run *run = suite_solution(suite, test->part, test->yaml, error);
-
-		if (!run || !test->kind->run(run, test, &result, error))
-			return FALSE;
-		if (result.verdict != VERDICT_PASSED)
-			return yaml_fail(test->yaml, error, "the solution fails '%s': %s", test->name,
-			                 result.message);
-	}
-	return TRUE;
-}
-
-static gboolean add_sample(Suite *suite, const Yaml *path, const Yaml *expectation, GError **error)
-{
-	Files *files = read_solution(suite, path, error);
-
-	if (!files)
-		return FALSE;
-	return assignment_add_sample(suite->assignment, path->text, files, expectation->text) ||
-	       yaml_fail(expectation, error,
-	                 "expected a score, a percentage or a verdict, such as 2, 50%% or time_limit");
-}
-
-static gboolean add_samples(Suite *suite, const SuiteKeys *keys, GError **error)
-{
-	Assignment *assignment = suite->assignment;
-
-	if (keys->solution)
-		assignment_add_sample(assignment, keys->solution->text, g_tree_ref(suite->solution_files),
-		                      "100%");
-	for (guint i = 0; keys->samples && i < keys->samples->keys->len; i++)
-		if (!add_sample(suite, keys->samples->keys->pdata[i], keys->samples->items->pdata[i], error))
-			return FALSE;
-	assignment->empty_score = points_from_double(keys->empty_score);
-	EACH (Part, part, suite->parts) {
-		EACH (char, pattern, part->brief.wanted->len ? part->brief.wanted : part->brief.required) {
-			g_autofree char *name = g_strdelimit(g_strdup(pattern), "*?", 'x');
-
-			files_add(assignment->empty, name, MODE_FILE, NULL);
-		}
-	}
-	if (g_tree_nnodes(assignment->empty) == 0 && !keys->solution)
-		files_add(assignment->empty, build_usual_file(&suite->build), MODE_FILE, NULL);
-	return TRUE;
-}
-
-static gboolean read_staff_files(Suite *suite, const SuiteKeys *keys, GError **error)
-{
-	if (keys->provide && !(suite->provided = value_files(suite, keys->provide, error)))
-		return FALSE;
-	if (keys->starter && !(suite->starter = value_files(suite, keys->starter, error)))
-		return FALSE;
-	if (!keys->solution)
-		return TRUE;
-	suite->solution_files =
-		suite_own(suite, read_solution(suite, keys->solution, error), (GDestroyNotify)g_tree_unref);
-	return suite->solution_files != NULL;
-}
-
-static gboolean read_suite(Suite *suite, GError **error)
-{
-	const RunOptions *options = &suite->assignment->options;
-	SuiteKeys keys = {.build.limits = build_limits, .compare = compare_default, .limits = test_limits};
-
-	assignment_apply_resources(suite->assignment, &keys.limits);
-	if (options->timeout_minutes)
-		keys.build.limits.cpu_ms = options->timeout_minutes * 60 * 1000;
-	if (!fields_read(suite->document, suite_fields, &keys, error))
-		return FALSE;
-	if (!keys.tests)
-		return yaml_fail(suite->document, error, "the key 'tests' is missing");
-	suite->build = keys.build;
-	suite->compare = keys.compare;
-	suite->limits = keys.limits;
-	suite->require = keys.require;
-	suite->services = keys.services;
-	suite->solution = keys.solution;
-	if (!build_settle(&suite->build, error) || !read_staff_files(suite, &keys, error))
-		return FALSE;
-	/* It comes first, and sees to the assignment's own `require` even if it gets no test. */
-	suite_part(suite, NULL);
-	return suite_expand(suite, keys.tests, error) && suite_order(suite, error) &&
-	       record_from_solution(suite, error) && add_samples(suite, &keys, error);
-}
-
-/* The folder q1/ of a student who has done only that exercise is no wrapping. */
-static Clues *find_clues(const Suite *suite)
-{
-	g_autoptr(GPtrArray) paths = g_ptr_array_new();
-
-	EACH (Part, part, suite->parts)
-		EACH (char, path, part->brief.wanted)
-			if (strchr(path, '/'))
-				g_ptr_array_add(paths, path);
-	return paths->len ? clues_of_paths(paths) : NULL;
-}
-
-static gboolean load(Assignment *assignment, const File *marker, Container *container, GError **error)
-{
-	Suite *suite = assignment->state = g_new0(Suite, 1);
-
-	suite->assignment = assignment;
-	suite->owned = g_array_new(FALSE, FALSE, sizeof(Owned));
-	suite->tests = g_ptr_array_new();
-	suite->order = g_ptr_array_new();
-	suite->sets = g_ptr_array_new();
-	suite->parts = g_ptr_array_new();
-	suite->parts_by_require = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	suite->file_sets = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_tree_unref);
-	suite->helpers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-	suite->units = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-	suite->unit_entries = g_ptr_array_new_with_free_func(g_free);
-	suite->document = suite_own(suite, yaml_parse(marker->path, marker->content, error),
-	                            (GDestroyNotify)yaml_unref);
-	suite->container = container;
-
-	gboolean loaded = suite->document && read_suite(suite, error);
-
-	EACH (Test, test, suite->tests)
-		assignment->memory = MAX(assignment->memory, test->limits.memory);
-	EACH (Part, part, suite->parts) {
-		if (loaded && part_is_built(suite, part))
-			assignment_use_packages(assignment, suite->build.builder->packages);
-		g_clear_pointer(&part->solution_run, run_free);
-	}
-	assignment->clues = find_clues(suite);
-	suite->container = NULL;
-	return loaded;
-}
-
-/* Read ahead of the rest, which is loaded in that image. A mistake in the file is reported then. */
-static char *declared_image(const File *marker)
-{
-	g_autoptr(Yaml) document = yaml_parse(marker->path, marker->content, NULL);
-	const Yaml *image = yaml_get(document, "image");
-
-	return image ? g_strdup(image->text) : NULL;
-}
-
-static void suite_free(gpointer data)
-{
-	Suite *suite = data;
-
-	for (guint i = suite->owned->len; i-- > 0;) {
-		const Owned *owned = &g_array_index(suite->owned, Owned, i);
-
-		owned->free_data(owned->data);
-	}
-	g_array_unref(suite->owned);
-	g_ptr_array_unref(suite->tests);
-	g_ptr_array_unref(suite->order);
-	g_ptr_array_unref(suite->sets);
-	g_ptr_array_unref(suite->parts);
-	g_hash_table_unref(suite->parts_by_require);
-	g_hash_table_unref(suite->file_sets);
-	g_hash_table_unref(suite->helpers);
-	g_hash_table_unref(suite->units);
-	g_ptr_array_unref(suite->unit_entries);
-	g_free(suite);
-}
-
-const Format format_suite = {{"assignment.yaml", "assignment.yml", "assignment.json"},
-                             {NULL},
-                             load,
-                             suite_grade,
-                             suite_free,
-                             declared_image,
-                             explain_pitfalls};

@@ -1,7 +1,11 @@
-/* Reads one test. */
+#include "graders/suite/test.h"
+
 #include "graders/suite/compare.h"
 #include "graders/suite/memcheck.h"
+#include "graders/suite/part.h"
 #include "graders/suite/services.h"
+#include "graders/suite/values.h"
+#include "graders/suite/words.h"
 
 #define LEAST_OUTPUT_LIMIT (8 * MIB)
 
@@ -147,24 +151,15 @@ static void settle_limits(Test *test)
 	limits_settle_wall(&test->limits);
 }
 
-gboolean test_checks_process(const Test *test)
-{
-	return (test->services && test->services->expected) || test->output || test->errors ||
-	       test->writes->len || test->memcheck || yaml_get(test->yaml, "exit");
-}
-
-GPtrArray *entry_tables(void)
+GPtrArray *test_key_tables(void)
 {
 	GPtrArray *tables = g_ptr_array_new();
 
 	g_ptr_array_add(tables, (Field *)test_fields);
-	g_ptr_array_add(tables, (Field *)set_fields);
 	g_ptr_array_add(tables, (Field *)process_fields);
 	g_ptr_array_add(tables, (Field *)text_fields);
 	for (const TestKind *const *kind = test_kinds; kind[1]; kind++)
 		g_ptr_array_add(tables, (Field *)(*kind)->fields);
-	for (const TestSource *const *source = test_sources; *source; source++)
-		g_ptr_array_add(tables, (Field *)(*source)->fields);
 	return tables;
 }
 
@@ -176,9 +171,8 @@ static gboolean has_key(const Field *fields, const char *key)
 }
 
 /* Against the keys of every kind and source, since a misspelt key may be the one that picks the kind. */
-static gboolean fail_key(const Yaml *key, const TestKind *kind, GError **error)
+static gboolean fail_key(const Yaml *key, const TestKind *kind, const GPtrArray *tables, GError **error)
 {
-	g_autoptr(GPtrArray) tables = entry_tables();
 	g_autoptr(Words) keys = words_new(NULL);
 
 	EACH (Field, table, tables)
@@ -194,7 +188,7 @@ static gboolean fail_key(const Yaml *key, const TestKind *kind, GError **error)
 }
 
 static gboolean check_keys(const Yaml *yaml, const TestKind *kind, const FieldGroup *groups, gsize count,
-                           GError **error)
+                           const GPtrArray *all_tables, GError **error)
 {
 	EACH (Yaml, key, yaml->keys) {
 		gsize group = 0;
@@ -202,7 +196,7 @@ static gboolean check_keys(const Yaml *yaml, const TestKind *kind, const FieldGr
 		while (group < count && !has_key(groups[group].fields, key->text))
 			group++;
 		if (group == count)
-			return fail_key(key, kind, error);
+			return fail_key(key, kind, all_tables, error);
 	}
 	return TRUE;
 }
@@ -218,7 +212,8 @@ static gboolean expects_no_greeting(const Test *test)
 	return !g_regex_match_simple("hello|hi,", start, G_REGEX_CASELESS | G_REGEX_RAW, 0);
 }
 
-gboolean suite_add_test(Suite *suite, const Yaml *yaml, const TestSet *set, GError **error)
+gboolean suite_add_test(Suite *suite, const Yaml *yaml, const TestSet *set, const GPtrArray *all_tables,
+                        GError **error)
 {
 	const TestKind *const *kind = test_kinds;
 
@@ -243,7 +238,7 @@ gboolean suite_add_test(Suite *suite, const Yaml *yaml, const TestSet *set, GErr
 		{(*kind)->takes & TAKES_TEXT_KEYS ? text_fields : NULL, &keys},
 	};
 
-	if (!check_keys(yaml, *kind, groups, G_N_ELEMENTS(groups), error) ||
+	if (!check_keys(yaml, *kind, groups, G_N_ELEMENTS(groups), all_tables, error) ||
 	    !fields_read_groups(yaml, groups, G_N_ELEMENTS(groups), error))
 		return FALSE;
 	if (keys.test.required && keys.test.visibility != VISIBLE)

@@ -1,4 +1,5 @@
-/* The values that several keys take: limits, contents and files. */
+#include "graders/suite/values.h"
+
 #include "graders/suite/binary.h"
 
 #include <string.h>
@@ -27,6 +28,12 @@ static gboolean read_limits(const Yaml *yaml, void *out, GError **error)
 	return TRUE;
 }
 
+void limits_settle_wall(Limits *limits)
+{
+	if (!limits->wall_ms)
+		limits->wall_ms = 2 * limits->cpu_ms + 1000;
+}
+
 static gboolean read_points(const Yaml *yaml, void *out, GError **error)
 {
 	return field_number.read(yaml, out, error) &&
@@ -39,6 +46,8 @@ static gboolean read_points(const Yaml *yaml, void *out, GError **error)
 
 const FieldType field_limits = {read_limits, .fields = limit_fields};
 const FieldType field_points = {read_points, "{'type':'number','minimum':0,'maximum':1000000}"};
+const FieldType field_tests = {.schema = "{'type':'array','minItems':1,'items':{'$ref':'#/$defs/entry'}}"};
+const FieldType field_path = {.schema = "{'type':'string'}"};
 const FieldType field_content = {.schema = CONTENT("'file','template'")};
 const FieldType field_expected = {.schema = CONTENT("'file','template','from'")};
 const FieldType field_files = {.schema = "{'type':['string','array','object'],'items':{'type':'string'},"

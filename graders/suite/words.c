@@ -1,4 +1,4 @@
-#include "graders/suite/build.h"
+#include "graders/suite/words.h"
 
 #include <string.h>
 

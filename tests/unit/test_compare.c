@@ -1,5 +1,6 @@
 /* An expected text that is to come from the reference solution, and has not. */
 #include "graders/suite/compare.h"
+#include "graders/suite/run.h"
 #include "tests/unit/unit.h"
 
 static const Yaml declaration = {.file = "assignment.yaml", .line = 3};
@@ -48,5 +49,6 @@ int main(void)
 		cmocka_unit_test(the_solution_records_the_text_that_students_are_held_to),
 	};
 
+	program_begin("test_compare");
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

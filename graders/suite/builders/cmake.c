@@ -1,6 +1,6 @@
 /* The project's CMakeLists.txt, and one of its executables. */
 #include "graders/project/names.h"
-#include "graders/suite/build.h"
+#include "graders/suite/program.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* Any shell command builds it, and `run` runs it. */
-#include "graders/suite/build.h"
+#include "graders/suite/program.h"
 
 static gboolean build(Program *program, GError **error)
 {

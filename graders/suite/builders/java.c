@@ -1,34 +1,6 @@
 /* Java sources, and the class with the main method. */
 #include "graders/suite/build.h"
 
-#include <string.h>
-
-EMBED(warm_source, "graders/suite/shims/GradespoolWarm.java")
-
-void java_share_classes(Container *container, Words *command)
-{
-	const char *lead = g_str_equal(command->pdata[0], "javac")  ? "-J"
-	                   : g_str_equal(command->pdata[0], "java") ? ""
-	                                                            : NULL;
-
-	if (!lead)
-		return;
-
-	g_autoptr(GBytes) source = warm_source();
-	g_autofree char *script = g_strdup_printf(
-		"cat >GradespoolWarm.java <<'END'\n%sEND\n"
-		"java -Xshare:off -XX:DumpLoadedClassList=list GradespoolWarm.java\n"
-		"java -XX:+UseG1GC -Xmx128m -Xshare:dump -XX:SharedClassListFile=list -XX:SharedArchiveFile=entry",
-		(const char *)g_bytes_get_data(source, NULL));
-	g_autofree char *archive = container_cached(container, "classes.jsa", script);
-
-	if (!archive)
-		return;
-	g_ptr_array_insert(command, 1, g_strconcat(lead, "-XX:SharedArchiveFile=", archive, NULL));
-	/* A JVM that cannot use it would say so on standard output. */
-	g_ptr_array_insert(command, 1, g_strconcat(lead, "-Xlog:cds*=off", NULL));
-}
-
 void java_add_junit(Words *classpath)
 {
 	static const char *const jars[] = {

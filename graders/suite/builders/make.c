@@ -1,6 +1,6 @@
 /* The project's Makefile, and the program that it makes. */
 #include "graders/project/names.h"
-#include "graders/suite/build.h"
+#include "graders/suite/program.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* JavaScript under Node.js. */
-#include "graders/suite/build.h"
+#include "graders/suite/program.h"
 
 static gboolean build(Program *program, GError **error)
 {

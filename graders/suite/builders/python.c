@@ -1,5 +1,5 @@
 /* A Python script, or the script that a pyproject.toml declares. */
-#include "graders/suite/build.h"
+#include "graders/suite/program.h"
 
 #include <string.h>
 

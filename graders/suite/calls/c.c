@@ -1,5 +1,6 @@
 /* C and C++. The harness includes the student's file, so it needs no declarations and reaches static
  * functions. */
+#include "graders/suite/build.h"
 #include "graders/suite/calls/call.h"
 #include "graders/suite/memcheck.h"
 

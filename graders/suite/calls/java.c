@@ -1,5 +1,6 @@
 /* Java. The harness lies in the package of the student's file, and a bare method is taken for one of its
  * class. */
+#include "graders/suite/build.h"
 #include "graders/suite/calls/call.h"
 
 #include <string.h>

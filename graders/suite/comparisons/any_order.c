@@ -1,5 +1,7 @@
 /* The same lines, each as often, in any order. They are trimmed as by the default comparison. */
 #include "graders/suite/binary.h"
+#include "graders/suite/compare.h"
+#include "graders/suite/diff.h"
 
 #include <string.h>
 

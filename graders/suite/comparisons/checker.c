@@ -5,7 +5,9 @@
  * so that a crash is never taken for one.
  */
 #include "graders/suite/compare.h"
+#include "graders/suite/diff.h"
 #include "graders/suite/helper.h"
+#include "graders/suite/run.h"
 
 #define TEXTS BUILD_OUTPUT "/texts/"
 

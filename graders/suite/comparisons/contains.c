@@ -1,5 +1,6 @@
 /* The expected text lies anywhere in the output. Both are trimmed as by the default comparison. */
 #include "graders/suite/compare.h"
+#include "graders/suite/diff.h"
 #include "graders/suite/labels.h"
 #include "graders/suite/search.h"
 

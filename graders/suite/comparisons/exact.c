@@ -1,5 +1,7 @@
 /* Byte for byte. */
 #include "graders/suite/binary.h"
+#include "graders/suite/compare.h"
+#include "graders/suite/diff.h"
 
 static gboolean judge(const Match *match, Result *result, GError **error)
 {

@@ -1,5 +1,6 @@
 /* The expected text is a regular expression that matches somewhere; ^ and $ are the ends of a line. */
 #include "graders/suite/compare.h"
+#include "graders/suite/diff.h"
 
 static GRegex *compile(Span pattern, const CompareSpec *spec, GError **error)
 {

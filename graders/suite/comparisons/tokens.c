@@ -1,5 +1,7 @@
 /* Word by word, whatever white space lies between; with a tolerance, numbers by their value. */
 #include "graders/suite/binary.h"
+#include "graders/suite/compare.h"
+#include "graders/suite/diff.h"
 #include "graders/suite/literal.h"
 
 #include <string.h>

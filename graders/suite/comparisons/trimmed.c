@@ -1,5 +1,7 @@
 /* Line by line, forgiving white space at the end of each line and of the whole. */
 #include "graders/suite/binary.h"
+#include "graders/suite/compare.h"
+#include "graders/suite/diff.h"
 
 static gboolean judge(const Match *match, Result *result, GError **error)
 {

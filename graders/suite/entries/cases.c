@@ -1,5 +1,5 @@
 /* `cases`: one test for each input file, with the answer that lies beside it. */
-#include "graders/suite/suite.h"
+#include "graders/suite/expand.h"
 
 #include <string.h>
 

@@ -1,5 +1,6 @@
 /* `each`: the entry is a template, filled in once for each row of values. */
-#include "graders/suite/compare.h"
+#include "graders/suite/expand.h"
+#include "graders/suite/values.h"
 
 #include <string.h>
 

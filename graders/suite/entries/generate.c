@@ -1,6 +1,7 @@
 /* `generate`: a staff program prints the tests. It runs once, when the suite is published. */
-#include "graders/suite/compare.h"
+#include "graders/suite/expand.h"
 #include "graders/suite/helper.h"
+#include "graders/suite/values.h"
 
 #include <string.h>
 

@@ -1,5 +1,6 @@
 /* `tests`: a group, whose other keys pass on to the tests in it. */
-#include "graders/suite/suite.h"
+#include "graders/suite/expand.h"
+#include "graders/suite/values.h"
 
 static gboolean expand(Suite *suite, void *spec, Yaml *rest, GPtrArray *entries, GError **error)
 {

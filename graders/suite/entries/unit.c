@@ -1,5 +1,6 @@
 /* `unit` with no `case`: one test for each case that the files hold. */
 #include "graders/suite/frameworks/unit.h"
+#include "graders/suite/expand.h"
 
 static gboolean expand(Suite *suite, void *data, Yaml *rest, GPtrArray *entries, GError **error)
 {

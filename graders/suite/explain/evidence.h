@@ -29,7 +29,7 @@ typedef struct {
 /* Returns NULL unless it holds, and else the text that stands for \1 in the sentence. */
 typedef char *Condition(Evidence *evidence);
 
-/* causes.c. `text` is valid UTF-8. The first group of the first match, which is empty if there is none. */
+/* `text` is valid UTF-8. The first group of the first match, which is empty if there is none. */
 char *evidence_match(const char *pattern, const char *text);
 gboolean evidence_says(const Evidence *evidence, const char *pattern);
 /* For a condition with nothing to fill in. */

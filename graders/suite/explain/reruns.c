@@ -2,6 +2,7 @@
  * Conditions that take an experiment: the failed test runs again under a watcher, at a keyboard or under
  * Valgrind. An experiment that cannot be made, as in an image with no compiler, finds nothing.
  */
+#include "graders/suite/build.h"
 #include "graders/suite/compare.h"
 #include "graders/suite/explain/evidence.h"
 #include "graders/suite/keyboard.h"

@@ -1,5 +1,6 @@
 /* Catch2 and GoogleTest. Their main is built once, and so are the tests, for all who have the solution's
  * headers. */
+#include "graders/suite/build.h"
 #include "graders/suite/frameworks/unit.h"
 
 #define RUNNER BUILD_OUTPUT "/unit"

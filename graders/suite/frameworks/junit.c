@@ -1,4 +1,5 @@
 /* JUnit 4 and 5, through the JUnit Platform. */
+#include "graders/suite/build.h"
 #include "graders/suite/frameworks/unit.h"
 
 #define RUNNER_SOURCE BUILD_OUTPUT "/GradespoolJUnit.java"

@@ -1,9 +1,11 @@
 /* Prepares a set of unit tests: builds what all submissions share, and fixes the list of cases. */
 #include "graders/suite/frameworks/unit.h"
 
-#include "graders/suite/compare.h"
 #include "graders/suite/helper.h"
 #include "graders/suite/junit.h"
+#include "graders/suite/part.h"
+#include "graders/suite/solution.h"
+#include "graders/suite/values.h"
 
 #include <string.h>
 

@@ -2,6 +2,8 @@
 #include "graders/suite/calls/call.h"
 #include "graders/suite/compare.h"
 #include "graders/suite/literal.h"
+#include "graders/suite/part.h"
+#include "graders/suite/values.h"
 
 #include <string.h>
 

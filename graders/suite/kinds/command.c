@@ -1,4 +1,5 @@
 /* `command`: a shell command in the built submission, judged as the program would be. */
+#include "graders/suite/part.h"
 #include "graders/suite/process.h"
 
 #include <string.h>

@@ -1,6 +1,9 @@
 /* `lint`: a linter must accept the student's sources. It sees none of their other files, such as its
  * settings. */
-#include "graders/suite/build.h"
+#include "graders/suite/part.h"
+#include "graders/suite/result.h"
+#include "graders/suite/run.h"
+#include "graders/suite/words.h"
 
 typedef struct {
 	const Yaml *command, *patterns;

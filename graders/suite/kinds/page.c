@@ -1,6 +1,9 @@
 /* `page`: a web page in headless Chromium. The browser reports what it saw, and the worker judges that. */
-#include "graders/suite/compare.h"
 #include "graders/suite/helper.h"
+#include "graders/suite/part.h"
+#include "graders/suite/program.h"
+#include "graders/suite/result.h"
+#include "graders/suite/run.h"
 
 #include <string.h>
 

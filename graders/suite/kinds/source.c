@@ -1,6 +1,9 @@
 /* `source`: what the student's code must and must not contain. */
 #include "graders/source/source.h"
-#include "graders/suite/build.h"
+#include "graders/suite/part.h"
+#include "graders/suite/result.h"
+#include "graders/suite/run.h"
+#include "graders/suite/words.h"
 
 #include <string.h>
 

@@ -1,0 +1,8 @@
+/* Starts Java sooner, from an archive of the classes that most programs load. */
+#pragma once
+
+#include "graders/sandbox/container.h"
+#include "graders/suite/words.h"
+
+/* Does nothing unless it is a java or javac command. */
+void java_share_classes(Container *container, Words *command);
