@@ -5,11 +5,13 @@
 /* How long a worker that was told to stop keeps trying to record its last result. */
 #define LAST_RECORD_US (60 * G_TIME_SPAN_SECOND)
 
-static void grade(const Assignment *assignment, const Claim *claim, const GError *error, ClaimEnd *end)
+/* Without an assignment, `error` says why it did not open. */
+static void grade(Worker *worker, const Assignment *assignment, const GError *error, ClaimEnd *end)
 {
+	Job job = job_of_worker(worker);
+	Upload upload = {worker->claim->filename, worker->claim->upload};
 	json_auto_t *report =
-		assignment ? assignment_grade(assignment, &(Upload){claim->filename, claim->upload})
-			   : report_from_error(error);
+		assignment ? assignment_grade(assignment, &job, &upload) : report_from_error(error);
 
 	if (json_says(report, "fault", "service"))
 		end->cause = g_strdup(json_get_text(report, "log"));
@@ -20,13 +22,16 @@ static void grade(const Assignment *assignment, const Claim *claim, const GError
 
 static void prepare(const Assignment *assignment, GString *log, GError **error, ClaimEnd *end)
 {
-	if (assignment && assignment_check(assignment, log, error))
+	if (assignment && assignment_check(assignment, &(Job){0}, log, error))
 		end->prepared = assignment_pack_prepared(assignment, error);
 	end->memory = assignment ? assignment->memory : 0;
-	if (*error && fault_of(*error) == FAULT_SERVICE)
+	if (*error && fault_of(*error) == FAULT_SERVICE) {
 		end->cause = text_printable((*error)->message, -1);
-	else
-		end->log = text_printable(g_string_append(log, *error ? (*error)->message : "")->str, -1);
+		return;
+	}
+	if (*error)
+		g_string_append(log, (*error)->message);
+	end->log = text_printable(log->str, -1);
 }
 
 static gboolean has_network(const Worker *worker, const char *course)
@@ -43,29 +48,26 @@ static void work(Worker *worker, const Claim *claim, const StoredVersion *stored
 {
 	g_autoptr(GError) error = NULL;
 	g_autoptr(GString) log = g_string_new(NULL);
-	AssignmentSource source = {stored->bundle, stored->options, stored->prepared,
-	                           has_network(worker, stored->course)};
+	AssignmentSource source = {.bundle = stored->bundle,
+	                           .options = stored->options,
+	                           .prepared = stored->prepared,
+	                           .networked = has_network(worker, stored->course),
+	                           .log = log};
 
 	worker->claim = claim;
-	worker->host.log = log;
-	worker->host.only_visible = FALSE;
 
 	g_autoptr(Assignment) opened =
 		stored->bundle ? assignment_open(worker->sandbox, &worker->host, &source, &error) : NULL;
 
-	worker->host.log = NULL;
 	if (!claim->job_id) {
 		prepare(opened, log, &error, end);
 		worker->next_prune_at = 0;
 		return;
 	}
-	worker->host.only_visible = g_str_equal(claim->mode, "check");
-	if (opened) {
-		opened->progress = heartbeat_note_progress;
+	if (opened)
 		cache_add(claim->version, g_steal_pointer(&opened),
 		          g_bytes_get_size(stored->bundle) + g_bytes_get_size(stored->prepared));
-	}
-	grade(cache_find(claim->version), claim, error, end);
+	grade(worker, cache_find(claim->version), error, end);
 }
 
 /* A database that is away is waited for: the claim may well be good when it is back. */

@@ -6,9 +6,8 @@
 /* These run while the heartbeat has the connection, so each call takes it back for its length. */
 typedef Worker Pause;
 
-static Pause *pause_heartbeat(const Host *host)
+static Pause *pause_heartbeat(Worker *worker)
 {
-	Worker *worker = host->data;
 
 	heartbeat_pause(worker->heartbeat);
 	return worker;
@@ -23,21 +22,22 @@ static void resume_heartbeat(Pause *worker)
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Pause, resume_heartbeat)
 
-static gboolean find_image(Host *host, const char *inputs, json_t **image, GError **error)
+static gboolean find_image(const Host *host, const char *inputs, json_t **image, GError **error)
 {
-	g_autoptr(Pause) worker = pause_heartbeat(host);
+	g_autoptr(Pause) worker = pause_heartbeat(host->data);
 
 	return spool_image_find(worker->spool, worker->claim->version, inputs, image, error);
 }
 
-static gboolean store_chunk(Host *host, const char *digest, guint number, GBytes *chunk, GError **error)
+static gboolean store_chunk(const Host *host, const char *digest, guint number, GBytes *chunk, GError **error)
 {
-	g_autoptr(Pause) worker = pause_heartbeat(host);
+	g_autoptr(Pause) worker = pause_heartbeat(host->data);
 
 	return spool_image_put_chunk(worker->spool, digest, number, chunk, error);
 }
 
-static gboolean keep_image(Host *host, const char *inputs, const json_t *image, int archive, GError **error)
+static gboolean keep_image(const Host *host, const char *inputs, const json_t *image, int archive,
+                           GError **error)
 {
 	g_autofree char *block = g_malloc(CHUNK_SIZE), *description = json_to_text(image);
 	ssize_t size;
@@ -50,16 +50,16 @@ static gboolean keep_image(Host *host, const char *inputs, const json_t *image, 
 			return FALSE;
 	}
 
-	g_autoptr(Pause) worker = pause_heartbeat(host);
+	g_autoptr(Pause) worker = pause_heartbeat(host->data);
 
 	return (size == 0 || fail_errno(error, "cannot read the image")) &&
 	       spool_image_keep(worker->spool, worker->claim->version, inputs, description, number, error);
 }
 
-static gboolean fetch_image(Host *host, const char *digest, int archive, GError **error)
+static gboolean fetch_image(const Host *host, const char *digest, int archive, GError **error)
 {
 	for (guint number = 0;; number++) {
-		g_autoptr(Pause) worker = pause_heartbeat(host);
+		g_autoptr(Pause) worker = pause_heartbeat(host->data);
 		g_autoptr(GBytes) chunk = NULL;
 
 		if (!spool_image_get_chunk(worker->spool, digest, number, &chunk, error) || !chunk)
@@ -69,14 +69,25 @@ static gboolean fetch_image(Host *host, const char *digest, int archive, GError 
 	}
 }
 
-static json_t *describe_job(Host *host, GError **error)
+static json_t *fetch_history(const Job *job, GError **error)
 {
-	g_autoptr(Pause) worker = pause_heartbeat(host);
+	g_autoptr(Pause) worker = pause_heartbeat(job->data);
 
-	return worker->claim->job_id ? spool_job_history(worker->spool, worker->claim->job_id, error) : NULL;
+	return spool_job_history(worker->spool, worker->claim->job_id, error);
 }
 
 Host host_of_worker(Worker *worker)
 {
-	return (Host){find_image, keep_image, fetch_image, describe_job, .data = worker};
+	return (Host){.find_image = find_image,
+	              .keep_image = keep_image,
+	              .fetch_image = fetch_image,
+	              .data = worker};
+}
+
+Job job_of_worker(Worker *worker)
+{
+	return (Job){.only_visible = g_str_equal(worker->claim->mode, "check"),
+	             .progress = heartbeat_note_progress,
+	             .fetch_history = fetch_history,
+	             .data = worker};
 }

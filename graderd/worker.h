@@ -70,6 +70,8 @@ gboolean node_is_fit(Worker *worker);
 
 /* host.c */
 Host host_of_worker(Worker *worker);
+/* For the submission that it has claimed. */
+Job job_of_worker(Worker *worker);
 
 /* cache.c: the versions that this worker used last, ready to grade. */
 const Assignment *cache_find(const char *version);

@@ -155,7 +155,7 @@ static Container *new_container(const Assignment *assignment)
 	                     (const char *const *)assignment->variables->pdata);
 }
 
-static gboolean load(Assignment *assignment, GError **error)
+static gboolean load(Assignment *assignment, GString *log, GError **error)
 {
 	const File *marker = NULL;
 
@@ -166,7 +166,7 @@ static gboolean load(Assignment *assignment, GError **error)
 	g_autofree char *declared = format && format->declared_image ? format->declared_image(marker) : NULL;
 
 	if (!image_choose(assignment, assignment->options.image ? assignment->options.image : declared,
-	                  format == &format_gradescope, error))
+	                  format == &format_gradescope, log, error))
 		return FALSE;
 
 	g_autoptr(Container) container = new_container(assignment);
@@ -185,7 +185,8 @@ static gboolean load(Assignment *assignment, GError **error)
 	       assignment->format->load(assignment, marker, container, error);
 }
 
-Assignment *assignment_open(Sandbox *sandbox, Host *host, const AssignmentSource *source, GError **error)
+Assignment *assignment_open(Sandbox *sandbox, const Host *host, const AssignmentSource *source,
+                            GError **error)
 {
 	g_autoptr(Assignment) assignment = g_new0(Assignment, 1);
 
@@ -200,7 +201,7 @@ Assignment *assignment_open(Sandbox *sandbox, Host *host, const AssignmentSource
 	return read_options(assignment, source->options, error) &&
 	                       read_files(assignment, source->bundle, error) &&
 	                       (assignment->prepared = unpack_stored(sandbox, source->prepared, error)) &&
-	                       load(assignment, error)
+	                       load(assignment, source->log, error)
 	               ? g_steal_pointer(&assignment)
 	               : NULL;
 }
@@ -232,10 +233,11 @@ typedef struct {
 	gboolean lag, kill;
 } Doubts;
 
-static json_t *grade_once(const Assignment *assignment, Files *submission, Doubts *doubts, GError **error)
+static json_t *grade_once(const Assignment *assignment, const Job *job, Files *submission, Doubts *doubts,
+                          GError **error)
 {
 	g_autoptr(Container) container = new_container(assignment);
-	json_t *report = assignment->format->grade(assignment, container, submission, error);
+	json_t *report = assignment->format->grade(assignment, job, container, submission, error);
 	gboolean lost = !(report && report_has_full_marks(report));
 
 	*doubts = (Doubts){lost && container_lagged(container), lost && container_saw_kill(container)};
@@ -243,21 +245,21 @@ static json_t *grade_once(const Assignment *assignment, Files *submission, Doubt
 }
 
 /* A program that kills itself does so again, and that result stands. */
-static json_t *grade_confirming_kills(const Assignment *assignment, Files *submission, Doubts *doubts,
-                                      GError **error)
+static json_t *grade_confirming_kills(const Assignment *assignment, const Job *job, Files *submission,
+                                      Doubts *doubts, GError **error)
 {
-	json_auto_t *first = grade_once(assignment, submission, doubts, error);
+	json_auto_t *first = grade_once(assignment, job, submission, doubts, error);
 
 	if (!doubts->kill)
 		return g_steal_pointer(&first);
 	g_clear_error(error);
-	return grade_once(assignment, submission, doubts, error);
+	return grade_once(assignment, job, submission, doubts, error);
 }
 
-static json_t *grade_fairly(const Assignment *assignment, Files *submission, GError **error)
+static json_t *grade_fairly(const Assignment *assignment, const Job *job, Files *submission, GError **error)
 {
 	Doubts doubts;
-	json_auto_t *first = grade_confirming_kills(assignment, submission, &doubts, error);
+	json_auto_t *first = grade_confirming_kills(assignment, job, submission, &doubts, error);
 
 	if (!doubts.lag)
 		return g_steal_pointer(&first);
@@ -265,7 +267,7 @@ static json_t *grade_fairly(const Assignment *assignment, Files *submission, GEr
 
 	g_auto(Fd) turn = sandbox_take_precedence(assignment->sandbox, error);
 	json_auto_t *second =
-		turn >= 0 ? grade_confirming_kills(assignment, submission, &doubts, error) : NULL;
+		turn >= 0 ? grade_confirming_kills(assignment, job, submission, &doubts, error) : NULL;
 
 	if (turn < 0 || !doubts.lag)
 		return g_steal_pointer(&second);
@@ -274,11 +276,12 @@ static json_t *grade_fairly(const Assignment *assignment, Files *submission, GEr
 	return NULL;
 }
 
-json_t *assignment_grade_files(const Assignment *assignment, Files *submission)
+json_t *assignment_grade_files(const Assignment *assignment, const Job *job, Files *submission)
 {
 	g_autoptr(GError) error = NULL;
 	g_autoptr(Files) respelt = intake_respell(submission, assignment->spellings);
-	json_t *report = image_bring(assignment, &error) ? grade_fairly(assignment, respelt, &error) : NULL;
+	json_t *report =
+		image_bring(assignment, &error) ? grade_fairly(assignment, job, respelt, &error) : NULL;
 	const char *digest = assignment->spec.image;
 
 	if (!report)
@@ -289,7 +292,7 @@ json_t *assignment_grade_files(const Assignment *assignment, Files *submission)
 	return report;
 }
 
-json_t *assignment_grade(const Assignment *assignment, const Upload *upload)
+json_t *assignment_grade(const Assignment *assignment, const Job *job, const Upload *upload)
 {
 	g_autoptr(GError) error = NULL;
 
@@ -299,7 +302,7 @@ json_t *assignment_grade(const Assignment *assignment, const Upload *upload)
 	g_autoptr(Files) submission =
 		intake_submission(assignment->sandbox, upload, assignment->clues, &error);
 
-	return submission ? assignment_grade_files(assignment, submission) : report_from_error(error);
+	return submission ? assignment_grade_files(assignment, job, submission) : report_from_error(error);
 }
 
 guint64 assignment_memory(const Assignment *assignment, guint64 otherwise)

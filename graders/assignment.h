@@ -11,28 +11,32 @@ typedef struct Assignment Assignment;
 /* Told after each test. */
 typedef void (*Progress)(guint done, guint total);
 
-/* What the program that grades offers an assignment. */
+/* Where the program that grades keeps images. It outlives the assignments that are opened with it. */
 typedef struct Host {
 	/* Sets `image` to the description that was kept for those inputs, if there is one. */
-	gboolean (*find_image)(struct Host *host, const char *inputs, json_t **image, GError **error);
-	gboolean (*keep_image)(struct Host *host, const char *inputs, const json_t *image, int archive,
+	gboolean (*find_image)(const struct Host *host, const char *inputs, json_t **image, GError **error);
+	gboolean (*keep_image)(const struct Host *host, const char *inputs, const json_t *image, int archive,
 	                       GError **error);
-	gboolean (*fetch_image)(struct Host *host, const char *digest, int archive, GError **error);
-	/* Who sent the submission that is being graded, and what they sent before. It or its answer may be
-	 * NULL. */
-	json_t *(*describe_job)(struct Host *host, GError **error);
-	gboolean only_visible; /* the student only checks their work, so withheld tests need not run */
-	GString *log;          /* for the staff who publish, or NULL */
+	gboolean (*fetch_image)(const struct Host *host, const char *digest, int archive, GError **error);
 	void *data;
 } Host;
+
+/* How one submission is to be graded. An empty one runs every test and tells nobody. */
+typedef struct Job {
+	gboolean only_visible; /* the student only checks their work, so withheld tests need not run */
+	Progress progress;     /* or NULL */
+	/* Who sent the submission, and what they sent before. NULL where there is no server. */
+	json_t *(*fetch_history)(const struct Job *job, GError **error);
+	void *data;
+} Job;
 
 typedef struct {
 	const char *markers[4];     /* a folder that holds one of these files has this format */
 	const char *image_paths[3]; /* and so has one with no marker, whose image holds something here */
 	/* May run steps, if what they give goes in the assignment's `prepared`. Sets its `state`. */
 	gboolean (*load)(Assignment *assignment, const File *marker, Container *container, GError **error);
-	json_t *(*grade)(const Assignment *assignment, Container *container, Files *submission,
-	                 GError **error);
+	json_t *(*grade)(const Assignment *assignment, const Job *job, Container *container,
+	                 Files *submission, GError **error);
 	GDestroyNotify free_state;
 	char *(*declared_image)(const File *marker); /* it or its answer may be NULL */
 	/* Adds lines for the staff on what loads but is likely a mistake. May be NULL. */
@@ -48,6 +52,7 @@ typedef struct {
 	char *expectation;
 } Sample;
 
+/* Nothing writes to it once `assignment_open` has returned. */
 struct Assignment {
 	Files *files;
 	/* What was worked out once, when the version was published, and is stored with it. */
@@ -65,8 +70,7 @@ struct Assignment {
 	Points empty_score;
 	guint64 memory; /* the most that a test or the grader may use */
 	Sandbox *sandbox;
-	Host *host;
-	Progress progress;
+	const Host *host;
 	const Format *format;
 	void *state;
 };
@@ -76,9 +80,11 @@ typedef struct {
 	const char *options; /* the registry's, as JSON; or NULL */
 	GBytes *prepared;    /* what `assignment_pack_prepared` gave earlier; or NULL */
 	gboolean networked;
+	GString *log; /* gets the output of an image's build, for the staff; or NULL */
 } AssignmentSource;
 
-Assignment *assignment_open(Sandbox *sandbox, Host *host, const AssignmentSource *source, GError **error);
+Assignment *assignment_open(Sandbox *sandbox, const Host *host, const AssignmentSource *source,
+                            GError **error);
 void assignment_free(Assignment *assignment);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Assignment, assignment_free)
 
@@ -87,8 +93,8 @@ GBytes *assignment_bundle(const char *path, GError **error);
 GBytes *assignment_pack_prepared(const Assignment *assignment, GError **error);
 
 /* Always returns a report. */
-json_t *assignment_grade(const Assignment *assignment, const Upload *upload);
-json_t *assignment_grade_files(const Assignment *assignment, Files *submission);
+json_t *assignment_grade(const Assignment *assignment, const Job *job, const Upload *upload);
+json_t *assignment_grade_files(const Assignment *assignment, const Job *job, Files *submission);
 
 /* samples.c */
 
@@ -97,7 +103,7 @@ gboolean assignment_add_sample(Assignment *assignment, const char *name, Files *
                                const char *expectation);
 void sample_free(gpointer sample);
 /* Grades the samples and an empty submission, with a line for each in `log`. Fails if any surprises. */
-gboolean assignment_check(const Assignment *assignment, GString *log, GError **error);
+gboolean assignment_check(const Assignment *assignment, const Job *job, GString *log, GError **error);
 
 /* The registry's limit on memory, if it has one. */
 guint64 assignment_memory(const Assignment *assignment, guint64 otherwise);

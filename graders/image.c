@@ -25,6 +25,7 @@ typedef struct {
 	ImageRecipe recipe;
 	Files *context;
 	GBytes *archive;
+	GString *log; /* for the output of the build, or NULL */
 } Plan;
 
 static gboolean mentions(const File *script, const char *text, gsize length)
@@ -179,7 +180,7 @@ static json_t *make(const Assignment *assignment, const Plan *plan, GBytes *cont
 	                                   &(ImageFiles){context_file, archive, config, log}, error);
 	g_autofree char *digest = made ? digest_of(archive, error) : NULL;
 
-	copy_log(log, assignment->host->log);
+	copy_log(log, plan->log);
 	if (!digest || !sandbox_install_image(assignment->sandbox, digest, archive, error))
 		return NULL;
 
@@ -210,10 +211,10 @@ static json_t *find_or_make(const Assignment *assignment, const Plan *plan, GErr
 }
 
 static gboolean resolve(Assignment *assignment, const char *name, GBytes *archive, gboolean with_source,
-                        GError **error)
+                        GString *log, GError **error)
 {
 	g_autoptr(Files) context = files_new();
-	Plan plan = {.context = context, .archive = archive};
+	Plan plan = {.context = context, .archive = archive, .log = log};
 	json_auto_t *image = make_plan(&plan, assignment->files, name, with_source, error)
 	                             ? find_or_make(assignment, &plan, error)
 	                             : NULL;
@@ -222,13 +223,13 @@ static gboolean resolve(Assignment *assignment, const char *name, GBytes *archiv
 	if (!image)
 		return FALSE;
 	files_add_text(assignment->prepared, MEMO, text);
-	if (assignment->host->log)
-		g_string_append_printf(assignment->host->log, "image   sha256:%s\n",
-		                       json_get_text(image, "digest"));
+	if (log)
+		g_string_append_printf(log, "image   sha256:%s\n", json_get_text(image, "digest"));
 	return TRUE;
 }
 
-gboolean image_choose(Assignment *assignment, const char *name, gboolean with_source, GError **error)
+gboolean image_choose(Assignment *assignment, const char *name, gboolean with_source, GString *log,
+                      GError **error)
 {
 	const File *file = name ? files_get(assignment->files, name) : NULL;
 	g_autoptr(GBytes) archive = file && S_ISREG(file->mode) ? g_bytes_ref(file->content) : NULL;
@@ -238,7 +239,8 @@ gboolean image_choose(Assignment *assignment, const char *name, gboolean with_so
 		return TRUE;
 	if (archive)
 		g_tree_remove(assignment->files, name);
-	if (!files_get(assignment->prepared, MEMO) && !resolve(assignment, name, archive, with_source, error))
+	if (!files_get(assignment->prepared, MEMO) &&
+	    !resolve(assignment, name, archive, with_source, log, error))
 		return FALSE;
 
 	gsize i;

@@ -90,13 +90,14 @@ static Files *empty_submission(const Assignment *assignment)
 	return empty;
 }
 
-static gboolean check_empty(const Assignment *assignment, GString *log, guint *wrong, GError **error)
+static gboolean check_empty(const Assignment *assignment, const Job *job, GString *log, guint *wrong,
+                            GError **error)
 {
 	if (assignment->empty_score == ANY_SCORE)
 		return TRUE;
 
 	g_autoptr(Files) empty = empty_submission(assignment);
-	json_auto_t *report = assignment_grade_files(assignment, empty);
+	json_auto_t *report = assignment_grade_files(assignment, job, empty);
 	gboolean met = !json_says(report, "fault", "grader") &&
 	               points_from_double(json_get_number(report, "score")) <= assignment->empty_score;
 	g_autofree char *expectation = g_strdup_printf(
@@ -110,14 +111,14 @@ static gboolean check_empty(const Assignment *assignment, GString *log, guint *w
 	return TRUE;
 }
 
-gboolean assignment_check(const Assignment *assignment, GString *log, GError **error)
+gboolean assignment_check(const Assignment *assignment, const Job *job, GString *log, GError **error)
 {
 	guint wrong = 0;
 
 	if (assignment->format->warn)
 		assignment->format->warn(assignment, log);
 	EACH (Sample, sample, assignment->samples) {
-		json_auto_t *report = assignment_grade_files(assignment, sample->files);
+		json_auto_t *report = assignment_grade_files(assignment, job, sample->files);
 		gboolean met = meets(report, sample->expectation);
 
 		if (!service_worked(report, error))
@@ -125,7 +126,7 @@ gboolean assignment_check(const Assignment *assignment, GString *log, GError **e
 		log_sample(log, met, sample->name, report, sample->expectation);
 		wrong += !met;
 	}
-	return check_empty(assignment, log, &wrong, error) &&
+	return check_empty(assignment, job, log, &wrong, error) &&
 	       (wrong == 0 ||
 	        fail(error, FAULT_GRADER, "%u of the sample submissions did not score as expected", wrong));
 }

@@ -86,5 +86,5 @@ json_t *http_call(const HttpCall *call, GError **error, const char *path_format,
 
 /* pool.c: grades on every sandbox at once, and hands each report over in the order of `paths`. */
 typedef void (*ReportSink)(const char *path, json_t *report, gpointer data);
-gboolean pool_grade(Assignment *assignment, GPtrArray *sandboxes, char **paths, ReportSink sink,
-                    gpointer data, GError **error);
+gboolean pool_grade(const Assignment *assignment, const Job *job, GPtrArray *sandboxes, char **paths,
+                    ReportSink sink, gpointer data, GError **error);

@@ -17,8 +17,9 @@ static gboolean only_prepare;
 static gboolean prepare(const Assignment *assignment, GError **error)
 {
 	g_autoptr(GString) log = g_string_new(NULL);
-	g_autoptr(GBytes) prepared =
-		assignment_check(assignment, log, error) ? assignment_pack_prepared(assignment, error) : NULL;
+	g_autoptr(GBytes) prepared = assignment_check(assignment, &(Job){0}, log, error)
+	                                     ? assignment_pack_prepared(assignment, error)
+	                                     : NULL;
 
 	print_line(log->str);
 	return prepared && g_file_set_contents(EXPORTED_PREPARED, g_bytes_get_data(prepared, NULL),
@@ -39,7 +40,7 @@ static gboolean grade(const Assignment *assignment, GError **error)
 	if (!sandbox_drop_root(GRADING_USER, error))
 		return FALSE;
 
-	json_auto_t *report = upload ? assignment_grade(assignment, &(Upload){name, upload})
+	json_auto_t *report = upload ? assignment_grade(assignment, &(Job){0}, &(Upload){name, upload})
 	                             : report_from_error(unreadable);
 	json_auto_t *results = results_from_report(report);
 

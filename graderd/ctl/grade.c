@@ -64,9 +64,14 @@ static gboolean grade(char **operands, GError **error)
 	if (!local_open(&local, operands[0], MIN(count, jobs > 0 ? (guint)jobs : g_get_num_processors()),
 	                error))
 		return FALSE;
-	local.assignment->progress = count == 1 ? progress_show_tests : NULL;
-	return pool_grade(local.assignment, local.sandboxes, paths, print_graded, &output, error) &&
-	       (!csv_path || csv_write(csv_path, rows, error)) && !output.any_fault;
+
+	Job job = {.progress = count == 1 ? progress_show_tests : NULL};
+
+	if (!pool_grade(local.assignment, &job, local.sandboxes, paths, print_graded, &output, error))
+		return FALSE;
+	if (csv_path && !csv_write(csv_path, rows, error))
+		return FALSE;
+	return !output.any_fault;
 }
 
 static gboolean check(char **operands, GError **error)
@@ -76,9 +81,9 @@ static gboolean check(char **operands, GError **error)
 
 	if (!local_open(&local, operands[0], 1, error) || !sandbox_drop_root(GRADING_USER, error))
 		return FALSE;
-	local.assignment->progress = progress_show_tests;
 
-	gboolean sound = assignment_check(local.assignment, log, error);
+	Job job = {.progress = progress_show_tests};
+	gboolean sound = assignment_check(local.assignment, &job, log, error);
 
 	if (local.assignment->samples->len == 0)
 		g_string_append(log,

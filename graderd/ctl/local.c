@@ -25,7 +25,7 @@ static const char *state_folder(void)
 	return g_getenv("GRADESPOOL_STATE") ? g_getenv("GRADESPOOL_STATE") : DEFAULT_STATE_FOLDER;
 }
 
-static gboolean find_image(Host *host, const char *inputs, json_t **found, GError **error)
+static gboolean find_image(const Host *host, const char *inputs, json_t **found, GError **error)
 {
 	g_autofree char *path = g_build_filename(state_folder(), "recipes", inputs, NULL);
 	json_auto_t *made = rebuild ? NULL : json_load_file(path, 0, NULL);
@@ -37,17 +37,19 @@ static gboolean find_image(Host *host, const char *inputs, json_t **found, GErro
 	return TRUE;
 }
 
-static gboolean keep_image(Host *host, const char *inputs, const json_t *made, int archive, GError **error)
+static gboolean keep_image(const Host *host, const char *inputs, const json_t *made, int archive,
+                           GError **error)
 {
 	g_autofree char *folder = g_build_filename(state_folder(), "recipes", NULL);
 	g_autofree char *path = g_build_filename(folder, inputs, NULL);
 
 	sandbox_prune_images(host->data);
-	return (g_mkdir_with_parents(folder, 0700) == 0 && json_dump_file(made, path, 0) == 0) ||
-	       fail_errno(error, "cannot write %s", path);
+	if (g_mkdir_with_parents(folder, 0700) < 0 || json_dump_file(made, path, 0) < 0)
+		return fail_errno(error, "cannot write %s", path);
+	return TRUE;
 }
 
-static gboolean fetch_image(Host *host, const char *digest, int archive, GError **error)
+static gboolean fetch_image(const Host *host, const char *digest, int archive, GError **error)
 {
 	return fail(error, FAULT_SERVICE, "the image %s is gone from %s", digest, state_folder());
 }
@@ -64,18 +66,23 @@ gboolean local_open(Local *local, const char *folder, guint sandboxes, GError **
 	json_auto_t *options = run_options_to_json(&(RunOptions){.image = image, .max_score = max_score});
 	g_autofree char *text = json_to_text(options);
 	g_autoptr(GString) log = g_string_new(NULL);
-	g_autoptr(GBytes) bundle = NULL;
-	static Host host = {find_image, keep_image, fetch_image};
+	SandboxOptions sandbox_options = {.runtime = runtime, .state = state_folder(), .speedups = speedups};
+	static Host host = {.find_image = find_image, .keep_image = keep_image, .fetch_image = fetch_image};
 
-	if (!(local->sandboxes = intake_open_sandboxes(
-		      sandboxes, (SandboxOptions){runtime, state_folder(), .speedups = speedups}, error)) ||
-	    !(bundle = assignment_bundle(folder, error)))
+	local->sandboxes = intake_open_sandboxes(sandboxes, sandbox_options, error);
+	if (!local->sandboxes)
 		return local_blame(folder, error);
-	host.data = local->sandboxes->pdata[0];
-	host.log = log;
-	local->assignment =
-		assignment_open(host.data, &host, &(AssignmentSource){bundle, text, NULL, networked}, error);
-	host.log = NULL;
+
+	g_autoptr(GBytes) bundle = assignment_bundle(folder, error);
+
+	if (!bundle)
+		return local_blame(folder, error);
+
+	Sandbox *sandbox = local->sandboxes->pdata[0];
+	AssignmentSource source = {.bundle = bundle, .options = text, .networked = networked, .log = log};
+
+	host.data = sandbox;
+	local->assignment = assignment_open(sandbox, &host, &source, error);
 	if (local->assignment)
 		return TRUE;
 	fputs(log->str, stderr);

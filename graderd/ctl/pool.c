@@ -11,6 +11,8 @@
 #include <sys/wait.h>
 
 typedef struct {
+	const Assignment *assignment;
+	const Job *job;
 	char **paths;
 	guint count, started, delivered;
 	json_t **reports;
@@ -39,7 +41,7 @@ static GBytes *receive_bytes(int socket, char **name)
 	return receive_file_content(socket, (const WireFile *)frame, &budget);
 }
 
-static gboolean grade_one(const Assignment *assignment, int socket)
+static gboolean grade_one(const Assignment *assignment, const Job *job, int socket)
 {
 	g_autofree char *name = NULL;
 	g_autoptr(GBytes) content = receive_bytes(socket, &name);
@@ -49,14 +51,14 @@ static gboolean grade_one(const Assignment *assignment, int socket)
 	/* Not after the last, which would only keep the caller waiting. */
 	cache_tend(assignment->sandbox);
 
-	json_auto_t *report = assignment_grade(assignment, &(Upload){name, content});
+	json_auto_t *report = assignment_grade(assignment, job, &(Upload){name, content});
 	g_autofree char *text = json_to_text(report);
 	g_autoptr(GBytes) answer = bytes_from_text(text);
 
 	return send_bytes(socket, "", answer);
 }
 
-static _Noreturn void be_child(Assignment *assignment, Sandbox *sandbox, int socket)
+static _Noreturn void be_child(const Pool *pool, Sandbox *sandbox, int socket)
 {
 	g_autoptr(GError) error = NULL;
 
@@ -65,8 +67,12 @@ static _Noreturn void be_child(Assignment *assignment, Sandbox *sandbox, int soc
 		_exit(1);
 	}
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
-	assignment->sandbox = sandbox;
-	while (grade_one(assignment, socket))
+
+	/* A sandbox serves one process at a time, so each child grades by a copy that names its own. */
+	Assignment own = *pool->assignment;
+
+	own.sandbox = sandbox;
+	while (grade_one(&own, pool->job, socket))
 		continue;
 	_exit(0);
 }
@@ -114,7 +120,7 @@ static gboolean collect(Pool *pool, GError **error)
 	return TRUE;
 }
 
-static gboolean start_children(Pool *pool, Assignment *assignment, GPtrArray *sandboxes, GError **error)
+static gboolean start_children(Pool *pool, GPtrArray *sandboxes, GError **error)
 {
 	fflush(stdout);
 	EACH (Sandbox, sandbox, sandboxes) {
@@ -124,23 +130,29 @@ static gboolean start_children(Pool *pool, Assignment *assignment, GPtrArray *sa
 		if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0 || (child = fork()) < 0)
 			return fail_errno(error, "cannot start a process to grade in");
 		if (child == 0)
-			be_child(assignment, sandbox, ends[1]);
+			be_child(pool, sandbox, ends[1]);
 		close(ends[1]);
 		g_array_append_vals(pool->sockets, &(struct pollfd){ends[0], POLLIN}, 1);
 	}
 	return TRUE;
 }
 
-gboolean pool_grade(Assignment *assignment, GPtrArray *sandboxes, char **paths, ReportSink sink,
-                    gpointer data, GError **error)
+gboolean pool_grade(const Assignment *assignment, const Job *job, GPtrArray *sandboxes, char **paths,
+                    ReportSink sink, gpointer data, GError **error)
 {
 	guint count = g_strv_length(paths);
 	g_autofree json_t **reports = g_new0(json_t *, count);
 	g_autofree guint *tasks = g_new0(guint, sandboxes->len);
 	g_autoptr(GArray) sockets = g_array_new(FALSE, FALSE, sizeof(struct pollfd));
-	Pool pool = {.paths = paths, .count = count, .reports = reports, .sockets = sockets, .tasks = tasks};
+	Pool pool = {.assignment = assignment,
+	             .job = job,
+	             .paths = paths,
+	             .count = count,
+	             .reports = reports,
+	             .sockets = sockets,
+	             .tasks = tasks};
 
-	if (!start_children(&pool, assignment, sandboxes, error))
+	if (!start_children(&pool, sandboxes, error))
 		return FALSE;
 	for (guint child = 0; child < sockets->len; child++)
 		feed(&pool, child);

@@ -11,6 +11,7 @@
 
 typedef struct {
 	const Suite *suite;
+	const Job *job;
 	GPtrArray *runs; /* one for each of the suite's parts */
 	Result *results;
 	GHashTable *failures; /* each set that has been looked at, to its first test that did not pass */
@@ -210,18 +211,20 @@ static json_t *write_report(Grading *grading, const Program *program)
 static gboolean run_tests(Grading *grading, const Program *program, GError **error)
 {
 	const Suite *suite = grading->suite;
+	const Job *job = grading->job;
 	guint done = 0;
 
 	EACH (Test, test, suite->order) {
-		gboolean is_left_out = suite->assignment->host->only_visible && test->visibility != VISIBLE;
+		gboolean is_left_out = job->only_visible && test->visibility != VISIBLE;
 
 		if (is_left_out && (program->built || test->part->index > 0))
 			result_fail(&grading->results[test->index], VERDICT_SKIPPED,
 			            "A check runs only the visible tests.");
 		else if (!run_test(grading, test, error))
 			return FALSE;
-		if (suite->assignment->progress)
-			suite->assignment->progress(++done, suite->order->len);
+		done++;
+		if (job->progress)
+			job->progress(done, suite->order->len);
 	}
 	return TRUE;
 }
@@ -241,7 +244,8 @@ static gboolean check_any_is_usable(const GPtrArray *runs, GError **error)
 	return project_lacks(((const Run *)runs->pdata[0])->project, missing->str, error);
 }
 
-static json_t *grade(const Suite *suite, Container *container, Files *submission, GError **error)
+static json_t *grade(const Suite *suite, const Job *job, Container *container, Files *submission,
+                     GError **error)
 {
 	g_autoptr(GPtrArray) runs = g_ptr_array_new_with_free_func((GDestroyNotify)run_free);
 
@@ -261,7 +265,8 @@ static json_t *grade(const Suite *suite, Container *container, Files *submission
 
 	g_autofree Result *results = g_new0(Result, suite->tests->len);
 	g_autoptr(GHashTable) failures = g_hash_table_new(NULL, NULL);
-	Grading grading = {suite, runs, results, failures};
+	Grading grading = {
+		.suite = suite, .job = job, .runs = runs, .results = results, .failures = failures};
 	json_t *report = run_tests(&grading, program, error) ? write_report(&grading, program) : NULL;
 
 	for (guint i = 0; i < suite->tests->len; i++)
@@ -269,9 +274,10 @@ static json_t *grade(const Suite *suite, Container *container, Files *submission
 	return report;
 }
 
-json_t *suite_grade(const Assignment *assignment, Container *container, Files *submission, GError **error)
+json_t *suite_grade(const Assignment *assignment, const Job *job, Container *container, Files *submission,
+                    GError **error)
 {
-	json_t *report = grade(assignment->state, container, submission, error);
+	json_t *report = grade(assignment->state, job, container, submission, error);
 
 	if (!report)
 		explain_refusal(submission, *error);

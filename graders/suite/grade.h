@@ -3,4 +3,5 @@
 
 #include "graders/suite/suite.h"
 
-json_t *suite_grade(const Assignment *assignment, Container *container, Files *submission, GError **error);
+json_t *suite_grade(const Assignment *assignment, const Job *job, Container *container, Files *submission,
+                    GError **error);

@@ -3,7 +3,7 @@
 
 #include <sys/mman.h>
 
-static gboolean find_no_image(Host *host, const char *inputs, json_t **image, GError **error)
+static gboolean find_no_image(const Host *host, const char *inputs, json_t **image, GError **error)
 {
 	return fail(error, FAULT_SERVICE, "no images");
 }

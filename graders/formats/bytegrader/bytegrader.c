@@ -204,7 +204,8 @@ static json_t *read_result(const GString *result, GError **error)
 	return report;
 }
 
-static json_t *grade(const Assignment *assignment, Container *container, Files *submission, GError **error)
+static json_t *grade(const Assignment *assignment, const Job *job, Container *container, Files *submission,
+                     GError **error)
 {
 	g_auto(Outcome) outcome = {0};
 

@@ -133,61 +133,62 @@ static json_int_t number_at(const json_t *object, const char *key)
 }
 
 /* Graders parse the dates, so with no deadline there is a far one. */
-static json_t *describe_dates(const json_t *job)
+static json_t *describe_dates(const json_t *history)
 {
-	json_t *due = json_get_text(job, "due_at") ? time_at(job, "due_at")
-	                                           : json_string("2100-01-01T00:00:00.000000+00:00");
-	json_t *late = json_get_text(job, "late_until") ? time_at(job, "late_until") : json_null();
+	json_t *due = json_get_text(history, "due_at") ? time_at(history, "due_at")
+	                                               : json_string("2100-01-01T00:00:00.000000+00:00");
+	json_t *late = json_get_text(history, "late_until") ? time_at(history, "late_until") : json_null();
 
-	return json_pack("{s:o, s:o, s:o}", "release_date", time_at(job, "open_at"), "due_date", due,
+	return json_pack("{s:o, s:o, s:o}", "release_date", time_at(history, "open_at"), "due_date", due,
 	                 "late_due_date", late);
 }
 
-static json_t *describe_assignment(const Assignment *assignment, const json_t *job)
+static json_t *describe_assignment(const Assignment *assignment, const json_t *history)
 {
 	g_autofree char *total = g_strdup_printf("%.1f", assignment->options.max_score);
-	json_t *described = describe_dates(job);
+	json_t *described = describe_dates(history);
 
-	json_object_set_new(described, "id", json_integer(number_at(job, "assignment_number")));
-	json_object_set_new(described, "course_id", json_integer(number_at(job, "course_number")));
+	json_object_set_new(described, "id", json_integer(number_at(history, "assignment_number")));
+	json_object_set_new(described, "course_id", json_integer(number_at(history, "course_number")));
 	json_object_set_new(described, "title",
-	                    json_string(job ? json_get_text(job, "assignment") : "assignment"));
+	                    json_string(history ? json_get_text(history, "assignment") : "assignment"));
 	json_object_set_new(described, "group_submission", json_false());
 	json_object_set_new(described, "group_size", json_null());
 	json_object_set_new(described, "total_points", json_string(total));
 	return described;
 }
 
-static json_t *describe_user(const json_t *job)
+static json_t *describe_user(const json_t *history)
 {
-	const char *username = job ? json_get_text(job, "username") : "student";
+	const char *username = history ? json_get_text(history, "username") : "student";
 
 	return json_pack("{s:I, s:s, s:s, s:s, s:o}", "id", (json_int_t)(g_str_hash(username) >> 1), "name",
-	                 username, "email", username, "sid", username, "assignment", describe_dates(job));
+	                 username, "email", username, "sid", username, "assignment", describe_dates(history));
 }
 
-/* `job` is NULL where there is no server. */
-static char *write_metadata(const Assignment *assignment, const json_t *job)
+/* `history` is NULL where there is no server. */
+static char *write_metadata(const Assignment *assignment, const json_t *history)
 {
 	json_auto_t *metadata = json_object();
 
-	json_object_set_new(metadata, "id", json_integer(number_at(job, "number")));
-	json_object_set_new(metadata, "created_at", time_at(job, "received_at"));
-	json_object_set_new(metadata, "assignment", describe_assignment(assignment, job));
+	json_object_set_new(metadata, "id", json_integer(number_at(history, "number")));
+	json_object_set_new(metadata, "created_at", time_at(history, "received_at"));
+	json_object_set_new(metadata, "assignment", describe_assignment(assignment, history));
 	json_object_set_new(metadata, "submission_method", json_string("upload"));
-	json_object_set_new(metadata, "users", json_pack("[o]", describe_user(job)));
+	json_object_set_new(metadata, "users", json_pack("[o]", describe_user(history)));
 	json_object_set_new(metadata, "previous_submissions",
-	                    describe_earlier(json_object_get(job, "earlier")));
+	                    describe_earlier(json_object_get(history, "earlier")));
 	return json_to_text(metadata);
 }
 
-static gboolean is_late(const json_t *job)
+static gboolean is_late(const json_t *history)
 {
-	if (!json_get_text(job, "due_at"))
+	if (!json_get_text(history, "due_at"))
 		return FALSE;
 
-	g_autoptr(GDateTime) due = g_date_time_new_from_iso8601(json_get_text(job, "due_at"), NULL);
-	g_autoptr(GDateTime) received = g_date_time_new_from_iso8601(json_get_text(job, "received_at"), NULL);
+	g_autoptr(GDateTime) due = g_date_time_new_from_iso8601(json_get_text(history, "due_at"), NULL);
+	g_autoptr(GDateTime) received =
+		g_date_time_new_from_iso8601(json_get_text(history, "received_at"), NULL);
 
 	return g_date_time_compare(received, due) > 0;
 }
@@ -198,7 +199,7 @@ static void stamp_as_roots(const File *file, WireFile *stamp)
 	stamp_stale(file, stamp);
 }
 
-static json_t *read_outcome(const Assignment *assignment, const json_t *job, const Outcome *outcome,
+static json_t *read_outcome(const Assignment *assignment, const json_t *history, const Outcome *outcome,
                             const Limits *limits, GError **error)
 {
 	const File *file = files_get(outcome->files, RESULTS);
@@ -218,16 +219,20 @@ static json_t *read_outcome(const Assignment *assignment, const json_t *job, con
 
 	if (!results)
 		return NULL;
-	if (is_late(job))
+	if (is_late(history))
 		return report_from_late_results(results, assignment->options.max_score, error);
 	return report_from_results(results, assignment->options.max_score, error);
 }
 
-static json_t *grade(const Assignment *assignment, Container *container, Files *submission, GError **error)
+static json_t *grade(const Assignment *assignment, const Job *job, Container *container, Files *submission,
+                     GError **error)
 {
-	Host *host = assignment->host;
-	json_auto_t *job = host->describe_job ? host->describe_job(host, error) : NULL;
-	g_autofree char *metadata = write_metadata(assignment, job);
+	json_auto_t *history = job->fetch_history ? job->fetch_history(job, error) : NULL;
+
+	if (*error)
+		return NULL;
+
+	g_autofree char *metadata = write_metadata(assignment, history);
 	g_autoptr(Files) inbox = files_new();
 	g_auto(Outcome) outcome = {0};
 	Step step = {.arguments = (const char *[]){"sh", "-c", start, NULL},
@@ -244,12 +249,12 @@ static json_t *grade(const Assignment *assignment, Container *container, Files *
 	files_add_all(inbox, assignment->state);
 	files_add_below(inbox, "submission", submission);
 	files_add_text(inbox, "submission_metadata.json", metadata);
-	if (*error || !(step.layers[0] = container_put(container, inbox, stamp_as_roots, error)) ||
-	    !container_run(container, &step, &outcome, error))
+	step.layers[0] = container_put(container, inbox, stamp_as_roots, error);
+	if (!step.layers[0] || !container_run(container, &step, &outcome, error))
 		return NULL;
 
 	g_autoptr(GError) cause = NULL;
-	json_t *report = read_outcome(assignment, job, &outcome, &step.limits, &cause);
+	json_t *report = read_outcome(assignment, history, &outcome, &step.limits, &cause);
 	g_autofree char *log = text_ending(outcome.out->str, outcome.out->len, MAX_LOG);
 
 	if (report)
