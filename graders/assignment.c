@@ -1,13 +1,11 @@
+#include "graders/assignment.h"
+
+#include "graders/formats/format.h"
 #include "graders/image.h"
 
 #include <string.h>
 
 #define FOUND_IN_IMAGE "in-image"
-
-extern const Format format_suite, format_gradescope, format_bytegrader;
-
-/* The first that fits wins, so a suite may have a grader.py among its files. */
-static const Format *const formats[] = {&format_suite, &format_gradescope, &format_bytegrader};
 
 static const Limits probe_limits = {.cpu_ms = 30000,
                                     .wall_ms = 60000,
@@ -16,25 +14,23 @@ static const Limits probe_limits = {.cpu_ms = 30000,
                                     .output = ASSIGNMENT_MAX_SIZE,
                                     .disk = MIB};
 
-/* Leaves both NULL if no format fits. */
-static gboolean find_marker(Files *files, const Format **format, const File **marker, GError **error)
+static void sample_free(gpointer data)
 {
-	g_autoptr(GPtrArray) all = files_list(files);
+	Sample *sample = data;
 
-	for (gsize i = 0; !*marker && i < G_N_ELEMENTS(formats); i++) {
-		EACH (File, file, all) {
-			g_autofree char *name = g_ascii_strdown(file->path, -1);
+	g_free(sample->name);
+	g_free(sample->expectation);
+	g_tree_unref(sample->files);
+	g_free(sample);
+}
 
-			if (!S_ISREG(file->mode) || !g_strv_contains(formats[i]->markers, name))
-				continue;
-			if (*marker)
-				return fail(error, FAULT_GRADER, "the folder holds both %s and %s; keep one",
-				            (*marker)->path, file->path);
-			*marker = file;
-			*format = formats[i];
-		}
-	}
-	return TRUE;
+gboolean assignment_add_sample(Assignment *assignment, const char *name, Files *files,
+                               const char *expectation)
+{
+	g_ptr_array_add(assignment->samples,
+	                g_memdup2(&(Sample){g_strdup(name), files, g_strdup(expectation)}, sizeof(Sample)));
+	return g_strv_contains(verdict_names, expectation) ||
+	       g_regex_match_simple("^\\d+(\\.\\d+)?%?$", expectation, 0, 0);
 }
 
 static gboolean read_options(Assignment *assignment, const char *json, GError **error)
@@ -92,7 +88,7 @@ static gboolean read_files(Assignment *assignment, GBytes *bundle, GError **erro
 	const Format *format = NULL;
 	const File *marker = NULL;
 
-	if (!files || !find_marker(files, &format, &marker, error))
+	if (!files || !format_find_by_marker(files, &format, &marker, error))
 		return FALSE;
 	/* A zip that was made of the folder, and not of what is in it. */
 	if (!marker && g_tree_nnodes(files) && !assignment->options.image)
@@ -110,8 +106,8 @@ static gboolean look_in_image(Assignment *assignment, Container *container, GErr
 	g_autoptr(GPtrArray) paths = g_ptr_array_new_null_terminated(4, NULL, TRUE);
 	g_auto(Outcome) outcome = {0};
 
-	for (gsize i = 0; i < G_N_ELEMENTS(formats); i++)
-		for (const char *const *path = formats[i]->image_paths; *path; path++)
+	for (const Format *const *format = formats; *format; format++)
+		for (const char *const *path = (*format)->image_paths; *path; path++)
 			g_ptr_array_add(paths, (char *)*path);
 
 	Step step = {.arguments = (const char *[]){"sh", "-c", ":", NULL},
@@ -131,22 +127,13 @@ static gboolean look_in_image(Assignment *assignment, Container *container, GErr
 	return TRUE;
 }
 
-static gboolean find_format_in_image(Assignment *assignment, GError **error)
+static gboolean fail_no_format(const Assignment *assignment, GError **error)
 {
+	g_autofree char *markers = format_list_markers();
 	g_autofree char *held = files_describe(assignment->files);
 
-	for (gsize i = 0; i < G_N_ELEMENTS(formats); i++) {
-		for (const char *const *path = formats[i]->image_paths; *path; path++) {
-			g_autoptr(Files) below = files_below(assignment->in_image, *path);
-
-			if (files_get(assignment->in_image, *path) || g_tree_nnodes(below))
-				return (assignment->format = formats[i]) != NULL;
-		}
-	}
-	return fail(
-		error, FAULT_GRADER,
-		"the folder has no assignment.yaml, assignment.json, run_autograder or grader.py%s; it holds %s",
-		*assignment->spec.image ? ", nor has the image a grader" : "", held);
+	return fail(error, FAULT_GRADER, "the folder has no %s%s; it holds %s", markers,
+	            *assignment->spec.image ? ", nor has the image a grader" : "", held);
 }
 
 static Container *new_container(const Assignment *assignment)
@@ -159,14 +146,9 @@ static gboolean load(Assignment *assignment, GString *log, GError **error)
 {
 	const File *marker = NULL;
 
-	if (!find_marker(assignment->files, &assignment->format, &marker, error))
+	if (!format_find_by_marker(assignment->files, &assignment->format, &marker, error))
 		return FALSE;
-
-	const Format *format = assignment->format;
-	g_autofree char *declared = format && format->declared_image ? format->declared_image(marker) : NULL;
-
-	if (!image_choose(assignment, assignment->options.image ? assignment->options.image : declared,
-	                  format == &format_gradescope, log, error))
+	if (!image_choose(assignment, marker, log, error))
 		return FALSE;
 
 	g_autoptr(Container) container = new_container(assignment);
@@ -181,8 +163,11 @@ static gboolean load(Assignment *assignment, GString *log, GError **error)
 	files_add_all(staffs, assignment->in_image);
 	files_add_all(staffs, assignment->files);
 	assignment->spellings = spellings_of_staff(staffs);
-	return (format || find_format_in_image(assignment, error)) &&
-	       assignment->format->load(assignment, marker, container, error);
+	if (!assignment->format)
+		assignment->format = format_find_in_image(assignment->in_image);
+	if (!assignment->format)
+		return fail_no_format(assignment, error);
+	return assignment->format->load(assignment, marker, container, error);
 }
 
 Assignment *assignment_open(Sandbox *sandbox, const Host *host, const AssignmentSource *source,

@@ -7,6 +7,7 @@
 #include "graders/sandbox/container.h"
 
 typedef struct Assignment Assignment;
+typedef struct Format Format;
 
 /* Told after each test. */
 typedef void (*Progress)(guint done, guint total);
@@ -29,19 +30,6 @@ typedef struct Job {
 	json_t *(*fetch_history)(const struct Job *job, GError **error);
 	void *data;
 } Job;
-
-typedef struct {
-	const char *markers[4];     /* a folder that holds one of these files has this format */
-	const char *image_paths[3]; /* and so has one with no marker, whose image holds something here */
-	/* May run steps, if what they give goes in the assignment's `prepared`. Sets its `state`. */
-	gboolean (*load)(Assignment *assignment, const File *marker, Container *container, GError **error);
-	json_t *(*grade)(const Assignment *assignment, const Job *job, Container *container,
-	                 Files *submission, GError **error);
-	GDestroyNotify free_state;
-	char *(*declared_image)(const File *marker); /* it or its answer may be NULL */
-	/* Adds lines for the staff on what loads but is likely a mistake. May be NULL. */
-	void (*warn)(const Assignment *assignment, GString *log);
-} Format;
 
 #define ANY_SCORE G_MAXINT64
 
@@ -96,15 +84,15 @@ GBytes *assignment_pack_prepared(const Assignment *assignment, GError **error);
 json_t *assignment_grade(const Assignment *assignment, const Job *job, const Upload *upload);
 json_t *assignment_grade_files(const Assignment *assignment, const Job *job, Files *submission);
 
-/* samples.c */
+/* samples.c: grades the samples and an empty submission, with a line for each in `log`. Fails if any
+ * surprises. */
+gboolean assignment_check(const Assignment *assignment, const Job *job, GString *log, GError **error);
+
+/* For formats. */
 
 /* Takes `files`. Returns FALSE unless `expectation` is a score, a percentage or a verdict. */
 gboolean assignment_add_sample(Assignment *assignment, const char *name, Files *files,
                                const char *expectation);
-void sample_free(gpointer sample);
-/* Grades the samples and an empty submission, with a line for each in `log`. Fails if any surprises. */
-gboolean assignment_check(const Assignment *assignment, const Job *job, GString *log, GError **error);
-
 /* The registry's limit on memory, if it has one. */
 guint64 assignment_memory(const Assignment *assignment, guint64 otherwise);
 /* Puts the registry's limits on memory and processes in place of those in `limits`. */

@@ -1,5 +1,7 @@
 #include "graders/image.h"
 
+#include "graders/formats/format.h"
+
 #include <fcntl.h>
 #include <string.h>
 
@@ -8,15 +10,7 @@
 #define MAX_LOG (32 * KIB)
 #define MAX_IMAGE_SIZE (32 * GIB)
 
-#define SETUP_ENVIRONMENT "USER root\nENV DEBIAN_FRONTEND=noninteractive PIP_BREAK_SYSTEM_PACKAGES=1\n"
-#define REFRESH_PACKAGES "if command -v apt-get >/dev/null; then apt-get update; fi"
-#define CLEAN_UP "rm -rf /var/lib/apt/lists/* /var/cache/apt/archives/*.deb /tmp/* /var/tmp/*"
-
-static const char gradescope_dockerfile[] =
-	"FROM docker.io/gradescope/autograder-base:latest\n" SETUP_ENVIRONMENT
-	"COPY source /autograder/source\n"
-	"RUN cp /autograder/source/run_autograder /autograder/ && chmod +x /autograder/run_autograder && " REFRESH_PACKAGES
-	" && cd /autograder/source && bash setup.sh && " CLEAN_UP "\n";
+/* For a format with no recipe of its own. */
 static const char setup_dockerfile[] =
 	"FROM docker.io/library/debian:12\n" SETUP_ENVIRONMENT "COPY source /setup\n"
 	"RUN " REFRESH_PACKAGES " && cd /setup && bash -e setup.sh && " CLEAN_UP " /setup\n";
@@ -24,8 +18,8 @@ static const char setup_dockerfile[] =
 typedef struct {
 	ImageRecipe recipe;
 	Files *context;
-	GBytes *archive;
-	GString *log; /* for the output of the build, or NULL */
+	GBytes *archive; /* the file of the assignment that is the image, or NULL */
+	GString *log;    /* for the output of the build, or NULL */
 } Plan;
 
 static gboolean mentions(const File *script, const char *text, gsize length)
@@ -37,28 +31,41 @@ static gboolean mentions(const File *script, const char *text, gsize length)
 }
 
 /* Only what a script names, so that the tests stay out of the image, and changing them builds nothing. */
-static void plan_setup(Plan *plan, Files *files, const File *script, gboolean with_source)
+static void plan_usual_setup(Files *files, Files *context)
 {
+	const File *script = files_get(files, "setup.sh");
 	g_autoptr(GPtrArray) all = files_list(files);
 	g_autoptr(Files) source = files_new();
 
-	files_add_text(plan->context, "Dockerfile", with_source ? gradescope_dockerfile : setup_dockerfile);
+	files_add_text(context, "Dockerfile", setup_dockerfile);
 	EACH (File, file, all)
-		if (with_source || file == script || mentions(script, file->path, strcspn(file->path, "/")))
+		if (file == script || mentions(script, file->path, strcspn(file->path, "/")))
 			files_add(source, file->path, file->mode, file->content);
-	files_add_below(plan->context, "source", source);
+	files_add_below(context, "source", source);
+}
+
+/* What a Dockerfile may copy from. */
+static Files *context_of(Files *files)
+{
+	for (const Format *const *format = formats; *format; format++) {
+		Files *outer = (*format)->outer_context ? (*format)->outer_context(files) : NULL;
+
+		if (outer)
+			return outer;
+	}
+	return g_tree_ref(files);
 }
 
 static void plan_dockerfile(Plan *plan, Files *files, const File *dockerfile)
 {
-	g_autoptr(Files) shared = files_below(files, SHARED_CONTEXT);
+	g_autoptr(Files) context = context_of(files);
 	gsize size;
 	const char *data = bytes_text(dockerfile->content, &size);
 	g_autofree char *text = g_strndup(data, size);
 
 	if (g_regex_match_simple("^\\s*(COPY|ADD)\\s|--mount", text,
 	                         G_REGEX_MULTILINE | G_REGEX_CASELESS | G_REGEX_RAW, 0))
-		files_add_all(plan->context, g_tree_nnodes(shared) ? shared : files);
+		files_add_all(plan->context, context);
 	files_add(plan->context, "Dockerfile", MODE_FILE, dockerfile->content);
 }
 
@@ -85,9 +92,12 @@ static void note_bases(ImageRecipe *recipe, const File *dockerfile)
 	}
 }
 
-static gboolean make_plan(Plan *plan, Files *files, const char *name, gboolean with_source, GError **error)
+static gboolean make_plan(Plan *plan, const Assignment *assignment, const char *name, GError **error)
 {
-	const File *dockerfile = files_get(files, "Dockerfile"), *script = files_get(files, "setup.sh");
+	const Format *format = assignment->format;
+	Files *files = assignment->files;
+	const File *dockerfile = files_get(files, "Dockerfile");
+	const File *script = files_get(files, "setup.sh");
 
 	plan->recipe.has_context = dockerfile || script;
 	if (plan->archive)
@@ -104,8 +114,10 @@ static gboolean make_plan(Plan *plan, Files *files, const char *name, gboolean w
 		g_strlcpy(plan->recipe.names[0], name, IMAGE_NAME_SIZE);
 	if (dockerfile)
 		plan_dockerfile(plan, files, dockerfile);
+	else if (script && format && format->plan_setup)
+		format->plan_setup(files, plan->context);
 	else if (script)
-		plan_setup(plan, files, script, with_source);
+		plan_usual_setup(files, plan->context);
 	if (plan->recipe.has_context && (!name || plan->recipe.source == IMAGE_FROM_NODE_OR_CONTEXT))
 		note_bases(&plan->recipe, files_get(plan->context, "Dockerfile"));
 	return TRUE;
@@ -210,37 +222,56 @@ static json_t *find_or_make(const Assignment *assignment, const Plan *plan, GErr
 	return image ? image : make(assignment, plan, context, g_checksum_get_string(inputs), error);
 }
 
-static gboolean resolve(Assignment *assignment, const char *name, GBytes *archive, gboolean with_source,
-                        GString *log, GError **error)
+static gboolean resolve(Assignment *assignment, const char *name, GBytes *archive, GString *log,
+                        GError **error)
 {
 	g_autoptr(Files) context = files_new();
 	Plan plan = {.context = context, .archive = archive, .log = log};
-	json_auto_t *image = make_plan(&plan, assignment->files, name, with_source, error)
-	                             ? find_or_make(assignment, &plan, error)
-	                             : NULL;
-	g_autofree char *text = image ? json_to_text(image) : NULL;
+
+	if (!make_plan(&plan, assignment, name, error))
+		return FALSE;
+
+	json_auto_t *image = find_or_make(assignment, &plan, error);
 
 	if (!image)
 		return FALSE;
+
+	g_autofree char *text = json_to_text(image);
+
 	files_add_text(assignment->prepared, MEMO, text);
 	if (log)
 		g_string_append_printf(log, "image   sha256:%s\n", json_get_text(image, "digest"));
 	return TRUE;
 }
 
-gboolean image_choose(Assignment *assignment, const char *name, gboolean with_source, GString *log,
-                      GError **error)
+/* The registry's word goes before the format's. NULL if neither names one. */
+static char *name_image(const Assignment *assignment, const File *marker)
 {
+	const Format *format = assignment->format;
+
+	if (assignment->options.image)
+		return g_strdup(assignment->options.image);
+	return format && format->declared_image ? format->declared_image(marker) : NULL;
+}
+
+static gboolean uses_host_image(Files *files, const char *name)
+{
+	if (name)
+		return g_str_equal(name, "host");
+	return !files_get(files, "Dockerfile") && !files_get(files, "setup.sh");
+}
+
+gboolean image_choose(Assignment *assignment, const File *marker, GString *log, GError **error)
+{
+	g_autofree char *name = name_image(assignment, marker);
 	const File *file = name ? files_get(assignment->files, name) : NULL;
 	g_autoptr(GBytes) archive = file && S_ISREG(file->mode) ? g_bytes_ref(file->content) : NULL;
 
-	if (name ? g_str_equal(name, "host")
-	         : !files_get(assignment->files, "Dockerfile") && !files_get(assignment->files, "setup.sh"))
+	if (uses_host_image(assignment->files, name))
 		return TRUE;
 	if (archive)
 		g_tree_remove(assignment->files, name);
-	if (!files_get(assignment->prepared, MEMO) &&
-	    !resolve(assignment, name, archive, with_source, log, error))
+	if (!files_get(assignment->prepared, MEMO) && !resolve(assignment, name, archive, log, error))
 		return FALSE;
 
 	gsize i;

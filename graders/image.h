@@ -3,15 +3,15 @@
 
 #include "graders/assignment.h"
 
-/* In a bundle: the rest of the build context of a Dockerfile in ByteGrader's layout. */
-#define SHARED_CONTEXT ".context"
+/* Pieces of the Dockerfiles that run a setup.sh. */
+#define SETUP_ENVIRONMENT "USER root\nENV DEBIAN_FRONTEND=noninteractive PIP_BREAK_SYSTEM_PACKAGES=1\n"
+#define REFRESH_PACKAGES "if command -v apt-get >/dev/null; then apt-get update; fi"
+#define CLEAN_UP "rm -rf /var/lib/apt/lists/* /var/cache/apt/archives/*.deb /tmp/* /var/tmp/*"
 
 /*
  * Sets the assignment's container spec and adds the image's variables. The first time, that makes the image
- * or finds it made. `name` may be NULL. `with_source` keeps the folder in the image, as Gradescope does.
- * `log` may be NULL.
+ * or finds it made. `marker` and `log` may be NULL, and so may the assignment's format.
  */
-gboolean image_choose(Assignment *assignment, const char *name, gboolean with_source, GString *log,
-                      GError **error);
+gboolean image_choose(Assignment *assignment, const File *marker, GString *log, GError **error);
 /* Fetches the image if the node lacks it. */
 gboolean image_bring(const Assignment *assignment, GError **error);

@@ -1,30 +1,11 @@
 /* Holds an assignment to what its own solutions should score, before any student meets it. */
-#include "graders/assignment.h"
+#include "graders/formats/format.h"
 
 #include <math.h>
 #include <string.h>
 
 /* Staff write 33.33 for a third. */
 #define SCORE_SLACK 0.00501
-
-void sample_free(gpointer data)
-{
-	Sample *sample = data;
-
-	g_free(sample->name);
-	g_free(sample->expectation);
-	g_tree_unref(sample->files);
-	g_free(sample);
-}
-
-gboolean assignment_add_sample(Assignment *assignment, const char *name, Files *files,
-                               const char *expectation)
-{
-	g_ptr_array_add(assignment->samples,
-	                g_memdup2(&(Sample){g_strdup(name), files, g_strdup(expectation)}, sizeof(Sample)));
-	return g_strv_contains(verdict_names, expectation) ||
-	       g_regex_match_simple("^\\d+(\\.\\d+)?%?$", expectation, 0, 0);
-}
 
 static gboolean meets(const json_t *report, const char *expectation)
 {

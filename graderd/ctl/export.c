@@ -1,8 +1,11 @@
 /* gradectl export --gradescope: a zip with the assignment, and this very program to grade it. */
 #include "graderd/ctl/ctl.h"
+#include "graders/formats/format.h"
 
 #include <link.h>
 #include <sys/auxv.h>
+
+extern const Format format_gradescope;
 
 static gboolean for_gradescope;
 static char *output;
@@ -31,17 +34,16 @@ static int add_library(struct dl_phdr_info *library, size_t size, void *files)
 	return *library->dlpi_name == '/' && !add_copy(files, name, library->dlpi_name);
 }
 
-/* Tests and answers stay as they were made here. What was compiled is compiled again, with Gradescope's
- * tools. */
+/* What publishing worked out here, as far as it holds good in Gradescope's image. */
 static GBytes *pack_portable(const Assignment *assignment, GError **error)
 {
-	static const char *const portable[] = {"generated", "expected"};
+
 	g_autoptr(Files) kept = files_new();
 
-	for (gsize i = 0; i < G_N_ELEMENTS(portable); i++) {
-		g_autoptr(Files) below = files_below(assignment->prepared, portable[i]);
+	for (const char *const *folder = assignment->format->portable; *folder; folder++) {
+		g_autoptr(Files) below = files_below(assignment->prepared, *folder);
 
-		files_add_below(kept, portable[i], below);
+		files_add_below(kept, *folder, below);
 	}
 	return files_pack(kept, error);
 }
@@ -81,7 +83,7 @@ static gboolean export(char **operands, GError **error)
 		return fail(error, FAULT_SERVICE, "say what to export for: --gradescope");
 	if (!local_open(&local, operands[0], 1, error))
 		return FALSE;
-	if (local.assignment->spec.writable)
+	if (local.assignment->format == &format_gradescope)
 		return fail(error, FAULT_SERVICE, "%s is a Gradescope autograder already", operands[0]);
 	if (*local.assignment->spec.image && !files_get(local.assignment->files, "setup.sh"))
 		return fail(

@@ -1,5 +1,6 @@
 #include "graders/suite/load.h"
 
+#include "graders/formats/format.h"
 #include "graders/suite/build.h"
 #include "graders/suite/compare.h"
 #include "graders/suite/expand.h"
@@ -178,9 +179,12 @@ static char *declared_image(const File *marker)
 
 const Format format_suite = {
 	.markers = {"assignment.yaml", "assignment.yml", "assignment.json"},
+	.named_markers = "assignment.yaml, assignment.json",
 	.load = load,
 	.grade = suite_grade,
 	.free_state = (GDestroyNotify)suite_free,
 	.declared_image = declared_image,
 	.warn = explain_pitfalls,
+	/* Tests and answers. What was compiled is compiled again, with the other image's tools. */
+	.portable = {"generated", "expected"},
 };

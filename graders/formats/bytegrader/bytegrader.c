@@ -1,5 +1,6 @@
 /* The grader.py format. shim.py explains the boundary between the grader and what it starts. */
-#include "graders/image.h"
+#include "graders/formats/bytegrader/recipe.h"
+#include "graders/formats/format.h"
 
 #include <math.h>
 #include <string.h>
@@ -220,4 +221,13 @@ static json_t *grade(const Assignment *assignment, const Job *job, Container *co
 	return report;
 }
 
-const Format format_bytegrader = {{"grader.py"}, {"assignment", "assignments"}, load, grade, grader_free};
+const Format format_bytegrader = {
+	.markers = {"grader.py"},
+	.named_markers = "grader.py",
+	.image_paths = {"assignment", "assignments"},
+	.load = load,
+	.grade = grade,
+	.free_state = grader_free,
+	.add_outer_context = bytegrader_add_context,
+	.outer_context = bytegrader_context,
+};

@@ -1,5 +1,6 @@
 /* The run_autograder format: root in a container whose files it can change, as Gradescope runs it. */
-#include "graders/assignment.h"
+#include "graders/formats/format.h"
+#include "graders/formats/gradescope/recipe.h"
 #include "graders/formats/gradescope/results.h"
 
 #include <string.h>
@@ -265,4 +266,11 @@ static json_t *grade(const Assignment *assignment, const Job *job, Container *co
 }
 
 const Format format_gradescope = {
-	{"run_autograder"}, {ENTRY_POINT}, load, grade, (GDestroyNotify)g_tree_unref};
+	.markers = {"run_autograder"},
+	.named_markers = "run_autograder",
+	.image_paths = {ENTRY_POINT},
+	.load = load,
+	.grade = grade,
+	.free_state = (GDestroyNotify)g_tree_unref,
+	.plan_setup = gradescope_plan_setup,
+};
