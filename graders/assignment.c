@@ -1,5 +1,6 @@
 #include "graders/assignment.h"
 
+#include "graders/attempt.h"
 #include "graders/formats/format.h"
 #include "graders/image.h"
 
@@ -136,12 +137,6 @@ static gboolean fail_no_format(const Assignment *assignment, GError **error)
 	            *assignment->spec.image ? ", nor has the image a grader" : "", held);
 }
 
-static Container *new_container(const Assignment *assignment)
-{
-	return container_new(assignment->sandbox, &assignment->spec,
-	                     (const char *const *)assignment->variables->pdata);
-}
-
 static gboolean load(Assignment *assignment, GString *log, GError **error)
 {
 	const File *marker = NULL;
@@ -151,7 +146,8 @@ static gboolean load(Assignment *assignment, GString *log, GError **error)
 	if (!image_choose(assignment, marker, log, error))
 		return FALSE;
 
-	g_autoptr(Container) container = new_container(assignment);
+	g_autoptr(Container) container = container_new(assignment->sandbox, &assignment->spec,
+	                                               (const char *const *)assignment->variables->pdata);
 
 	if (*assignment->spec.image && !files_get(assignment->prepared, FOUND_IN_IMAGE) &&
 	    !look_in_image(assignment, container, error))
@@ -213,60 +209,40 @@ GBytes *assignment_pack_prepared(const Assignment *assignment, GError **error)
 	return files_pack(assignment->prepared, error);
 }
 
-/* What on the node may have cost a submission points. */
 typedef struct {
-	gboolean lag, kill;
-} Doubts;
+	const Assignment *assignment;
+	const Job *job;
+	Files *submission;
+} Grading;
 
-static json_t *grade_once(const Assignment *assignment, const Job *job, Files *submission, Doubts *doubts,
-                          GError **error)
+static json_t *grade_in(Container *container, const void *data, GError **error)
 {
-	g_autoptr(Container) container = new_container(assignment);
-	json_t *report = assignment->format->grade(assignment, job, container, submission, error);
-	gboolean lost = !(report && report_has_full_marks(report));
+	const Grading *grading = data;
+	const Assignment *assignment = grading->assignment;
 
-	*doubts = (Doubts){lost && container_lagged(container), lost && container_saw_kill(container)};
-	return report;
-}
-
-/* A program that kills itself does so again, and that result stands. */
-static json_t *grade_confirming_kills(const Assignment *assignment, const Job *job, Files *submission,
-                                      Doubts *doubts, GError **error)
-{
-	json_auto_t *first = grade_once(assignment, job, submission, doubts, error);
-
-	if (!doubts->kill)
-		return g_steal_pointer(&first);
-	g_clear_error(error);
-	return grade_once(assignment, job, submission, doubts, error);
+	return assignment->format->grade(assignment, grading->job, container, grading->submission, error);
 }
 
 static json_t *grade_fairly(const Assignment *assignment, const Job *job, Files *submission, GError **error)
 {
-	Doubts doubts;
-	json_auto_t *first = grade_confirming_kills(assignment, job, submission, &doubts, error);
+	Grading grading = {.assignment = assignment, .job = job, .submission = submission};
+	Attempt attempt = {.sandbox = assignment->sandbox,
+	                   .spec = &assignment->spec,
+	                   .variables = (const char *const *)assignment->variables->pdata,
+	                   .run = grade_in,
+	                   .data = &grading,
+	                   .cannot_improve = report_has_full_marks};
 
-	if (!doubts.lag)
-		return g_steal_pointer(&first);
-	g_clear_error(error);
-
-	g_auto(Fd) turn = sandbox_take_precedence(assignment->sandbox, error);
-	json_auto_t *second =
-		turn >= 0 ? grade_confirming_kills(assignment, job, submission, &doubts, error) : NULL;
-
-	if (turn < 0 || !doubts.lag)
-		return g_steal_pointer(&second);
-	g_clear_error(error);
-	fail_starved(error);
-	return NULL;
+	if (!image_bring(assignment, error))
+		return NULL;
+	return attempt_fairly(&attempt, error);
 }
 
 json_t *assignment_grade_files(const Assignment *assignment, const Job *job, Files *submission)
 {
 	g_autoptr(GError) error = NULL;
 	g_autoptr(Files) respelt = intake_respell(submission, assignment->spellings);
-	json_t *report =
-		image_bring(assignment, &error) ? grade_fairly(assignment, job, respelt, &error) : NULL;
+	json_t *report = grade_fairly(assignment, job, respelt, &error);
 	const char *digest = assignment->spec.image;
 
 	if (!report)

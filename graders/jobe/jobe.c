@@ -1,5 +1,6 @@
 #include "graders/jobe/jobe.h"
 
+#include "graders/attempt.h"
 #include "graders/report/report.h"
 #include "graders/source/outline.h"
 
@@ -264,11 +265,19 @@ static GBytes *bytes_at(const json_t *object, const char *key)
 	return g_bytes_new(json_string_value(text), json_string_length(text));
 }
 
-static json_t *run_in(Container *container, const char *course, const json_t *spec, Files *files)
+typedef struct {
+	const char *course;
+	const json_t *spec;
+	Files *files;
+} Request;
+
+static json_t *run_in(Container *container, const void *data, GError **error)
 {
+	const Request *request = data;
+	const json_t *spec = request->spec;
+	Files *files = request->files;
 	const JobeLanguage *language = jobe_languages;
 	const json_t *parameters = json_object_get(spec, "parameters");
-	g_autoptr(GError) error = NULL;
 
 	while (language->name && !json_says(spec, "language_id", language->name))
 		language++;
@@ -284,34 +293,34 @@ static json_t *run_in(Container *container, const char *course, const json_t *sp
 
 	files_add(files, file, MODE_FILE, code);
 
-	g_autofree char *key =
-		language->compile && !language->compiles_itself && container_may_reuse(container)
-			? jobe_build_key(course, spec, files)
-			: NULL;
+	gboolean may_reuse_build =
+		language->compile && !language->compiles_itself && container_may_reuse(container);
+	g_autofree char *key = may_reuse_build ? jobe_build_key(request->course, spec, files) : NULL;
 	Files *built = jobe_build_find(key);
-	Job job = {language,
-	           parameters,
-	           file,
-	           main_class,
-	           container,
+	Job job = {.language = language,
+	           .parameters = parameters,
+	           .file = file,
+	           .main_class = main_class,
+	           .container = container,
 	           .build_key = key,
 	           .is_built = built != NULL};
-	json_t *result = (job.layer = container_put(container, built ? built : files, NULL, &error))
-	                         ? compile_and_run(&job, input, &error)
-	                         : NULL;
 
-	if (!result)
-		say("a Jobe run failed: %s", error->message);
-	return result ? result : result_of(INTERNAL_ERROR);
+	job.layer = container_put(container, built ? built : files, NULL, error);
+	if (!job.layer)
+		return NULL;
+	return compile_and_run(&job, input, error);
 }
 
 json_t *jobe_run(Sandbox *sandbox, const char *course, const json_t *spec, Files *files)
 {
-	for (gboolean is_repeat = FALSE;; is_repeat = TRUE) {
-		g_autoptr(Container) container = container_new(sandbox, &(ContainerSpec){0}, NULL);
-		json_auto_t *result = run_in(container, course, spec, files);
+	static const ContainerSpec host_image;
+	Request request = {.course = course, .spec = spec, .files = files};
+	Attempt attempt = {.sandbox = sandbox, .spec = &host_image, .run = run_in, .data = &request};
+	g_autoptr(GError) error = NULL;
+	json_t *result = attempt_confirming_kills(&attempt, &error);
 
-		if (is_repeat || !container_saw_kill(container))
-			return g_steal_pointer(&result);
-	}
+	if (result)
+		return result;
+	say("a Jobe run failed: %s", error->message);
+	return result_of(INTERNAL_ERROR);
 }
