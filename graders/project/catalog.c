@@ -306,3 +306,14 @@ void catalog_list(Catalog *catalog)
 			mark_by_path(catalog, candidate);
 	catalog_sort(catalog);
 }
+
+void candidate_set_aside(Candidate *candidate, Fate fate, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	g_free(candidate->reason);
+	candidate->reason = g_strdup_vprintf(format, args);
+	va_end(args);
+	candidate->fate = fate;
+}

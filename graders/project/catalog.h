@@ -88,20 +88,8 @@ struct Catalog {
 	GHashTable *targets; /* each call, to its candidate */
 };
 
-/* place.c */
-gboolean catalog_place(Catalog *catalog, char **missing, GError **error);
-gboolean catalog_lacks(const Catalog *catalog, const char *wanted, GError **error);
-gboolean catalog_fail_two(const Catalog *catalog, const char *one, const char *other, const char *trouble,
-                          GError **error);
-/* A file's path as the student knows it. */
-const char *catalog_origin(const Catalog *catalog, const char *path);
-gboolean catalog_is_own(const Catalog *catalog, const char *path);
-/* The files that a path of the staff's may mean. There are several only if none has a better claim. */
-GPtrArray *catalog_find(const Catalog *catalog, const char *path);
+/* brief.c */
 
-/* Whether that file could not be added without replacing one, or making something both a file and a folder.
- */
-gboolean path_is_taken(Files *files, const char *path);
 /* The paths and patterns that the staff name. */
 GPtrArray *brief_named_paths(const Brief *brief);
 /* Those of them that the work starts from. */
@@ -109,8 +97,27 @@ GPtrArray *brief_anchoring_paths(const Brief *brief);
 /* The paths that suggest where the work lies, without the staff having asked for them. */
 GPtrArray *brief_expected_paths(const Brief *brief);
 gboolean brief_requires_name(const Brief *brief, const char *path);
+
+/* own.c */
+
+/* A file's path as the student knows it. */
+const char *catalog_origin(const Catalog *catalog, const char *path);
+gboolean catalog_is_own(const Catalog *catalog, const char *path);
+void catalog_add_own(Catalog *catalog, const char *path, const File *file, const char *origin);
 void catalog_remove_own(Catalog *catalog, const File *file);
 void catalog_rename_own(Catalog *catalog, const File *file, const char *path);
+/* Whether that file could not be added without replacing one, or making something both a file and a folder.
+ */
+gboolean path_is_taken(Files *files, const char *path);
+
+/* place.c */
+gboolean catalog_place(Catalog *catalog, char **missing, GError **error);
+gboolean catalog_lacks(const Catalog *catalog, const char *wanted, GError **error);
+gboolean catalog_fail_two(const Catalog *catalog, const char *one, const char *other, const char *trouble,
+                          GError **error);
+
+/* The files that a path of the staff's may mean. There are several only if none has a better claim. */
+GPtrArray *catalog_find(const Catalog *catalog, const char *path);
 
 /* copies.c */
 void catalog_restore_names(Catalog *catalog);
@@ -135,6 +142,7 @@ guint candidate_claim(const Candidate *candidate);
 int candidate_compare(const Candidate *one, const Candidate *other);
 /* Whether something speaks against it, and the staff have not named it. */
 gboolean candidate_is_minor(const Candidate *candidate);
+void candidate_set_aside(Candidate *candidate, Fate fate, const char *format, ...) G_GNUC_PRINTF(3, 4);
 /* Appends to the array that `index` has for `key`. */
 void index_add(GHashTable *index, const char *key, Candidate *candidate);
 GHashTable *index_new(void);
@@ -216,7 +224,6 @@ gboolean linker_decides(const Project *project, const Candidate *candidate);
 
 /* sift.c: gives every candidate its fate. */
 gboolean project_sift(Project *project, GError **error);
-void candidate_set_aside(Candidate *candidate, Fate fate, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
 void candidate_set_aside_as_rival(const Catalog *catalog, Candidate *candidate);
 gboolean catalog_fail_versions(const Catalog *catalog, const Candidate *one, const Candidate *other,

@@ -25,18 +25,6 @@ static void reading_clear(Reading *reading)
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Reading, reading_clear)
 
-const char *catalog_origin(const Catalog *catalog, const char *path)
-{
-	const char *origin = g_hash_table_lookup(catalog->origins, path);
-
-	return origin ? origin : path;
-}
-
-gboolean catalog_is_own(const Catalog *catalog, const char *path)
-{
-	return g_hash_table_contains(catalog->origins, path);
-}
-
 gboolean catalog_lacks(const Catalog *catalog, const char *wanted, GError **error)
 {
 	g_autofree char *held = files_describe(catalog->upload);
@@ -114,37 +102,6 @@ GPtrArray *catalog_find(const Catalog *catalog, const char *path)
 	return best;
 }
 
-static void add_own(Catalog *catalog, const char *path, const File *file, const char *origin)
-{
-	g_hash_table_insert(catalog->origins, g_strdup(path), g_strdup(origin));
-	files_add(catalog->all, path, file->mode, file->content);
-}
-
-void catalog_remove_own(Catalog *catalog, const File *file)
-{
-	g_hash_table_remove(catalog->origins, file->path);
-	g_tree_remove(catalog->all, file->path);
-}
-
-void catalog_rename_own(Catalog *catalog, const File *file, const char *path)
-{
-	add_own(catalog, path, file, catalog_origin(catalog, file->path));
-	catalog_remove_own(catalog, file);
-}
-
-static gboolean has_name_of(const GPtrArray *paths, const char *path)
-{
-	EACH (char, other, paths)
-		if (path_has_name(path, path_name(other)))
-			return TRUE;
-	return FALSE;
-}
-
-gboolean brief_requires_name(const Brief *brief, const char *path)
-{
-	return has_name_of(brief->required, path) || has_name_of(brief->wanted, path);
-}
-
 /* What the student's own machine built would be graded in place of the sources, or break the build. */
 static void take_upload(Catalog *catalog)
 {
@@ -152,46 +109,7 @@ static void take_upload(Catalog *catalog)
 
 	EACH (File, file, all)
 		if (!file_is_compiled(file) || brief_requires_name(&catalog->brief, file->path))
-			add_own(catalog, file->path, file, file->path);
-}
-
-GPtrArray *brief_expected_paths(const Brief *brief)
-{
-	GPtrArray *paths = g_ptr_array_new();
-	g_autoptr(GPtrArray) all = brief->solution ? files_list(brief->solution) : g_ptr_array_new();
-
-	EACH (File, file, all)
-		if (S_ISREG(file->mode) && language_of_file(file->path) != LANGUAGE_NONE &&
-		    !path_has_name(file->path, "__init__.py"))
-			g_ptr_array_add(paths, file->path);
-	g_ptr_array_extend(paths, brief->mentioned, NULL, NULL);
-	return paths;
-}
-
-/* Tests that want a source of their own are about that one, and not about what all must hold. */
-GPtrArray *brief_anchoring_paths(const Brief *brief)
-{
-	GPtrArray *paths = g_ptr_array_new();
-	gboolean wants_source = FALSE;
-
-	EACH (char, path, brief->wanted) {
-		g_ptr_array_add(paths, path);
-		wants_source |= language_of_file(path) != LANGUAGE_NONE;
-	}
-	if (!wants_source)
-		g_ptr_array_extend(paths, brief->required, NULL, NULL);
-	if (brief->main && language_of_file(brief->main) != LANGUAGE_NONE)
-		g_ptr_array_add(paths, (char *)brief->main);
-	g_ptr_array_extend(paths, brief->sources, NULL, NULL);
-	return paths;
-}
-
-GPtrArray *brief_named_paths(const Brief *brief)
-{
-	GPtrArray *paths = brief_anchoring_paths(brief);
-
-	g_ptr_array_extend(paths, brief->named, NULL, NULL);
-	return paths;
+			catalog_add_own(catalog, file->path, file, file->path);
 }
 
 /* The file may lie in a folder beside other things, or intake may have taken its own folder for a wrapper. */
@@ -274,23 +192,6 @@ static const File *find_reading(const Catalog *catalog, const GPtrArray *anchors
 	return rival;
 }
 
-gboolean path_is_taken(Files *files, const char *path)
-{
-	g_autofree char *below = g_strconcat(path, "/", NULL);
-	GTreeNode *next = g_tree_lower_bound(files, below);
-
-	if (files_get(files, path) || (next && g_str_has_prefix(g_tree_node_key(next), below)))
-		return TRUE;
-	for (const char *slash = strchr(path, '/'); slash; slash = strchr(slash + 1, '/')) {
-		g_autofree char *folder = g_strndup(path, slash - path);
-		const File *found = files_get(files, folder);
-
-		if (found && !S_ISDIR(found->mode))
-			return TRUE;
-	}
-	return FALSE;
-}
-
 /* What lies outside the folder stays where it is, if there is room. */
 static void move_folder(Catalog *catalog, const Reading *reading)
 {
@@ -307,7 +208,7 @@ static void move_folder(Catalog *catalog, const Reading *reading)
 
 		g_autofree char *path = g_strconcat(reading->to, file->path + strlen(reading->from), NULL);
 
-		add_own(catalog, path, file, g_hash_table_lookup(origins, file->path));
+		catalog_add_own(catalog, path, file, g_hash_table_lookup(origins, file->path));
 	}
 	EACH (File, file, all) {
 		const char *origin = g_hash_table_lookup(origins, file->path);
@@ -319,7 +220,7 @@ static void move_folder(Catalog *catalog, const Reading *reading)
 			                    "it lies outside your project's folder");
 			continue;
 		}
-		add_own(catalog, file->path, file, origin);
+		catalog_add_own(catalog, file->path, file, origin);
 		g_hash_table_add(catalog->outside, g_strdup(file->path));
 	}
 }

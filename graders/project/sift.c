@@ -11,17 +11,6 @@ typedef struct {
 	gboolean needs_are_hidden; /* any file may be loaded or run */
 } Sifting;
 
-void candidate_set_aside(Candidate *candidate, Fate fate, const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	g_free(candidate->reason);
-	candidate->reason = g_strdup_vprintf(format, args);
-	va_end(args);
-	candidate->fate = fate;
-}
-
 void candidate_set_aside_as_rival(const Catalog *catalog, Candidate *candidate)
 {
 	candidate_set_aside(candidate, FATE_ASIDE, "%s defines the same things",

@@ -10,14 +10,6 @@ static const char *const readers[] = {"input",   "stdin",          "argv",     "
                                       "scanf",   "getchar",        "gets",     "read",     "cin",
                                       "Scanner", "BufferedReader", "parseInt", "readline", "readFileSync"};
 
-/* What the names of their headers and modules start with. */
-static const char *const test_frameworks[] = {
-	"gtest/",      "gmock/",   "catch2/",    "catch.hpp", "catch_amalgamated", "doctest.h",
-	"boost/test/", "cppunit/", "criterion/", "CUnit/",    "cmocka.h",          "unity.h",
-	"org.junit",   "junit.",   "org.testng", "pytest",    "unittest",          "@jest/",
-	"mocha",       "chai",     "vitest",
-};
-
 static GHashTable *set_new(void)
 {
 	return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -29,32 +21,6 @@ static void reference_free(gpointer data)
 
 	g_free(reference->name);
 	g_free(reference);
-}
-
-static gboolean is_test_framework(const char *name)
-{
-	for (gsize i = 0; i < G_N_ELEMENTS(test_frameworks); i++) {
-		const char *framework = test_frameworks[i];
-		gsize length = strlen(framework);
-
-		if (!g_str_has_prefix(name, framework))
-			continue;
-		/* `chain` is not `chai`. */
-		if (!g_ascii_isalnum(framework[length - 1]) || !g_ascii_isalnum(name[length]))
-			return TRUE;
-	}
-	return FALSE;
-}
-
-Reference *outline_add_reference(Outline *outline, const char *name, gboolean is_maybe)
-{
-	Reference *reference = g_new(Reference, 1);
-
-	*reference = (Reference){g_strdup(name), is_maybe};
-	g_ptr_array_add(outline->references, reference);
-	if (!is_maybe && is_test_framework(name))
-		outline->uses_test_framework = TRUE;
-	return reference;
 }
 
 static gboolean is_member(const Source *source, gint64 at)

@@ -59,4 +59,5 @@ const char *java_simple_name(const char *name);
 void outline_add_c(Outline *outline, const Source *source);
 void outline_add_java(Outline *outline, const Source *source);
 void outline_add_script(Outline *outline, const Source *source);
+/* reference.c: for those. */
 Reference *outline_add_reference(Outline *outline, const char *name, gboolean is_maybe);

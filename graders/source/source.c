@@ -15,34 +15,6 @@
 	"return else new case throw await yield do in of typeof void delete and or not co_return assert"
 #define MEMBER_OF ". ?. -> ::"
 
-const Token *source_token(const Source *source, gint64 index)
-{
-	static const char nothing[] = "";
-	static const Token none = {TOKEN_SYMBOL, {nothing, nothing}};
-
-	return index < 0 || index >= source->tokens->len ? &none
-	                                                 : &g_array_index(source->tokens, Token, index);
-}
-
-gboolean token_is(const Token *token, const char *texts)
-{
-	gsize size = span_size(token->text);
-
-	while (*texts) {
-		gsize length = strcspn(texts, " ");
-
-		if (length == size && memcmp(texts, token->text.start, size) == 0)
-			return TRUE;
-		texts += length + (texts[length] == ' ');
-	}
-	return FALSE;
-}
-
-char *token_text(const Token *token)
-{
-	return g_strndup(token->text.start, span_size(token->text));
-}
-
 static gboolean is_at(const Source *source, gint64 index, const char *texts)
 {
 	return token_is(source_token(source, index), texts);
@@ -51,14 +23,6 @@ static gboolean is_at(const Source *source, gint64 index, const char *texts)
 static gboolean is_word_at(const Source *source, gint64 index)
 {
 	return source_token(source, index)->kind == TOKEN_WORD;
-}
-
-Fact *source_add_fact(Source *source, FactKind kind, char *name, guint line, guint token)
-{
-	Fact *fact = g_memdup2(&(Fact){kind, name, line, token, token, token}, sizeof(Fact));
-
-	g_ptr_array_add(source->facts, fact);
-	return fact;
 }
 
 static char *spell(const Source *source, gint64 first, gint64 last)

@@ -57,12 +57,16 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Source, source_free)
 /* The first of that kind and, unless it is NULL, that name. */
 const Fact *source_find(const Source *source, FactKind kind, const char *name);
 gboolean source_mentions(const Source *source, const char *word);
+
+/* tokens.c */
+
 /* An index outside the file gives a token that is nothing. */
 const Token *source_token(const Source *source, gint64 index);
 /* `texts` is a space-separated list. */
 gboolean token_is(const Token *token, const char *texts);
 char *token_text(const Token *token);
+/* Takes `name`. */
+Fact *source_add_fact(Source *source, FactKind kind, char *name, guint line, guint token);
 
 /* lexer.c: fills `tokens`, and adds the comments to `facts`. */
 void source_tokenize(Source *source);
-Fact *source_add_fact(Source *source, FactKind kind, char *name, guint line, guint token);

@@ -1,0 +1,40 @@
+/* Access to a source's tokens and facts, for the lexer and for all that reads them. */
+#include "graders/source/source.h"
+
+#include <string.h>
+
+const Token *source_token(const Source *source, gint64 index)
+{
+	static const char nothing[] = "";
+	static const Token none = {TOKEN_SYMBOL, {nothing, nothing}};
+
+	return index < 0 || index >= source->tokens->len ? &none
+	                                                 : &g_array_index(source->tokens, Token, index);
+}
+
+gboolean token_is(const Token *token, const char *texts)
+{
+	gsize size = span_size(token->text);
+
+	while (*texts) {
+		gsize length = strcspn(texts, " ");
+
+		if (length == size && memcmp(texts, token->text.start, size) == 0)
+			return TRUE;
+		texts += length + (texts[length] == ' ');
+	}
+	return FALSE;
+}
+
+char *token_text(const Token *token)
+{
+	return g_strndup(token->text.start, span_size(token->text));
+}
+
+Fact *source_add_fact(Source *source, FactKind kind, char *name, guint line, guint token)
+{
+	Fact *fact = g_memdup2(&(Fact){kind, name, line, token, token, token}, sizeof(Fact));
+
+	g_ptr_array_add(source->facts, fact);
+	return fact;
+}
