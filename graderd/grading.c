@@ -95,15 +95,16 @@ static const char *carry_out(Worker *worker, const Claim *claim, ClaimEnd *end)
 	       !spool_version_fetch(worker->spool, claim->version, &stored, &error))
 		if (!should_retry(worker, &error, &give_up_at))
 			return "abandoned";
-	heartbeat_note_progress(0, 0);
-	heartbeat_resume(worker->heartbeat);
+	heartbeat_lend_connection(worker->heartbeat);
 	work(worker, claim, &stored, end);
 	sandbox_warm(worker->sandbox, NULL);
-	heartbeat_pause(worker->heartbeat);
+	heartbeat_take_connection(worker->heartbeat);
 	while (!spool_claim_end(worker->spool, &worker->name, claim, end, &held, &error))
 		if (!should_retry(worker, &error, &give_up_at))
 			return "abandoned";
-	return !held ? "claim_had_ended" : end->cause ? "given_back" : "recorded";
+	if (!held)
+		return "claim_had_ended";
+	return end->cause ? "given_back" : "recorded";
 }
 
 static void serve_claim(Worker *worker, const Claim *claim)
@@ -124,17 +125,22 @@ gboolean serve_submissions(Worker *worker, GError **error)
 	g_auto(Claim) claim = {0};
 
 	if (!worker->heartbeat) {
-		worker->heartbeat = heartbeat_start(worker->spool, &worker->name, worker->settings->lease_ms);
+		worker->heartbeat = heartbeat_start(worker);
 		worker->host = host_of_worker(worker);
 	}
 	if (!node_is_fit(worker)) {
 		spool_worker_beat(worker->spool, &worker->name, error);
 		return FALSE;
 	}
-	if (!spool_claim_take(worker->spool, &worker->name, &claim, error))
-		return FALSE;
+	heartbeat_begin_claim(worker->heartbeat);
+
+	gboolean answered = spool_claim_take(worker->spool, &worker->name, &claim, error);
+
 	if (claim.entry)
 		serve_claim(worker, &claim);
+	heartbeat_end_claim(worker->heartbeat);
+	if (!answered)
+		return FALSE;
 	if (!claim.entry && g_get_monotonic_time() >= worker->next_prune_at) {
 		worker->next_prune_at = g_get_monotonic_time() + G_TIME_SPAN_HOUR;
 		spool_prune(worker->spool, NULL);

@@ -3,35 +3,33 @@
 
 #define CHUNK_SIZE (2 * MIB)
 
-/* These run while the heartbeat has the connection, so each call takes it back for its length. */
-typedef Worker Pause;
+/* These run while the connection is lent to the heartbeat, so each call takes it back until its scope ends.
+ */
+typedef Worker Connected;
 
-static Pause *pause_heartbeat(Worker *worker)
+static Connected *take_connection(Worker *worker)
 {
-
-	heartbeat_pause(worker->heartbeat);
+	heartbeat_take_connection(worker->heartbeat);
 	return worker;
 }
 
-static void resume_heartbeat(Pause *worker)
+static void lend_connection(Connected *worker)
 {
-	/* In a long run of calls, the heartbeat's thread may never get its turn. */
-	spool_worker_beat(worker->spool, &worker->name, NULL);
-	heartbeat_resume(worker->heartbeat);
+	heartbeat_lend_connection(worker->heartbeat);
 }
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Pause, resume_heartbeat)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Connected, lend_connection)
 
 static gboolean find_image(const Host *host, const char *inputs, json_t **image, GError **error)
 {
-	g_autoptr(Pause) worker = pause_heartbeat(host->data);
+	g_autoptr(Connected) worker = take_connection(host->data);
 
 	return spool_image_find(worker->spool, worker->claim->version, inputs, image, error);
 }
 
 static gboolean store_chunk(const Host *host, const char *digest, guint number, GBytes *chunk, GError **error)
 {
-	g_autoptr(Pause) worker = pause_heartbeat(host->data);
+	g_autoptr(Connected) worker = take_connection(host->data);
 
 	return spool_image_put_chunk(worker->spool, digest, number, chunk, error);
 }
@@ -39,31 +37,40 @@ static gboolean store_chunk(const Host *host, const char *digest, guint number, 
 static gboolean keep_image(const Host *host, const char *inputs, const json_t *image, int archive,
                            GError **error)
 {
-	g_autofree char *block = g_malloc(CHUNK_SIZE), *description = json_to_text(image);
-	ssize_t size;
-	guint number = 0;
+	g_autofree char *block = g_malloc(CHUNK_SIZE);
+	g_autofree char *description = json_to_text(image);
+	guint count = 0;
 
-	for (; (size = pread(archive, block, CHUNK_SIZE, (off_t)(number * CHUNK_SIZE))) > 0; number++) {
+	for (;;) {
+		ssize_t size = pread(archive, block, CHUNK_SIZE, (off_t)(count * CHUNK_SIZE));
+
+		if (size < 0)
+			return fail_errno(error, "cannot read the image");
+		if (size == 0)
+			break;
+
 		g_autoptr(GBytes) chunk = g_bytes_new_static(block, size);
 
-		if (!store_chunk(host, json_get_text(image, "digest"), number, chunk, error))
+		if (!store_chunk(host, json_get_text(image, "digest"), count, chunk, error))
 			return FALSE;
+		count++;
 	}
 
-	g_autoptr(Pause) worker = pause_heartbeat(host->data);
+	g_autoptr(Connected) worker = take_connection(host->data);
 
-	return (size == 0 || fail_errno(error, "cannot read the image")) &&
-	       spool_image_keep(worker->spool, worker->claim->version, inputs, description, number, error);
+	return spool_image_keep(worker->spool, worker->claim->version, inputs, description, count, error);
 }
 
 static gboolean fetch_image(const Host *host, const char *digest, int archive, GError **error)
 {
 	for (guint number = 0;; number++) {
-		g_autoptr(Pause) worker = pause_heartbeat(host->data);
+		g_autoptr(Connected) worker = take_connection(host->data);
 		g_autoptr(GBytes) chunk = NULL;
 
-		if (!spool_image_get_chunk(worker->spool, digest, number, &chunk, error) || !chunk)
-			return *error == NULL;
+		if (!spool_image_get_chunk(worker->spool, digest, number, &chunk, error))
+			return FALSE;
+		if (!chunk)
+			return TRUE;
 		if (!wire_write(archive, g_bytes_get_data(chunk, NULL), g_bytes_get_size(chunk)))
 			return fail_errno(error, "cannot hold the image in /var/tmp");
 	}
@@ -71,7 +78,7 @@ static gboolean fetch_image(const Host *host, const char *digest, int archive, G
 
 static json_t *fetch_history(const Job *job, GError **error)
 {
-	g_autoptr(Pause) worker = pause_heartbeat(job->data);
+	g_autoptr(Connected) worker = take_connection(job->data);
 
 	return spool_job_history(worker->spool, worker->claim->job_id, error);
 }

@@ -39,12 +39,15 @@ gboolean serve_as_clerk(Worker *worker, GError **error);
 /* courier.c: sends one batch, and returns whether there was any. */
 gboolean webhooks_deliver(Worker *worker, GError **error);
 
-/* heartbeat.c: keeps a claim alive while the worker is busy with it, on the worker's own connection. */
+/* heartbeat.c: keeps a claim alive while the worker is busy with it. */
 typedef struct Heartbeat Heartbeat;
-Heartbeat *heartbeat_start(Spool *spool, const WorkerName *name, guint64 lease_ms);
-/* From this call until `heartbeat_pause`, the connection is the heartbeat's. */
-void heartbeat_resume(Heartbeat *heartbeat);
-void heartbeat_pause(Heartbeat *heartbeat);
+Heartbeat *heartbeat_start(const Worker *worker);
+/* It beats between these two calls. The first comes before the claim is taken, whose upload may be large. */
+void heartbeat_begin_claim(Heartbeat *heartbeat);
+void heartbeat_end_claim(Heartbeat *heartbeat);
+/* Between these two calls, the worker must leave its connection alone. */
+void heartbeat_lend_connection(Heartbeat *heartbeat);
+void heartbeat_take_connection(Heartbeat *heartbeat);
 /* A Progress. The heartbeat passes it on, about twice a second. */
 void heartbeat_note_progress(guint done, guint total);
 
