@@ -101,9 +101,11 @@ static void supervise(Daemon *daemon, GPtrArray *sandboxes)
 		                   : i < sandboxes->len         ? &jobe
 		                                                : &clerk;
 
-		daemon->posts[i] = (Post){duty, g_uuid_string_random(), daemon->id,
-		                          i < sandboxes->len ? sandboxes->pdata[i] : NULL,
-		                          i == 0 || daemon->posts[i - 1].duty != duty};
+		daemon->posts[i] = (Post){.duty = duty,
+		                          .id = g_uuid_string_random(),
+		                          .daemon = daemon->id,
+		                          .sandbox = i < sandboxes->len ? sandboxes->pdata[i] : NULL,
+		                          .is_first = i == 0 || daemon->posts[i - 1].duty != duty};
 		spawn(daemon, &daemon->posts[i]);
 	}
 	say("ready, with %" G_GUINT64_FORMAT " workers", daemon->settings.workers);

@@ -188,8 +188,10 @@ static json_t *make(const Assignment *assignment, const Plan *plan, GBytes *cont
 	if (*error)
 		return NULL;
 
-	gboolean made = sandbox_make_image(assignment->sandbox, &plan->recipe,
-	                                   &(ImageFiles){context_file, archive, config, log}, error);
+	gboolean made = sandbox_make_image(
+		assignment->sandbox, &plan->recipe,
+		&(ImageFiles){.context = context_file, .archive = archive, .config = config, .log = log},
+		error);
 	g_autofree char *digest = made ? digest_of(archive, error) : NULL;
 
 	copy_log(log, plan->log);

@@ -110,5 +110,12 @@ static const GOptionEntry options[] = {
 };
 
 const Command command_export = {
-	"export", "--gradescope FOLDER", "Pack an assignment for Gradescope", 1, 1, options,
-	export,   .is_local = TRUE};
+	.name = "export",
+	.operands = "--gradescope FOLDER",
+	.summary = "Pack an assignment for Gradescope",
+	.least = 1,
+	.most = 1,
+	.options = options,
+	.run = export,
+	.is_local = TRUE,
+};

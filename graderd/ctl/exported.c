@@ -65,7 +65,9 @@ static gboolean run(char **operands, GError **error)
 	g_autoptr(GBytes) prepared = bundle ? assignment_bundle(EXPORTED_PREPARED, error) : NULL;
 	g_autoptr(Assignment) assignment =
 		prepared ? assignment_open(sandboxes->pdata[0], &host,
-	                                   &(AssignmentSource){bundle, "{\"image\": \"host\"}", prepared},
+	                                   &(AssignmentSource){.bundle = bundle,
+	                                                       .options = "{\"image\": \"host\"}",
+	                                                       .prepared = prepared},
 	                                   error)
 			 : NULL;
 
@@ -75,4 +77,12 @@ static gboolean run(char **operands, GError **error)
 static const GOptionEntry options[] = {
 	{"prepare", 0, 0, G_OPTION_ARG_NONE, &only_prepare, "Only prepare and check"}, {0}};
 
-const Command command_gradescope = {"gradescope", "", "What an exported autograder runs", 0, 0, options, run};
+const Command command_gradescope = {
+	.name = "gradescope",
+	.operands = "",
+	.summary = "What an exported autograder runs",
+	.least = 0,
+	.most = 0,
+	.options = options,
+	.run = run,
+};

@@ -101,7 +101,22 @@ static const GOptionEntry grade_options[] = {
 };
 
 const Command command_grade = {
-	"grade", "FOLDER SUBMISSION...", "Grade folders, archives or files here", 2, G_MAXUINT, grade_options,
-	grade,   .is_local = TRUE};
+	.name = "grade",
+	.operands = "FOLDER SUBMISSION...",
+	.summary = "Grade folders, archives or files here",
+	.least = 2,
+	.most = G_MAXUINT,
+	.options = grade_options,
+	.run = grade,
+	.is_local = TRUE,
+};
 const Command command_check = {
-	"check", "FOLDER", "Hold an assignment to its sample solutions", 1, 1, NULL, check, .is_local = TRUE};
+	.name = "check",
+	.operands = "FOLDER",
+	.summary = "Hold an assignment to its sample solutions",
+	.least = 1,
+	.most = 1,
+	.options = NULL,
+	.run = check,
+	.is_local = TRUE,
+};

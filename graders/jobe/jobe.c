@@ -35,7 +35,12 @@ typedef struct {
 
 json_t *jobe_probe_languages(Sandbox *sandbox, GError **error)
 {
-	static const Limits limits = {20000, 40000, GIB, 256, MIB, MIB};
+	static const Limits limits = {.cpu_ms = 20000,
+	                              .wall_ms = 40000,
+	                              .memory = GIB,
+	                              .processes = 256,
+	                              .output = MIB,
+	                              .disk = MIB};
 	g_autoptr(Container) container = container_new(sandbox, &(ContainerSpec){0}, NULL);
 	g_autoptr(GRegex) number = g_regex_new("\\d+(\\.\\d+)+", G_REGEX_RAW, 0, NULL);
 	json_auto_t *versions = json_object();
@@ -148,10 +153,13 @@ static gboolean run_step(const Job *job, gboolean compiling, GBytes *input, Outc
 		.folder = JOBE_FOLDER,
 		.layers = {job->layer},
 		.flags = STEP_KEEP | STEP_DROP_EXCESS,
-		.limits = {(guint64)(seconds * 1000), (guint64)(seconds * 2000), MAX_MEMORY,
-	                   (guint64)MIN(processes, MAX_PROCESSES) + 1,
-	                   (guint64)(CLAMP(parameter(job, "streamsize", 2), 0.001, MAX_STREAM_MB) * 1000000),
-	                   (guint64)(4 * disk_mb + 16) * MIB},
+		.limits = {.cpu_ms = (guint64)(seconds * 1000),
+	                   .wall_ms = (guint64)(seconds * 2000),
+	                   .memory = MAX_MEMORY,
+	                   .processes = (guint64)MIN(processes, MAX_PROCESSES) + 1,
+	                   .output = (guint64)(CLAMP(parameter(job, "streamsize", 2), 0.001, MAX_STREAM_MB) *
+	                                       1000000),
+	                   .disk = (guint64)(4 * disk_mb + 16) * MIB},
 		.input = input,
 	};
 

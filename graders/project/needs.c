@@ -338,7 +338,12 @@ gboolean project_find_needs(Project *project, GHashTable *built, GError **error)
 {
 	g_autoptr(GHashTable) defined = g_hash_table_new(g_str_hash, g_str_equal);
 	g_autoptr(GHashTable) sought = g_hash_table_new(g_str_hash, g_str_equal);
-	Search search = {project, project->catalog, G_QUEUE_INIT, built, defined, sought};
+	Search search = {.project = project,
+	                 .catalog = project->catalog,
+	                 .waiting = G_QUEUE_INIT,
+	                 .symbols = built,
+	                 .defined = defined,
+	                 .sought = sought};
 	gboolean is_clear = need_anchored(&search, error) && need_tested(&search, error);
 
 	g_queue_clear(&search.waiting);

@@ -121,9 +121,13 @@ static gboolean read_as(const File *file, const char *anchor, Reading *reading)
 	if (!S_ISREG(file->mode) || fnmatch(path_name(anchor), path_name(file->path), FNM_CASEFOLD) != 0)
 		return FALSE;
 	if (path_ends_in_path(folder, wanted))
-		*reading = (Reading){g_strndup(folder, strlen(folder) - strlen(wanted)), g_strdup(""), file};
+		*reading = (Reading){.from = g_strndup(folder, strlen(folder) - strlen(wanted)),
+		                     .to = g_strdup(""),
+		                     .file = file};
 	else if (path_ends_in_path(wanted, folder))
-		*reading = (Reading){g_strdup(""), g_strndup(wanted, strlen(wanted) - strlen(folder)), file};
+		*reading = (Reading){.from = g_strdup(""),
+		                     .to = g_strndup(wanted, strlen(wanted) - strlen(folder)),
+		                     .file = file};
 	else
 		return FALSE;
 	reading->is_on_the_side =
@@ -332,7 +336,7 @@ static gboolean find_home(Catalog *catalog, GError **error)
 	}
 	rival = find_reading(catalog, expected, &reading);
 	if (!reading.file && provides_sources_at_top(&catalog->brief))
-		reading = (Reading){folder_of_sources(catalog), g_strdup("")};
+		reading = (Reading){.from = folder_of_sources(catalog), .to = g_strdup("")};
 	if (reading.from && !rival && !reading.is_on_the_side)
 		follow_reading(catalog, &reading, FALSE);
 	return TRUE;

@@ -58,13 +58,13 @@ static void add_token(Lexer *lexer, TokenKind kind, const char *start, const cha
 		g_array_set_size(open, open->len - 1);
 	}
 	g_array_append_vals(tokens,
-	                    &(Token){kind,
-	                             {start, end},
-	                             lexer->line,
-	                             start - lexer->line_start,
-	                             open->len,
-	                             0,
-	                             lexer->in_macro},
+	                    &(Token){.kind = kind,
+	                             .text = {start, end},
+	                             .line = lexer->line,
+	                             .column = start - lexer->line_start,
+	                             .depth = open->len,
+	                             .partner = 0,
+	                             .in_macro = lexer->in_macro},
 	                    1);
 	if (is_symbol && strchr("([{", *start))
 		g_array_append_vals(open, &(guint){tokens->len - 1}, 1);
@@ -307,9 +307,13 @@ void source_tokenize(Source *source)
 {
 	Span text = span_of_bytes(source->content);
 	g_autoptr(GArray) open = g_array_new(FALSE, FALSE, sizeof(guint));
-	Lexer lexer = {source,     text.start, text.start + MIN(span_size(text), SOURCE_MAX_SIZE),
-	               text.start, text.start, 1,
-	               open};
+	Lexer lexer = {.source = source,
+	               .at = text.start,
+	               .end = text.start + MIN(span_size(text), SOURCE_MAX_SIZE),
+	               .counted = text.start,
+	               .line_start = text.start,
+	               .line = 1,
+	               .open = open};
 
 	while (lexer.at < lexer.end)
 		lex_next(&lexer);

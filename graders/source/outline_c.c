@@ -222,7 +222,7 @@ void outline_add_c(Outline *outline, const Source *source)
 {
 	g_autoptr(GByteArray) is_maybe = g_byte_array_new();
 	g_autoptr(GHashTable) functions = g_hash_table_new(NULL, NULL);
-	Walk walk = {outline, source, is_maybe, functions};
+	Walk walk = {.outline = outline, .source = source, .is_maybe = is_maybe, .functions = functions};
 
 	outline->may_run_unasked = source_mentions(source, "__attribute__ constructor operator asm __asm__");
 	mark_conditions(&walk);

@@ -298,8 +298,10 @@ Source *source_read_text(GBytes *content, Language language)
 	Source *source = g_new(Source, 1);
 	guint open_dos = 0;
 
-	*source = (Source){language, with_line_feeds(content), g_array_new(FALSE, FALSE, sizeof(Token)),
-	                   g_ptr_array_new_with_free_func(fact_free)};
+	*source = (Source){.language = language,
+	                   .content = with_line_feeds(content),
+	                   .tokens = g_array_new(FALSE, FALSE, sizeof(Token)),
+	                   .facts = g_ptr_array_new_with_free_func(fact_free)};
 	source_tokenize(source);
 	for (gint64 at = 0; at < source->tokens->len; at++) {
 		TokenKind kind = source_token(source, at)->kind;

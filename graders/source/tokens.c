@@ -33,7 +33,13 @@ char *token_text(const Token *token)
 
 Fact *source_add_fact(Source *source, FactKind kind, char *name, guint line, guint token)
 {
-	Fact *fact = g_memdup2(&(Fact){kind, name, line, token, token, token}, sizeof(Fact));
+	Fact *fact = g_memdup2(&(Fact){.kind = kind,
+	                               .name = name,
+	                               .line = line,
+	                               .first = token,
+	                               .last = token,
+	                               .name_at = token},
+	                       sizeof(Fact));
 
 	g_ptr_array_add(source->facts, fact);
 	return fact;

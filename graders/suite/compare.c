@@ -106,7 +106,13 @@ gboolean compare_texts(Run *run, const Test *test, Expected *expected, Span actu
 
 	const Comparison *comparison = test->compare.comparison;
 	Span wanted = span_of_bytes(expected->content);
-	Match match = {run, test, expected->label, wanted, actual, wanted, actual};
+	Match match = {.run = run,
+	               .test = test,
+	               .label = expected->label,
+	               .expected = wanted,
+	               .actual = actual,
+	               .expected_as_written = wanted,
+	               .actual_as_written = actual};
 
 	if (comparison->judge_bytes && expected_is_binary(expected)) {
 		comparison->judge_bytes(&match, result);
@@ -124,7 +130,13 @@ gboolean compare_texts(Run *run, const Test *test, Expected *expected, Span actu
 
 gboolean compare_would_pass(const Test *test, Span expected, Span actual)
 {
-	Match match = {NULL, test, "", expected, actual, expected, actual};
+	Match match = {.run = NULL,
+	               .test = test,
+	               .label = "",
+	               .expected = expected,
+	               .actual = actual,
+	               .expected_as_written = expected,
+	               .actual_as_written = actual};
 	g_auto(Result) result = {0};
 
 	if (test->compare.checker)

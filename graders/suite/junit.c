@@ -100,7 +100,7 @@ GPtrArray *junit_read(GBytes *document)
 {
 	g_autofree char *text = repaired(document);
 	g_autoptr(GPtrArray) cases = g_ptr_array_new_with_free_func(case_free);
-	Reading reading = {XML_ParserCreate("UTF-8"), cases};
+	Reading reading = {.parser = XML_ParserCreate("UTF-8"), .cases = cases};
 
 	XML_SetUserData(reading.parser, &reading);
 	XML_SetElementHandler(reading.parser, start_element, end_element);

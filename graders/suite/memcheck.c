@@ -27,24 +27,33 @@ typedef struct {
 } MemcheckKeys;
 
 static const Memcheck valgrind = {
-	"valgrind",       "-g", {VALGRIND, "--show-leak-kinds=definite,indirect,possible"},
-	VALGRIND_FINDING, 30,   "valgrind",
+	.name = "valgrind",
+	.compiler_flags = "-g",
+	.prefix = {VALGRIND, "--show-leak-kinds=definite,indirect,possible"},
+	.finding = VALGRIND_FINDING,
+	.slowdown = 30,
+	.packages = "valgrind",
 };
 
 /* It has the same name, and so shares the build. */
 static const Memcheck strict_valgrind = {
-	"valgrind",        "-g", {VALGRIND, "--show-leak-kinds=all", "--track-fds=yes", "--num-callers=40"},
-	VALGRIND_FINDING,  30,   "valgrind",
+	.name = "valgrind",
+	.compiler_flags = "-g",
+	.prefix = {VALGRIND, "--show-leak-kinds=all", "--track-fds=yes", "--num-callers=40"},
+	.finding = VALGRIND_FINDING,
+	.slowdown = 30,
+	.packages = "valgrind",
 	.is_strict = TRUE,
 };
 
 static const Memcheck sanitizers = {
-	"sanitizers",
-	"-g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer",
-	{"env", "ASAN_OPTIONS=exitcode=86:quarantine_size_mb=64",
-         "UBSAN_OPTIONS=exitcode=86:print_stacktrace=1"},
-	"(?|ERROR: (?:Address|Leak)Sanitizer: (?:detected )?(.*?)(?: on .*|: .*| \\(.*)?$|: runtime error: (.*)$)",
-	4,
+	.name = "sanitizers",
+	.compiler_flags = "-g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer",
+	.prefix = {"env", "ASAN_OPTIONS=exitcode=86:quarantine_size_mb=64",
+                   "UBSAN_OPTIONS=exitcode=86:print_stacktrace=1"},
+	.finding =
+		"(?|ERROR: (?:Address|Leak)Sanitizer: (?:detected )?(.*?)(?: on .*|: .*| \\(.*)?$|: runtime error: (.*)$)",
+	.slowdown = 4,
 };
 
 static const Memcheck *const memchecks[] = {&valgrind, &sanitizers, NULL};

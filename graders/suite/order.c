@@ -108,7 +108,7 @@ gboolean suite_order(Suite *suite, GError **error)
 {
 	g_autofree Mark *marks = g_new0(Mark, suite->tests->len);
 	g_autoptr(GHashTable) placed_sets = g_hash_table_new(NULL, NULL);
-	Walk walk = {suite, marks, placed_sets};
+	Walk walk = {.suite = suite, .marks = marks, .placed_sets = placed_sets};
 
 	if (!resolve_needs(suite, error))
 		return FALSE;

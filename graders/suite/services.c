@@ -38,8 +38,10 @@ static gboolean load_one(Suite *suite, Test *test, const Yaml *yaml, GError **er
 	if (keys.ready)
 		g_ascii_string_to_unsigned(keys.ready, 10, 1, G_MAXUINT16, &port, NULL);
 	services->declarations[services->count] = yaml;
-	services->each[services->count++] =
-		(Service){keys.run, port ? NULL : keys.ready, {port, keys.output != NULL}};
+	services->each[services->count] = (Service){.command = keys.run,
+	                                            .ready_command = port ? NULL : keys.ready,
+	                                            .wire = {port, keys.output != NULL}};
+	services->count++;
 
 	Files *files = keys.files ? value_files(suite, keys.files, error) : NULL;
 

@@ -25,10 +25,12 @@ static gboolean build(Program *program, GError **error)
 	return builder->build(program, error);
 }
 
-const Builder builder_auto = {"auto",
-                              LANGUAGE_NONE,
-                              "main",
-                              "main.py",
-                              BUILT_AS_IT_ASKS,
-                              build,
-                              .packages = "cmake make g++ python3 default-jdk-headless nodejs"};
+const Builder builder_auto = {
+	.name = "auto",
+	.language = LANGUAGE_NONE,
+	.keys = "main",
+	.usual_file = "main.py",
+	.way = BUILT_AS_IT_ASKS,
+	.build = build,
+	.packages = "cmake make g++ python3 default-jdk-headless nodejs",
+};

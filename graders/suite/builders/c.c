@@ -119,7 +119,19 @@ static gboolean build(Program *program, GError **error)
 	return program_compile(program, program_command, error);
 }
 
-const Builder builder_c = {"c",      LANGUAGE_C,     "flags libs sources",
-                           "main.c", .build = build, .packages = "gcc libc6-dev"};
-const Builder builder_cpp = {"cpp",      LANGUAGE_CPP,   "flags libs sources",
-                             "main.cpp", .build = build, .packages = "g++"};
+const Builder builder_c = {
+	.name = "c",
+	.language = LANGUAGE_C,
+	.keys = "flags libs sources",
+	.usual_file = "main.c",
+	.build = build,
+	.packages = "gcc libc6-dev",
+};
+const Builder builder_cpp = {
+	.name = "cpp",
+	.language = LANGUAGE_CPP,
+	.keys = "flags libs sources",
+	.usual_file = "main.cpp",
+	.build = build,
+	.packages = "g++",
+};

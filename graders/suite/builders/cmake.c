@@ -138,5 +138,12 @@ static gboolean build(Program *program, GError **error)
 	return program_run(program, command, error);
 }
 
-const Builder builder_cmake = {"cmake",        LANGUAGE_NONE, "flags target libs",         "CMakeLists.txt",
-                               BUILT_BY_CMAKE, build,         .packages = "cmake make g++"};
+const Builder builder_cmake = {
+	.name = "cmake",
+	.language = LANGUAGE_NONE,
+	.keys = "flags target libs",
+	.usual_file = "CMakeLists.txt",
+	.way = BUILT_BY_CMAKE,
+	.build = build,
+	.packages = "cmake make g++",
+};

@@ -11,4 +11,11 @@ static gboolean build(Program *program, GError **error)
 	return !program->spec->command || program_run(program, command, error);
 }
 
-const Builder builder_command = {"command", LANGUAGE_NONE, "command libs", "main", BUILT_PLAINLY, build};
+const Builder builder_command = {
+	.name = "command",
+	.language = LANGUAGE_NONE,
+	.keys = "command libs",
+	.usual_file = "main",
+	.way = BUILT_PLAINLY,
+	.build = build,
+};

@@ -91,5 +91,11 @@ static gboolean build(Program *program, GError **error)
 	return TRUE;
 }
 
-const Builder builder_java = {"java",      LANGUAGE_JAVA,  "flags libs sources main",
-                              "Main.java", .build = build, .packages = "default-jdk-headless"};
+const Builder builder_java = {
+	.name = "java",
+	.language = LANGUAGE_JAVA,
+	.keys = "flags libs sources main",
+	.usual_file = "Main.java",
+	.build = build,
+	.packages = "default-jdk-headless",
+};

@@ -97,5 +97,12 @@ static gboolean build(Program *program, GError **error)
 	return TRUE;
 }
 
-const Builder builder_make = {"make",        LANGUAGE_NONE, "flags target libs",   "Makefile",
-                              BUILT_BY_MAKE, build,         .packages = "make g++"};
+const Builder builder_make = {
+	.name = "make",
+	.language = LANGUAGE_NONE,
+	.keys = "flags target libs",
+	.usual_file = "Makefile",
+	.way = BUILT_BY_MAKE,
+	.build = build,
+	.packages = "make g++",
+};

@@ -22,5 +22,12 @@ static gboolean build(Program *program, GError **error)
 	return program_run(program, check, error);
 }
 
-const Builder builder_node = {"node", LANGUAGE_JAVASCRIPT, "flags main", "main.js", BUILT_PLAINLY,
-                              build,  .packages = "nodejs"};
+const Builder builder_node = {
+	.name = "node",
+	.language = LANGUAGE_JAVASCRIPT,
+	.keys = "flags main",
+	.usual_file = "main.js",
+	.way = BUILT_PLAINLY,
+	.build = build,
+	.packages = "nodejs",
+};

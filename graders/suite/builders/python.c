@@ -64,5 +64,12 @@ static gboolean build(Program *program, GError **error)
 	return TRUE;
 }
 
-const Builder builder_python = {"python",      LANGUAGE_PYTHON, "flags main",         "main.py",
-                                BUILT_PLAINLY, build,           .packages = "python3"};
+const Builder builder_python = {
+	.name = "python",
+	.language = LANGUAGE_PYTHON,
+	.keys = "flags main",
+	.usual_file = "main.py",
+	.way = BUILT_PLAINLY,
+	.build = build,
+	.packages = "python3",
+};

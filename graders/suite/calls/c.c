@@ -63,4 +63,4 @@ static void invoke(Process *process, const File *target)
 		words_add(process->variables, "GRADESPOOL_STRICT=1", NULL);
 }
 
-const CallLanguage calls_in_c = {write_harness, invoke};
+const CallLanguage calls_in_c = {.write = write_harness, .invoke = invoke};

@@ -89,4 +89,4 @@ static void invoke(Process *process, const File *target)
 	words_add_printf(process->command, "call%u", process->test->index);
 }
 
-const CallLanguage calls_in_java = {write_harness, invoke};
+const CallLanguage calls_in_java = {.write = write_harness, .invoke = invoke};

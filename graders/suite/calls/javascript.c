@@ -12,4 +12,4 @@ static void invoke(Process *process, const File *target)
 	          NULL);
 }
 
-const CallLanguage calls_in_javascript = {NULL, invoke};
+const CallLanguage calls_in_javascript = {.write = NULL, .invoke = invoke};

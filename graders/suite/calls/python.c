@@ -13,4 +13,4 @@ static void invoke(Process *process, const File *target)
 	process->step.shared_arguments = SHIM_ARGUMENTS;
 }
 
-const CallLanguage calls_in_python = {NULL, invoke};
+const CallLanguage calls_in_python = {.write = NULL, .invoke = invoke};

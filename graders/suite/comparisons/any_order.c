@@ -53,4 +53,8 @@ static gboolean judge(const Match *match, Result *result, GError **error)
 	return TRUE;
 }
 
-const Comparison comparison_any_order = {"any_order", judge, .judge_bytes = binary_compare};
+const Comparison comparison_any_order = {
+	.name = "any_order",
+	.judge = judge,
+	.judge_bytes = binary_compare,
+};

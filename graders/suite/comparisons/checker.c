@@ -92,4 +92,9 @@ static gboolean judge(const Match *match, Result *result, GError **error)
 	return TRUE;
 }
 
-const Comparison comparison_checker = {"checker", judge, prepare, .handles_case = TRUE};
+const Comparison comparison_checker = {
+	.name = "checker",
+	.judge = judge,
+	.prepare = prepare,
+	.handles_case = TRUE,
+};

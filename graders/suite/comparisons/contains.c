@@ -35,4 +35,8 @@ static void judge_bytes(const Match *match, Result *result)
 	result_fail(result, VERDICT_WRONG_OUTPUT, "Your %s lacks the expected bytes.", match->label);
 }
 
-const Comparison comparison_contains = {"contains", judge, .judge_bytes = judge_bytes};
+const Comparison comparison_contains = {
+	.name = "contains",
+	.judge = judge,
+	.judge_bytes = judge_bytes,
+};

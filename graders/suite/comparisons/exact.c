@@ -14,4 +14,8 @@ static gboolean judge(const Match *match, Result *result, GError **error)
 	return TRUE;
 }
 
-const Comparison comparison_exact = {"exact", judge, .judge_bytes = binary_compare};
+const Comparison comparison_exact = {
+	.name = "exact",
+	.judge = judge,
+	.judge_bytes = binary_compare,
+};

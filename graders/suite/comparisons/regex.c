@@ -42,4 +42,9 @@ static gboolean judge(const Match *match, Result *result, GError **error)
 	return TRUE;
 }
 
-const Comparison comparison_regex = {"regex", judge, prepare, .handles_case = TRUE};
+const Comparison comparison_regex = {
+	.name = "regex",
+	.judge = judge,
+	.prepare = prepare,
+	.handles_case = TRUE,
+};

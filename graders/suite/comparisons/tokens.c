@@ -38,4 +38,8 @@ static gboolean judge(const Match *match, Result *result, GError **error)
 	return TRUE;
 }
 
-const Comparison comparison_tokens = {"tokens", judge, .judge_bytes = binary_compare};
+const Comparison comparison_tokens = {
+	.name = "tokens",
+	.judge = judge,
+	.judge_bytes = binary_compare,
+};

@@ -21,4 +21,8 @@ static gboolean judge(const Match *match, Result *result, GError **error)
 	return TRUE;
 }
 
-const Comparison comparison_trimmed = {"trimmed", judge, .judge_bytes = binary_compare};
+const Comparison comparison_trimmed = {
+	.name = "trimmed",
+	.judge = judge,
+	.judge_bytes = binary_compare,
+};

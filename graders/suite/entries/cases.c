@@ -71,4 +71,9 @@ static const Field fields[] = {
 	{0},
 };
 
-const TestSource source_cases = {"cases", fields, sizeof(Cases), expand};
+const TestSource source_cases = {
+	.key = "cases",
+	.fields = fields,
+	.spec_size = sizeof(Cases),
+	.expand = expand,
+};

@@ -169,4 +169,9 @@ static const Field fields[] = {
 	{0},
 };
 
-const TestSource source_each = {"each", fields, sizeof(Yaml *), expand};
+const TestSource source_each = {
+	.key = "each",
+	.fields = fields,
+	.spec_size = sizeof(Yaml *),
+	.expand = expand,
+};

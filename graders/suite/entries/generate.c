@@ -80,4 +80,9 @@ static const Field fields[] = {
 	{0},
 };
 
-const TestSource source_generate = {"generate", fields, sizeof(Yaml *), expand};
+const TestSource source_generate = {
+	.key = "generate",
+	.fields = fields,
+	.spec_size = sizeof(Yaml *),
+	.expand = expand,
+};

@@ -15,4 +15,9 @@ static gboolean expand(Suite *suite, void *spec, Yaml *rest, GPtrArray *entries,
 
 static const Field fields[] = {{"tests", &field_tests, 0, "The tests of a group."}, {0}};
 
-const TestSource source_group = {"tests", fields, sizeof(Yaml *), expand};
+const TestSource source_group = {
+	.key = "tests",
+	.fields = fields,
+	.spec_size = sizeof(Yaml *),
+	.expand = expand,
+};

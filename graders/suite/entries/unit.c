@@ -21,4 +21,10 @@ static gboolean expand(Suite *suite, void *data, Yaml *rest, GPtrArray *entries,
 
 static const Field fields[] = {{"unit", &field_unit, 0, "A framework whose tests lie in `files`."}, {0}};
 
-const TestSource source_unit = {"unit", fields, sizeof(UnitSpec), expand, .unless = "case"};
+const TestSource source_unit = {
+	.key = "unit",
+	.fields = fields,
+	.spec_size = sizeof(UnitSpec),
+	.expand = expand,
+	.unless = "case",
+};

@@ -48,7 +48,7 @@ static gboolean rerun_begin(Rerun *rerun, const Evidence *evidence, guint weight
 	if (test->services || test->memcheck || *reruns + weight > MAX_RERUNS)
 		return FALSE;
 	*reruns += weight;
-	*rerun = (Rerun){process->step, words_new(NULL), words_new(NULL)};
+	*rerun = (Rerun){.step = process->step, .command = words_new(NULL), .variables = words_new(NULL)};
 	words_add_all(rerun->command, process->command);
 	words_add_all(rerun->variables, process->variables);
 	/* A dialogue's lines are then read from a file. */

@@ -140,5 +140,17 @@ static Words *runner(const Unit *unit, const Program *program)
 	                 NULL);
 }
 
-const Framework framework_catch2 = {"catch2", "g++ catch2", prepare_catch2, build, runner};
-const Framework framework_googletest = {"googletest", "g++ libgtest-dev", prepare_googletest, build, runner};
+const Framework framework_catch2 = {
+	.name = "catch2",
+	.packages = "g++ catch2",
+	.prepare = prepare_catch2,
+	.build = build,
+	.runner = runner,
+};
+const Framework framework_googletest = {
+	.name = "googletest",
+	.packages = "g++ libgtest-dev",
+	.prepare = prepare_googletest,
+	.build = build,
+	.runner = runner,
+};

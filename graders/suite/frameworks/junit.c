@@ -54,4 +54,10 @@ static Words *runner(const Unit *unit, const Program *program)
 	return command;
 }
 
-const Framework framework_junit = {"junit", "junit4 junit5", prepare, build, runner};
+const Framework framework_junit = {
+	.name = "junit",
+	.packages = "junit4 junit5",
+	.prepare = prepare,
+	.build = build,
+	.runner = runner,
+};

@@ -15,6 +15,15 @@ static Words *runner(const Unit *unit, const Program *program)
 	                 paths->str, WORK_FOLDER "/" UNIT_CASES, WORK_FOLDER "/" UNIT_REPORT, NULL);
 }
 
-const Framework framework_pytest = {"pytest", "python3-pytest", .runner = runner, .preload = "import pytest"};
-const Framework framework_unittest = {"unittest", "python3", .runner = runner,
-                                      .preload = "import unittest, html"};
+const Framework framework_pytest = {
+	.name = "pytest",
+	.packages = "python3-pytest",
+	.runner = runner,
+	.preload = "import pytest",
+};
+const Framework framework_unittest = {
+	.name = "unittest",
+	.packages = "python3",
+	.runner = runner,
+	.preload = "import unittest, html",
+};

@@ -17,7 +17,7 @@ static Words *build_by_command(const Unit *unit, const Program *program)
 	return words_new("sh", "-ec", unit->spec.build ? unit->spec.build : "", NULL);
 }
 
-static const Framework framework_command = {"command", .build = build_by_command};
+static const Framework framework_command = {.name = "command", .build = build_by_command};
 
 static const Framework *const frameworks[] = {&framework_catch2,
                                               &framework_googletest,

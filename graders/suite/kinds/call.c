@@ -166,7 +166,9 @@ static gboolean judge_value(const Process *process, Span value, Result *result, 
 {
 	Call *call = process->test->spec;
 	Language language = process->program->language;
-	LiteralRules rules = {call->tolerance, language == LANGUAGE_PYTHON, language == LANGUAGE_C};
+	LiteralRules rules = {.tolerance = call->tolerance,
+	                      .typed = language == LANGUAGE_PYTHON,
+	                      .as_in_c = language == LANGUAGE_C};
 	gsize most = call->expected.content ? 2 * g_bytes_get_size(call->expected.content) + MAX_EXCESS
 	                                    : G_MAXSIZE;
 	g_autoptr(Literal) actual =
@@ -341,5 +343,12 @@ static const Field fields[] = {
 	{0},
 };
 
-const TestKind kind_call = {"call",    fields,       sizeof(Call),   TAKES_PROCESS_KEYS | TAKES_TEXT_KEYS,
-                            USES_CODE, .load = load, .run = run_test};
+const TestKind kind_call = {
+	.key = "call",
+	.fields = fields,
+	.spec_size = sizeof(Call),
+	.takes = TAKES_PROCESS_KEYS | TAKES_TEXT_KEYS,
+	.uses = USES_CODE,
+	.load = load,
+	.run = run_test,
+};

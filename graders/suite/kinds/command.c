@@ -37,7 +37,13 @@ static gboolean run_test(Run *run, const Test *test, Result *result, GError **er
 
 static const Field fields[] = {{"command", &field_text, 0, "A shell command that must succeed."}, {0}};
 
-const TestKind kind_command = {"command",      fields,
-                               sizeof(char *), TAKES_PROCESS_KEYS | TAKES_TEXT_KEYS,
-                               USES_BUILD,     .may_time_itself = TRUE,
-                               .load = load,   .run = run_test};
+const TestKind kind_command = {
+	.key = "command",
+	.fields = fields,
+	.spec_size = sizeof(char *),
+	.takes = TAKES_PROCESS_KEYS | TAKES_TEXT_KEYS,
+	.uses = USES_BUILD,
+	.may_time_itself = TRUE,
+	.load = load,
+	.run = run_test,
+};

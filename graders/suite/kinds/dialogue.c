@@ -406,5 +406,11 @@ static const Field fields[] = {
 };
 
 const TestKind kind_dialogue = {
-	"dialogue",   fields,       sizeof(Dialogue), TAKES_PROCESS_KEYS | TAKES_TEXT_KEYS,
-	USES_PROGRAM, .load = load, .run = run_test};
+	.key = "dialogue",
+	.fields = fields,
+	.spec_size = sizeof(Dialogue),
+	.takes = TAKES_PROCESS_KEYS | TAKES_TEXT_KEYS,
+	.uses = USES_PROGRAM,
+	.load = load,
+	.run = run_test,
+};

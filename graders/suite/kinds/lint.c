@@ -64,6 +64,11 @@ static const Field fields[] = {
 	{0},
 };
 
-const TestKind kind_lint = {"lint",       fields,
-                            sizeof(Lint), .allowance = {.cpu_ms = 20000, .memory = 768 * MIB},
-                            .load = load, .run = run_test};
+const TestKind kind_lint = {
+	.key = "lint",
+	.fields = fields,
+	.spec_size = sizeof(Lint),
+	.allowance = {.cpu_ms = 20000, .memory = 768 * MIB},
+	.load = load,
+	.run = run_test,
+};

@@ -302,10 +302,11 @@ static const Field fields[] = {
 };
 
 const TestKind kind_page = {
-	"page",
-	fields,
-	sizeof(Page),
+	.key = "page",
+	.fields = fields,
+	.spec_size = sizeof(Page),
 	.may_time_itself = TRUE,
 	.load = load,
 	.run = run_test,
-	.allowance = {.cpu_ms = 8000, .memory = GIB, .processes = 512, .disk = 128 * MIB}};
+	.allowance = {.cpu_ms = 8000, .memory = GIB, .processes = 512, .disk = 128 * MIB},
+};

@@ -234,4 +234,10 @@ static const FieldType field_rules = {.fields = rule_fields};
 
 static const Field fields[] = {{"source", &field_rules, 0, "Rules for the source code."}, {0}};
 
-const TestKind kind_source = {"source", fields, sizeof(Rules), .load = load, .run = run_test};
+const TestKind kind_source = {
+	.key = "source",
+	.fields = fields,
+	.spec_size = sizeof(Rules),
+	.load = load,
+	.run = run_test,
+};

@@ -132,13 +132,15 @@ static const Field fields[] = {
 	{0},
 };
 
-const TestKind kind_unit = {"unit",
-                            fields,
-                            sizeof(Case),
-                            TAKES_PROCESS_KEYS,
-                            USES_CODE,
-                            .shares_process = TRUE,
-                            .may_time_itself = TRUE,
-                            .allowance = {.cpu_ms = 3000, .memory = 128 * MIB},
-                            .load = load,
-                            .run = run_test};
+const TestKind kind_unit = {
+	.key = "unit",
+	.fields = fields,
+	.spec_size = sizeof(Case),
+	.takes = TAKES_PROCESS_KEYS,
+	.uses = USES_CODE,
+	.shares_process = TRUE,
+	.may_time_itself = TRUE,
+	.allowance = {.cpu_ms = 3000, .memory = 128 * MIB},
+	.load = load,
+	.run = run_test,
+};
