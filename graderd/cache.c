@@ -29,9 +29,11 @@ const Assignment *cache_find(const char *version)
 
 void cache_add(const char *version, Assignment *assignment, gsize size)
 {
-	g_queue_push_head(&entries, g_memdup2(&(Entry){g_strdup(version), assignment, size}, sizeof(Entry)));
-	for (total_size += size;
-	     entries.length > MAX_ENTRIES || (entries.length > 1 && total_size > MAX_TOTAL_SIZE);) {
+	Entry entry = {.version = g_strdup(version), .assignment = assignment, .size = size};
+
+	g_queue_push_head(&entries, g_memdup2(&entry, sizeof entry));
+	total_size += size;
+	while (entries.length > MAX_ENTRIES || (entries.length > 1 && total_size > MAX_TOTAL_SIZE)) {
 		g_autofree Entry *oldest = g_queue_pop_tail(&entries);
 
 		total_size -= oldest->size;

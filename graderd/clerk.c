@@ -14,7 +14,15 @@ gboolean serve_as_clerk(Worker *worker, GError **error)
 		if (!spool_upkeep(worker->spool, &worker->name, error))
 			return FALSE;
 	}
-	if (now >= worker->next_prune_at && !(more_expire = spool_expire_uploads(worker->spool, error)))
-		worker->next_prune_at = now + G_TIME_SPAN_HOUR;
-	return !*error && (webhooks_deliver(worker, error) || more_expire);
+	if (now >= worker->next_prune_at) {
+		more_expire = spool_expire_uploads(worker->spool, error);
+		if (!more_expire)
+			worker->next_prune_at = now + G_TIME_SPAN_HOUR;
+		if (*error)
+			return FALSE;
+	}
+
+	gboolean delivered = webhooks_deliver(worker, error);
+
+	return delivered || more_expire;
 }

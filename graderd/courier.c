@@ -40,12 +40,31 @@ static void finish_request(Worker *worker, CURL *request, CURLcode code, GError 
 	curl_easy_getinfo(request, CURLINFO_PRIVATE, &id);
 	curl_easy_getinfo(request, CURLINFO_RESPONSE_CODE, &status);
 
-	g_autofree char *failure = code != CURLE_OK    ? g_strdup(curl_easy_strerror(code))
-	                           : status / 100 != 2 ? g_strdup_printf("HTTP status %ld", status)
-	                                               : NULL;
+	g_autofree char *failure = NULL;
 
+	if (code != CURLE_OK)
+		failure = g_strdup(curl_easy_strerror(code));
+	else if (status / 100 != 2)
+		failure = g_strdup_printf("HTTP status %ld", status);
 	if (!*error)
 		spool_webhook_end(worker->spool, id, failure, error);
+}
+
+static void finish_requests(Worker *worker, CURLM *all, GError **error)
+{
+	for (;;) {
+		int left;
+		const CURLMsg *done = curl_multi_info_read(all, &left);
+
+		if (!done)
+			return;
+
+		CURL *request = done->easy_handle;
+
+		finish_request(worker, request, done->data.result, error);
+		curl_multi_remove_handle(all, request);
+		curl_easy_cleanup(request);
+	}
 }
 
 gboolean webhooks_deliver(Worker *worker, GError **error)
@@ -59,20 +78,14 @@ gboolean webhooks_deliver(Worker *worker, GError **error)
 		g_ptr_array_new_with_free_func((GDestroyNotify)curl_slist_free_all);
 	CURLM *all = curl_multi_init();
 	const json_t *delivery;
-	int running, left;
+	int running;
 	gsize i;
 
 	json_array_foreach (deliveries, i, delivery)
 		curl_multi_add_handle(all, prepare_request(delivery, header_lists));
 	do {
 		curl_multi_perform(all, &running);
-		for (const CURLMsg *done; (done = curl_multi_info_read(all, &left));) {
-			CURL *request = done->easy_handle;
-
-			finish_request(worker, request, done->data.result, error);
-			curl_multi_remove_handle(all, request);
-			curl_easy_cleanup(request);
-		}
+		finish_requests(worker, all, error);
 	} while (running && curl_multi_poll(all, NULL, 0, 1000, NULL) == CURLM_OK);
 	curl_multi_cleanup(all);
 	return TRUE;

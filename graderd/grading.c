@@ -70,20 +70,20 @@ static void work(Worker *worker, const Claim *claim, const StoredVersion *stored
 	grade(worker, cache_find(claim->version), error, end);
 }
 
-/* A database that is away is waited for: the claim may well be good when it is back. */
+/* Waits for a database that cannot be reached, since the claim may still hold when it is back. */
 static gboolean should_retry(Worker *worker, GError **error, gint64 *give_up_at)
 {
-	gboolean passing = (*error)->code == SPOOL_UNREACHABLE;
+	gboolean is_temporary = (*error)->code == SPOOL_UNREACHABLE;
 
 	worker_complain(worker, *error);
 	g_clear_error(error);
 	if (!*give_up_at && worker_told_to_stop(worker, 0))
 		*give_up_at = g_get_monotonic_time() + LAST_RECORD_US;
 	g_usleep(RETRY_MS * G_TIME_SPAN_MILLISECOND);
-	return passing && (!*give_up_at || g_get_monotonic_time() < *give_up_at);
+	return is_temporary && (!*give_up_at || g_get_monotonic_time() < *give_up_at);
 }
 
-/* Returns what became of it. */
+/* Returns the outcome, as the log names it. */
 static const char *carry_out(Worker *worker, const Claim *claim, ClaimEnd *end)
 {
 	g_auto(StoredVersion) stored = {0};

@@ -27,9 +27,11 @@ static gboolean announce_languages(Worker *worker, GError **error)
 	if (!versions) {
 		json_auto_t *found = jobe_probe_languages(worker->sandbox, error);
 
-		versions = found ? json_to_text(found) : NULL;
+		if (!found)
+			return FALSE;
+		versions = json_to_text(found);
 	}
-	return versions && spool_jobe_languages(worker->spool, versions, error);
+	return spool_jobe_languages(worker->spool, versions, error);
 }
 
 gboolean serve_jobe(Worker *worker, GError **error)

@@ -83,10 +83,32 @@ static void child_ended(Daemon *daemon, pid_t pid, int status)
 	}
 }
 
+static void reap_children(Daemon *daemon)
+{
+	for (;;) {
+		int status;
+		pid_t pid = waitpid(-1, &status, WNOHANG);
+
+		if (pid <= 0)
+			return;
+		child_ended(daemon, pid, status);
+	}
+}
+
+/* First those who grade, then those for Jobe, and last the clerk. */
+static const Duty *duty_of_post(const Daemon *daemon, guint index)
+{
+	if (index < daemon->settings.workers)
+		return &grading;
+	if (index < daemon->post_count - 1)
+		return &jobe;
+	return &clerk;
+}
+
 static void supervise(Daemon *daemon, GPtrArray *sandboxes)
 {
 	sigset_t watched;
-	int number, status;
+	int number;
 
 	sigemptyset(&watched);
 	sigaddset(&watched, SIGTERM);
@@ -97,9 +119,7 @@ static void supervise(Daemon *daemon, GPtrArray *sandboxes)
 	daemon->post_count = sandboxes->len + 1;
 	daemon->posts = g_new0(Post, daemon->post_count);
 	for (guint i = 0; i < daemon->post_count && !daemon->stopping; i++) {
-		const Duty *duty = i < daemon->settings.workers ? &grading
-		                   : i < sandboxes->len         ? &jobe
-		                                                : &clerk;
+		const Duty *duty = duty_of_post(daemon, i);
 
 		daemon->posts[i] = (Post){.duty = duty,
 		                          .id = g_uuid_string_random(),
@@ -114,8 +134,7 @@ static void supervise(Daemon *daemon, GPtrArray *sandboxes)
 			say("finishing the runs under way");
 			stop(daemon, 0);
 		}
-		for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG)) > 0;)
-			child_ended(daemon, pid, status);
+		reap_children(daemon);
 	}
 }
 
@@ -138,9 +157,9 @@ int main(int argc, char **argv)
 	 */
 	if (!settings_load_graderd_without_secrets(path, &daemon.settings))
 		return 1;
-	if (!(sandboxes = intake_open_sandboxes(settings->workers + settings->jobe_workers,
-	                                        sandbox_options_for(settings), &error)) ||
-	    !settings_load_graderd(path, &with_secrets, &error) ||
+	sandboxes = intake_open_sandboxes(settings->workers + settings->jobe_workers,
+	                                  sandbox_options_for(settings), &error);
+	if (!sandboxes || !settings_load_graderd(path, &with_secrets, &error) ||
 	    !sandbox_drop_root(settings->user, &error) || !sandbox_check(sandboxes->pdata[0], &error)) {
 		say("%s", error->message);
 		return 1;

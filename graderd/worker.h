@@ -15,7 +15,8 @@ typedef struct {
 	gboolean (*serve)(Worker *worker, GError **error);
 } Duty;
 
-/* A place for one process. It outlives that, so that a successor gives a dead worker's claim back at once. */
+/* One of graderd's children. A replacement for a dead one keeps its id, and so gives its claim back at once.
+ */
 typedef struct {
 	const Duty *duty;
 	char *id;
@@ -68,7 +69,7 @@ struct Worker {
 
 /* node.c */
 char *node_describe(const GraderdSettings *settings, const char *daemon, Sandbox *sandbox);
-/* A worker claims only while this holds, or it would use up the retries of one job after another. */
+/* A worker claims nothing on an unfit node, where it would fail job after job and use up their retries. */
 gboolean node_is_fit(Worker *worker);
 
 /* host.c */

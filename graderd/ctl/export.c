@@ -31,7 +31,10 @@ static int add_library(struct dl_phdr_info *library, size_t size, void *files)
 	const char *name =
 		library->dlpi_addr == getauxval(AT_BASE) ? "loader" : path_name(library->dlpi_name);
 
-	return *library->dlpi_name == '/' && !add_copy(files, name, library->dlpi_name);
+	/* The program itself and the vDSO have no path. */
+	if (*library->dlpi_name != '/')
+		return 0;
+	return add_copy(files, name, library->dlpi_name) ? 0 : 1;
 }
 
 /* What publishing worked out here, as far as it holds good in Gradescope's image. */

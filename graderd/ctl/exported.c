@@ -22,8 +22,10 @@ static gboolean prepare(const Assignment *assignment, GError **error)
 	                                     : NULL;
 
 	print_line(log->str);
-	return prepared && g_file_set_contents(EXPORTED_PREPARED, g_bytes_get_data(prepared, NULL),
-	                                       (gssize)g_bytes_get_size(prepared), error);
+	if (!prepared)
+		return FALSE;
+	return g_file_set_contents(EXPORTED_PREPARED, g_bytes_get_data(prepared, NULL),
+	                           (gssize)g_bytes_get_size(prepared), error);
 }
 
 /* For a fault of the grader's there are no results, which Gradescope shows as its failure and not as a zero.
@@ -46,32 +48,50 @@ static gboolean grade(const Assignment *assignment, GError **error)
 
 	if (!results)
 		return fail(error, FAULT_GRADER, "%s", json_get_text(report, "log"));
-	return json_dumpfd(results, file, JSON_REAL_PRECISION(15)) == 0 ||
-	       fail_errno(error, "cannot write " RESULTS);
+	if (json_dumpfd(results, file, JSON_REAL_PRECISION(15)) < 0)
+		return fail_errno(error, "cannot write " RESULTS);
+	return TRUE;
+}
+
+static Assignment *open_exported(Sandbox *sandbox, GError **error)
+{
+	static const Host without_images;
+	g_autoptr(GBytes) bundle = assignment_bundle(EXPORTED_BUNDLE, error);
+
+	if (!bundle)
+		return NULL;
+
+	g_autoptr(GBytes) prepared = assignment_bundle(EXPORTED_PREPARED, error);
+
+	if (!prepared)
+		return NULL;
+
+	AssignmentSource source = {
+		.bundle = bundle, .options = "{\"image\": \"host\"}", .prepared = prepared};
+
+	return assignment_open(sandbox, &without_images, &source, error);
 }
 
 static gboolean run(char **operands, GError **error)
 {
-	/* It kills and cleans up after two users, which only a machine that is thrown away can bear. */
+	/* It kills every process of two users and removes their files, which is safe only on a throwaway
+	 * machine. */
 	if (!g_file_test("/autograder/source/" EXPORTED_BUNDLE, G_FILE_TEST_EXISTS))
 		return fail(error, FAULT_SERVICE,
 		            "this only runs inside an autograder that `gradectl export` wrote");
 
-	Host host = {0};
 	g_autoptr(GBytes) agent = plain_agent();
 	g_autoptr(GPtrArray) sandboxes =
 		intake_open_sandboxes(1, (SandboxOptions){.plain_agent = agent}, error);
-	g_autoptr(GBytes) bundle = sandboxes ? assignment_bundle(EXPORTED_BUNDLE, error) : NULL;
-	g_autoptr(GBytes) prepared = bundle ? assignment_bundle(EXPORTED_PREPARED, error) : NULL;
-	g_autoptr(Assignment) assignment =
-		prepared ? assignment_open(sandboxes->pdata[0], &host,
-	                                   &(AssignmentSource){.bundle = bundle,
-	                                                       .options = "{\"image\": \"host\"}",
-	                                                       .prepared = prepared},
-	                                   error)
-			 : NULL;
 
-	return assignment && (only_prepare ? prepare(assignment, error) : grade(assignment, error));
+	if (!sandboxes)
+		return FALSE;
+
+	g_autoptr(Assignment) assignment = open_exported(sandboxes->pdata[0], error);
+
+	if (!assignment)
+		return FALSE;
+	return only_prepare ? prepare(assignment, error) : grade(assignment, error);
 }
 
 static const GOptionEntry options[] = {

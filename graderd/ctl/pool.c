@@ -48,7 +48,8 @@ static gboolean grade_one(const Assignment *assignment, const Job *job, int sock
 
 	if (!content)
 		return FALSE;
-	/* Not after the last, which would only keep the caller waiting. */
+	/* Before each submission, and not after it, so that the caller does not wait for it after the last.
+	 */
 	cache_tend(assignment->sandbox);
 
 	json_auto_t *report = assignment_grade(assignment, job, &(Upload){name, content});
@@ -85,9 +86,10 @@ static void feed(Pool *pool, guint child)
 	while (pool->started < pool->count) {
 		g_autoptr(GError) error = NULL;
 		g_autofree char *name = NULL;
-		guint task = pool->tasks[child] = pool->started++;
+		guint task = pool->started++;
 		g_autoptr(GBytes) content = upload_read(pool->paths[task], &name, &error);
 
+		pool->tasks[child] = task;
 		if (content) {
 			send_bytes(socket->fd, name, content);
 			return;
@@ -112,7 +114,8 @@ static gboolean collect(Pool *pool, GError **error)
 		g_autoptr(GBytes) answer = receive_bytes(sockets[child].fd, &name);
 		guint task = pool->tasks[child];
 
-		if (!answer || !(pool->reports[task] = json_from_bytes(answer, 0)))
+		pool->reports[task] = answer ? json_from_bytes(answer, 0) : NULL;
+		if (!pool->reports[task])
 			return fail(error, FAULT_SERVICE, "the process that graded %s has died",
 			            pool->paths[task]);
 		feed(pool, child);
@@ -125,9 +128,13 @@ static gboolean start_children(Pool *pool, GPtrArray *sandboxes, GError **error)
 	fflush(stdout);
 	EACH (Sandbox, sandbox, sandboxes) {
 		int ends[2];
-		pid_t child;
 
-		if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0 || (child = fork()) < 0)
+		if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+			return fail_errno(error, "cannot start a process to grade in");
+
+		pid_t child = fork();
+
+		if (child < 0)
 			return fail_errno(error, "cannot start a process to grade in");
 		if (child == 0)
 			be_child(pool, sandbox, ends[1]);
