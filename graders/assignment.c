@@ -52,6 +52,7 @@ static gboolean read_options(Assignment *assignment, const char *json, GError **
 	return TRUE;
 }
 
+/* Intake blames the submission for a bad archive. Here the archive is the staff's. */
 static gboolean blame_staff(const GError *cause, GError **error)
 {
 	return fail(error, fault_of(cause) == FAULT_SUBMISSION ? FAULT_GRADER : FAULT_SERVICE, "%s",
@@ -64,9 +65,11 @@ static Files *unpack_stored(Sandbox *sandbox, GBytes *archive, GError **error)
 	g_autoptr(Files) files =
 		archive ? intake_unpack(sandbox, archive, ASSIGNMENT_MAX_SIZE, &cause) : files_new();
 
-	return (files && intake_check_tree(files, &cause)) || blame_staff(cause, error)
-	               ? g_steal_pointer(&files)
-	               : NULL;
+	if (!files || !intake_check_tree(files, &cause)) {
+		blame_staff(cause, error);
+		return NULL;
+	}
+	return g_steal_pointer(&files);
 }
 
 /* A zip need not list its folders. */
@@ -77,8 +80,12 @@ static void add_implied_folders(Files *files)
 	EACH (File, file, all) {
 		g_autofree char *path = g_strdup(file->path);
 
-		for (char *slash; (slash = strrchr(path, '/')) && (*slash = '\0', !files_get(files, path));)
+		for (char *slash = strrchr(path, '/'); slash; slash = strrchr(path, '/')) {
+			*slash = '\0';
+			if (files_get(files, path))
+				break;
 			files_add(files, path, MODE_FOLDER, NULL);
+		}
 	}
 }
 
@@ -91,14 +98,15 @@ static gboolean read_files(Assignment *assignment, GBytes *bundle, GError **erro
 
 	if (!files || !format_find_by_marker(files, &format, &marker, error))
 		return FALSE;
-	/* A zip that was made of the folder, and not of what is in it. */
+	/* With no marker at the top, a zip may hold the assignment's folder rather than its contents. */
 	if (!marker && g_tree_nnodes(files) && !assignment->options.image)
 		assignment->files = intake_tidy(assignment->sandbox, g_tree_ref(files), &cause);
 	else
 		assignment->files = intake_unix_text(files);
-	if (assignment->files)
-		add_implied_folders(assignment->files);
-	return assignment->files || blame_staff(cause, error);
+	if (!assignment->files)
+		return blame_staff(cause, error);
+	add_implied_folders(assignment->files);
+	return TRUE;
 }
 
 /* Also proves that the image starts and has a shell. */
@@ -179,12 +187,13 @@ Assignment *assignment_open(Sandbox *sandbox, const Host *host, const Assignment
 	                           .packages = g_string_new(NULL),
 	                           .empty = files_new(),
 	                           .empty_score = ANY_SCORE};
-	return read_options(assignment, source->options, error) &&
-	                       read_files(assignment, source->bundle, error) &&
-	                       (assignment->prepared = unpack_stored(sandbox, source->prepared, error)) &&
-	                       load(assignment, source->log, error)
-	               ? g_steal_pointer(&assignment)
-	               : NULL;
+	if (!read_options(assignment, source->options, error) ||
+	    !read_files(assignment, source->bundle, error))
+		return NULL;
+	assignment->prepared = unpack_stored(sandbox, source->prepared, error);
+	if (!assignment->prepared || !load(assignment, source->log, error))
+		return NULL;
+	return g_steal_pointer(&assignment);
 }
 
 void assignment_free(Assignment *assignment)

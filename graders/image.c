@@ -30,7 +30,8 @@ static gboolean mentions(const File *script, const char *text, gsize length)
 	return memmem(content, size, text, length) != NULL;
 }
 
-/* Only what a script names, so that the tests stay out of the image, and changing them builds nothing. */
+/* Copies only the files that setup.sh names, so that tests stay out of the image and can change without a
+ * build. */
 static void plan_usual_setup(Files *files, Files *context)
 {
 	const File *script = files_get(files, "setup.sh");
@@ -69,7 +70,8 @@ static void plan_dockerfile(Plan *plan, Files *files, const File *dockerfile)
 	files_add(plan->context, "Dockerfile", MODE_FILE, dockerfile->content);
 }
 
-/* So that they are looked for in the node's stores. Podman itself pulls one whose name comes from an ARG. */
+/* Lists the images that FROM names, so that they are looked for in the node's stores. Podman itself pulls one
+ * whose name comes from an ARG. */
 static void note_bases(ImageRecipe *recipe, const File *dockerfile)
 {
 	g_autoptr(GRegex) from = g_regex_new("^\\s*FROM\\s+(?:--\\S+\\s+)*(\\S+)(?:[ \\t]+AS\\s+(\\S+))?",
@@ -139,9 +141,13 @@ static int file_with(GBytes *content, GError **error)
 	gsize size = 0;
 	const char *data = content ? bytes_text(content, &size) : "";
 
-	return fd >= 0 && (wire_write(fd, data, size) || fail_errno(error, "cannot write to /var/tmp"))
-	               ? g_steal_fd(&fd)
-	               : -1;
+	if (fd < 0)
+		return -1;
+	if (!wire_write(fd, data, size)) {
+		fail_errno(error, "cannot write to /var/tmp");
+		return -1;
+	}
+	return g_steal_fd(&fd);
 }
 
 static char *digest_of(int fd, GError **error)
@@ -150,8 +156,14 @@ static char *digest_of(int fd, GError **error)
 	g_autofree guchar *block = g_malloc(MIB);
 	off_t offset = 0;
 
-	for (ssize_t count; (count = pread(fd, block, MIB, offset)) > 0; offset += count)
+	for (;;) {
+		ssize_t count = pread(fd, block, MIB, offset);
+
+		if (count <= 0)
+			break;
 		g_checksum_update(checksum, block, count);
+		offset += count;
+	}
 	if ((guint64)offset <= MAX_IMAGE_SIZE)
 		return g_strdup(g_checksum_get_string(checksum));
 	fail(error, FAULT_GRADER, "the image is larger than %" G_GUINT64_FORMAT " GiB", MAX_IMAGE_SIZE / GIB);
@@ -183,7 +195,8 @@ static json_t *make(const Assignment *assignment, const Plan *plan, GBytes *cont
 {
 	g_auto(Fd) context_file = file_with(context, error);
 	g_auto(Fd) archive = *error ? -1 : file_with(plan->archive, error);
-	g_auto(Fd) config = *error ? -1 : file_with(NULL, error), log = *error ? -1 : file_with(NULL, error);
+	g_auto(Fd) config = *error ? -1 : file_with(NULL, error);
+	g_auto(Fd) log = *error ? -1 : file_with(NULL, error);
 
 	if (*error)
 		return NULL;
@@ -200,9 +213,9 @@ static json_t *make(const Assignment *assignment, const Plan *plan, GBytes *cont
 
 	json_auto_t *image = describe(digest, config);
 
-	return assignment->host->keep_image(assignment->host, key, image, archive, error)
-	               ? g_steal_pointer(&image)
-	               : NULL;
+	if (!assignment->host->keep_image(assignment->host, key, image, archive, error))
+		return NULL;
+	return g_steal_pointer(&image);
 }
 
 /* The same inputs give the image that they gave before. */
@@ -281,7 +294,8 @@ gboolean image_choose(Assignment *assignment, const File *marker, GString *log, 
 	const json_t *variable;
 
 	g_strlcpy(assignment->spec.image, json_get_text(image, "digest"), sizeof assignment->spec.image);
-	/* Before the registry's, which win. Steps have a home of their own. */
+	/* The image's variables go first, so that the registry's override them. Each step sets its own HOME.
+	 */
 	json_array_foreach (json_object_get(image, "environment"), i, variable) {
 		const char *setting = json_string_value(variable);
 
@@ -300,6 +314,7 @@ gboolean image_bring(const Assignment *assignment, GError **error)
 
 	g_auto(Fd) archive = image_temporary_file(error);
 
-	return archive >= 0 && assignment->host->fetch_image(assignment->host, digest, archive, error) &&
-	       sandbox_install_image(assignment->sandbox, digest, archive, error);
+	if (archive < 0 || !assignment->host->fetch_image(assignment->host, digest, archive, error))
+		return FALSE;
+	return sandbox_install_image(assignment->sandbox, digest, archive, error);
 }

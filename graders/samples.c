@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-/* Staff write 33.33 for a third. */
+/* An expected score may be rounded to two decimals, as 33.33 is for a third. */
 #define SCORE_SLACK 0.00501
 
 static gboolean meets(const json_t *report, const char *expectation)
@@ -30,8 +30,9 @@ static gboolean meets(const json_t *report, const char *expectation)
 
 static gboolean service_worked(const json_t *report, GError **error)
 {
-	return !json_says(report, "fault", "service") ||
-	       fail(error, FAULT_SERVICE, "%s", json_get_text(report, "log"));
+	if (json_says(report, "fault", "service"))
+		return fail(error, FAULT_SERVICE, "%s", json_get_text(report, "log"));
+	return TRUE;
 }
 
 static void log_sample(GString *log, gboolean met, const char *name, const json_t *report,
@@ -107,7 +108,10 @@ gboolean assignment_check(const Assignment *assignment, const Job *job, GString 
 		log_sample(log, met, sample->name, report, sample->expectation);
 		wrong += !met;
 	}
-	return check_empty(assignment, job, log, &wrong, error) &&
-	       (wrong == 0 ||
-	        fail(error, FAULT_GRADER, "%u of the sample submissions did not score as expected", wrong));
+	if (!check_empty(assignment, job, log, &wrong, error))
+		return FALSE;
+	if (wrong > 0)
+		return fail(error, FAULT_GRADER, "%u of the sample submissions did not score as expected",
+		            wrong);
+	return TRUE;
 }

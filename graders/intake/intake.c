@@ -6,7 +6,7 @@
 #define MAX_NESTED_ARCHIVES 3
 #define MAX_ENVIRONMENT_FOLDERS 100
 
-/* Archives inside, but what is handed in is the file itself. */
+/* These files are archives by their format, but are handed in as they are, and so are not unpacked. */
 #define DOCUMENT_ENDINGS ".jar .apk .docx .xlsx .pptx .odt .ods .npz .pt .pth .keras .sb3 .csv.gz"
 
 static const char *const python_folders[] = {"pyvenv.cfg", "bin", "lib",     "lib64",   "include",
@@ -136,7 +136,7 @@ Files *intake_unix_text(Files *files)
 		gboolean source = script || (regular && path_ends_in(file->path, SOURCE_ENDINGS));
 		g_autoptr(GBytes) content =
 			source ? bytes_unix_text(file->content) : g_bytes_ref(file->content);
-		/* Many zips lose the mark of a program. */
+		/* Many zips lose the executable bit. */
 		gboolean program =
 			script ||
 			(regular && (has_magic(content, 0, "\177ELF") || path_ends_in(file->path, ".sh")));

@@ -30,8 +30,10 @@ static GRegex *compiled(const char *pattern, GRegex **kept)
 	return *kept;
 }
 
-/* Takes `name`. Each spelling is a key, and so is its lower case after a slash: to the spelling, or NULL if
- * there are several. */
+/*
+ * Takes `name`. The table has two kinds of key. "Main.py" says that this spelling has been seen. "/main.py"
+ * leads from the name in lower case to its one spelling, or to NULL if there are several.
+ */
 static void learn(Spellings *spellings, char *name)
 {
 	g_autofree char *lower = g_ascii_strdown(name, -1);
@@ -62,10 +64,11 @@ static Spellings *spellings_in(Files *files, gboolean are_staffs)
 			continue;
 		if (are_staffs)
 			learn(spellings, g_strdup(path_name(file->path)));
-		for (g_regex_match_full(are_staffs || path_ends_in(file->path, BUILD_FILES)
-		                                ? compiled(any_name, &any)
-		                                : compiled(used_name, &used),
-		                        text, (gssize)size, 0, 0, &match, NULL);
+
+		gboolean any_name_counts = are_staffs || path_ends_in(file->path, BUILD_FILES);
+		const GRegex *names = any_name_counts ? compiled(any_name, &any) : compiled(used_name, &used);
+
+		for (g_regex_match_full(names, text, (gssize)size, 0, 0, &match, NULL);
 		     g_match_info_matches(match); g_match_info_next(match, NULL)) {
 			g_autofree char *module = g_match_info_fetch(match, 2);
 

@@ -110,5 +110,7 @@ Files *intake_unpack(Sandbox *sandbox, GBytes *archive, guint64 max_size, GError
 	g_autoptr(Files) files = files_new();
 	Unpacking unpacking = {.files = files, .max_size = max_size, .room = max_size};
 
-	return reader >= 0 && receive_entries(&unpacking, reader, error) ? g_steal_pointer(&files) : NULL;
+	if (reader < 0 || !receive_entries(&unpacking, reader, error))
+		return NULL;
+	return g_steal_pointer(&files);
 }

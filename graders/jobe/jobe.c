@@ -63,39 +63,46 @@ json_t *jobe_probe_languages(Sandbox *sandbox, GError **error)
 	return g_steal_pointer(&versions);
 }
 
-/* What is no number gets the default. */
+/* A parameter that is missing, or is no number, gets the default. */
 static double parameter(const Job *job, const char *name, double otherwise)
 {
 	const json_t *value = json_object_get(job->parameters, name);
 	const char *text = json_string_value(value);
 	char *rest = NULL;
 	double number = text ? g_ascii_strtod(text, &rest) : json_number_value(value);
+	gboolean is_number = text ? rest > text && !*rest : json_is_number(value);
 
-	return (text ? rest > text && !*rest : json_is_number(value)) && number > -1e9 && number < 1e9
-	               ? number
-	               : otherwise;
+	return is_number && number > -1e9 && number < 1e9 ? number : otherwise;
+}
+
+static const char *default_words(const JobeLanguage *language, const char *name)
+{
+	if (g_str_equal(name, "compileargs"))
+		return language->compile_arguments;
+	if (g_str_equal(name, "interpreterargs"))
+		return language->interpreter_arguments;
+	return NULL;
 }
 
 /* Clients rely on a shell reading these words. They only ever reach one inside the container. */
 static void add_words(GString *script, const Job *job, const char *name)
 {
-	const json_t *given = json_object_get(job->parameters, name), *word;
-	const char *usual = g_str_equal(name, "compileargs")       ? job->language->compile_arguments
-	                    : g_str_equal(name, "interpreterargs") ? job->language->interpreter_arguments
-	                                                           : NULL;
+	const json_t *given = json_object_get(job->parameters, name);
+	const json_t *word;
 	gsize i;
 
-	if (!json_is_array(given))
-		g_string_append(script, json_is_string(given) ? json_string_value(given)
-		                        : usual               ? usual
-		                                              : "");
+	if (!json_is_array(given)) {
+		const char *words =
+			json_is_string(given) ? json_string_value(given) : default_words(job->language, name);
+
+		g_string_append(script, words ? words : "");
+		return;
+	}
 	json_array_foreach (given, i, word) {
 		g_autofree char *number = json_is_number(word) ? json_to_text(word) : NULL;
+		const char *text = number ? number : json_string_value(word);
 
-		g_string_append_printf(script, " %s",
-		                       number                 ? number
-		                       : json_is_string(word) ? json_string_value(word)
-		                                              : "");
+		g_string_append_printf(script, " %s", text ? text : "");
 	}
 }
 
@@ -126,15 +133,19 @@ static gboolean is_sanitized(const Job *job)
 static gboolean run_step(const Job *job, gboolean compiling, GBytes *input, Outcome *outcome, GError **error)
 {
 	gboolean is_java = g_str_equal(job->language->name, "java");
-	double seconds = MAX(parameter(job, "cputime", 5), compiling ? 2 + 8 * is_java : 0.001);
-	double memory_mb = is_java || is_sanitized(job)
-	                           ? 0
-	                           : parameter(job, "memorylimit",
-	                                       job->language->memory_mb ? job->language->memory_mb : 400);
-	double disk_mb = parameter(job, "disklimit", 20),
-	       processes = MAX(parameter(job, "numprocs", 30), is_java     ? 256
-	                                                       : compiling ? 8
-	                                                                   : 1);
+	double least_seconds = 0.001;
+	double least_processes = is_java ? 256 : 1;
+
+	if (compiling) {
+		least_seconds = is_java ? 10 : 2;
+		least_processes = MAX(least_processes, 8);
+	}
+
+	double seconds = MAX(parameter(job, "cputime", 5), least_seconds);
+	double processes = MAX(parameter(job, "numprocs", 30), least_processes);
+	double usual_memory_mb = job->language->memory_mb ? job->language->memory_mb : 400;
+	double memory_mb = is_java || is_sanitized(job) ? 0 : parameter(job, "memorylimit", usual_memory_mb);
+	double disk_mb = parameter(job, "disklimit", 20);
 	g_autoptr(GString) script = g_string_new(NULL);
 
 	disk_mb = disk_mb < 0 ? MAX_DISK_MB : CLAMP(disk_mb, compiling ? 20 : 0, MAX_DISK_MB);
@@ -166,13 +177,17 @@ static gboolean run_step(const Job *job, gboolean compiling, GBytes *input, Outc
 	return container_run(job->container, &step, outcome, error);
 }
 
-/* Text that is not UTF-8 has all its other bytes spelt out. */
+/* In text that is not UTF-8, each byte that is not printable ASCII is written as \xNN. */
 static json_t *stream_text(const GString *stream)
 {
 	json_t *valid = json_stringn(stream->str, stream->len);
-	g_autoptr(GString) spelt = valid ? NULL : g_string_sized_new(stream->len);
 
-	for (gsize i = 0; !valid && i < stream->len; i++) {
+	if (valid)
+		return valid;
+
+	g_autoptr(GString) spelt = g_string_sized_new(stream->len);
+
+	for (gsize i = 0; i < stream->len; i++) {
 		guchar c = stream->str[i];
 
 		if (c > 0x7e || (c < ' ' && c != '\n' && c != '\r' && c != '\t'))
@@ -180,7 +195,7 @@ static json_t *stream_text(const GString *stream)
 		else
 			g_string_append_c(spelt, (char)c);
 	}
-	return valid ? valid : json_stringn(spelt->str, spelt->len);
+	return json_stringn(spelt->str, spelt->len);
 }
 
 static json_t *result_of(int outcome)
@@ -189,8 +204,7 @@ static json_t *result_of(int outcome)
 	                 "", "stderr", "");
 }
 
-/* The exit status does not count. Anything on standard error does, so nothing of ours goes there needlessly.
- */
+/* In this protocol the exit status does not count, and any text on standard error is a runtime error. */
 static json_t *judge_run(const Job *job, Outcome *outcome)
 {
 	gboolean timed_out = outcome->end == END_CPU_LIMIT || outcome->end == END_WALL_LIMIT;
@@ -208,10 +222,16 @@ static json_t *judge_run(const Job *job, Outcome *outcome)
 		g_string_append_printf(outcome->err, "warning: command terminated with signal %d\n",
 		                       outcome->code);
 
-	json_t *result = result_of(timed_out                          ? TIME_LIMIT
-	                           : outcome->end == END_MEMORY_LIMIT ? MEMORY_LIMIT
-	                           : signalled || outcome->err->len   ? RUNTIME_ERROR
-	                                                              : SUCCESS);
+	int verdict = SUCCESS;
+
+	if (timed_out)
+		verdict = TIME_LIMIT;
+	else if (outcome->end == END_MEMORY_LIMIT)
+		verdict = MEMORY_LIMIT;
+	else if (signalled || outcome->err->len)
+		verdict = RUNTIME_ERROR;
+
+	json_t *result = result_of(verdict);
 
 	json_object_set_new(result, "stdout", stream_text(outcome->out));
 	json_object_set_new(result, "stderr", stream_text(outcome->err));
@@ -239,8 +259,9 @@ static json_t *compile_and_run(const Job *job, GBytes *input, GError **error)
 	if (job->build_key && !job->is_built &&
 	    !jobe_build_keep(job->build_key, job->container, job->layer, error))
 		return NULL;
-	return language->compiles_itself || run_step(job, FALSE, input, &ran, error) ? judge_run(job, &ran)
-	                                                                             : NULL;
+	if (!language->compiles_itself && !run_step(job, FALSE, input, &ran, error))
+		return NULL;
+	return judge_run(job, &ran);
 }
 
 /* A Java file is named by its public class, which need not be the one with the main method. */

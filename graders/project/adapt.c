@@ -19,7 +19,8 @@ static gboolean declares_coding(Span text)
 	                            G_REGEX_RAW | G_REGEX_CASELESS, 0);
 }
 
-/* Python and javac refuse a file for one such byte in a comment. No character set is guessed. */
+/* Replaces bytes that are not UTF-8, since Python and javac refuse them even in a comment. It guesses no
+ * character set. */
 void catalog_mend_text(Catalog *catalog)
 {
 	g_autoptr(GPtrArray) all = files_list(catalog->all);
@@ -27,9 +28,8 @@ void catalog_mend_text(Catalog *catalog)
 	EACH (File, file, all) {
 		Language language = S_ISREG(file->mode) ? language_of_file(file->path) : LANGUAGE_NONE;
 		Span text = span_of_bytes(file->content);
-		gboolean must_be_utf8 = language == LANGUAGE_JAVA     ? !catalog->brief.names_encoding
-		                        : language == LANGUAGE_PYTHON ? !declares_coding(text)
-		                                                      : FALSE;
+		gboolean must_be_utf8 = (language == LANGUAGE_JAVA && !catalog->brief.names_encoding) ||
+		                        (language == LANGUAGE_PYTHON && !declares_coding(text));
 
 		if (must_be_utf8 && !g_utf8_validate_len(text.start, span_size(text), NULL))
 			replace_content(file, g_utf8_make_valid(text.start, (gssize)span_size(text)));

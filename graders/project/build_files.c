@@ -183,14 +183,19 @@ gboolean project_find_build_file(Project *project, const Candidate *lead, GError
 
 	project->way = asked == BUILT_AS_IT_ASKS ? BUILT_PLAINLY : asked;
 	EACH (File, file, all) {
-		if (!path_is_build_file(file->path) ||
-		    (path_depth(file->path) > 1 && ++deep > MAX_BUILD_FILES))
+		if (!path_is_build_file(file->path))
 			continue;
+		if (path_depth(file->path) > 1) {
+			deep++;
+			if (deep > MAX_BUILD_FILES)
+				continue;
+		}
 		for (guint row = 0; row < G_N_ELEMENTS(build_files); row++) {
 			if (!S_ISREG(file->mode) || !path_has_name(file->path, build_files[row].name))
 				continue;
-			if (asked == BUILT_AS_IT_ASKS ? !is_about(catalog, file, lead)
-			                              : asked != build_files[row].way)
+			if (asked == BUILT_AS_IT_ASKS && !is_about(catalog, file, lead))
+				continue;
+			if (asked != BUILT_AS_IT_ASKS && asked != build_files[row].way)
 				continue;
 
 			guint rank = rank_of(catalog, file, lead, row);

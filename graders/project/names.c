@@ -147,12 +147,17 @@ gboolean text_has_name(Span text, const char *name)
 {
 	gsize length = strlen(name);
 
-	for (const char *at = text.start; length && (at = memmem(at, text.end - at, name, length)); at++) {
+	if (length == 0)
+		return FALSE;
+	for (const char *at = text.start;; at++) {
+		at = memmem(at, text.end - at, name, length);
+		if (!at)
+			return FALSE;
+
 		gboolean starts_it = at == text.start || !is_name_character(at[-1]);
 		gboolean ends_it = at + length == text.end || !is_name_character(at[length]);
 
 		if (starts_it && ends_it)
 			return TRUE;
 	}
-	return FALSE;
 }

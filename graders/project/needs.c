@@ -34,8 +34,10 @@ const Candidate *candidate_find_rival(Candidate *candidate, GHashTable *built)
 	EACH_KEY (symbol, candidate->outline->symbols) {
 		const Candidate *owner = g_hash_table_lookup(built, symbol);
 
-		if (owner && owner != candidate)
-			return candidate->rival = owner;
+		if (owner && owner != candidate) {
+			candidate->rival = owner;
+			return owner;
+		}
 	}
 	return NULL;
 }
@@ -167,7 +169,9 @@ static gboolean follow(Search *search, GError **error)
 	while (search->waiting.length) {
 		g_autoptr(GPtrArray) users = g_ptr_array_new();
 
-		for (Candidate *user; (user = g_queue_pop_head(&search->waiting));) {
+		while (search->waiting.length) {
+			Candidate *user = g_queue_pop_head(&search->waiting);
+
 			g_ptr_array_add(users, user);
 			EACH (Candidate, used, user->referenced)
 				need(search, used);

@@ -382,8 +382,13 @@ static gboolean check_required(const Catalog *catalog, const char *required, GSt
 		g_string_append_printf(missing, "%s%s", missing->len ? ", " : "", required);
 		return TRUE;
 	}
-	return found->len == 1 || catalog_fail_two(catalog, ((File *)found->pdata[0])->path,
-	                                           ((File *)found->pdata[1])->path, "", error);
+	if (found->len == 1)
+		return TRUE;
+
+	const File *one = found->pdata[0];
+	const File *other = found->pdata[1];
+
+	return catalog_fail_two(catalog, one->path, other->path, "", error);
 }
 
 gboolean catalog_place(Catalog *catalog, char **lacked, GError **error)

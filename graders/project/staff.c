@@ -14,7 +14,7 @@ static GHashTable *index_provided(Files *provided)
 	EACH (File, file, all) {
 		g_hash_table_insert(taken, g_ascii_strdown(file->path, -1),
 		                    S_ISDIR(file->mode) ? "folder" : "file");
-		for (const char *slash = file->path; (slash = strchr(slash + 1, '/'));)
+		for (const char *slash = strchr(file->path + 1, '/'); slash; slash = strchr(slash + 1, '/'))
 			g_hash_table_insert(taken, g_ascii_strdown(file->path, slash - file->path), "folder");
 	}
 	return taken;
@@ -26,7 +26,7 @@ static gboolean is_displaced(GHashTable *taken, const char *path)
 
 	if (g_hash_table_contains(taken, lower))
 		return TRUE;
-	for (char *slash; (slash = strrchr(lower, '/'));) {
+	for (char *slash = strrchr(lower, '/'); slash; slash = strrchr(lower, '/')) {
 		*slash = '\0';
 		if (g_strcmp0(g_hash_table_lookup(taken, lower), "file") == 0)
 			return TRUE;

@@ -302,13 +302,15 @@ static void mark_used(const Catalog *catalog, GHashTable *by_path, GHashTable *b
 				supplier->is_used = TRUE;
 }
 
-/* How much says that a file of the student's is the work itself. */
+/* From 0 to 3: how strong the evidence is that a file of the student's is the work itself. */
 static guint anchoring_of(const Catalog *catalog, const Candidate *candidate)
 {
 	if (!candidate->outline || candidate_is_minor(candidate) ||
 	    !catalog_is_own(catalog, candidate->file->path))
 		return 0;
-	return candidate->is_required ? 3 : candidate->in_solution ? 2 : 1;
+	if (candidate->is_required)
+		return 3;
+	return candidate->in_solution ? 2 : 1;
 }
 
 void catalog_find_uses(Catalog *catalog)

@@ -24,14 +24,20 @@ static void add_styled(Page *page, const char *style, const char *text, gssize s
 		g_string_append(page->text, printable);
 }
 
+static const char *style_of_diff_line(const char *line)
+{
+	if (*line == '-')
+		return RED;
+	return *line == '+' ? GREEN : NULL;
+}
+
 static void add_lines(Page *page, int indent, const char *text, gboolean is_diff)
 {
 	while (text && *text) {
 		gsize length = strcspn(text, "\n");
-		const char *style = *text == '-' ? RED : *text == '+' ? GREEN : NULL;
 
 		g_string_append_printf(page->text, "%*s", length ? indent : 0, "");
-		add_styled(page, is_diff ? style : NULL, text, (gssize)length);
+		add_styled(page, is_diff ? style_of_diff_line(text) : NULL, text, (gssize)length);
 		g_string_append_c(page->text, '\n');
 		text += length + (text[length] == '\n');
 	}

@@ -62,19 +62,26 @@ static gint64 qualified_start(const Source *source, gint64 last)
 	return first;
 }
 
+/* Returns the token after the `>` that closes the `<` at `open`, or the first that cannot be an argument. */
+static gint64 skip_template_arguments(const Source *source, gint64 open)
+{
+	gint64 at = open + 1;
+
+	for (int depth = 1; depth > 0 && at - open < MAX_REACH - 1; at++) {
+		if (source_token(source, at)->kind == TOKEN_SYMBOL && !is_at(source, at, "< > :: , * & [ ]"))
+			break;
+		depth += is_at(source, at, "<") - is_at(source, at, ">");
+	}
+	return at;
+}
+
 /* The parenthesis after a name and any template arguments, or 0. */
 static gint64 find_parenthesis(const Source *source, gint64 name)
 {
 	gint64 at = name + 1;
 
-	for (int angles = 0;
-	     source->language == LANGUAGE_CPP && (angles || at == name + 1) && at - name < MAX_REACH; at++) {
-		if (!angles ? !is_at(source, at, "<")
-		            : source_token(source, at)->kind == TOKEN_SYMBOL &&
-		                      !is_at(source, at, "< > :: , * & [ ]"))
-			break;
-		angles += is_at(source, at, "<") - is_at(source, at, ">");
-	}
+	if (source->language == LANGUAGE_CPP && is_at(source, at, "<"))
+		at = skip_template_arguments(source, at);
 	return is_at(source, at, "(") ? at : 0;
 }
 

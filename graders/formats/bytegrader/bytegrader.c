@@ -18,9 +18,9 @@ static const Limits default_limits = {.memory = GIB, .processes = 256, .output =
 
 typedef struct {
 	GBytes *source;
-	char *path;         /* where it would be */
+	char *path;         /* of grader.py in the container, where it is never written */
 	const char *folder; /* at the top of that path */
-	Files *others;      /* what is there beside graders */
+	Files *others;      /* the files of that folder, less every grader.py */
 	gboolean has_private;
 } Grader;
 
@@ -71,9 +71,11 @@ static gboolean run_shim(const Assignment *assignment, Container *container, Fil
 
 	assignment_apply_resources(assignment, &step.limits);
 	assignment_apply_timeout(assignment, DEFAULT_TIMEOUT_MINUTES, &step.limits);
-	if (!(step.layers[0] = container_put(container, submission, stamp_stale, error)) ||
-	    !(step.aside = container_put(container, grader->others, stamp_staff_file, error)) ||
-	    !container_run(container, &step, outcome, error))
+	step.layers[0] = container_put(container, submission, stamp_stale, error);
+	if (!step.layers[0])
+		return FALSE;
+	step.aside = container_put(container, grader->others, stamp_staff_file, error);
+	if (!step.aside || !container_run(container, &step, outcome, error))
 		return FALSE;
 	if (outcome_succeeded(outcome))
 		return TRUE;
@@ -88,11 +90,10 @@ static gboolean run_shim(const Assignment *assignment, Container *container, Fil
 static const File *find_in_image(const Assignment *assignment)
 {
 	const Yaml *chosen = yaml_get(assignment->options.environment, "GRADER_ASSIGNMENT");
-	const char *name = g_environ_getenv((char **)assignment->variables->pdata, "GRADER_ASSIGNMENT");
-	g_autofree char *named =
-		chosen || name
-			? g_build_filename("assignments", chosen ? chosen->text : name, "grader.py", NULL)
-			: NULL;
+	const char *name =
+		chosen ? chosen->text
+		       : g_environ_getenv((char **)assignment->variables->pdata, "GRADER_ASSIGNMENT");
+	g_autofree char *named = name ? g_build_filename("assignments", name, "grader.py", NULL) : NULL;
 	const File *usual = files_get(assignment->in_image, "assignment/grader.py");
 
 	if (named)
@@ -143,9 +144,10 @@ static Clues *find_clues(const Assignment *assignment, const Grader *grader)
 static gboolean load(Assignment *assignment, const File *marker, Container *container, GError **error)
 {
 	const File *built_in = find_in_image(assignment);
-	Grader *grader = assignment->state = g_new0(Grader, 1);
+	Grader *grader = g_new0(Grader, 1);
 	g_auto(Outcome) outcome = {0};
 
+	assignment->state = grader;
 	assignment->memory = assignment_memory(assignment, default_limits.memory);
 	*grader = (Grader){.path = g_strconcat("/", built_in ? built_in->path : "assignment/grader.py", NULL),
 	                   .others = files_new()};

@@ -14,7 +14,7 @@
 #define ENTRY_POINT "autograder/run_autograder"
 #define RESULTS "autograder/results/results.json"
 #define SCRIPTS_OF_IMAGE "image-scripts"
-/* Files come in here, and move on before anything else runs. */
+/* Files are put here, and `start` moves them to /autograder before anything else runs. */
 #define INBOX "/dev/shm/inbox"
 
 static const Limits default_limits = {.memory = GIB, .processes = 512, .output = 64 * MIB, .disk = GIB};
@@ -82,8 +82,9 @@ static Clues *find_clues(const Assignment *assignment)
 
 static gboolean load(Assignment *assignment, const File *marker, Container *container, GError **error)
 {
-	Files *source = assignment->state = files_new();
+	Files *source = files_new();
 
+	assignment->state = source;
 	assignment->memory = assignment_memory(assignment, default_limits.memory);
 	assignment->spec.writable = TRUE;
 	/* An image that setup.sh made has the source as that left it. */

@@ -50,7 +50,11 @@ static void copy_text(json_t *to, const char *key, const char *text, const char 
 	json_set_text(to, key, excerpt, -1);
 }
 
-static json_t *read_test(const json_t *results, const json_t *test, gsize index, Points sums[2],
+typedef struct {
+	Points score, max_score;
+} Totals;
+
+static json_t *read_test(const json_t *results, const json_t *test, gsize index, Totals *totals,
                          gboolean *scored, GError **error)
 {
 	const char *visibility =
@@ -78,8 +82,8 @@ static json_t *read_test(const json_t *results, const json_t *test, gsize index,
 	copy_text(entry, "message", json_get_text(test, "output"),
 	          text_or(test, "output_format", json_get_text(results, "test_output_format")),
 	          MAX_TEST_OUTPUT);
-	sums[0] += score;
-	sums[1] += most;
+	totals->score += score;
+	totals->max_score += most;
 	*scored |= has_score;
 	return entry;
 }
@@ -135,7 +139,7 @@ static gboolean is_on_tests_scale(Points score, Points sum, Points most, gboolea
 }
 
 static gboolean settle_score(const json_t *results, double registered, gboolean is_late, gboolean scored,
-                             Points sums[2], GError **error)
+                             Totals *totals, GError **error)
 {
 	gboolean has_score, has_maximum;
 	Points score, most;
@@ -146,22 +150,30 @@ static gboolean settle_score(const json_t *results, double registered, gboolean 
 	if (!has_score && !scored)
 		return fail(error, FAULT_GRADER, "results.json has no score, and neither has any test in it");
 
-	gboolean only_tests_have_maximum = most <= 0 && registered <= 0 && sums[1] > 0;
+	gboolean only_tests_have_maximum = most <= 0 && registered <= 0 && totals->max_score > 0;
 
 	if (has_score && only_tests_have_maximum &&
-	    !is_on_tests_scale(score, sums[0], sums[1], is_late || announces_penalty(results)))
+	    !is_on_tests_scale(score, totals->score, totals->max_score,
+	                       is_late || announces_penalty(results)))
 		return fail(
 			error, FAULT_GRADER,
 			"results.json has a score of %g, but its tests add up to %g of %g, so the score's maximum is unknown; set max_score in the registry, or at the top of results.json",
-			(double)score / POINT, (double)sums[0] / POINT, (double)sums[1] / POINT);
-	sums[0] = has_score ? score : sums[0];
+			(double)score / POINT, (double)totals->score / POINT,
+			(double)totals->max_score / POINT);
+	if (has_score)
+		totals->score = score;
 	/* The tests' sum comes last, since a grader that stops early lists only some of them. */
-	sums[1] = most > 0 ? most : registered > 0 ? points_from_double(registered) : sums[1];
-	/* Nothing is 0% of any maximum. */
-	if (sums[1] <= 0 && sums[0] == 0)
-		sums[1] = 100 * POINT;
-	return sums[1] > 0 || fail(error, FAULT_GRADER,
-	                           "results.json has a score but no maximum; set max_score in the registry");
+	if (most > 0)
+		totals->max_score = most;
+	else if (registered > 0)
+		totals->max_score = points_from_double(registered);
+	/* A score of zero is 0% whatever the maximum, so any will do. */
+	if (totals->max_score <= 0 && totals->score == 0)
+		totals->max_score = 100 * POINT;
+	if (totals->max_score <= 0)
+		return fail(error, FAULT_GRADER,
+		            "results.json has a score but no maximum; set max_score in the registry");
+	return TRUE;
 }
 
 static json_t *read_results(json_t *results, double max_score, gboolean is_late, GError **error)
@@ -170,7 +182,7 @@ static json_t *read_results(json_t *results, double max_score, gboolean is_late,
 	const char *log_visibility = read_visibility(results, "stdout_visibility", "hidden", error);
 	json_auto_t *tests = json_array();
 	gboolean scored = FALSE;
-	Points sums[2] = {0, 0};
+	Totals totals = {0};
 	const json_t *test;
 	gsize i;
 
@@ -178,11 +190,11 @@ static json_t *read_results(json_t *results, double max_score, gboolean is_late,
 		fail(error, FAULT_GRADER, "results.json has more than %d tests", MAX_TESTS);
 	json_array_foreach (json_object_get(results, "tests"), i, test)
 		if (!*error)
-			json_array_append_new(tests, read_test(results, test, i, sums, &scored, error));
-	if (*error || !settle_score(results, max_score, is_late, scored, sums, error))
+			json_array_append_new(tests, read_test(results, test, i, &totals, &scored, error));
+	if (*error || !settle_score(results, max_score, is_late, scored, &totals, error))
 		return NULL;
 
-	json_t *report = report_new("shared_user", sums[0], sums[1]);
+	json_t *report = report_new("shared_user", totals.score, totals.max_score);
 
 	json_object_set(report, "tests", tests);
 	copy_text(report, "feedback", json_get_text(results, "output"),
