@@ -11,7 +11,10 @@ const Builder *const builders[] = {
 
 static gboolean read_builder(const Yaml *yaml, void *out, GError **error)
 {
-	return (*(const Builder **)out = fields_choose_row(yaml, "kind of build", builders, error)) != NULL;
+	const Builder **builder = out;
+
+	*builder = fields_choose_row(yaml, "kind of build", builders, error);
+	return *builder != NULL;
 }
 
 static const FieldType field_builder = {read_builder, .rows = builders};
@@ -120,9 +123,14 @@ Program *program_build(const BuildSpec *spec, Container *container, Project *pro
 	                     .log = g_string_new(NULL)};
 	files_add_all(tree, project->files);
 	files_add(tree, BUILD_OUTPUT, MODE_FOLDER, NULL);
-	if (!(program->layer = container_put(container, tree, NULL, error)) ||
-	    (compiler_flags && !(program->compilers = put_compilers(container, compiler_flags, error))))
+	program->layer = container_put(container, tree, NULL, error);
+	if (!program->layer)
 		return NULL;
+	if (compiler_flags) {
+		program->compilers = put_compilers(container, compiler_flags, error);
+		if (!program->compilers)
+			return NULL;
+	}
 	if (project->is_built && !spec->builder->build(program, error))
 		return NULL;
 	if (program->built && uses & USES_CODE && program->language <= LANGUAGE_CPP &&
@@ -133,7 +141,8 @@ Program *program_build(const BuildSpec *spec, Container *container, Project *pro
 		program->arguments_variable = NULL;
 		program->shared_arguments = 0;
 		g_clear_pointer(&program->command, g_ptr_array_unref);
-		fields_add_words(program->command = words_new(NULL), spec->run);
+		program->command = words_new(NULL);
+		fields_add_words(program->command, spec->run);
 	}
 	return g_steal_pointer(&program);
 }

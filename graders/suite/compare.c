@@ -16,8 +16,10 @@ const CompareSpec compare_default = {.comparison = &comparison_trimmed, .toleran
 
 static gboolean read_comparison(const Yaml *yaml, void *out, GError **error)
 {
-	return (*(const Comparison **)out = fields_choose_row(yaml, "comparison", comparisons, error)) !=
-	       NULL;
+	const Comparison **comparison = out;
+
+	*comparison = fields_choose_row(yaml, "comparison", comparisons, error);
+	return *comparison != NULL;
 }
 
 static const FieldType field_comparison = {read_comparison, .rows = comparisons};
@@ -37,15 +39,21 @@ static gboolean read_compare(const Yaml *yaml, void *out, GError **error)
 
 	*spec = compare_default;
 	spec->yaml = yaml;
-	if (yaml->kind == YAML_SCALAR ? !read_comparison(yaml, &spec->comparison, error)
-	                              : !fields_read(yaml, compare_fields, spec, error))
+
+	gboolean is_read = yaml->kind == YAML_SCALAR ? read_comparison(yaml, &spec->comparison, error)
+	                                             : fields_read(yaml, compare_fields, spec, error);
+
+	if (!is_read)
 		return FALSE;
 	if (!yaml_get(yaml, "kind") && (spec->checker || spec->tolerance >= 0))
 		spec->comparison = spec->checker ? &comparison_checker : &comparison_tokens;
 	if (spec->tolerance >= 0 && spec->comparison != &comparison_tokens)
 		return yaml_fail(yaml, error, "a tolerance goes only with 'tokens'");
-	if (!spec->checker != (spec->comparison != &comparison_checker) ||
-	    (spec->checker && spec->ignore_case))
+
+	gboolean names_checker = spec->checker != NULL;
+	gboolean uses_checker = spec->comparison == &comparison_checker;
+
+	if (names_checker != uses_checker || (names_checker && spec->ignore_case))
 		return yaml_fail(yaml, error, "a checker is named alone, as in compare: {checker: check.py}");
 	return TRUE;
 }
@@ -55,7 +63,9 @@ const FieldType field_compare = {read_compare, .fields = compare_fields, .rows =
 gboolean compare_prepare(Suite *suite, const CompareSpec *spec, const Expected *expected, const Yaml *yaml,
                          GError **error)
 {
-	return !spec->comparison->prepare || spec->comparison->prepare(suite, spec, expected, yaml, error);
+	if (!spec->comparison->prepare)
+		return TRUE;
+	return spec->comparison->prepare(suite, spec, expected, yaml, error);
 }
 
 GString *in_lower_case(Span span)
@@ -141,5 +151,7 @@ gboolean compare_would_pass(const Test *test, Span expected, Span actual)
 
 	if (test->compare.checker)
 		return FALSE;
-	return judge_text(match, &result, NULL) && result.verdict == VERDICT_PASSED;
+	if (!judge_text(match, &result, NULL))
+		return FALSE;
+	return result.verdict == VERDICT_PASSED;
 }

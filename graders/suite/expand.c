@@ -128,7 +128,7 @@ static gboolean expand_source(Suite *suite, const TestSource *source, Yaml *entr
 
 	const Yaml *name = yaml_get(entry, "name");
 
-	/* A name that the source left is the name of the whole. */
+	/* If the source did not use the name for its tests, it names the set. */
 	if (name) {
 		suite_own(suite, yaml_ref(name), (GDestroyNotify)yaml_unref);
 		if (!field_text.read(name, &set->name, error))
@@ -138,7 +138,9 @@ static gboolean expand_source(Suite *suite, const TestSource *source, Yaml *entr
 	EACH (Yaml, inner, entries)
 		if (!add_entry(suite, inner, entry, set, depth + 1, error))
 			return FALSE;
-	return entries->len || yaml_fail(entry, error, "this '%s' gives no tests", source->key);
+	if (entries->len == 0)
+		return yaml_fail(entry, error, "this '%s' gives no tests", source->key);
+	return TRUE;
 }
 
 static gboolean add_entry(Suite *suite, const Yaml *written, const Yaml *outer, const TestSet *parent,
@@ -165,7 +167,9 @@ static gboolean add_entry(Suite *suite, const Yaml *written, const Yaml *outer, 
 	if (!source && !add_one_test(suite, entry, set, error))
 		return FALSE;
 	set->count = suite->tests->len - set->first;
-	return set->total < 0 || share_total(suite, set, error);
+	if (set->total < 0)
+		return TRUE;
+	return share_total(suite, set, error);
 }
 
 gboolean suite_expand(Suite *suite, const Yaml *entries, GError **error)

@@ -190,7 +190,7 @@ static json_t *write_report(Grading *grading, const Program *program)
 		score += earned;
 		shares_process |= test->kind->shares_process || test->memcheck;
 	}
-	/* The test that failed may be worth less than shows. */
+	/* A failed test may be worth so little that the percentage would still round to 100. */
 	if (score < max_score)
 		score = MIN(score, max_score - least_loss(max_score));
 
@@ -256,9 +256,10 @@ static json_t *grade(const Suite *suite, const Job *job, Container *container, F
 			return NULL;
 		g_ptr_array_add(runs, run);
 	}
+	if (!check_any_is_usable(runs, error))
+		return NULL;
 
-	const Program *program =
-		check_any_is_usable(runs, error) ? run_program(runs->pdata[0], NULL, error) : NULL;
+	const Program *program = run_program(runs->pdata[0], NULL, error);
 
 	if (!program)
 		return NULL;

@@ -42,7 +42,8 @@ static gboolean build_helper(Suite *suite, const Yaml *path, const char *memo, G
 	}
 	build_settle(&spec, NULL);
 	brief_init(&brief);
-	brief.is_built = brief.runs_program = TRUE;
+	brief.is_built = TRUE;
+	brief.runs_program = TRUE;
 
 	g_autoptr(Project) project = project_open(&brief, sources, &cause);
 	g_autoptr(Program) program =

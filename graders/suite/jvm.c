@@ -4,11 +4,11 @@ EMBED(warm_source, "graders/suite/shims/GradespoolWarm.java")
 
 void java_share_classes(Container *container, Words *command)
 {
-	const char *lead = g_str_equal(command->pdata[0], "javac")  ? "-J"
-	                   : g_str_equal(command->pdata[0], "java") ? ""
-	                                                            : NULL;
+	gboolean is_compiler = g_str_equal(command->pdata[0], "javac");
+	/* javac passes on to its JVM the options that start with -J. */
+	const char *lead = is_compiler ? "-J" : "";
 
-	if (!lead)
+	if (!is_compiler && !g_str_equal(command->pdata[0], "java"))
 		return;
 
 	g_autoptr(GBytes) source = warm_source();

@@ -39,13 +39,18 @@ void literal_free(Literal *literal)
 	g_free(literal);
 }
 
+static void skip_space(Reader *reader)
+{
+	while (reader->at < reader->end && g_ascii_isspace(*reader->at))
+		reader->at++;
+}
+
 /* Skips white space, and `text` too if it comes next. */
 static gboolean take(Reader *reader, const char *text)
 {
 	gsize length = strlen(text);
 
-	while (reader->at < reader->end && g_ascii_isspace(*reader->at))
-		reader->at++;
+	skip_space(reader);
 	if ((gsize)(reader->end - reader->at) < length || memcmp(reader->at, text, length) != 0)
 		return FALSE;
 	reader->at += length;
@@ -86,10 +91,11 @@ static gunichar take_escape(Reader *reader)
 	return unit;
 }
 
+/* The opening quote has just been taken. */
 static Literal *read_text(Reader *reader, LiteralKind kind)
 {
 	g_autoptr(Literal) literal = literal_new(kind);
-	char quote = *reader->at++;
+	char quote = reader->at[-1];
 
 	literal->text = g_string_new(NULL);
 	while (reader->at < reader->end && *reader->at != quote) {
@@ -100,7 +106,10 @@ static Literal *read_text(Reader *reader, LiteralKind kind)
 		else
 			g_string_append_c(literal->text, c);
 	}
-	return reader->at < reader->end && reader->at++ ? g_steal_pointer(&literal) : NULL;
+	if (reader->at == reader->end)
+		return NULL;
+	reader->at++;
+	return g_steal_pointer(&literal);
 }
 
 /* Takes a word that is free of digit separators. */
@@ -199,9 +208,9 @@ static Literal *read_value(Reader *reader, int depth)
 		if (take(reader, brackets[i].opener))
 			return read_items(reader, brackets[i].kind, brackets[i].closer, depth);
 	if (take(reader, "b\"") || take(reader, "b'"))
-		return reader->at--, read_text(reader, BYTES);
+		return read_text(reader, BYTES);
 	if (take(reader, "\"") || take(reader, "'") || take(reader, "`"))
-		return reader->at--, read_text(reader, TEXT);
+		return read_text(reader, TEXT);
 	return read_word(reader);
 }
 
@@ -210,7 +219,8 @@ Literal *literal_parse(const char *text, gsize size)
 	Reader reader = {text, text + size};
 	g_autoptr(Literal) literal = read_value(&reader, 0);
 
-	return take(&reader, "") && reader.at == reader.end ? g_steal_pointer(&literal) : NULL;
+	skip_space(&reader);
+	return reader.at == reader.end ? g_steal_pointer(&literal) : NULL;
 }
 
 gboolean numbers_are_close(double expected, double actual, double tolerance)
@@ -245,7 +255,9 @@ static int compare_literals(gconstpointer first, gconstpointer second)
 /* Braces with no colon are a set in Python, unless they are empty, and an array elsewhere. */
 static LiteralKind kind_in_python(const Literal *literal)
 {
-	return literal->kind != BRACES ? literal->kind : literal->items->len ? SET : MAP;
+	if (literal->kind != BRACES)
+		return literal->kind;
+	return literal->items->len ? SET : MAP;
 }
 
 static gboolean collections_equal(const Literal *expected, const Literal *actual, const LiteralRules *rules)

@@ -53,9 +53,14 @@ static const Limits build_limits = {
 static Files *read_solution(const Suite *suite, const Yaml *path, GError **error)
 {
 	g_autoptr(GError) cause = NULL;
-	Files *files = value_tree(suite, path, error);
+	Files *tree = value_tree(suite, path, error);
 
-	if (files && !(files = intake_tidy(suite->assignment->sandbox, files, &cause)))
+	if (!tree)
+		return NULL;
+
+	Files *files = intake_tidy(suite->assignment->sandbox, tree, &cause);
+
+	if (!files)
 		yaml_fail(path, error, "%s", cause->message);
 	return files;
 }
@@ -66,9 +71,11 @@ static gboolean add_sample(Suite *suite, const Yaml *path, const Yaml *expectati
 
 	if (!files)
 		return FALSE;
-	return assignment_add_sample(suite->assignment, path->text, files, expectation->text) ||
-	       yaml_fail(expectation, error,
-	                 "expected a score, a percentage or a verdict, such as 2, 50%% or time_limit");
+	if (!assignment_add_sample(suite->assignment, path->text, files, expectation->text))
+		return yaml_fail(
+			expectation, error,
+			"expected a score, a percentage or a verdict, such as 2, 50%% or time_limit");
+	return TRUE;
 }
 
 static gboolean add_samples(Suite *suite, const SuiteKeys *keys, GError **error)
@@ -96,10 +103,16 @@ static gboolean add_samples(Suite *suite, const SuiteKeys *keys, GError **error)
 
 static gboolean read_staff_files(Suite *suite, const SuiteKeys *keys, GError **error)
 {
-	if (keys->provide && !(suite->provided = value_files(suite, keys->provide, error)))
-		return FALSE;
-	if (keys->starter && !(suite->starter = value_files(suite, keys->starter, error)))
-		return FALSE;
+	if (keys->provide) {
+		suite->provided = value_files(suite, keys->provide, error);
+		if (!suite->provided)
+			return FALSE;
+	}
+	if (keys->starter) {
+		suite->starter = value_files(suite, keys->starter, error);
+		if (!suite->starter)
+			return FALSE;
+	}
 	if (!keys->solution)
 		return TRUE;
 	suite->solution_files =
@@ -127,13 +140,17 @@ static gboolean read_suite(Suite *suite, GError **error)
 	suite->solution = keys.solution;
 	if (!build_settle(&suite->build, error) || !read_staff_files(suite, &keys, error))
 		return FALSE;
-	/* It comes first, and sees to the assignment's own `require` even if it gets no test. */
+	/* The first part checks the assignment's own `require`, so it exists even if no test belongs to it.
+	 */
 	suite_part(suite, NULL);
-	return suite_expand(suite, keys.tests, error) && suite_order(suite, error) &&
-	       suite_record_expected(suite, error) && add_samples(suite, &keys, error);
+	if (!suite_expand(suite, keys.tests, error) || !suite_order(suite, error))
+		return FALSE;
+	if (!suite_record_expected(suite, error))
+		return FALSE;
+	return add_samples(suite, &keys, error);
 }
 
-/* The folder q1/ of a student who has done only that exercise is no wrapping. */
+/* Keeps intake from unwrapping a folder that tests require, such as q1/ when it is all that was sent. */
 static Clues *find_clues(const Suite *suite)
 {
 	g_autoptr(GPtrArray) paths = g_ptr_array_new();

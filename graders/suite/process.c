@@ -93,7 +93,8 @@ void process_use_program(Process *process)
 	words_add_printf(process->command, "%s=%s", program->arguments_variable, value->str);
 }
 
-/* Left alone, these size their heap by the node's memory, and are killed where they could have collected. */
+/* Java and Node.js size their heap by the machine's memory, and would be killed before they collect garbage.
+ */
 static void fit_heap(Words *command, const Limits *limits)
 {
 	const char *name = command->pdata[0];
@@ -110,7 +111,8 @@ static gboolean add_services(Container *container, const Services *services, Ste
 {
 	step->services = services->each;
 	step->service_count = services->count;
-	return (step->service_layer = container_put(container, services->files, NULL, error)) != 0;
+	step->service_layer = container_put(container, services->files, NULL, error);
+	return step->service_layer != 0;
 }
 
 static gboolean settle_services(const Process *process, Outcome *outcome, GError **error)
@@ -151,8 +153,11 @@ gboolean process_run_step(const Process *process, const Step *variant, Outcome *
 	const Services *services = process->test->services;
 	Step step = *variant;
 
-	if (has_files && !(step.layers[2] = container_put(container, files, NULL, error)))
-		return FALSE;
+	if (has_files) {
+		step.layers[2] = container_put(container, files, NULL, error);
+		if (!step.layers[2])
+			return FALSE;
+	}
 	if (services && !add_services(container, services, &step, error))
 		return FALSE;
 
@@ -162,7 +167,11 @@ gboolean process_run_step(const Process *process, const Step *variant, Outcome *
 		container_drop(container, step.layers[2]);
 	if (services)
 		container_drop(container, step.service_layer);
-	return ran && (!services || settle_services(process, outcome, error));
+	if (!ran)
+		return FALSE;
+	if (!services)
+		return TRUE;
+	return settle_services(process, outcome, error);
 }
 
 static gboolean died_for_want_of_input(const Outcome *outcome)
@@ -211,7 +220,8 @@ gboolean process_run(Process *process, Result *result, GError **error)
 	step->collect = words_vector(process->collect);
 	if (!process_run_step(process, step, &process->outcome, error) || !retry_at_keyboard(process, error))
 		return FALSE;
-	/* A path is the student's to get right; a name from PATH is the image's. */
+	/* A program that is missing from PATH is the image's fault. One that is missing at a path is the
+	 * student's. */
 	if (process->outcome.end == END_NOT_RUN && !strchr(step->arguments[0], '/'))
 		return outcome_fail_not_run(&process->outcome, step, error);
 	result->measured = TRUE;
@@ -226,8 +236,9 @@ static gboolean ran_out_of_memory(const Outcome *outcome)
 	static const char *const signs[] = {"java.lang.OutOfMemoryError: Java heap", "\nMemoryError",
 	                                    "std::bad_alloc", "JavaScript heap out of memory"};
 
-	for (gsize i = 0;
-	     outcome->end <= END_SIGNALLED && !outcome_succeeded(outcome) && i < G_N_ELEMENTS(signs); i++)
+	if (outcome->end > END_SIGNALLED || outcome_succeeded(outcome))
+		return FALSE;
+	for (gsize i = 0; i < G_N_ELEMENTS(signs); i++)
 		if (strstr(outcome->err->str, signs[i]))
 			return TRUE;
 	return FALSE;

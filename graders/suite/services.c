@@ -47,13 +47,16 @@ static gboolean load_one(Suite *suite, Test *test, const Yaml *yaml, GError **er
 
 	if (files)
 		files_add_all(services->files, files);
-	if (*error || !keys.output)
-		return *error == NULL;
+	if (*error)
+		return FALSE;
+	if (!keys.output)
+		return TRUE;
 	services->expected =
 		value_expected(suite, test, keys.output,
 	                       suite_own(suite, g_strconcat("output to ", keys.name, NULL), g_free), error);
-	return services->expected &&
-	       compare_prepare(suite, &test->compare, services->expected, keys.output, error);
+	if (!services->expected)
+		return FALSE;
+	return compare_prepare(suite, &test->compare, services->expected, keys.output, error);
 }
 
 gboolean services_load(Suite *suite, Test *test, const Yaml *list, GError **error)

@@ -92,7 +92,9 @@ static gboolean expect(Suite *suite, Test *test, const Yaml *yaml, const char *l
 	if (!yaml)
 		return TRUE;
 	*out = value_expected(suite, test, yaml, label, error);
-	return *out && compare_prepare(suite, &test->compare, *out, yaml, error);
+	if (!*out)
+		return FALSE;
+	return compare_prepare(suite, &test->compare, *out, yaml, error);
 }
 
 static gboolean resolve_values(Suite *suite, Test *test, const TestKeys *keys, GError **error)
@@ -117,11 +119,21 @@ static gboolean resolve_values(Suite *suite, Test *test, const TestKeys *keys, G
 	}
 	if (test->memcheck)
 		assignment_use_packages(suite->assignment, test->memcheck->packages);
-	return (!keys->services || services_load(suite, test, keys->services, error)) &&
-	       (!keys->files || (test->files = value_files(suite, keys->files, error))) &&
-	       (!keys->input || (test->input = value_content(suite, keys->input, error))) &&
-	       expect(suite, test, output, "output", &test->output, error) &&
-	       expect(suite, test, keys->errors, "error output", &test->errors, error);
+	if (keys->services && !services_load(suite, test, keys->services, error))
+		return FALSE;
+	if (keys->files) {
+		test->files = value_files(suite, keys->files, error);
+		if (!test->files)
+			return FALSE;
+	}
+	if (keys->input) {
+		test->input = value_content(suite, keys->input, error);
+		if (!test->input)
+			return FALSE;
+	}
+	if (!expect(suite, test, output, "output", &test->output, error))
+		return FALSE;
+	return expect(suite, test, keys->errors, "error output", &test->errors, error);
 }
 
 static guint64 expected_size(const Expected *expected)
@@ -131,7 +143,8 @@ static guint64 expected_size(const Expected *expected)
 	return expected->content ? g_bytes_get_size(expected->content) : ASSIGNMENT_MAX_SIZE / 2;
 }
 
-/* No default limit stands in the way of the expected answer. */
+/* Fills in the limits that are not set, and adds what the test's tools need. The output limit fits the
+ * expected text. */
 static void settle_limits(Test *test)
 {
 	const Limits *allowance = &test->kind->allowance;
@@ -212,33 +225,40 @@ static gboolean expects_no_greeting(const Test *test)
 	return !g_regex_match_simple("hello|hi,", start, G_REGEX_CASELESS | G_REGEX_RAW, 0);
 }
 
-gboolean suite_add_test(Suite *suite, const Yaml *yaml, const TestSet *set, const GPtrArray *all_tables,
-                        GError **error)
+static const TestKind *kind_of(const Yaml *yaml)
 {
 	const TestKind *const *kind = test_kinds;
 
-	if (suite->tests->len == SUITE_MAX_TESTS)
-		return yaml_fail(yaml, error, "a suite can have %d tests at most", SUITE_MAX_TESTS);
 	while (kind[1] && !yaml_get(yaml, (*kind)->key))
 		kind++;
+	return *kind;
+}
+
+gboolean suite_add_test(Suite *suite, const Yaml *yaml, const TestSet *set, const GPtrArray *all_tables,
+                        GError **error)
+{
+	const TestKind *kind = kind_of(yaml);
+
+	if (suite->tests->len == SUITE_MAX_TESTS)
+		return yaml_fail(yaml, error, "a suite can have %d tests at most", SUITE_MAX_TESTS);
 
 	TestKeys keys = {.test = {.yaml = yaml,
 	                          .set = set,
 	                          .index = suite->tests->len,
-	                          .kind = *kind,
-	                          .spec = suite_own(suite, g_malloc0((*kind)->spec_size), g_free),
+	                          .kind = kind,
+	                          .spec = suite_own(suite, g_malloc0(kind->spec_size), g_free),
 	                          .limits = suite->limits,
 	                          .compare = suite->compare},
 	                 .points = 1,
-	                 .services = (*kind)->takes & TAKES_PROCESS_KEYS ? suite->services : NULL};
+	                 .services = kind->takes & TAKES_PROCESS_KEYS ? suite->services : NULL};
 	const FieldGroup groups[] = {
 		{test_fields, &keys},
-		{(*kind)->fields, keys.test.spec},
-		{(*kind)->takes & TAKES_PROCESS_KEYS ? process_fields : NULL, &keys},
-		{(*kind)->takes & TAKES_TEXT_KEYS ? text_fields : NULL, &keys},
+		{kind->fields, keys.test.spec},
+		{kind->takes & TAKES_PROCESS_KEYS ? process_fields : NULL, &keys},
+		{kind->takes & TAKES_TEXT_KEYS ? text_fields : NULL, &keys},
 	};
 
-	if (!check_keys(yaml, *kind, groups, G_N_ELEMENTS(groups), all_tables, error) ||
+	if (!check_keys(yaml, kind, groups, G_N_ELEMENTS(groups), all_tables, error) ||
 	    !fields_read_groups(yaml, groups, G_N_ELEMENTS(groups), error))
 		return FALSE;
 	if (keys.test.required && keys.test.visibility != VISIBLE)
@@ -254,10 +274,11 @@ gboolean suite_add_test(Suite *suite, const Yaml *yaml, const TestSet *set, cons
 		                 SUITE_MAX_PARTS);
 	test->part->test_count++;
 	test->part->brief.goes_by_path |= keys.files || keys.writes;
-	test->part->brief.gives_input |= keys.input || test->args || *kind == &kind_dialogue;
-	part_use(test->part, (*kind)->uses);
-	if (!resolve_values(suite, test, &keys, error) ||
-	    ((*kind)->load && !(*kind)->load(suite, test, error)))
+	test->part->brief.gives_input |= keys.input || test->args || kind == &kind_dialogue;
+	part_use(test->part, kind->uses);
+	if (!resolve_values(suite, test, &keys, error))
+		return FALSE;
+	if (kind->load && !kind->load(suite, test, error))
 		return FALSE;
 	test->part->brief.expects_no_greeting |= expects_no_greeting(test);
 	if (!test->name)

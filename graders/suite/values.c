@@ -36,8 +36,11 @@ void limits_settle_wall(Limits *limits)
 
 static gboolean read_points(const Yaml *yaml, void *out, GError **error)
 {
-	return field_number.read(yaml, out, error) &&
-	       (*(double *)out <= MAX_POINTS || yaml_fail(yaml, error, "points can be 1000000 at most"));
+	if (!field_number.read(yaml, out, error))
+		return FALSE;
+	if (*(double *)out > MAX_POINTS)
+		return yaml_fail(yaml, error, "points can be 1000000 at most");
+	return TRUE;
 }
 
 #define CONTENT(keys)                                                                                        \
@@ -66,9 +69,13 @@ static gboolean fail_missing(const Suite *suite, const Yaml *path, GError **erro
 static char *clean_path(const Yaml *yaml, GError **error)
 {
 	const char *text;
-	char *path = field_text.read(yaml, &text, error) ? intake_clean_path(text, NULL) : NULL;
 
-	if (!path && !*error)
+	if (!field_text.read(yaml, &text, error))
+		return NULL;
+
+	char *path = intake_clean_path(text, NULL);
+
+	if (!path)
 		yaml_fail(yaml, error, "'%s' must be a relative path that stays inside the folder", text);
 	return path;
 }
@@ -146,8 +153,10 @@ Expected *value_expected(Suite *suite, Test *test, const Yaml *yaml, const char 
 
 	expected->label = label;
 	expected->path = path ? path->text : NULL;
-	if (!value_is_from_solution(yaml))
-		return (expected->content = value_content(suite, yaml, error)) ? expected : NULL;
+	if (!value_is_from_solution(yaml)) {
+		expected->content = value_content(suite, yaml, error);
+		return expected->content ? expected : NULL;
+	}
 
 	g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, label, -1);
 
@@ -196,7 +205,9 @@ static gboolean add_matches(const Suite *suite, Files *files, const Yaml *patter
 
 	EACH (File, file, matches)
 		add_plain(files, file->path, file);
-	return matches->len || fail_missing(suite, pattern, error);
+	if (matches->len == 0)
+		return fail_missing(suite, pattern, error);
+	return TRUE;
 }
 
 static gboolean add_named(Suite *suite, Files *files, const Yaml *name, const Yaml *value, GError **error)
@@ -237,6 +248,9 @@ Files *value_files(Suite *suite, const Yaml *yaml, GError **error)
 	for (guint i = 0; yaml->kind != YAML_MAP && i < yaml_count(yaml); i++)
 		if (!add_matches(suite, files, yaml_at(yaml, i), error))
 			return NULL;
-	return intake_check_tree(files, &cause) || yaml_fail(yaml, error, "%s", cause->message) ? files
-	                                                                                        : NULL;
+	if (!intake_check_tree(files, &cause)) {
+		yaml_fail(yaml, error, "%s", cause->message);
+		return NULL;
+	}
+	return files;
 }

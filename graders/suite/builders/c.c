@@ -9,7 +9,8 @@ Words *c_compiler(const Program *program, Language language)
 	g_autoptr(GHashTable) folders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	g_autoptr(GPtrArray) headers = project_headers(program->project);
 
-	/* Those of make or CMake are not the compiler's, nor are those for C any good for C++. */
+	/* Only the builder of this very language has flags for this compiler. Others' are for make, CMake or
+	 * C. */
 	if (program->builder->language == language)
 		fields_add_words(command, program->spec->flags);
 	/* After the system's, so that a student's string.h or time.h does not replace the standard one. */
@@ -31,14 +32,20 @@ void c_add_libraries(Words *command, const Program *program)
 	words_add(command, "-lm", NULL);
 }
 
-/* gcc goes by the ending, but only in lower case. */
+/* gcc would go by the file's ending, but knows it only in lower case. */
+static const char *language_option(const Program *program, const File *source)
+{
+	Language own = language_of_file(source->path);
+
+	if (own > LANGUAGE_CPP)
+		return "-xnone";
+	return own == LANGUAGE_C && program->language == LANGUAGE_C ? "-xc" : "-xc++";
+}
+
 static void add_sources(Words *command, const Program *program, const GPtrArray *sources)
 {
 	EACH (File, file, sources) {
-		Language own = language_of_file(file->path);
-		gboolean as_c = own == LANGUAGE_C && program->language == LANGUAGE_C;
-
-		words_add(command, own > LANGUAGE_CPP ? "-xnone" : as_c ? "-xc" : "-xc++", NULL);
+		words_add(command, language_option(program, file), NULL);
 		words_add_path(command, file->path);
 	}
 	words_add(command, "-xnone", NULL);

@@ -6,6 +6,8 @@
 
 #define BINARY_FOLDER BUILD_OUTPUT "/cmake"
 #define API_FOLDER BINARY_FOLDER "/.cmake/api/v1"
+/* Nothing but comments and the least version comes before project(). */
+#define STARTS_WITH_PROJECT "^(?:\\s|#(?!\\[).*+|cmake_minimum_required\\s*\\([\\w\\s.]*\\))*+project\\s*\\("
 
 static gboolean is_made_of(const json_t *target, const File *file)
 {
@@ -79,12 +81,11 @@ static char *find_detection(const Program *program, const File *lists)
 	const char *data = bytes_text(lists->content, &size);
 	g_autofree char *start = g_strndup(data, MIN(size, 4 * KIB));
 
-	return !program->spec->flags && !program->compilers &&
-	                       g_regex_match_simple(
-				       "^(?:\\s|#(?!\\[).*+|cmake_minimum_required\\s*\\([\\w\\s.]*\\))*+project\\s*\\(",
-				       start, G_REGEX_CASELESS | G_REGEX_RAW, 0)
-	               ? container_cached(program->container, "cmake.tar", detect_compilers)
-	               : NULL;
+	if (program->spec->flags || program->compilers)
+		return NULL;
+	if (!g_regex_match_simple(STARTS_WITH_PROJECT, start, G_REGEX_CASELESS | G_REGEX_RAW, 0))
+		return NULL;
+	return container_cached(program->container, "cmake.tar", detect_compilers);
 }
 
 static gboolean configure(Program *program, const File *lists, Outcome *outcome, GError **error)
@@ -103,8 +104,9 @@ static gboolean configure(Program *program, const File *lists, Outcome *outcome,
 
 	words_add_printf(command, "-S./%s", folder);
 	fields_add_words(command, program->spec->flags);
-	return program_run(program, prepare, error) &&
-	       program_step(program, command, &(Step){.collect = (const char *[]){API_FOLDER "/reply", NULL}},
+	if (!program_run(program, prepare, error))
+		return FALSE;
+	return program_step(program, command, &(Step){.collect = (const char *[]){API_FOLDER "/reply", NULL}},
 	                    outcome, error);
 }
 
@@ -115,9 +117,11 @@ static gboolean build(Program *program, GError **error)
 
 	if (!lists)
 		return project_lacks(program->project, "a CMakeLists.txt", error);
-	if (!configure(program, lists, &outcome, error) || !program->built)
-		return *error == NULL;
-	/* It only said that it was done. */
+	if (!configure(program, lists, &outcome, error))
+		return FALSE;
+	if (!program->built)
+		return TRUE;
+	/* The output of a configuration that worked tells the student nothing. */
 	g_string_truncate(program->log, 0);
 
 	json_auto_t *target = choose_target(program, outcome.files);
@@ -132,9 +136,11 @@ static gboolean build(Program *program, GError **error)
 		             program->spec->target ? program->spec->target : "main");
 		return TRUE;
 	}
-	if (path)
-		words_add_printf(program->command = words_new(NULL), "%s%s",
+	if (path) {
+		program->command = words_new(NULL);
+		words_add_printf(program->command, "%s%s",
 		                 *path == '/' ? "" : WORK_FOLDER "/" BINARY_FOLDER "/", path);
+	}
 	return program_run(program, command, error);
 }
 

@@ -8,7 +8,9 @@ static gboolean build(Program *program, GError **error)
 	if (program->uses & USES_PROGRAM)
 		return yaml_fail(program->spec->yaml, error,
 		                 "tests run the program, so this build needs 'run'");
-	return !program->spec->command || program_run(program, command, error);
+	if (!program->spec->command)
+		return TRUE;
+	return program_run(program, command, error);
 }
 
 const Builder builder_command = {

@@ -57,9 +57,11 @@ static void find_command(Program *program, const File *makefile, const Words *ma
 	const File *chosen = choose_program(program, programs);
 
 	if (chosen) {
-		words_add_printf(program->command = words_new(NULL), WORK_FOLDER "/%s", chosen->path);
+		program->command = words_new(NULL);
+		words_add_printf(program->command, WORK_FOLDER "/%s", chosen->path);
 	} else if (makefile_has_run_target(makefile)) {
-		words_add_all(program->command = words_new(NULL), make);
+		program->command = words_new(NULL);
+		words_add_all(program->command, make);
 		words_add(program->command, "-s", "run", NULL);
 		program->arguments_variable = "ARGS";
 	} else if (programs->len == 0) {

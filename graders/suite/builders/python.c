@@ -24,8 +24,9 @@ static gboolean check_syntax(Program *program, const File *file, GError **error)
 static void set_command(Program *program)
 {
 	const Project *project = program->project;
-	Words *command = program->command = words_new(NULL);
+	Words *command = words_new(NULL);
 
+	program->command = command;
 	if (project->import_folder) {
 		words_add(command, "env", NULL);
 		words_add_printf(command, "PYTHONPATH=" WORK_FOLDER "/%s", project->import_folder);

@@ -28,6 +28,13 @@ static const File *find_answer(Files *files, const char *stem)
 	return answer;
 }
 
+/* The entry has an expected output of its own, or a checker. */
+static gboolean needs_no_answer(const Suite *suite, const Yaml *entry)
+{
+	return yaml_get(entry, "stdout") || suite->compare.checker ||
+	       yaml_get(yaml_get(entry, "compare"), "checker");
+}
+
 static gboolean add_case(Suite *suite, const File *input, const Yaml *pattern, const Yaml *rest,
                          GPtrArray *entries, GError **error)
 {
@@ -41,9 +48,10 @@ static gboolean add_case(Suite *suite, const File *input, const Yaml *pattern, c
 	yaml_set(entry, "stdin", file_value(pattern, input->path));
 	if (answer)
 		yaml_set(entry, "stdout", file_value(pattern, answer->path));
-	return answer || yaml_get(rest, "stdout") || suite->compare.checker ||
-	       yaml_get(yaml_get(rest, "compare"), "checker") ||
-	       yaml_fail(pattern, error, "%s has no %s.out or %s.ans beside it", input->path, stem, stem);
+	if (!answer && !needs_no_answer(suite, rest))
+		return yaml_fail(pattern, error, "%s has no %s.out or %s.ans beside it", input->path, stem,
+		                 stem);
+	return TRUE;
 }
 
 static gboolean expand(Suite *suite, void *spec, Yaml *rest, GPtrArray *entries, GError **error)

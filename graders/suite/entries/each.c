@@ -18,9 +18,9 @@ static const Yaml *look_up(const Yaml *row, const char *name)
 
 	if (row->kind == YAML_MAP)
 		return yaml_get(row, name);
-	return g_ascii_string_to_unsigned(name, 10, 0, G_MAXINT, &index, NULL) && index < yaml_count(row)
-	               ? yaml_at(row, index)
-	               : NULL;
+	if (!g_ascii_string_to_unsigned(name, 10, 0, G_MAXINT, &index, NULL) || index >= yaml_count(row))
+		return NULL;
+	return yaml_at(row, index);
 }
 
 /* The length of the name in the {name} at `at`, or 0. */
@@ -41,8 +41,11 @@ static Yaml *fill_text(const Filling *filling, const Yaml *yaml, GError **error)
 		const Yaml *value = length ? look_up(filling->row, name) : NULL;
 
 		if (escaped && at[escaped + 3] == '}') {
-			g_string_append_len(text, at + !filling->within_template,
-			                    (gssize)escaped + (filling->within_template ? 4 : 2));
+			/* {{name}} becomes {name}, but keeps its braces for an inner `each` to take off. */
+			if (filling->within_template)
+				g_string_append_len(text, at, (gssize)escaped + 4);
+			else
+				g_string_append_len(text, at + 1, (gssize)escaped + 2);
 			at += escaped + 3;
 		} else if (value && length + 2 == yaml->size) {
 			return yaml_ref(value);
@@ -74,13 +77,18 @@ static Yaml *fill_file(const Filling *filling, const Yaml *path, GError **error)
 	yaml_set(reference, "file", yaml_ref(path));
 
 	GBytes *content = value_content(filling->suite, reference, error);
-	Span text = content ? span_of_bytes(content) : (Span){0};
-	g_autoptr(Yaml) template = content ? yaml_new_text(path, text.start, (gssize)span_size(text)) : NULL;
 
-	return template ? fill_text(filling, template, error) : NULL;
+	if (!content)
+		return NULL;
+
+	Span text = span_of_bytes(content);
+	g_autoptr(Yaml) template = yaml_new_text(path, text.start, (gssize)span_size(text));
+
+	return fill_text(filling, template, error);
 }
 
-/* What has no placeholder stays the same value, so that what is made from it is made once. */
+/* A value with no placeholder is returned itself, not copied, so that its tests share what is loaded from it.
+ */
 static Yaml *fill(Filling filling, const Yaml *yaml, GError **error)
 {
 	if (yaml->kind == YAML_SCALAR)
@@ -100,9 +108,12 @@ static Yaml *fill(Filling filling, const Yaml *yaml, GError **error)
 			g_ptr_array_add(copy->items, item);
 		if (key)
 			g_ptr_array_add(copy->keys, key);
-		if (*error ||
-		    (key && key->kind != YAML_SCALAR && !yaml_fail(yaml, error, "a key must be text")))
+		if (*error)
 			return NULL;
+		if (key && key->kind != YAML_SCALAR) {
+			yaml_fail(yaml, error, "a key must be text");
+			return NULL;
+		}
 		changed |= item != yaml->items->pdata[i] || (key && key != yaml->keys->pdata[i]);
 	}
 	return changed ? g_steal_pointer(&copy) : yaml_ref(yaml);
@@ -115,20 +126,23 @@ static Yaml *combinations(const Yaml *choices, GError **error)
 	guint64 count = 1;
 
 	EACH (Yaml, values, choices->items) {
-		if ((count *= yaml_count(values)) > SUITE_MAX_TESTS) {
+		count *= yaml_count(values);
+		if (count > SUITE_MAX_TESTS) {
 			yaml_fail(choices, error, "a suite can have %d tests at most", SUITE_MAX_TESTS);
 			return NULL;
 		}
 	}
 	for (guint64 number = 0; number < count; number++) {
 		Yaml *row = yaml_new(YAML_MAP, choices);
+		guint64 rest = number;
 
-		for (guint64 i = choices->keys->len, rest = number; i-- > 0;
-		     rest /= yaml_count(choices->items->pdata[i])) {
+		/* The last name changes fastest, as the last digit of a number does. */
+		for (guint i = choices->keys->len; i-- > 0;) {
 			const Yaml *values = choices->items->pdata[i];
 
 			yaml_set(row, yaml_key_at(choices, i),
 			         yaml_ref(yaml_at(values, rest % yaml_count(values))));
+			rest /= yaml_count(values);
 		}
 		g_ptr_array_add(rows->items, row);
 	}

@@ -19,16 +19,23 @@ static gboolean run_generator(Suite *suite, const Yaml *name, Outcome *outcome, 
 	                                           colon ? colon + 1 : NULL, NULL},
 	             .limits = helper_limits};
 
-	if (*error ||
-	    !(step.layers[0] = container_put(suite->container, suite->assignment->files, NULL, error)) ||
-	    (helper && !(step.layers[1] = container_put(suite->container, helper->files, NULL, error))))
+	if (*error)
 		return FALSE;
-	if (helper)
+	step.layers[0] = container_put(suite->container, suite->assignment->files, NULL, error);
+	if (!step.layers[0])
+		return FALSE;
+	if (helper) {
 		step.arguments = words_vector(helper->command);
+		step.layers[1] = container_put(suite->container, helper->files, NULL, error);
+		if (!step.layers[1])
+			return FALSE;
+	}
 	if (!container_run(suite->container, &step, outcome, error))
 		return FALSE;
 	container_drop(suite->container, step.layers[0]);
-	return outcome_succeeded(outcome) || helper_fail(name, name->text, outcome, error);
+	if (!outcome_succeeded(outcome))
+		return helper_fail(name, name->text, outcome, error);
+	return TRUE;
 }
 
 /* JSON objects that come one on a line become a list, on the same lines. */
@@ -56,10 +63,13 @@ static gboolean expand(Suite *suite, void *spec, Yaml *rest, GPtrArray *entries,
 	g_auto(Outcome) outcome = {0};
 	const char *text;
 
-	if (!field_text.read(name, &text, error) || (!output && !run_generator(suite, name, &outcome, error)))
+	if (!field_text.read(name, &text, error))
 		return FALSE;
-	if (!output)
+	if (!output) {
+		if (!run_generator(suite, name, &outcome, error))
+			return FALSE;
 		output = remember_as_list(suite, memo, outcome.out);
+	}
 
 	gboolean is_json = g_bytes_get_size(output) && *span_of_bytes(output).start == '[';
 	g_autofree char *file = g_strdup_printf("output of %s.%s", text, is_json ? "json" : "yaml");

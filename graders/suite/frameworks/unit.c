@@ -29,7 +29,10 @@ static const Framework *const frameworks[] = {&framework_catch2,
 
 static gboolean read_framework(const Yaml *yaml, void *out, GError **error)
 {
-	return (*(const Framework **)out = fields_choose_row(yaml, "framework", frameworks, error)) != NULL;
+	const Framework **framework = out;
+
+	*framework = fields_choose_row(yaml, "framework", frameworks, error);
+	return *framework != NULL;
 }
 
 static const FieldType field_framework = {read_framework, .rows = frameworks};
@@ -49,13 +52,20 @@ static gboolean read_unit(const Yaml *yaml, void *out, GError **error)
 	UnitSpec *spec = out;
 
 	*spec = (UnitSpec){.yaml = yaml, .framework = &framework_command};
-	if (yaml->kind == YAML_SCALAR ? !read_framework(yaml, &spec->framework, error)
-	                              : !fields_read(yaml, unit_fields, spec, error))
+
+	gboolean is_read = yaml->kind == YAML_SCALAR ? read_framework(yaml, &spec->framework, error)
+	                                             : fields_read(yaml, unit_fields, spec, error);
+
+	if (!is_read)
 		return FALSE;
-	return (spec->framework == &framework_command ? spec->command != NULL
-	                                              : !spec->command && !spec->build) ||
-	       yaml_fail(yaml, error,
-	                 "'unit' takes a framework's name or a 'command', and 'build' goes with the latter");
+
+	gboolean is_command = spec->framework == &framework_command;
+
+	if ((is_command && !spec->command) || (!is_command && (spec->command || spec->build)))
+		return yaml_fail(
+			yaml, error,
+			"'unit' takes a framework's name or a 'command', and 'build' goes with the latter");
+	return TRUE;
 }
 
 const FieldType field_unit = {read_unit, .fields = unit_fields, .rows = frameworks};
@@ -65,9 +75,11 @@ static Program *extend_and_run(const Program *program, Files *files, const Words
 {
 	g_autoptr(Program) second = program_extend(program, files, error);
 
-	return second && (!command || program_step(second, command, more, outcome, error))
-	               ? g_steal_pointer(&second)
-	               : NULL;
+	if (!second)
+		return NULL;
+	if (command && !program_step(second, command, more, outcome, error))
+		return NULL;
+	return g_steal_pointer(&second);
 }
 
 /* A unit's test files, built on one build of the submission. */
@@ -168,8 +180,8 @@ static GString *names_in_report(const File *report)
 
 static gboolean list_cases(Suite *suite, Unit *unit, Run *solution, const char *memo, GError **error)
 {
-	const Program *program = run_program(solution, NULL, error),
-		      *second = unit_build(solution, unit, program, error);
+	const Program *program = solution->program;
+	const Program *second = unit_build(solution, unit, program, error);
 	g_autoptr(Words) command = words_new(NULL), variables = words_new(NULL);
 	g_auto(Outcome) outcome = {0};
 
@@ -197,7 +209,8 @@ static gboolean list_cases(Suite *suite, Unit *unit, Run *solution, const char *
 	if (span_size(names) == 0 || (listed && !outcome_succeeded(&outcome)))
 		return helper_fail(unit->spec.yaml, "no cases were found with the solution; the runner",
 		                   &outcome, error);
-	return suite_remember(suite, memo, names.start, span_size(names)) != NULL;
+	suite_remember(suite, memo, names.start, span_size(names));
+	return TRUE;
 }
 
 static gboolean read_cases(Suite *suite, Unit *unit, GBytes *list, GError **error)
@@ -227,13 +240,15 @@ static gboolean prepare_unit(Suite *suite, Part *part, Unit *unit, const char *m
 	Run *solution = NULL;
 
 	assignment_use_packages(suite->assignment, unit->spec.framework->packages);
-	if (!suite_recall(suite, cases) &&
-	    (!(solution = suite_solution(suite, part, unit->spec.yaml, error)) ||
-	     !prepare_support(suite, unit, run_program(solution, NULL, error), support, error)))
-		return FALSE;
+	if (!suite_recall(suite, cases)) {
+		solution = suite_solution(suite, part, unit->spec.yaml, error);
+		if (!solution || !prepare_support(suite, unit, solution->program, support, error))
+			return FALSE;
+	}
 	unit->support = suite_own(suite, suite_recall_files(suite, support), (GDestroyNotify)g_tree_unref);
-	return (!solution || list_cases(suite, unit, solution, cases, error)) &&
-	       read_cases(suite, unit, suite_recall(suite, cases), error);
+	if (solution && !list_cases(suite, unit, solution, cases, error))
+		return FALSE;
+	return read_cases(suite, unit, suite_recall(suite, cases), error);
 }
 
 /* Entries that say the same share one build. */

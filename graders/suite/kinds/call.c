@@ -9,7 +9,7 @@
 
 #define DEFAULT_TOLERANCE 1e-6
 #define MAX_QUOTED 300
-/* A value takes many times its length once it is read, so one far longer than the expected is not. */
+/* A parsed value takes many times its length in memory, so one far longer than the expected is not parsed. */
 #define MAX_EXCESS MIB
 
 extern const TestKind kind_call;
@@ -141,7 +141,8 @@ static gboolean use_harness(Process *process, Result *result, GError **error)
 	const Program *harness = NULL;
 
 	for (Reach reach = ALL_CALLS; reach <= ONE_CALL; reach++) {
-		if (!(harness = build_harness(process->run, process->program, process->test, reach, error)))
+		harness = build_harness(process->run, process->program, process->test, reach, error);
+		if (!harness)
 			return FALSE;
 		process->step.layers[1] = harness->layer;
 		if (harness->built)
@@ -311,10 +312,11 @@ static gboolean load(Suite *suite, Test *test, GError **error)
 	if ((call->returns && call->raises) || test->args)
 		return yaml_fail(test->yaml, error,
 		                 "a call takes either 'returns' or 'raises', and no 'args'");
-	if (!call->returns)
-		return call->raises || test_checks_process(test) ||
-		       yaml_fail(test->yaml, error,
+	if (!call->returns && !call->raises && !test_checks_process(test))
+		return yaml_fail(test->yaml, error,
 		                 "this call checks nothing; give it 'returns', 'raises' or 'stdout'");
+	if (!call->returns)
+		return TRUE;
 	if (value_is_from_solution(call->returns)) {
 		call->expected = *value_expected(suite, test, call->returns, "returned value", error);
 		return TRUE;
@@ -324,10 +326,12 @@ static gboolean load(Suite *suite, Test *test, GError **error)
 	g_autoptr(Literal) literal = literal_parse(text, strlen(text));
 
 	call->expected.content = suite_own(suite, bytes_from_text(text), (GDestroyNotify)g_bytes_unref);
-	return literal ||
-	       yaml_fail(call->returns, error,
-	                 "%.80s is no literal; a string needs quotes of its own, as in returns: '\"text\"'",
-	                 text);
+	if (!literal)
+		return yaml_fail(
+			call->returns, error,
+			"%.80s is no literal; a string needs quotes of its own, as in returns: '\"text\"'",
+			text);
+	return TRUE;
 }
 
 static const FieldType field_any = {.schema = "{}"};

@@ -11,8 +11,10 @@ static gboolean load(Suite *suite, Test *test, GError **error)
 	part_run_command(test->part, command);
 	if (strstr(command, "PROGRAM"))
 		part_use(test->part, USES_PROGRAM);
-	return !test->memcheck ||
-	       yaml_fail(test->yaml, error, "'memcheck' would check the shell; run valgrind in the command");
+	if (test->memcheck)
+		return yaml_fail(test->yaml, error,
+		                 "'memcheck' would check the shell; run valgrind in the command");
+	return TRUE;
 }
 
 static gboolean run_test(Run *run, const Test *test, Result *result, GError **error)

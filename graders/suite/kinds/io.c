@@ -3,9 +3,11 @@
 
 static gboolean load(Suite *suite, Test *test, GError **error)
 {
-	return test_checks_process(test) ||
-	       yaml_fail(test->yaml, error,
-	                 "this test checks nothing; give it 'stdout', or 'exit: 0' if running is enough");
+	if (!test_checks_process(test))
+		return yaml_fail(
+			test->yaml, error,
+			"this test checks nothing; give it 'stdout', or 'exit: 0' if running is enough");
+	return TRUE;
 }
 
 static gboolean run_test(Run *run, const Test *test, Result *result, GError **error)

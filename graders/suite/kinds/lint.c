@@ -16,7 +16,9 @@ static gboolean load(Suite *suite, Test *test, GError **error)
 
 	part_name(test->part, lint->patterns);
 	fields_add_words(command, lint->command);
-	return command->len || yaml_fail(test->yaml, error, "'lint' takes a command, such as flake8");
+	if (command->len == 0)
+		return yaml_fail(test->yaml, error, "'lint' takes a command, such as flake8");
+	return TRUE;
 }
 
 static gboolean run_test(Run *run, const Test *test, Result *result, GError **error)
@@ -38,9 +40,11 @@ static gboolean run_test(Run *run, const Test *test, Result *result, GError **er
 		words_add_path(command, file->path);
 	}
 	step.arguments = words_vector(command);
-	if (!(step.layers[0] = container_put(run->container, files, NULL, error)) ||
-	    !(step.layers[1] = container_put(run->container, test->files, NULL, error)) ||
-	    !container_run(run->container, &step, &outcome, error))
+	step.layers[0] = container_put(run->container, files, NULL, error);
+	if (!step.layers[0])
+		return FALSE;
+	step.layers[1] = container_put(run->container, test->files, NULL, error);
+	if (!step.layers[1] || !container_run(run->container, &step, &outcome, error))
 		return FALSE;
 	container_drop(run->container, step.layers[0]);
 	container_drop(run->container, step.layers[1]);

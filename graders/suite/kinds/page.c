@@ -43,7 +43,9 @@ static const Field step_fields[] = {
 
 static const char *selector_of(const PageStep *step)
 {
-	return step->select ? step->select : step->click ? step->click : step->into;
+	if (step->select)
+		return step->select;
+	return step->click ? step->click : step->into;
 }
 
 static json_t *keys_of(const Yaml *map)
@@ -55,17 +57,21 @@ static json_t *keys_of(const Yaml *map)
 	return keys;
 }
 
+static json_t *describe_step(const PageStep *step)
+{
+	if (step->wait_ms)
+		return json_pack("{s:I}", "wait", (json_int_t)step->wait_ms);
+	return json_pack("{s:s, s:b, s:s*, s:o, s:o}", "select", selector_of(step), "act", !step->select,
+	                 "type", step->type, "css", keys_of(step->css), "attributes",
+	                 keys_of(step->attributes));
+}
+
 static json_t *describe_steps(const Page *page)
 {
 	json_t *steps = json_array();
 
 	EACH (PageStep, step, page->steps)
-		json_array_append_new(steps,
-		                      step->wait_ms ? json_pack("{s:I}", "wait", (json_int_t)step->wait_ms)
-		                                    : json_pack("{s:s, s:b, s:s*, s:o, s:o}", "select",
-		                                                selector_of(step), "act", !step->select,
-		                                                "type", step->type, "css", keys_of(step->css),
-		                                                "attributes", keys_of(step->attributes)));
+		json_array_append_new(steps, describe_step(step));
 	return steps;
 }
 
@@ -139,6 +145,17 @@ static gboolean check_styles(const Page *page, GError **error)
 	return TRUE;
 }
 
+static gboolean has_one_purpose(const PageStep *step)
+{
+	guint key_count = step->yaml->keys->len;
+
+	if (step->select)
+		return !step->click && !step->type && !step->into && !step->wait_ms;
+	if (step->type && step->into)
+		return key_count == 2;
+	return (step->click || step->wait_ms) && key_count == 1;
+}
+
 static gboolean load(Suite *suite, Test *test, GError **error)
 {
 	Page *page = test->spec;
@@ -157,16 +174,15 @@ static gboolean load(Suite *suite, Test *test, GError **error)
 		g_ptr_array_add(page->steps, step);
 		if (!fields_read(yaml, step_fields, step, error))
 			return FALSE;
-		if (step->select ? step->click || step->type || step->into || step->wait_ms
-		                 : yaml->keys->len != (step->type && step->into       ? 2
-		                                       : step->click || step->wait_ms ? 1
-		                                                                      : G_MAXUINT))
+		if (!has_one_purpose(step))
 			return yaml_fail(
 				yaml, error,
 				"a step is 'select' with its checks, 'click', 'type' with 'into', or 'wait'");
 		test->limits.cpu_ms += step->wait_ms;
 	}
-	return load_spellings(suite, test, error) && check_styles(page, error);
+	if (!load_spellings(suite, test, error))
+		return FALSE;
+	return check_styles(page, error);
 }
 
 /* Leaves alone a test that has failed already, so that the first difference is the one shown. */
@@ -270,7 +286,10 @@ static gboolean run_test(Run *run, const Test *test, Result *result, GError **er
 	g_auto(Outcome) outcome = {0};
 	json_auto_t *answer = NULL;
 
-	if (!program || !(step.layers[1] = container_put(run->container, test->files, NULL, error)))
+	if (!program)
+		return FALSE;
+	step.layers[1] = container_put(run->container, test->files, NULL, error);
+	if (!step.layers[1])
 		return FALSE;
 	/* A build may make the page. */
 	if (!file && !run->suite->build.yaml) {

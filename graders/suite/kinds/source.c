@@ -191,7 +191,9 @@ static gboolean load(Suite *suite, Test *test, GError **error)
 		                g_strdup(yaml_at(rules->required[FACT_FUNCTION], i)->text));
 	for (FactKind kind = 0; kind <= FACT_FUNCTION; kind++)
 		count += yaml_count(rules->required[kind]) + yaml_count(rules->forbidden[kind]);
-	return count || yaml_fail(test->yaml, error, "'source' needs something under 'require' or 'forbid'");
+	if (count == 0)
+		return yaml_fail(test->yaml, error, "'source' needs something under 'require' or 'forbid'");
+	return TRUE;
 }
 
 static gboolean read_loops(const Yaml *yaml, void *out, GError **error)

@@ -22,18 +22,20 @@ static gboolean load(Suite *suite, Test *test, GError **error)
 	if (!g_hash_table_contains(unit->ids, own->name)) {
 		g_autofree gpointer *names = g_hash_table_get_keys_as_array(unit->ids, NULL);
 
-		return fields_choose(yaml_get(test->yaml, "case"), "case", (const char *const *)names,
-		                     error) >= 0;
+		/* For its error, which suggests the case that was meant. */
+		fields_choose(yaml_get(test->yaml, "case"), "case", (const char *const *)names, error);
+		return FALSE;
 	}
 	if (test->args || test->exit || (test->memcheck && !unit->spec.framework->runner))
 		return yaml_fail(test->yaml, error,
 		                 "a unit test takes no 'args' or 'exit', and with a 'command' no 'memcheck'");
 	if (!unit->first_test)
 		unit->first_test = test;
-	return unit->first_test->visibility == test->visibility ||
-	       yaml_fail(test->yaml, error,
-	                 "a student's code can read these files while a visible case runs; put the "
-	                 "withheld cases in files of their own");
+	if (unit->first_test->visibility != test->visibility)
+		return yaml_fail(test->yaml, error,
+		                 "a student's code can read these files while a visible case runs; put the "
+		                 "withheld cases in files of their own");
+	return TRUE;
 }
 
 static void judge_report(const Process *process, const Case *own, Result *result)
