@@ -283,7 +283,7 @@ static gboolean judge_text(const Process *process, Expected *expected, Span actu
 	return TRUE;
 }
 
-static gboolean judge_texts(const Process *process, Result *result, GError **error)
+gboolean process_judge_texts(const Process *process, Result *result, GError **error)
 {
 	const Test *test = process->test;
 	const Outcome *outcome = &process->outcome;
@@ -328,7 +328,7 @@ gboolean process_judge(const Process *process, Result *result, GError **error)
 
 	if (!process_crashed(process, result)) {
 		if (wanted == EXIT_ANY || outcome->code == wanted)
-			return judge_texts(process, result, error);
+			return process_judge_texts(process, result, error);
 		if (wanted == 0)
 			result_fail_by_end(result, process->subject, outcome, &process->step.limits);
 		else

@@ -36,7 +36,9 @@ gboolean process_run(Process *process, Result *result, GError **error);
 gboolean process_run_step(const Process *process, const Step *variant, Outcome *outcome, GError **error);
 /* Fails the test if a limit, a signal or a memory error ended the step. Returns whether it did. */
 gboolean process_crashed(const Process *process, Result *result);
-/* The same, and then for a wrong exit status and for each expected text. */
+/* Fails the test unless each text that it expects is right. */
+gboolean process_judge_texts(const Process *process, Result *result, GError **error);
+/* Judges all: how the step ended, its exit status, and then the texts. */
 gboolean process_judge(const Process *process, Result *result, GError **error);
 /* Adds what the student needs to repeat a test that failed. */
 void process_show_input(const Process *process, Result *result);

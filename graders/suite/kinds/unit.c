@@ -67,6 +67,15 @@ static void judge_report(const Process *process, const Case *own, Result *result
 	            process->outcome.code);
 }
 
+/* Beside its report, a case is held to what a service must print. */
+static gboolean judge(const Process *process, const Case *own, Result *result, GError **error)
+{
+	judge_report(process, own, result);
+	if (result->verdict != VERDICT_PASSED)
+		return TRUE;
+	return process_judge_texts(process, result, error);
+}
+
 /* A command that cannot run a single case is run once for all. */
 static gboolean run_for_all(Process *process, const Case *own, Result *result, GError **error)
 {
@@ -79,9 +88,11 @@ static gboolean run_for_all(Process *process, const Case *own, Result *result, G
 		g_hash_table_insert(process->run->unit_outcomes, (Unit *)own->unit, shared);
 	}
 	process->outcome = *shared;
-	judge_report(process, own, result);
+
+	gboolean judged = judge(process, own, result, error);
+
 	process->outcome = (Outcome){0};
-	return TRUE;
+	return judged;
 }
 
 static gboolean run_test(Run *run, const Test *test, Result *result, GError **error)
@@ -120,8 +131,8 @@ static gboolean run_test(Run *run, const Test *test, Result *result, GError **er
 	if (!process_run(&process, result, error))
 		return FALSE;
 	/* A framework reports a crash that it caught as a failure, but a limit is known better from here. */
-	if (!process_crashed(&process, result))
-		judge_report(&process, own, result);
+	if (!process_crashed(&process, result) && !judge(&process, own, result, error))
+		return FALSE;
 	if (result->verdict == VERDICT_RUNTIME_ERROR && !result->details)
 		result_show_ending(result, "Output", process.outcome.out);
 	process_show_input(&process, result);

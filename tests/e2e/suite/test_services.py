@@ -50,3 +50,24 @@ def test_a_service_that_fails_to_start_is_no_zero(local):
     service = {"run": "echo no config >&2; exit 1", "ready": 8000}
     report = local.grade(suite({"exit": 0, "services": [service]}), {"main.py": ""})
     assert (report["fault"], report["score"]) == ("grader", None) and "no config" in report["log"]
+
+
+def test_a_unit_test_is_held_to_what_its_service_must_print(local):
+    listener = {"run": "python3 listen.py", "ready": "test -e /tmp/up", "stdout": "hello", "files": {"listen.py": """
+import socket
+server = socket.create_server(("127.0.0.1", 9000))
+open("/tmp/up", "w").close()
+print(server.accept()[0].makefile().read())
+"""}}
+    # The connection stays open until the process ends, so the service outlives the case.
+    greeter = """
+import socket
+def greet():
+    socket.kept = socket.create_connection(("127.0.0.1", 9000))
+    socket.kept.send(b"%s")
+"""
+    case = "import unittest, f\nclass T(unittest.TestCase):\n    def test_greets(self): f.greet()"
+    test = {"unit": "unittest", "files": {"test_f.py": case}, "services": [listener]}
+    reports = local.grade_all(suite(test, solution="f.py") | {"f.py": greeter % "hello"},
+                              {"f.py": greeter % "hello"}, {"f.py": greeter % "goodbye"})
+    assert [verdicts(report) for report in reports] == [["passed"], ["wrong_output"]]
