@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-/* Values that are made of each other could double with each line. */
+/* Variables that are defined by each other could double in length with each line. */
 #define MAX_ASSIGNMENT 160
 
 /* In a shell script the same characters are a wildcard. */

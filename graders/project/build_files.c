@@ -11,7 +11,7 @@ static const struct {
 	const char *name;
 	BuildWay way;
 } build_files[] = {
-	/* Where two lie equally deep, the first counts. */
+	/* Of two that lie equally deep, the one that is first here is used. */
 	{"CMakeLists.txt", BUILT_BY_CMAKE},
 	{"Makefile", BUILT_BY_MAKE},
 	{"GNUmakefile", BUILT_BY_MAKE},
@@ -58,7 +58,8 @@ static gboolean mentions_source(const File *file, const Candidate *source)
 {
 	if (matches_stem(file, "(?i)(?<![\\w-])%s\\.(?:o|c\\w*)\\b", source->file))
 		return TRUE;
-	/* Its name alone leaves it to make's own rules, unless the program is made of another source. */
+	/* A target with its bare name is built from it by make's built-in rules, unless it lists other
+	 * sources. */
 	return matches_stem(file, "(?i)(?<![\\w-])%s(?![\\w.-])", source->file) &&
 	       !matches_stem(
 		       file,
@@ -72,11 +73,12 @@ static gboolean may_build(const Catalog *catalog, const File *file, const Candid
 	gboolean finds_sources = matches(file, "[*%]\\.[co]|\\$[({](wildcard|shell|MAKE)|^\\s*-?include\\b|"
 	                                       "(?i:add_subdirectory|aux_source_directory|GLOB)");
 
-	/* Its paths and tools are those of the machine that wrote it. */
+	/* One in another folder must name the source. A generated one has the paths of the machine that wrote
+	 * it. */
 	if (!lies_above(file, lead) &&
 	    (matches(file, "(?i)generated|makefile\\.init") || !mentions_source(file, lead)))
 		return FALSE;
-	/* The student's own would build their own main. */
+	/* The staff provide the main, and the student's build file would build the student's main instead. */
 	if (lead->is_provided && catalog->has_program)
 		return FALSE;
 	if (finds_sources || mentions_source(file, lead))
@@ -119,7 +121,7 @@ static gboolean is_shared_with_others(const Catalog *catalog, const File *file)
 	return FALSE;
 }
 
-/* Whether `auto` builds by it. */
+/* Whether the builder `auto` should use this build file. */
 static gboolean is_about(const Catalog *catalog, const File *file, const Candidate *lead)
 {
 	if (brief_requires_name(&catalog->brief, file->path) || !lead || !catalog_is_own(catalog, file->path))
@@ -142,6 +144,7 @@ static guint rank_of(const Catalog *catalog, const File *file, const Candidate *
 	gboolean is_apart = lead && !lead->is_provided && !lies_above(file, lead);
 	gboolean is_in_copy = path_is_hidden(file->path) || path_is_in_backup(file->path);
 
+	/* Each term outweighs all that follow it. */
 	return !is_provided << 15 | is_in_copy << 14 | is_outside << 13 | is_apart << 12 |
 	       path_depth(file->path) << 2 | row;
 }

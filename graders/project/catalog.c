@@ -224,7 +224,7 @@ static gboolean is_in_the_way_of_tests(const Catalog *catalog, const Candidate *
 
 	if (g_tree_nnodes(below))
 		return TRUE;
-	/* Unless the work belongs in the tests' folder too. */
+	/* A file in the tests' folder is in the way, unless the solution has work there too. */
 	return path_is_taken(catalog->brief.tests, folder) && !has_work_in(catalog->brief.solution, folder);
 }
 

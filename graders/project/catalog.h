@@ -1,4 +1,15 @@
-/* What the files of this folder share. Nothing outside it includes this. */
+/*
+ * What the files of this folder share. Nothing outside it includes this.
+ *
+ * catalog     all that is known about one submission's files
+ * candidate   a source or a header that may be part of the work
+ * claim       how strong the evidence is that a candidate is the work
+ * anchor      a path that the staff name, by which the project's folder (its home) is found
+ * lead        the candidate that settles the language and the build file
+ * entry       the candidate that the program starts from
+ * rival       another file that defines the same things
+ * fate        what becomes of a candidate: it is built, left in place unused, or set aside
+ */
 #pragma once
 
 #include "graders/project/names.h"

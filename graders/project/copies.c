@@ -39,7 +39,7 @@ static char *name_before(const File *file, GHashTable *wanted)
 		return NULL;
 
 	Language language = language_of_file(original);
-	/* No class has such a name. */
+	/* A Java file is named by its class, and no class has a space or a dash in its name. */
 	gboolean is_misnamed = language == LANGUAGE_JAVA && strpbrk(path_name(file->path), " -");
 
 	if (is_among(wanted, original) || is_misnamed || (kind == COPY_NUMBERED && language != LANGUAGE_NONE))

@@ -13,8 +13,8 @@ typedef struct {
 	guint links;
 } Layout;
 
-/* Most that is set aside is simply not built. A pattern such as *.c in a build file or a command would find
- * it. */
+/* Most files that are set aside are only left out of the build. Some must go, or a pattern such as *.c in a
+ * build file or a command would find them. */
 static gboolean is_removed(const Project *project, const File *file)
 {
 	const Catalog *catalog = project->catalog;

@@ -6,7 +6,8 @@
 typedef struct {
 	Catalog *catalog;
 	Language language; /* that the lead must be in, or LANGUAGE_NONE */
-	/* How much says that a language is the submission's, where nothing else tells two files apart. */
+	/* The evidence that each language is the submission's. It decides where nothing else tells two files
+	 * apart. */
 	guint weights[LANGUAGE_NONE];
 } Search;
 
@@ -152,7 +153,7 @@ static const Candidate *choose_lead(const Search *search, Choice *entry)
 {
 	*entry = may_start(search->catalog) ? choose_entry(search) : (Choice){.role = ROLE_NONE};
 
-	/* A stray script is no sign against sources that the staff ask for, and that lack their main. */
+	/* If the sources that the staff ask for lack a main, a stray script must not become the program. */
 	const Candidate *used = choose_used(search).best;
 	gboolean is_doubtful =
 		entry->role > ROLE_PROGRAM || (used && used->is_named && entry->role > ROLE_ASKED_FOR);
@@ -176,7 +177,7 @@ gboolean project_find_lead(Project *project, GError **error)
 	catalog->lead = choose_lead(&search, &entry);
 	if (!project_find_build_file(project, catalog->lead, error))
 		return FALSE;
-	/* A build file is for what has to be compiled, and says more about that. */
+	/* A build file suggests C or C++, and shows which sources count, so the lead is chosen again. */
 	if (project->build_file) {
 		gboolean is_settled = search.language != LANGUAGE_NONE || !may_start(catalog) ||
 		                      (catalog->lead && catalog->lead->is_named);

@@ -5,7 +5,7 @@
 /* No tool makes a longer name, and those patterns would be slow on it. */
 #define MAX_COPY_NAME 100
 
-/* Each takes a name apart into what is before the mark and the ending. */
+/* The marks of a copy in a file's name. Each pattern captures what comes before the mark, and the ending. */
 static const struct {
 	CopyKind kind;
 	const char *pattern;

@@ -100,7 +100,7 @@ static gboolean supplies(const Search *search, Candidate *supplier, const char *
 		return FALSE;
 	if (!candidate_find_rival(supplier, search->symbols))
 		return TRUE;
-	/* The staff's code does not get from an old version what the new one lacks. */
+	/* An old version must not supply the staff's code with what the new one lacks. */
 	return !is_at_hand && !user->is_provided && !user->is_staff_test && !supplier->is_copy;
 }
 

@@ -5,7 +5,7 @@
 #include <fnmatch.h>
 #include <string.h>
 
-/* Enough to tell one folder from another, and it bounds the work for each. */
+/* So many anchors are enough to tell one folder from another. More would only cost time. */
 #define MAX_ANCHORS 32
 
 /* One way to lay the upload over the staff's paths: what lies in `from` is taken to lie in `to`. */
@@ -67,6 +67,7 @@ static guint distance_from(const Catalog *catalog, const File *file, const char 
 {
 	gboolean is_doubtful = path_is_on_the_side(file->path) || path_suggests_test(file->path);
 
+	/* Each term outweighs all that follow it. */
 	return is_doubtful << 10 | g_hash_table_contains(catalog->outside, file->path) << 9 |
 	       !path_ends_in_path(file->path, path) << 8 | path_depth(file->path);
 }
@@ -261,7 +262,7 @@ static gboolean is_built_from_above(const Catalog *catalog, const char *folder, 
 	return has_build_file(catalog->all, "") && !has_build_file(catalog->all, folder);
 }
 
-/* Files are moved only for the staff's sake, since a program may count on where it lies. */
+/* Moves files only if the staff's paths need that, since a program may count on where its files lie. */
 static void follow_reading(Catalog *catalog, const Reading *reading, gboolean is_named)
 {
 	gboolean must_move = catalog->brief.goes_by_path || (is_named && *reading->to);

@@ -117,10 +117,11 @@ gboolean project_has_second_main(const Project *project);
 gboolean project_has_doubts(const Project *project);
 /*
  * After a failed build: sets aside the sources that nothing needs and that `log` blames or, if it blames none
- * or `all` is set, every one that nothing needs. Returns whether there was any. Sets `error` instead if two
+ * or `all` is set, every one that nothing needs. `dropped_any` says whether there was any. Fails if two
  * sources have turned out to be versions with the same claim.
  */
-gboolean project_drop_unneeded(Project *project, const char *log, gboolean all, GError **error);
+gboolean project_drop_unneeded(Project *project, const char *log, gboolean all, gboolean *dropped_any,
+                               GError **error);
 
 gboolean makefile_has_run_target(const File *makefile);
 /* The target that makes the entry's program, if the Makefile's first does not; or NULL. */

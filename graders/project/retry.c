@@ -49,7 +49,8 @@ static gboolean drop(const Catalog *catalog, Candidate *candidate, gboolean is_b
 	return TRUE;
 }
 
-gboolean project_drop_unneeded(Project *project, const char *log, gboolean all, GError **error)
+gboolean project_drop_unneeded(Project *project, const char *log, gboolean all, gboolean *dropped_any,
+                               GError **error)
 {
 	g_autoptr(GHashTable) blamed = blamed_names(log);
 	g_autoptr(GPtrArray) at_fault = g_ptr_array_new(), others = g_ptr_array_new();
@@ -66,8 +67,9 @@ gboolean project_drop_unneeded(Project *project, const char *log, gboolean all, 
 
 		g_ptr_array_add(is_at_fault ? at_fault : others, candidate);
 	}
+	*dropped_any = FALSE;
 	if (!any_is_needed)
-		return FALSE;
+		return TRUE;
 	if (at_fault->len && !all)
 		g_ptr_array_set_size(others, 0);
 	EACH (Candidate, candidate, at_fault)
@@ -76,5 +78,6 @@ gboolean project_drop_unneeded(Project *project, const char *log, gboolean all, 
 	EACH (Candidate, candidate, others)
 		if (!drop(project->catalog, candidate, FALSE, error))
 			return FALSE;
-	return at_fault->len + others->len > 0;
+	*dropped_any = at_fault->len + others->len > 0;
+	return TRUE;
 }

@@ -1,7 +1,7 @@
-/* How much says that a file is where the program starts. */
+/* Gives each file a role, which ranks the evidence that the program starts there. */
 #include "graders/project/catalog.h"
 
-/* IntelliJ's, the longest, has 18 different ones. */
+/* Different words in the sample program of an IDE. IntelliJ's is the longest, with 18. */
 #define MAX_SAMPLE_WORDS 20
 
 static gboolean is_script(const Candidate *candidate)
@@ -17,7 +17,8 @@ guint candidate_usualness(const Catalog *catalog, const Candidate *candidate)
 		return G_MAXINT;
 	if (main_class && g_str_equal(java_simple_name(main_class), "Main"))
 		return path_usual_start("Main.java");
-	/* As lib/index.js is, where app.js requires ./lib. */
+	/* A usual name means nothing in a subfolder that others import, as lib/index.js where app.js requires
+	 * ./lib. */
 	if (candidate->is_used && path_depth(candidate->file->path) > path_depth(catalog->home))
 		return 0;
 	return path_usual_start(candidate->file->path);
@@ -111,7 +112,7 @@ static gboolean requires_only_libraries(const Catalog *catalog)
 	       !catalog->has_empty_required;
 }
 
-/* Whether all that it calls of the required program cannot get at the input that tests give. */
+/* Whether it calls none of the required program's functions that may read the tests' input. */
 static gboolean cannot_reach_input(const Catalog *catalog, const Candidate *candidate)
 {
 	const Candidate *program = catalog->reading_program;
@@ -138,7 +139,7 @@ static gboolean is_driver(const Catalog *catalog, const Candidate *candidate)
 	if (!candidate_usualness(catalog, candidate))
 		return candidate->outline->reads_input && !candidate->is_used &&
 		       requires_only_libraries(catalog);
-	/* Then it is the other way round, and this one tries out a program that is whole. */
+	/* One that reads no input may only be trying out the work, if that is a whole program by itself. */
 	return candidate->outline->reads_input ||
 	       !(catalog->has_whole_program || cannot_reach_input(catalog, candidate));
 }
@@ -175,7 +176,7 @@ static Role role_of_program(const Catalog *catalog, const Candidate *candidate)
 
 static Role role_of_script(const Catalog *catalog, const Candidate *candidate)
 {
-	/* Unless it is required for the sake of the tests that call it. */
+	/* A required script is the program, unless it is required because tests call it. */
 	gboolean is_called = catalog->brief.calls->len || catalog->tests->len;
 	gboolean is_library = requires_only_libraries(catalog) &&
 	                      candidate->part_in_solution != SOLUTION_STARTS_THERE &&

@@ -52,7 +52,7 @@ static gboolean may_be_needed(const Sifting *sifting, const Candidate *candidate
 	const Catalog *catalog = sifting->project->catalog;
 	const Outline *outline = candidate->outline;
 	gboolean lead_is_minor = catalog->lead && candidate_is_minor(catalog->lead);
-	/* If it offers nothing by a name, it is there for something else. */
+	/* A file that offers no name must be there for its side effects. */
 	gboolean acts_by_itself = outline->may_run_unasked || g_hash_table_size(outline->offered) == 0;
 
 	if (is_linked(candidate) && !is_linked_program(candidate) && (acts_by_itself || candidate->is_listed))
@@ -65,7 +65,7 @@ static gboolean may_be_needed(const Sifting *sifting, const Candidate *candidate
 	       catalog->brief.wanted->len == 0;
 }
 
-/* Returns whether there was a reason to. */
+/* Sets it aside if its language, its place or its role rules it out. Returns whether it did. */
 static gboolean set_aside_by_kind(const Sifting *sifting, Candidate *candidate)
 {
 	const Project *project = sifting->project;

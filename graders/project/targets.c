@@ -31,7 +31,7 @@ static GHashTable *definers_of(Catalog *catalog)
 static gboolean is_beside_the_work(const Catalog *catalog, const Candidate *candidate)
 {
 	g_autofree char *stem = path_stem(candidate->file->path);
-	/* What beginners call the one file that they write. */
+	/* Beginners often call their only file "test". */
 	gboolean may_be_all = g_ascii_strcasecmp(stem, "test") == 0 && candidate->referenced->len == 0;
 
 	if (!candidate_is_minor(candidate))
@@ -39,8 +39,8 @@ static gboolean is_beside_the_work(const Catalog *catalog, const Candidate *cand
 	return catalog->has_required || (catalog->has_work[candidate->language] && !may_be_all);
 }
 
-/* Nor does another exercise or an earlier attempt. Java finds a class by its name, and C links all but
- * programs. */
+/* Whether it is another exercise or an earlier attempt, which must not stand in for a required file. A Java
+ * class that the call names is no such file, nor is C without a main. */
 static gboolean is_beside_the_required(const Catalog *catalog, const Candidate *candidate, const char *name)
 {
 	if (!catalog->requires_by_name || candidate->is_named || candidate->is_provided ||
@@ -153,6 +153,7 @@ static guint fitness_of(const Candidate *candidate, const char *name)
 	gboolean is_the_module = g_strcmp0(stem, name) == 0;
 	gboolean mentions = name && g_hash_table_contains(candidate->outline->words, name);
 
+	/* Each term outweighs all that follow it, and the last keeps the sum above zero. */
 	return is_the_module << 3 | mentions << 2 | !candidate->is_provided << 1 | 1;
 }
 

@@ -225,9 +225,12 @@ void catalog_read(Catalog *catalog, Candidate *candidate)
 		                          ? STARTS_PERHAPS
 		                          : STARTS_NOT;
 	}
-	EACH (Reference, reference, candidate->outline->references)
-		if (catalog->references_read++ < MAX_REFERENCES)
-			resolve(catalog, candidate, reference);
+	EACH (Reference, reference, candidate->outline->references) {
+		if (catalog->references_read == MAX_REFERENCES)
+			break;
+		catalog->references_read++;
+		resolve(catalog, candidate, reference);
+	}
 	resolve_quoted(catalog, candidate);
 	add_package(catalog, candidate);
 	candidate->is_test |= reads_as_test(candidate);

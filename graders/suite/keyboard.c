@@ -3,7 +3,7 @@
 #include <string.h>
 
 #define MAX_LINES 500
-/* Several, since each ends only one read. */
+/* Several end-of-file characters, since each ends only one read. */
 #define END_OF_INPUT "\004\004\004"
 
 void keyboard_type_line(Container *container, Span line)

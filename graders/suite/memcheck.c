@@ -8,7 +8,7 @@
 #define MAX_SEARCHED (256 * KIB)
 #define MAX_FINDINGS 500
 
-/* An exit status of their own fails a program that has closed its standard error. */
+/* The tools exit with a status of their own, so that a finding counts even if standard error was closed. */
 #define VALGRIND                                                                                             \
 	"valgrind", "-q", "--vgdb=no", "--error-exitcode=86", "--leak-check=full",                           \
 		"--fullpath-after=", "--errors-for-leak-kinds=definite,indirect,possible"

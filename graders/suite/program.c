@@ -4,7 +4,8 @@
 
 #include <string.h>
 
-/* javac reports errors in rounds, so each may blame other files. The last goes without all that can go. */
+/* javac reports errors in rounds, so each try may blame other files. The last leaves out every unneeded one.
+ */
 #define MAX_COMPILES 4
 
 Program *program_extend(const Program *first, Files *files, GError **error)
@@ -110,17 +111,20 @@ gboolean program_compile(Program *program, CompileCommand command_for, GError **
 		return FALSE;
 	for (int count = 2; !program->built && count <= MAX_COMPILES; count++) {
 		const Outcome *last = later.out ? &later : &first;
+		gboolean dropped_any = FALSE;
 
-		if (!project_drop_unneeded(program->project, last->out->str, count == MAX_COMPILES, error))
+		if (!project_drop_unneeded(program->project, last->out->str, count == MAX_COMPILES,
+		                           &dropped_any, error))
+			return FALSE;
+		if (!dropped_any)
 			break;
 		program->built = TRUE;
 		g_string_assign(program->log, before->str);
 		if (!compile_once(program, command_for, &later, error))
 			return FALSE;
 	}
-	/* One of those files was needed after all, and why it does not build is what the student has to see.
-	 */
+	/* A dropped file was needed after all, so the student must see the first try's errors too. */
 	if (!program->built && later.out && strstr(later.out->str, "undefined reference"))
 		g_string_append_len(program->log, first.out->str, (gssize)first.out->len);
-	return *error == NULL;
+	return TRUE;
 }

@@ -222,7 +222,7 @@ char *screen_find_longer_number(const Screen *screen, Span wanted, const Cursor 
 	if (lower)
 		wanted = span_of_string(lower);
 	shown.start += offset_in_shown(screen, fresh_offset(screen, cursor));
-	/* Where it stands whole, it was passed over for lying in a prompt. */
+	/* If the text is there as a whole number, it was passed over only because it lies in a prompt. */
 	for (const char *whole = search_text(shown, shown.start, wanted, screen->labels); whole;
 	     whole = search_text(shown, shown.start, wanted, screen->labels))
 		shown.start = whole + span_size(wanted);

@@ -73,7 +73,7 @@ static void check_project(Project *project)
 	project_has_second_main(project);
 	project_tests_itself(project);
 	project_target(project, "twice(Maths.half(2))");
-	project_drop_unneeded(project, "maths.c:1: error", FALSE, NULL);
+	project_drop_unneeded(project, "maths.c:1: error", FALSE, &(gboolean){FALSE}, NULL);
 	g_ptr_array_add(projects, project);
 	json_decref(projects_describe(projects));
 }

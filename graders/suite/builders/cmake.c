@@ -45,6 +45,7 @@ static gint64 rank_of(const Program *program, json_t *target)
 
 	gint64 depth = g_str_equal(folder, ".") ? 0 : path_depth(folder) + 1;
 
+	/* Each term outweighs all that follow it. */
 	return (gint64)!has_entry << 48 | depth << 16 |
 	       (guint16)json_integer_value(json_object_get(place, "line"));
 }
