@@ -3,7 +3,8 @@
 
 #define CHUNK_SIZE (2 * MIB)
 
-/* These run while the connection is lent to the heartbeat, so each call takes it back until its scope ends.
+/*
+ * These run while the connection is lent to the heartbeat, so each call takes it back until its scope ends.
  */
 typedef Worker Connected;
 

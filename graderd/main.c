@@ -153,7 +153,8 @@ int main(int argc, char **argv)
 	g_autofree char *path = settings_path_from_arguments(
 		argc, argv, "Grades Gradespool's queue in containers.", GRADERD_SETTINGS);
 
-	/* Archives are read by children of the launchers, so those are forked before a password is in memory.
+	/*
+	 * Archives are read by children of the launchers, so those are forked before a password is in memory.
 	 */
 	if (!settings_load_graderd_without_secrets(path, &daemon.settings))
 		return 1;

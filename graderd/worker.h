@@ -15,7 +15,8 @@ typedef struct {
 	gboolean (*serve)(Worker *worker, GError **error);
 } Duty;
 
-/* One of graderd's children. A replacement for a dead one keeps its id, and so gives its claim back at once.
+/*
+ * One of graderd's children. A replacement for a dead one keeps its id, and so gives its claim back at once.
  */
 typedef struct {
 	const Duty *duty;

@@ -294,7 +294,8 @@ gboolean image_choose(Assignment *assignment, const File *marker, GString *log, 
 	const json_t *variable;
 
 	g_strlcpy(assignment->spec.image, json_get_text(image, "digest"), sizeof assignment->spec.image);
-	/* The image's variables go first, so that the registry's override them. Each step sets its own HOME.
+	/*
+	 * The image's variables go first, so that the registry's override them. Each step sets its own HOME.
 	 */
 	json_array_foreach (json_object_get(image, "environment"), i, variable) {
 		const char *setting = json_string_value(variable);

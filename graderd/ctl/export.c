@@ -40,7 +40,6 @@ static int add_library(struct dl_phdr_info *library, size_t size, void *files)
 /* What publishing worked out here, as far as it holds good in Gradescope's image. */
 static GBytes *pack_portable(const Assignment *assignment, GError **error)
 {
-
 	g_autoptr(Files) kept = files_new();
 
 	for (const char *const *folder = assignment->format->portable; *folder; folder++) {

@@ -12,7 +12,8 @@ EMBED(plain_agent, BUILD_FOLDER "/plain-agent")
 
 static gboolean only_prepare;
 
-/* Once, when Gradescope builds its image: compiles what all submissions share, and checks the samples there.
+/*
+ * Once, when Gradescope builds its image: compiles what all submissions share, and checks the samples there.
  */
 static gboolean prepare(const Assignment *assignment, GError **error)
 {
@@ -28,7 +29,8 @@ static gboolean prepare(const Assignment *assignment, GError **error)
 	                           (gssize)g_bytes_get_size(prepared), error);
 }
 
-/* For a fault of the grader's there are no results, which Gradescope shows as its failure and not as a zero.
+/*
+ * For a fault of the grader's there are no results, which Gradescope shows as its failure and not as a zero.
  */
 static gboolean grade(const Assignment *assignment, GError **error)
 {

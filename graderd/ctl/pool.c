@@ -48,7 +48,8 @@ static gboolean grade_one(const Assignment *assignment, const Job *job, int sock
 
 	if (!content)
 		return FALSE;
-	/* Before each submission, and not after it, so that the caller does not wait for it after the last.
+	/*
+	 * Before each submission, and not after it, so that the caller does not wait for it after the last.
 	 */
 	cache_tend(assignment->sandbox);
 

@@ -117,7 +117,8 @@ gboolean catalog_is_own(const Catalog *catalog, const char *path);
 void catalog_add_own(Catalog *catalog, const char *path, const File *file, const char *origin);
 void catalog_remove_own(Catalog *catalog, const File *file);
 void catalog_rename_own(Catalog *catalog, const File *file, const char *path);
-/* Whether that file could not be added without replacing one, or making something both a file and a folder.
+/*
+ * Whether that file could not be added without replacing one, or making something both a file and a folder.
  */
 gboolean path_is_taken(Files *files, const char *path);
 

@@ -23,7 +23,8 @@ static gboolean has_language(const Search *search, const Candidate *candidate)
 	return search->language == LANGUAGE_NONE || languages_mix(search->language, candidate->language);
 }
 
-/* The solution's language first, and then a compiled one with the most sources. Scripts are often just tools.
+/*
+ * The solution's language first, and then a compiled one with the most sources. Scripts are often just tools.
  */
 static void weigh_languages(Search *search)
 {

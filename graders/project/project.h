@@ -98,7 +98,8 @@ GPtrArray *project_match(const Project *project, const char *pattern);
 
 /* The file that a path of the staff's means, wherever the student put it; or NULL. */
 const File *project_find(const Project *project, const char *path);
-/* Whether the working folder has a file of the student's there, or a link to one, that staff do not require.
+/*
+ * Whether the working folder has a file of the student's there, or a link to one, that staff do not require.
  */
 gboolean project_holds_unasked(const Project *project, const char *path);
 /* A file's path as the student knows it. */

@@ -1,4 +1,5 @@
-/* Joins the staff's files to the student's: provided ones replace theirs, and starter ones give way to them.
+/*
+ * Joins the staff's files to the student's: provided ones replace theirs, and starter ones give way to them.
  */
 #include "graders/project/catalog.h"
 

@@ -1,4 +1,5 @@
-/* A program of the staff's, such as a checker or a generator. It is built once, when the suite is published.
+/*
+ * A program of the staff's, such as a checker or a generator. It is built once, when the suite is published.
  */
 #pragma once
 

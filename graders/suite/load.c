@@ -140,8 +140,7 @@ static gboolean read_suite(Suite *suite, GError **error)
 	suite->solution = keys.solution;
 	if (!build_settle(&suite->build, error) || !read_staff_files(suite, &keys, error))
 		return FALSE;
-	/* The first part checks the assignment's own `require`, so it exists even if no test belongs to it.
-	 */
+	/* The first part checks the assignment's own `require`, so it exists even with no test. */
 	suite_part(suite, NULL);
 	if (!suite_expand(suite, keys.tests, error) || !suite_order(suite, error))
 		return FALSE;

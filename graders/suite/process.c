@@ -93,7 +93,8 @@ void process_use_program(Process *process)
 	words_add_printf(process->command, "%s=%s", program->arguments_variable, value->str);
 }
 
-/* Java and Node.js size their heap by the machine's memory, and would be killed before they collect garbage.
+/*
+ * Java and Node.js size their heap by the machine's memory, and would be killed before they collect garbage.
  */
 static void fit_heap(Words *command, const Limits *limits)
 {
@@ -312,7 +313,8 @@ gboolean process_judge_texts(const Process *process, Result *result, GError **er
 	return TRUE;
 }
 
-/* A main that returns no value leaves whatever was in a register, which is no failure unless the test asks.
+/*
+ * A main that returns no value leaves whatever was in a register, which is no failure unless the test asks.
  */
 static int wanted_status(const Process *process)
 {

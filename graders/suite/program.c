@@ -4,7 +4,8 @@
 
 #include <string.h>
 
-/* javac reports errors in rounds, so each try may blame other files. The last leaves out every unneeded one.
+/*
+ * javac reports errors in rounds, so each try may blame other files. The last leaves out every unneeded one.
  */
 #define MAX_COMPILES 4
 

@@ -34,7 +34,8 @@ Run *run_new(const Suite *suite, const Part *part, Container *container, Files *
 void run_free(Run *run);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Run, run_free)
 
-/* The student's own files that match `patterns` or, without any, the sources and headers that are the work.
+/*
+ * The student's own files that match `patterns` or, without any, the sources and headers that are the work.
  */
 GPtrArray *run_own_sources(const Run *run, const Yaml *patterns);
 /* Read once for the whole run. Past a limit on them all, a file reads as empty. */

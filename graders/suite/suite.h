@@ -154,6 +154,6 @@ void *suite_own(Suite *suite, void *data, GDestroyNotify free_data);
 GBytes *suite_recall(const Suite *suite, const char *memo);
 /* Stores it with the version. The suite owns the result. */
 GBytes *suite_remember(Suite *suite, const char *memo, const char *data, gsize size);
-/* The same for a set of files. */
+/* The same for a set of files. The caller owns what is recalled. */
 Files *suite_recall_files(const Suite *suite, const char *memo);
 void suite_remember_files(Suite *suite, const char *memo, Files *files);

@@ -125,7 +125,8 @@ static gboolean announces_penalty(const json_t *results)
 	return speaks_of_penalty(results, "output");
 }
 
-/* Whether a top-level score is the tests' sum, but for what graders do to a sum without changing its scale.
+/*
+ * Whether a top-level score is the tests' sum, but for what graders do to a sum without changing its scale.
  */
 static gboolean is_on_tests_scale(Points score, Points sum, Points most, gboolean may_be_penalised)
 {

@@ -87,7 +87,8 @@ static Yaml *fill_file(const Filling *filling, const Yaml *path, GError **error)
 	return fill_text(filling, template, error);
 }
 
-/* A value with no placeholder is returned itself, not copied, so that its tests share what is loaded from it.
+/*
+ * A value with no placeholder is returned itself, not copied, so that its tests share what is loaded from it.
  */
 static Yaml *fill(Filling filling, const Yaml *yaml, GError **error)
 {

@@ -11,6 +11,6 @@ typedef struct {
 	char *suspect;       /* the variable that the compiler warns of, or NULL */
 	char *bad_scan;      /* the place of a scanf that is given a value for an address, or NULL */
 	gboolean is_certain; /* it says "is used", and not "may be used" */
-	char *opened_path; /* on the student's own computer; empty if the code has none, NULL until looked for
-	                    */
+	/* A path on the student's own computer that the code opens. Empty if none; NULL until looked for. */
+	char *opened_path;
 } Lab;

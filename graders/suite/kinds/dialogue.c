@@ -233,7 +233,8 @@ static gboolean has_lines_left(const Talk *talk)
 static void listen(Container *container, const GString *output, gpointer data)
 {
 	Talk *talk = data;
-	/* A copy, because what has come counts only once Enter or the program's end shows that it is whole.
+	/*
+	 * A copy, because what has come counts only once Enter or the program's end shows that it is whole.
 	 */
 	Place place = talk->place;
 
