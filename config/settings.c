@@ -2,6 +2,7 @@
 
 #include "config/lib/fields.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -130,10 +131,15 @@ gboolean settings_load_graderd_without_secrets(const char *path, GraderdSettings
 	pid_t child = fork();
 	int status = 1;
 
+	if (child < 0) {
+		say("cannot fork to read %s: %s", path, g_strerror(errno));
+		return FALSE;
+	}
 	if (child == 0)
 		write_without_secrets(path, copy);
-	return waitpid(child, &status, 0) > 0 && status == 0 &&
-	       settings_load_graderd(copy_path, settings, NULL);
+	if (waitpid(child, &status, 0) < 0 || status != 0)
+		return FALSE;
+	return settings_load_graderd(copy_path, settings, NULL);
 }
 
 gboolean settings_disks_have_room(const GraderdSettings *settings, GError **error)

@@ -30,7 +30,9 @@ static gboolean receive_reply(int socket, int fds[WIRE_MAX_FDS], GError **error)
 
 	if (!wire_receive_packet(socket, &reply, sizeof reply, fds))
 		return fail_errno(error, "the launcher is gone");
-	return !reply.error[0] || fail(error, reply.fault, "%s", reply.error);
+	if (reply.error[0])
+		return fail(error, reply.fault, "%s", reply.error);
+	return TRUE;
 }
 
 Sandbox *sandbox_new(int socket, pid_t launcher, const SandboxOptions *options)
@@ -127,16 +129,12 @@ static gboolean ask_about_images(Sandbox *sandbox, const LauncherRequest *reques
                                  gsize count, GError **error)
 {
 	g_auto(Fd) socket = send_request(sandbox, request, fds, count);
-	LauncherReply reply;
 	int none[WIRE_MAX_FDS];
 
 	/* It may stand on an image that has been pruned, or is about to be. */
 	if (sandbox->last.image[0])
 		forget_warm_container(sandbox);
-	if (!wire_receive_packet(socket, &reply, sizeof reply, none))
-		return fail(error, request->kind == REQUEST_MAKE_IMAGE ? FAULT_GRADER : FAULT_SERVICE,
-		            "the work on the image was cut short; a build may take an hour at most");
-	return !reply.error[0] || fail(error, reply.fault, "%s", reply.error);
+	return receive_reply(socket, none, error);
 }
 
 gboolean sandbox_make_image(Sandbox *sandbox, const ImageRecipe *recipe, const ImageFiles *files,

@@ -106,38 +106,60 @@ static pid_t start_shell(const char *command, int output)
 	return child;
 }
 
+static bool takes_connections(uint32_t port)
+{
+	struct sockaddr_in address = {
+		.sin_family = AF_INET, .sin_port = htons(port), .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
+	int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+	bool connected = connect(fd, (struct sockaddr *)&address, sizeof address) == 0;
+
+	close(fd);
+	return connected;
+}
+
 static bool is_ready(uint32_t port, const char *command)
 {
-	struct sockaddr_in address = {AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}};
-	int fd = port ? socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0) : -1, status = 0;
-	bool listens = !port || connect(fd, (struct sockaddr *)&address, sizeof address) == 0;
+	int status;
 
-	if (port)
-		close(fd);
-	return listens &&
-	       (!*command || (waitpid(start_shell(command, STDERR_FILENO), &status, 0) > 0 && status == 0));
+	if (port && !takes_connections(port))
+		return false;
+	if (!*command)
+		return true;
+
+	pid_t child = start_shell(command, STDERR_FILENO);
+
+	/* The service may have all the processes that it is allowed, for now. */
+	if (child < 0)
+		return false;
+	return waitpid(child, &status, 0) == child && status == 0;
 }
 
 /* Starts the service, writes a byte to `ready` once it is, and ends when it does. */
 static _Noreturn void keep_service(const Step *step, uint32_t index, int ready)
 {
 	const WireService *service = &step->wire.services[index];
+	const char *command = step->service_commands[2 * index];
+	const char *ready_command = step->service_commands[2 * index + 1];
 	int log = step->streams[STREAM_SERVICES];
+	int output = service->awaited ? step->streams[STREAM_RESULT] : log;
 	bool running = true;
 
-	prepare_child(step, ROLE_SERVICE,
-	              (int[]){-1, service->awaited ? step->streams[STREAM_RESULT] : log, log, -1});
+	prepare_child(step, ROLE_SERVICE, (int[]){-1, output, log, -1});
 	MUST(chdir(ASIDE_FOLDER));
 
-	pid_t child = start_shell(step->service_commands[2 * index], STDOUT_FILENO);
+	pid_t child = start_shell(command, STDOUT_FILENO);
 
-	for (int status = 0; !is_ready(service->ready_port, step->service_commands[2 * index + 1]);
-	     usleep(READY_POLL_US)) {
-		/* One that ends well may have left a daemon behind. */
+	if (child < 0)
+		die("start a service");
+	while (!is_ready(service->ready_port, ready_command)) {
+		int status = 0;
+
 		if (running && waitpid(child, &status, WNOHANG) == child)
 			running = false;
+		/* One that ends well may have left a daemon behind. */
 		if (status != 0)
 			_exit(1);
+		usleep(READY_POLL_US);
 	}
 	MUST(write(ready, "", 1));
 	if (running)

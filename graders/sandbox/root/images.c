@@ -22,24 +22,46 @@
 
 #define UNUSED_DAYS 7
 
-/* A user namespace in which the 65,536 ids from `inside` are those from `outside`. */
+/* Returns the user namespace of `holder`, once it has given it that map of ids. */
+static int map_ids(pid_t holder, const char *map)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%d", holder);
+	g_auto(Fd) folder = open(path, O_PATH | O_CLOEXEC);
+	g_auto(Fd) users = openat(folder, "uid_map", O_WRONLY | O_CLOEXEC);
+	g_auto(Fd) groups = openat(folder, "gid_map", O_WRONLY | O_CLOEXEC);
+
+	if (!wire_write(users, map, strlen(map)) || !wire_write(groups, map, strlen(map)))
+		return -1;
+	return openat(folder, "ns/user", O_RDONLY | O_CLOEXEC);
+}
+
+/*
+ * A user namespace in which the 65,536 ids from `inside` are those from `outside`; or -1, with errno set.
+ * Only a process can make one, so a child does, and stands still until the namespace is mapped and open.
+ */
 static int make_user_namespace(uid_t inside, uid_t outside)
 {
 	g_autofree char *map = g_strdup_printf("%u %u %d", inside, outside, IDS_PER_SLOT);
 	pid_t holder = fork();
 	int status;
 
-	if (holder == 0)
-		_exit(unshare(CLONE_NEWUSER) < 0 || raise(SIGSTOP));
-	if (holder < 0 || waitpid(holder, &status, WUNTRACED) < 0 || !WIFSTOPPED(status))
+	if (holder < 0)
 		return -1;
+	if (holder == 0) {
+		if (unshare(CLONE_NEWUSER) < 0)
+			_exit(errno);
+		raise(SIGSTOP);
+		_exit(0);
+	}
+	if (waitpid(holder, &status, WUNTRACED) < 0)
+		return -1;
+	/* It has been reaped, so its pid must not be used again. */
+	if (!WIFSTOPPED(status)) {
+		errno = WIFEXITED(status) ? WEXITSTATUS(status) : EINTR;
+		return -1;
+	}
 
-	g_autofree char *path = g_strdup_printf("/proc/%d", holder);
-	g_auto(Fd) folder = open(path, O_PATH | O_CLOEXEC),
-		   users = openat(folder, "uid_map", O_WRONLY | O_CLOEXEC),
-		   groups = openat(folder, "gid_map", O_WRONLY | O_CLOEXEC);
-	gboolean mapped = wire_write(users, map, strlen(map)) && wire_write(groups, map, strlen(map));
-	int namespace = mapped ? openat(folder, "ns/user", O_RDONLY | O_CLOEXEC) : -1;
+	int namespace = map_ids(holder, map);
 
 	kill(holder, SIGKILL);
 	waitpid(holder, NULL, 0);
@@ -169,35 +191,64 @@ static _Noreturn void unpack_confined(const char *folder, int archive, const cha
 	_exit(1);
 }
 
+static gboolean unpack_in_child(const char *folder, int archive, const char *digest, GError **error)
+{
+	g_autofree char *rootfs = g_build_filename(folder, "rootfs", NULL);
+	char complaint[500] = "";
+	int ends[2];
+	int status;
+
+	if (mkdir(rootfs, 0755) < 0 || chown(rootfs, IMAGE_FIRST_ID, IMAGE_FIRST_ID) < 0)
+		return fail_errno(error, "cannot create %s", rootfs);
+	if (pipe2(ends, O_CLOEXEC) < 0)
+		return fail_errno(error, "cannot make a pipe");
+
+	g_auto(Fd) complaints = ends[0];
+	g_auto(Fd) childs_end = ends[1];
+	pid_t child = fork();
+
+	if (child < 0)
+		return fail_errno(error, "cannot fork");
+	if (child == 0)
+		unpack_confined(rootfs, archive, digest, childs_end);
+	close(g_steal_fd(&childs_end));
+	/* This returns when the child ends, at the latest. The rest of a longer complaint fits in the pipe.
+	 */
+	wire_read(complaints, complaint, sizeof complaint - 1);
+	if (waitpid(child, &status, 0) < 0)
+		return fail_errno(error, "cannot wait for the unpacking");
+	if (status != 0)
+		return fail(error, FAULT_SERVICE, "%s",
+		            complaint[0] ? complaint : "the unpacking was killed");
+	return TRUE;
+}
+
+static gboolean sync_folder(const char *path, GError **error)
+{
+	g_auto(Fd) folder = open(path, O_RDONLY | O_CLOEXEC);
+
+	if (syncfs(folder) < 0)
+		return fail_errno(error, "cannot write %s to the disk", path);
+	return TRUE;
+}
+
 gboolean images_install(const char *state, const char *digest, int archive, GError **error)
 {
-	g_autofree char *final = g_build_filename(state, "images", digest, NULL),
-			*partial = images_new_folder(state, error);
-	char complaint[500] = "";
-	int ends[2], status = 1;
+	g_autofree char *final = g_build_filename(state, "images", digest, NULL);
+	g_autofree char *partial = images_new_folder(state, error);
 
-	if (!partial || (pipe2(ends, O_CLOEXEC) < 0 && !fail_errno(error, "cannot install an image")))
+	if (!partial)
 		return FALSE;
-
-	g_autofree char *rootfs = g_build_filename(partial, "rootfs", NULL);
-	g_auto(Fd) complaints = ends[0];
-	pid_t child =
-		mkdir(rootfs, 0755) == 0 && chown(rootfs, IMAGE_FIRST_ID, IMAGE_FIRST_ID) == 0 ? fork() : -1;
-
-	if (child == 0)
-		unpack_confined(rootfs, archive, digest, ends[1]);
-	close(ends[1]);
-	if (child > 0 && read(complaints, complaint, sizeof complaint - 1) >= 0)
-		waitpid(child, &status, 0);
-
-	g_auto(Fd) folder = open(partial, O_RDONLY | O_CLOEXEC);
 	/* A crash must not leave a name that promises files which never reached the disk. */
-	gboolean whole = status == 0 && syncfs(folder) == 0;
-
-	/* Another launcher may have been first. */
-	if (!whole || rename(partial, final) < 0)
+	if (!unpack_in_child(partial, archive, digest, error) || !sync_folder(partial, error)) {
 		tree_remove(partial);
-	return whole || fail(error, FAULT_SERVICE, "cannot install an image in %s: %s", state, complaint);
+		g_prefix_error(error, "cannot install an image in %s: ", state);
+		return FALSE;
+	}
+	/* Another launcher may have been first. */
+	if (rename(partial, final) < 0)
+		tree_remove(partial);
+	return TRUE;
 }
 
 void images_prune(const char *state)
@@ -223,6 +274,10 @@ gboolean images_mount(const char *state, const char *digest, uid_t container_roo
 	g_autofree char *folder = g_build_filename(state, "images", digest, NULL);
 	g_autofree char *rootfs = g_build_filename(folder, "rootfs", NULL);
 	g_auto(Fd) namespace = make_user_namespace(IMAGE_FIRST_ID, container_root);
+
+	if (namespace < 0)
+		return fail_errno(error, "cannot make a user namespace for the image %s", folder);
+
 	g_auto(Fd) tree = open_tree(AT_FDCWD, rootfs, OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC);
 	struct mount_attr attributes = {.attr_set = MOUNT_ATTR_IDMAP | MOUNT_ATTR_RDONLY | MOUNT_ATTR_NOSUID |
 	                                            MOUNT_ATTR_NODEV,
@@ -230,7 +285,7 @@ gboolean images_mount(const char *state, const char *digest, uid_t container_roo
 
 	if (tree < 0 || utimensat(AT_FDCWD, folder, NULL, 0) < 0)
 		return fail_errno(error, "cannot open the image %s", folder);
-	if (namespace < 0 || mount_setattr(tree, "", AT_EMPTY_PATH, &attributes, sizeof attributes) < 0 ||
+	if (mount_setattr(tree, "", AT_EMPTY_PATH, &attributes, sizeof attributes) < 0 ||
 	    move_mount(tree, "", AT_FDCWD, target, MOVE_MOUNT_F_EMPTY_PATH) < 0)
 		return fail_errno(error,
 		                  "cannot map the ids of %s, which takes Linux 5.19 and ext4, XFS or Btrfs",

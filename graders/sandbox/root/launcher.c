@@ -40,6 +40,9 @@
 #define CONTAINER_EXIT_MS 5000
 #define READER_MEMORY (2 * GIB)
 #define READER_CPU_SECONDS 60
+#define IMAGE_BUILD_SECONDS 3600
+/* How an image worker exits when a build has used them up. */
+#define EXIT_OUT_OF_TIME 3
 
 typedef struct {
 	const Runtime *runtime;
@@ -49,6 +52,10 @@ typedef struct {
 	GBytes *reader_filter;
 	int shared_folder;        /* RUN_FOLDER as the host sees it */
 	guint precedence_ends_in; /* so many starts of a container */
+	/*
+	 * The latest child of each kind, or 0. Each is only ever waited for by its pid, when it is forgotten,
+	 * so no other process can have that pid when it is signalled.
+	 */
 	pid_t runtime_pid, reader_pid, image_pid;
 } Launcher;
 
@@ -99,27 +106,38 @@ static gboolean set_up(Launcher *launcher, GError **error)
 	       add_filter(AGENT_HOME "/step.bpf", seccomp_for_step, error);
 }
 
+/* Clears up what a runtime that failed may have left. If this fails, so does the next start, which tries
+ * again. */
+static void delete_container(const Runtime *runtime)
+{
+	pid_t deleter = fork();
+
+	if (deleter < 0) {
+		say("cannot fork to delete a container: %s", g_strerror(errno));
+		return;
+	}
+	if (deleter == 0)
+		runtime_exec_delete(runtime);
+	waitpid(deleter, NULL, 0);
+}
+
 /* The agent exits when its worker hangs up. Force is for a container that is stuck. */
 static void end_container(Launcher *launcher)
 {
 	int status = 0;
 
-	if (launcher->runtime_pid <= 0)
+	if (!launcher->runtime_pid)
 		return;
 
 	g_auto(Fd) process = (int)syscall(SYS_pidfd_open, launcher->runtime_pid, 0);
+	struct pollfd ended = {.fd = process, .events = POLLIN};
 
-	if (process >= 0 && poll(&(struct pollfd){process, POLLIN}, 1, CONTAINER_EXIT_MS) != 1)
+	if (process >= 0 && poll(&ended, 1, CONTAINER_EXIT_MS) != 1)
 		kill(launcher->runtime_pid, SIGKILL);
 	waitpid(launcher->runtime_pid, &status, 0);
 	launcher->runtime_pid = 0;
-	if (status != 0 && launcher->runtime) {
-		pid_t deleter = fork();
-
-		if (deleter == 0)
-			runtime_exec_delete(launcher->runtime);
-		waitpid(deleter, NULL, 0);
-	}
+	if (status != 0 && launcher->runtime)
+		delete_container(launcher->runtime);
 }
 
 static void reply(int socket, const GError *error, const int *fds, gsize fd_count)
@@ -149,12 +167,20 @@ static void exec_plain_agent(GBytes *program, GError **error)
 static gboolean enter_network_for_runtime(GError **error)
 {
 	int status = 1;
-	pid_t runtime = network_enter(error) ? fork() : -1;
 
-	if (runtime > 0)
-		_exit(waitpid(runtime, &status, 0) < 0 || status != 0);
+	if (!network_enter(error))
+		return FALSE;
+
+	pid_t runtime = fork();
+
+	if (runtime < 0)
+		return fail_errno(error, "cannot start the container runtime");
+	if (runtime > 0) {
+		waitpid(runtime, &status, 0);
+		_exit(status != 0);
+	}
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
-	return runtime == 0 || (!*error && fail_errno(error, "cannot start the container runtime"));
+	return TRUE;
 }
 
 /* Whatever this mounts goes away with the container. */
@@ -184,27 +210,47 @@ static _Noreturn void become_runtime(const Launcher *launcher, const ContainerSp
 	_exit(1);
 }
 
+/* `channel` gets the worker's end of the agent's socket, and `log` what the runtime writes to standard error.
+ */
+static gboolean fork_runtime(Launcher *launcher, const ContainerSpec *spec, int *channel, int *log,
+                             GError **error)
+{
+	int ends[2];
+
+	if (launcher->cgroups && !spec->image[0] && !etc_refresh(launcher->first_id, error))
+		return FALSE;
+	*log = memfd_create("runtime-log", MFD_CLOEXEC);
+	if (*log < 0)
+		return fail_errno(error, "cannot make a log for the container runtime");
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+		return fail_errno(error, "cannot make a socket for the agent");
+	*channel = ends[0];
+
+	g_auto(Fd) agents_end = ends[1];
+	pid_t child = launcher->cgroups ? cgroups_fork(launcher->cgroups) : fork();
+
+	if (child < 0)
+		return fail_errno(error, "cannot start the container runtime");
+	if (child == 0)
+		become_runtime(launcher, spec, agents_end, *log);
+	launcher->runtime_pid = child;
+	return TRUE;
+}
+
 static void start_container(Launcher *launcher, const ContainerSpec *spec, int socket)
 {
 	g_autoptr(GError) error = NULL;
-	g_auto(Fd) log = memfd_create("runtime-log", MFD_CLOEXEC);
-	int ends[2] = {-1, -1};
+	g_auto(Fd) channel = -1;
+	g_auto(Fd) log = -1;
 
 	end_container(launcher);
-	if (launcher->precedence_ends_in && --launcher->precedence_ends_in == 0)
-		cgroups_set_precedence(launcher->cgroups, FALSE);
-	if (launcher->cgroups && !spec->image[0] && !etc_refresh(launcher->first_id, &error)) {
-		reply(socket, error, NULL, 0);
-		return;
+	if (launcher->precedence_ends_in) {
+		launcher->precedence_ends_in--;
+		if (launcher->precedence_ends_in == 0)
+			cgroups_set_precedence(launcher->cgroups, FALSE);
 	}
-	if (log < 0 || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0 ||
-	    (launcher->runtime_pid = launcher->cgroups ? cgroups_fork(launcher->cgroups) : fork()) < 0)
-		fail_errno(&error, "cannot start the container runtime");
-	else if (launcher->runtime_pid == 0)
-		become_runtime(launcher, spec, ends[1], log);
-	reply(socket, error, (int[]){ends[0], log}, 2);
-	close(ends[0]);
-	close(ends[1]);
+	fork_runtime(launcher, spec, &channel, &log, &error);
+	reply(socket, error, (int[]){channel, log}, 2);
 }
 
 static void give_precedence(Launcher *launcher, int socket)
@@ -223,39 +269,74 @@ static void give_precedence(Launcher *launcher, int socket)
 	reply(socket, error, &turn, 1);
 }
 
-static void do_image_work(const Launcher *launcher, const LauncherRequest *request, const int *fds,
-                          GError **error)
+static void run_out_of_time(int number)
 {
+	_exit(EXIT_OUT_OF_TIME);
+}
+
+static gboolean do_image_work(const Launcher *launcher, const LauncherRequest *request, const int *fds,
+                              GError **error)
+{
+	const char *state = launcher->options->state;
+
 	if (mount("proc", "/proc", "proc", MS_NOSUID | MS_NODEV | MS_NOEXEC, NULL) < 0)
-		fail_errno(error, "cannot mount /proc for work on images");
-	else if (request->kind == REQUEST_MAKE_IMAGE)
-		podman_make_image(launcher->options->state, &request->recipe,
-		                  &(ImageFiles){fds[1], fds[2], fds[3], fds[4]}, error);
-	else if (request->kind == REQUEST_PRUNE_IMAGES)
-		images_prune(launcher->options->state);
-	else if (is_digest(request->spec.image))
-		images_install(launcher->options->state, request->spec.image, fds[1], error);
+		return fail_errno(error, "cannot mount /proc for work on images");
+	if (request->kind == REQUEST_MAKE_IMAGE) {
+		ImageFiles files = {.context = fds[1], .archive = fds[2], .config = fds[3], .log = fds[4]};
+
+		signal(SIGALRM, run_out_of_time);
+		alarm(IMAGE_BUILD_SECONDS);
+		return podman_make_image(state, &request->recipe, &files, error);
+	}
+	if (request->kind == REQUEST_PRUNE_IMAGES) {
+		images_prune(state);
+		return TRUE;
+	}
+	if (!is_digest(request->spec.image))
+		return fail(error, FAULT_SERVICE, "this is no digest of an image");
+	return images_install(state, request->spec.image, fds[1], error);
 }
 
-static void give_up(int number)
+/*
+ * Does the work in a child, which replies by itself; this fails if it never did. The child is the first of a
+ * PID namespace, so all that it starts ends with it, and it ends with this process.
+ */
+static gboolean oversee_image_work(const Launcher *launcher, const LauncherRequest *request, const int *fds,
+                                   GError **error)
 {
-	_exit(1);
+	int status;
+
+	if (unshare(CLONE_NEWNS | CLONE_NEWPID) < 0)
+		return fail_errno(error, "cannot make namespaces for work on images");
+
+	pid_t child = fork();
+
+	if (child < 0)
+		return fail_errno(error, "cannot fork for work on images");
+	if (child == 0) {
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+		signal(SIGTERM, SIG_DFL);
+		do_image_work(launcher, request, fds, error);
+		reply(fds[0], *error, NULL, 0);
+		_exit(0);
+	}
+	if (waitpid(child, &status, 0) < 0)
+		return fail_errno(error, "cannot wait for work on images");
+	if (WIFEXITED(status) && WEXITSTATUS(status) == EXIT_OUT_OF_TIME)
+		return fail(error, FAULT_GRADER,
+		            "the work on the image was cut short; a build may take an hour at most");
+	if (status != 0)
+		return fail(error, FAULT_SERVICE, "the work on the image ended with wait status %d", status);
+	return TRUE;
 }
 
-/* In a PID namespace, so that all that it starts ends with it, and it with the launcher's child. */
 static _Noreturn void become_image_worker(const Launcher *launcher, const LauncherRequest *request,
                                           const int *fds)
 {
 	g_autoptr(GError) error = NULL;
-	pid_t child = unshare(CLONE_NEWNS | CLONE_NEWPID) == 0 ? fork() : -1;
 
-	if (child != 0)
-		_exit(waitpid(child, NULL, 0) < 0);
-	prctl(PR_SET_PDEATHSIG, SIGKILL);
-	signal(SIGALRM, give_up);
-	signal(SIGTERM, SIG_DFL);
-	do_image_work(launcher, request, fds, &error);
-	reply(fds[0], error, NULL, 0);
+	if (!oversee_image_work(launcher, request, fds, &error))
+		reply(fds[0], error, NULL, 0);
 	_exit(0);
 }
 
@@ -291,25 +372,62 @@ static void end_child(pid_t *child)
 	*child = 0;
 }
 
+/* There is no reply. If no reader starts, the worker sees its output end at once. */
+static void start_reader(Launcher *launcher, int input, int output)
+{
+	end_child(&launcher->reader_pid);
+
+	pid_t child = fork();
+
+	if (child < 0)
+		return;
+	if (child == 0)
+		become_reader(launcher, input, output);
+	launcher->reader_pid = child;
+}
+
+static gboolean fork_image_worker(Launcher *launcher, const LauncherRequest *request, const int *fds,
+                                  GError **error)
+{
+	if (!launcher->cgroups)
+		return fail(error, FAULT_SERVICE, "images need containers");
+	end_child(&launcher->image_pid);
+
+	pid_t child = cgroups_fork(launcher->cgroups);
+
+	if (child < 0)
+		return fail_errno(error, "cannot fork for work on images");
+	if (child == 0)
+		become_image_worker(launcher, request, fds);
+	launcher->image_pid = child;
+	return TRUE;
+}
+
 static void handle(Launcher *launcher, const LauncherRequest *request, const int *fds)
 {
-	if (request->kind == REQUEST_CONTAINER) {
-		start_container(launcher, &request->spec, fds[0]);
-	} else if (request->kind == REQUEST_PRECEDENCE) {
-		give_precedence(launcher, fds[0]);
-	} else if (request->kind == REQUEST_CACHE) {
-		g_autoptr(GError) error = NULL;
+	g_autoptr(GError) error = NULL;
 
+	switch (request->kind) {
+	case REQUEST_CONTAINER:
+		start_container(launcher, &request->spec, fds[0]);
+		break;
+	case REQUEST_READER:
+		start_reader(launcher, fds[0], fds[1]);
+		break;
+	case REQUEST_PRECEDENCE:
+		give_precedence(launcher, fds[0]);
+		break;
+	case REQUEST_CACHE:
 		cache_store(launcher->options->state, request->entry, fds[1], &error);
 		reply(fds[0], error, NULL, 0);
-	} else if (request->kind == REQUEST_READER) {
-		end_child(&launcher->reader_pid);
-		if ((launcher->reader_pid = fork()) == 0)
-			become_reader(launcher, fds[0], fds[1]);
-	} else if (launcher->cgroups) {
-		end_child(&launcher->image_pid);
-		if ((launcher->image_pid = cgroups_fork(launcher->cgroups)) == 0)
-			become_image_worker(launcher, request, fds);
+		break;
+	case REQUEST_MAKE_IMAGE:
+	case REQUEST_INSTALL_IMAGE:
+	case REQUEST_PRUNE_IMAGES:
+		/* The child replies, so that the launcher is free meanwhile. */
+		if (!fork_image_worker(launcher, request, fds, &error))
+			reply(fds[0], error, NULL, 0);
+		break;
 	}
 }
 

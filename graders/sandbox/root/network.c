@@ -3,6 +3,7 @@
 #include "graders/sandbox/wire.h"
 
 #include <arpa/inet.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <net/route.h>
 #include <sched.h>
@@ -10,6 +11,9 @@
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
+#include <sys/wait.h>
+
+#define EXIT_NOT_INSTALLED 127
 
 /* Clouds hand out a machine's credentials at a link-local address. */
 static gboolean block_link_local(GError **error)
@@ -33,11 +37,14 @@ static _Noreturn void exec_relay(int outside, int inside, int ready)
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	for (int fd = 0; fd <= STDERR_FILENO; fd++)
 		dup2(null, fd);
-	if (setns(outside, CLONE_NEWNET) == 0 && fcntl(inside, F_SETFD, 0) == 0 &&
-	    fcntl(ready, F_SETFD, 0) == 0)
-		execlp("slirp4netns", "slirp4netns", "--configure", "--mtu=65520", "--disable-host-loopback",
-		       "--enable-seccomp", ready_option, "--netns-type=path", path, "tap0", NULL);
-	_exit(127);
+	if (setns(outside, CLONE_NEWNET) < 0)
+		_exit(1);
+	/* These two stay open in the relay. */
+	if (fcntl(inside, F_SETFD, 0) < 0 || fcntl(ready, F_SETFD, 0) < 0)
+		_exit(1);
+	execlp("slirp4netns", "slirp4netns", "--configure", "--mtu=65520", "--disable-host-loopback",
+	       "--enable-seccomp", ready_option, "--netns-type=path", path, "tap0", NULL);
+	_exit(errno == ENOENT ? EXIT_NOT_INSTALLED : 1);
 }
 
 gboolean network_enter(GError **error)
@@ -46,16 +53,30 @@ gboolean network_enter(GError **error)
 	int ends[2];
 	char byte;
 
-	if (unshare(CLONE_NEWNET) < 0 || pipe2(ends, O_CLOEXEC) < 0)
+	if (unshare(CLONE_NEWNET) < 0)
 		return fail_errno(error, "cannot make a network namespace");
+	if (pipe2(ends, O_CLOEXEC) < 0)
+		return fail_errno(error, "cannot make a pipe to the network's relay");
 
-	g_auto(Fd) inside = open("/proc/self/ns/net", O_RDONLY | O_CLOEXEC), ready = ends[0];
+	g_auto(Fd) inside = open("/proc/self/ns/net", O_RDONLY | O_CLOEXEC);
+	g_auto(Fd) ready = ends[0];
+	g_auto(Fd) relays_end = ends[1];
+	pid_t relay = fork();
+	int status = 0;
 
-	if (fork() == 0)
-		exec_relay(outside, inside, ends[1]);
-	close(ends[1]);
-	if (!wire_read(ready, &byte, 1))
+	if (relay < 0)
+		return fail_errno(error, "cannot start the network's relay");
+	if (relay == 0)
+		exec_relay(outside, inside, relays_end);
+	close(g_steal_fd(&relays_end));
+	if (wire_read(ready, &byte, 1))
+		return block_link_local(error);
+
+	/* The pipe closed because the relay ended. */
+	waitpid(relay, &status, 0);
+	if (WIFEXITED(status) && WEXITSTATUS(status) == EXIT_NOT_INSTALLED)
 		return fail(error, FAULT_GRADER,
 		            "the node cannot give a container a network; install slirp4netns there");
-	return block_link_local(error);
+	return fail(error, FAULT_SERVICE, "slirp4netns ended with wait status %d before it was ready",
+	            status);
 }

@@ -33,6 +33,8 @@ static void shell(const char *format, const char *first, const char *second)
 
 	pid_t child = fork();
 
+	if (child < 0)
+		die("start a shell");
 	if (child == 0) {
 		execl("/bin/sh", "sh", "-ec", command, "sh", first, second, NULL);
 		_exit(127);
@@ -110,12 +112,18 @@ static void measure(int proc, const char *pid, Usage *sum, uint64_t *memory)
 		ticks * 1000000 / sysconf(_SC_CLK_TCK);
 }
 
+/* A child that becomes the user can signal all that user's processes at once, and no others. */
 static void kill_all_of(uid_t user)
 {
 	pid_t killer = fork();
 
-	if (killer == 0)
-		_exit(setresuid(user, user, user) < 0 || kill(-1, SIGKILL) < 0);
+	if (killer < 0)
+		die("fork to end a step's processes");
+	if (killer == 0) {
+		if (setresuid(user, user, user) == 0)
+			kill(-1, SIGKILL);
+		_exit(0);
+	}
 	waitpid(killer, NULL, 0);
 }
 
