@@ -1,5 +1,6 @@
 #include "graders/sandbox/root/runtime.h"
 
+#include "graders/sandbox/capabilities.h"
 #include "graders/sandbox/root/rootfs.h"
 
 #include <errno.h>
@@ -40,17 +41,26 @@ const Runtime *runtime_find(const char *name, GError **error)
 	return NULL;
 }
 
+static json_t *describe_capabilities(void)
+{
+	json_auto_t *names = json_array();
+
+	for (gsize i = 0; i < G_N_ELEMENTS(capabilities); i++)
+		json_array_append_new(names, json_string(capabilities[i].name));
+	return json_pack("{s:O, s:O, s:O}", "bounding", names, "permitted", names, "effective", names);
+}
+
 static json_t *describe_process(void)
 {
-	json_t *capabilities =
-		json_pack("[ssssssssssss]", "CAP_SYS_ADMIN", "CAP_NET_ADMIN", "CAP_SETUID", "CAP_SETGID",
-	                  "CAP_SETPCAP", "CAP_KILL", "CAP_CHOWN", "CAP_DAC_OVERRIDE", "CAP_FOWNER",
-	                  "CAP_FSETID", "CAP_MKNOD", "CAP_NET_BIND_SERVICE");
+	json_t *process = json_object();
 
-	return json_pack("{s:[s], s:s, s:[s], s:{s:i, s:i}, s:b, s:{s:O, s:O, s:o}}", "args",
-	                 AGENT_HOME "/agent", "cwd", "/", "env", "HOME=/", "user", "uid", 0, "gid", 0,
-	                 "noNewPrivileges", TRUE, "capabilities", "bounding", capabilities, "permitted",
-	                 capabilities, "effective", capabilities);
+	json_object_set_new(process, "args", json_pack("[s]", AGENT_HOME "/agent"));
+	json_object_set_new(process, "cwd", json_string("/"));
+	json_object_set_new(process, "env", json_pack("[s]", "HOME=/"));
+	json_object_set_new(process, "user", json_pack("{s:i, s:i}", "uid", 0, "gid", 0));
+	json_object_set_new(process, "noNewPrivileges", json_true());
+	json_object_set_new(process, "capabilities", describe_capabilities());
+	return process;
 }
 
 static json_t *describe_mount(const char *destination, const char *type, json_t *options)

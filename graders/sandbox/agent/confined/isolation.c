@@ -1,10 +1,10 @@
 /* Steps in namespaces of their own, under cgroup limits and two seccomp filters. */
 #include "graders/sandbox/agent/confined/confined.h"
+#include "graders/sandbox/capabilities.h"
 #include "graders/sandbox/speedups/interpreters/interpreters.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
-#include <linux/capability.h>
 #include <linux/filter.h>
 #include <linux/openat2.h>
 #include <linux/sched.h>
@@ -22,15 +22,6 @@
 
 /* A tmpfs that starts unlimited can never be limited. The worker bounds what it puts. */
 #define AMPLE "size=64g,nr_inodes=4m"
-
-#define BIT(capability) (1ULL << (capability))
-#define SUPERVISOR_RIGHTS (BIT(CAP_SETUID) | BIT(CAP_SETGID))
-#define ROOT_RIGHTS                                                                                          \
-	(SUPERVISOR_RIGHTS | BIT(CAP_CHOWN) | BIT(CAP_DAC_OVERRIDE) | BIT(CAP_FOWNER) | BIT(CAP_FSETID) |    \
-	 BIT(CAP_KILL) | BIT(CAP_NET_BIND_SERVICE))
-
-#define AGENT_RIGHTS                                                                                         \
-	(ROOT_RIGHTS | BIT(CAP_SYS_ADMIN) | BIT(CAP_NET_ADMIN) | BIT(CAP_SETPCAP) | BIT(CAP_MKNOD))
 
 static const Limits service_limits = {.memory = 1024ULL * 1024 * 1024, .processes = 256};
 static struct sock_fprog step_filter;
@@ -56,12 +47,21 @@ static void filter_install(const struct sock_fprog *filter)
 		die("install a seccomp filter");
 }
 
-/* The bounding set limits only what an exec can grant, so the caller keeps what it has. */
-static void bound_capabilities(uint64_t kept)
+static Rank rank_of(uint32_t step_flags)
 {
-	for (int capability = 0; capability < 64; capability++)
-		if (AGENT_RIGHTS & ~kept & BIT(capability))
-			MUST(prctl(PR_CAPBSET_DROP, capability));
+	if (step_flags & STEP_ROOT)
+		return RANK_ROOT;
+	if (step_flags & STEP_SUPERVISOR)
+		return RANK_SUPERVISOR;
+	return RANK_ORDINARY;
+}
+
+/* The bounding set limits only what an exec can grant, so the caller keeps what it has. */
+static void bound_capabilities(Rank rank)
+{
+	for (size_t i = 0; i < sizeof capabilities / sizeof *capabilities; i++)
+		if (rank < capabilities[i].least_rank)
+			MUST(prctl(PR_CAPBSET_DROP, capabilities[i].number));
 }
 
 void isolation_adopt(void)
@@ -220,6 +220,6 @@ void isolation_confine(const Step *step, Role role)
 
 	MUST(write(score, "1000", 4));
 	MUST(close_range(flags & STEP_RESULT ? RESULT_FD + 1 : RESULT_FD, ~0U, CLOSE_RANGE_CLOEXEC));
-	bound_capabilities(flags & STEP_ROOT ? ROOT_RIGHTS : flags & STEP_SUPERVISOR ? SUPERVISOR_RIGHTS : 0);
+	bound_capabilities(rank_of(flags));
 	filter_install(&step_filter);
 }
