@@ -52,6 +52,21 @@ bool read_text(int folder, const char *name, char *text, size_t room);
 /* 0 if the text has no such label. */
 uint64_t number_after(const char *text, const char *label);
 
+/* process.c */
+
+typedef struct {
+	pid_t pid, parent;
+	char name[16];
+	char state; /* R if it runs or waits for a processor */
+	dev_t terminal;
+	unsigned flags;      /* the kernel's PF_ bits */
+	uint64_t cpu_ticks;  /* with those of the children that it has waited for */
+	uint64_t started_at; /* tells it from a later process with the same pid */
+} Process;
+
+/* Also takes a thread's id. Returns false if it is gone. */
+bool process_read(pid_t pid, Process *process);
+
 /* store.c */
 
 void store_put(const WireFile *file, char *path);

@@ -94,7 +94,7 @@ static bool is_polling(int thread, const struct stat *terminal, int *timeout_ms)
 	}
 }
 
-static void note_thread(int thread, const struct stat *terminal, Threads *threads)
+static void note_thread(pid_t id, int thread, const struct stat *terminal, Threads *threads)
 {
 	char status[4096];
 
@@ -106,21 +106,7 @@ static void note_thread(int thread, const struct stat *terminal, Threads *thread
 	threads->switches += 1 + number_after(status, "\nvoluntary_ctxt_switches:");
 }
 
-static bool is_on_terminal(int process, const struct stat *terminal)
-{
-	char text[256];
-
-	read_text(process, "stat", text, sizeof text);
-
-	/* After the name come the state, the parent, the group, the session and the terminal. */
-	const char *field = strrchr(text, ')');
-
-	for (int i = 0; field && i < 5; i++)
-		field = strchr(field + 1, ' ');
-	return field && strtoul(field, NULL, 10) == terminal->st_rdev;
-}
-
-typedef void (*Visitor)(int folder, const struct stat *terminal, Threads *threads);
+typedef void (*Visitor)(pid_t id, int folder, const struct stat *terminal, Threads *threads);
 
 /* Visits each numbered folder in `name`, until something is found to be busy. */
 static void visit_each(int parent, const char *name, Visitor visit, const struct stat *terminal,
@@ -139,17 +125,19 @@ static void visit_each(int parent, const char *name, Visitor visit, const struct
 		int folder = openat(dirfd(listing), entry->d_name, O_PATH | O_CLOEXEC);
 
 		if (folder >= 0) {
-			visit(folder, terminal, threads);
+			visit((pid_t)strtol(entry->d_name, NULL, 10), folder, terminal, threads);
 			close(folder);
 		}
 	}
 	closedir(listing);
 }
 
-static void note_process(int process, const struct stat *terminal, Threads *threads)
+static void note_process(pid_t id, int folder, const struct stat *terminal, Threads *threads)
 {
-	if (is_on_terminal(process, terminal))
-		visit_each(process, "task", note_thread, terminal, threads);
+	Process process;
+
+	if (process_read(id, &process) && process.terminal == terminal->st_rdev)
+		visit_each(folder, "task", note_thread, terminal, threads);
 }
 
 static Threads look_at_threads(int terminal)

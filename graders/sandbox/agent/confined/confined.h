@@ -21,12 +21,6 @@ bool lane_wants_to_run(const Lane *lane);
 /* Threads count too, and the dead that nobody has waited for. */
 uint64_t lane_process_count(const Lane *lane);
 
-typedef struct {
-	pid_t pid, parent;
-	unsigned flags;
-	char state, name[16];
-} Process;
-
 /* The living, up to one whose pid is 0. The caller frees them. */
 Process *lane_processes(const Lane *lane);
 

@@ -152,27 +152,6 @@ void lane_show(void)
 	MUST(mount(NULL, "/sys", NULL, MS_REMOUNT | MS_BIND | flags, NULL));
 }
 
-static bool process_read(pid_t pid, Process *process)
-{
-	char path[40], text[256];
-
-	snprintf(path, sizeof path, "/proc/%d/stat", pid);
-	read_text(AT_FDCWD, path, text, sizeof text);
-
-	const char *before_name = strchr(text, '(');
-	char *rest = strrchr(text, ')');
-
-	if (!before_name || !rest || strlen(rest) < 3)
-		return false;
-	*process = (Process){.pid = pid, .state = rest[2]};
-	snprintf(process->name, sizeof process->name, "%.*s", (int)(rest - before_name - 1), before_name + 1);
-	process->parent = (pid_t)strtol(rest + 3, &rest, 10);
-	/* The flags are the fifth number after it. */
-	for (int i = 0; i < 5; i++)
-		process->flags = strtoul(rest, &rest, 10);
-	return true;
-}
-
 bool lane_wants_to_run(const Lane *lane)
 {
 	char threads[4096], *rest = threads;

@@ -90,26 +90,32 @@ pid_t isolation_start_first(const Step *step, int news)
 }
 
 /* Adds one process's CPU time, with that of the children that it has waited for, and its own memory. */
-static void measure(int proc, const char *pid, Usage *sum, uint64_t *memory)
+static void measure(pid_t pid, Usage *sum, uint64_t *memory)
 {
-	char path[300], text[4096], *field;
-	uint64_t ticks = 0;
+	char path[40];
+	char status[4096];
+	Process process;
 
-	snprintf(path, sizeof path, "%s/status", pid);
+	snprintf(path, sizeof path, "/proc/%d/status", pid);
+	read_text(AT_FDCWD, path, status, sizeof status);
 
-	uint64_t user = read_text(proc, path, text, sizeof text) ? number_after(text, "\nUid:") : 0;
+	uint64_t user = number_after(status, "\nUid:");
+
+	if (user != USER_STUDENT && user != USER_GRADER)
+		return;
+	if (user == USER_STUDENT)
+		*memory += (number_after(status, "\nRssAnon:") + number_after(status, "\nRssShmem:")) * 1024;
+	if (!process_read(pid, &process))
+		return;
+	if (process.state == 'R')
+		wants_to_run = true;
+
+	uint64_t cpu_us = process.cpu_ticks * 1000000 / sysconf(_SC_CLK_TCK);
 
 	if (user == USER_STUDENT)
-		*memory += (number_after(text, "\nRssAnon:") + number_after(text, "\nRssShmem:")) * 1024;
-	snprintf(path, sizeof path, "%s/stat", pid);
-	if ((user != USER_STUDENT && user != USER_GRADER) || !read_text(proc, path, text, sizeof text) ||
-	    !(field = strrchr(text, ')')))
-		return;
-	wants_to_run |= field[2] == 'R';
-	for (int index = 3; index <= 17 && (field = strchr(field + 1, ' ')); index++)
-		ticks += index >= 14 ? strtoull(field, NULL, 10) : 0;
-	*(user == USER_STUDENT ? &sum->cpu_us : &sum->services_cpu_us) +=
-		ticks * 1000000 / sysconf(_SC_CLK_TCK);
+		sum->cpu_us += cpu_us;
+	else
+		sum->services_cpu_us += cpu_us;
 }
 
 /* A child that becomes the user can signal all that user's processes at once, and no others. */
@@ -138,7 +144,7 @@ Usage isolation_usage(const Step *step, uint64_t peak_memory)
 	wants_to_run = false;
 	for (struct dirent *entry; (entry = readdir(proc));)
 		if (entry->d_name[0] > '0' && entry->d_name[0] <= '9')
-			measure(dirfd(proc), entry->d_name, &now, &memory);
+			measure((pid_t)strtol(entry->d_name, NULL, 10), &now, &memory);
 	closedir(proc);
 	usage.cpu_us = now.cpu_us > usage.cpu_us ? now.cpu_us : usage.cpu_us;
 	usage.services_cpu_us =
