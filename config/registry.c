@@ -78,53 +78,71 @@ static void entry_free(gpointer data)
 	RegistryEntry *entry = data;
 
 	g_free(entry->folder);
+	json_decref(entry->policy);
 	g_free(entry);
 }
 
-static gboolean read_entry(RegistryEntry *entry, const Yaml *id, const Yaml *yaml, const char *base,
+/* `path` is NULL if the entry has none, and the folder is then named after it. */
+static gboolean find_folder(RegistryEntry *entry, const char *path, const char *base, GError **error)
+{
+	const char *name = path ? path : entry->id;
+	g_autofree char *folder = g_build_filename(g_path_is_absolute(name) ? "/" : base, name, NULL);
+
+	if (g_file_test(folder, G_FILE_TEST_EXISTS)) {
+		entry->folder = g_steal_pointer(&folder);
+		return TRUE;
+	}
+	/* An image may hold the whole assignment. */
+	if (entry->options.image && !path)
+		return TRUE;
+	return yaml_fail(entry->yaml, error, "there is no folder %s; name the right one with 'path'", folder);
+}
+
+static gboolean read_entry(Registry *registry, const Yaml *id, const Yaml *yaml, const char *base,
                            GError **error)
 {
-	const char *path = id->text;
+	RegistryEntry *entry = g_new(RegistryEntry, 1);
+	const char *path = NULL;
 	const FieldGroup groups[] = {
 		{entry_fields, entry},
 		{option_fields, &entry->options},
-		{policy_fields, &entry->policy},
+		policy_group(),
 		{(const Field[]){{"path", &field_text}, {0}}, &path},
 	};
 
-	*entry = (RegistryEntry){.yaml = id, .id = id->text, .description = "", .policy = POLICY_UNSET};
+	*entry = (RegistryEntry){.yaml = id, .id = id->text, .description = ""};
+	g_ptr_array_add(registry->entries, entry);
 	if (!assignment_id_is_valid(id->text))
 		return yaml_fail(id, error, "an assignment's id is 1 to 50 letters, digits, '-' and '_'");
-	if (!fields_read_groups(yaml, groups, G_N_ELEMENTS(groups), error) ||
-	    !check_options(yaml, &entry->options, error))
+	if (!fields_read_groups(yaml, groups, G_N_ELEMENTS(groups), error))
 		return FALSE;
-	entry->folder = g_build_filename(g_path_is_absolute(path) ? "/" : base, path, NULL);
-	if (entry->options.image && path == id->text && !g_file_test(entry->folder, G_FILE_TEST_EXISTS))
-		g_clear_pointer(&entry->folder, g_free);
-	return !entry->folder || g_file_test(entry->folder, G_FILE_TEST_EXISTS) ||
-	       yaml_fail(id, error, "there is no folder %s; name the right one with 'path'", entry->folder);
+	if (!check_options(yaml, &entry->options, error))
+		return FALSE;
+	entry->policy = policy_read(yaml, registry->course_policy, error);
+	if (!entry->policy)
+		return FALSE;
+	return find_folder(entry, path, base, error);
 }
 
 static gboolean read_entries(Registry *registry, const char *base, GError **error)
 {
 	const Yaml *assignments = NULL;
-	const FieldGroup groups[] = {{(const Field[]){{"assignments", &field_map}, {0}}, &assignments},
-	                             {course_policy_fields, &registry->course}};
+	const FieldGroup groups[] = {
+		{(const Field[]){{"assignments", &field_map}, {0}}, &assignments},
+		course_policy_group(),
+	};
 
-	registry->course.late_days = -1;
 	if (!fields_read_groups(registry->document, groups, G_N_ELEMENTS(groups), error))
+		return FALSE;
+	registry->course_policy = course_policy_read(registry->document, error);
+	if (!registry->course_policy)
 		return FALSE;
 	if (!assignments)
 		return yaml_fail(registry->document, error, "the key 'assignments' is missing");
-	for (guint i = 0; i < assignments->keys->len; i++) {
-		RegistryEntry *entry = g_new0(RegistryEntry, 1);
-
-		g_ptr_array_add(registry->entries, entry);
-		if (!read_entry(entry, assignments->keys->pdata[i], assignments->items->pdata[i], base,
-		                error) ||
-		    !policy_check(assignments->items->pdata[i], &entry->policy, &registry->course, error))
+	for (guint i = 0; i < assignments->keys->len; i++)
+		if (!read_entry(registry, assignments->keys->pdata[i], assignments->items->pdata[i], base,
+		                error))
 			return FALSE;
-	}
 	return TRUE;
 }
 
@@ -141,6 +159,7 @@ Registry *registry_load(const char *path, GError **error)
 void registry_free(Registry *registry)
 {
 	g_ptr_array_unref(registry->entries);
+	json_decref(registry->course_policy);
 	g_clear_pointer(&registry->document, yaml_unref);
 	g_free(registry);
 }

@@ -27,12 +27,12 @@ typedef struct {
 	gboolean enabled;
 	char *folder; /* or an archive; NULL if the image holds it all */
 	RunOptions options;
-	Policy policy;
+	json_t *policy;
 } RegistryEntry;
 
 typedef struct {
 	Yaml *document;
-	CoursePolicy course;
+	json_t *course_policy;
 	GPtrArray *entries;
 } Registry;
 

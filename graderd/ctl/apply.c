@@ -7,19 +7,33 @@
 
 static gboolean rebuild;
 
+static json_t *describe_settings(const Registry *registry, const RegistryEntry *entry)
+{
+	json_t *settings = json_object();
+
+	json_object_set_new(settings, "rebuild", json_boolean(rebuild));
+	json_object_set_new(settings, "description", json_string(entry->description));
+	json_object_set_new(settings, "enabled", json_boolean(entry->enabled));
+	json_object_set_new(settings, "options", run_options_to_json(&entry->options));
+	json_object_set(settings, "policy", entry->policy);
+	json_object_set(settings, "course", registry->course_policy);
+	return settings;
+}
+
 static json_t *upload(const Registry *registry, const RegistryEntry *entry, const char *key, GError **error)
 {
 	g_autoptr(GBytes) bundle = assignment_bundle(entry->folder, error);
-	json_auto_t *settings = json_pack(
-		"{s:b, s:s, s:b, s:o, s:o, s:o}", "rebuild", rebuild, "description", entry->description,
-		"enabled", entry->enabled, "options", run_options_to_json(&entry->options), "policy",
-		policy_to_json(&entry->policy), "course", course_policy_to_json(&registry->course));
+
+	if (!bundle)
+		return NULL;
+
+	json_auto_t *settings = describe_settings(registry, entry);
 	g_autofree char *text = json_to_text(settings);
 	g_autoptr(GBytes) content = bytes_from_text(text);
 	const FormField fields[] = {{"settings", NULL, content}, {"bundle", "bundle.tar", bundle}, {0}};
+	HttpCall call = {.method = "PUT", .key = key, .fields = fields};
 
-	return bundle ? http_call(&(HttpCall){"PUT", key, NULL, fields}, error, "/assignments/%s", entry->id)
-	              : NULL;
+	return http_call(&call, error, "/assignments/%s", entry->id);
 }
 
 /* Takes `version`. */

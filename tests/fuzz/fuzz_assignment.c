@@ -20,7 +20,7 @@ static void read_registry(GBytes *content)
 
 	g_assert(!registry == !!error);
 	for (guint i = 0; registry && i < registry->entries->len; i++) {
-		json_auto_t *policy = policy_to_json(&((RegistryEntry *)registry->entries->pdata[i])->policy);
+		json_t *policy = ((RegistryEntry *)registry->entries->pdata[i])->policy;
 
 		g_assert(policy && policy_json_is_valid(policy, NULL));
 	}
