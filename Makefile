@@ -74,11 +74,17 @@ $(foreach source,$(shell grep -l '^EMBED' $(ALL_SOURCES)),\
 	$(eval $(call objects,$(source)): $(shell sed -n 's/^EMBED([a-z_0-9]*, "\(.*\)")/\1/p' $(source))))
 $(call objects,graderd/ctl/exported.c): $(BUILD)/plain-agent
 $(call objects,graderd/ctl/new.c): $(BUILD)/examples.tar
+$(call objects,spool/schema.c): $(BUILD)/sql.bundle
 $(call objects,cgi-bin/api/service.c): $(wildcard .git/logs/HEAD)
 
 $(BUILD)/examples.tar: $(shell find graders/examples)
 	@mkdir -p $(@D)
 	@tar -cf $@ -C graders/examples --sort=name --mtime=@0 --owner=0 --group=0 $(notdir $(wildcard graders/examples/*))
+
+$(BUILD)/sql.bundle: $(shell find sql)
+	@mkdir -p $(@D)
+	@cd sql && for file in $(sort $(patsubst sql/%,%,$(wildcard sql/*/*.sql))); do \
+		printf '%s\0' $$file; cat $$file; printf '\0'; done >$(abspath $@)
 
 # Static, so that it runs in any image.
 $(BUILD)/agent $(BUILD)/plain-agent: LINKAGE := -fPIE -static-pie

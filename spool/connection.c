@@ -1,5 +1,7 @@
 #include "spool/connection.h"
 
+#include "spool/schema.h"
+
 #include <poll.h>
 #include <string.h>
 
@@ -72,15 +74,19 @@ static gboolean check_schema(PGconn *connection, GError **error)
 	if (!absent && PQresultStatus(result) != PGRES_TUPLES_OK)
 		return connection_fail(connection, result, error);
 
-	const char *applied = absent ? "" : PQgetvalue(result, 0, 0);
+	static const char *const complaints[] = {
+		[SCHEMA_OLDER] = "the database's schema is missing or too old; run gradectl migrate",
+		[SCHEMA_0_9_0] = "the database's schema is that of 0.9.0; run gradectl migrate",
+		[SCHEMA_OTHER_CODE] =
+			"the database has another release's functions; install the same release everywhere, and run gradectl migrate",
+		[SCHEMA_UNKNOWN] =
+			"the database has a schema that this program does not know; upgrade the program",
+	};
+	SchemaState found = schema_compare(absent ? "" : PQgetvalue(result, 0, 0));
 
-	if (g_str_equal(applied, schema_digests()))
+	if (found == SCHEMA_CURRENT)
 		return TRUE;
-	g_set_error_literal(
-		error, SPOOL_ERROR, SPOOL_WRONG_SCHEMA,
-		g_str_has_prefix(schema_digests(), applied)
-			? "the database's schema is missing or too old; run gradectl migrate"
-			: "the database has a schema that this program does not know; upgrade the program");
+	g_set_error_literal(error, SPOOL_ERROR, SPOOL_WRONG_SCHEMA, complaints[found]);
 	return FALSE;
 }
 

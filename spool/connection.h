@@ -31,6 +31,3 @@ json_t *spool_call(Spool *spool, const char *function, const Parameter *paramete
 /* Of the first row; NULL for NULL. */
 char *result_text(const PGresult *result, int column);
 GBytes *result_bytes(const PGresult *result, int column);
-
-/* migrate.c: what gradespool.schema_digests() returns once every migration is applied. */
-const char *schema_digests(void);

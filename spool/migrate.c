@@ -1,110 +1,125 @@
-/* The numbered files of sql/, which are compiled in. */
+/* In one transaction: takes the old code out, applies the missing migrations, and loads sql/code/ afresh. */
 #include "spool/connection.h"
+#include "spool/schema.h"
 
-#include <string.h>
+/* What gradespool.schema_digests() gives, without that function, which an empty database lacks. */
+static const char digests_query[] = "SELECT concat_ws(' ', string_agg(sha256, ' ' ORDER BY number), "
+				    "(SELECT sha256 FROM loaded_schema)) FROM migrations";
 
-EMBED(tables_sql, "sql/001_tables.sql")
-EMBED(audit_sql, "sql/002_audit.sql")
-EMBED(chain_sql, "sql/003_chain.sql")
-EMBED(keys_sql, "sql/004_keys.sql")
-EMBED(policy_sql, "sql/005_policy.sql")
-EMBED(reading_sql, "sql/006_reading.sql")
-EMBED(api_sql, "sql/007_api.sql")
-EMBED(worker_sql, "sql/008_worker.sql")
-EMBED(images_sql, "sql/009_images.sql")
-EMBED(jobe_sql, "sql/010_jobe.sql")
-EMBED(clients_sql, "sql/011_clients.sql")
-EMBED(staff_sql, "sql/012_staff.sql")
-EMBED(webhooks_sql, "sql/013_webhooks.sql")
-EMBED(upkeep_sql, "sql/014_upkeep.sql")
-EMBED(nodes_sql, "sql/015_nodes.sql")
-EMBED(metrics_sql, "sql/016_metrics.sql")
-EMBED(views_sql, "sql/017_views.sql")
-EMBED(roles_sql, "sql/018_roles.sql")
-
-static GBytes *(*const migrations[])(void) = {tables_sql,  audit_sql, chain_sql,    keys_sql,   policy_sql,
-                                              reading_sql, api_sql,   worker_sql,   images_sql, jobe_sql,
-                                              clients_sql, staff_sql, webhooks_sql, upkeep_sql, nodes_sql,
-                                              metrics_sql, views_sql, roles_sql};
-
-static const char preamble[] =
-	"BEGIN; SELECT pg_advisory_xact_lock(hashtext('gradespool migrate'));"
-	"CREATE SCHEMA IF NOT EXISTS gradespool; SET LOCAL search_path = gradespool, pg_temp;"
-	"CREATE TABLE IF NOT EXISTS migrations"
-	" (number integer PRIMARY KEY, sha256 text NOT NULL, applied_at timestamptz NOT NULL DEFAULT now());"
-	"SELECT sha256 FROM migrations ORDER BY number";
-
-static char *digest_of(gsize index)
+static PGresult *query(PGconn *connection, const char *sql, GError **error)
 {
-	g_autoptr(GBytes) sql = migrations[index]();
+	g_autoptr(PGresult) result = PQexec(connection, sql);
+	ExecStatusType status = PQresultStatus(result);
 
-	return g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, sql);
-}
+	if (status == PGRES_COMMAND_OK || status == PGRES_TUPLES_OK)
+		return g_steal_pointer(&result);
 
-const char *schema_digests(void)
-{
-	static char *digests;
+	/* It names the row that breaks a constraint, or the view that needs a column. */
+	const char *detail = PQresultErrorField(result, PG_DIAG_MESSAGE_DETAIL);
+	g_autoptr(GError) cause = NULL;
 
-	if (g_once_init_enter(&digests)) {
-		GString *all = g_string_new(NULL);
-
-		for (gsize i = 0; i < G_N_ELEMENTS(migrations); i++) {
-			g_autofree char *digest = digest_of(i);
-
-			g_string_append_printf(all, "%s%s", i ? " " : "", digest);
-		}
-		g_once_init_leave(&digests, g_string_free(all, FALSE));
-	}
-	return digests;
+	connection_fail(connection, result, &cause);
+	g_set_error(error, cause->domain, cause->code, "%s%s%s", cause->message, detail ? "\n" : "",
+	            detail ? detail : "");
+	return NULL;
 }
 
 static gboolean execute(PGconn *connection, const char *sql, GError **error)
 {
-	g_autoptr(PGresult) result = PQexec(connection, sql);
+	g_autoptr(PGresult) result = query(connection, sql, error);
 
-	return PQresultStatus(result) == PGRES_COMMAND_OK || connection_fail(connection, result, error);
+	return result != NULL;
 }
 
-static gboolean apply(PGconn *connection, gsize index, GError **error)
+static gboolean run_step(PGconn *connection, const char *path, GError **error)
 {
-	g_autoptr(GBytes) sql = migrations[index]();
-	g_autofree char *digest = digest_of(index);
-	g_autofree char *script =
-		g_strdup_printf("%s; INSERT INTO migrations VALUES (%zu, '%s')",
-	                        (const char *)g_bytes_get_data(sql, NULL), index + 1, digest);
+	EACH (SqlFile, step, schema_get()->steps)
+		if (g_str_equal(step->path, path))
+			return execute(connection, step->text, error);
+	g_error("sql/%s was not compiled in", path);
+}
 
-	if (execute(connection, script, error))
+static gboolean run_file(PGconn *connection, const SqlFile *file, GError **error)
+{
+	if (execute(connection, file->text, error))
 		return TRUE;
-	g_prefix_error(error, "migration %zu: ", index + 1);
+	g_prefix_error(error, "%s: ", file->path);
 	return FALSE;
+}
+
+static gboolean apply_missing_migrations(PGconn *connection, guint *applied, GError **error)
+{
+	const GPtrArray *migrations = schema_get()->migrations;
+	g_autoptr(PGresult) present = query(connection, "SELECT FROM migrations", error);
+
+	if (!present)
+		return FALSE;
+	for (guint i = PQntuples(present); i < migrations->len; i++) {
+		const SqlFile *migration = migrations->pdata[i];
+		g_autofree char *note =
+			g_strdup_printf("INSERT INTO migrations VALUES (%u, '%s')", i + 1, migration->sha256);
+
+		if (!run_file(connection, migration, error) || !execute(connection, note, error))
+			return FALSE;
+		*applied += 1;
+	}
+	return TRUE;
+}
+
+static gboolean load_code(PGconn *connection, GError **error)
+{
+	const Schema *schema = schema_get();
+	g_autofree char *note = g_strdup_printf(
+		"DELETE FROM loaded_schema; INSERT INTO loaded_schema VALUES ('%s')", schema->sha256);
+
+	EACH (SqlFile, file, schema->code)
+		if (!run_file(connection, file, error))
+			return FALSE;
+	return execute(connection, note, error);
+}
+
+static gboolean upgrade(PGconn *connection, guint *applied, GError **error)
+{
+	g_autoptr(PGresult) digests = query(connection, digests_query, error);
+
+	if (!digests)
+		return FALSE;
+
+	SchemaState state = schema_compare(PQgetvalue(digests, 0, 0));
+
+	if (state == SCHEMA_CURRENT)
+		return TRUE;
+	if (state == SCHEMA_UNKNOWN)
+		return fail(
+			error, FAULT_SERVICE,
+			"the database has a migration that this program does not know; upgrade the program");
+	if (state == SCHEMA_0_9_0 && !run_step(connection, "migrate/from_0.9.0.sql", error))
+		return FALSE;
+	if (!run_step(connection, "migrate/unload.sql", error))
+		return FALSE;
+	if (!apply_missing_migrations(connection, applied, error))
+		return FALSE;
+	if (!load_code(connection, error))
+		return FALSE;
+	return run_step(connection, "migrate/finish.sql", error);
 }
 
 gboolean spool_migrate(const char *database, guint *applied, GError **error)
 {
 	g_autoptr(PGconn) connection = connection_open(database, error);
 
+	*applied = 0;
 	if (!connection)
 		return FALSE;
 	if (g_strcmp0(PQparameterStatus(connection, "server_encoding"), "UTF8") != 0)
 		return fail(error, FAULT_SERVICE,
 		            "the database's encoding must be UTF8, since names and reports are");
-
-	g_autoptr(PGresult) present = PQexec(connection, preamble);
-
-	if (PQresultStatus(present) != PGRES_TUPLES_OK)
-		return connection_fail(connection, present, error);
-	for (int i = 0; i < PQntuples(present); i++) {
-		g_autofree char *digest = (gsize)i < G_N_ELEMENTS(migrations) ? digest_of(i) : NULL;
-
-		if (g_strcmp0(digest, PQgetvalue(present, i, 0)) != 0)
-			return fail(
-				error, FAULT_SERVICE,
-				"the database has a migration %d that this program does not know; upgrade the program",
-				i + 1);
-	}
-	*applied = G_N_ELEMENTS(migrations) - PQntuples(present);
-	for (gsize i = PQntuples(present); i < G_N_ELEMENTS(migrations); i++)
-		if (!apply(connection, i, error))
-			return FALSE;
+	/* Under a stricter level, it would not see what was written while it waited for its locks. */
+	if (!execute(connection, "BEGIN ISOLATION LEVEL READ COMMITTED", error))
+		return FALSE;
+	if (!run_step(connection, "migrate/begin.sql", error))
+		return FALSE;
+	if (!upgrade(connection, applied, error))
+		return FALSE;
 	return execute(connection, "COMMIT", error);
 }

@@ -37,5 +37,5 @@ typedef void (*SpoolNotice)(const char *payload);
 /* Returns after notifications, after the timeout, or once `wake` can be read. `notice` may be NULL. */
 void spool_wait(Spool *spool, int timeout_ms, int wake, SpoolNotice notice);
 
-/* Applies the migrations that the database lacks, in one transaction, and says how many they were. */
+/* Brings the schema up to date, in one transaction, and says how many migrations that took. */
 gboolean spool_migrate(const char *database, guint *applied, GError **error);

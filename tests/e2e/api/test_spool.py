@@ -104,7 +104,7 @@ def test_migrating_twice_changes_nothing(api):
 
 @pytest.mark.parametrize("change, message", [
     ("INSERT INTO gradespool.migrations VALUES (99, 'newer')", "a schema that this program does not know"),
-    ("DELETE FROM gradespool.migrations WHERE number > 3", "run gradectl migrate")])
+    ("DELETE FROM gradespool.migrations", "run gradectl migrate")])
 def test_programs_refuse_a_schema_that_they_do_not_know(idle, change, message):
     idle.sql(change)
     assert idle.get("/health").status_code == 503

@@ -120,7 +120,7 @@ def test_the_doctor_names_each_part_that_is_wrong_and_its_remedy(own_api):
         ("host", "the runtime 'kata' is "), ("database", "fsync is off, and the "),
         ("web server", "the server answered 40")]
     stack.key = key
-    api.sql("DELETE FROM gradespool.migrations WHERE number > 3")
+    api.sql("DELETE FROM gradespool.migrations")
     assert [part for part, _ in findings()] == ["host", "schema", "web server"]
     stack.stop("web")
     stack.stop("postgres")

@@ -1,7 +1,9 @@
 -- These roles own nothing and cannot log in; people and programs get logins that are members of them. The API
 -- and the workers read no table, and each may call the functions that carry its prefix.
 
-REVOKE ALL ON ALL FUNCTIONS IN SCHEMA gradespool FROM PUBLIC;
+-- Nobody else may use a function or a view unless an admin says so: sql/migrate/finish.sql sees to that.
+CREATE FUNCTION service_roles() RETURNS text[] LANGUAGE sql IMMUTABLE
+RETURN '{gradespool_api,gradespool_worker,gradespool_admin,gradespool_auditor,gradespool_scaler}'::text[];
 
 DO $$
 DECLARE

@@ -1,18 +1,7 @@
 -- The hash chain over the audit log. Rows are sealed in batches, some seconds after they were written, so that
 -- no submission waits for another's hash.
 
-CREATE TABLE audit_seals (
-    number bigint PRIMARY KEY,
-    sealed_at timestamptz NOT NULL,
-    ids bigint[] NOT NULL,
-    row_sha256s bytea[] NOT NULL,  -- by which a row that was altered can be named
-    sha256 bytea NOT NULL
-);
 CREATE TRIGGER written_once BEFORE UPDATE OR DELETE OR TRUNCATE ON audit_seals EXECUTE FUNCTION refuse_change();
-
--- Transactions commit out of the order of their ids, so a gap stays open for its row to arrive.
-CREATE TABLE audit_unsealed (ids int8multirange NOT NULL);
-INSERT INTO audit_unsealed VALUES ('{[1,)}');
 
 CREATE FUNCTION erasable_sha256(entry audit_log) RETURNS bytea LANGUAGE sql STABLE
 RETURN coalesce(entry.erased_sha256,

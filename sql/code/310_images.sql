@@ -1,26 +1,5 @@
 -- Images travel between nodes through the database, as the tar archive of their files, in chunks.
 
-CREATE TABLE images (
-    digest text PRIMARY KEY CHECK (digest ~ '^[0-9a-f]{64}$'),  -- the archive's SHA-256
-    needed_at timestamptz NOT NULL DEFAULT now()
-);
-
-CREATE TABLE image_chunks (
-    digest text NOT NULL REFERENCES images ON DELETE CASCADE,
-    number integer NOT NULL,
-    content bytea COMPRESSION lz4 NOT NULL,
-    PRIMARY KEY (digest, number)
-);
-
--- The image that a set of inputs gave, once all its chunks are stored. Courses never share one.
-CREATE TABLE image_recipes (
-    course_id integer NOT NULL REFERENCES courses,
-    inputs_sha256 text NOT NULL,
-    digest text NOT NULL REFERENCES images ON DELETE CASCADE,
-    description jsonb NOT NULL,
-    PRIMARY KEY (course_id, inputs_sha256)
-);
-
 CREATE FUNCTION course_of_version(version integer) RETURNS integer LANGUAGE sql STABLE
 RETURN (SELECT a.course_id FROM versions v JOIN assignments a ON a.id = v.assignment_id WHERE v.id = version);
 

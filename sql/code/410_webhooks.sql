@@ -1,32 +1,6 @@
 -- A grade and the news of it are written in one transaction. A courier then delivers that at least once.
 
-CREATE TABLE webhooks (
-    id integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
-    course_id integer NOT NULL REFERENCES courses,
-    url text NOT NULL CHECK (url ~ '^https?://[^[:space:]]+$'),
-    secret text NOT NULL,  -- signing needs it whole; no service role can read it
-    host text GENERATED ALWAYS AS (substring(url FROM '^https?://(?:[^/?#]*@)?([^/?#]*)')) STORED,  -- the rest may be secret
-    UNIQUE (course_id, url)
-);
 SELECT audit_table('webhooks', 'webhook_added', 'webhook_changed', 'webhook_removed');
-
--- Up to when the passing of deadlines has been announced.
-CREATE TABLE webhook_clock (announced_to timestamptz NOT NULL);
-INSERT INTO webhook_clock VALUES (now());
-
-CREATE TABLE webhook_outbox (
-    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
-    webhook_id integer NOT NULL REFERENCES webhooks ON DELETE CASCADE,
-    assignment_id integer NOT NULL,
-    username text NOT NULL,
-    submission_id bigint,  -- null if the news is not of one result
-    event_id uuid NOT NULL DEFAULT gen_random_uuid(),
-    created_at timestamptz NOT NULL DEFAULT now(),
-    attempts integer NOT NULL DEFAULT 0,
-    next_attempt_at timestamptz DEFAULT now(),  -- null once it is given up
-    last_error text
-);
-CREATE INDEX webhook_outbox_due ON webhook_outbox (next_attempt_at) WHERE next_attempt_at IS NOT NULL;
 
 CREATE FUNCTION webhook_add(url text, course text DEFAULT 'default') RETURNS text
 LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$

@@ -1,30 +1,6 @@
 -- Runs of the Jobe protocol. Their caller waits for the answer, so they are never retried, never wait for the
 -- disk and are soon forgotten. They have a queue and workers of their own.
 
-CREATE TABLE jobe_languages (
-    name text PRIMARY KEY,
-    version text NOT NULL
-);
-
-CREATE TABLE jobe_files (
-    course_id integer NOT NULL REFERENCES courses,
-    id text NOT NULL,
-    content bytea NOT NULL,
-    stored_at timestamptz NOT NULL DEFAULT now(),
-    PRIMARY KEY (course_id, id)
-);
-
-CREATE UNLOGGED TABLE jobe_runs (
-    id text COLLATE "C" PRIMARY KEY,
-    course_id integer NOT NULL,
-    spec bytea NOT NULL,  -- JSON, which may hold what jsonb cannot
-    created_at timestamptz NOT NULL DEFAULT now(),
-    worker_id uuid,
-    result text
-) WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 500);
-CREATE INDEX jobe_runs_open ON jobe_runs (created_at) WHERE result IS NULL;
-CREATE INDEX jobe_runs_by_age ON jobe_runs (created_at);
-
 CREATE FUNCTION api_jobe_languages(key_sha256 bytea) RETURNS jsonb
 LANGUAGE sql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
     SELECT CASE WHEN (key_find(key_sha256)).id IS NULL THEN refusal('key')

@@ -1,4 +1,4 @@
--- The data model. Uploads, versions, submissions, runs and results are written once; the queue holds all
+-- The tables of 0.9.0. Uploads, versions, submissions, runs and results are written once; the queue holds all
 -- that changes while a run is under way, and is emptied as runs end.
 
 CREATE TABLE courses (
@@ -209,59 +209,146 @@ CREATE UNIQUE INDEX queue_claimed ON queue (worker_id) WHERE worker_id IS NOT NU
 CREATE INDEX queue_by_student ON queue (course_id, username);
 CREATE INDEX queue_course_turns ON queue (course_id, turn) WHERE takes_course_turn;
 
-CREATE FUNCTION copy_needs() RETURNS trigger LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
-BEGIN
-    SELECT ARRAY(SELECT jsonb_array_elements_text(v.options -> 'requires')),
-           least(greatest(ceil((v.options #> '{resources,cpu_limit}')::numeric), 1), 1000000), coalesce(v.memory, 0)
-    INTO NEW.labels, NEW.cores, NEW.memory FROM versions v WHERE v.id = NEW.version_id;
-    RETURN NEW;
-END $$;
-CREATE TRIGGER copy_needs BEFORE INSERT ON queue FOR EACH ROW EXECUTE FUNCTION copy_needs();
+CREATE TABLE audit_log (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    at timestamptz NOT NULL DEFAULT clock_timestamp(),
+    actor text NOT NULL,  -- key:NAME, worker:NODE or sql:LOGIN
+    login text NOT NULL DEFAULT session_user,
+    action text NOT NULL,
+    course_id integer,
+    assignment_id integer,
+    submission_id bigint,
+    -- Erasing a student replaces these three by their digest. The salt keeps that from being guessed.
+    username text,
+    detail jsonb,
+    salt uuid DEFAULT gen_random_uuid(),
+    erased_sha256 bytea,
+    CHECK (CASE WHEN erased_sha256 IS NULL THEN num_nulls(detail, salt) = 0 ELSE num_nonnulls(username, detail, salt) = 0 END)
+);
+CREATE INDEX audit_log_by_submission ON audit_log (submission_id) WHERE submission_id IS NOT NULL;
+CREATE INDEX audit_log_by_assignment ON audit_log (assignment_id) WHERE submission_id IS NULL;
 
--- The lock keeps it from `blobs_forget` until the caller has referred to it.
-CREATE FUNCTION blob_store(content bytea) RETURNS bytea LANGUAGE plpgsql AS $$
-DECLARE
-    digest bytea := sha256(content);
-BEGIN
-    LOOP
-        INSERT INTO blobs VALUES (digest, content) ON CONFLICT DO NOTHING;
-        EXIT WHEN FOUND;
-        PERFORM FROM blobs b WHERE b.sha256 = digest FOR KEY SHARE;
-        EXIT WHEN FOUND;
-    END LOOP;
-    RETURN digest;
-END $$;
+-- Refused requests are counted here, and enter the log when their hour is over.
+CREATE TABLE refusal_counts (
+    hour timestamptz NOT NULL,
+    key_id integer,
+    route text,
+    status integer NOT NULL,
+    reason text,
+    assignment_id integer,
+    username text,
+    address text,
+    count bigint NOT NULL DEFAULT 1,
+    first_at timestamptz NOT NULL DEFAULT now(),
+    last_at timestamptz NOT NULL DEFAULT now(),
+    UNIQUE NULLS NOT DISTINCT (hour, key_id, route, status, reason, assignment_id, username, address)
+) WITH (fillfactor = 70);
 
-CREATE FUNCTION course_named(course text) RETURNS integer LANGUAGE plpgsql STABLE AS $$
-DECLARE
-    found_id integer := (SELECT c.id FROM courses c WHERE c.name = course);
-BEGIN
-    IF found_id IS NULL THEN
-        RAISE EXCEPTION 'there is no course named %', course;
-    END IF;
-    RETURN found_id;
-END $$;
+CREATE TABLE audit_seals (
+    number bigint PRIMARY KEY,
+    sealed_at timestamptz NOT NULL,
+    ids bigint[] NOT NULL,
+    row_sha256s bytea[] NOT NULL,  -- by which a row that was altered can be named
+    sha256 bytea NOT NULL
+);
 
--- The API answers 400 with this text, so it must not quote the request.
-CREATE FUNCTION require(condition boolean, otherwise text) RETURNS void LANGUAGE plpgsql AS $$
-BEGIN
-    IF NOT condition THEN
-        RAISE EXCEPTION USING MESSAGE = otherwise, ERRCODE = 'GS400';
-    END IF;
-END $$;
+-- Transactions commit out of the order of their ids, so a gap stays open for its row to arrive.
+CREATE TABLE audit_unsealed (ids int8multirange NOT NULL);
+INSERT INTO audit_unsealed VALUES ('{[1,)}');
 
-CREATE FUNCTION rfc3339(moment timestamptz) RETURNS text LANGUAGE sql STABLE
-RETURN to_char(moment AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.US"Z"');
+CREATE TABLE key_uses (
+    key_id integer PRIMARY KEY REFERENCES api_keys ON DELETE CASCADE,
+    used_at timestamptz NOT NULL DEFAULT now()
+) WITH (fillfactor = 50);
 
--- Whatever the server's setting, the reply to this transaction follows its flush to disk.
-CREATE FUNCTION commit_durably() RETURNS void LANGUAGE plpgsql AS $$
-BEGIN
-    IF current_setting('synchronous_commit') = 'off' THEN
-        PERFORM set_config('synchronous_commit', 'on', true);
-    END IF;
-END $$;
+-- A link to a page names a key, a subject, a student and its expiry. A new secret here ends every link.
+CREATE TABLE link_secret (secret bytea NOT NULL);
+INSERT INTO link_secret VALUES (decode(replace(gen_random_uuid()::text || gen_random_uuid()::text, '-', ''), 'hex'));
 
--- The programs compare this with the migrations that they were built with.
-CREATE FUNCTION schema_digests() RETURNS text LANGUAGE sql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
-    SELECT string_agg(sha256, ' ' ORDER BY number) FROM migrations
-$$;
+CREATE TABLE images (
+    digest text PRIMARY KEY CHECK (digest ~ '^[0-9a-f]{64}$'),  -- the archive's SHA-256
+    needed_at timestamptz NOT NULL DEFAULT now()
+);
+
+CREATE TABLE image_chunks (
+    digest text NOT NULL REFERENCES images ON DELETE CASCADE,
+    number integer NOT NULL,
+    content bytea COMPRESSION lz4 NOT NULL,
+    PRIMARY KEY (digest, number)
+);
+
+-- The image that a set of inputs gave, once all its chunks are stored. Courses never share one.
+CREATE TABLE image_recipes (
+    course_id integer NOT NULL REFERENCES courses,
+    inputs_sha256 text NOT NULL,
+    digest text NOT NULL REFERENCES images ON DELETE CASCADE,
+    description jsonb NOT NULL,
+    PRIMARY KEY (course_id, inputs_sha256)
+);
+
+CREATE TABLE jobe_languages (
+    name text PRIMARY KEY,
+    version text NOT NULL
+);
+
+CREATE TABLE jobe_files (
+    course_id integer NOT NULL REFERENCES courses,
+    id text NOT NULL,
+    content bytea NOT NULL,
+    stored_at timestamptz NOT NULL DEFAULT now(),
+    PRIMARY KEY (course_id, id)
+);
+
+CREATE UNLOGGED TABLE jobe_runs (
+    id text COLLATE "C" PRIMARY KEY,
+    course_id integer NOT NULL,
+    spec bytea NOT NULL,  -- JSON, which may hold what jsonb cannot
+    created_at timestamptz NOT NULL DEFAULT now(),
+    worker_id uuid,
+    result text
+) WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 500);
+CREATE INDEX jobe_runs_open ON jobe_runs (created_at) WHERE result IS NULL;
+CREATE INDEX jobe_runs_by_age ON jobe_runs (created_at);
+
+CREATE TABLE webhooks (
+    id integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    course_id integer NOT NULL REFERENCES courses,
+    url text NOT NULL CHECK (url ~ '^https?://[^[:space:]]+$'),
+    secret text NOT NULL,  -- signing needs it whole; no service role can read it
+    host text GENERATED ALWAYS AS (substring(url FROM '^https?://(?:[^/?#]*@)?([^/?#]*)')) STORED,  -- the rest may be secret
+    UNIQUE (course_id, url)
+);
+
+-- Up to when the passing of deadlines has been announced.
+CREATE TABLE webhook_clock (announced_to timestamptz NOT NULL);
+INSERT INTO webhook_clock VALUES (now());
+
+CREATE TABLE webhook_outbox (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    webhook_id integer NOT NULL REFERENCES webhooks ON DELETE CASCADE,
+    assignment_id integer NOT NULL,
+    username text NOT NULL,
+    submission_id bigint,  -- null if the news is not of one result
+    event_id uuid NOT NULL DEFAULT gen_random_uuid(),
+    created_at timestamptz NOT NULL DEFAULT now(),
+    attempts integer NOT NULL DEFAULT 0,
+    next_attempt_at timestamptz DEFAULT now(),  -- null once it is given up
+    last_error text
+);
+CREATE INDEX webhook_outbox_due ON webhook_outbox (next_attempt_at) WHERE next_attempt_at IS NOT NULL;
+
+CREATE TABLE tallies (
+    series text COLLATE "C" PRIMARY KEY,
+    value numeric NOT NULL DEFAULT 0,
+    place integer GENERATED ALWAYS AS IDENTITY
+) WITH (fillfactor = 30);
+
+-- Each series is there from the start, so that its first event shows as a rise.
+INSERT INTO tallies (series)
+SELECT 'submissions_total' UNION ALL SELECT 'claims_lost_total' UNION ALL
+SELECT format('results_total{fault="%s"}', fault) FROM unnest('{none,submission,grader,service}'::text[]) fault UNION ALL
+SELECT histogram || unnest(
+    ARRAY(SELECT format('_bucket{le="%s"}', bound)
+          FROM unnest('{0.05,0.1,0.25,0.5,1,2.5,5,10,30,60,120,300,900,3600,+Inf}'::text[]) bound)
+    || '{_sum,_count}'::text[])
+FROM unnest('{wait_seconds,grading_seconds}'::text[]) histogram;

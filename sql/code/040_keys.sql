@@ -79,11 +79,6 @@ BEGIN
     RETURN key;
 END $$;
 
-CREATE TABLE key_uses (
-    key_id integer PRIMARY KEY REFERENCES api_keys ON DELETE CASCADE,
-    used_at timestamptz NOT NULL DEFAULT now()
-) WITH (fillfactor = 50);
-
 -- Writes once a minute at most, and then waits neither for the disk nor for another request.
 CREATE FUNCTION key_note_use(key api_keys) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
@@ -104,9 +99,6 @@ BEGIN
                   || sha256(substr(varbit_send(key # ('x' || repeat('36', 64))::bit(512)), 5) || convert_to(message, 'UTF8')));
 END $$;
 
--- A link to a page names a key, a subject, a student and its expiry. A new secret here ends every link.
-CREATE TABLE link_secret (secret bytea NOT NULL);
-INSERT INTO link_secret VALUES (decode(random_secret(), 'hex'));
 SELECT audit_table('link_secret', 'link_secret_added', 'link_secret_changed', 'link_secret_removed');
 
 CREATE FUNCTION base64url(bytes bytea) RETURNS text LANGUAGE sql IMMUTABLE

@@ -1,24 +1,11 @@
 -- Prometheus metrics. Counters are added up as the audit log is sealed, which sees each event once, and keeps
 -- both the counting and a hot row off the submit path.
 
-CREATE TABLE tallies (
-    series text COLLATE "C" PRIMARY KEY,
-    value numeric NOT NULL DEFAULT 0,
-    place integer GENERATED ALWAYS AS IDENTITY
-) WITH (fillfactor = 30);
-
 CREATE VIEW histogram_bounds AS
 SELECT unnest('{0.05,0.1,0.25,0.5,1,2.5,5,10,30,60,120,300,900,3600,Infinity}'::float8[]) AS bound;
 
 CREATE FUNCTION bucket(histogram text, bound float8) RETURNS text LANGUAGE sql IMMUTABLE
 RETURN histogram || '_bucket{le="' || replace(bound::text, 'Infinity', '+Inf') || '"}';
-
--- Each series is there from the start, so that its first event shows as a rise.
-INSERT INTO tallies (series)
-SELECT 'submissions_total' UNION ALL SELECT 'claims_lost_total' UNION ALL
-SELECT format('results_total{fault="%s"}', fault) FROM unnest('{none,submission,grader,service}'::text[]) fault UNION ALL
-SELECT unnest(ARRAY(SELECT bucket(histogram, bound) FROM histogram_bounds) || (histogram || '_sum') || (histogram || '_count'))
-FROM unnest('{wait_seconds,grading_seconds}'::text[]) histogram;
 
 CREATE FUNCTION tally_sealed() RETURNS trigger LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 BEGIN

@@ -1,24 +1,5 @@
 -- The audit log. Triggers write it, so a change made by hand is recorded like any other, in its own transaction.
 
-CREATE TABLE audit_log (
-    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
-    at timestamptz NOT NULL DEFAULT clock_timestamp(),
-    actor text NOT NULL,  -- key:NAME, worker:NODE or sql:LOGIN
-    login text NOT NULL DEFAULT session_user,
-    action text NOT NULL,
-    course_id integer,
-    assignment_id integer,
-    submission_id bigint,
-    -- Erasing a student replaces these three by their digest. The salt keeps that from being guessed.
-    username text,
-    detail jsonb,
-    salt uuid DEFAULT gen_random_uuid(),
-    erased_sha256 bytea,
-    CHECK (CASE WHEN erased_sha256 IS NULL THEN num_nulls(detail, salt) = 0 ELSE num_nonnulls(username, detail, salt) = 0 END)
-);
-CREATE INDEX audit_log_by_submission ON audit_log (submission_id) WHERE submission_id IS NOT NULL;
-CREATE INDEX audit_log_by_assignment ON audit_log (assignment_id) WHERE submission_id IS NULL;
-
 CREATE FUNCTION act_as(actor text) RETURNS text LANGUAGE sql RETURN set_config('gradespool.actor', actor, true);
 
 CREATE FUNCTION audit(action text, course_id integer, assignment_id integer, submission_id bigint, username text,
@@ -189,22 +170,6 @@ RETURN run IS NOT NULL AND NOT EXISTS (SELECT FROM results x WHERE x.run_id = ru
 -- A run that left the queue with no result would be lost.
 CREATE TRIGGER never_dropped BEFORE DELETE ON queue FOR EACH ROW WHEN (is_unfinished(OLD.run_id))
 EXECUTE FUNCTION refuse_change();
-
--- Refused requests are counted here, and enter the log when their hour is over.
-CREATE TABLE refusal_counts (
-    hour timestamptz NOT NULL,
-    key_id integer,
-    route text,
-    status integer NOT NULL,
-    reason text,
-    assignment_id integer,
-    username text,
-    address text,
-    count bigint NOT NULL DEFAULT 1,
-    first_at timestamptz NOT NULL DEFAULT now(),
-    last_at timestamptz NOT NULL DEFAULT now(),
-    UNIQUE NULLS NOT DISTINCT (hour, key_id, route, status, reason, assignment_id, username, address)
-) WITH (fillfactor = 70);
 
 -- Past so many kinds in an hour, a key's refusals are told apart by route and status alone.
 CREATE FUNCTION api_note_refusal(key_sha256 bytea, route_name text, http_status integer, message text, assignment_name text,
