@@ -108,43 +108,56 @@ static const Route *find_route(Request *request, const char *path)
 	return other_method;
 }
 
-static GBytes *hash_key(const Request *request)
+static const char *presented_secret(const Request *request)
 {
 	const char *secret = request_variable(request, "HTTP_X_API_KEY");
 	const char *authorization = request_variable(request, "HTTP_AUTHORIZATION");
-	g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
-	guint8 digest[32];
-	gsize size = sizeof digest;
 
 	if (!secret && authorization && g_ascii_strncasecmp(authorization, "Bearer ", strlen("Bearer ")) == 0)
-		secret = authorization + strlen("Bearer ");
-	if (!secret)
-		return NULL;
-	g_checksum_update(checksum, (const guchar *)secret, -1);
-	g_checksum_get_digest(checksum, digest, &size);
-	return g_bytes_new(digest, size);
+		return authorization + strlen("Bearer ");
+	return secret;
 }
 
-static json_t *authenticate(Request *request)
+/* Takes `credentials`, and returns who the database takes the caller for. NULL once it has refused. */
+static json_t *authenticate(Request *request, json_t *credentials)
 {
-	request->key = hash_key(request);
-	return request->key ? request_call(request, "api_authenticate", NULL)
-	                    : reply_unless_accepted(request, json_pack("{s:s}", "refusal", "key"), NULL);
+	request->credentials = json_to_text(credentials);
+	json_decref(credentials);
+	return request_call(request, "api_authenticate", NULL);
 }
 
+static json_t *authenticate_key(Request *request)
+{
+	const char *secret = presented_secret(request);
+
+	if (!secret)
+		return reply_unless_accepted(request, json_pack("{s:s}", "refusal", "key"), NULL);
+
+	g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, secret, -1);
+
+	return authenticate(request,
+	                    json_pack("{s:s, s:s*}", "key_sha256", digest, "username", request->username));
+}
+
+/* The database decides for itself on every call. This only words the refusal, before a body is read. */
 static gboolean admit(Request *request, Access access)
 {
-	json_auto_t *caller = authenticate(request);
-	gboolean is_staff = json_says(caller, "role", "staff"),
-		 is_client = json_says(caller, "role", "client");
 	const char *username = request_variable(request, "HTTP_X_USERNAME");
-	gboolean needs_username = access == STUDENT ||
-	                          (is_client && (access == STUDENT_OR_STAFF || access == STUDENT_OR_OTHER));
+
+	if (username && username_is_valid(username))
+		request->username = g_strdup(username);
+
+	json_auto_t *caller = authenticate_key(request);
 
 	if (!caller)
 		return FALSE;
-	json_object_set(request->log, "key", json_object_get(caller, "name"));
-	request->username = username && username_is_valid(username) ? g_strdup(username) : NULL;
+
+	gboolean is_staff = json_says(caller, "role", "staff");
+	gboolean is_client = json_says(caller, "role", "student");
+	gboolean needs_username = access == STUDENT ||
+	                          (is_client && (access == STUDENT_OR_STAFF || access == STUDENT_OR_OTHER));
+
+	json_object_set(request->log, "key", json_object_get(caller, "key_name"));
 	if (access == STAFF && !is_staff)
 		reply_error(request, 403, "This needs a staff key");
 	else if (access > STUDENT_OR_OTHER && !is_staff && !is_client)
@@ -158,23 +171,19 @@ static gboolean admit(Request *request, Access access)
 	return FALSE;
 }
 
-/* The request goes on as if the link's key and student had sent it, about the link's subject. */
+/* The link's subject takes the place of its token among the route's arguments. */
 static gboolean open_link(Request *request, const Route *route)
 {
-	g_autofree char *page =
-		g_strndup(route->path + strlen(PAGES), strcspn(route->path + strlen(PAGES), "/"));
-	json_auto_t *link = request_call(request, "api_link_open", TEXTS(page, request->arguments[0]));
-	gsize size;
+	const char *name = route->path + strlen(PAGES);
+	g_autofree char *page = g_strndup(name, strcspn(name, "/"));
+	json_auto_t *caller =
+		authenticate(request, json_pack("{s:s, s:s}", "page", page, "token", request->arguments[0]));
 
-	if (!link)
+	if (!caller)
 		return FALSE;
-
-	guchar *key = g_base64_decode(json_get_text(link, "key_sha256"), &size);
-
-	request->key = g_bytes_new_take(key, size);
-	request->username = g_strdup(json_get_text(link, "username"));
+	request->username = g_strdup(json_get_text(caller, "username"));
 	g_free(request->arguments[0]);
-	request->arguments[0] = g_strdup(json_get_text(link, "subject"));
+	request->arguments[0] = g_strdup(json_get_text(caller, "subject"));
 	return TRUE;
 }
 
@@ -198,12 +207,16 @@ static GHashTable *parse_query(const char *text)
 static void note_refusal(const Request *request, const Route *route)
 {
 	g_autofree char *name = route ? g_strconcat(route->method, " ", route->path, NULL) : NULL;
+	Refused refused = {
+		.route = name,
+		.status = request->status,
+		.reason = request->refusal,
+		.assignment = request->assignment ? request->assignment : request->arguments[0],
+		.address = request_address(request),
+	};
 	g_autoptr(Pooled) spool = pool_take();
 
-	spool_note_refusal(spool, request->key,
-	                   &(Refused){name, request->status, request->refusal,
-	                              request->assignment ? request->assignment : request->arguments[0],
-	                              request->username, request_address(request)});
+	spool_note_refusal(spool, request->credentials, &refused);
 }
 
 /* The route's pattern stands for the path, which for a page is a secret. No line names a student. */
@@ -267,7 +280,7 @@ void routes_dispatch(Request *request)
 	log_request(request, route, start);
 	g_free(request->refusal);
 	g_free(request->assignment);
-	g_bytes_unref(request->key);
+	g_free(request->credentials);
 	g_free(request->username);
 	for (int i = 0; i < MAX_ROUTE_ARGUMENTS; i++)
 		g_free(request->arguments[i]);

@@ -4,12 +4,13 @@
 
 json_t *spool_service_state(Spool *spool, GError **error)
 {
-	return spool_call(spool, "service_state", NULL, 0, error);
+	return spool_call_as_admin(spool, "service_state", NULL, 0, error);
 }
 
 json_t *spool_node_drain(Spool *spool, const char *node, gboolean draining, GError **error)
 {
-	return spool_call(spool, "node_drain", PARAMETERS({node}, {draining ? "true" : "false"}), error);
+	return spool_call_as_admin(spool, "node_drain", PARAMETERS({node}, {draining ? "true" : "false"}),
+	                           error);
 }
 
 /* The last statement's result. They are sent apart, since a database cannot be made in a transaction. */

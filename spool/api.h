@@ -1,4 +1,7 @@
-/* The calls of gradespool.fcgi. Each returns what its SQL function does, which may be a refusal. */
+/*
+ * The calls of gradespool.fcgi. Each returns what its SQL function does, which may be a refusal, or else NULL
+ * with an error. `credentials` is the JSON from which sql/code/060_callers.sql tells who is calling.
+ */
 #pragma once
 
 #include "spool/spool.h"
@@ -11,7 +14,7 @@ typedef struct {
 #define TEXTS(...) (&(Texts){(const char *[]){__VA_ARGS__}, G_N_ELEMENTS(((const char *[]){__VA_ARGS__}))})
 
 typedef struct {
-	const char *job_id, *assignment, *username, *filename, *address;
+	const char *job_id, *assignment, *filename, *address;
 	GBytes *content;
 	guint64 max_queue;
 	const char *mode, *idempotency_key;
@@ -27,21 +30,23 @@ typedef struct {
 typedef struct {
 	const char *route;
 	int status;
-	const char *reason, *assignment, *username, *address;
+	const char *reason, *assignment, *address;
 } Refused;
 
-/* For a function that takes `key`, the SHA-256 of the caller's secret, and then texts. Either may be NULL. */
-json_t *spool_api_call(Spool *spool, const char *function, GBytes *key, const Texts *texts, GError **error);
+/* For a function that takes texts after its caller. `texts` may be NULL. */
+json_t *spool_api_call(Spool *spool, const char *function, const char *credentials, const Texts *texts,
+                       GError **error);
 
-/* `key` may be NULL, as may each text. */
-void spool_note_refusal(Spool *spool, GBytes *key, const Refused *refused);
+/* Each text may be NULL. */
+void spool_note_refusal(Spool *spool, const char *credentials, const Refused *refused);
 
-json_t *spool_job_submit(Spool *spool, GBytes *key, const NewSubmission *job, GError **error);
+json_t *spool_job_submit(Spool *spool, const char *credentials, const NewSubmission *job, GError **error);
 /* The job, without its report. Sets `upload` unless it is a refusal. */
-json_t *spool_job_upload(Spool *spool, GBytes *key, const char *job_id, const char *username, GBytes **upload,
+json_t *spool_job_upload(Spool *spool, const char *credentials, const char *job_id, GBytes **upload,
                          GError **error);
-json_t *spool_version_publish(Spool *spool, GBytes *key, const char *assignment, const char *settings,
-                              GBytes *bundle, GError **error);
-json_t *spool_jobe_run(Spool *spool, GBytes *key, const JobeRun *run, GError **error);
+json_t *spool_version_publish(Spool *spool, const char *credentials, const char *assignment,
+                              const char *settings, GBytes *bundle, GError **error);
+json_t *spool_jobe_run(Spool *spool, const char *credentials, const JobeRun *run, GError **error);
 /* With no content, it only asks whether the file is there. */
-json_t *spool_jobe_put_file(Spool *spool, GBytes *key, const char *id, GBytes *content, GError **error);
+json_t *spool_jobe_put_file(Spool *spool, const char *credentials, const char *id, GBytes *content,
+                            GError **error);

@@ -108,6 +108,24 @@ static gboolean connect_once(Spool *spool, GError **error)
 	return TRUE;
 }
 
+/* Unless it was the caller's request that was declined, this also drops the connection. */
+static void explain_failure(Spool *spool, const PGresult *result, GError **error)
+{
+	g_autoptr(GError) cause = NULL;
+	g_autoptr(GError) mismatch = NULL;
+
+	connection_fail(spool->connection, result, &cause);
+	/* After a migration, a call may fail in any way: its function may be gone, or refuse the digest. */
+	if (cause->code == SPOOL_REFUSED)
+		check_schema(spool->connection, &mismatch);
+	if (cause->code != SPOOL_INVALID && cause->code != SPOOL_DECLINED)
+		g_clear_pointer(&spool->connection, PQfinish);
+	if (g_error_matches(mismatch, SPOOL_ERROR, SPOOL_WRONG_SCHEMA))
+		g_propagate_error(error, g_steal_pointer(&mismatch));
+	else
+		g_propagate_error(error, g_steal_pointer(&cause));
+}
+
 static PGresult *query_once(Spool *spool, const char *sql, const Parameter *parameters, gsize count,
                             GError **error)
 {
@@ -129,15 +147,19 @@ static PGresult *query_once(Spool *spool, const char *sql, const Parameter *para
 
 	g_autoptr(PGresult) result =
 		PQexecParams(spool->connection, sql, (int)count, NULL, values, lengths, formats, 1);
-	gboolean done = PQresultStatus(result) == PGRES_TUPLES_OK ||
-	                connection_fail(spool->connection, result, error);
 
-	if ((!done && (*error)->code < SPOOL_INVALID) || sent + PQresultMemorySize(result) > LARGE_MESSAGE)
+	if (PQresultStatus(result) != PGRES_TUPLES_OK) {
+		explain_failure(spool, result, error);
+		return NULL;
+	}
+	if (sent + PQresultMemorySize(result) > LARGE_MESSAGE)
 		g_clear_pointer(&spool->connection, PQfinish);
-	return done ? g_steal_pointer(&result) : NULL;
+	return g_steal_pointer(&result);
 }
 
-PGresult *spool_query(Spool *spool, const char *sql, const Parameter *parameters, gsize count, GError **error)
+/* A statement is repeated if the connection broke, so it must be safe to repeat. */
+static PGresult *spool_query(Spool *spool, const char *sql, const Parameter *parameters, gsize count,
+                             GError **error)
 {
 	g_autoptr(GError) first = NULL;
 	/* A connection that was lost while it lay idle shows it only when it is used. */
@@ -153,26 +175,71 @@ PGresult *spool_query(Spool *spool, const char *sql, const Parameter *parameters
 	return result;
 }
 
-json_t *spool_call(Spool *spool, const char *function, const Parameter *parameters, gsize count,
-                   GError **error)
+/* `first` is the text of an argument to put before the parameters, or NULL. */
+static char *write_call(const char *function, const char *first, gsize count)
 {
-	g_autoptr(GString) sql = g_string_new(NULL);
+	GString *call = g_string_new(NULL);
+
+	g_string_printf(call, "gradespool.%s(%s", function, first ? first : "");
+	for (gsize i = 1; i <= count; i++)
+		g_string_append_printf(call, "%s$%zu", first || i > 1 ? ", " : "", i);
+	g_string_append_c(call, ')');
+	return g_string_free(call, FALSE);
+}
+
+static char *write_entry_call(const char *function, gsize count)
+{
+	g_autofree char *entry_point = g_strconcat("call_", function, NULL);
+	g_autofree char *digest = g_strdup_printf("'%s'", schema_get()->sha256);
+
+	return write_call(entry_point, digest, count);
+}
+
+static json_t *query_json(Spool *spool, const char *call, const Parameter *parameters, gsize count,
+                          GError **error)
+{
+	g_autofree char *sql = g_strdup_printf("SELECT %s::text", call);
+	g_autoptr(PGresult) result = spool_query(spool, sql, parameters, count, error);
+
+	return result ? result_json(result, 0, error) : NULL;
+}
+
+PGresult *spool_call(Spool *spool, const char *function, const Parameter *parameters, gsize count,
+                     GError **error)
+{
+	g_autofree char *call = write_entry_call(function, count);
+	g_autofree char *sql = g_strconcat("SELECT * FROM ", call, NULL);
+
+	return spool_query(spool, sql, parameters, count, error);
+}
+
+json_t *spool_call_json(Spool *spool, const char *function, const Parameter *parameters, gsize count,
+                        GError **error)
+{
+	g_autofree char *call = write_entry_call(function, count);
+
+	return query_json(spool, call, parameters, count, error);
+}
+
+json_t *spool_call_as_admin(Spool *spool, const char *function, const Parameter *parameters, gsize count,
+                            GError **error)
+{
+	g_autofree char *call = write_call(function, NULL, count);
+
+	return query_json(spool, call, parameters, count, error);
+}
+
+json_t *result_json(const PGresult *result, int column, GError **error)
+{
 	json_error_t problem;
 
-	g_string_printf(sql, "SELECT gradespool.%s(", function);
-	for (gsize i = 1; i <= count; i++)
-		g_string_append_printf(sql, "$%zu%s", i, i < count ? ", " : "");
-	g_string_append(sql, ")::text");
-
-	g_autoptr(PGresult) result = spool_query(spool, sql->str, parameters, count, error);
-
-	if (!result || PQgetisnull(result, 0, 0))
+	if (PQntuples(result) == 0 || PQgetisnull(result, 0, column))
 		return NULL;
 
-	json_t *answer = json_loads(PQgetvalue(result, 0, 0), 0, &problem);
+	json_t *answer = json_loads(PQgetvalue(result, 0, column), 0, &problem);
 
 	if (!answer)
-		g_set_error(error, SPOOL_ERROR, SPOOL_REFUSED, "%s returned bad JSON: %s", function,
+		g_set_error(error, SPOOL_ERROR, SPOOL_REFUSED, "the database returned bad JSON: %s",
 		            problem.text);
 	return answer;
 }

@@ -21,13 +21,18 @@ PGconn *connection_open(const char *database, GError **error);
 /* Returns FALSE, with an error from the last thing that the connection did. */
 gboolean connection_fail(PGconn *connection, const PGresult *result, GError **error);
 
-/* Columns come back in binary. A statement is repeated if the connection broke, so it must be safe to repeat.
- */
-PGresult *spool_query(Spool *spool, const char *sql, const Parameter *parameters, gsize count,
-                      GError **error);
-/* Calls a function of the schema that returns JSON. NULL, with no error, if it returned NULL. */
-json_t *spool_call(Spool *spool, const char *function, const Parameter *parameters, gsize count,
-                   GError **error);
+/* Calls an `api_` or `worker_` function through its entry point. Columns come back in binary. The call is
+ * repeated if the connection broke, so it must be safe to repeat. */
+PGresult *spool_call(Spool *spool, const char *function, const Parameter *parameters, gsize count,
+                     GError **error);
+/* The same for one that returns JSON. NULL, with no error, if it returned NULL. */
+json_t *spool_call_json(Spool *spool, const char *function, const Parameter *parameters, gsize count,
+                        GError **error);
+/* The same for a function that admins call, which has no entry point. */
+json_t *spool_call_as_admin(Spool *spool, const char *function, const Parameter *parameters, gsize count,
+                            GError **error);
+
 /* Of the first row; NULL for NULL. */
+json_t *result_json(const PGresult *result, int column, GError **error);
 char *result_text(const PGresult *result, int column);
 GBytes *result_bytes(const PGresult *result, int column);

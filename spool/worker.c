@@ -30,42 +30,42 @@ void claim_end_clear(ClaimEnd *end)
 	g_bytes_unref(end->prepared);
 }
 
-static gboolean perform(Spool *spool, const char *sql, const Parameter *parameters, gsize count,
+static gboolean perform(Spool *spool, const char *function, const Parameter *parameters, gsize count,
                         GError **error)
 {
-	g_autoptr(PGresult) result = spool_query(spool, sql, parameters, count, error);
+	g_autoptr(PGresult) result = spool_call(spool, function, parameters, count, error);
 
 	return result != NULL;
 }
 
 gboolean spool_worker_beat(Spool *spool, const WorkerName *worker, GError **error)
 {
-	return perform(spool, "SELECT gradespool.worker_heartbeat($1, $2, $3)",
+	return perform(spool, "worker_heartbeat",
 	               PARAMETERS({worker->id}, {worker->description}, {worker->trouble}), error);
 }
 
 gboolean spool_worker_retire(Spool *spool, const WorkerName *worker, GError **error)
 {
-	return perform(spool, "SELECT gradespool.worker_retire($1)", PARAMETERS({worker->id}), error);
+	return perform(spool, "worker_retire", PARAMETERS({worker->id}), error);
 }
 
 json_t *spool_job_history(Spool *spool, const char *job_id, GError **error)
 {
-	return spool_call(spool, "worker_job_history", PARAMETERS({job_id}), error);
+	return spool_call_json(spool, "worker_job_history", PARAMETERS({job_id}), error);
 }
 
 gboolean spool_image_find(Spool *spool, const char *version, const char *inputs, json_t **image,
                           GError **error)
 {
-	*image = spool_call(spool, "worker_image_find", PARAMETERS({version}, {inputs}), error);
+	*image = spool_call_json(spool, "worker_image_find", PARAMETERS({version}, {inputs}), error);
 	return *error == NULL;
 }
 
 gboolean spool_image_get_chunk(Spool *spool, const char *digest, guint number, GBytes **chunk, GError **error)
 {
 	g_autofree char *place = g_strdup_printf("%u", number);
-	g_autoptr(PGresult) result = spool_query(spool, "SELECT gradespool.worker_image_get_chunk($1, $2)",
-	                                         PARAMETERS({digest}, {place}), error);
+	g_autoptr(PGresult) result =
+		spool_call(spool, "worker_image_get_chunk", PARAMETERS({digest}, {place}), error);
 
 	*chunk = result ? result_bytes(result, 0) : NULL;
 	return result != NULL;
@@ -75,8 +75,8 @@ gboolean spool_image_put_chunk(Spool *spool, const char *digest, guint number, G
 {
 	g_autofree char *place = g_strdup_printf("%u", number);
 
-	return perform(spool, "SELECT gradespool.worker_image_put_chunk($1, $2, $3)",
-	               PARAMETERS({digest}, {place}, {.bytes = chunk}), error);
+	return perform(spool, "worker_image_put_chunk", PARAMETERS({digest}, {place}, {.bytes = chunk}),
+	               error);
 }
 
 gboolean spool_image_keep(Spool *spool, const char *version, const char *inputs, const char *description,
@@ -84,71 +84,83 @@ gboolean spool_image_keep(Spool *spool, const char *version, const char *inputs,
 {
 	g_autofree char *count = g_strdup_printf("%u", chunks);
 
-	return perform(spool, "SELECT gradespool.worker_image_keep($1, $2, $3, $4)",
-	               PARAMETERS({version}, {inputs}, {description}, {count}), error);
+	return perform(spool, "worker_image_keep", PARAMETERS({version}, {inputs}, {description}, {count}),
+	               error);
 }
 
 gboolean spool_upkeep(Spool *spool, const WorkerName *worker, GError **error)
 {
-	return perform(spool, "SELECT gradespool.worker_upkeep($1)", PARAMETERS({worker->node}), error);
+	return perform(spool, "worker_upkeep", PARAMETERS({worker->node}), error);
 }
 
 gboolean spool_expire_uploads(Spool *spool, GError **error)
 {
-	g_autoptr(PGresult) result =
-		spool_query(spool, "SELECT gradespool.worker_expire_uploads()", NULL, 0, error);
+	g_autoptr(PGresult) result = spool_call(spool, "worker_expire_uploads", NULL, 0, error);
 
 	return result && *PQgetvalue(result, 0, 0);
 }
 
 gboolean spool_prune(Spool *spool, GError **error)
 {
-	return perform(spool, "SELECT gradespool.worker_images_prune(), gradespool.worker_jobe_prune()", NULL,
-	               0, error);
+	if (!perform(spool, "worker_images_prune", NULL, 0, error))
+		return FALSE;
+	return perform(spool, "worker_jobe_prune", NULL, 0, error);
 }
 
 gboolean spool_claim_take(Spool *spool, const WorkerName *worker, Claim *claim, GError **error)
 {
-	g_autoptr(PGresult) result = spool_query(spool, "SELECT * FROM gradespool.worker_claim($1, $2)",
-	                                         PARAMETERS({worker->id}, {worker->description}), error);
+	g_autoptr(PGresult) result =
+		spool_call(spool, "worker_claim", PARAMETERS({worker->id}, {worker->description}), error);
 
 	if (result && PQntuples(result))
-		*claim = (Claim){result_text(result, 0), result_text(result, 1), result_text(result, 2),
-		                 result_text(result, 3), result_text(result, 4), result_bytes(result, 5),
-		                 result_text(result, 6)};
+		*claim = (Claim){
+			.entry = result_text(result, 0),
+			.number = result_text(result, 1),
+			.version = result_text(result, 2),
+			.job_id = result_text(result, 3),
+			.filename = result_text(result, 4),
+			.upload = result_bytes(result, 5),
+			.mode = result_text(result, 6),
+		};
 	return result != NULL;
 }
 
 gboolean spool_version_fetch(Spool *spool, const char *id, StoredVersion *version, GError **error)
 {
-	g_autoptr(PGresult) result =
-		spool_query(spool, "SELECT * FROM gradespool.worker_version($1)", PARAMETERS({id}), error);
+	g_autoptr(PGresult) result = spool_call(spool, "worker_version", PARAMETERS({id}), error);
 
 	if (result)
-		*version = (StoredVersion){result_text(result, 0), result_bytes(result, 1),
-		                           result_bytes(result, 2), result_text(result, 3)};
+		*version = (StoredVersion){
+			.options = result_text(result, 0),
+			.bundle = result_bytes(result, 1),
+			.prepared = result_bytes(result, 2),
+			.course = result_text(result, 3),
+		};
 	return result != NULL;
+}
+
+static PGresult *send_end(Spool *spool, const WorkerName *worker, const Claim *claim, const ClaimEnd *end,
+                          GError **error)
+{
+	g_autofree char *memory = g_strdup_printf("%" G_GUINT64_FORMAT, end->memory);
+
+	if (end->report)
+		return spool_call(spool, "worker_record_run",
+		                  PARAMETERS({worker->id}, {claim->entry}, {claim->number}, {end->report}),
+		                  error);
+	if (end->log)
+		return spool_call(spool, "worker_record_version",
+		                  PARAMETERS({worker->id}, {claim->entry}, {claim->number},
+		                             {.bytes = end->prepared}, {end->log}, {memory}),
+		                  error);
+	return spool_call(spool, "worker_release",
+	                  PARAMETERS({worker->id}, {claim->entry}, {claim->number}, {end->cause}), error);
 }
 
 gboolean spool_claim_end(Spool *spool, const WorkerName *worker, const Claim *claim, const ClaimEnd *end,
                          gboolean *held, GError **error)
 {
-	g_autofree char *memory = g_strdup_printf("%" G_GUINT64_FORMAT, end->memory);
-	Parameter parameters[] = {{worker->id}, {claim->entry}, {claim->number},
-	                          {end->cause}, {end->log},     {memory}};
-	const char *sql = "SELECT gradespool.worker_release($1, $2, $3, $4)";
-	gsize count = 4;
-
-	if (end->report) {
-		sql = "SELECT gradespool.worker_record_run($1, $2, $3, $4)";
-		parameters[3] = (Parameter){end->report};
-	} else if (end->log) {
-		sql = "SELECT gradespool.worker_record_version($1, $2, $3, $4, $5, $6)";
-		parameters[3] = (Parameter){.bytes = end->prepared};
-		count = 6;
-	}
-
-	g_autoptr(PGresult) result = spool_query(spool, sql, parameters, count, error);
+	g_autoptr(PGresult) result = send_end(spool, worker, claim, end, error);
 
 	*held = result && *PQgetvalue(result, 0, 0);
 	return result != NULL;
@@ -159,8 +171,7 @@ gboolean spool_worker_progress(Spool *spool, const WorkerName *worker, guint don
 {
 	g_autofree char *part = g_strdup_printf("%u", done), *whole = g_strdup_printf("%u", total);
 
-	return perform(spool, "SELECT gradespool.worker_progress($1, $2, $3)",
-	               PARAMETERS({worker->id}, {part}, {whole}), error);
+	return perform(spool, "worker_progress", PARAMETERS({worker->id}, {part}, {whole}), error);
 }
 
 void jobe_claim_clear(JobeClaim *claim)
@@ -172,13 +183,13 @@ void jobe_claim_clear(JobeClaim *claim)
 
 gboolean spool_jobe_languages(Spool *spool, const char *versions, GError **error)
 {
-	return perform(spool, "SELECT gradespool.worker_jobe_languages($1)", PARAMETERS({versions}), error);
+	return perform(spool, "worker_jobe_languages", PARAMETERS({versions}), error);
 }
 
 gboolean spool_jobe_claim(Spool *spool, const WorkerName *worker, JobeClaim *claim, GError **error)
 {
-	g_autoptr(PGresult) result = spool_query(spool, "SELECT * FROM gradespool.worker_jobe_claim($1, $2)",
-	                                         PARAMETERS({worker->id}, {worker->node}), error);
+	g_autoptr(PGresult) result =
+		spool_call(spool, "worker_jobe_claim", PARAMETERS({worker->id}, {worker->node}), error);
 
 	if (result && PQntuples(result))
 		*claim = (JobeClaim){result_text(result, 0), result_bytes(result, 1), result_text(result, 2)};
@@ -187,8 +198,7 @@ gboolean spool_jobe_claim(Spool *spool, const WorkerName *worker, JobeClaim *cla
 
 gboolean spool_jobe_file(Spool *spool, const char *course, const char *id, GBytes **content, GError **error)
 {
-	g_autoptr(PGresult) result = spool_query(spool, "SELECT gradespool.worker_jobe_file($1, $2)",
-	                                         PARAMETERS({course}, {id}), error);
+	g_autoptr(PGresult) result = spool_call(spool, "worker_jobe_file", PARAMETERS({course}, {id}), error);
 
 	*content = result ? result_bytes(result, 0) : NULL;
 	return result != NULL;
@@ -197,19 +207,17 @@ gboolean spool_jobe_file(Spool *spool, const char *course, const char *id, GByte
 gboolean spool_jobe_record(Spool *spool, const WorkerName *worker, const char *id, const char *result,
                            GError **error)
 {
-	return perform(spool, "SELECT gradespool.worker_jobe_record($1, $2, $3)",
-	               PARAMETERS({worker->id}, {id}, {result}), error);
+	return perform(spool, "worker_jobe_record", PARAMETERS({worker->id}, {id}, {result}), error);
 }
 
 json_t *spool_webhooks_take(Spool *spool, guint most, GError **error)
 {
 	g_autofree char *count = g_strdup_printf("%u", most);
 
-	return spool_call(spool, "worker_webhooks_take", PARAMETERS({count}), error);
+	return spool_call_json(spool, "worker_webhooks_take", PARAMETERS({count}), error);
 }
 
 gboolean spool_webhook_end(Spool *spool, const char *id, const char *failure, GError **error)
 {
-	return perform(spool, "SELECT gradespool.worker_webhook_end($1, $2)", PARAMETERS({id}, {failure}),
-	               error);
+	return perform(spool, "worker_webhook_end", PARAMETERS({id}, {failure}), error);
 }

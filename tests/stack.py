@@ -5,6 +5,7 @@
 import contextlib
 import functools
 import glob
+import hashlib
 import json
 import os
 import pwd
@@ -38,6 +39,11 @@ def describe_node(name="test", cores=100):
     """As graderd would, for a test that is the worker itself."""
     return json.dumps({"name": name, "daemon": str(uuid.uuid5(uuid.NAMESPACE_DNS, name)), "lease_ms": 60000,
                        "labels": [], "cores": cores, "memory": cores << 30})
+
+
+def credentials(key, username=None):
+    """As gradespool.fcgi gives them to the database."""
+    return {"key_sha256": hashlib.sha256(key.encode()).hexdigest(), "username": username}
 
 
 def free_ports(count):
@@ -117,6 +123,11 @@ class Stack:
 
     def database(self, login="admin", name="gradespool"):
         return f"postgresql://{login}:{self.passwords[login]}@127.0.0.1:{self.database_port}/{name}"
+
+    @functools.cached_property
+    def schema(self):
+        """The digest that an entry point takes first."""
+        return self.psql("SELECT sha256 FROM gradespool.loaded_schema")
 
     def environment(self):
         return {"GRADESPOOL_URL": self.url, "GRADESPOOL_TLS_URL": self.tls_url, "GRADESPOOL_CA": str(self.certificate),

@@ -11,8 +11,7 @@ void handle_assignments(Request *request)
 
 void handle_submissions(Request *request)
 {
-	json_auto_t *answer =
-		request_call(request, "api_submissions", TEXTS(request->arguments[0], request->username));
+	json_auto_t *answer = request_call(request, "api_submissions", TEXTS(request->arguments[0]));
 	json_t *job;
 	gsize i;
 
@@ -24,10 +23,10 @@ void handle_submissions(Request *request)
 
 void handle_leaderboard(Request *request)
 {
-	reply_with_call(request, "api_leaderboard", TEXTS(request->arguments[0], request->username));
+	reply_with_call(request, "api_leaderboard", TEXTS(request->arguments[0]));
 }
 
-static void reply_with_link(Request *request, const char *student)
+static void reply_with_link(Request *request, const char *function)
 {
 	const char *given = request_query(request, "expires_in"),
 		   *seconds = given ? given : DEFAULT_LINK_SECONDS;
@@ -37,8 +36,7 @@ static void reply_with_link(Request *request, const char *student)
 		return;
 	}
 
-	json_auto_t *link =
-		request_call(request, "api_link_create", TEXTS(request->arguments[0], student, seconds));
+	json_auto_t *link = request_call(request, function, TEXTS(request->arguments[0], seconds));
 
 	if (link) {
 		request_make_absolute(request, link, "url");
@@ -48,10 +46,10 @@ static void reply_with_link(Request *request, const char *student)
 
 void handle_upload_link(Request *request)
 {
-	reply_with_link(request, request->username);
+	reply_with_link(request, "api_upload_link");
 }
 
 void handle_overview_link(Request *request)
 {
-	reply_with_link(request, NULL);
+	reply_with_link(request, "api_overview_link");
 }

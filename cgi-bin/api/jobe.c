@@ -100,7 +100,7 @@ static json_t *look(Request *request, Spool *spool, GError **error)
 	if (pending->queued)
 		run.spec = NULL;
 	pending->queued = TRUE;
-	return spool_jobe_run(spool, request->key, &run, error);
+	return spool_jobe_run(spool, request->credentials, &run, error);
 }
 
 static gboolean has_result(const json_t *answer)
@@ -188,7 +188,7 @@ static json_t *store_file(Request *request, GBytes *content, GError **error)
 {
 	g_autoptr(Pooled) spool = pool_take();
 
-	return spool_jobe_put_file(spool, request->key, request->arguments[0], content, error);
+	return spool_jobe_put_file(spool, request->credentials, request->arguments[0], content, error);
 }
 
 static void reply_about_file(Request *request, GBytes *content)

@@ -18,7 +18,8 @@ static json_t *store(const Request *request, const char *settings, GBytes *bundl
 {
 	g_autoptr(Pooled) spool = pool_take();
 
-	return spool_version_publish(spool, request->key, request->arguments[0], settings, bundle, error);
+	return spool_version_publish(spool, request->credentials, request->arguments[0], settings, bundle,
+	                             error);
 }
 
 void handle_publish(Request *request)
@@ -50,7 +51,7 @@ static json_t *look(Request *request, Spool *spool, GError **error)
 {
 	if (!g_ascii_string_to_unsigned(request->arguments[1], 10, 1, G_MAXINT32, NULL, NULL))
 		return json_pack("{s:s}", "refusal", "version_unknown");
-	return spool_api_call(spool, "api_version", request->key,
+	return spool_api_call(spool, "api_version", request->credentials,
 	                      TEXTS(request->arguments[0], request->arguments[1]), error);
 }
 

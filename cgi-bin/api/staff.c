@@ -66,7 +66,7 @@ void handle_regrade(Request *request)
 
 static json_t *look(Request *request, Spool *spool, GError **error)
 {
-	return spool_api_call(spool, "api_regrade_status", request->key,
+	return spool_api_call(spool, "api_regrade_status", request->credentials,
 	                      TEXTS(request->arguments[0], request->arguments[1]), error);
 }
 

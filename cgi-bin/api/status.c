@@ -4,8 +4,7 @@
 
 static json_t *look(Request *request, Spool *spool, GError **error)
 {
-	return spool_api_call(spool, "api_status", request->key,
-	                      TEXTS(request->arguments[0], request->username), error);
+	return spool_api_call(spool, "api_status", request->credentials, TEXTS(request->arguments[0]), error);
 }
 
 static gboolean has_ended(const json_t *answer)
@@ -66,15 +65,14 @@ void handle_status(Request *request)
 
 void handle_cancel(Request *request)
 {
-	reply_with_job(request,
-	               request_call(request, "api_cancel", TEXTS(request->arguments[0], request->username)));
+	reply_with_job(request, request_call(request, "api_cancel", TEXTS(request->arguments[0])));
 }
 
 static json_t *fetch_upload(Request *request, GBytes **upload, GError **error)
 {
 	g_autoptr(Pooled) spool = pool_take();
 
-	return spool_job_upload(spool, request->key, request->arguments[0], request->username, upload, error);
+	return spool_job_upload(spool, request->credentials, request->arguments[0], upload, error);
 }
 
 void handle_download(Request *request)

@@ -67,7 +67,7 @@ static json_t *store(const Request *request, const NewSubmission *submission, GE
 {
 	g_autoptr(Pooled) spool = pool_take();
 
-	return spool_job_submit(spool, request->key, submission, error);
+	return spool_job_submit(spool, request->credentials, submission, error);
 }
 
 static json_t *submit(Request *request, NewSubmission *submission, const GPtrArray *parts)
@@ -128,7 +128,6 @@ json_t *submit_form(Request *request, const char *fixed_assignment)
 	else
 		return submit(request,
 		              &(NewSubmission){.assignment = assignment,
-		                               .username = request->username,
 		                               .address = request_address(request),
 		                               .max_queue = request->settings->max_queue,
 		                               .mode = mode ? mode : "grade",

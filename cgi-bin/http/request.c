@@ -72,7 +72,7 @@ static json_t *call(const Request *request, const char *function, const Texts *t
 {
 	g_autoptr(Pooled) spool = pool_take();
 
-	return spool_api_call(spool, function, request->key, texts, error);
+	return spool_api_call(spool, function, request->credentials, texts, error);
 }
 
 json_t *request_call(Request *request, const char *function, const Texts *texts)

@@ -21,14 +21,14 @@ typedef struct {
 	GHashTable *query;
 	/* The parts of the path that stand for `*` in its route. For a link, what the link is about. */
 	char *arguments[MAX_ROUTE_ARGUMENTS];
-	GBytes *key;      /* the SHA-256 of the caller's secret */
-	char *username;   /* NULL if none was given */
-	GString *headers; /* more for the reply, each with its CRLF */
-	void *data;       /* the handler's own */
-	char *assignment; /* that an upload is for, once that is known */
-	int status;       /* of the reply, once it is sent */
-	char *refusal;    /* why, if the request was refused */
-	json_t *log;      /* what its line in the log will say */
+	char *credentials; /* what the caller has shown, as JSON for the database */
+	char *username;    /* NULL if none was given */
+	GString *headers;  /* more for the reply, each with its CRLF */
+	void *data;        /* the handler's own */
+	char *assignment;  /* that an upload is for, once that is known */
+	int status;        /* of the reply, once it is sent */
+	char *refusal;     /* why, if the request was refused */
+	json_t *log;       /* what its line in the log will say */
 } Request;
 
 /* request.c */
@@ -45,8 +45,8 @@ const char *request_address(const Request *request);
 gboolean username_is_valid(const char *username);
 /* Puts the service's own address before the path that `object` has under `key`. */
 void request_make_absolute(const Request *request, json_t *object, const char *key);
-/* Calls an SQL function with the caller's key. If that fails or refuses, answers the request and returns
- * NULL. */
+/* Calls an SQL function with the caller's credentials. If that fails or refuses, answers the request and
+ * returns NULL. */
 json_t *request_call(Request *request, const char *function, const Texts *texts);
 /* 127 random bits as 22 characters of base64url. */
 char *new_job_id(void);

@@ -66,7 +66,7 @@ static void add_form(GString *page, const Request *request, const json_t *answer
 void handle_upload_page(Request *request)
 {
 	const char *assignment = request->arguments[0];
-	json_auto_t *answer = request_call(request, "api_submissions", TEXTS(assignment, request->username));
+	json_auto_t *answer = request_call(request, "api_submissions", TEXTS(assignment));
 	const json_t *earlier = json_object_get(answer, "submissions"), *job;
 	gsize i;
 

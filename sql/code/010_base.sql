@@ -1,13 +1,4 @@
--- Small things that the rest builds on. The files of this folder are loaded in the order of their names.
-
-CREATE FUNCTION copy_needs() RETURNS trigger LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
-BEGIN
-    SELECT ARRAY(SELECT jsonb_array_elements_text(v.options -> 'requires')),
-           least(greatest(ceil((v.options #> '{resources,cpu_limit}')::numeric), 1), 1000000), coalesce(v.memory, 0)
-    INTO NEW.labels, NEW.cores, NEW.memory FROM versions v WHERE v.id = NEW.version_id;
-    RETURN NEW;
-END $$;
-CREATE TRIGGER copy_needs BEFORE INSERT ON queue FOR EACH ROW EXECUTE FUNCTION copy_needs();
+-- Small things that the rest builds on.
 
 -- The lock keeps it from `blobs_forget` until the caller has referred to it.
 CREATE FUNCTION blob_store(content bytea) RETURNS bytea LANGUAGE plpgsql AS $$
@@ -33,7 +24,16 @@ BEGIN
     RETURN found_id;
 END $$;
 
--- The API answers 400 with this text, so it must not quote the request.
+-- A function of the API refuses by returning this, and the program words it. Any other keys go to the client.
+CREATE FUNCTION refusal(name text) RETURNS jsonb LANGUAGE sql STABLE RETURN jsonb_build_object('refusal', name);
+
+-- The same from deeper down: it ends the call.
+CREATE FUNCTION refuse(name text) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    RAISE EXCEPTION USING MESSAGE = name, ERRCODE = 'GS001';
+END $$;
+
+-- The API answers 400 with this text, so it must not quote the request. A condition that is null passes.
 CREATE FUNCTION require(condition boolean, otherwise text) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
     IF NOT condition THEN

@@ -18,17 +18,17 @@ END $$;
 
 CREATE FUNCTION audit_submission(action text, submission bigint, detail jsonb) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
-    PERFORM audit(action, a.course_id, a.id, s.id, s.username, jsonb_strip_nulls(detail))
+    PERFORM audit(action, a.course_id, a.id, s.id, username_of(s.sender_id), jsonb_strip_nulls(detail))
     FROM submissions s JOIN assignments a ON a.id = s.assignment_id WHERE s.id = submission;
 END $$;
 
 -- A row as the log shows it, in which a secret is only a sign that it has changed.
 CREATE FUNCTION audited_fields(fields jsonb) RETURNS jsonb LANGUAGE sql IMMUTABLE
-RETURN (SELECT coalesce(jsonb_object_agg(key, CASE WHEN key IN ('secret', 'secret_sha256', 'url', 'options', 'log')
-                                         THEN '"not shown"'
-                                                   WHEN key LIKE '%sha256' THEN to_jsonb(substr(value #>> '{}', 3))
-                                                   ELSE value END), '{}')
-        FROM jsonb_each(fields) WHERE key NOT IN ('course_id', 'assignment_id', 'username', 'created_at'));
+RETURN (SELECT coalesce(jsonb_object_agg(key, CASE
+                   WHEN key IN ('secret', 'secret_sha256', 'url', 'options', 'log') THEN '"not shown"'
+                   WHEN key LIKE '%sha256' THEN to_jsonb(substr(value #>> '{}', 3))
+                   ELSE value END), '{}')
+        FROM jsonb_each(fields) WHERE key NOT IN ('course_id', 'assignment_id', 'student_id', 'created_at'));
 
 -- Records what is new under its own keys, and what was before under `was`. Its argument is the action.
 CREATE FUNCTION audit_change() RETURNS trigger LANGUAGE plpgsql
@@ -41,15 +41,18 @@ DECLARE
                          WHERE coalesce(new_row -> key, 'null') = coalesce(old_row -> key, 'null'));
     assignment integer := subject -> CASE TG_TABLE_NAME WHEN 'assignments' THEN 'id' ELSE 'assignment_id' END;
     course integer := subject -> CASE TG_TABLE_NAME WHEN 'courses' THEN 'id' ELSE 'course_id' END;
+    detail jsonb;
 BEGIN
     IF new_row = old_row THEN
         RETURN NULL;
     END IF;
-    PERFORM audit(TG_ARGV[0], coalesce(course, (SELECT a.course_id FROM assignments a WHERE a.id = assignment)), assignment,
-                  NULL, subject ->> 'username',
-                  jsonb_strip_nulls(jsonb_build_object('name', subject -> 'name', 'number', subject -> 'number'))
-                  || audited_fields(new_row - same)
-                  || CASE WHEN old_row IS NULL THEN '{}' ELSE jsonb_build_object('was', audited_fields(old_row - same)) END);
+    course := coalesce(course, (SELECT a.course_id FROM assignments a WHERE a.id = assignment));
+    detail := jsonb_strip_nulls(jsonb_build_object('name', subject -> 'name', 'number', subject -> 'number'));
+    detail := detail || audited_fields(new_row - same);
+    IF old_row IS NOT NULL THEN
+        detail := detail || jsonb_build_object('was', audited_fields(old_row - same));
+    END IF;
+    PERFORM audit(TG_ARGV[0], course, assignment, NULL, username_of((subject ->> 'student_id')::integer), detail);
     RETURN NULL;
 END $$;
 
@@ -111,49 +114,72 @@ EXECUTE FUNCTION audit_change('policy_changed');
 CREATE FUNCTION report_sha256(report jsonb) RETURNS text LANGUAGE sql STABLE
 RETURN encode(sha256(convert_to(report::text, 'UTF8')), 'hex');
 
--- The three events of every submission have a trigger that is made for speed.
-CREATE FUNCTION audit_grading() RETURNS trigger LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+-- The events of every submission have triggers of their own, which are made for speed.
+
+CREATE FUNCTION audit_submitted() RETURNS trigger LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE
-    action text;
-    detail jsonb;
+    detail jsonb := jsonb_build_object('upload_sha256', encode(NEW.upload_sha256, 'hex'), 'mode', NEW.mode,
+                                       'received_at', rfc3339(NEW.received_at), 'address', NEW.address);
 BEGIN
-    CASE TG_TABLE_NAME
-    WHEN 'submissions' THEN
-        PERFORM audit('submitted', a.course_id, a.id, NEW.id, NEW.username, jsonb_strip_nulls(jsonb_build_object(
-            'upload_sha256', encode(NEW.upload_sha256, 'hex'), 'received_at', rfc3339(NEW.received_at), 'mode', NEW.mode,
-            'address', NEW.address)))
-        FROM assignments a WHERE a.id = NEW.assignment_id;
-    WHEN 'results' THEN
-        PERFORM audit_submission(
-            CASE WHEN NEW.report ? 'cancelled' THEN 'cancelled' ELSE 'result_recorded' END, NEW.submission_id,
-            jsonb_build_object('run', NEW.run_id, 'status', NEW.status, 'fault', NEW.fault, 'score', trim_scale(NEW.score),
-                               'max_score', trim_scale(NEW.max_score), 'counts', NEW.counts, 'regrade', NEW.regrade_id,
-                               'dry_run', nullif(NEW.is_trial, false),
-                               'report_sha256', report_sha256(NEW.report)));
-    ELSE
-        action := CASE WHEN NEW.worker_id IS NULL THEN 'claim_lost' ELSE 'claimed' END;
-        detail := jsonb_build_object('run', NEW.run_id, 'claim', NEW.claim, 'cause', CASE WHEN NEW.worker_id IS NULL
-                                     THEN NEW.last_loss END);
-        IF NEW.run_id IS NULL THEN
-            PERFORM audit(action, NEW.course_id, v.assignment_id, NULL, NULL, jsonb_strip_nulls(detail)
-                          || jsonb_build_object('number', v.number))
-            FROM versions v WHERE v.id = NEW.version_id;
-        ELSE
-            PERFORM audit_submission(action, r.submission_id, detail) FROM runs r WHERE r.id = NEW.run_id;
-        END IF;
-    END CASE;
+    PERFORM audit('submitted', p.course_id, NEW.assignment_id, NEW.id, p.username, jsonb_strip_nulls(detail))
+    FROM students p WHERE p.id = NEW.sender_id;
     RETURN NULL;
 END $$;
-CREATE TRIGGER audited AFTER INSERT ON submissions FOR EACH ROW EXECUTE FUNCTION audit_grading();
-CREATE TRIGGER audited AFTER INSERT ON results FOR EACH ROW EXECUTE FUNCTION audit_grading();
-CREATE TRIGGER audited AFTER UPDATE OF worker_id ON queue FOR EACH ROW WHEN (OLD.worker_id IS DISTINCT FROM NEW.worker_id)
-EXECUTE FUNCTION audit_grading();
+CREATE TRIGGER audited AFTER INSERT ON submissions FOR EACH ROW EXECUTE FUNCTION audit_submitted();
 
+-- That the sender is an owner goes without saying.
+CREATE FUNCTION audit_owner() RETURNS trigger LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+BEGIN
+    PERFORM FROM submissions s WHERE s.id = NEW.submission_id AND s.sender_id = NEW.student_id;
+    IF NOT FOUND THEN
+        PERFORM audit('owner_added', p.course_id, NEW.assignment_id, NEW.submission_id, p.username, '{}')
+        FROM students p WHERE p.id = NEW.student_id;
+    END IF;
+    RETURN NULL;
+END $$;
+CREATE TRIGGER audited AFTER INSERT ON owners FOR EACH ROW EXECUTE FUNCTION audit_owner();
+
+CREATE FUNCTION audit_claim() RETURNS trigger LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+DECLARE
+    action text := 'claimed';
+    detail jsonb := jsonb_build_object('run', NEW.run_id, 'claim', NEW.claim);
+BEGIN
+    IF NEW.worker_id IS NULL THEN
+        action := 'claim_lost';
+        detail := detail || jsonb_build_object('cause', NEW.last_loss);
+    END IF;
+    IF NEW.run_id IS NULL THEN
+        PERFORM audit(action, NEW.course_id, v.assignment_id, NULL, NULL,
+                      jsonb_strip_nulls(detail) || jsonb_build_object('number', v.number))
+        FROM versions v WHERE v.id = NEW.version_id;
+    ELSE
+        PERFORM audit_submission(action, r.submission_id, detail) FROM runs r WHERE r.id = NEW.run_id;
+    END IF;
+    RETURN NULL;
+END $$;
+CREATE TRIGGER audited AFTER UPDATE OF worker_id ON queue FOR EACH ROW WHEN (OLD.worker_id IS DISTINCT FROM NEW.worker_id)
+EXECUTE FUNCTION audit_claim();
+
+CREATE FUNCTION audit_result() RETURNS trigger LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+DECLARE
+    action text := CASE WHEN NEW.report ? 'cancelled' THEN 'cancelled' ELSE 'result_recorded' END;
+BEGIN
+    PERFORM audit_submission(action, NEW.submission_id, jsonb_build_object(
+        'run', NEW.run_id, 'status', NEW.status, 'fault', NEW.fault, 'score', trim_scale(NEW.score),
+        'max_score', trim_scale(NEW.max_score), 'counts', NEW.counts, 'regrade', NEW.regrade_id,
+        'dry_run', nullif(NEW.is_trial, false), 'report_sha256', report_sha256(NEW.report)));
+    RETURN NULL;
+END $$;
+CREATE TRIGGER audited AFTER INSERT ON results FOR EACH ROW EXECUTE FUNCTION audit_result();
+
+CREATE TRIGGER written_once BEFORE DELETE OR TRUNCATE OR UPDATE OF id, course_id, username ON students
+EXECUTE FUNCTION refuse_change();
+CREATE TRIGGER written_once BEFORE UPDATE OR DELETE OR TRUNCATE ON owners EXECUTE FUNCTION refuse_change();
 CREATE TRIGGER written_once BEFORE UPDATE OR DELETE OR TRUNCATE ON audit_log EXECUTE FUNCTION refuse_change();
 CREATE TRIGGER written_once BEFORE UPDATE OR DELETE OR TRUNCATE ON results EXECUTE FUNCTION refuse_change();
 CREATE TRIGGER written_once BEFORE UPDATE OR DELETE OR TRUNCATE ON runs EXECUTE FUNCTION refuse_change();
 CREATE TRIGGER written_once BEFORE UPDATE OR TRUNCATE ON blobs EXECUTE FUNCTION refuse_change();
-CREATE TRIGGER written_once BEFORE DELETE OR TRUNCATE OR UPDATE OF id, job_id, assignment_id, username, key_id, address,
+CREATE TRIGGER written_once BEFORE DELETE OR TRUNCATE OR UPDATE OF id, job_id, assignment_id, sender_id, key_id, address,
     upload_sha256, filename, size, mode, idempotency_key, received_at ON submissions EXECUTE FUNCTION refuse_change();
 
 CREATE FUNCTION audit_expiry() RETURNS trigger LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
@@ -170,42 +196,3 @@ RETURN run IS NOT NULL AND NOT EXISTS (SELECT FROM results x WHERE x.run_id = ru
 -- A run that left the queue with no result would be lost.
 CREATE TRIGGER never_dropped BEFORE DELETE ON queue FOR EACH ROW WHEN (is_unfinished(OLD.run_id))
 EXECUTE FUNCTION refuse_change();
-
--- Past so many kinds in an hour, a key's refusals are told apart by route and status alone.
-CREATE FUNCTION api_note_refusal(key_sha256 bytea, route_name text, http_status integer, message text, assignment_name text,
-                                 student text, caller text) RETURNS jsonb
-LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
-DECLARE
-    key api_keys := (SELECT k FROM api_keys k WHERE k.secret_sha256 = key_sha256);
-    this_hour timestamptz := date_trunc('hour', now(), 'UTC');
-    detailed boolean := CASE WHEN key.id IS NULL
-        THEN (SELECT count(*) < 100 FROM refusal_counts r WHERE r.hour = this_hour AND r.key_id IS NULL)
-        ELSE (SELECT count(*) < 2000 FROM refusal_counts r WHERE r.hour = this_hour AND r.key_id = key.id) END;
-BEGIN
-    PERFORM set_config('synchronous_commit', 'off', true);
-    INSERT INTO refusal_counts AS r (hour, key_id, route, status, reason, assignment_id, username, address)
-    SELECT this_hour, key.id, route_name, http_status, more.*
-    FROM (SELECT) one LEFT JOIN (
-        SELECT left(message, 200),
-               (SELECT a.id FROM assignments a WHERE a.course_id = key.course_id AND a.name = assignment_name), student,
-               left(caller, 45)) more ON detailed
-    ON CONFLICT (hour, key_id, route, status, reason, assignment_id, username, address)
-    DO UPDATE SET count = r.count + 1, last_at = now();
-    RETURN '{}';
-END $$;
-
-CREATE VIEW pending_refusals AS
-SELECT r.hour, k.course_id, r.assignment_id, r.username, jsonb_strip_nulls(jsonb_build_object(
-           'name', k.name, 'route', r.route, 'status', r.status, 'reason', r.reason, 'address', r.address, 'count', r.count,
-           'first_at', rfc3339(r.first_at), 'last_at', rfc3339(r.last_at))) AS detail
-FROM refusal_counts r LEFT JOIN api_keys k ON k.id = r.key_id;
-
-CREATE FUNCTION audit_refusals() RETURNS void LANGUAGE plpgsql AS $$
-DECLARE
-    -- By then, no request of that hour is still being counted.
-    over timestamptz := now() - interval '61 min';
-BEGIN
-    PERFORM audit('refused', r.course_id, r.assignment_id, NULL, r.username, r.detail) FROM pending_refusals r
-    WHERE r.hour < over;
-    DELETE FROM refusal_counts r WHERE r.hour < over;
-END $$;

@@ -86,9 +86,8 @@ BEGIN
     ELSIF (SELECT '{[1,)}'::int8multirange - covered - u.ids FROM audit_unsealed u) <> '{}' THEN
         problem := 'the row is missing, and so is its seal';
         row_id := (SELECT lower('{[1,)}'::int8multirange - covered - u.ids) FROM audit_unsealed u);
-    ELSIF checkpoint IS NOT NULL AND NOT EXISTS (SELECT FROM audit_seals s
-                                                 WHERE s.number || ':'
-                                                   || encode(s.sha256, 'hex') = btrim(checkpoint, E' \t\r\n')) THEN
+    ELSIF checkpoint IS NOT NULL AND NOT EXISTS (
+        SELECT FROM audit_seals s WHERE s.number || ':' || encode(s.sha256, 'hex') = btrim(checkpoint, E' \t\r\n')) THEN
         problem := 'no seal matches the checkpoint: the log was cut short or sealed anew';
     END IF;
     intact := problem IS NULL;

@@ -1,80 +1,6 @@
 -- The one place that decides what is late, and who may hand in. It reads today's policy, so a change or an
 -- extension applies to what was received before it.
 
--- A time as staff write it, in the course's zone unless it has an offset. A deadline takes in the whole of the
--- day or the minute that it names.
-CREATE FUNCTION course_time(written text, zone text, what text, is_deadline boolean) RETURNS timestamptz
-LANGUAGE plpgsql AS $$
-DECLARE
-    parts text[] := regexp_match(written, '^(\d{4}-\d\d-\d\d)(?:[ Tt]+(\d\d?:\d\d)(:\d\d)? ?([Zz]|[+-]\d\d:?\d\d)?)?$');
-    clock text := coalesce(parts[2], CASE WHEN is_deadline THEN '23:59' ELSE '00:00' END);
-    wall text := parts[1] || ' ' || clock
-      || coalesce(parts[3], CASE WHEN is_deadline AND clock <> '24:00' THEN ':59' ELSE '' END);
-    moments timestamptz[];
-BEGIN
-    IF written IS NULL THEN
-        RETURN NULL;
-    END IF;
-    PERFORM require(parts IS NOT NULL, what
-                    || ' must be a time such as 2030-01-31 23:59, 2030-01-31 or 2030-01-31T23:59+01:00');
-    IF parts[4] IS NOT NULL THEN
-        RETURN (wall || parts[4])::timestamptz;
-    END IF;
-    moments := ARRAY(SELECT moment FROM generate_series(-4, 4) halves,
-                     LATERAL (SELECT (wall::timestamp AT TIME ZONE zone) + halves * interval '30 min') near (moment)
-                     WHERE moment AT TIME ZONE zone = wall::timestamp);
-    PERFORM require(cardinality(moments) = 1, format('%s is a time that the clocks of %s %s; choose another, or add its offset',
-                                                     what, zone, CASE WHEN moments = '{}' THEN 'skip' ELSE 'show twice' END));
-    RETURN moments[1];
-EXCEPTION WHEN data_exception THEN
-    PERFORM require(false, what || ' is a day or a time that does not exist');
-END $$;
-
--- What the registry leaves out stays as it is.
-CREATE FUNCTION course_configure(course integer, settings jsonb) RETURNS void LANGUAGE plpgsql AS $$
-DECLARE
-    zone text := (SELECT c.time_zone FROM courses c WHERE c.id = course);
-    days numeric := settings -> 'late_days';
-BEGIN
-    IF lower(zone) <> lower(settings ->> 'time_zone') THEN
-        -- PostgreSQL would also take CET, which has no summer time, and UTC+2, which lies west.
-        zone := (SELECT z.name FROM pg_timezone_names z WHERE lower(z.name) = lower(settings ->> 'time_zone')
-                 AND (z.name = 'UTC' OR z.name ~ '^(?!Etc/|posix/|right/).*/') LIMIT 1);
-        PERFORM require(zone IS NOT NULL, 'time_zone must be UTC or a name such as Europe/Berlin');
-    END IF;
-    PERFORM require(days BETWEEN 0 AND 366, 'late_days can be 366 at most');
-    UPDATE courses c SET time_zone = zone, late_days = coalesce(days, c.late_days)
-    WHERE c.id = course AND (c.time_zone, c.late_days) <> (zone, coalesce(days, c.late_days));
-END $$;
-
-CREATE FUNCTION assignment_configure(assignment assignments, settings jsonb) RETURNS void LANGUAGE plpgsql AS $$
-DECLARE
-    policy jsonb := coalesce(settings -> 'policy', '{}');
-    zone text := (SELECT c.time_zone FROM courses c WHERE c.id = assignment.course_id);
-    opens timestamptz := course_time(policy ->> 'open', zone, 'open', false);
-    due timestamptz := course_time(policy ->> 'due', zone, 'due', true);
-    closes timestamptz := course_time(policy ->> 'close', zone, 'close', true);
-BEGIN
-    PERFORM require(opens < coalesce(due, closes), 'open must come before due'),
-            require(due <= closes, 'close cannot come before due'),
-            require(NOT policy ? 'late_penalty' OR coalesce(due < closes, false),
-                    'late_penalty needs due and a later close, up to which late work is taken');
-    UPDATE assignments a SET
-        description = settings ->> 'description', enabled = (settings -> 'enabled')::boolean,
-        open_at = opens, due_at = coalesce(due, closes), close_at = coalesce(closes, due),
-        grace = coalesce((policy -> 'grace_minutes')::integer, 0) * interval '1 min',
-        late_percent = coalesce((policy #> '{late_penalty,percent}')::numeric, 0),
-        late_per = coalesce(policy #>> '{late_penalty,per}', 'day'),
-        late_most = coalesce((policy #> '{late_penalty,most}')::numeric, 100),
-        attempts = (policy -> 'attempts')::integer, cooldown = (policy -> 'cooldown_ms')::integer * interval '1 ms',
-        -- A check shows what an attempt would, so it must not be a way round their limits unless staff say so.
-        takes_checks = coalesce((policy -> 'checks')::boolean, NOT policy ?| '{attempts,cooldown_ms}'),
-        counts = coalesce(policy ->> 'counts', 'latest'), has_leaderboard = coalesce((policy -> 'leaderboard')::boolean, false)
-    WHERE a.id = assignment.id;
-EXCEPTION WHEN data_exception OR check_violation THEN
-    PERFORM require(false, 'The policy has a value that is out of range');
-END $$;
-
 -- Days of the calendar, so one in which the clocks change has 23 or 25 hours.
 CREATE FUNCTION add_days(moment timestamptz, days integer, zone text) RETURNS timestamptz LANGUAGE sql IMMUTABLE
 RETURN CASE WHEN days > 0 THEN ((moment AT TIME ZONE zone) + make_interval(days => days)) AT TIME ZONE zone ELSE moment END;
@@ -85,21 +11,23 @@ RETURN coalesce(moment >= deadline + grace + interval '1 s', false);
 
 -- The terms of the students who have an extension. One never makes a deadline or a limit where there is none.
 CREATE VIEW extended AS
-SELECT e.assignment_id, e.username, a.attempts + coalesce(e.attempts, 0) AS attempts,
+SELECT e.assignment_id, e.student_id, a.attempts + coalesce(e.attempts, 0) AS attempts,
        CASE WHEN a.due_at IS NOT NULL THEN greatest(add_days(a.due_at, e.days, c.time_zone), e.due_at) END AS due_at,
-       CASE WHEN a.due_at IS NOT NULL
-         THEN greatest(add_days(a.close_at, e.days, c.time_zone), e.due_at, e.close_at) END AS close_at
+       CASE WHEN a.due_at IS NOT NULL THEN greatest(add_days(a.close_at, e.days, c.time_zone), e.due_at, e.close_at)
+       END AS close_at
 FROM extensions e JOIN assignments a ON a.id = e.assignment_id JOIN courses c ON c.id = a.course_id;
 
-CREATE FUNCTION terms_of(assignment assignments, student text) RETURNS extended LANGUAGE plpgsql STABLE AS $$
+CREATE FUNCTION terms_of(assignment assignments, student integer) RETURNS extended LANGUAGE plpgsql STABLE AS $$
 DECLARE
     terms extended;
 BEGIN
     IF assignment.due_at IS NOT NULL OR assignment.attempts IS NOT NULL THEN
-        SELECT * INTO terms FROM extended e WHERE e.assignment_id = assignment.id AND e.username = student;
+        SELECT * INTO terms FROM extended e WHERE e.assignment_id = assignment.id AND e.student_id = student;
     END IF;
-    IF terms.username IS NULL THEN
-        terms := ROW(assignment.id, student, assignment.attempts, assignment.due_at, assignment.close_at);
+    IF terms.assignment_id IS NULL THEN
+        terms.attempts := assignment.attempts;
+        terms.due_at := assignment.due_at;
+        terms.close_at := assignment.close_at;
     END IF;
     RETURN terms;
 END $$;
@@ -109,9 +37,18 @@ BEGIN
     RETURN greatest(assignment.close_at, (SELECT max(e.close_at) FROM extended e WHERE e.assignment_id = assignment.id));
 END $$;
 
-CREATE FUNCTION penalty_for(assignment assignments, days integer, overdue interval) RETURNS numeric LANGUAGE sql IMMUTABLE
-RETURN CASE WHEN days = 0 THEN 0 ELSE trim_scale(least(assignment.late_most, assignment.late_percent * CASE assignment.late_per
-    WHEN 'day' THEN days WHEN 'hour' THEN greatest(ceil(extract(epoch FROM overdue) / 3600), 1) ELSE 1 END)) END;
+CREATE FUNCTION penalty_for(assignment assignments, days integer, overdue interval) RETURNS numeric
+LANGUAGE plpgsql IMMUTABLE AS $$
+DECLARE
+    periods numeric := CASE assignment.late_per WHEN 'day' THEN days
+                                                WHEN 'hour' THEN greatest(ceil(extract(epoch FROM overdue) / 3600), 1)
+                                                WHEN 'once' THEN 1 END;
+BEGIN
+    IF days = 0 THEN
+        RETURN 0;
+    END IF;
+    RETURN trim_scale(least(assignment.late_most, assignment.late_percent * periods));
+END $$;
 
 CREATE TYPE lateness AS (days integer, days_used integer, penalty numeric);
 
@@ -123,8 +60,11 @@ DECLARE
     late lateness;
     eased numeric;
 BEGIN
+    late.days := 0;
+    late.days_used := 0;
+    late.penalty := 0;
     IF NOT is_after(received_at, due_at, assignment.grace) THEN
-        RETURN ROW(0, 0, 0)::lateness;
+        RETURN late;
     END IF;
     arrival := date_trunc('second', received_at) - assignment.grace;
     late.days := greatest(ceil(extract(epoch FROM (arrival AT TIME ZONE zone) - (due_at AT TIME ZONE zone)) / 86400), 1);
@@ -132,10 +72,10 @@ BEGIN
     FOR spent IN 1 .. least(late.days, days_left) LOOP
         eased := penalty_for(assignment, late.days - spent, arrival - add_days(due_at, spent, zone));
         IF eased < late.penalty THEN
-            late := ROW(late.days, spent, eased);
+            late.days_used := spent;
+            late.penalty := eased;
         END IF;
     END LOOP;
-    late.days_used := coalesce(late.days_used, 0);
     RETURN late;
 END $$;
 
@@ -159,7 +99,7 @@ CREATE FUNCTION costs_attempt(run_id bigint, score numeric) RETURNS boolean LANG
 RETURN run_id IS NULL OR score IS NOT NULL;
 
 -- `obstacle` is why a submission of that mode cannot be taken at that moment, or null.
-CREATE FUNCTION allowance(assignment assignments, student text, moment timestamptz, mode text, OUT obstacle text,
+CREATE FUNCTION allowance(assignment assignments, student integer, moment timestamptz, mode text, OUT obstacle text,
                           OUT attempts_left integer, OUT next_allowed_at timestamptz, OUT terms extended)
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
@@ -169,8 +109,8 @@ BEGIN
     terms := terms_of(assignment, student);
     IF assignment.attempts IS NOT NULL OR assignment.cooldown IS NOT NULL THEN
         SELECT count(*), max(s.received_at) + assignment.cooldown INTO used, rested_at
-        FROM submissions s LEFT JOIN LATERAL standing(s.id) x ON true
-        WHERE s.assignment_id = assignment.id AND s.username = student AND s.mode = 'grade'
+        FROM owned s LEFT JOIN LATERAL standing(s.id) x ON true
+        WHERE s.assignment_id = assignment.id AND s.owner_id = student AND s.mode = 'grade'
           AND costs_attempt(x.run_id, x.score);
     END IF;
     attempts_left := terms.attempts - least(used, terms.attempts);
@@ -187,7 +127,7 @@ BEGIN
 END $$;
 
 -- What replies tell a student of where they stand.
-CREATE FUNCTION allowance_of(assignment assignments, student text, moment timestamptz DEFAULT now()) RETURNS jsonb
+CREATE FUNCTION allowance_of(assignment assignments, student integer, moment timestamptz DEFAULT now()) RETURNS jsonb
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
     now_allowed record := allowance(assignment, student, moment, 'grade');

@@ -22,7 +22,7 @@ BEGIN
     DELETE FROM queue q WHERE q.id = entry.id;
     PERFORM commit_durably(), pg_notify('gradespool_done', run.job_id);
     IF run.regrade_id IS NOT NULL
-      AND (SELECT min(q.turn) FROM queue q WHERE q.worker_id IS NULL AND q.priority = 2) IS NULL THEN
+       AND (SELECT min(q.turn) FROM queue q WHERE q.worker_id IS NULL AND q.priority = 2) IS NULL THEN
         PERFORM pg_notify('gradespool_done', run.regrade_id);
     END IF;
 END $$;
@@ -91,8 +91,7 @@ BEGIN
 END $$;
 
 -- `node` has the columns of `nodes`, with its `daemon` and `lease_ms`.
-CREATE FUNCTION worker_heartbeat(worker uuid, node jsonb, complaint text DEFAULT NULL) RETURNS void
-LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
+CREATE FUNCTION worker_heartbeat(worker uuid, node jsonb, complaint text) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM act_as('worker:' || (node ->> 'name'));
     PERFORM FROM workers w
@@ -128,7 +127,7 @@ END $$;
 
 CREATE FUNCTION worker_claim(worker uuid, node jsonb)
 RETURNS TABLE (entry_id text, claim_number text, version text, job text, file_name text, upload bytea, run_mode text)
-LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
+LANGUAGE plpgsql AS $$
 DECLARE
     here nodes;
     chosen bigint;
@@ -136,7 +135,7 @@ DECLARE
 BEGIN
     -- A claim that a crash of the server undoes is only made again, so it need not wait for the disk.
     PERFORM set_config('synchronous_commit', 'off', true);
-    PERFORM worker_heartbeat(worker, node);
+    PERFORM worker_heartbeat(worker, node, complaint => NULL);
     -- A worker holds one claim at most. If it asks for another, it has lost track of the first.
     PERFORM give_up(worker, 'the worker was restarted, or never heard of its claim');
     SELECT * INTO here FROM nodes n WHERE n.name = node ->> 'name';
@@ -156,14 +155,13 @@ BEGIN
     RETURN NEXT;
 END $$;
 
-CREATE FUNCTION worker_progress(worker uuid, done integer, total integer) RETURNS void
-LANGUAGE sql SECURITY DEFINER SET search_path FROM CURRENT AS $$
+CREATE FUNCTION worker_progress(worker uuid, done integer, total integer) RETURNS void LANGUAGE sql AS $$
     SELECT set_config('synchronous_commit', 'off', true);
     UPDATE queue q SET progress = jsonb_build_object('done', done, 'total', total) WHERE q.worker_id = worker;
 $$;
 
 CREATE FUNCTION worker_version(version integer) RETURNS TABLE (options text, bundle bytea, prepared bytea, course text)
-LANGUAGE sql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
+LANGUAGE sql STABLE AS $$
     SELECT v.options::text, b.content, p.content,
            (SELECT c.name FROM assignments a JOIN courses c ON c.id = a.course_id WHERE a.id = v.assignment_id)
     FROM versions v JOIN blobs b ON b.sha256 = v.bundle_sha256 LEFT JOIN blobs p ON p.sha256 = v.prepared_sha256
@@ -172,23 +170,33 @@ $$;
 
 -- For graders that count a student's attempts themselves, so checks are among them. Only the latest has its results,
 -- which can be large.
-CREATE FUNCTION worker_job_history(job text) RETURNS jsonb LANGUAGE sql STABLE SECURITY DEFINER SET search_path
-FROM CURRENT AS $$
-    SELECT jsonb_build_object(
-        'number', s.id, 'received_at', rfc3339(s.received_at), 'username', s.username, 'assignment', a.name,
-        'assignment_number', a.id, 'course_number', a.course_id,
-        'open_at', rfc3339(coalesce(a.open_at, (SELECT min(v.created_at) FROM versions v WHERE v.assignment_id = a.id))),
-        'due_at', rfc3339(t.due_at), 'late_until', rfc3339(nullif(t.close_at, t.due_at)),
-        'earlier', (SELECT jsonb_agg(jsonb_build_object('received_at', rfc3339(e.received_at), 'score', e.score)
-                                     || CASE WHEN e.is_latest
-                                       THEN jsonb_build_object('results', coalesce(e.report -> 'results', '{}'))
-                                             ELSE '{}' END ORDER BY e.id)
-                    FROM (SELECT p.id, p.received_at, x.score, x.report, p.id = max(p.id) OVER () AS is_latest
-                          FROM submissions p, standing(p.id) x
-                          WHERE p.assignment_id = a.id AND p.username = s.username AND p.id < s.id
-                            AND (x.fault IS DISTINCT FROM 'submission' OR x.score IS NOT NULL)) e))
-    FROM submissions s JOIN assignments a ON a.id = s.assignment_id, terms_of(a, s.username) t WHERE s.job_id = job
-$$;
+CREATE FUNCTION worker_job_history(job text) RETURNS jsonb LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    submission submissions := (SELECT s FROM submissions s WHERE s.job_id = job);
+    assignment assignments := (SELECT a FROM assignments a WHERE a.id = submission.assignment_id);
+    terms extended := terms_of(assignment, submission.sender_id);
+    first_published timestamptz := (SELECT min(v.created_at) FROM versions v WHERE v.assignment_id = assignment.id);
+    earlier jsonb;
+BEGIN
+    IF submission.id IS NULL THEN
+        RETURN NULL;
+    END IF;
+    WITH graded AS (
+        SELECT p.id, p.received_at, x.score, x.report, p.id = max(p.id) OVER () AS is_latest
+        FROM owned p, standing(p.id) x
+        WHERE p.assignment_id = assignment.id AND p.owner_id = submission.sender_id AND p.id < submission.id
+          AND (x.fault IS DISTINCT FROM 'submission' OR x.score IS NOT NULL))
+    SELECT jsonb_agg(jsonb_build_object('received_at', rfc3339(received_at), 'score', score)
+                     || CASE WHEN is_latest THEN jsonb_build_object('results', coalesce(report -> 'results', '{}'))
+                             ELSE '{}' END
+                     ORDER BY id)
+    INTO earlier FROM graded;
+    RETURN jsonb_build_object(
+        'number', submission.id, 'received_at', rfc3339(submission.received_at), 'username', username_of(submission.sender_id),
+        'assignment', assignment.name, 'assignment_number', assignment.id, 'course_number', assignment.course_id,
+        'open_at', rfc3339(coalesce(assignment.open_at, first_published)), 'due_at', rfc3339(terms.due_at),
+        'late_until', rfc3339(nullif(terms.close_at, terms.due_at)), 'earlier', earlier);
+END $$;
 
 -- A row of nulls unless the worker still holds that claim.
 CREATE FUNCTION held_entry(worker uuid, entry_id bigint, claim_number integer) RETURNS queue LANGUAGE plpgsql AS $$
@@ -204,7 +212,7 @@ END $$;
 -- Each returns whether the claim was still held.
 
 CREATE FUNCTION worker_record_run(worker uuid, entry_id bigint, claim_number integer, report jsonb) RETURNS boolean
-LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
+LANGUAGE plpgsql AS $$
 DECLARE
     entry queue := held_entry(worker, entry_id, claim_number);
 BEGIN
@@ -215,8 +223,7 @@ BEGIN
 END $$;
 
 CREATE FUNCTION worker_record_version(worker uuid, entry_id bigint, claim_number integer, prepared bytea, log text,
-                                      memory bigint) RETURNS boolean
-LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
+                                      memory bigint) RETURNS boolean LANGUAGE plpgsql AS $$
 DECLARE
     entry queue := held_entry(worker, entry_id, claim_number);
 BEGIN
@@ -227,7 +234,7 @@ BEGIN
 END $$;
 
 CREATE FUNCTION worker_release(worker uuid, entry_id bigint, claim_number integer, cause text) RETURNS boolean
-LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
+LANGUAGE plpgsql AS $$
 DECLARE
     entry queue := held_entry(worker, entry_id, claim_number);
 BEGIN
@@ -237,8 +244,7 @@ BEGIN
     RETURN entry.id IS NOT NULL;
 END $$;
 
-CREATE FUNCTION worker_retire(worker uuid) RETURNS void
-LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
+CREATE FUNCTION worker_retire(worker uuid) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
     home text := (SELECT w.node FROM workers w WHERE w.id = worker);
 BEGIN

@@ -1,40 +1,27 @@
 -- Runs of the Jobe protocol. Their caller waits for the answer, so they are never retried, never wait for the
 -- disk and are soon forgotten. They have a queue and workers of their own.
 
-CREATE FUNCTION api_jobe_languages(key_sha256 bytea) RETURNS jsonb
-LANGUAGE sql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
-    SELECT CASE WHEN (key_find(key_sha256)).id IS NULL THEN refusal('key')
-                ELSE (SELECT coalesce(jsonb_agg(jsonb_build_array(name, version) ORDER BY name), '[]') FROM jobe_languages) END
+CREATE FUNCTION api_jobe_languages(who caller) RETURNS jsonb LANGUAGE sql STABLE AS $$
+    SELECT coalesce(jsonb_agg(jsonb_build_array(name, version) ORDER BY name), '[]') FROM jobe_languages
 $$;
 
 -- With no content, it only says whether the file is there.
-CREATE FUNCTION api_jobe_file(key_sha256 bytea, file_id text, bytes bytea) RETURNS jsonb
-LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
-DECLARE
-    key api_keys := key_find(key_sha256);
+CREATE FUNCTION api_jobe_file(who caller, file_id text, bytes bytea) RETURNS jsonb LANGUAGE plpgsql AS $$
 BEGIN
-    IF key.id IS NULL THEN
-        RETURN refusal('key');
-    END IF;
     IF bytes IS NOT NULL THEN
-        INSERT INTO jobe_files VALUES (key.course_id, file_id, bytes)
+        INSERT INTO jobe_files VALUES (who.course_id, file_id, bytes)
         ON CONFLICT (course_id, id) DO UPDATE SET content = bytes, stored_at = now();
     END IF;
-    RETURN to_jsonb(ARRAY[EXISTS (SELECT FROM jobe_files f WHERE f.course_id = key.course_id AND f.id = file_id)]);
+    RETURN to_jsonb(ARRAY[EXISTS (SELECT FROM jobe_files f WHERE f.course_id = who.course_id AND f.id = file_id)]);
 END $$;
 
 -- Queues the run if `new_spec` is given and its id is new. Then says how it stands.
-CREATE FUNCTION api_jobe_run(key_sha256 bytea, run_id text, language_id text, file_ids jsonb, new_spec bytea,
-                             address text) RETURNS jsonb
-LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
+CREATE FUNCTION api_jobe_run(who caller, run_id text, language_id text, file_ids jsonb, new_spec bytea,
+                             address text) RETURNS jsonb LANGUAGE plpgsql AS $$
 DECLARE
-    key api_keys := key_find(key_sha256);
     run jobe_runs;
 BEGIN
-    IF key.id IS NULL THEN
-        RETURN refusal('key');
-    END IF;
-    SELECT * INTO run FROM jobe_runs r WHERE r.id = run_id AND r.course_id = key.course_id;
+    SELECT * INTO run FROM jobe_runs r WHERE r.id = run_id AND r.course_id = who.course_id;
     IF run.result IS NOT NULL THEN
         RETURN jsonb_build_object('result', run.result);
     ELSIF FOUND AND run.worker_id IS NULL AND run.created_at <= now() - interval '10 s' THEN
@@ -47,33 +34,31 @@ BEGIN
     ELSIF (SELECT NOT bool_or(l.name = language_id) FROM jobe_languages l) THEN
         RETURN refusal('language_unknown');
     ELSIF EXISTS (SELECT jsonb_array_elements_text(file_ids) EXCEPT
-                  SELECT f.id FROM jobe_files f WHERE f.course_id = key.course_id AND file_ids ? f.id) THEN
+                  SELECT f.id FROM jobe_files f WHERE f.course_id = who.course_id AND file_ids ? f.id) THEN
         RETURN refusal('file_missing');
     END IF;
     PERFORM set_config('synchronous_commit', 'off', true);
-    INSERT INTO jobe_runs (id, course_id, spec) VALUES (run_id, key.course_id, new_spec);
-    PERFORM act_as('key:' || key.name), audit('jobe_run', key.course_id, NULL, NULL, NULL, jsonb_build_object(
+    INSERT INTO jobe_runs (id, course_id, spec) VALUES (run_id, who.course_id, new_spec);
+    PERFORM audit('jobe_run', who.course_id, NULL, NULL, NULL, jsonb_build_object(
         'language', language_id, 'spec_sha256', encode(sha256(new_spec), 'hex'), 'address', address));
     NOTIFY gradespool_jobe;
     RETURN '{}';
 END $$;
 
-CREATE FUNCTION worker_jobe_languages(versions jsonb) RETURNS void
-LANGUAGE sql SECURITY DEFINER SET search_path FROM CURRENT AS $$
+CREATE FUNCTION worker_jobe_languages(versions jsonb) RETURNS void LANGUAGE sql AS $$
     LOCK jobe_languages IN EXCLUSIVE MODE;
     DELETE FROM jobe_languages;
     INSERT INTO jobe_languages SELECT * FROM jsonb_each_text(versions);
 $$;
 
-CREATE FUNCTION worker_jobe_record(worker uuid, run_id text, outcome text) RETURNS void
-LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
+CREATE FUNCTION worker_jobe_record(worker uuid, run_id text, outcome text) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
     UPDATE jobe_runs r SET result = outcome, spec = '' WHERE r.id = run_id AND r.worker_id = worker AND r.result IS NULL;
     PERFORM set_config('synchronous_commit', 'off', true), pg_notify('gradespool_done', run_id);
 END $$;
 
 CREATE FUNCTION worker_jobe_claim(worker uuid, node_name text) RETURNS TABLE (run_id text, run_spec bytea, course text)
-LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
+LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM set_config('synchronous_commit', 'off', true);
     -- Old runs, and any that this worker held before it was restarted, whose caller then hears that it is lost.
@@ -92,12 +77,11 @@ BEGIN
     RETURNING r.id::text COLLATE "default", r.spec, r.course_id::text;
 END $$;
 
-CREATE FUNCTION worker_jobe_file(course integer, file_id text) RETURNS bytea
-LANGUAGE sql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
+CREATE FUNCTION worker_jobe_file(course integer, file_id text) RETURNS bytea LANGUAGE sql STABLE AS $$
     SELECT f.content FROM jobe_files f WHERE f.course_id = course AND f.id = file_id
 $$;
 
 -- A client that misses a file sends it again.
-CREATE FUNCTION worker_jobe_prune() RETURNS void LANGUAGE sql SECURITY DEFINER SET search_path FROM CURRENT AS $$
+CREATE FUNCTION worker_jobe_prune() RETURNS void LANGUAGE sql AS $$
     DELETE FROM jobe_files WHERE stored_at < now() - interval '7 days'
 $$;

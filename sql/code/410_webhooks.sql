@@ -21,9 +21,9 @@ BEGIN
 END $$;
 
 CREATE VIEW webhook_failures AS
-SELECT o.id, c.name AS course, w.url, o.username, s.job_id, o.created_at, o.attempts, o.next_attempt_at, o.last_error
+SELECT o.id, c.name AS course, w.url, p.username, s.job_id, o.created_at, o.attempts, o.next_attempt_at, o.last_error
 FROM webhook_outbox o JOIN webhooks w ON w.id = o.webhook_id JOIN courses c ON c.id = w.course_id
-LEFT JOIN submissions s ON s.id = o.submission_id
+JOIN students p ON p.id = o.student_id LEFT JOIN submissions s ON s.id = o.submission_id
 WHERE o.last_error IS NOT NULL;
 
 -- Tries one failure again now, or all of them. Returns how many.
@@ -37,7 +37,7 @@ $$;
 
 -- Of one student's grade, or with no `student` of everybody's. A change can move late days, so the assignments
 -- after it are announced too, where the student was late.
-CREATE FUNCTION announce(changed integer, student text, submission bigint) RETURNS void LANGUAGE plpgsql AS $$
+CREATE FUNCTION announce(changed integer, student integer, submission bigint) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
     assignment assignments;
 BEGIN
@@ -46,15 +46,16 @@ BEGIN
     IF NOT FOUND THEN
         RETURN;
     END IF;
-    INSERT INTO webhook_outbox (webhook_id, assignment_id, username, submission_id)
+    INSERT INTO webhook_outbox (webhook_id, assignment_id, student_id, submission_id)
     SELECT w.id, news.* FROM webhooks w, (
         SELECT changed, student, submission WHERE student IS NOT NULL
-        UNION SELECT changed, s.username, NULL FROM submissions s
-        WHERE student IS NULL AND s.assignment_id = changed AND s.mode = 'grade'
-        UNION SELECT a.id, s.username, NULL
-        FROM courses c JOIN assignments a ON a.course_id = c.id JOIN submissions s ON s.assignment_id = a.id
+        UNION
+        SELECT changed, s.owner_id, NULL FROM owned s WHERE student IS NULL AND s.assignment_id = changed AND s.mode = 'grade'
+        UNION
+        SELECT a.id, s.owner_id, NULL
+        FROM courses c JOIN assignments a ON a.course_id = c.id JOIN owned s ON s.assignment_id = a.id
         WHERE c.id = assignment.course_id AND c.late_days > 0 AND a.id <> changed AND a.due_at >= assignment.due_at
-          AND s.received_at > a.due_at AND s.username = coalesce(student, s.username)) news
+          AND s.received_at > a.due_at AND (student IS NULL OR s.owner_id = student)) news
     WHERE w.course_id = assignment.course_id;
     NOTIFY gradespool_webhooks;
 END $$;
@@ -64,13 +65,13 @@ BEGIN
     CASE TG_TABLE_NAME
     WHEN 'results' THEN
         -- A regrade after which a submission no longer counts is news too.
-        PERFORM announce(s.assignment_id, s.username, s.id) FROM submissions s WHERE s.id = NEW.submission_id;
+        PERFORM announce(o.assignment_id, o.student_id, o.submission_id) FROM owners o WHERE o.submission_id = NEW.submission_id;
     WHEN 'assignments' THEN
         PERFORM announce(NEW.id, NULL, NULL);
     WHEN 'courses' THEN
         PERFORM announce(a.id, NULL, NULL) FROM assignments a WHERE a.course_id = NEW.id AND a.late_percent > 0;
     ELSE
-        PERFORM announce(coalesce(NEW.assignment_id, OLD.assignment_id), coalesce(NEW.username, OLD.username), NULL);
+        PERFORM announce(coalesce(NEW.assignment_id, OLD.assignment_id), coalesce(NEW.student_id, OLD.student_id), NULL);
     END CASE;
     RETURN NULL;
 END $$;
@@ -98,35 +99,44 @@ BEGIN
     UPDATE webhook_clock SET announced_to = now();
 END $$;
 
+-- It has the grade and the job as they stand now, so a late delivery never brings an older grade.
+CREATE FUNCTION webhook_body(delivery webhook_outbox) RETURNS text LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    assignment assignments := (SELECT a FROM assignments a WHERE a.id = delivery.assignment_id);
+    shown grade := grade_of(assignment, delivery.student_id, as_student => true);
+    job jsonb := (SELECT job_of(s, assignment, delivery.student_id, for_staff => false) - 'report'
+                  FROM submissions s WHERE s.id = coalesce(delivery.submission_id, shown.submission_id));
+BEGIN
+    RETURN jsonb_build_object(
+        'id', delivery.event_id, 'event', 'grade', 'course', (SELECT c.name FROM courses c WHERE c.id = assignment.course_id),
+        'assignment_id', assignment.name, 'username', username_of(delivery.student_id), 'grade', shown.grade, 'job', job);
+END $$;
+
+CREATE FUNCTION webhook_signature(secret text, body text) RETURNS text LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    moment bigint := extract(epoch FROM now());
+BEGIN
+    RETURN format('t=%s,v1=%s', moment, encode(hmac_sha256(convert_to(secret, 'UTF8'), moment || '.' || body), 'hex'));
+END $$;
+
 -- Taking a delivery books its next attempt, so one whose courier dies is simply tried again. The pauses double
--- from 15 s, and the thirteenth attempt, 17 hours on, is the last. The body is the job as it stands now, so
--- a late delivery never brings an older grade.
-CREATE FUNCTION worker_webhooks_take(most integer) RETURNS jsonb
-LANGUAGE sql SECURITY DEFINER SET search_path FROM CURRENT AS $$
+-- from 15 s, and the thirteenth attempt, 17 hours on, is the last.
+CREATE FUNCTION worker_webhooks_take(most integer) RETURNS jsonb LANGUAGE sql AS $$
     WITH taken AS (
-        UPDATE webhook_outbox o SET attempts = o.attempts + 1,
-        last_error = coalesce(o.last_error, CASE WHEN o.attempts > 0 THEN 'no answer' END),
-               next_attempt_at = CASE WHEN o.attempts < 12 THEN now() + interval '15 s' * 2 ^ o.attempts END
+        UPDATE webhook_outbox o
+        SET attempts = o.attempts + 1,
+            last_error = coalesce(o.last_error, CASE WHEN o.attempts > 0 THEN 'no answer' END),
+            next_attempt_at = CASE WHEN o.attempts < 12 THEN now() + interval '15 s' * 2 ^ o.attempts END
         WHERE o.id IN (SELECT id FROM webhook_outbox WHERE next_attempt_at <= now() ORDER BY next_attempt_at
                        LIMIT most FOR UPDATE SKIP LOCKED)
-        RETURNING o.*)
-    SELECT jsonb_agg(jsonb_build_object(
-        'id', t.id::text, 'url', w.url, 'body', body,
-        'signature', 't=' || moment || ',v1='
-          || encode(hmac_sha256(convert_to(w.secret, 'UTF8'), moment || '.' || body), 'hex')))
-    FROM taken t JOIN webhooks w ON w.id = t.webhook_id JOIN courses c ON c.id = w.course_id
-    JOIN assignments a ON a.id = t.assignment_id LEFT JOIN LATERAL grades(c.id, a.id, t.username, true) g ON true
-    LEFT JOIN submissions s ON s.id = coalesce(t.submission_id, g.submission_id),
-    LATERAL (SELECT extract(epoch FROM now())::bigint AS moment,
-                    jsonb_build_object('id', t.event_id, 'event', 'grade', 'course', c.name,
-                                       'assignment_id', a.name, 'username', t.username, 'grade', g.grade,
-                                       'job', CASE WHEN s.id IS NOT NULL
-                                         THEN job_of(s, a, false) - 'report' END)::text AS body) message
+        RETURNING o.id, o.webhook_id, webhook_body(o) AS body)
+    SELECT jsonb_agg(jsonb_build_object('id', t.id::text, 'url', w.url, 'body', t.body,
+                                        'signature', webhook_signature(w.secret, t.body)))
+    FROM taken t JOIN webhooks w ON w.id = t.webhook_id
 $$;
 
 -- `failure` is null if it arrived.
-CREATE FUNCTION worker_webhook_end(delivery bigint, failure text) RETURNS void
-LANGUAGE sql SECURITY DEFINER SET search_path FROM CURRENT AS $$
+CREATE FUNCTION worker_webhook_end(delivery bigint, failure text) RETURNS void LANGUAGE sql AS $$
     DELETE FROM webhook_outbox WHERE id = delivery AND failure IS NULL;
     UPDATE webhook_outbox SET last_error = failure WHERE id = delivery;
 $$;

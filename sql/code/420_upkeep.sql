@@ -17,7 +17,7 @@ BEGIN
 END $$;
 
 -- One batch. Returns whether there may be more.
-CREATE FUNCTION worker_expire_uploads() RETURNS boolean LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
+CREATE FUNCTION worker_expire_uploads() RETURNS boolean LANGUAGE plpgsql AS $$
 DECLARE
     course courses;
     digests bytea[];
@@ -43,33 +43,39 @@ END $$;
 CREATE FUNCTION student_erase(username text, course text DEFAULT 'default') RETURNS bigint
 LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
 DECLARE
-    student text := username;
+    erased text := username;
     home integer := course_named(course);
     assignment_ids integer[] := ARRAY(SELECT a.id FROM assignments a WHERE a.course_id = home ORDER BY a.id);
+    student integer;
     submission_ids bigint[];
     run_ids bigint[];
     digests bytea[];
     blanked int8multirange;
 BEGIN
     -- The lock that submitting takes, and the one that keeps regrades from starting.
-    PERFORM pg_advisory_xact_lock(id, hashtext(student)) FROM unnest(assignment_ids) id;
+    PERFORM pg_advisory_xact_lock(id, hashtext(erased)) FROM unnest(assignment_ids) id;
     PERFORM FROM courses c WHERE c.id = home FOR NO KEY UPDATE;
+    SELECT p.id INTO student FROM students p WHERE p.course_id = home AND p.username = erased FOR UPDATE;
     PERFORM set_config('gradespool.erasing', pg_current_xact_id()::text, true);
+
     SELECT array_agg(s.id), array_agg(s.upload_sha256) INTO submission_ids, digests FROM submissions s
-    WHERE s.assignment_id = ANY (assignment_ids) AND s.username = student;
+    WHERE s.assignment_id = ANY (assignment_ids) AND s.sender_id = student;
     run_ids := ARRAY(SELECT r.id FROM runs r WHERE r.submission_id = ANY (submission_ids));
     DELETE FROM queue q WHERE q.run_id = ANY (run_ids);
     DELETE FROM results x WHERE x.run_id = ANY (run_ids);
     DELETE FROM runs r WHERE r.id = ANY (run_ids);
+    DELETE FROM owners o WHERE o.submission_id = ANY (submission_ids);
+    DELETE FROM owners o WHERE o.assignment_id = ANY (assignment_ids) AND o.student_id = student;
     DELETE FROM submissions s WHERE s.id = ANY (submission_ids);
     PERFORM blobs_forget(digests);
-    DELETE FROM regrades g WHERE g.assignment_id = ANY (assignment_ids) AND g.username = student;
-    DELETE FROM extensions e WHERE e.assignment_id = ANY (assignment_ids) AND e.username = student;
-    DELETE FROM overrides o WHERE o.assignment_id = ANY (assignment_ids) AND o.username = student;
-    DELETE FROM webhook_outbox o WHERE o.assignment_id = ANY (assignment_ids) AND o.username = student;
-    DELETE FROM refusal_counts r USING api_keys k WHERE k.id = r.key_id AND k.course_id = home AND r.username = student;
+    DELETE FROM regrades g WHERE g.student_id = student;
+    DELETE FROM extensions e WHERE e.student_id = student;
+    DELETE FROM overrides o WHERE o.student_id = student;
+    DELETE FROM webhook_outbox o WHERE o.student_id = student;
+    DELETE FROM students p WHERE p.id = student;
+    DELETE FROM refusal_counts r USING api_keys k WHERE k.id = r.key_id AND k.course_id = home AND r.username = erased;
     WITH changed AS (UPDATE audit_log l SET erased_sha256 = erasable_sha256(l), username = NULL, detail = NULL, salt = NULL
-                     WHERE l.course_id = home AND l.username = student RETURNING l.id)
+                     WHERE l.course_id = home AND l.username = erased RETURNING l.id)
     SELECT range_agg(int8range(id, id + 1)) INTO blanked FROM changed;
     IF blanked IS NULL THEN
         RAISE EXCEPTION 'the course % holds nothing of that student', course USING HINT = 'Letter case counts.';
@@ -109,7 +115,7 @@ BEGIN
 END $$;
 
 -- Every node calls this every few seconds, and one at a time does the work.
-CREATE FUNCTION worker_upkeep(node_name text) RETURNS void LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
+CREATE FUNCTION worker_upkeep(node_name text) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM FROM webhook_clock FOR UPDATE SKIP LOCKED;
     IF FOUND THEN

@@ -33,7 +33,7 @@ CREATE TRIGGER tally AFTER INSERT ON audit_seals FOR EACH ROW EXECUTE FUNCTION t
 CREATE VIEW series AS
 SELECT series, value, place FROM tallies
 UNION ALL SELECT format('queue_waiting{kind="%s"}', kind),
-(SELECT count(*) FROM queue q WHERE q.worker_id IS NULL AND q.priority = place - 1), place
+                 (SELECT count(*) FROM queue q WHERE q.worker_id IS NULL AND q.priority = place - 1), place
           FROM unnest('{version,submission,regrade}'::text[]) WITH ORDINALITY k (kind, place)
 UNION ALL SELECT 'queue_running', count(*), 0 FROM queue WHERE worker_id IS NOT NULL
 UNION ALL SELECT 'queue_oldest_seconds', coalesce(round(extract(epoch FROM now() - min(queued_at))), 0), 0
@@ -45,12 +45,8 @@ UNION ALL SELECT 'ready_cores', coalesce(sum(cores), 0), 0 FROM ready_nodes
 UNION ALL SELECT 'webhooks_failing', count(*), 0 FROM webhook_outbox WHERE last_error IS NOT NULL
 UNION ALL SELECT 'audit_unsealed_seconds', unsealed_seconds(), 0;
 
-CREATE FUNCTION api_metrics(key_sha256 bytea) RETURNS jsonb
-LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT SET jit = off AS $$
+CREATE FUNCTION api_metrics(who caller) RETURNS jsonb LANGUAGE plpgsql STABLE AS $$
 BEGIN
-    IF (key_find(key_sha256, 'monitor')).id IS NULL THEN
-        RETURN refusal('key');
-    END IF;
     RETURN (SELECT jsonb_build_object('text', string_agg(text, '' ORDER BY name)) FROM (
         SELECT name, format(E'# HELP gradespool_%1$s %2$s\n# TYPE gradespool_%1$s %3$s\n', name, help, type)
                      || string_agg(format(E'gradespool_%s %s\n', series, value), '' ORDER BY place) AS text

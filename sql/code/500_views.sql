@@ -14,7 +14,7 @@ LEFT JOIN api_keys k ON k.id = s.key_id;
 
 -- Every run, with who sent which bytes when, and what judged them.
 CREATE VIEW run_history AS
-SELECT s.job_id, c.name AS course, a.name AS assignment, s.username, k.name AS key_name, s.address, s.received_at,
+SELECT s.job_id, c.name AS course, a.name AS assignment, p.username, k.name AS key_name, s.address, s.received_at,
        s.filename, encode(s.upload_sha256, 'hex') AS upload_sha256, s.stored_sha256 IS NULL AS is_expired, r.id AS run_id,
        r.regrade_id, coalesce(g.is_trial, false) AS is_dry_run, v.number AS version,
        encode(v.bundle_sha256, 'hex') AS bundle_sha256, x.image, x.node, x.started_at, x.finished_at,
@@ -23,6 +23,7 @@ SELECT s.job_id, c.name AS course, a.name AS assignment, s.username, k.name AS k
 FROM submissions s
 JOIN assignments a ON a.id = s.assignment_id
 JOIN courses c ON c.id = a.course_id
+JOIN students p ON p.id = s.sender_id
 JOIN api_keys k ON k.id = s.key_id
 JOIN runs r ON r.submission_id = s.id
 JOIN versions v ON v.id = r.version_id
@@ -34,7 +35,8 @@ CREATE VIEW gradebook AS
 SELECT c.name AS course, (SELECT a.name FROM assignments a WHERE a.id = g.assignment_id) AS assignment, g.username, g.grade,
        (SELECT s.job_id FROM submissions s WHERE s.id = g.submission_id) AS job_id, g.received_at, g.raw_score, g.days_late,
        g.late_days_used, g.penalty, g.attempts,
-       (SELECT o.reason FROM overrides o WHERE (o.assignment_id, o.username) = (g.assignment_id, g.username)) AS override_reason
+       (SELECT o.reason FROM overrides o
+        WHERE (o.assignment_id, o.student_id) = (g.assignment_id, g.student_id)) AS override_reason
 FROM courses c, grades(c.id, NULL, NULL, false) g;
 
 CREATE VIEW policies AS
@@ -44,9 +46,9 @@ SELECT c.name AS course, a.name AS assignment, a.enabled, v.number AS version, c
 FROM assignments a JOIN courses c ON c.id = a.course_id LEFT JOIN versions v ON v.id = a.live_version_id;
 
 CREATE VIEW student_terms AS
-SELECT c.name AS course, a.name AS assignment, t.username, t.due_at, t.close_at, t.attempts, e.reason
-FROM extended t JOIN extensions e USING (assignment_id, username) JOIN assignments a ON a.id = t.assignment_id
-JOIN courses c ON c.id = a.course_id;
+SELECT c.name AS course, a.name AS assignment, p.username, t.due_at, t.close_at, t.attempts, e.reason
+FROM extended t JOIN extensions e USING (assignment_id, student_id) JOIN assignments a ON a.id = t.assignment_id
+JOIN courses c ON c.id = a.course_id JOIN students p ON p.id = t.student_id;
 
 CREATE VIEW keys AS
 SELECT k.name, k.role, c.name AS course,
@@ -66,13 +68,21 @@ LEFT JOIN courses c ON c.id = r.course_id LEFT JOIN assignments a ON a.id = r.as
 jsonb_to_record(r.detail) d (first_at timestamptz, last_at timestamptz, count bigint, name text, address text,
                              route text, status integer, reason text);
 
--- Submissions and results that are not as the log recorded them. Somebody who can switch triggers off could do that.
+-- Submissions, owners and results that are not as the log recorded them. Somebody who can switch triggers off could do that.
 CREATE VIEW audit_discrepancies AS
 SELECT l.id AS audit_id, s.job_id, 'submission' AS what
-FROM (SELECT * FROM audit_log WHERE action = 'submitted' AND erased_sha256 IS NULL) l FULL
-JOIN submissions s ON s.id = l.submission_id
+FROM (SELECT * FROM audit_log WHERE action = 'submitted' AND erased_sha256 IS NULL) l
+FULL JOIN submissions s ON s.id = l.submission_id
+LEFT JOIN students p ON p.id = s.sender_id
 WHERE (l.assignment_id, l.username, l.detail ->> 'upload_sha256', l.detail ->> 'received_at', l.detail ->> 'mode')
-      IS DISTINCT FROM (s.assignment_id, s.username, encode(s.upload_sha256, 'hex'), rfc3339(s.received_at), s.mode)
+      IS DISTINCT FROM (s.assignment_id, p.username, encode(s.upload_sha256, 'hex'), rfc3339(s.received_at), s.mode)
+UNION ALL
+SELECT l.id, (SELECT s.job_id FROM submissions s WHERE s.id = submission_id), 'owner'
+FROM (SELECT id, submission_id, username FROM audit_log
+      WHERE action IN ('submitted', 'owner_added') AND erased_sha256 IS NULL) l
+FULL JOIN (SELECT o.submission_id, p.username, p.id AS student_id FROM owners o JOIN students p ON p.id = o.student_id) o
+    USING (submission_id, username)
+WHERE l.id IS NULL OR o.student_id IS NULL
 UNION ALL
 SELECT l.id, (SELECT s.job_id FROM submissions s WHERE s.id = coalesce(l.submission_id, x.submission_id)), 'result'
 FROM (SELECT * FROM audit_log WHERE action IN ('result_recorded', 'cancelled') AND erased_sha256 IS NULL) l

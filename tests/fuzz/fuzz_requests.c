@@ -12,8 +12,8 @@ void threads_end_wait(void)
 {
 }
 
-json_t *spool_call(Spool *spool, const char *function, const Parameter *parameters, gsize count,
-                   GError **error)
+json_t *spool_call_json(Spool *spool, const char *function, const Parameter *parameters, gsize count,
+                        GError **error)
 {
 	/* PostgreSQL would fail the statement, and the caller would get a 500. */
 	for (gsize i = 0; i < count; i++)
@@ -32,9 +32,15 @@ gboolean spool_check(Spool *spool, GError **error)
 	return TRUE;
 }
 
-PGresult *spool_query(Spool *spool, const char *sql, const Parameter *parameters, gsize count, GError **error)
+PGresult *spool_call(Spool *spool, const char *function, const Parameter *parameters, gsize count,
+                     GError **error)
 {
 	g_set_error_literal(error, SPOOL_ERROR, SPOOL_DECLINED, "job_unknown");
+	return NULL;
+}
+
+json_t *result_json(const PGresult *result, int column, GError **error)
+{
 	return NULL;
 }
 

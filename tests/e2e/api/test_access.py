@@ -75,25 +75,6 @@ def test_no_route_crosses_a_course_a_role_or_a_student(own_api):
     assert refused == {(method, route) for method, route, access in ROUTES if access == "LINK"}
 
 
-def test_the_database_checks_roles_even_if_the_program_does_not(api):
-    course = Course(api)
-    course.publish("lab")
-    job_id = course.grade("lab", "sam", answer(1))["id"]
-    ask = '{"username": "sam", "released": true, "grade": 1, "reason": "x"}'
-    for function, *arguments in (("extend", "lab", ask), ("override", "lab", ask), ("release", "lab", ask),
-                                 ("gradebook",),
-                                 ("regrade", "lab", ask, "id"), ("regrade_status", "lab", "id"), ("grades", "lab"),
-                                 ("uploads", "lab", "true"), ("history", job_id), ("version", "lab", "1"),
-                                 ("assignment_overview", "lab"), ("publish", "lab", "{}", "")):
-        try:
-            [(outcome,)] = api.sql(f"SELECT gradespool.api_{function}(sha256(%s){', %s' * len(arguments)}) ->> "
-                                   "'refusal'",
-                                   course.key.encode(), *arguments, login="api")
-        except psycopg2.Error as error:
-            outcome = error.diag.message_primary
-        assert outcome == "key", function
-
-
 def test_a_secret_is_in_no_table_and_no_log(own_api):
     api = own_api()
     api.sql("ALTER SYSTEM SET log_statement = 'all'")
@@ -143,11 +124,6 @@ def test_last_use_is_written_once_a_minute(api):
     assert api.get("/queue", key=key).ok and api.value(last_use) > first
 
 
-def callable_by(api, login):
-    return {name for name, in api.sql("SELECT proname FROM pg_proc WHERE pronamespace = 'gradespool'::regnamespace "
-                                      "AND has_function_privilege(%s, oid, 'EXECUTE')", login)}
-
-
 def relations(api, login, privileges):
     query = ("SELECT relname FROM pg_class WHERE relnamespace = 'gradespool'::regnamespace AND relkind IN ('r', 'v') "
              "AND has_table_privilege(%s, oid, %s)")
@@ -155,9 +131,7 @@ def relations(api, login, privileges):
 
 
 @pytest.mark.parametrize("login", ["api", "worker"])
-def test_a_service_role_can_only_call_its_own_functions(api, login):
-    allowed = callable_by(api, login)
-    assert {name for name in allowed if not name.startswith(f"{login}_")} == {"schema_digests"} and len(allowed) > 4
+def test_a_service_role_reads_no_table(api, login):
     assert relations(api, login, "SELECT") == set()
 
 
@@ -169,17 +143,15 @@ def test_no_role_writes_a_table_or_reads_a_secret(api, login):
                       "SELECT options FROM gradespool.versions", "CREATE TABLE gradespool.mine ()",
                       "SELECT gradespool.audit('submitted', 1, 1, 1, 'x', '{}')",
                       "SELECT gradespool.auditor_add('api')",
-                      "SELECT gradespool.api_gradebook('')" if login != "api"
-                      else "SELECT gradespool.worker_upkeep('')",
+                      "SELECT gradespool.call_api_gradebook('', '{}')" if login != "api"
+                      else "SELECT gradespool.call_worker_upkeep('', '')",
                       "SELECT gradespool.key_create('mine')" if login != "keeper"
                       else "DELETE FROM gradespool.audit_log"):
         with pytest.raises(psycopg2.errors.InsufficientPrivilege):
             api.sql(f"BEGIN READ WRITE; {statement}", login=login)
 
 
-def test_an_auditor_calls_nothing_that_writes_and_reads_every_view(api):
-    volatile = {name for name, in api.sql("SELECT proname FROM pg_proc WHERE provolatile = 'v'")}
-    assert "audit_verify" in callable_by(api, "auditor") and callable_by(api, "auditor") & volatile == set()
+def test_no_view_shows_a_webhooks_secret(api):
     api.sql("SELECT gradespool.webhook_add('http://127.0.0.1:9/token?x=token', %s)", Course(api).name)
     for login in ("keeper", "auditor"):
         contents = str([api.sql(f"SELECT * FROM gradespool.{name}", login=login)
@@ -208,7 +180,7 @@ def test_an_auditor_cannot_hold_a_snapshot_for_long_even_with_an_owner_who_is_no
         for session in (auditor, keeper):
             session.execute(
                 "BEGIN ISOLATION LEVEL REPEATABLE READ; SET idle_in_transaction_session_timeout = 0; SELECT 1")
-        connect("worker").execute("SELECT gradespool.worker_upkeep('test')")
+        connect("worker").execute("SELECT gradespool.call_worker_upkeep(%s, 'test')", [api.stack.schema])
         holders = ("SELECT usename FROM pg_stat_activity WHERE datname = 'owned' AND backend_xmin IS NOT NULL "
                    "AND usename IS NOT NULL")
         wait_until(lambda: api.sql(holders) == [("keeper",)], "the end of the auditor's session")

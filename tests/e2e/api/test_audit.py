@@ -153,11 +153,11 @@ def test_refusals_are_counted_within_a_bound_and_then_enter_the_log(own_api):
                  "This assignment closed at 2025-01-01 23:59:59 CET."),
                 (1, None, None, None, "127.0.0.1", "GET /queue", 401, "Invalid or missing API key")]
     assert api.sql(listing, login="auditor") == expected
-    api.sql("SELECT gradespool.api_note_refusal(NULL, 'GET /queue', 401, 'x', NULL, NULL, n::text) "
-            "FROM generate_series(1, 3000) n", login="api")
+    api.sql("SELECT gradespool.call_api_note_refusal(%s, '{}', 'GET /queue', 401, 'x', NULL, n::text) "
+            "FROM generate_series(1, 3000) n", api.stack.schema, login="api")
     assert api.sql("SELECT count(*) <= 2 * 102, sum(count) FROM gradespool.refused_requests") == [(True, 3004)]
-    api.sql(
-        "UPDATE gradespool.refusal_counts SET hour = hour - interval '2 h'; SELECT gradespool.worker_upkeep('test')")
+    api.sql("UPDATE gradespool.refusal_counts SET hour = hour - interval '2 h'")
+    api.enter("worker_upkeep", "test")
     wait_until(lambda: not api.sql("SELECT 1 FROM gradespool.refusal_counts"), "the end of the hour")
     assert api.sql(listing, login="auditor") == expected
 
@@ -188,7 +188,7 @@ def test_uploads_expire_only_when_told_and_grades_stay(own_api):
     old, older = (course.receive("lab", user, upload, "2020-01-01") for user, upload in (("a", shared), ("b", own)))
     kept = other.receive("lab", "a", shared, "2020-01-01")
     course.grade("lab", "c", answer(70))
-    assert not api.value("SELECT gradespool.worker_expire_uploads()")
+    assert api.enter("worker_expire_uploads") == [(False,)]
     api.sql("SELECT gradespool.retention_set(%s, '1 year')", course.name, login="keeper")
     api.stack.stop("graderd")
     api.stack.start_graderd()
@@ -206,8 +206,8 @@ def test_uploads_expire_only_when_told_and_grades_stay(own_api):
 def test_an_erased_student_leaves_no_trace_and_a_restored_dump_verifies(own_api):
     api = own_api()
     course, jobs = busy_term(api)
-    api.sql(
-        "UPDATE gradespool.refusal_counts SET hour = hour - interval '2 h'; SELECT gradespool.worker_upkeep('test')")
+    api.sql("UPDATE gradespool.refusal_counts SET hour = hour - interval '2 h'")
+    api.enter("worker_upkeep", "test")
     course.post("lab1", "sam", answer(1))
     checkpoint = seal(api)
     course.publish("lab2")

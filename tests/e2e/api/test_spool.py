@@ -24,14 +24,13 @@ def idle(own_api):
 
 
 def claim(api, worker):
-    rows = api.sql("SELECT entry_id::bigint, claim_number::int, job FROM gradespool.worker_claim(%s, %s)",
-                   worker, describe_node(), login="worker")
-    return rows[0] if rows else None
+    for entry, number, _, job, *_ in api.enter("worker_claim", worker, describe_node()):
+        return int(entry), int(number), job
+    return None
 
 
 def record(api, worker, held, report=REPORT):
-    return api.sql("SELECT gradespool.worker_record_run(%s, %s, %s, %s)", worker, *held[:2], report,
-                   login="worker")[0][0]
+    return api.enter("worker_record_run", worker, *held[:2], report)[0][0]
 
 
 def new_worker():

@@ -6,17 +6,19 @@ import subprocess
 import uuid
 
 from helpers import ANSWER_GRADER, make_zip, write_files
-from stack import PROGRAMS
+from stack import PROGRAMS, credentials
 
 # What a worker would have stored, for tests that need many grades and no container.
 STORE = """
     WITH s AS (
-        INSERT INTO gradespool.submissions (job_id, assignment_id, username, key_id, upload_sha256, filename, size,
-                                            mode, received_at)
-        VALUES (%s, %s, %s, 1, '', 'work.zip', 0, 'grade', %s) RETURNING id, assignment_id),
-    r AS (INSERT INTO gradespool.runs (submission_id, version_id)
-          SELECT s.id, a.live_version_id FROM s JOIN gradespool.assignments a ON a.id = s.assignment_id RETURNING *)
-    INSERT INTO gradespool.results (run_id, submission_id, status, score, max_score, counts, report)
+        INSERT INTO submissions (job_id, assignment_id, sender_id, key_id, upload_sha256, filename, size, mode,
+                                 received_at)
+        SELECT %s, a.id, student_enrol(a.course_id, %s), 1, '', 'work.zip', 0, 'grade', %s FROM assignments a
+        WHERE a.id = %s RETURNING *),
+    o AS (INSERT INTO owners SELECT assignment_id, sender_id, id FROM s),
+    r AS (INSERT INTO runs (submission_id, version_id)
+          SELECT s.id, a.live_version_id FROM s JOIN assignments a ON a.id = s.assignment_id RETURNING *)
+    INSERT INTO results (run_id, submission_id, status, score, max_score, counts, report)
     SELECT id, submission_id, 'completed', %s, 100, true, %s FROM r;"""
 
 
@@ -76,18 +78,18 @@ class Course:
     def receive(self, assignment, user, upload, at):
         """The finished job or the refusal, for an upload that reached the web server at that time."""
         [(reply,)] = self.api.sql(
-            "SELECT gradespool.api_submit(sha256(%s), %s, %s, %s, 'work.zip', %s, NULL, 5000, 'grade', NULL, "
+            "SELECT gradespool.call_api_submit(%s, %s, %s, %s, 'work.zip', %s, NULL, 5000, 'grade', NULL, "
             "make_interval(secs => extract(epoch FROM now() - %s::timestamptz)))",
-            self.key.encode(), uuid.uuid4().hex, assignment, user,
+            self.api.stack.schema, json.dumps(credentials(self.key, user)), uuid.uuid4().hex, assignment,
             make_zip(upload) if isinstance(upload, dict) else upload, at, login="api")
         return reply.get("refusal") or self.job(reply["job_id"], user)
 
     def store(self, rows):
         """Each row is an assignment, a student, a time and a percentage."""
         ids = {name: self.id_of(name) for name in {row[0] for row in rows}}
-        self.api.sql(STORE * len(rows), *(
+        self.api.sql("SET search_path = gradespool;" + STORE * len(rows), *(
             value for name, user, at, score in rows for value in (
-                uuid.uuid4().hex, ids[name], user, at, score,
+                uuid.uuid4().hex, user, at, ids[name], score,
                 json.dumps({"status": "completed", "score": score, "max_score": 100, "tests": []}))))
 
     def table(self, *arguments):

@@ -244,6 +244,13 @@ class Api:
     def value(self, statement, *values):
         return self.sql(statement, *values)[0][0]
 
+    def enter(self, function, *values, caller=None):
+        """The rows of a function of the workers' or, given a `caller`'s credentials, of the API's."""
+        if caller is not None:
+            values = json.dumps(caller), *values
+        return self.sql(f"SELECT * FROM gradespool.call_{function}(%s{', %s' * len(values)})", self.stack.schema, *values,
+                        login=function.partition("_")[0])
+
     def await_claim(self, job_id):
         wait_until(lambda: self.value("SELECT count(*) FROM gradespool.audit_trail WHERE job_id = %s "
                                       "AND action = 'claimed'", job_id), "a claim")

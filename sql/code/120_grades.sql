@@ -1,0 +1,118 @@
+-- The one place that decides what counts.
+
+CREATE TYPE grade AS (
+    assignment_id integer,
+    student_id integer,
+    username text,
+    grade numeric,            -- a percentage, after any penalty or override
+    is_override boolean,
+    submission_id bigint,     -- the one that counts, which the fields down to `penalty` are about
+    run_id bigint,
+    received_at timestamptz,
+    raw_score numeric,
+    days_late integer,
+    late_days_used integer,
+    penalty numeric,
+    late_days_before integer, -- what earlier assignments had left of the budget
+    attempts integer
+);
+
+-- `days_spent` maps a student's id to the late days that they have used so far.
+CREATE FUNCTION late_days_left(course courses, days_spent jsonb, student integer) RETURNS integer LANGUAGE sql IMMUTABLE
+RETURN course.late_days - coalesce((days_spent -> student::text)::integer, 0);
+
+-- One assignment's part of `grades`.
+CREATE FUNCTION assignment_grades(course courses, assignment assignments, student_ids integer[], as_student boolean,
+                                  days_spent jsonb, regrade text, with_regrade boolean) RETURNS SETOF grade
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN QUERY
+    WITH handed_in AS (
+        SELECT s.owner_id AS student_id, s.id AS submission_id, s.received_at,
+               x.run_id, x.counts, x.score, x.max_score, x.shown_percents
+        FROM owned s LEFT JOIN LATERAL standing(s.id, regrade, with_regrade) x ON true
+        WHERE s.assignment_id = assignment.id AND s.mode = 'grade' AND (student_ids IS NULL OR s.owner_id = ANY (student_ids))
+    ), candidates AS MATERIALIZED (
+        SELECT h.student_id, h.submission_id, h.run_id, h.received_at,
+               CASE WHEN as_student AND h.shown_percents IS NOT NULL
+                    THEN h.shown_percents[stage_of(assignment, h.student_id) + 1]
+                    ELSE percentage(h.score, h.max_score) END AS raw_score,
+               lateness(assignment, course.time_zone, h.received_at, coalesce(e.due_at, assignment.due_at),
+                        late_days_left(course, days_spent, h.student_id)) AS late
+        FROM handed_in h LEFT JOIN extended e ON e.assignment_id = assignment.id AND e.student_id = h.student_id
+        WHERE h.counts
+    ), scored AS (
+        SELECT c.*, after_penalty(c.raw_score, (c.late).penalty) AS earned FROM candidates c
+    ), chosen AS (
+        -- The latest; or else the best, and of equals the latest that costs the fewest late days.
+        SELECT DISTINCT ON (s.student_id) s.* FROM scored s
+        ORDER BY s.student_id,
+                 CASE WHEN assignment.counts = 'best' THEN s.earned END DESC NULLS LAST,
+                 CASE WHEN assignment.counts = 'best' AND s.earned IS NOT NULL THEN (s.late).days_used END,
+                 s.submission_id DESC
+    ), tried AS (
+        SELECT h.student_id, count(*) FILTER (WHERE costs_attempt(h.run_id, h.score)) AS attempts
+        FROM handed_in h GROUP BY h.student_id
+    ), overridden AS (
+        SELECT o.student_id, o.grade FROM overrides o
+        WHERE o.assignment_id = assignment.id AND (student_ids IS NULL OR o.student_id = ANY (student_ids))
+    )
+    SELECT assignment.id AS assignment_id,
+           student_id,
+           (SELECT p.username FROM students p WHERE p.id = student_id) AS username,
+           coalesce(overridden.grade, chosen.earned) AS grade,
+           overridden.grade IS NOT NULL AS is_override,
+           chosen.submission_id,
+           chosen.run_id,
+           chosen.received_at,
+           chosen.raw_score,
+           (chosen.late).days AS days_late,
+           coalesce((chosen.late).days_used, 0) AS late_days_used,
+           (chosen.late).penalty,
+           late_days_left(course, days_spent, student_id) AS late_days_before,
+           coalesce(tried.attempts, 0)::integer AS attempts
+    FROM tried FULL JOIN overridden USING (student_id) LEFT JOIN chosen USING (student_id);
+END $$;
+
+-- A grade for each assignment and student of a course; `wanted` and `student_ids` narrow that unless they are null.
+-- Late days go to assignments in the order in which they are due. `as_student` goes by the scores that the student
+-- sees, so that not even the choice of the best tells of a withheld test. `regrade` and `with_regrade` are as for
+-- `standing`.
+CREATE FUNCTION grades(course_id integer, wanted integer, student_ids integer[], as_student boolean,
+                       regrade text DEFAULT NULL, with_regrade boolean DEFAULT false) RETURNS SETOF grade
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT SET plan_cache_mode = force_custom_plan
+SET jit = off SET work_mem = '32MB' AS $$
+DECLARE
+    course courses := (SELECT c FROM courses c WHERE c.id = course_id);
+    assignment assignments;
+    is_wanted boolean;
+    takes_late_days boolean;
+    graded grade[];
+    days_spent jsonb := '{}';
+BEGIN
+    FOR assignment IN SELECT * FROM assignments a WHERE a.course_id = course.id ORDER BY a.due_at, a.name COLLATE "C" LOOP
+        is_wanted := wanted IS NULL OR wanted = assignment.id;
+        takes_late_days := course.late_days > 0 AND assignment.late_percent > 0;
+        CONTINUE WHEN NOT is_wanted AND NOT takes_late_days;
+
+        graded := ARRAY(SELECT assignment_grades(course, assignment, student_ids, as_student, days_spent,
+                                                 regrade, with_regrade));
+        IF is_wanted THEN
+            RETURN QUERY SELECT * FROM unnest(graded) g ORDER BY g.username COLLATE "C";
+        END IF;
+        EXIT WHEN wanted = assignment.id;
+
+        IF takes_late_days THEN
+            days_spent := days_spent || (
+                SELECT coalesce(jsonb_object_agg(g.student_id, course.late_days - g.late_days_before + g.late_days_used), '{}')
+                FROM unnest(graded) g WHERE g.late_days_used > 0);
+        END IF;
+    END LOOP;
+END $$;
+
+-- A row of nulls if the student has neither a submission nor an override, or is null.
+CREATE FUNCTION grade_of(assignment assignments, student integer, as_student boolean) RETURNS grade
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN (SELECT g FROM grades(assignment.course_id, assignment.id, ARRAY[student], as_student) g);
+END $$;

@@ -1,0 +1,57 @@
+-- The queue, and the nodes that are ready for it.
+
+CREATE FUNCTION copy_needs() RETURNS trigger LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+BEGIN
+    SELECT ARRAY(SELECT jsonb_array_elements_text(v.options -> 'requires')),
+           least(greatest(ceil((v.options #> '{resources,cpu_limit}')::numeric), 1), 1000000), coalesce(v.memory, 0)
+    INTO NEW.labels, NEW.cores, NEW.memory FROM versions v WHERE v.id = NEW.version_id;
+    RETURN NEW;
+END $$;
+CREATE TRIGGER copy_needs BEFORE INSERT ON queue FOR EACH ROW EXECUTE FUNCTION copy_needs();
+
+CREATE VIEW live_workers AS SELECT * FROM workers WHERE heartbeat_at > now() - lease;
+
+CREATE VIEW ready_nodes AS
+SELECT * FROM nodes n WHERE NOT n.draining AND n.name IN (SELECT w.node FROM live_workers w WHERE w.trouble IS NULL);
+
+CREATE FUNCTION suits(has text[], dedicated_to text[], required text[]) RETURNS boolean LANGUAGE sql IMMUTABLE
+RETURN required <@ has AND (dedicated_to IS NULL OR dedicated_to && required);
+
+CREATE FUNCTION queue_info() RETURNS jsonb LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN jsonb_build_object(
+        'queue_length', (SELECT count(*) FROM queue WHERE worker_id IS NULL),
+        'active_jobs', (SELECT count(*) FROM queue WHERE worker_id IS NOT NULL),
+        'max_concurrent', (SELECT coalesce(sum(cores), 0) FROM ready_nodes));
+END $$;
+
+-- Each course's next submission takes the turn after its last, so courses alternate. A student who is in
+-- the queue already takes no turn from the course, and lets ten others pass instead.
+CREATE FUNCTION enqueue_run(run runs, course integer, sender integer) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    head bigint := coalesce((SELECT min(turn) FROM queue WHERE worker_id IS NULL AND priority = 1),
+                            (SELECT max(turn) FROM queue WHERE worker_id IS NOT NULL AND priority = 1), 0);
+    after_course bigint := (SELECT max(turn) + 1 FROM queue WHERE course_id = course AND takes_course_turn);
+    after_student bigint := (SELECT max(turn) + 10 FROM queue WHERE course_id = course AND sender_id = sender);
+BEGIN
+    INSERT INTO queue (run_id, version_id, course_id, sender_id, priority, turn, takes_course_turn)
+    VALUES (run.id, run.version_id, course, sender, 1, greatest(head, after_course, after_student),
+            after_student IS NULL);
+END $$;
+
+-- Whether at least so many submissions wait. The range of the ids often tells, without counting.
+CREATE FUNCTION are_waiting(so_many bigint) RETURNS boolean LANGUAGE plpgsql AS $$
+BEGIN
+    IF (SELECT coalesce(max(id) - min(id) + 1, 0) FROM queue) < so_many THEN
+        RETURN false;
+    END IF;
+    RETURN EXISTS (SELECT FROM queue WHERE worker_id IS NULL AND priority = 1 OFFSET so_many - 1);
+END $$;
+
+CREATE FUNCTION api_overview(who caller) RETURNS jsonb LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN queue_info() || jsonb_build_object(
+        -- The last id, since counting would take longer with every term.
+        'total_jobs', (SELECT coalesce(max(id), 0) FROM submissions),
+        'keys', (SELECT count(*) FROM current_keys k WHERE k.course_id = who.course_id));
+END $$;

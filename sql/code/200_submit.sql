@@ -1,0 +1,141 @@
+-- Handing in, and asking after a job.
+
+CREATE FUNCTION receipt(who caller, assignment assignments, submission submissions) RETURNS jsonb LANGUAGE sql STABLE
+RETURN jsonb_build_object('job_id', submission.job_id)
+       || allowance_of(assignment, submission.sender_id)
+       || link_to_report(who, submission.job_id, who.username);
+
+-- The student's latest job, if it has no result yet.
+CREATE FUNCTION active_job(assignment assignments, student integer) RETURNS text LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    -- Without the grouping, the planner may walk all submissions from the newest, in search of this student's.
+    latest bigint := (SELECT max(o.submission_id) FROM owners o
+                      WHERE o.assignment_id = assignment.id AND o.student_id = student GROUP BY o.student_id);
+BEGIN
+    IF latest IS NULL OR EXISTS (SELECT FROM standing(latest)) THEN
+        RETURN NULL;
+    END IF;
+    RETURN (SELECT s.job_id FROM submissions s WHERE s.id = latest);
+END $$;
+
+-- The program makes the job id, so that a call whose reply was lost can be repeated. `waited` is how long the
+-- upload has been whole, which a busy service must not count against the student.
+CREATE FUNCTION api_submit(who caller, job text, assignment_name text, file_name text, content bytea, address text,
+                           max_queue integer, wanted_mode text, once text, waited interval) RETURNS jsonb
+LANGUAGE plpgsql AS $$
+DECLARE
+    assignment assignments := assignment_for(who, assignment_name);
+    received timestamptz := now() - waited;
+    student integer;
+    obstacle text;
+    active text;
+    digest bytea;
+    submission submissions;
+    run runs;
+BEGIN
+    IF assignment.id IS NULL THEN
+        RETURN refusal('assignment_unknown');
+    ELSIF NOT assignment.enabled THEN
+        RETURN refusal('assignment_disabled');
+    END IF;
+    PERFORM commit_durably(), pg_advisory_xact_lock(assignment.id, hashtext(who.username));
+    -- Their first submission, or their erasure, may have come while this waited for the lock.
+    student := student_find(who.course_id, who.username);
+
+    SELECT * INTO submission FROM submissions s WHERE s.job_id = job;
+    IF NOT FOUND AND once IS NOT NULL THEN
+        SELECT * INTO submission FROM submissions s
+        WHERE s.assignment_id = assignment.id AND s.sender_id = student AND s.idempotency_key = once;
+    END IF;
+    IF submission.id IS NOT NULL THEN
+        IF (submission.assignment_id, submission.sender_id, submission.upload_sha256, submission.mode)
+           = (assignment.id, student, sha256(content), wanted_mode) THEN
+            RETURN receipt(who, assignment, submission);
+        END IF;
+        RETURN refusal('key_reused');
+    END IF;
+
+    active := active_job(assignment, student);
+    IF active IS NOT NULL THEN
+        RETURN refusal('active') || jsonb_build_object('existing_job_id', active, 'queue_info', queue_info());
+    END IF;
+    obstacle := (allowance(assignment, student, received, wanted_mode)).obstacle;
+    IF obstacle IS NOT NULL THEN
+        RETURN refusal(obstacle) || allowance_of(assignment, student, received);
+    END IF;
+    IF are_waiting(max_queue) THEN
+        RETURN refusal('queue_full');
+    END IF;
+
+    student := student_enrol(who.course_id, who.username);
+    digest := blob_store(content);
+    INSERT INTO submissions (job_id, assignment_id, sender_id, key_id, address, upload_sha256, stored_sha256, filename,
+                             size, mode, idempotency_key, received_at)
+    VALUES (job, assignment.id, student, who.key_id, address, digest, digest, file_name,
+            length(content), wanted_mode, once, received)
+    RETURNING * INTO submission;
+    INSERT INTO owners (assignment_id, student_id, submission_id) VALUES (assignment.id, student, submission.id);
+    INSERT INTO runs (submission_id, version_id) VALUES (submission.id, assignment.live_version_id) RETURNING * INTO run;
+    PERFORM enqueue_run(run, who.course_id, student);
+    -- NOTIFY makes commits take turns. With this many waiting, workers are busy, and any other polls.
+    IF NOT are_waiting(2 * (SELECT count(*) FROM workers) + 2) THEN
+        NOTIFY gradespool_work;
+    END IF;
+    RETURN receipt(who, assignment, submission);
+END $$;
+
+-- The one way to a job: what else is asked of one starts with this, and passes its refusals on.
+CREATE FUNCTION api_status(who caller, job text) RETURNS jsonb LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    for_staff boolean := sees_everything(who);
+    submission submissions;
+    assignment assignments;
+    student integer := who.student_id;
+    shown jsonb;
+BEGIN
+    SELECT * INTO submission FROM submissions s WHERE s.job_id = job;
+    SELECT * INTO assignment FROM assignments a WHERE a.id = submission.assignment_id AND a.course_id = who.course_id;
+    IF NOT FOUND OR NOT is_in_scope(who, job) THEN
+        RETURN refusal('job_unknown');
+    END IF;
+    IF for_staff THEN
+        student := submission.sender_id;
+    ELSIF NOT EXISTS (SELECT FROM owners o WHERE o.submission_id = submission.id AND o.student_id = student) THEN
+        RETURN refusal('not_owner');
+    END IF;
+    shown := job_of(submission, assignment, student, for_staff);
+    shown := shown || link_to_report(who, job, coalesce(who.username, shown ->> 'username'));
+    RETURN jsonb_build_object('job', shown) || allowance_of(assignment, student);
+END $$;
+
+CREATE FUNCTION api_upload(who caller, job text) RETURNS TABLE (answer text, upload bytea) LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    status jsonb := api_status(who, job);
+BEGIN
+    answer := status #- '{job,report}';
+    IF status ? 'job' THEN
+        SELECT b.content INTO upload FROM submissions s JOIN blobs b ON b.sha256 = s.stored_sha256 WHERE s.job_id = job;
+        IF NOT FOUND THEN
+            answer := refusal('upload_expired');
+        END IF;
+    END IF;
+    RETURN NEXT;
+END $$;
+
+CREATE FUNCTION api_cancel(who caller, job text) RETURNS jsonb LANGUAGE plpgsql AS $$
+DECLARE
+    status jsonb := api_status(who, job);
+    entry queue;
+BEGIN
+    IF NOT status ? 'job' OR status #> '{job,report}' ? 'cancelled' THEN
+        RETURN status;
+    END IF;
+    SELECT q.* INTO entry FROM queue q JOIN runs r ON r.id = q.run_id JOIN submissions s ON s.id = r.submission_id
+    WHERE s.job_id = job AND r.regrade_id IS NULL AND q.worker_id IS NULL FOR UPDATE OF q;
+    IF NOT FOUND THEN
+        RETURN refusal('not_queued');
+    END IF;
+    PERFORM finish_run(entry, '{"status": "failed", "fault": "submission", "score": null, "max_score": null, "tests": [],
+                                "cancelled": true, "error": "This submission was cancelled before it was graded."}');
+    RETURN api_status(who, job);
+END $$;

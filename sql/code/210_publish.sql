@@ -1,0 +1,51 @@
+-- Publishing an assignment.
+
+CREATE FUNCTION version_of(version versions) RETURNS jsonb LANGUAGE sql STABLE
+RETURN jsonb_build_object('version', version.number, 'state', version.state, 'log', coalesce(version.log, ''));
+
+-- The policy changes at once. The files become a new version, unless they are those of the last one.
+CREATE FUNCTION api_publish(who caller, assignment_name text, settings jsonb, bundle bytea) RETURNS jsonb
+LANGUAGE plpgsql AS $$
+DECLARE
+    assignment assignments;
+    version versions;
+    digest bytea;
+    rebuild boolean := coalesce((settings -> 'rebuild')::boolean, false);
+BEGIN
+    PERFORM commit_durably();
+    PERFORM course_configure(who.course_id, settings -> 'course');
+    INSERT INTO assignments (course_id, name) VALUES (who.course_id, assignment_name) ON CONFLICT DO NOTHING;
+    SELECT * INTO assignment FROM assignments a WHERE a.course_id = who.course_id AND a.name = assignment_name
+    FOR NO KEY UPDATE;
+    PERFORM assignment_configure(assignment, settings);
+
+    digest := blob_store(bundle);
+    SELECT * INTO version FROM versions v WHERE v.assignment_id = assignment.id AND v.state <> 'failed'
+    ORDER BY v.number DESC LIMIT 1;
+    IF version.bundle_sha256 = digest AND version.options = settings -> 'options' AND NOT rebuild THEN
+        RETURN version_of(version) || '{"unchanged": true}';
+    END IF;
+    INSERT INTO versions (assignment_id, number, bundle_sha256, options, rebuilds_image, key_id)
+    SELECT assignment.id, coalesce(max(v.number), 0) + 1, digest, settings -> 'options', rebuild, who.key_id
+    FROM versions v WHERE v.assignment_id = assignment.id
+    RETURNING * INTO version;
+    INSERT INTO queue (version_id, course_id, priority) VALUES (version.id, who.course_id, 0);
+    NOTIFY gradespool_work;
+    RETURN version_of(version);
+END $$;
+
+CREATE FUNCTION api_version(who caller, assignment_name text, version_number integer) RETURNS jsonb
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    version versions;
+    required text[];
+BEGIN
+    SELECT v.* INTO version FROM versions v JOIN assignments a ON a.id = v.assignment_id
+    WHERE a.course_id = who.course_id AND a.name = assignment_name AND v.number = version_number;
+    IF NOT FOUND THEN
+        RETURN refusal('version_unknown');
+    END IF;
+    required := ARRAY(SELECT jsonb_array_elements_text(version.options -> 'requires'));
+    RETURN version_of(version) || jsonb_build_object(
+        'workers', (SELECT coalesce(sum(n.cores), 0) FROM ready_nodes n WHERE suits(n.labels, n.dedicated_to, required)));
+END $$;

@@ -1,0 +1,103 @@
+-- Regrades: one more run for each submission, on the live version.
+
+-- Whose grades differ with and without the regrade's results.
+CREATE FUNCTION regrade_changes(regrade regrades, course courses) RETURNS jsonb LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    -- Late days can move between assignments, so the others are then compared too.
+    wanted integer := CASE WHEN course.late_days = 0 THEN regrade.assignment_id END;
+    student_ids integer[];
+BEGIN
+    IF regrade.student_id IS NOT NULL THEN
+        student_ids := ARRAY(SELECT DISTINCT o.student_id FROM runs r JOIN owners o USING (submission_id)
+                             WHERE r.regrade_id = regrade.id);
+    END IF;
+    RETURN (
+        SELECT coalesce(jsonb_agg(
+                   jsonb_build_object('assignment_id', a.name, 'username', b.username, 'before', b.grade, 'after', n.grade)
+                   ORDER BY a.id <> regrade.assignment_id, a.name, b.username), '[]')
+        FROM grades(course.id, wanted, student_ids, false, regrade.id, with_regrade => false) b
+        JOIN grades(course.id, wanted, student_ids, false, regrade.id, with_regrade => true) n USING (assignment_id, student_id)
+        JOIN assignments a ON a.id = assignment_id
+        WHERE b.grade IS DISTINCT FROM n.grade);
+END $$;
+
+CREATE FUNCTION regrade_failures(regrade regrades) RETURNS jsonb LANGUAGE sql STABLE
+RETURN (SELECT coalesce(jsonb_agg(
+                   jsonb_build_object('username', username_of(s.sender_id), 'job_id', s.job_id, 'fault', x.fault)
+                   ORDER BY s.id), '[]')
+        FROM runs r JOIN results x ON x.run_id = r.id JOIN submissions s ON s.id = r.submission_id
+        WHERE r.regrade_id = regrade.id AND x.status = 'failed');
+
+-- How it stands, and once it has ended, whose grades it changes.
+CREATE FUNCTION api_regrade_status(who caller, assignment_name text, regrade_name text) RETURNS jsonb
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    assignment assignments := assignment_required(who, assignment_name);
+    regrade regrades := (SELECT g FROM regrades g WHERE g.id = regrade_name AND g.assignment_id = assignment.id);
+    course courses := (SELECT c FROM courses c WHERE c.id = who.course_id);
+    total bigint;
+    done bigint;
+    state jsonb;
+BEGIN
+    IF regrade.id IS NULL THEN
+        RETURN refusal('regrade_unknown');
+    END IF;
+    SELECT count(*), count(x.run_id) INTO total, done
+    FROM runs r LEFT JOIN results x ON x.run_id = r.id WHERE r.regrade_id = regrade.id;
+    state := jsonb_build_object(
+        'id', regrade.id, 'dry_run', regrade.is_trial, 'expired', regrade.expired, 'total', total, 'done', done,
+        'version', (SELECT v.number FROM versions v WHERE v.id = regrade.version_id));
+    IF done < total THEN
+        RETURN state;
+    END IF;
+    RETURN state || jsonb_build_object('failures', regrade_failures(regrade), 'changes', regrade_changes(regrade, course));
+END $$;
+
+-- Behind all new submissions. Regrades take turns with each other, so a small one need not wait for a large one.
+CREATE FUNCTION enqueue_regrade(regrade regrades, course integer, submission_ids bigint[]) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+    head bigint := coalesce((SELECT min(q.turn) FROM queue q WHERE q.worker_id IS NULL AND q.priority = 2), 0);
+BEGIN
+    WITH again AS (INSERT INTO runs (submission_id, version_id, regrade_id)
+                   SELECT id, regrade.version_id, regrade.id FROM unnest(submission_ids) id RETURNING id)
+    INSERT INTO queue (run_id, version_id, course_id, priority, turn)
+    SELECT id, regrade.version_id, course, 2, head + row_number() OVER (ORDER BY id) FROM again;
+    NOTIFY gradespool_work;
+END $$;
+
+-- The program makes the id, as for a job.
+CREATE FUNCTION api_regrade(who caller, assignment_name text, ask jsonb, regrade_name text) RETURNS jsonb
+LANGUAGE plpgsql AS $$
+DECLARE
+    assignment assignments := assignment_to_change(who, assignment_name);
+    is_for_all boolean := NOT ask ? 'username';
+    regrade regrades;
+    kept bigint[];
+BEGIN
+    -- No upload of the course expires, and no student is erased, until these runs are in the queue.
+    PERFORM FROM courses c WHERE c.id = who.course_id FOR SHARE;
+    regrade.id := regrade_name;
+    regrade.assignment_id := assignment.id;
+    regrade.version_id := assignment.live_version_id;
+    regrade.student_id := student_find(who.course_id, ask ->> 'username');
+    regrade.only_latest := coalesce((ask -> 'latest')::boolean, false);
+    regrade.is_trial := coalesce((ask -> 'dry_run')::boolean, false);
+
+    WITH candidates AS (
+        SELECT s.id, s.stored_sha256 IS NOT NULL AS is_kept,
+               row_number() OVER (PARTITION BY s.owner_id ORDER BY s.id DESC) AS age
+        FROM owned s LEFT JOIN LATERAL standing(s.id) x ON true
+        WHERE s.assignment_id = assignment.id AND s.mode = 'grade' AND (is_for_all OR s.owner_id = regrade.student_id)
+          AND (x.fault = 'submission' AND x.report ? 'cancelled') IS NOT TRUE)
+    SELECT array_agg(DISTINCT id) FILTER (WHERE is_kept), count(DISTINCT id) FILTER (WHERE NOT is_kept)
+    INTO kept, regrade.expired
+    FROM candidates WHERE age = 1 OR NOT regrade.only_latest;
+    PERFORM require(is_for_all OR kept IS NOT NULL OR regrade.expired > 0, 'This student has no submission to regrade');
+
+    INSERT INTO regrades VALUES (regrade.*) ON CONFLICT DO NOTHING;
+    IF FOUND THEN
+        PERFORM enqueue_regrade(regrade, who.course_id, kept);
+    END IF;
+    RETURN api_regrade_status(who, assignment_name, regrade_name);
+END $$;
