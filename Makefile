@@ -107,7 +107,8 @@ $(BUILD)/libgradespool.a: $(call objects,$(SHARED_SOURCES))
 $(BUILD)/gradespool.fcgi: $(call objects,$(call sources,cgi-bin)) $(BUILD)/libgradespool.a
 $(BUILD)/graderd: $(call objects,$(wildcard graderd/*.c)) $(BUILD)/libgradespool.a
 $(BUILD)/gradectl: $(call objects,$(wildcard graderd/ctl/*.c)) $(BUILD)/libgradespool.a
-$(UNIT_TESTS): $(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.o $(call objects,cgi-bin/http/form.c) $(BUILD)/libgradespool.a
+$(UNIT_TESTS): $(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.o $(call objects,cgi-bin/http/form.c cgi-bin/http/path.c) \
+	$(BUILD)/libgradespool.a
 $(UNIT_TESTS): LDLIBS += -lcmocka
 $(FUZZERS:%=$(BUILD)/%): $(BUILD)/%: $(call objects,tests/fuzz/fuzz_%.c tests/fuzz/ends.c) $(BUILD)/libgradespool.a
 $(BUILD)/requests: $(call objects,$(filter-out %/main.c,$(call sources,cgi-bin)))

@@ -1,4 +1,5 @@
 /* Every route, with who may use it. The dispatcher enforces that before a handler runs. */
+#include "cgi-bin/http/path.h"
 #include "cgi-bin/http/request.h"
 #include "config/lib/json.h"
 
@@ -71,22 +72,6 @@ static const char cors_preflight[] =
 	"Access-Control-Allow-Headers: Content-Type, Authorization, X-Requested-With, X-API-Key, X-Username, "
 	"X-Assignment-ID, Idempotency-Key\r\n";
 
-static gboolean match_path(Request *request, const char *pattern, const char *path)
-{
-	for (int count = 0; *pattern; pattern++) {
-		if (*pattern == '*') {
-			gsize length = strcspn(path, "/");
-
-			g_free(request->arguments[count]);
-			request->arguments[count++] = g_utf8_make_valid(path, (gssize)length);
-			path += length;
-		} else if (*pattern != *path++) {
-			return FALSE;
-		}
-	}
-	return *path == '\0';
-}
-
 static gboolean takes_method(const Route *route, const char *method)
 {
 	return g_str_equal(route->method, method) ||
@@ -94,14 +79,16 @@ static gboolean takes_method(const Route *route, const char *method)
 }
 
 /* The route of that path and method, or else any route of that path. */
-static const Route *find_route(Request *request, const char *path)
+static const Route *find_route(const char *method, const char *path)
 {
 	const Route *other_method = NULL;
 
 	for (const Route *route = routes; route < routes + G_N_ELEMENTS(routes); route++) {
-		if (!match_path(request, route->path, path))
+		g_auto(GStrv) arguments = path_match(route->path, path);
+
+		if (!arguments)
 			continue;
-		if (takes_method(route, request->method))
+		if (takes_method(route, method))
 			return route;
 		other_method = route;
 	}
@@ -235,28 +222,42 @@ static void log_request(const Request *request, const Route *route, gint64 start
 	log_event("request", request->log);
 }
 
-static void route_request(Request *request, const char *path, const Route *route)
+static Audience audience_of(const char *path)
 {
-	if (path)
-		request->audience = g_str_has_prefix(path, JOBE)    ? FOR_JOBE
-		                    : g_str_has_prefix(path, PAGES) ? FOR_BROWSER
-		                                                    : FOR_API;
+	if (g_str_has_prefix(path, JOBE))
+		return FOR_JOBE;
+	return g_str_has_prefix(path, PAGES) ? FOR_BROWSER : FOR_API;
+}
+
+/* Answers the request unless the caller may use the route. */
+static gboolean authorize(Request *request, const Route *route)
+{
+	if (route->access == ANYONE)
+		return TRUE;
+	return route->access == LINK ? open_link(request, route) : admit(request, route->access);
+}
+
+static void route_request(Request *request, const Route *route)
+{
 	if (request->audience != FOR_BROWSER)
 		g_string_append(request->headers, cors);
 	if (g_str_equal(request->method, "OPTIONS")) {
 		g_string_append(request->headers, cors_preflight);
 		reply_content(request, 200, "application/json", "", 0);
-	} else if (!route) {
+		return;
+	}
+	if (!route) {
 		reply_error(request, 404, "No such route; docs/api.md lists them");
-	} else if (route->access == ANYONE ||
-	           (route->access == LINK ? open_link(request, route) : admit(request, route->access))) {
-		if (takes_method(route, request->method)) {
-			route->handle(request);
-			return;
-		}
+		return;
+	}
+	if (!authorize(request, route))
+		return;
+	if (!takes_method(route, request->method)) {
 		g_string_append_printf(request->headers, "Allow: %s\r\n", route->method);
 		reply_error(request, 405, "Only %s method allowed", route->method);
+		return;
 	}
+	route->handle(request);
 }
 
 void routes_dispatch(Request *request)
@@ -264,17 +265,21 @@ void routes_dispatch(Request *request)
 	gint64 start = g_get_monotonic_time();
 	g_autoptr(GHashTable) query = parse_query(request_variable(request, "QUERY_STRING"));
 	g_autoptr(GString) headers = g_string_new(NULL);
-	const char *method = request_variable(request, "REQUEST_METHOD"),
-		   *path = request_variable(request, "PATH_INFO");
+	const char *method = request_variable(request, "REQUEST_METHOD");
+	const char *given_path = request_variable(request, "PATH_INFO");
+	const char *path = given_path ? given_path : "/";
 
 	request->method = method ? method : "GET";
+	request->audience = audience_of(path);
 	request->query = query;
 	request->headers = headers;
 	request->log = json_object();
 
-	const Route *route = find_route(request, path ? path : "/");
+	const Route *route = find_route(request->method, path);
+	g_auto(GStrv) arguments = route ? path_match(route->path, path) : g_new0(char *, 1);
 
-	route_request(request, path, route);
+	request->arguments = arguments;
+	route_request(request, route);
 	if (request->refusal)
 		note_refusal(request, route);
 	log_request(request, route, start);
@@ -282,6 +287,4 @@ void routes_dispatch(Request *request)
 	g_free(request->assignment);
 	g_free(request->credentials);
 	g_free(request->username);
-	for (int i = 0; i < MAX_ROUTE_ARGUMENTS; i++)
-		g_free(request->arguments[i]);
 }

@@ -6,7 +6,6 @@
 
 #include <fcgiapp.h>
 
-#define MAX_ROUTE_ARGUMENTS 2
 #define MAX_USERNAME 255
 
 /* Who reads the reply, which decides how an error is put. */
@@ -20,7 +19,7 @@ typedef struct {
 	Audience audience;
 	GHashTable *query;
 	/* The parts of the path that stand for `*` in its route. For a link, what the link is about. */
-	char *arguments[MAX_ROUTE_ARGUMENTS];
+	GStrv arguments;
 	char *credentials; /* what the caller has shown, as JSON for the database */
 	char *username;    /* NULL if none was given */
 	GString *headers;  /* more for the reply, each with its CRLF */
