@@ -8,20 +8,24 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
-from stack import Stack, describe_node, postgres_program  # noqa: E402
+from stack import Stack, credentials, describe_node, postgres_program  # noqa: E402
 from term import REPORT, publish  # noqa: E402
 
 WORKERS, CORES_OF_A_NODE = 200, 8
 UPLOAD = f"int8send((random() * 1e18)::bigint) || '\\x{os.urandom(20000).hex()}'::bytea"
-SUBMIT = ("SELECT gradespool.api_submit(sha256('{key}'), left(md5(random()::text), 22), 'live', md5(random()::text), "
-          "'work.zip', upload(), NULL, 100000, 'grade', NULL, '0')")
+SUBMIT = """
+    SELECT gradespool.call_api_submit(
+        schema_sha256(), jsonb_build_object('key_sha256', '{key_sha256}', 'username', md5(random()::text)),
+        left(md5(random()::text), 22), 'live', 'work.zip', upload(), NULL, 100000, 'grade', NULL, '0')"""
 WORKER = "md5(:client_id::text)::uuid"
 # pgbench takes a colon before a word for a variable, so the node and the report come from functions.
 CLAIM = f"""
     SELECT coalesce(entry_id, '0') AS entry, coalesce(claim_number, '0') AS claim, upload
     FROM (SELECT) one
-    LEFT JOIN gradespool.worker_claim({WORKER}, node(:client_id::integer / {CORES_OF_A_NODE})) ON true"""
-CLAIM_AND_RECORD = f"{CLAIM} \\gset\nSELECT gradespool.worker_record_run({WORKER}, :entry, :claim, report());"
+    LEFT JOIN gradespool.call_worker_claim(schema_sha256(), {WORKER}, node(:client_id::integer / {CORES_OF_A_NODE}))
+        ON true"""
+CLAIM_AND_RECORD = f"""{CLAIM} \\gset
+    SELECT gradespool.call_worker_record_run(schema_sha256(), {WORKER}, :entry, :claim, report());"""
 HELPERS = f"""
     CREATE FUNCTION upload() RETURNS bytea LANGUAGE plpgsql AS $$ BEGIN RETURN {UPLOAD}; END $$;
     CREATE FUNCTION report() RETURNS jsonb LANGUAGE sql IMMUTABLE RETURN '{REPORT}'::jsonb;
@@ -52,9 +56,10 @@ def main():
     with Stack() as stack:
         publish(stack)
         stack.psql(HELPERS)
+        stack.psql(f"CREATE FUNCTION schema_sha256() RETURNS text LANGUAGE sql IMMUTABLE RETURN '{stack.schema}'")
         rate = pgbench(stack, CLAIM, "-c", str(WORKERS), "-T", "5")
         print(f"Claims that find nothing, by {WORKERS} workers: {rate:.0f}/s")
-        submit = SUBMIT.format(key=stack.key) + ";"
+        submit = SUBMIT.format(**credentials(stack.key)) + ";"
         rate = pgbench(stack, submit, "-c", "8", "-t", "2500")
         print(f"Submits of 20 KB, by 8 clients, into a queue that grows to 20,000: {rate:.0f}/s")
         print(f"Claims with their results, by {WORKERS} workers: "

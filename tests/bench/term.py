@@ -28,19 +28,21 @@ LOAD = f"""
     SET search_path = gradespool;
     SET synchronous_commit = off;
     INSERT INTO courses (name) SELECT 'course' || n FROM generate_series(2, {{courses}}) n;
-    INSERT INTO assignments (course_id, name, live_version_id)
-    SELECT c.id, a.name, a.live_version_id FROM courses c, assignments a WHERE c.id > 1;
+    INSERT INTO assignments (course_id, name) SELECT c.id, a.name FROM courses c, assignments a WHERE c.id > 1;
+    INSERT INTO students (course_id, username)
+    SELECT c.id, 'student' || n FROM courses c, generate_series(1, {STUDENTS}) n;
     CREATE TEMP TABLE planned AS
-    SELECT row_number() OVER (ORDER BY name, try, random()) AS id, a.id AS assignment, a.live_version_id AS version,
-           'student' || student AS student, timestamptz '2025-01-10 12:00Z' + (substr(name, 4)::integer * 7 + try - 3
+    SELECT row_number() OVER (ORDER BY name, try, random()) AS id, a.id AS assignment, p.id AS student,
+           timestamptz '2025-01-10 12:00Z' + (substr(name, 4)::integer * 7 + try - 3
                + 3 * (random() < 0.2)::integer) * interval '1 day' AS at, floor(random() * 6) AS score
-    FROM assignments a, generate_series(1, {STUDENTS}) student, generate_series(1, {TRIES}) try WHERE name <> 'live';
+    FROM assignments a JOIN students p USING (course_id), generate_series(1, {TRIES}) try WHERE name <> 'live';
     INSERT INTO blobs SELECT sha256(int8send(id)), int8send(id) FROM planned;
-    INSERT INTO submissions (job_id, assignment_id, username, key_id, upload_sha256, stored_sha256, filename, size,
+    INSERT INTO submissions (job_id, assignment_id, sender_id, key_id, upload_sha256, stored_sha256, filename, size,
                              mode, received_at)
     SELECT left(md5(id::text), 22), assignment, student, 1, sha256(int8send(id)), sha256(int8send(id)), 'work.zip', 8,
            'grade', at FROM planned ORDER BY id;
-    INSERT INTO runs (submission_id, version_id) SELECT id, version FROM planned ORDER BY id;
+    INSERT INTO owners SELECT assignment, student, id FROM planned ORDER BY id;
+    INSERT INTO runs (submission_id, version_id) SELECT id, 1 FROM planned ORDER BY id;
     INSERT INTO results (run_id, submission_id, status, score, max_score, counts, report)
     SELECT id, id, 'completed', score, 5, true, '{{report}}' FROM planned ORDER BY id;
     SELECT audit_seal();
@@ -85,18 +87,16 @@ class Caller:
                                               "Content-Type": "multipart/form-data; boundary=b"})
         return json.load(self.web.getresponse())
 
-    def query(self, statement, *values):
+    def enter(self, function, *values):
         cursor = self.database.cursor()
-        cursor.execute(statement, values)
+        cursor.callproc(f"gradespool.call_{function}", [self.stack.schema, *values])
         return cursor.fetchone()
 
     def one_submission(self, student):
         form = b'--b\r\nContent-Disposition: form-data; name="file"\r\n\r\n' + os.urandom(20000) + b"\r\n--b--\r\n"
         job = self.note("submit", self.request, "POST", "/submit?assignment=live", student, form)["job_id"]
-        claim = self.note("claim", self.query, "SELECT * FROM gradespool.worker_claim(%s, %s)", self.worker,
-                          describe_node())
-        self.note("record", self.query, "SELECT gradespool.worker_record_run(%s, %s, %s, %s)", self.worker, *claim[:2],
-                  REPORT)
+        claim = self.note("claim", self.enter, "worker_claim", self.worker, describe_node())
+        self.note("record", self.enter, "worker_record_run", self.worker, *claim[:2], REPORT)
         assert self.note("status", self.request, "GET", f"/status/{job}", student)["job"]["result"]["score"] == 80
 
 

@@ -248,8 +248,8 @@ class Api:
         """The rows of a function of the workers' or, given a `caller`'s credentials, of the API's."""
         if caller is not None:
             values = json.dumps(caller), *values
-        return self.sql(f"SELECT * FROM gradespool.call_{function}(%s{', %s' * len(values)})", self.stack.schema, *values,
-                        login=function.partition("_")[0])
+        statement = f"SELECT * FROM gradespool.call_{function}(%s{', %s' * len(values)})"
+        return self.sql(statement, self.stack.schema, *values, login=function.partition("_")[0])
 
     def await_claim(self, job_id):
         wait_until(lambda: self.value("SELECT count(*) FROM gradespool.audit_trail WHERE job_id = %s "
