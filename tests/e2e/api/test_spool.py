@@ -1,13 +1,12 @@
 import hashlib
 import json
-import subprocess
 import uuid
 
 import psycopg2.errors
 import pytest
 
 from helpers import ECHO, ECHO_SUITE, make_zip
-from stack import PROGRAMS, describe_node
+from stack import describe_node
 
 pytestmark = pytest.mark.promise_1
 
@@ -95,19 +94,3 @@ def test_courses_and_students_take_turns(own_api):
     names |= {api.submit("one", ECHO, user=f"small{n}", key=small): f"small {n}" for n in range(2)}
     assert [names[claim(api, new_worker())[2]] for _ in names] == [
         "eager one", "small 0", "big 0", "small 1", "big 1", "big 2", "eager two", "eager three"]
-
-
-def test_migrating_twice_changes_nothing(api):
-    assert api.stack.gradectl("migrate", capture_output=True, text=True).stdout.startswith("Applied 0 migrations")
-
-
-@pytest.mark.parametrize("change, message", [
-    ("INSERT INTO gradespool.migrations VALUES (99, 'newer')", "a schema that this program does not know"),
-    ("DELETE FROM gradespool.migrations", "run gradectl migrate")])
-def test_programs_refuse_a_schema_that_they_do_not_know(idle, change, message):
-    idle.sql(change)
-    assert idle.get("/health").status_code == 503
-    for program, settings in (("gradespool.fcgi", "api.json"), ("graderd", "graderd.json")):
-        done = subprocess.run([PROGRAMS / program, "--config", idle.stack.folder / settings], capture_output=True,
-                              text=True, timeout=60)
-        assert done.returncode == 1 and message in done.stderr

@@ -84,6 +84,6 @@ def test_a_function_that_returns_null_fails_only_its_request(own_api):
         SET search_path = gradespool;
         CREATE OR REPLACE FUNCTION api_assignments(who caller) RETURNS jsonb LANGUAGE sql RETURN NULL::jsonb;
         CREATE OR REPLACE FUNCTION api_status(who caller, job text) RETURNS jsonb LANGUAGE sql RETURN NULL::jsonb""")
-    assert [api.get(path).status_code for path in ("/assignments", "/status/x?wait=1", "/status/x/upload", "/queue")] == [
-        500, 500, 500, 200]
+    paths = ("/assignments", "/status/x?wait=1", "/status/x/upload", "/queue")
+    assert [api.get(path).status_code for path in paths] == [500, 500, 500, 200]
     assert "api_assignments returned NULL" in api.stack.log("api")
