@@ -81,7 +81,7 @@ def test_a_term_goes_on_after_the_upgrade(old, receiver):
                     max(row["run_id"] for row, in before["results"]))
     assert {assignment for assignment, *_ in pairs} == set(ASSIGNMENTS) and len({pair[1:3] for pair in pairs}) > 4
     assert [pair for pair in pairs if pair[1:3] != pair[3:5]] == []
-    old.sql("SELECT gradespool.student_erase('Zoë', %s); SELECT gradespool.audit_seal()", FACTS["course"], login="keeper")
+    old.sql("SELECT gradespool.student_erase('Zoë', %s), gradespool.audit_seal()", FACTS["course"], login="keeper")
     assert old.value("SELECT intact FROM gradespool.audit_verify(%s)", FACTS["checkpoint"])
     assert old.sql("SELECT * FROM gradespool.audit_discrepancies") == []
 
@@ -91,7 +91,8 @@ OLD_SUBMISSION = """
     WITH s AS (INSERT INTO submissions (job_id, assignment_id, username, key_id, upload_sha256, filename, size, mode,
                                         received_at)
                SELECT gen_random_uuid(), a.id, %(user)s, 1, '', 'work.zip', 0, %(mode)s,
-                      a.due_at + %(hours)s * interval '1 h' FROM assignments a WHERE a.name = %(assignment)s RETURNING *),
+                      a.due_at + %(hours)s * interval '1 h'
+               FROM assignments a WHERE a.name = %(assignment)s RETURNING *),
          r AS (INSERT INTO runs (submission_id, version_id)
                SELECT s.id, a.live_version_id FROM s JOIN assignments a ON a.id = s.assignment_id RETURNING *)
     INSERT INTO results (run_id, submission_id, status, fault, score, max_score, counts, shown_percents, report)
@@ -125,10 +126,11 @@ def add_random_term(api, chance, users):
             for user in users:
                 for hours in sorted(chance.randint(-30, 100) for _ in range(chance.randint(0, 4))):
                     cursor.execute(OLD_SUBMISSION, {
-                        "user": user, "assignment": assignment, "hours": hours, "report": json.dumps(random_report(chance)),
-                        "mode": chance.choice(["grade"] * 9 + ["check"])})
+                        "user": user, "assignment": assignment, "hours": hours,
+                        "report": json.dumps(random_report(chance)), "mode": chance.choice(["grade"] * 9 + ["check"])})
                 if chance.random() < 0.2:
-                    cursor.execute("INSERT INTO extensions VALUES (%s, %s, %s)", [assignment_id, user, chance.randint(1, 3)])
+                    cursor.execute("INSERT INTO extensions VALUES (%s, %s, %s)",
+                                   [assignment_id, user, chance.randint(1, 3)])
                 if chance.random() < 0.1:
                     cursor.execute("INSERT INTO overrides VALUES (%s, %s, 77, 'why')", [assignment_id, user])
         connection.commit()
@@ -142,7 +144,8 @@ def test_a_random_term_has_the_same_grades_and_replies_after_the_upgrade(old, se
     asked = [(FACTS["staff_key"], None, "gradebook")]
     for assignment in ASSIGNMENTS:
         asked += [(FACTS["staff_key"], None, function, assignment) for function in ("grades", "assignment_overview")]
-        asked += [(FACTS["staff_key"], None, "uploads", assignment, "false"), (FACTS["old_key"], "sam", "leaderboard", assignment)]
+        asked += [(FACTS["staff_key"], None, "uploads", assignment, "false")]
+        asked += [(FACTS["old_key"], "sam", "leaderboard", assignment)]
         asked += [(FACTS["old_key"], user, "submissions", assignment) for user in [*users, "nobody"]]
 
     def lasting(reply):
@@ -164,7 +167,7 @@ def test_an_upgraded_schema_is_a_fresh_one_and_old_programs_stop(old):
         running.autocommit = True
         claim = "SELECT gradespool.worker_heartbeat(gen_random_uuid(), %s, NULL)"
         running.cursor().execute(claim, [describe_node()])
-        done = subprocess.run([PROGRAMS / "gradectl", "nodes"], env=old.stack.environment(), capture_output=True, text=True)
+        done = old.stack.gradectl("nodes", capture_output=True, text=True)
         assert "that of 0.9.0; run gradectl migrate" in done.stderr
         assert migrate(old) is None
         with pytest.raises(psycopg2.errors.InsufficientPrivilege):
@@ -186,11 +189,11 @@ def test_what_a_site_made_and_granted_stays(old):
         GRANT SELECT ON gradespool.node_states TO gradespool_auditor;
         ALTER DEFAULT PRIVILEGES IN SCHEMA gradespool GRANT EXECUTE ON FUNCTIONS TO everything;
         CREATE VIEW gradespool.faults AS SELECT run_id, fault FROM gradespool.results;
-        CREATE FUNCTION gradespool.grades(text) RETURNS integer LANGUAGE sql RETURN 7;
+        CREATE FUNCTION gradespool.seven(text) RETURNS integer LANGUAGE sql RETURN 7;
         CREATE FUNCTION gradespool.api_of_the_site() RETURNS integer LANGUAGE sql RETURN 8""")
     questions = """
         SET ROLE registrar; SELECT count(grade) FROM gradespool.gradebook; RESET ROLE;
-        SET ROLE dean; SELECT count(assignment) FROM gradespool.policies; SELECT gradespool.grades(''); RESET ROLE;
+        SET ROLE dean; SELECT count(assignment) FROM gradespool.policies; SELECT gradespool.seven(''); RESET ROLE;
         SELECT count(*), gradespool.api_of_the_site() FROM gradespool.faults;
         SELECT has_table_privilege('registrar', 'gradespool.gradebook', 'SELECT WITH GRANT OPTION'),
                has_table_privilege('dean', 'gradespool.policies', 'SELECT'),
