@@ -183,6 +183,18 @@ char *report_describe_files(const json_t *report)
 	return g_string_free(text, text->len == 0);
 }
 
+char *report_describe_flags(const json_t *report)
+{
+	GString *text = g_string_new(NULL);
+	const json_t *flag;
+	gsize i;
+
+	json_array_foreach (json_object_get(report, "flags"), i, flag)
+		g_string_append_printf(text, "%s: %s\n", json_get_text(flag, "kind"),
+		                       json_get_text(flag, "text"));
+	return g_string_free(text, text->len == 0);
+}
+
 /* One file, and nothing beside it, leaves no doubt about what was graded. */
 static void add_files(Page *page, const json_t *report)
 {
@@ -212,6 +224,7 @@ char *report_render(const json_t *report, gboolean colour)
 	const json_t *build = json_object_get(report, "build"), *tests = json_object_get(report, "tests"),
 		     *test;
 	gboolean build_failed = json_is_false(json_object_get(build, "ok"));
+	g_autofree char *flags = report_describe_flags(report);
 	gsize i;
 
 	add_section(&page, NULL, json_get_text(report, "error"));
@@ -228,6 +241,7 @@ char *report_render(const json_t *report, gboolean colour)
 		add_section(&page, "For the staff:", json_get_text(report, "log"));
 	else if (json_says(json_object_get(report, "visibilities"), "log", "visible"))
 		add_section(&page, "The grader said:", json_get_text(report, "log"));
+	add_section(&page, "Flagged for the staff:", flags);
 	add_files(&page, report);
 	add_total(&page, report);
 	return g_strchomp(g_string_free(page.text, FALSE));

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#define MAX_FLAGS 20
+
 const char *const verdict_names[] = {"passed",       "wrong_output", "runtime_error",
                                      "time_limit",   "memory_limit", "output_limit",
                                      "build_failed", "skipped",      NULL};
@@ -45,6 +47,25 @@ json_t *report_from_error(const GError *error)
 	json_set_text(report, "error", faults[fault].message, -1);
 	json_set_text(report, fault == FAULT_SUBMISSION ? "error" : "log", error->message, -1);
 	return report;
+}
+
+void report_add_flag(json_t *report, const char *kind, const char *text)
+{
+	json_auto_t *flag = json_pack("{s:s}", "kind", kind);
+	json_t *other;
+	gsize i;
+
+	json_set_text(flag, "text", text, -1);
+	if (!json_object_get(report, "flags"))
+		json_object_set_new(report, "flags", json_array());
+
+	json_t *flags = json_object_get(report, "flags");
+
+	json_array_foreach (flags, i, other)
+		if (json_equal(other, flag))
+			return;
+	if (json_array_size(flags) < MAX_FLAGS)
+		json_array_append(flags, flag);
 }
 
 gboolean report_is_our_fault(const json_t *report)

@@ -36,6 +36,12 @@ json_t *report_new(const char *boundary, Points score, Points max_score);
 /* A failed report with no score. Unless the submission is at fault, the cause goes in the staff's `log`. */
 json_t *report_from_error(const GError *error);
 
+/*
+ * Notes something that a person should look at, once. Only staff see it, and it changes no score. `kind` is a
+ * word that docs/security.md lists.
+ */
+void report_add_flag(json_t *report, const char *kind, const char *text);
+
 /* Whether it failed through no fault of the submission's. */
 gboolean report_is_our_fault(const json_t *report);
 /* Whether no better report is possible. */
@@ -54,5 +60,7 @@ double report_short_percentage(double percentage);
 char *report_remarks(const json_t *report);
 /* Which files were graded, and a line for each that was set aside; or NULL if the report does not say. */
 char *report_describe_files(const json_t *report);
+/* A line for each flag, or NULL. */
+char *report_describe_flags(const json_t *report);
 /* What it shows under one test's heading. */
 char *report_render_test(const json_t *test);

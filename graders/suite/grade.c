@@ -205,6 +205,9 @@ static json_t *write_report(Grading *grading, const Program *program)
 	json_object_set_new(report, "build", build);
 	json_object_set_new(report, "files", describe_files(grading));
 	json_object_set_new(report, "tests", tests);
+	for (guint i = 0; i < grading->suite->tests->len; i++)
+		if (grading->results[i].flag_kind)
+			report_add_flag(report, grading->results[i].flag_kind, grading->results[i].flag);
 	return report;
 }
 

@@ -7,6 +7,7 @@
 void result_clear(Result *result)
 {
 	g_free(result->message);
+	g_free(result->flag);
 	json_decref(result->details);
 	*result = (Result){0};
 }
@@ -21,6 +22,13 @@ void result_fail(Result *result, Verdict verdict, const char *format, ...)
 	g_free(result->message);
 	result->message = text_excerpt(message, strlen(message), MAX_SHOWN);
 	result->verdict = verdict;
+}
+
+void result_flag(Result *result, const char *kind, const char *text)
+{
+	g_free(result->flag);
+	result->flag_kind = kind;
+	result->flag = g_strdup(text);
 }
 
 static json_t *add_detail(Result *result, const char *label, const char *text)

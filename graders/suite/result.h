@@ -18,12 +18,16 @@ struct Result {
 	gboolean measured;
 	guint64 cpu_us, peak_memory;
 	Mismatch mismatch;
+	const char *flag_kind; /* NULL unless the test found something for the report's flags */
+	char *flag;
 };
 
 void result_clear(Result *result);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Result, result_clear)
 /* Records the verdict, and its message for the student. */
 void result_fail(Result *result, Verdict verdict, const char *format, ...) G_GNUC_PRINTF(3, 4);
+/* For the staff alone, as `report_add_flag`. `kind` is borrowed. */
+void result_flag(Result *result, const char *kind, const char *text);
 /* Shows the start of a text under a label, unless it is empty. */
 void result_show(Result *result, const char *label, const char *text, gsize size);
 void result_show_ending(Result *result, const char *label, const GString *text);

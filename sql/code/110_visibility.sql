@@ -23,7 +23,7 @@ CREATE FUNCTION student_report(report jsonb, stage integer) RETURNS jsonb LANGUA
 DECLARE
     seen text[] := array_remove(ARRAY['visible', CASE WHEN stage & 1 > 0 THEN 'after_due_date' END,
                                       CASE WHEN stage & 2 > 0 THEN 'after_published' END], NULL);
-    unseen text[] := ARRAY(SELECT key FROM jsonb_each_text('{"log": "hidden", "results": "hidden"}'
+    unseen text[] := ARRAY(SELECT key FROM jsonb_each_text('{"log": "hidden", "results": "hidden", "flags": "hidden"}'
                                                            || coalesce(report -> 'visibilities', '{}'))
                            WHERE value <> ALL (seen));
     shown record;
