@@ -21,7 +21,7 @@
 
 struct Cgroups {
 	const char *const *hierarchies;
-	char *slots[CGROUP_FDS]; /* this slot's folder in each */
+	char *slots[CGROUP_FDS]; /* the folder gradespool-<slot> in each */
 	int trees[CGROUP_FDS];   /* the same, as mounts that are attached nowhere */
 };
 
@@ -40,31 +40,38 @@ static gboolean write_file(const char *folder, const char *name, const char *tex
 	g_autofree char *path = g_build_filename(folder, name, NULL);
 	g_auto(Fd) fd = open(path, O_WRONLY | O_CLOEXEC);
 
-	return (fd >= 0 && write(fd, text, strlen(text)) >= 0) ||
-	       fail_errno(error, "cannot write %s to %s", text, path);
+	if (fd < 0 || write(fd, text, strlen(text)) < 0)
+		return fail_errno(error, "cannot write %s to %s", text, path);
+	return TRUE;
 }
 
+/* None if the file cannot be read. */
 static GStrv read_words(const char *folder, const char *name)
 {
-	g_autofree char *path = g_build_filename(folder, name, NULL), *text = NULL;
+	g_autofree char *path = g_build_filename(folder, name, NULL);
+	g_autofree char *text = NULL;
 
-	return g_strsplit_set(g_file_get_contents(path, &text, NULL, NULL) ? g_strchomp(text) : "", " \n",
-	                      -1);
+	if (!g_file_get_contents(path, &text, NULL, NULL))
+		return g_new0(char *, 1);
+	return g_strsplit_set(g_strchomp(text), " \n", -1);
 }
 
 /* In a container, what is mounted may be a branch of the hierarchy, whose name /proc/self/cgroup still has.
  */
 static char *folder_of(const char *hierarchy, const char *cgroup)
 {
-	g_autofree char *named = g_build_filename(CGROUP_ROOT, hierarchy, NULL), *top = realpath(named, NULL);
+	g_autofree char *named = g_build_filename(CGROUP_ROOT, hierarchy, NULL);
+	g_autofree char *mount_point = realpath(named, NULL);
 	g_auto(GStrv) words = read_words("/proc/self", "mountinfo");
 	const char *branch = "/";
 
+	/* In a line of mountinfo, what is mounted comes just before the mount point. */
 	for (char **word = words; *word && word[1]; word++)
-		if (**word == '/' && g_strcmp0(word[1], top) == 0)
+		if (**word == '/' && g_strcmp0(word[1], mount_point) == 0)
 			branch = *word;
-	return g_build_filename(named, g_str_has_prefix(cgroup, branch) ? cgroup + strlen(branch) : cgroup,
-	                        NULL);
+	if (g_str_has_prefix(cgroup, branch))
+		cgroup += strlen(branch);
+	return g_build_filename(named, cgroup, NULL);
 }
 
 static char *own_cgroup(const char *hierarchy, GError **error)
@@ -81,8 +88,10 @@ static char *own_cgroup(const char *hierarchy, GError **error)
 		g_auto(GStrv) parts = g_strsplit(*line, ":", 3);
 		g_auto(GStrv) controllers = g_strsplit(parts[1], ",", -1);
 
-		if (unified ? *parts[1] != '\0'
-		            : !g_strv_contains((const char *const *)controllers, hierarchy))
+		/* A line is NUMBER:CONTROLLERS:PATH, and that of v2 names no controllers. */
+		if (unified && controllers[0])
+			continue;
+		if (!unified && !g_strv_contains((const char *const *)controllers, hierarchy))
 			continue;
 		if (g_str_has_suffix(parts[2], "/" RESIDENTS))
 			*strrchr(parts[2], '/') = '\0';
@@ -122,7 +131,10 @@ gboolean cgroups_prepare_parent(GError **error)
 	g_autofree char *residents = g_build_filename(parent, RESIDENTS, NULL);
 
 	/* A process that forks meanwhile leaves a child behind, hence the rounds. */
-	for (int round = 0; round < 10 && !enable_controllers(parent, NULL) && errno == EBUSY; round++) {
+	for (int round = 0; round < 10; round++) {
+		if (enable_controllers(parent, NULL) || errno != EBUSY)
+			break;
+
 		g_auto(GStrv) processes = read_words(parent, "cgroup.procs");
 
 		mkdir(residents, 0755);
@@ -136,19 +148,22 @@ static void remove_tree(const char *folder)
 {
 	FTS *walk = fts_open((char *[]){(char *)folder, NULL}, FTS_NOCHDIR | FTS_PHYSICAL | FTS_NOSTAT, NULL);
 
-	for (FTSENT *entry; walk && (entry = fts_read(walk));)
+	if (!walk)
+		return;
+	/* A cgroup's files go with its folder. */
+	for (FTSENT *entry = fts_read(walk); entry; entry = fts_read(walk))
 		if (entry->fts_info == FTS_DP)
 			rmdir(entry->fts_path);
-	if (walk)
-		fts_close(walk);
+	fts_close(walk);
 }
 
 static gboolean make_folder(const char *parent, const char *name, GError **error)
 {
 	g_autofree char *path = g_build_filename(parent, name, NULL);
 
-	return mkdir(path, 0755) == 0 || errno == EEXIST ||
-	       fail_errno(error, "cannot create the cgroup %s", path);
+	if (mkdir(path, 0755) < 0 && errno != EEXIST)
+		return fail_errno(error, "cannot create the cgroup %s", path);
+	return TRUE;
 }
 
 /* The agent may move a step into a lane and set its limits, and nothing else. */
@@ -177,11 +192,13 @@ static gboolean create_slot(const char *slot, uid_t owner, GError **error)
 	/* With swap, the memory limit would depend on the host. Each host has one of these files at most. */
 	write_file(slot, "memory.swap.max", "0", NULL);
 	write_file(slot, "memory.swappiness", "0", NULL);
-	/* v2 asks for write access to the common ancestor of a move. */
-	if (is_unified() &&
-	    !(enable_controllers(slot, error) &&
-	      (chown(processes, owner, owner) == 0 || fail_errno(error, "cannot hand over %s", slot))))
-		return FALSE;
+	if (is_unified()) {
+		if (!enable_controllers(slot, error))
+			return FALSE;
+		/* v2 asks for write access to the common ancestor of a move. */
+		if (chown(processes, owner, owner) < 0)
+			return fail_errno(error, "cannot hand over %s", slot);
+	}
 	for (gsize i = 0; i < G_N_ELEMENTS(lanes); i++) {
 		if (!make_folder(slot, lanes[i], error))
 			return FALSE;
@@ -211,10 +228,13 @@ Cgroups *cgroups_create(guint slot, uid_t container_root, GError **error)
 gboolean cgroups_open_trees(Cgroups *cgroups, GError **error)
 {
 	for (int i = 0; i < CGROUP_FDS; i++) {
-		const char *slot = cgroups->slots[cgroups->slots[i] ? i : 0];
+		/* On v2, the one hierarchy stands for all. */
+		const char *slot = cgroups->slots[i] ? cgroups->slots[i] : cgroups->slots[0];
 		g_auto(Fd) tree = open_tree(AT_FDCWD, slot, OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC);
 
-		if ((cgroups->trees[i] = fcntl(tree, F_DUPFD_CLOEXEC, FIRST_CGROUP_FD + CGROUP_FDS)) < 0)
+		/* Above the numbers that cgroups_pass_on gives them, so that none overwrites another. */
+		cgroups->trees[i] = fcntl(tree, F_DUPFD_CLOEXEC, FIRST_CGROUP_FD + CGROUP_FDS);
+		if (cgroups->trees[i] < 0)
 			return fail_errno(error, "cannot open the cgroup %s", slot);
 	}
 	/* crun refuses a host that has both versions mounted. This is the launcher's own mount namespace. */
@@ -242,10 +262,13 @@ pid_t cgroups_fork(const Cgroups *cgroups)
 
 	pid_t child = fork();
 
-	for (int i = 0; child == 0 && cgroups->hierarchies[i]; i++)
+	if (child != 0)
+		return child;
+	/* On v1 the child moves itself, which is what the 0 stands for. */
+	for (int i = 0; cgroups->hierarchies[i]; i++)
 		if (!write_file(cgroups->slots[i], "agent/tasks", "0", NULL))
 			_exit(1);
-	return child;
+	return 0;
 }
 
 /* Twenty times the usual share of the processors. Each host has one of these files at most. */

@@ -72,19 +72,24 @@ gboolean become_mapped_root(uid_t first_id)
 {
 	g_auto(Fd) namespace = make_user_namespace(0, first_id);
 
-	return namespace >= 0 && setns(namespace, CLONE_NEWUSER) == 0 && setgroups(0, NULL) == 0 &&
-	       setresgid(0, 0, 0) == 0 && setresuid(0, 0, 0) == 0;
+	if (namespace < 0 || setns(namespace, CLONE_NEWUSER) < 0)
+		return FALSE;
+	/* Until these, the process still has the ids of the node's root. */
+	if (setgroups(0, NULL) < 0 || setresgid(0, 0, 0) < 0)
+		return FALSE;
+	return setresuid(0, 0, 0) == 0;
 }
 
 char *images_new_folder(const char *state, GError **error)
 {
-	g_autofree char *all = g_build_filename(state, "images", NULL),
-			*folder = g_strconcat(all, "/partial-XXXXXX", NULL);
+	g_autofree char *all = g_build_filename(state, "images", NULL);
+	g_autofree char *folder = g_strconcat(all, "/partial-XXXXXX", NULL);
 
-	if (g_mkdir_with_parents(all, 0711) == 0 && g_mkdtemp(folder))
-		return g_steal_pointer(&folder);
-	fail_errno(error, "cannot create a folder in %s", all);
-	return NULL;
+	if (g_mkdir_with_parents(all, 0711) < 0 || !g_mkdtemp(folder)) {
+		fail_errno(error, "cannot create a folder in %s", all);
+		return NULL;
+	}
+	return g_steal_pointer(&folder);
 }
 
 typedef struct {
@@ -108,43 +113,65 @@ static la_ssize_t read_block(struct archive *archive, void *data, const void **b
 	return count;
 }
 
+static gboolean extract_entry(struct archive *archive, struct archive_entry *entry)
+{
+	const int flags = ARCHIVE_EXTRACT_OWNER | ARCHIVE_EXTRACT_PERM | ARCHIVE_EXTRACT_TIME;
+
+	if (archive_entry_filetype(entry) == AE_IFCHR || archive_entry_filetype(entry) == AE_IFBLK)
+		return TRUE;
+	/* Owners go by their numbers alone. */
+	archive_entry_set_uname(entry, NULL);
+	archive_entry_set_gname(entry, NULL);
+	if (archive_read_extract(archive, entry, flags) == ARCHIVE_OK)
+		return TRUE;
+	/* A name that is not UTF-8 is no reason to refuse the image. */
+	return archive_errno(archive) == EILSEQ;
+}
+
+static gboolean extract_entries(struct archive *archive)
+{
+	for (;;) {
+		struct archive_entry *entry;
+		int status = archive_read_next_header(archive, &entry);
+
+		if (status != ARCHIVE_OK && status != ARCHIVE_WARN)
+			return status == ARCHIVE_EOF;
+		if (!extract_entry(archive, entry))
+			return FALSE;
+	}
+}
+
 static gboolean extract(int fd, const char *digest, GError **error)
 {
 	static Download download;
 	struct archive *archive = archive_read_new();
-	struct archive_entry *entry;
 	const void *rest;
-	int status;
 
-	download = (Download){fd, 0, g_checksum_new(G_CHECKSUM_SHA256)};
+	download = (Download){.fd = fd, .checksum = g_checksum_new(G_CHECKSUM_SHA256)};
 	archive_read_support_format_tar(archive);
 	archive_read_open(archive, &download, NULL, read_block, NULL);
-	while ((status = archive_read_next_header(archive, &entry)) == ARCHIVE_OK || status == ARCHIVE_WARN) {
-		archive_entry_set_uname(entry, NULL);
-		archive_entry_set_gname(entry, NULL);
-		if (archive_entry_filetype(entry) != AE_IFCHR && archive_entry_filetype(entry) != AE_IFBLK &&
-		    archive_read_extract(archive, entry,
-		                         ARCHIVE_EXTRACT_OWNER | ARCHIVE_EXTRACT_PERM |
-		                                 ARCHIVE_EXTRACT_TIME) != ARCHIVE_OK &&
-		    archive_errno(archive) != EILSEQ)
-			break;
-	}
-	if (status != ARCHIVE_EOF)
+	if (!extract_entries(archive))
 		return fail(error, FAULT_SERVICE, "cannot unpack the image: %s",
 		            archive_error_string(archive));
-	/* Folders get their modes and times last. */
+	/* This gives folders their modes and times. */
 	archive_read_free(archive);
+	/* The digest covers the padding after the last entry too. */
 	while (read_block(NULL, &download, &rest) > 0)
 		continue;
-	return g_str_equal(g_checksum_get_string(download.checksum), digest) ||
-	       fail(error, FAULT_SERVICE, "the image does not have the digest %s", digest);
+	if (!g_str_equal(g_checksum_get_string(download.checksum), digest))
+		return fail(error, FAULT_SERVICE, "the image does not have the digest %s", digest);
+	return TRUE;
 }
 
+/* Unless the file holds `mark` already. */
 static void append_line(const char *path, const char *mark, const char *line)
 {
 	g_autofree char *text = NULL;
-	FILE *file =
-		g_file_get_contents(path, &text, NULL, NULL) && strstr(text, mark) ? NULL : fopen(path, "ae");
+
+	if (g_file_get_contents(path, &text, NULL, NULL) && strstr(text, mark))
+		return;
+
+	FILE *file = fopen(path, "ae");
 
 	if (file) {
 		fputs(line, file);
@@ -166,26 +193,43 @@ static gboolean adapt(GError **error)
 
 	for (gsize i = 0; i < G_N_ELEMENTS(fresh); i++)
 		tree_remove(fresh[i]);
-	for (gsize i = 0; i < G_N_ELEMENTS(folders); i++)
-		if ((mkdir(folders[i].path, 0) < 0 && errno != EEXIST) || chown(folders[i].path, 0, 0) < 0 ||
-		    chmod(folders[i].path, folders[i].mode) < 0)
-			return fail_errno(error, "cannot make %s in the image", folders[i].path);
+	for (gsize i = 0; i < G_N_ELEMENTS(folders); i++) {
+		const char *path = folders[i].path;
+
+		if (mkdir(path, 0) < 0 && errno != EEXIST)
+			return fail_errno(error, "cannot make %s in the image", path);
+		if (chown(path, 0, 0) < 0 || chmod(path, folders[i].mode) < 0)
+			return fail_errno(error, "cannot give %s in the image to root", path);
+	}
 	append_line("/etc/passwd", ":x:1000:", "student:x:1000:1000::/tmp:/bin/sh\n");
 	append_line("/etc/passwd", ":x:1001:", "examiner:x:1001:1001::/tmp:/bin/sh\n");
 	append_line("/etc/group", ":x:1000:", "student:x:1000:\n");
 	append_line("/etc/hosts", "gradespool", CONTAINER_HOSTS);
 	append_line("/etc/resolv.conf", "nameserver", RELAY_RESOLVER);
-	return symlink("/tmp", "/var/tmp") == 0 || fail_errno(error, "cannot make /var/tmp in the image");
+	if (symlink("/tmp", "/var/tmp") < 0)
+		return fail_errno(error, "cannot make /var/tmp in the image");
+	return TRUE;
 }
 
-/* The archive is the staff's, so it is unpacked with no rights on the node and no view of it. */
-static _Noreturn void unpack_confined(const char *folder, int archive, const char *digest, int complaints)
+/* The archive is the staff's, so this process gives up its rights on the node, and its view of it, for good.
+ */
+static gboolean unpack_confined(const char *folder, int archive, const char *digest, GError **error)
+{
+	/* First, since only the node's root can reach the folder. */
+	if (chdir(folder) < 0)
+		return fail_errno(error, "cannot enter %s", folder);
+	if (!become_mapped_root(IMAGE_FIRST_ID) || chroot(".") < 0)
+		return fail_errno(error, "cannot confine the unpacking of an image");
+	if (!extract(archive, digest, error))
+		return FALSE;
+	return adapt(error);
+}
+
+static _Noreturn void become_unpacker(const char *folder, int archive, const char *digest, int complaints)
 {
 	g_autoptr(GError) error = NULL;
 
-	if (chdir(folder) < 0 || !become_mapped_root(IMAGE_FIRST_ID) || chroot(".") < 0)
-		fail_errno(&error, "cannot confine the unpacking of an image");
-	else if (extract(archive, digest, &error) && adapt(&error))
+	if (unpack_confined(folder, archive, digest, &error))
 		_exit(0);
 	dprintf(complaints, "%s", error->message);
 	_exit(1);
@@ -210,11 +254,12 @@ static gboolean unpack_in_child(const char *folder, int archive, const char *dig
 	if (child < 0)
 		return fail_errno(error, "cannot fork");
 	if (child == 0)
-		unpack_confined(rootfs, archive, digest, childs_end);
+		become_unpacker(rootfs, archive, digest, childs_end);
 	close(g_steal_fd(&childs_end));
-	/* This returns when the child ends, at the latest. The rest of a longer complaint fits in the pipe.
-	 */
+	/* This returns when the child ends, or has said as much as is kept. */
 	wire_read(complaints, complaint, sizeof complaint - 1);
+	/* So that the child never waits to say more. */
+	close(g_steal_fd(&complaints));
 	if (waitpid(child, &status, 0) < 0)
 		return fail_errno(error, "cannot wait for the unpacking");
 	if (status != 0)
@@ -256,14 +301,18 @@ void images_prune(const char *state)
 	g_autofree char *all = g_build_filename(state, "images", NULL);
 	g_autoptr(GDir) folder = g_dir_open(all, 0, NULL);
 
-	for (const char *name; folder && (name = g_dir_read_name(folder));) {
-		g_autofree char *path = g_build_filename(all, name, NULL),
-				*doomed = g_strconcat(all, "/old-", name, NULL);
+	if (!folder)
+		return;
+	for (const char *name = g_dir_read_name(folder); name; name = g_dir_read_name(folder)) {
+		g_autofree char *path = g_build_filename(all, name, NULL);
+		g_autofree char *doomed = g_strconcat(all, "/old-", name, NULL);
 		struct stat status;
 
+		/* images_mount sets this time. */
+		if (lstat(path, &status) < 0 || time(NULL) - status.st_mtime <= UNUSED_DAYS * 86400)
+			continue;
 		/* It loses its name first, so that no run meets half of it. */
-		if (lstat(path, &status) == 0 && time(NULL) - status.st_mtime > UNUSED_DAYS * 86400 &&
-		    rename(path, doomed) == 0)
+		if (rename(path, doomed) == 0)
 			tree_remove(doomed);
 	}
 }

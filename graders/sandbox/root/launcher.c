@@ -1,6 +1,6 @@
 /*
- * A launcher is the one process of a worker that stays root. It owns a slot: a range of user ids and a
- * cgroup that no other launcher on the host has. It reads nothing from its worker but requests of one size.
+ * A launcher is the one process of a worker that stays root. It holds a slot (see slot.h), and reads
+ * nothing from its worker but the requests of requests.h.
  */
 #include "graders/sandbox/root/launcher.h"
 
@@ -47,8 +47,8 @@
 typedef struct {
 	const Runtime *runtime;
 	const SandboxOptions *options;
-	uid_t first_id;
-	Cgroups *cgroups;
+	uid_t first_id;   /* of the slot's range, which is a container's root */
+	Cgroups *cgroups; /* NULL with a plain agent, which has no slot and no runtime either */
 	GBytes *reader_filter;
 	int shared_folder;        /* RUN_FOLDER as the host sees it */
 	guint precedence_ends_in; /* so many starts of a container */
@@ -62,15 +62,21 @@ typedef struct {
 /* The lock lasts as long as the process, since its descriptor is never closed. */
 static gboolean take_slot(guint *slot, GError **error)
 {
-	int lock = -1;
+	if (g_mkdir_with_parents(RUN_FOLDER, 0711) < 0)
+		return fail_errno(error, "cannot create " RUN_FOLDER);
 
-	if (g_mkdir_with_parents(RUN_FOLDER, 0711) < 0 ||
-	    (lock = open(RUN_FOLDER "/slots", O_RDWR | O_CREAT | O_CLOEXEC, 0600)) < 0)
+	int lock = open(RUN_FOLDER "/slots", O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+
+	if (lock < 0)
 		return fail_errno(error, "cannot create " RUN_FOLDER "/slots");
-	for (*slot = 0; *slot < MAX_SLOTS; ++*slot)
-		if (fcntl(lock, F_SETLK, &(struct flock){.l_type = F_WRLCK, .l_start = *slot, .l_len = 1}) ==
-		    0)
+	for (guint number = 0; number < MAX_SLOTS; number++) {
+		struct flock one_byte = {.l_type = F_WRLCK, .l_start = number, .l_len = 1};
+
+		if (fcntl(lock, F_SETLK, &one_byte) == 0) {
+			*slot = number;
 			return TRUE;
+		}
+	}
 	return fail_errno(error, "cannot lock any of %d slots in " RUN_FOLDER, MAX_SLOTS);
 }
 
@@ -78,32 +84,55 @@ static gboolean add_filter(const char *path, GBytes *(*compile)(GError **), GErr
 {
 	g_autoptr(GBytes) filter = compile(error);
 
-	return filter && tree_add_file(ROOTFS, path, filter, 0444, error);
+	if (!filter)
+		return FALSE;
+	return tree_add_file(ROOTFS, path, filter, 0444, error);
 }
 
-static gboolean set_up(Launcher *launcher, GError **error)
+/* From here on, nothing that the launcher mounts shows on the host. */
+static gboolean cover_run_folder(Launcher *launcher, GError **error)
 {
-	guint slot = 0;
-
-	if (!(launcher->reader_filter = seccomp_for_reader(error)) || launcher->options->plain_agent)
-		return launcher->reader_filter != NULL;
-	if (!(launcher->runtime = runtime_find(launcher->options->runtime, error)) ||
-	    !take_slot(&slot, error))
-		return FALSE;
-	launcher->first_id = SLOTS_FIRST_ID + slot * IDS_PER_SLOT;
 	if (unshare(CLONE_NEWNS) < 0 || mount(NULL, "/", NULL, MS_REC | MS_SLAVE, NULL) < 0)
 		return fail_errno(error, "cannot make a mount namespace, which takes CAP_SYS_ADMIN");
 	/* In the new namespace, since nothing can be mounted from another. */
 	launcher->shared_folder = open(RUN_FOLDER, O_PATH | O_DIRECTORY | O_CLOEXEC);
 	if (mount("tmpfs", RUN_FOLDER, "tmpfs", MS_NOSUID | MS_NODEV, "mode=0711,size=64m") < 0)
 		return fail_errno(error, "cannot mount a tmpfs on " RUN_FOLDER);
+	return TRUE;
+}
+
+static gboolean set_up(Launcher *launcher, GError **error)
+{
+	const SandboxOptions *options = launcher->options;
+	guint slot = 0;
+
+	launcher->reader_filter = seccomp_for_reader(error);
+	if (!launcher->reader_filter)
+		return FALSE;
+	if (options->plain_agent)
+		return TRUE;
+	launcher->runtime = runtime_find(options->runtime, error);
+	if (!launcher->runtime)
+		return FALSE;
+	if (!take_slot(&slot, error))
+		return FALSE;
+	launcher->first_id = SLOTS_FIRST_ID + slot * IDS_PER_SLOT;
+	if (!cover_run_folder(launcher, error))
+		return FALSE;
 	if (!etc_open(launcher->shared_folder, slot, error))
 		return FALSE;
-	return (launcher->cgroups = cgroups_create(slot, launcher->first_id, error)) &&
-	       rootfs_create(launcher->first_id, error) && cgroups_open_trees(launcher->cgroups, error) &&
-	       (!launcher->options->speedups || speedups_add_to_rootfs(launcher->options->state, error)) &&
-	       add_filter(AGENT_HOME "/container.bpf", seccomp_for_container, error) &&
-	       add_filter(AGENT_HOME "/step.bpf", seccomp_for_step, error);
+	launcher->cgroups = cgroups_create(slot, launcher->first_id, error);
+	if (!launcher->cgroups)
+		return FALSE;
+	if (!rootfs_create(launcher->first_id, error))
+		return FALSE;
+	if (!cgroups_open_trees(launcher->cgroups, error))
+		return FALSE;
+	if (options->speedups && !speedups_add_to_rootfs(options->state, error))
+		return FALSE;
+	if (!add_filter(AGENT_HOME "/container.bpf", seccomp_for_container, error))
+		return FALSE;
+	return add_filter(AGENT_HOME "/step.bpf", seccomp_for_step, error);
 }
 
 /* Clears up what a runtime that failed may have left. If this fails, so does the next start, which tries
@@ -140,13 +169,17 @@ static void end_container(Launcher *launcher)
 		delete_container(launcher->runtime);
 }
 
+/* The descriptors go only with a success. */
 static void reply(int socket, const GError *error, const int *fds, gsize fd_count)
 {
-	LauncherReply message = {error ? fault_of(error) : 0};
+	LauncherReply message = {0};
 
-	if (error)
+	if (error) {
+		message.fault = fault_of(error);
 		g_strlcpy(message.error, error->message, sizeof message.error);
-	wire_send_packet(socket, &message, sizeof message, fds, error ? 0 : fd_count);
+		fd_count = 0;
+	}
+	wire_send_packet(socket, &message, sizeof message, fds, fd_count);
 }
 
 static gboolean is_digest(const char *text)
@@ -154,13 +187,14 @@ static gboolean is_digest(const char *text)
 	return strspn(text, "0123456789abcdef") == DIGEST_LENGTH;
 }
 
-static void exec_plain_agent(GBytes *program, GError **error)
+/* Returns only if it fails. */
+static gboolean exec_plain_agent(GBytes *program, GError **error)
 {
 	int fd = memfd_create("agent", MFD_CLOEXEC);
 
 	if (wire_write(fd, g_bytes_get_data(program, NULL), g_bytes_get_size(program)))
 		fexecve(fd, (char *[]){"agent", NULL}, environ);
-	fail_errno(error, "cannot start the agent");
+	return fail_errno(error, "cannot start the agent");
 }
 
 /* Returns only in a child. crun waits for all its children, so the relay must not be one of them. */
@@ -183,7 +217,25 @@ static gboolean enter_network_for_runtime(GError **error)
 	return TRUE;
 }
 
-/* Whatever this mounts goes away with the container. */
+/* Returns only if it fails. Whatever this mounts goes away with the container. */
+static gboolean exec_container(const Launcher *launcher, const ContainerSpec *spec, GError **error)
+{
+	const SandboxOptions *options = launcher->options;
+	gboolean has_own_mounts = spec->image[0] || spec->writable || options->devices;
+
+	if (spec->image[0] && !is_digest(spec->image))
+		return fail(error, FAULT_SERVICE, "this is no digest of an image");
+	if (has_own_mounts && unshare(CLONE_NEWNS) < 0)
+		return fail_errno(error, "cannot prepare the image");
+	if (!rootfs_adapt(spec, options->state, launcher->first_id, error))
+		return FALSE;
+	if (spec->networked && !enter_network_for_runtime(error))
+		return FALSE;
+	if (!runtime_configure(launcher->runtime, spec, options->devices, launcher->first_id, error))
+		return FALSE;
+	runtime_exec_run(launcher->runtime);
+}
+
 static _Noreturn void become_runtime(const Launcher *launcher, const ContainerSpec *spec, int channel,
                                      int log)
 {
@@ -192,20 +244,14 @@ static _Noreturn void become_runtime(const Launcher *launcher, const ContainerSp
 	if (dup2(channel, STDIN_FILENO) < 0 || dup2(channel, STDOUT_FILENO) < 0 ||
 	    dup2(log, STDERR_FILENO) < 0)
 		_exit(1);
-	if (launcher->cgroups)
-		cgroups_pass_on(launcher->cgroups);
-	closefrom(FIRST_CGROUP_FD + (launcher->cgroups ? CGROUP_FDS : 0));
-	if (launcher->options->plain_agent)
+	if (launcher->options->plain_agent) {
+		closefrom(STDERR_FILENO + 1);
 		exec_plain_agent(launcher->options->plain_agent, &error);
-	else if ((spec->image[0] && !is_digest(spec->image)) ||
-	         ((spec->image[0] || spec->writable || launcher->options->devices) &&
-	          unshare(CLONE_NEWNS) < 0))
-		fail_errno(&error, "cannot prepare the image");
-	else if (rootfs_adapt(spec, launcher->options->state, launcher->first_id, &error) &&
-	         (!spec->networked || enter_network_for_runtime(&error)) &&
-	         runtime_configure(launcher->runtime, spec, launcher->options->devices, launcher->first_id,
-	                           &error))
-		runtime_exec_run(launcher->runtime);
+	} else {
+		cgroups_pass_on(launcher->cgroups);
+		closefrom(FIRST_CGROUP_FD + CGROUP_FDS);
+		exec_container(launcher, spec, &error);
+	}
 	say("%s", error->message);
 	_exit(1);
 }
@@ -253,17 +299,23 @@ static void start_container(Launcher *launcher, const ContainerSpec *spec, int s
 	reply(socket, error, (int[]){channel, log}, 2);
 }
 
+/* One run on the host at a time gets a larger share of the processors. The worker holds the lock meanwhile.
+ */
 static void give_precedence(Launcher *launcher, int socket)
 {
 	g_autoptr(GError) error = NULL;
-	g_auto(Fd) turn = launcher->cgroups ? openat(launcher->shared_folder, "precedence",
-	                                             O_RDONLY | O_CREAT | O_CLOEXEC, 0600)
-	                                    : memfd_create("precedence", MFD_CLOEXEC);
+	g_auto(Fd) turn = -1;
 
+	/* A plain agent has the host to itself, so any file will do. */
+	if (launcher->cgroups)
+		turn = openat(launcher->shared_folder, "precedence", O_RDONLY | O_CREAT | O_CLOEXEC, 0600);
+	else
+		turn = memfd_create("precedence", MFD_CLOEXEC);
 	if (flock(turn, LOCK_EX) < 0) {
 		fail_errno(&error, "cannot lock " RUN_FOLDER "/precedence");
 	} else if (launcher->cgroups) {
 		cgroups_set_precedence(launcher->cgroups, TRUE);
+		/* The next container has it, and the one after does not. */
 		launcher->precedence_ends_in = 2;
 	}
 	reply(socket, error, &turn, 1);
@@ -343,6 +395,7 @@ static _Noreturn void become_image_worker(const Launcher *launcher, const Launch
 /* A child of the launcher has never held a submission, an expected output or a database connection. */
 static _Noreturn void become_reader(const Launcher *launcher, int input, int output)
 {
+	/* The slot's last id is the one that containers do not get. */
 	uid_t id = launcher->first_id ? launcher->first_id + IDS_PER_SLOT - 1 : NOBODY;
 	gsize size;
 	struct sock_filter *code = (struct sock_filter *)g_bytes_get_data(launcher->reader_filter, &size);
@@ -355,9 +408,14 @@ static _Noreturn void become_reader(const Launcher *launcher, int input, int out
 	if (dup2(input, STDIN_FILENO) < 0 || dup2(output, STDOUT_FILENO) < 0)
 		_exit(1);
 	closefrom(STDERR_FILENO);
-	if (setgroups(0, NULL) < 0 || setresgid(id, id, id) < 0 || setresuid(id, id, id) < 0 ||
-	    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 ||
-	    prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) < 0)
+	/* The groups go while it is still root, and the filter comes last, since it forbids all of these. */
+	if (setgroups(0, NULL) < 0 || setresgid(id, id, id) < 0)
+		_exit(1);
+	if (setresuid(id, id, id) < 0)
+		_exit(1);
+	if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0)
+		_exit(1);
+	if (prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) < 0)
 		_exit(1);
 	launcher->options->reader(STDIN_FILENO, STDOUT_FILENO);
 	_exit(0);

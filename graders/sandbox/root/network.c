@@ -15,17 +15,23 @@
 
 #define EXIT_NOT_INSTALLED 127
 
+static void set_address(struct sockaddr *field, const char *address)
+{
+	*(struct sockaddr_in *)field =
+		(struct sockaddr_in){.sin_family = AF_INET, .sin_addr.s_addr = inet_addr(address)};
+}
+
 /* Clouds hand out a machine's credentials at a link-local address. */
 static gboolean block_link_local(GError **error)
 {
 	g_auto(Fd) fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
 	struct rtentry route = {.rt_flags = RTF_UP | RTF_REJECT};
 
-	*(struct sockaddr_in *)&route.rt_dst = (struct sockaddr_in){AF_INET, 0, {inet_addr("169.254.0.0")}};
-	*(struct sockaddr_in *)&route.rt_genmask =
-		(struct sockaddr_in){AF_INET, 0, {inet_addr("255.255.0.0")}};
-	return ioctl(fd, SIOCADDRT, &route) == 0 ||
-	       fail_errno(error, "cannot close the route to link-local addresses");
+	set_address(&route.rt_dst, "169.254.0.0");
+	set_address(&route.rt_genmask, "255.255.0.0");
+	if (ioctl(fd, SIOCADDRT, &route) < 0)
+		return fail_errno(error, "cannot close the route to link-local addresses");
+	return TRUE;
 }
 
 static _Noreturn void exec_relay(int outside, int inside, int ready)

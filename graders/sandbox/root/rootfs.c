@@ -96,9 +96,11 @@ static gboolean hide(const char *path, GError **error)
 {
 	g_autofree char *target = inside(path);
 
-	return g_file_test(target, G_FILE_TEST_IS_SYMLINK) || !g_file_test(target, G_FILE_TEST_IS_DIR) ||
-	       mount("tmpfs", target, "tmpfs", MS_RDONLY, "mode=0755") == 0 ||
-	       fail_errno(error, "cannot hide %s", path);
+	if (g_file_test(target, G_FILE_TEST_IS_SYMLINK) || !g_file_test(target, G_FILE_TEST_IS_DIR))
+		return TRUE;
+	if (mount("tmpfs", target, "tmpfs", MS_RDONLY, "mode=0755") < 0)
+		return fail_errno(error, "cannot hide %s", path);
+	return TRUE;
 }
 
 gboolean rootfs_mount_host_files(GError **error)

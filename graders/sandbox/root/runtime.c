@@ -69,17 +69,57 @@ static json_t *describe_mount(const char *destination, const char *type, json_t 
 	                 "options", options);
 }
 
+static json_t *describe_mounts(void)
+{
+	json_t *proc = json_pack("[sss]", "nosuid", "nodev", "noexec");
+	json_t *dev = json_pack("[ssss]", "nosuid", "noexec", "mode=755", "size=64k");
+	json_t *pts = json_pack("[sssss]", "nosuid", "noexec", "newinstance", "ptmxmode=0666", "max=64");
+
+	return json_pack("[ooo]", describe_mount("/proc", "proc", proc), describe_mount("/dev", "tmpfs", dev),
+	                 describe_mount("/dev/pts", "devpts", pts));
+}
+
+static json_t *describe_namespaces(const ContainerSpec *spec)
+{
+	static const char *const always[] = {"user", "pid", "mount", "ipc", "uts"};
+	json_t *namespaces = json_array();
+
+	for (gsize i = 0; i < G_N_ELEMENTS(always); i++)
+		json_array_append_new(namespaces, json_pack("{s:s}", "type", always[i]));
+	/* One with a network stays in the namespace that network_enter made. */
+	if (!spec->networked)
+		json_array_append_new(namespaces, json_pack("{s:s}", "type", "network"));
+	return namespaces;
+}
+
+/* It has no seccomp filter. The launcher compiles those once, and each container's agent loads them. */
 static json_t *describe_isolation(const Runtime *runtime, const ContainerSpec *spec, uid_t container_root)
 {
-	json_t *ids = json_pack("[{s:i, s:I, s:i}]", "containerID", 0, "hostID", (json_int_t)container_root,
-	                        "size", IDS_PER_SLOT - 1);
+	/* The slot's last id is left for the archive reader. */
+	json_auto_t *ids = json_pack("[{s:i, s:I, s:i}]", "containerID", 0, "hostID",
+	                             (json_int_t)container_root, "size", IDS_PER_SLOT - 1);
+	json_t *isolation = json_object();
 
-	/* The agent loads the seccomp filters, which the launcher compiles once instead of for each
-	 * container. */
-	return json_pack("{s:O, s:o, s:s*, s:[{ss}, {ss}, {ss}, {ss}, {ss}, o*]}", "uidMappings", ids,
-	                 "gidMappings", ids, "cgroupsPath", runtime->cgroup, "namespaces", "type", "user",
-	                 "type", "pid", "type", "mount", "type", "ipc", "type", "uts",
-	                 spec->networked ? NULL : json_pack("{s:s}", "type", "network"));
+	json_object_set(isolation, "uidMappings", ids);
+	json_object_set(isolation, "gidMappings", ids);
+	if (runtime->cgroup)
+		json_object_set_new(isolation, "cgroupsPath", json_string(runtime->cgroup));
+	json_object_set_new(isolation, "namespaces", describe_namespaces(spec));
+	return isolation;
+}
+
+static gboolean copy_device(const char *device, const char *copy, GError **error)
+{
+	struct stat status;
+
+	if (stat(device, &status) < 0)
+		return fail_errno(error, "cannot offer the character device %s", device);
+	if (!S_ISCHR(status.st_mode))
+		return fail(error, FAULT_SERVICE, "cannot offer the character device %s: %s", device,
+		            g_strerror(ENODEV));
+	if (mknod(copy, S_IFCHR, status.st_rdev) < 0 || chmod(copy, 0666) < 0)
+		return fail_errno(error, "cannot offer the character device %s", device);
+	return TRUE;
 }
 
 /* Copies that anybody may open, so that the node's own keep their rights. A board gets a new number when it
@@ -92,11 +132,9 @@ static gboolean add_devices(json_t *mounts, const char *const *devices, GError *
 	for (; *devices; devices++) {
 		g_autofree char *copy = g_build_filename(DEVICES, path_name(*devices), NULL);
 		g_autofree char *inside = g_build_filename("/dev", path_name(*devices), NULL);
-		struct stat status;
 
-		if (stat(*devices, &status) < 0 || (!S_ISCHR(status.st_mode) && (errno = ENODEV)) ||
-		    mknod(copy, S_IFCHR, status.st_rdev) < 0 || chmod(copy, 0666) < 0)
-			return fail_errno(error, "cannot offer the character device %s", *devices);
+		if (!copy_device(*devices, copy, error))
+			return FALSE;
 		json_array_append_new(mounts, json_pack("{s:s, s:s, s:s, s:[s]}", "destination", inside,
 		                                        "type", "bind", "source", copy, "options", "bind"));
 	}
@@ -106,21 +144,21 @@ static gboolean add_devices(json_t *mounts, const char *const *devices, GError *
 gboolean runtime_configure(const Runtime *runtime, const ContainerSpec *spec, const char *const *devices,
                            uid_t container_root, GError **error)
 {
-	json_auto_t *config = json_pack(
-		"{s:s, s:s, s:{s:s, s:b}, s:o, s:o, s:[o, o, o]}", "ociVersion", "1.0.2", "hostname",
-		"gradespool", "root", "path", ROOTFS, "readonly", !spec->writable, "process",
-		describe_process(), "linux", describe_isolation(runtime, spec, container_root), "mounts",
-		describe_mount("/proc", "proc", json_pack("[sss]", "nosuid", "nodev", "noexec")),
-		describe_mount("/dev", "tmpfs",
-	                       json_pack("[ssss]", "nosuid", "noexec", "mode=755", "size=64k")),
-		describe_mount(
-			"/dev/pts", "devpts",
-			json_pack("[sssss]", "nosuid", "noexec", "newinstance", "ptmxmode=0666", "max=64")));
+	json_auto_t *config = json_object();
+	json_auto_t *mounts = describe_mounts();
 
-	if (devices && !add_devices(json_object_get(config, "mounts"), devices, error))
+	if (devices && !add_devices(mounts, devices, error))
 		return FALSE;
-	return json_dump_file(config, RUN_FOLDER "/config.json", 0) == 0 ||
-	       fail_errno(error, "cannot write " RUN_FOLDER "/config.json");
+	json_object_set_new(config, "ociVersion", json_string("1.0.2"));
+	json_object_set_new(config, "hostname", json_string("gradespool"));
+	json_object_set_new(config, "root",
+	                    json_pack("{s:s, s:b}", "path", ROOTFS, "readonly", !spec->writable));
+	json_object_set_new(config, "process", describe_process());
+	json_object_set_new(config, "linux", describe_isolation(runtime, spec, container_root));
+	json_object_set(config, "mounts", mounts);
+	if (json_dump_file(config, RUN_FOLDER "/config.json", 0) < 0)
+		return fail_errno(error, "cannot write " RUN_FOLDER "/config.json");
+	return TRUE;
 }
 
 static _Noreturn void exec_runtime(const Runtime *runtime, const char *command, const char *option,

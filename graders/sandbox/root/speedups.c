@@ -39,63 +39,89 @@ static gboolean add_stand_ins(GError **error)
 
 gboolean speedups_add_to_rootfs(const char *state, GError **error)
 {
-	g_autoptr(GBytes) tools = tools_program(), module = python_module();
+	g_autoptr(GBytes) tools = tools_program();
+	g_autoptr(GBytes) module = python_module();
 	g_autofree char *cache = g_build_filename(state, "cache", NULL);
 
-	/* A node whose disk is read-only does without the cache. */
 	g_mkdir_with_parents(state, 0711);
 	mkdir(cache, 0755);
-	return tree_add_file(ROOTFS, SPEEDUPS "/tools", tools, 0555, error) &&
-	       tree_add_file(ROOTFS, SPEEDUPS_PYTHON "/usercustomize.so", module, 0444, error) &&
-	       add_stand_ins(error) && (access(cache, F_OK) < 0 || rootfs_bind(cache, SPEEDUPS_CACHE, error));
+	if (!tree_add_file(ROOTFS, SPEEDUPS "/tools", tools, 0555, error))
+		return FALSE;
+	if (!tree_add_file(ROOTFS, SPEEDUPS_PYTHON "/usercustomize.so", module, 0444, error))
+		return FALSE;
+	if (!add_stand_ins(error))
+		return FALSE;
+	/* A node whose disk is read-only does without the cache. */
+	if (access(cache, F_OK) < 0)
+		return TRUE;
+	return rootfs_bind(cache, SPEEDUPS_CACHE, error);
 }
 
-static int by_age(const void *first, const void *second)
+static int newest_first(const void *first, const void *second)
 {
-	time_t a = ((const Entry *)first)->status.st_mtime, b = ((const Entry *)second)->status.st_mtime;
+	time_t a = ((const Entry *)first)->status.st_mtime;
+	time_t b = ((const Entry *)second)->status.st_mtime;
 
 	return (a < b) - (a > b);
 }
 
-/* The oldest go. One that is still wanted is soon made again. */
-static void make_room(const char *path, int folder, guint64 total)
+/* For `size` more bytes. The oldest entries go, and one that is still wanted is soon made again. */
+static void make_room(const char *path, int folder, guint64 size)
 {
 	g_autoptr(GDir) listing = g_dir_open(path, 0, NULL);
 	g_autoptr(GArray) entries = g_array_new(FALSE, FALSE, sizeof(Entry));
-	Entry entry;
+	guint64 total = size;
 
-	for (const char *name; listing && (name = g_dir_read_name(listing));)
-		if (g_strlcpy(entry.name, name, sizeof entry.name) &&
-		    fstatat(folder, name, &entry.status, AT_SYMLINK_NOFOLLOW) == 0)
+	if (!listing)
+		return;
+	for (const char *name = g_dir_read_name(listing); name; name = g_dir_read_name(listing)) {
+		Entry entry;
+
+		g_strlcpy(entry.name, name, sizeof entry.name);
+		if (fstatat(folder, name, &entry.status, AT_SYMLINK_NOFOLLOW) == 0)
 			g_array_append_val(entries, entry);
-	g_array_sort(entries, by_age);
-	for (guint i = 0; i < entries->len; i++)
-		if ((total += g_array_index(entries, Entry, i).status.st_size) > MAX_TOTAL)
-			unlinkat(folder, g_array_index(entries, Entry, i).name, 0);
+	}
+	g_array_sort(entries, newest_first);
+	for (guint i = 0; i < entries->len; i++) {
+		const Entry *entry = &g_array_index(entries, Entry, i);
+
+		total += entry->status.st_size;
+		if (total > MAX_TOTAL)
+			unlinkat(folder, entry->name, 0);
+	}
 }
 
 static gboolean has_room(int folder, guint64 size)
 {
 	struct statvfs disk;
 
-	errno = ENOSPC;
-	return size <= CACHE_MAX_ENTRY && fstatvfs(folder, &disk) == 0 &&
-	       (guint64)disk.f_bavail * disk.f_frsize >= LEAST_FREE + size;
+	if (size > CACHE_MAX_ENTRY || fstatvfs(folder, &disk) < 0)
+		return FALSE;
+	return (guint64)disk.f_bavail * disk.f_frsize >= LEAST_FREE + size;
 }
 
 gboolean cache_store(const char *state, const char *name, int content, GError **error)
 {
 	g_autofree char *path = g_build_filename(state, "cache", NULL);
-	g_auto(Fd) folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC),
-		   file = openat(folder, ".", O_WRONLY | O_TMPFILE | O_CLOEXEC, 0444);
-	g_autofree char *unnamed = g_strdup_printf("/proc/self/fd/%d", file);
-	off_t size = lseek(content, 0, SEEK_END), offset = 0;
+	g_auto(Fd) folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	g_auto(Fd) file = openat(folder, ".", O_WRONLY | O_TMPFILE | O_CLOEXEC, 0444);
 
-	if (strchr(name, '/') || file < 0 || !has_room(folder, size))
+	if (file < 0)
 		return fail_errno(error, "cannot add to %s", path);
+
+	g_autofree char *unnamed = g_strdup_printf("/proc/self/fd/%d", file);
+	off_t size = lseek(content, 0, SEEK_END);
+	off_t offset = 0;
+
+	if (strchr(name, '/'))
+		return fail(error, FAULT_SERVICE, "this is no name of an entry of the cache");
+	if (!has_room(folder, size))
+		return fail(error, FAULT_SERVICE, "%s has no room for the entry", path);
 	make_room(path, folder, size);
-	/* It gets its name only once all of it is on the disk. */
-	return (sendfile(file, content, &offset, size) == size && fsync(file) == 0 &&
-	        (linkat(AT_FDCWD, unnamed, folder, name, AT_SYMLINK_FOLLOW) == 0 || errno == EEXIST)) ||
-	       fail_errno(error, "cannot add to %s", path);
+	if (sendfile(file, content, &offset, size) != size || fsync(file) < 0)
+		return fail_errno(error, "cannot write to %s", path);
+	/* It gets its name only once all of it is on the disk. Another launcher may have been first. */
+	if (linkat(AT_FDCWD, unnamed, folder, name, AT_SYMLINK_FOLLOW) < 0 && errno != EEXIST)
+		return fail_errno(error, "cannot add to %s", path);
+	return TRUE;
 }

@@ -56,7 +56,9 @@ gboolean java_add_scripts(const char *root, GError **error)
 {
 	g_autoptr(GDir) runtimes = g_dir_open(RUNTIMES, 0, NULL);
 
-	for (const char *name; runtimes && (name = g_dir_read_name(runtimes));)
+	if (!runtimes)
+		return TRUE;
+	for (const char *name = g_dir_read_name(runtimes); name; name = g_dir_read_name(runtimes))
 		if (!add_script(root, name, error))
 			return FALSE;
 	return TRUE;
@@ -66,7 +68,9 @@ gboolean java_mount_scripts(GError **error)
 {
 	g_autoptr(GDir) scripts = g_dir_open(ETC_LAYER SCRIPTS, 0, NULL);
 
-	for (const char *name; scripts && (name = g_dir_read_name(scripts));) {
+	if (!scripts)
+		return TRUE;
+	for (const char *name = g_dir_read_name(scripts); name; name = g_dir_read_name(scripts)) {
 		g_autofree char *script = g_build_filename(ETC_LAYER SCRIPTS, name, "script", NULL);
 		g_autofree char *real = g_build_filename(RUNTIMES, name, "bin/java", NULL);
 		g_autofree char *in_image = g_strconcat(ROOTFS, real, NULL);
@@ -84,7 +88,9 @@ void java_unmount_scripts(void)
 {
 	g_autoptr(GDir) scripts = g_dir_open(ROOTFS SCRIPTS, 0, NULL);
 
-	for (const char *name; scripts && (name = g_dir_read_name(scripts));) {
+	if (!scripts)
+		return;
+	for (const char *name = g_dir_read_name(scripts); name; name = g_dir_read_name(scripts)) {
 		g_autofree char *in_image = g_build_filename(ROOTFS RUNTIMES, name, "bin/java", NULL);
 
 		umount2(in_image, MNT_DETACH);

@@ -83,7 +83,7 @@ void packages_read(Packages *packages)
 	packages->digests = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 	if (!folder)
 		return;
-	for (const char *file; (file = g_dir_read_name(folder));) {
+	for (const char *file = g_dir_read_name(folder); file; file = g_dir_read_name(folder)) {
 		if (!g_str_has_suffix(file, ".list"))
 			continue;
 

@@ -105,7 +105,7 @@ static gboolean copy_folder(Copy *copy, const char *path, GError **error)
 			return FALSE;
 		note_shown(copy, path);
 	}
-	for (const char *name; (name = g_dir_read_name(folder));) {
+	for (const char *name = g_dir_read_name(folder); name; name = g_dir_read_name(folder)) {
 		g_autofree char *entry = g_build_filename(path, name, NULL);
 
 		if (!copy_entry(copy, entry, error))
