@@ -15,7 +15,7 @@ static const struct {
 	const char *script;
 	StepEnd end;
 	const char *output;
-	guint64 cpu_ms;
+	guint64 cpu_ms; /* if not the usual limit */
 } probes[] = {
 	{"run a shell as an unprivileged user", "id -u", END_EXITED, "1000\n"},
 	{"take all capabilities away", "grep CapPrm /proc/self/status", END_EXITED,

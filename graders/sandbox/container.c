@@ -54,13 +54,13 @@ static GStrv with_variables(const char *const *environment, const char *const *v
 Container *container_new(Sandbox *sandbox, const ContainerSpec *spec, const char *const *variables)
 {
 	Container *container = g_new0(Container, 1);
+	/* What was cached knew nothing of other images or variables. */
+	gboolean is_usual = !spec->image[0] && !spec->writable && !(variables && *variables);
 
 	*container = (Container){.sandbox = sandbox,
 	                         .spec = *spec,
 	                         .channel = -1,
-	                         /* What was cached knew nothing of other variables. */
-	                         .has_speedups = !spec->image[0] && !spec->writable &&
-	                                         !(variables && *variables) && sandbox_has_speedups(sandbox),
+	                         .has_speedups = is_usual && sandbox_has_speedups(sandbox),
 	                         .environment = with_variables(base_environment, variables),
 	                         .created_at = g_get_real_time() / G_USEC_PER_SEC,
 	                         .frame = g_malloc(WIRE_MAX_FRAME + 1)};
@@ -104,8 +104,9 @@ static gboolean send_file(Container *container, FrameType type, WireFile *stamp,
 	const char *data = bytes_text(content, &size);
 
 	stamp->size = size;
-	return wire_send(container->channel, type, stamp, sizeof *stamp, path, strlen(path)) &&
-	       wire_write(container->channel, data, size);
+	if (!wire_send(container->channel, type, stamp, sizeof *stamp, path, strlen(path)))
+		return FALSE;
+	return wire_write(container->channel, data, size);
 }
 
 Layer container_put(Container *container, Files *files, FileStamp stamp, GError **error)
@@ -126,8 +127,10 @@ Layer container_put(Container *container, Files *files, FileStamp stamp, GError 
 
 		if (stamp)
 			stamp(file, &wire);
-		if (!send_file(container, FRAME_PUT, &wire, file->path, file->content))
-			return fail_to_send(container, error);
+		if (!send_file(container, FRAME_PUT, &wire, file->path, file->content)) {
+			fail_to_send(container, error);
+			return 0;
+		}
 	}
 	return layer;
 }
@@ -173,11 +176,12 @@ static GStrv environment_of(const Container *container, const Step *step)
 
 	g_autofree char *prefix = cache_prefix(container->sandbox);
 
-	return g_environ_setenv(g_environ_setenv(environment, CACHE_VARIABLE, prefix, TRUE), "COMPILER_PATH",
+	environment = g_environ_setenv(environment, CACHE_VARIABLE, prefix, TRUE);
+	return g_environ_setenv(environment, "COMPILER_PATH",
 	                        SPEEDUPS "/usr/lib/gcc:" SPEEDUPS "/usr/libexec/gcc", TRUE);
 }
 
-/* Python asks only once whether it is at a terminal. */
+/* A step on a terminal cannot be a copy of a waiting Python, which has already found that it has none. */
 static guint shared_arguments_of(const Container *container, const Step *step)
 {
 	return container->has_speedups && !(step->flags & STEP_TERMINAL) ? step->shared_arguments : 0;
@@ -193,8 +197,8 @@ static gboolean send_step(Container *container, const Step *step)
 	                 .shared_arguments = shared_arguments_of(container, step),
 	                 .service_count = step->service_count,
 	                 .service_layer = step->service_layer};
-	struct timeval patience = {
-		(time_t)(step->limits.wall_ms / 1000 + 1) * SILENCE_FACTOR + SILENCE_MARGIN_S, 0};
+	struct timeval patience = {.tv_sec = (time_t)(step->limits.wall_ms / 1000 + 1) * SILENCE_FACTOR +
+	                                     SILENCE_MARGIN_S};
 
 	for (int i = 0, count = 0; i < WIRE_MAX_LAYERS; i++)
 		if (step->layers[i])
@@ -216,8 +220,9 @@ static gboolean send_step(Container *container, const Step *step)
 		                             service->ready_command ? service->ready_command : "", NULL});
 	}
 	setsockopt(container->channel, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
-	return (!step->input || send_file(container, FRAME_STDIN, &(WireFile){0}, "", step->input)) &&
-	       wire_send(container->channel, FRAME_RUN, &wire, sizeof wire, strings->str, strings->len);
+	if (step->input && !send_file(container, FRAME_STDIN, &(WireFile){0}, "", step->input))
+		return FALSE;
+	return wire_send(container->channel, FRAME_RUN, &wire, sizeof wire, strings->str, strings->len);
 }
 
 GBytes *receive_file_content(int fd, const WireFile *file, guint64 *budget)
@@ -230,19 +235,21 @@ GBytes *receive_file_content(int fd, const WireFile *file, guint64 *budget)
 	g_autofree char *content = g_malloc(file->size);
 
 	*budget -= file->size;
-	return wire_read(fd, content, file->size) ? g_bytes_new_take(g_steal_pointer(&content), file->size)
-	                                          : NULL;
+	if (!wire_read(fd, content, file->size))
+		return NULL;
+	return g_bytes_new_take(g_steal_pointer(&content), file->size);
 }
 
 static gboolean receive_file(Container *container, Outcome *outcome, guint64 *budget)
 {
 	const WireFile *file = (const WireFile *)container->frame;
+	const char *path = container->frame + sizeof *file;
 	g_autoptr(GBytes) content = receive_file_content(container->channel, file, budget);
 
-	if (content)
-		files_add(outcome->files, container->frame + sizeof *file,
-		          file->mode & S_IXUSR ? MODE_PROGRAM : MODE_FILE, content);
-	return content != NULL;
+	if (!content)
+		return FALSE;
+	files_add(outcome->files, path, file->mode & S_IXUSR ? MODE_PROGRAM : MODE_FILE, content);
+	return TRUE;
 }
 
 static void keep_output(GString *stream, const char *data, gsize size, gsize most)
@@ -277,13 +284,16 @@ static gboolean finish(Container *container, const Step *step, Outcome *outcome,
 	outcome->code = wire->code;
 	outcome->cpu_us = wire->cpu_us;
 	outcome->peak_memory = wire->peak_memory;
-	for (int i = 0; container->has_speedups && step->compiles == COMPILES_AND_WISHES &&
-	                i < WIRE_MAX_WISHES && wire->wishes[i].version;
-	     i++)
-		cache_note_wish(container->sandbox, &wire->wishes[i]);
-	container->lagged |= step->may_time_itself && wire->lag_us > TOLERATED_LAG_US;
-	container->saw_kill |= was_killed(outcome);
-	return outcome->end != END_STARVED || fail_starved(error);
+	if (container->has_speedups && step->compiles == COMPILES_AND_WISHES)
+		for (int i = 0; i < WIRE_MAX_WISHES && wire->wishes[i].version; i++)
+			cache_note_wish(container->sandbox, &wire->wishes[i]);
+	if (step->may_time_itself && wire->lag_us > TOLERATED_LAG_US)
+		container->lagged = TRUE;
+	if (was_killed(outcome))
+		container->saw_kill = TRUE;
+	if (outcome->end == END_STARVED)
+		return fail_starved(error);
+	return TRUE;
 }
 
 static gboolean run_once(Container *container, const Step *step, Outcome *outcome, GError **error)
@@ -300,11 +310,13 @@ static gboolean run_once(Container *container, const Step *step, Outcome *outcom
 	                     .files = files_new()};
 	if (!connect_once(container, error))
 		return FALSE;
-	if (!send_step(container, step))
-		return errno == E2BIG && step->flags & STEP_KEEP
-		               ? fail(error, FAULT_SUBMISSION,
-		                      "There are too many source files to build. Leave out those that are not yours.")
-		               : fail_to_send(container, error);
+	if (!send_step(container, step)) {
+		if (errno == E2BIG && step->flags & STEP_KEEP)
+			return fail(
+				error, FAULT_SUBMISSION,
+				"There are too many source files to build. Leave out those that are not yours.");
+		return fail_to_send(container, error);
+	}
 	container->typed = 0;
 
 	while (wire_receive(container->channel, &header, container->frame)) {
@@ -334,12 +346,17 @@ static gboolean run_once(Container *container, const Step *step, Outcome *outcom
 
 gboolean container_run(Container *container, const Step *step, Outcome *outcome, GError **error)
 {
+	if (!run_once(container, step, outcome, error))
+		return FALSE;
+	if (outcome->end != END_MEMORY_LIMIT || !shared_arguments_of(container, step))
+		return TRUE;
+
+	/*
+	 * A copy of an interpreter is charged twice for the pages that it changes. Only a Python that starts
+	 * in the usual way can show that the program needs too much.
+	 */
 	Step plain = *step;
 
 	plain.shared_arguments = 0;
-	/* A copy of an interpreter is charged twice for the pages that it changes, so it cannot show that
-	 * memory ran out. */
-	return run_once(container, step, outcome, error) &&
-	       (outcome->end != END_MEMORY_LIMIT || !shared_arguments_of(container, step) ||
-	        run_once(container, &plain, outcome, error));
+	return run_once(container, &plain, outcome, error);
 }

@@ -21,7 +21,7 @@ typedef struct {
 	const char *const *variables; /* NAME=value, beside the container's; may be NULL */
 	const char *folder;           /* WORK_FOLDER if NULL; or a new name in /tmp */
 	Layer layers[WIRE_MAX_LAYERS];
-	Layer aside;
+	Layer aside;              /* shown read-only, outside the working folder */
 	const char *aside_folder; /* ASIDE_FOLDER if NULL */
 	const Service *services;
 	guint service_count;
@@ -35,12 +35,17 @@ typedef struct {
 	/* Speed-ups, which the container may ignore. */
 	enum {
 		COMPILES_PLAINLY,
-		COMPILES_FAST,
-		COMPILES_AND_WISHES, /* all can see what is cached, so not where the student's code runs
-		                        beside a secret */
+		COMPILES_FAST, /* with what is in the cache */
+		/*
+		 * Its Wishes also decide what is put there. Every later run can see that, so this is not for
+		 * a step in which the student's code runs beside a secret.
+		 */
+		COMPILES_AND_WISHES,
 	} compiles;
-	/* So many arguments start a Python with code of ours or a script in the layers; and `preload` is safe
-	 * to run first. */
+	/*
+	 * If not 0, the step may be a copy of a Python that was started with so many of the arguments, and
+	 * that has run `preload`. They must end with code of ours, or with a script in the layers.
+	 */
 	guint shared_arguments;
 	const char *preload;
 	StepListener listener;
@@ -65,6 +70,7 @@ char *outcome_describe(const Outcome *outcome, const Limits *limits);
 /* For END_NOT_RUN, where the program is one that the image should have. Returns FALSE. */
 gboolean outcome_fail_not_run(const Outcome *outcome, const Step *step, GError **error);
 
+/* For END_STARVED. Returns FALSE. */
 gboolean fail_starved(GError **error);
 
 /* It starts when it is first used. `variables` may be NULL. */

@@ -14,9 +14,10 @@
 struct Sandbox {
 	int socket;
 	pid_t launcher;
-	int pending; /* where the reply to a request for a container will come, or -1 */
-	int ready;   /* or else the channel of that container, or -1 */
-	ContainerSpec last;
+	/* A warm container is one that was started ahead of need. */
+	int pending;        /* where the reply to the request for it will come, or -1 */
+	int ready;          /* or else the channel of that container, or -1 */
+	ContainerSpec last; /* that was asked for */
 	const char *state;
 	gboolean speedups;
 	int cache; /* its folder, which a worker may have no path to; or -1 */
@@ -120,9 +121,12 @@ void sandbox_warm(Sandbox *sandbox, const ContainerSpec *spec)
 		forget_warm_container(sandbox);
 		sandbox->last = *spec;
 	}
-	if (sandbox->pending < 0 && sandbox->ready < 0)
-		sandbox->pending =
-			send_request(sandbox, &(LauncherRequest){REQUEST_CONTAINER, sandbox->last}, NULL, 0);
+	if (sandbox->pending >= 0 || sandbox->ready >= 0)
+		return;
+
+	LauncherRequest request = {.kind = REQUEST_CONTAINER, .spec = sandbox->last};
+
+	sandbox->pending = send_request(sandbox, &request, NULL, 0);
 }
 
 static gboolean ask_about_images(Sandbox *sandbox, const LauncherRequest *request, const int *fds,
@@ -140,8 +144,10 @@ static gboolean ask_about_images(Sandbox *sandbox, const LauncherRequest *reques
 gboolean sandbox_make_image(Sandbox *sandbox, const ImageRecipe *recipe, const ImageFiles *files,
                             GError **error)
 {
-	return ask_about_images(sandbox, &(LauncherRequest){REQUEST_MAKE_IMAGE, .recipe = *recipe},
-	                        (int[]){files->context, files->archive, files->config, files->log}, 4, error);
+	LauncherRequest request = {.kind = REQUEST_MAKE_IMAGE, .recipe = *recipe};
+	const int fds[] = {files->context, files->archive, files->config, files->log};
+
+	return ask_about_images(sandbox, &request, fds, G_N_ELEMENTS(fds), error);
 }
 
 gboolean sandbox_has_image(const Sandbox *sandbox, const char *digest)
@@ -166,16 +172,17 @@ void sandbox_prune_images(Sandbox *sandbox)
 
 static gboolean await_agent(int channel, int log, GError **error)
 {
-	g_autofree char *words = g_malloc0(WIRE_MAX_FRAME + 1);
+	g_autofree char *reason = g_malloc0(WIRE_MAX_FRAME + 1);
+	struct timeval patience = {.tv_sec = START_TIMEOUT_S};
 	FrameHeader header = {0};
 
-	setsockopt(channel, SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){START_TIMEOUT_S, 0},
-	           sizeof(struct timeval));
-	if (wire_receive(channel, &header, words) && header.type == FRAME_READY)
+	setsockopt(channel, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+	if (wire_receive(channel, &header, reason) && header.type == FRAME_READY)
 		return TRUE;
-	if (header.type != FRAME_FAILED && pread(log, words, KIB, 0) <= 0)
-		g_strlcpy(words, "the runtime gave no reason", KIB);
-	return fail(error, FAULT_SERVICE, "cannot start a container: %s", g_strchomp(words));
+	/* Unless the agent has said why, the runtime's log may. */
+	if (header.type != FRAME_FAILED && pread(log, reason, KIB, 0) <= 0)
+		g_strlcpy(reason, "the runtime gave no reason", KIB);
+	return fail(error, FAULT_SERVICE, "cannot start a container: %s", g_strchomp(reason));
 }
 
 gboolean sandbox_await(Sandbox *sandbox, GError **error)
@@ -194,16 +201,21 @@ gboolean sandbox_await(Sandbox *sandbox, GError **error)
 	if (!receive_reply(pending, fds, error))
 		return FALSE;
 
-	g_auto(Fd) channel = fds[0], log = fds[1];
+	g_auto(Fd) channel = fds[0];
+	g_auto(Fd) log = fds[1];
 
-	sandbox->ready = await_agent(channel, log, error) ? g_steal_fd(&channel) : -1;
-	return sandbox->ready >= 0;
+	if (!await_agent(channel, log, error))
+		return FALSE;
+	sandbox->ready = g_steal_fd(&channel);
+	return TRUE;
 }
 
 int sandbox_connect(Sandbox *sandbox, const ContainerSpec *spec, GError **error)
 {
 	sandbox_warm(sandbox, spec);
-	return sandbox_await(sandbox, error) ? g_steal_fd(&sandbox->ready) : -1;
+	if (!sandbox_await(sandbox, error))
+		return -1;
+	return g_steal_fd(&sandbox->ready);
 }
 
 int sandbox_take_precedence(Sandbox *sandbox, GError **error)
@@ -211,20 +223,29 @@ int sandbox_take_precedence(Sandbox *sandbox, GError **error)
 	g_auto(Fd) socket = send_request(sandbox, &(LauncherRequest){REQUEST_PRECEDENCE}, NULL, 0);
 	int fds[WIRE_MAX_FDS];
 
-	return receive_reply(socket, fds, error) ? fds[0] : -1;
+	if (!receive_reply(socket, fds, error))
+		return -1;
+	return fds[0];
 }
 
 int sandbox_start_reader(Sandbox *sandbox, int input, GError **error)
 {
-	int ends[2] = {-1, -1};
-	gboolean started = pipe2(ends, O_CLOEXEC) == 0 &&
-	                   wire_send_packet(sandbox->socket, &(LauncherRequest){REQUEST_READER},
-	                                    sizeof(LauncherRequest), (int[]){input, ends[1]}, 2);
-	g_auto(Fd) ours = ends[0], G_GNUC_UNUSED theirs = ends[1];
+	LauncherRequest request = {.kind = REQUEST_READER};
+	int ends[2];
 
-	if (!started)
+	if (pipe2(ends, O_CLOEXEC) < 0) {
 		fail_errno(error, "cannot start the archive reader");
-	return started ? g_steal_fd(&ours) : -1;
+		return -1;
+	}
+
+	g_auto(Fd) ours = ends[0];
+	g_auto(Fd) theirs = ends[1];
+
+	if (!wire_send_packet(sandbox->socket, &request, sizeof request, (int[]){input, theirs}, 2)) {
+		fail_errno(error, "cannot start the archive reader");
+		return -1;
+	}
+	return g_steal_fd(&ours);
 }
 
 const char *sandbox_host_image(Sandbox *sandbox)

@@ -1,4 +1,7 @@
-/* A worker's handle on its launcher, and the containers that it starts, one at a time. */
+/*
+ * A worker's handle on its launcher, and the containers that it starts, one at a time. The launcher is the
+ * process that stays root for the worker. Functions that return a descriptor return -1 when they fail.
+ */
 #pragma once
 
 #include "config/lib/files.h"
@@ -38,16 +41,15 @@ gboolean sandbox_drop_root(const char *user, GError **error);
 
 /* Proves on this host that steps are confined and that each limit bites. */
 gboolean sandbox_check(Sandbox *sandbox, GError **error);
-/* Starts the next container ahead of need: as `spec` says, or like the last. That one must have been freed.
- */
+/* Starts the next container ahead of need, like the last if `spec` is NULL. The last must have been freed. */
 void sandbox_warm(Sandbox *sandbox, const ContainerSpec *spec);
 /* Waits until that container is ready, and keeps it for `sandbox_connect`. */
 gboolean sandbox_await(Sandbox *sandbox, GError **error);
 /* Returns a channel to a new container's agent, which is ready. */
 int sandbox_connect(Sandbox *sandbox, const ContainerSpec *spec, GError **error);
 /*
- * Waits for the host's one turn at going before the other runs, and gives it to the next container. The turn
- * ends when the descriptor that this returns is closed.
+ * Gives the next container a larger share of the processors. Only one on the host has that at a time, so this
+ * waits for a lock, and returns the descriptor that holds it.
  */
 int sandbox_take_precedence(Sandbox *sandbox, GError **error);
 /* Starts the reader on `input`, and returns its output. */

@@ -50,7 +50,10 @@ bool wire_send(int fd, FrameType type, const void *head, size_t head_size, const
 
 	ssize_t sent = TEMP_FAILURE_RETRY(writev(fd, parts, 3));
 
-	for (int i = 0; sent >= 0 && i < 3; i++) {
+	if (sent < 0)
+		return false;
+	/* Whatever did not fit follows part by part. */
+	for (int i = 0; i < 3; i++) {
 		size_t done = (size_t)sent < parts[i].iov_len ? (size_t)sent : parts[i].iov_len;
 
 		if (done < parts[i].iov_len &&
@@ -58,7 +61,7 @@ bool wire_send(int fd, FrameType type, const void *head, size_t head_size, const
 			return false;
 		sent -= (ssize_t)done;
 	}
-	return sent >= 0;
+	return true;
 }
 
 bool wire_receive(int fd, FrameHeader *header, char *payload)

@@ -27,9 +27,11 @@
 #define SPEEDUPS "/opt/speedups"
 #define SPEEDUPS_PYTHON SPEEDUPS "/python"
 #define SPEEDUPS_CACHE SPEEDUPS "/cache"
+/* Where a compiler writes each Wish. */
 #define WISHES_PIPE "/dev/wishes"
 #define RESULT_FD 3
-/* The agent starts with its slot's cgroup for memory, pids, cpuacct and cpu. On v2 they are all the same. */
+/* The agent starts with its launcher's cgroups open: memory, pids, cpuacct and cpu. On v2 they are all one.
+ */
 #define FIRST_CGROUP_FD 3
 #define CGROUP_FDS 4
 #define SERVICE_START_SECONDS 30
@@ -55,7 +57,7 @@ typedef enum {
 	FRAME_SERVICES, /* all else that services write */
 	FRAME_FILE,     /* a WireFile and its path; the content follows the frame */
 	FRAME_END,      /* a WireOutcome */
-	FRAME_READY,    /* the agent's first word */
+	FRAME_READY,    /* the agent's first frame */
 	FRAME_FAILED,   /* its last: a message */
 	/* The program on the terminal waits for input. A uint32_t: the step's FRAME_TYPEs so far. */
 	FRAME_WAITING,
@@ -135,7 +137,11 @@ typedef enum {
 	END_STARVED,   /* the node, not the program, ran out of processors or memory */
 } StepEnd;
 
-/* A precompiled header that a compiler would have used. Each bit is a row of a table in cache/headers.h. */
+/*
+ * A wish names a precompiled header that a compiler would have used, had it been in the node's cache. The
+ * worker counts wishes, and makes the headers that are wanted often. Each bit is a row of a table in
+ * speedups/cache/headers.h.
+ */
 typedef struct {
 	uint32_t version; /* of GCC; 0 for no wish */
 	uint32_t flags;
@@ -147,8 +153,9 @@ typedef struct {
 	int32_t code;
 	uint64_t cpu_us;
 	uint64_t peak_memory;
-	uint64_t lag_us; /* the most by which, in any stretch, its wait for a processor passed its time on one
-	                  */
+	/* In the worst stretch of the step, how much longer it waited for a processor than it did anything
+	 * else. */
+	uint64_t lag_us;
 	Wish wishes[WIRE_MAX_WISHES];
 } WireOutcome;
 

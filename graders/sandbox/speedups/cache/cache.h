@@ -13,6 +13,7 @@
 char *cache_prefix(Sandbox *sandbox);
 /* The entry's path in a container, or NULL. `script` leaves it as the file `entry`. */
 char *cache_look_up(Sandbox *sandbox, const char *name, const char *script);
+/* Counts as a look-up of the precompiled header that the wish names. */
 void cache_note_wish(Sandbox *sandbox, const Wish *wish);
 /* Hands over the entry that has been missed often enough, if there is one. */
 gboolean cache_take_due(char **name, char **script);

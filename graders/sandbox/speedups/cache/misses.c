@@ -26,12 +26,15 @@ static void count_miss(const char *name, const char *script)
 
 	guint *count = g_hash_table_lookup(misses, name);
 
-	if (!count)
-		g_hash_table_insert(misses, g_strdup(name), count = g_new0(guint, 1));
+	if (!count) {
+		count = g_new0(guint, 1);
+		g_hash_table_insert(misses, g_strdup(name), count);
+	}
 	/* While another is due, this one waits for its next miss. */
 	if (due_name && *count + 1 == MISSES_WORTH_AN_ENTRY)
 		return;
-	if (++*count == MISSES_WORTH_AN_ENTRY) {
+	*count += 1;
+	if (*count == MISSES_WORTH_AN_ENTRY) {
 		due_name = g_strdup(name);
 		due_script = g_strdup(script);
 	}
@@ -39,7 +42,8 @@ static void count_miss(const char *name, const char *script)
 
 char *cache_look_up(Sandbox *sandbox, const char *name, const char *script)
 {
-	g_autofree char *prefix = cache_prefix(sandbox), *path = g_strconcat(prefix, name, NULL);
+	g_autofree char *prefix = cache_prefix(sandbox);
+	g_autofree char *path = g_strconcat(prefix, name, NULL);
 
 	if (sandbox_cache_has(sandbox, path_name(path)))
 		return g_steal_pointer(&path);
@@ -54,13 +58,13 @@ void cache_note_wish(Sandbox *sandbox, const Wish *wish)
 	g_autoptr(GString) script = g_string_new("printf '#include <%s>\\n'");
 
 	for (int row = 0; pch_headers[row]; row++)
-		if (wish->headers[row / 64] >> row % 64 & 1)
+		if (wish->headers[row / 64] & (1ULL << (row % 64)))
 			g_string_append_printf(script, " %s", pch_headers[row]);
 	/* What lies in /usr/local is not in the image's fingerprint. */
 	g_string_append_printf(script, " >all.h; g++-%u -xc++-header all.h -o entry -MD -MF read",
 	                       wish->version);
 	for (int row = 0; pch_flags[row]; row++)
-		if (wish->flags >> row & 1)
+		if (wish->flags & (1U << row))
 			g_string_append_printf(script, " %s", pch_flags[row]);
 	g_string_append(script, "; ! grep -q /usr/local/ read");
 	g_free(cache_look_up(sandbox, name, script->str));
