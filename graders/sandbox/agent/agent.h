@@ -1,3 +1,4 @@
+/* The agent's parts. main.c draws its processes. It links libc alone, and a fault ends it. */
 #pragma once
 
 #include "graders/sandbox/wire.h"
@@ -34,6 +35,7 @@ void step_clear(Step *step);
 
 /* Reports a fault of the sandbox, with errno's text, and exits. */
 _Noreturn void die(const char *format, ...) __attribute__((format(printf, 1, 2)));
+/* Dies if the call returns less than 0. */
 #define MUST(call) ((call) < 0 ? die("%s", #call) : (void)0)
 
 /* What a step's first process and the program, until it starts, tell the agent. */
@@ -47,7 +49,7 @@ typedef struct {
 extern int news_socket;
 
 uint64_t now_us(void);
-/* The start of a small file, or FALSE. */
+/* Reads the start of a small file. If that fails, the text is empty. */
 bool read_text(int folder, const char *name, char *text, size_t room);
 /* 0 if the text has no such label. */
 uint64_t number_after(const char *text, const char *label);
@@ -131,7 +133,9 @@ void isolation_open(void);
 /* Returns the CPU time that was spent for the step beforehand. */
 uint64_t isolation_begin(const Step *step);
 pid_t isolation_start_first(const Step *step, int news);
+/* `peak_memory` is what the program was reported to have used when it ended, or 0. */
 Usage isolation_usage(const Step *step, uint64_t peak_memory);
+/* Whether a thread of the step runs, or waits for a processor. */
 bool isolation_wants_to_run(const Step *step);
 /* Holds the step to limits that the kernel does not see to. Returns whether it had to. */
 bool isolation_tend(const Step *step, pid_t first);

@@ -41,12 +41,18 @@ uint64_t now_us(void)
 bool read_text(int folder, const char *name, char *text, size_t room)
 {
 	int fd = openat(folder, name, O_RDONLY | O_CLOEXEC);
-	ssize_t size = fd < 0 ? -1 : read(fd, text, room - 1);
 
-	text[size < 0 ? 0 : size] = '\0';
-	if (fd >= 0)
-		close(fd);
-	return size >= 0;
+	text[0] = '\0';
+	if (fd < 0)
+		return false;
+
+	ssize_t size = read(fd, text, room - 1);
+
+	close(fd);
+	if (size < 0)
+		return false;
+	text[size] = '\0';
+	return true;
 }
 
 uint64_t number_after(const char *text, const char *label)

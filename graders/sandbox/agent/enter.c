@@ -18,15 +18,16 @@
 #define OPEN_FILES_LIMIT 4096
 #define READY_POLL_US 5000
 
+/* `fd` goes with it, unless that is -1. */
 static void tell(const News *news, int fd)
 {
-	if (!wire_send_packet(news_socket, news, sizeof *news, &fd, fd >= 0))
+	if (!wire_send_packet(news_socket, news, sizeof *news, &fd, fd >= 0 ? 1 : 0))
 		_exit(1);
 }
 
 static _Noreturn void end_step(WireOutcome outcome)
 {
-	tell(&(News){NEWS_ENDED, outcome}, -1);
+	tell(&(News){.kind = NEWS_ENDED, .outcome = outcome}, -1);
 	isolation_leave();
 	_exit(0);
 }
@@ -90,7 +91,7 @@ static _Noreturn void start_program(const Step *step, void (*resume)(void))
 	if (resume)
 		resume();
 	execvp(step->arguments[0], step->arguments);
-	tell(&(News){NEWS_ENDED, {END_NOT_RUN, errno}}, -1);
+	tell(&(News){.kind = NEWS_ENDED, .outcome = {.end = END_NOT_RUN, .code = errno}}, -1);
 	_exit(127);
 }
 
@@ -183,34 +184,45 @@ static pid_t start_service(const Step *step, uint32_t index)
 		keep_service(step, index, ready[1]);
 	close(ready[1]);
 	if (!wire_read(ready[0], &byte, 1))
-		end_step((WireOutcome){END_NOT_READY, (int)index});
+		end_step((WireOutcome){.end = END_NOT_READY, .code = (int)index});
 	close(ready[0]);
 	return keeper;
 }
 
-static WireOutcome outcome_of(int status, const struct rusage *usage)
+static uint64_t microseconds(struct timeval time)
 {
-	const struct timeval *user = &usage->ru_utime, *system = &usage->ru_stime;
-
-	return (WireOutcome){WIFEXITED(status) ? END_EXITED : END_SIGNALLED,
-	                     WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status),
-	                     (user->tv_sec + system->tv_sec) * 1000000 + user->tv_usec + system->tv_usec,
-	                     (uint64_t)usage->ru_maxrss * 1024};
+	return (uint64_t)time.tv_sec * 1000000 + time.tv_usec;
 }
 
-/* Until the program fails or, failing that, the awaited service or else the program has ended. */
+static WireOutcome outcome_of(int status, const struct rusage *usage)
+{
+	return (WireOutcome){
+		.end = WIFEXITED(status) ? END_EXITED : END_SIGNALLED,
+		.code = WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status),
+		.cpu_us = microseconds(usage->ru_utime) + microseconds(usage->ru_stime),
+		.peak_memory = (uint64_t)usage->ru_maxrss * 1024,
+	};
+}
+
+/*
+ * Reaps orphans until the step is over. That is when the program ends, unless a service is awaited: then it
+ * is when that service ends, or when the program fails.
+ */
 static WireOutcome await(pid_t program, pid_t awaited)
 {
-	WireOutcome outcome = {END_STOPPED};
+	WireOutcome outcome = {.end = END_STOPPED};
 
 	for (;;) {
 		struct rusage usage;
 		int status;
 		pid_t ended = wait4(-1, &status, __WALL, &usage);
 
-		if (ended == program)
-			outcome = outcome_of(status, &usage);
-		if (ended == awaited || (ended == program && (!awaited || status != 0)))
+		if (ended == awaited)
+			return outcome;
+		if (ended != program)
+			continue;
+		outcome = outcome_of(status, &usage);
+		if (!awaited || status != 0)
 			return outcome;
 	}
 }
@@ -224,13 +236,17 @@ static _Noreturn void enter(const Step *step, void (*resume)(void))
 	for (int fd = 0; fd <= STDERR_FILENO; fd++)
 		MUST(dup2(null, fd));
 	isolation_enter(step);
-	if (step->collect[0])
-		tell(&(News){NEWS_FOLDER},
-		     open(step->wire.flags & STEP_ROOT ? "/" : ".", O_PATH | O_CLOEXEC));
+	/* The agent cannot see the step's mounts, so it is sent the folder that it will collect from. */
+	if (step->collect[0]) {
+		int folder = open(step->wire.flags & STEP_ROOT ? "/" : ".", O_PATH | O_CLOEXEC);
+
+		tell(&(News){.kind = NEWS_FOLDER}, folder);
+	}
 	for (uint32_t i = 0; i < step->wire.service_count; i++) {
 		pid_t keeper = start_service(step, i);
 
-		awaited = step->wire.services[i].awaited ? keeper : awaited;
+		if (step->wire.services[i].awaited)
+			awaited = keeper;
 	}
 
 	pid_t program = isolation_fork(step, ROLE_PROGRAM);

@@ -24,26 +24,33 @@ enum { WATCH_STDOUT, WATCH_STDERR, WATCH_RESULT, WATCH_SERVICES, WATCH_NEWS, WAT
 
 /* What is known of the program on a terminal. */
 typedef struct {
-	uint32_t typed;
+	uint32_t typed; /* how often */
 	uint64_t typed_at_us, next_look_us;
 	uint64_t active_wall_us, active_cpu_us; /* the step's clocks at the last input or output */
 	bool told;                              /* the worker knows that it waits */
-	bool seen_waiting, guessed, polls_busily;
-	uint64_t typed_wall_us;  /* the step's clock at the last input */
-	bool shows_prompt;       /* the output since then ends as a prompt does */
-	bool has_standing_timer; /* its pauses have been seen not to end */
+	bool seen_waiting;                      /* it has been seen to sleep on its input, at some time */
+	bool guessed;                           /* that it waits was last told from its silence alone */
+	bool polls_busily;                      /* that is all that has ever shown it */
+	uint64_t typed_wall_us;                 /* the step's clock at the last input */
+	bool shows_prompt;                      /* the output since then ends as a prompt does */
+	bool has_standing_timer;                /* its pauses have been seen not to end */
 } Listening;
 
+/* All that the agent knows of the step under way. It looks at the step's clocks once in each tick. */
 typedef struct {
 	const Step *step;
 	struct pollfd fds[WATCHED];
-	pid_t init;
-	int folder;
-	uint64_t sent[WATCH_NEWS];
-	Usage before, last;
-	uint64_t ticked_at_us, wall_us, starved_us, lag_us, head_start_us;
+	pid_t init;                /* the step's first process, which is not reaped until the step is over */
+	int folder;                /* to collect from, or -1 */
+	uint64_t sent[WATCH_NEWS]; /* bytes of each stream */
+	Usage before, last;        /* at the start, and at the last tick */
+	uint64_t ticked_at_us;
+	uint64_t wall_us;       /* the time so far, less starved_us */
+	uint64_t starved_us;    /* spent waiting for a processor */
+	uint64_t lag_us;        /* by how much starved_us has outgrown wall_us of late */
+	uint64_t head_start_us; /* CPU time that was spent for the step beforehand */
 	Listening listening;
-	bool decided;
+	bool decided; /* outcome.end is set */
 	WireOutcome outcome;
 } Watch;
 
@@ -65,28 +72,40 @@ static void open_terminal(int ends[2])
 static void open_streams(Step *step, Watch *watch, int input)
 {
 	uint32_t flags = step->wire.flags;
-	int out[2], err[2] = {-1, -1}, result[2] = {-1, -1}, services[2] = {-1, -1};
+	/* Of each pair, the agent reads the first and the step writes the second. */
+	int out[2];
+	int err[2] = {-1, -1};
+	int result[2] = {-1, -1};
+	int services[2] = {-1, -1};
 
 	if (flags & STEP_TERMINAL)
 		open_terminal(out);
 	else
 		MUST(pipe2(out, O_CLOEXEC));
 	if (flags & STEP_MERGE_OUTPUT)
-		MUST(err[1] = fcntl(out[1], F_DUPFD_CLOEXEC, 0));
+		err[1] = fcntl(out[1], F_DUPFD_CLOEXEC, 0);
 	else
 		MUST(pipe2(err, O_CLOEXEC));
+	if (err[1] < 0)
+		die("open a step's standard error");
 	/* A socket, because no path under /proc opens one. */
 	if (step->wire.service_count)
 		MUST(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, services));
 	if (flags & STEP_RESULT || step->wire.service_count)
 		MUST(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, result));
 	if (input < 0)
-		MUST(input = flags & STEP_TERMINAL ? dup(out[1]) : open("/dev/null", O_RDONLY | O_CLOEXEC));
+		input = flags & STEP_TERMINAL ? dup(out[1]) : open("/dev/null", O_RDONLY | O_CLOEXEC);
+	if (input < 0)
+		die("open a step's standard input");
 	/* Or else /dev/stdout cannot be opened. */
 	MUST(fchown(out[1], USER_STUDENT, USER_STUDENT));
 	MUST(fchown(err[1], USER_STUDENT, USER_STUDENT));
 
-	memcpy(step->streams, (int[]){input, out[1], err[1], result[1], services[1]}, sizeof step->streams);
+	step->streams[STREAM_IN] = input;
+	step->streams[STREAM_OUT] = out[1];
+	step->streams[STREAM_ERR] = err[1];
+	step->streams[STREAM_RESULT] = result[1];
+	step->streams[STREAM_SERVICES] = services[1];
 	watch->fds[WATCH_STDOUT].fd = out[0];
 	watch->fds[WATCH_STDERR].fd = err[0];
 	watch->fds[WATCH_RESULT].fd = result[0];
@@ -312,17 +331,21 @@ static void check_clocks(Watch *watch, uint64_t now)
 {
 	const Limits *limits = &watch->step->wire.limits;
 	Usage usage = isolation_usage(watch->step, 0);
-	uint64_t cpu_us = usage.cpu_us - watch->before.cpu_us, elapsed = now - watch->ticked_at_us;
+	uint64_t cpu_us = usage.cpu_us - watch->before.cpu_us;
+	uint64_t elapsed = now - watch->ticked_at_us;
 	uint64_t ran =
 		usage.cpu_us + usage.services_cpu_us - watch->last.cpu_us - watch->last.services_cpu_us;
 	/* A tick that comes late shows that the agent was kept waiting too. */
 	uint64_t counted = elapsed < 2 * TICK_US ? elapsed : 2 * TICK_US;
 
+	/* Unless the step is asleep by its own choice, only the time that it ran counts. */
 	if (cpu_us == 0 || ran > counted || isolation_wants_to_run(watch->step))
 		counted = ran < elapsed ? ran : elapsed;
 	watch->wall_us += counted;
 	watch->starved_us += elapsed - counted;
-	watch->lag_us = watch->lag_us + elapsed > 2 * counted ? watch->lag_us + elapsed - 2 * counted : 0;
+	/* The wait adds to the lag, and the time that counts works it off. */
+	watch->lag_us += elapsed - counted;
+	watch->lag_us = watch->lag_us > counted ? watch->lag_us - counted : 0;
 	if (watch->lag_us > watch->outcome.lag_us)
 		watch->outcome.lag_us = watch->lag_us;
 	watch->last = usage;
@@ -382,11 +405,13 @@ static void settle(Watch *watch)
 		outcome->cpu_us = after.cpu_us - watch->before.cpu_us;
 	outcome->cpu_us += watch->head_start_us;
 	if (!watch->decided) {
+		/* The first process died without news, and nothing in the step can kill it. */
 		outcome->end = END_STARVED;
 	} else if (after.oom_kills > watch->before.oom_kills) {
 		bool supervisor_lived =
 			watch->step->wire.flags & STEP_ANY_GRADER && outcome->end == END_EXITED;
 
+		/* A kill while the step was below its own limit means that the node ran out. */
 		if (after.limit_hits == watch->before.limit_hits)
 			outcome->end = END_STARVED;
 		else if (!supervisor_lived)
@@ -402,10 +427,12 @@ static void collect(Watch *watch)
 	const Step *step = watch->step;
 	uint64_t budget = step->wire.limits.output;
 
-	for (char **path = step->collect; *path; path++)
-		if (!store_collect(watch->folder, *path, step->wire.flags & STEP_NAMES_ONLY, &budget) &&
-		    watch->outcome.end == END_EXITED)
+	for (char **path = step->collect; *path; path++) {
+		bool fits = store_collect(watch->folder, *path, step->wire.flags & STEP_NAMES_ONLY, &budget);
+
+		if (!fits && watch->outcome.end == END_EXITED)
 			watch->outcome.end = END_OUTPUT_LIMIT;
+	}
 	close(watch->folder);
 }
 

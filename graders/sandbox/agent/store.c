@@ -45,7 +45,7 @@ static int open_parent(const WireFile *file, char **path)
 {
 	int folder = open(store_layer(file->layer), O_PATH | O_DIRECTORY | O_CLOEXEC);
 
-	for (char *slash; folder >= 0 && (slash = strchr(*path, '/')); *path = slash + 1) {
+	for (char *slash = strchr(*path, '/'); slash && folder >= 0; slash = strchr(*path, '/')) {
 		*slash = '\0';
 		if (mkdirat(folder, *path, 0755) == 0)
 			MUST(fchownat(folder, *path, file->user, file->group, AT_SYMLINK_NOFOLLOW));
@@ -54,6 +54,7 @@ static int open_parent(const WireFile *file, char **path)
 
 		close(folder);
 		folder = inner;
+		*path = slash + 1;
 	}
 	if (folder < 0)
 		die("make the folders of %s", *path);
@@ -71,8 +72,9 @@ void store_put(const WireFile *file, char *path)
 	} else if (S_ISLNK(file->mode)) {
 		char target[PATH_MAX] = "";
 
-		if (file->size >= sizeof target || !wire_read(CHANNEL_IN, target, file->size) ||
-		    symlinkat(target, folder, path) < 0)
+		if (file->size >= sizeof target || !wire_read(CHANNEL_IN, target, file->size))
+			die("read the link %s", path);
+		if (symlinkat(target, folder, path) < 0)
 			die("make the link %s", path);
 	} else {
 		int fd = openat(folder, path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, file->mode & 0777);
@@ -116,15 +118,18 @@ static bool collect_folder(int root, int fd, const char *path, bool names_only, 
 
 	if (!folder)
 		die("list %s", path);
-	for (struct dirent *entry; fits && (entry = readdir(folder));) {
+	for (struct dirent *entry = readdir(folder); entry && fits; entry = readdir(folder)) {
 		char inner[MAX_COLLECTED_PATH];
 
 		if (entry->d_type == DT_LNK || strcmp(entry->d_name, ".") == 0 ||
 		    strcmp(entry->d_name, "..") == 0)
 			continue;
-		if (snprintf(inner, sizeof inner, "%s/%s", path, entry->d_name) < (int)sizeof inner)
-			fits = store_collect(root, inner + (strcmp(path, ".") == 0 ? 2 : 0), names_only,
-			                     budget);
+		if (snprintf(inner, sizeof inner, "%s/%s", path, entry->d_name) >= (int)sizeof inner)
+			continue;
+
+		const char *without_dot = strcmp(path, ".") == 0 ? inner + strlen("./") : inner;
+
+		fits = store_collect(root, without_dot, names_only, budget);
 	}
 	closedir(folder);
 	return fits;

@@ -1,14 +1,18 @@
+/* The parts of the agent that need a container. */
 #pragma once
 
 #include "graders/sandbox/agent/agent.h"
 
-/* lane.c: the two cgroups in which steps run */
+/*
+ * lane.c. A lane is a cgroup in which steps run, one at a time, and there are two. Files lie in memory and
+ * count against the cgroup that wrote them. So steps that keep their files run in the lane `build`, and all
+ * others in `test`. Services run in `build`, beside the test that they serve.
+ */
 
 typedef struct Lane Lane;
 
 void lanes_open(void);
-/* Files count against the cgroup that wrote them, so steps that keep theirs have a lane apart. Services share
- * it. */
+
 const Lane *lane_for(bool keeps_files);
 void lane_limit(bool keeps_files, const Limits *limits);
 /* Like fork, with the child in the lane and in the new namespaces that `flags` names. */
@@ -21,7 +25,7 @@ bool lane_wants_to_run(const Lane *lane);
 /* Threads count too, and the dead that nobody has waited for. */
 uint64_t lane_process_count(const Lane *lane);
 
-/* The living, up to one whose pid is 0. The caller frees them. */
+/* Those that have not ended, up to a row whose pid is 0. The caller frees the array. */
 Process *lane_processes(const Lane *lane);
 
 /* crowds.c */

@@ -26,19 +26,22 @@
 static const Limits service_limits = {.memory = 1024ULL * 1024 * 1024, .processes = 256};
 static struct sock_fprog step_filter;
 static const Interpreter *interpreter; /* of the step under way, or NULL */
-static int wishes;
+static int wishes;                     /* the agent's end of WISHES_PIPE */
 
 static struct sock_fprog filter_read(const char *path)
 {
 	int fd = open(path, O_RDONLY | O_CLOEXEC);
 	struct stat status;
-	void *code;
 
-	if (fd < 0 || fstat(fd, &status) < 0 || !(code = malloc(status.st_size)) ||
-	    !wire_read(fd, code, status.st_size))
+	if (fd < 0 || fstat(fd, &status) < 0)
+		die("open %s", path);
+
+	struct sock_filter *code = malloc(status.st_size);
+
+	if (!code || !wire_read(fd, code, status.st_size))
 		die("read %s", path);
 	close(fd);
-	return (struct sock_fprog){status.st_size / sizeof(struct sock_filter), code};
+	return (struct sock_fprog){.len = status.st_size / sizeof *code, .filter = code};
 }
 
 static void filter_install(const struct sock_fprog *filter)
@@ -80,7 +83,9 @@ void isolation_open(void)
 	MUST(mkdir(STORE "/overlay", 0700));
 	mkdir("/dev/shm", 0755);
 	MUST(mkfifo(WISHES_PIPE, 0622));
-	MUST(wishes = open(WISHES_PIPE, O_RDWR | O_NONBLOCK | O_CLOEXEC));
+	wishes = open(WISHES_PIPE, O_RDWR | O_NONBLOCK | O_CLOEXEC);
+	if (wishes < 0)
+		die("open " WISHES_PIPE);
 }
 
 static void resize_store(const char *options)
@@ -131,6 +136,7 @@ void isolation_end(const Step *step, WireOutcome *outcome)
 
 	if (keeps_files(step))
 		resize_store(AMPLE);
+	/* The first few wishes go to the worker, and the others must not pass for the next step's. */
 	if (read(wishes, outcome->wishes, sizeof outcome->wishes) > 0)
 		while (read(wishes, rest, sizeof rest) > 0)
 			continue;
@@ -146,8 +152,12 @@ pid_t isolation_clone_first(uint64_t flags)
 
 pid_t isolation_start_first(const Step *step, int news)
 {
-	return interpreter ? interpreter_fork_first(interpreter, step, news)
-	                   : step_enter_if_child(isolation_clone_first(0), step, news, NULL);
+	if (interpreter)
+		return interpreter_fork_first(interpreter, step, news);
+
+	pid_t first = isolation_clone_first(0);
+
+	return step_enter_if_child(first, step, news, NULL);
 }
 
 Usage isolation_usage(const Step *step, uint64_t peak_memory)
@@ -168,10 +178,12 @@ bool isolation_tend(const Step *step, pid_t first)
 {
 	const Lane *lane = lane_for(keeps_files(step));
 	uint64_t limit = step->wire.limits.processes;
-
 	/* A supervisor adopts orphans, which can look like copies of it. */
-	return step->wire.flags & STEP_ANY_GRADER && lane_process_count(lane) > limit &&
-	       crowd_end(lane, limit / 2, step->wire.flags & STEP_SUPERVISOR ? first : 0);
+	pid_t spared_parent = step->wire.flags & STEP_SUPERVISOR ? first : 0;
+
+	if (!(step->wire.flags & STEP_ANY_GRADER) || lane_process_count(lane) <= limit)
+		return false;
+	return crowd_end(lane, limit / 2, spared_parent);
 }
 
 /* The kernel kills a namespace's processes along with its first. */
@@ -216,6 +228,7 @@ void isolation_confine(const Step *step, Role role)
 	if (flags & STEP_SHOW_LIMITS)
 		lane_show();
 
+	/* When memory runs out, the kernel is to kill one of the step's processes, and not the agent. */
 	int score = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
 
 	MUST(write(score, "1000", 4));

@@ -20,30 +20,41 @@
 enum { MEMORY, PIDS, CPUACCT, CPU, CONTROLLERS };
 
 struct Lane {
-	int folders[CONTROLLERS];
+	const char *name;
+	int folders[CONTROLLERS]; /* its cgroup under each */
 };
 
-static Lane lanes[2];
-static bool unified;
+static Lane build_lane = {.name = "build"};
+static Lane test_lane = {.name = "test"};
+static bool unified; /* the node has cgroup v2 */
+
+static void open_lane(Lane *lane)
+{
+	for (int i = 0; i < CONTROLLERS; i++) {
+		lane->folders[i] =
+			openat(FIRST_CGROUP_FD + i, lane->name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+		if (lane->folders[i] < 0)
+			die("open the cgroup %s", lane->name);
+	}
+}
 
 void lanes_open(void)
 {
 	unified = faccessat(FIRST_CGROUP_FD, "cgroup.controllers", F_OK, 0) == 0;
-	for (int i = 0; i < CONTROLLERS; i++) {
-		for (int lane = 0; lane < 2; lane++)
-			MUST(lanes[lane].folders[i] = openat(FIRST_CGROUP_FD + i, lane ? "build" : "test",
-			                                     O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+	open_lane(&build_lane);
+	open_lane(&test_lane);
+	for (int i = 0; i < CONTROLLERS; i++)
 		MUST(fcntl(FIRST_CGROUP_FD + i, F_SETFD, FD_CLOEXEC));
-	}
 }
 
 static void write_number(int folder, const char *name, uint64_t number)
 {
 	char text[24];
+	int length = snprintf(text, sizeof text, "%" PRIu64, number);
 	int fd = openat(folder, name, O_WRONLY | O_CLOEXEC);
 
-	if (fd < 0 || write(fd, text, snprintf(text, sizeof text, "%" PRIu64, number)) < 0)
-		die("write %" PRIu64 " to the cgroup's %s", number, name);
+	if (fd < 0 || write(fd, text, length) < 0)
+		die("write %s to the cgroup's %s", text, name);
 	close(fd);
 }
 
@@ -51,16 +62,15 @@ static void write_number(int folder, const char *name, uint64_t number)
 static uint64_t read_number(int folder, const char *name, const char *label)
 {
 	char text[2048];
-	const char *found;
 
-	if (!read_text(folder, name, text, sizeof text) || !(found = strstr(text, label)))
+	if (!read_text(folder, name, text, sizeof text) || !strstr(text, label))
 		die("read the cgroup's %s", name);
-	return strtoull(found + strlen(label), NULL, 10);
+	return number_after(text, label);
 }
 
 const Lane *lane_for(bool keeps_files)
 {
-	return &lanes[keeps_files];
+	return keeps_files ? &build_lane : &test_lane;
 }
 
 static uint64_t shared_memory(const Lane *lane)
@@ -71,9 +81,15 @@ static uint64_t shared_memory(const Lane *lane)
 /* The kernel frees an ended step's System V memory some time later, and the next test must not pay for it. */
 static void await_drain(const Lane *lane)
 {
-	for (uint64_t start = now_us(); shared_memory(lane) > SHARED_MEMORY_SLACK; usleep(1000))
-		if (now_us() - start > DRAIN_TIMEOUT_US && (errno = EBUSY))
+	uint64_t start = now_us();
+
+	while (shared_memory(lane) > SHARED_MEMORY_SLACK) {
+		if (now_us() - start > DRAIN_TIMEOUT_US) {
+			errno = EBUSY;
 			die("free the memory of an earlier test");
+		}
+		usleep(1000);
+	}
 }
 
 void lane_limit(bool keeps_files, const Limits *limits)
@@ -102,8 +118,10 @@ pid_t lane_fork(const Lane *lane, uint64_t flags)
 
 	pid_t child = (pid_t)syscall(SYS_clone3, &args, sizeof args);
 
-	for (int i = 0; child == 0 && !unified && i < CONTROLLERS; i++)
-		write_number(lane->folders[i], "tasks", 0);
+	/* On v1 the child moves itself, which is what the 0 stands for. */
+	if (child == 0 && !unified)
+		for (int i = 0; i < CONTROLLERS; i++)
+			write_number(lane->folders[i], "tasks", 0);
 	return child;
 }
 
@@ -118,20 +136,23 @@ uint64_t lane_cpu_us(const Lane *lane)
 Usage lane_usage(const Lane *lane)
 {
 	int folder = lane->folders[MEMORY];
+	Usage usage = {.cpu_us = lane_cpu_us(lane)};
 
-	return (Usage){
-		.cpu_us = lane_cpu_us(lane),
-		.oom_kills =
-			read_number(folder, unified ? "memory.events" : "memory.oom_control", "\noom_kill "),
-		.limit_hits = unified ? read_number(folder, "memory.events", "\nmax ")
-	                              : read_number(folder, "memory.failcnt", ""),
-	};
+	if (unified) {
+		usage.oom_kills = read_number(folder, "memory.events", "\noom_kill ");
+		usage.limit_hits = read_number(folder, "memory.events", "\nmax ");
+	} else {
+		usage.oom_kills = read_number(folder, "memory.oom_control", "\noom_kill ");
+		usage.limit_hits = read_number(folder, "memory.failcnt", "");
+	}
+	return usage;
 }
 
 void lane_show(void)
 {
 	const unsigned long flags = MS_RDONLY | MS_NOSUID | MS_NODEV | MS_NOEXEC;
-	char lines[4096], *rest = lines;
+	char lines[4096];
+	char *rest = lines;
 
 	MUST(mount("tmpfs", "/sys", "tmpfs", MS_NOSUID | MS_NODEV | MS_NOEXEC, "mode=0755,size=4k"));
 	MUST(mkdir("/sys/fs", 0755));
@@ -141,9 +162,14 @@ void lane_show(void)
 		return;
 	}
 	read_text(AT_FDCWD, "/proc/self/cgroup", lines, sizeof lines);
-	for (char *line, controllers[64], path[80]; (line = strsep(&rest, "\n"));) {
-		if (sscanf(line, "%*[0-9]:%63[a-z,]", controllers) != 1 ||
-		    !(strstr(controllers, "cpu") || strstr(controllers, "memory")))
+	while (rest) {
+		const char *line = strsep(&rest, "\n");
+		char controllers[64];
+		char path[80];
+
+		if (sscanf(line, "%*[0-9]:%63[a-z,]", controllers) != 1)
+			continue;
+		if (!strstr(controllers, "cpu") && !strstr(controllers, "memory"))
 			continue;
 		snprintf(path, sizeof path, "/sys/fs/cgroup/%s", controllers);
 		MUST(mkdir(path, 0755));
@@ -154,13 +180,16 @@ void lane_show(void)
 
 bool lane_wants_to_run(const Lane *lane)
 {
-	char threads[4096], *rest = threads;
-	Process thread;
+	char threads[4096];
+	char *rest = threads;
 
 	read_text(lane->folders[PIDS], unified ? "cgroup.threads" : "tasks", threads, sizeof threads);
-	for (long id; (id = strtol(rest, &rest, 10)) > 0;)
+	for (long id = strtol(rest, &rest, 10); id > 0; id = strtol(rest, &rest, 10)) {
+		Process thread;
+
 		if (process_read((pid_t)id, &thread) && thread.state == 'R')
 			return true;
+	}
 	return false;
 }
 
@@ -171,14 +200,17 @@ uint64_t lane_process_count(const Lane *lane)
 
 Process *lane_processes(const Lane *lane)
 {
-	size_t room = read_number(lane->folders[PIDS], "pids.max", ""), count = 0;
+	size_t room = read_number(lane->folders[PIDS], "pids.max", "");
 	FILE *list = fdopen(openat(lane->folders[PIDS], "cgroup.procs", O_RDONLY | O_CLOEXEC), "r");
 	Process *all = calloc(room + 1, sizeof *all);
+	size_t count = 0;
+	char line[24];
 
 	if (!list || !all)
 		die("list a step's processes");
-	for (char line[24]; count < room && fgets(line, sizeof line, list);)
-		count += process_read((pid_t)strtol(line, NULL, 10), &all[count]);
+	while (count < room && fgets(line, sizeof line, list))
+		if (process_read((pid_t)strtol(line, NULL, 10), &all[count]))
+			count++;
 	fclose(list);
 	return all;
 }

@@ -13,9 +13,11 @@
 
 static void bind(const char *source, const char *target, unsigned long flags)
 {
-	if (mount(source, target, NULL, MS_BIND, NULL) < 0 ||
-	    (flags && mount(NULL, target, NULL, MS_REMOUNT | MS_BIND | HARMLESS | flags, NULL) < 0))
+	if (mount(source, target, NULL, MS_BIND, NULL) < 0)
 		die("mount %s", target);
+	/* A bind mount takes flags only when it is mounted again. */
+	if (flags && mount(NULL, target, NULL, MS_REMOUNT | MS_BIND | HARMLESS | flags, NULL) < 0)
+		die("set the flags of %s", target);
 }
 
 static void mount_layers(const Step *step, unsigned long flags)
@@ -23,7 +25,8 @@ static void mount_layers(const Step *step, unsigned long flags)
 	const uint32_t *layers = step->wire.layers;
 	bool keep = step->wire.flags & STEP_KEEP;
 	char options[512];
-	int count = 0, length;
+	int count = 0;
+	int length;
 
 	while (count < WIRE_MAX_LAYERS && layers[count])
 		count++;
@@ -32,16 +35,20 @@ static void mount_layers(const Step *step, unsigned long flags)
 		return;
 	}
 	if (keep) {
-		length = sprintf(options, "upperdir=%s,workdir=" STORE "/overlay",
-		                 store_layer(layers[--count]));
+		/* The top layer takes the changes, and only the others lie below. */
+		count--;
+		length =
+			sprintf(options, "upperdir=%s,workdir=" STORE "/overlay", store_layer(layers[count]));
 	} else {
 		MUST(mkdir(SCRATCH "/upper", 0755));
 		MUST(chown(SCRATCH "/upper", USER_STUDENT, USER_STUDENT));
 		MUST(mkdir(SCRATCH "/overlay", 0700));
 		length = sprintf(options, "upperdir=" SCRATCH "/upper,workdir=" SCRATCH "/overlay");
 	}
-	for (const char *before = ",userxattr,lowerdir="; count > 0; before = ":")
-		length += sprintf(options + length, "%s%s", before, store_layer(layers[--count]));
+	/* Overlayfs takes them from the top down. */
+	length += sprintf(options + length, ",userxattr,lowerdir=");
+	for (int i = count - 1; i >= 0; i--)
+		length += sprintf(options + length, "%s%s", store_layer(layers[i]), i > 0 ? ":" : "");
 	if (mount("overlay", step->folder, "overlay", HARMLESS | flags, options) < 0)
 		die("mount an overlay in a user namespace, which takes Linux 5.11");
 }

@@ -15,10 +15,10 @@
 static bool has_been_used(void)
 {
 	char text[4096];
-	const char *loopback =
-		read_text(AT_FDCWD, "/proc/net/dev", text, sizeof text) ? strstr(text, " lo:") : NULL;
 
-	return !loopback || strtoull(loopback + 4, NULL, 10) != 0;
+	read_text(AT_FDCWD, "/proc/net/dev", text, sizeof text);
+	/* The first number is of the bytes received. */
+	return !strstr(text, " lo:") || number_after(text, " lo:") != 0;
 }
 
 void network_renew(void)
@@ -29,6 +29,7 @@ void network_renew(void)
 		return;
 	if (is_up) {
 		MUST(unshare(CLONE_NEWNET));
+		/* Their copies would be in the old namespace. */
 		interpreters_end();
 	}
 

@@ -136,25 +136,30 @@ static void kill_all_of(uid_t user)
 Usage isolation_usage(const Step *step, uint64_t peak_memory)
 {
 	DIR *proc = opendir("/proc");
-	uint64_t memory = 0, limit = step->wire.limits.memory;
+	uint64_t memory = 0;
+	uint64_t limit = step->wire.limits.memory;
 	Usage now = {0};
 
 	if (!proc)
 		die("list /proc");
 	wants_to_run = false;
-	for (struct dirent *entry; (entry = readdir(proc));)
+	for (struct dirent *entry = readdir(proc); entry; entry = readdir(proc))
 		if (entry->d_name[0] > '0' && entry->d_name[0] <= '9')
 			measure((pid_t)strtol(entry->d_name, NULL, 10), &now, &memory);
 	closedir(proc);
-	usage.cpu_us = now.cpu_us > usage.cpu_us ? now.cpu_us : usage.cpu_us;
-	usage.services_cpu_us =
-		now.services_cpu_us > usage.services_cpu_us ? now.services_cpu_us : usage.services_cpu_us;
+	/* The sums fall when a process ends and none of the others waits for it. */
+	if (now.cpu_us > usage.cpu_us)
+		usage.cpu_us = now.cpu_us;
+	if (now.services_cpu_us > usage.services_cpu_us)
+		usage.services_cpu_us = now.services_cpu_us;
 	if (memory > limit || peak_memory > limit + SHARED_PAGES) {
-		usage.limit_hits = ++usage.oom_kills;
+		usage.limit_hits++;
+		usage.oom_kills++;
 		kill_all_of(USER_STUDENT);
 	}
 	/* Clock ticks are coarse, and a program that has used none of them has started all the same. */
-	usage.cpu_us += wants_to_run || memory;
+	if (wants_to_run || memory)
+		usage.cpu_us++;
 	return usage;
 }
 
@@ -208,9 +213,9 @@ pid_t isolation_fork(const Step *step, Role role)
 void isolation_confine(const Step *step, Role role)
 {
 	const Limits *limits = &step->wire.limits;
+	bool keeps_result = role == ROLE_PROGRAM && step->wire.flags & STEP_RESULT;
 
-	for (int fd = role == ROLE_PROGRAM && step->wire.flags & STEP_RESULT ? RESULT_FD + 1 : RESULT_FD;
-	     fd < 64; fd++)
+	for (int fd = keeps_result ? RESULT_FD + 1 : RESULT_FD; fd < 64; fd++)
 		fcntl(fd, F_SETFD, FD_CLOEXEC);
 	if (role == ROLE_SERVICE)
 		return;

@@ -85,7 +85,7 @@ static _Noreturn void serve(void)
 
 	read_text(AT_FDCWD, "/proc/self/status", status, sizeof status);
 
-	HeadStart head_start = {clock(), number_after(status, "RssAnon:") * 1024};
+	HeadStart head_start = {.cpu_us = clock(), .memory = number_after(status, "RssAnon:") * 1024};
 	ForkRequest request;
 	int fds[WIRE_MAX_FDS];
 
@@ -105,9 +105,15 @@ static void thaw(PyObject *object)
 
 static void prepare(void)
 {
-	if (getppid() != 1 || PyRun_SimpleStringFlags(cover_tracks, NULL) != 0 ||
-	    prctl(PR_GET_TID_ADDRESS, &kept.thread_id) < 0 || *kept.thread_id != getpid() ||
-	    syscall(SYS_get_robust_list, 0, &kept.robust_list, &kept.robust_list_size) < 0)
+	/* Whatever fails here, the agent starts the step in the usual way. Only its own child will do. */
+	if (getppid() != 1)
+		_exit(1);
+	if (PyRun_SimpleStringFlags(cover_tracks, NULL) != 0)
+		_exit(1);
+	/* A raw clone leaves the C library with its parent's thread id, which finish_start corrects. */
+	if (prctl(PR_GET_TID_ADDRESS, &kept.thread_id) < 0 || *kept.thread_id != getpid())
+		_exit(1);
+	if (syscall(SYS_get_robust_list, 0, &kept.robust_list, &kept.robust_list_size) < 0)
 		_exit(1);
 	for (int number = 1; number < SIGRTMIN; number++)
 		sigaction(number, NULL, &kept.handlers[number]);

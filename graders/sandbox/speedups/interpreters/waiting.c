@@ -66,7 +66,9 @@ static void start(Interpreter *interpreter, const Step *step)
 	int ends[2];
 
 	MUST(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends));
-	MUST(interpreter->pid = fork());
+	interpreter->pid = fork();
+	if (interpreter->pid < 0)
+		die("start an interpreter");
 	if (interpreter->pid == 0)
 		become_interpreter(step, ends[1]);
 	close(ends[1]);
@@ -77,26 +79,47 @@ static void start(Interpreter *interpreter, const Step *step)
 	}
 }
 
+static bool has_same_identity(const Interpreter *a, const Interpreter *b)
+{
+	return a->identity_size == b->identity_size &&
+	       memcmp(a->identity, b->identity, a->identity_size) == 0;
+}
+
+/* NULL if it is a new one, and there is no room for more. */
+static const Interpreter *find_or_start(const Step *step)
+{
+	Interpreter wanted = {0};
+
+	identify(&wanted, step);
+	for (int i = 0; i < count; i++) {
+		if (has_same_identity(&interpreters[i], &wanted)) {
+			free(wanted.identity);
+			return &interpreters[i];
+		}
+	}
+	if (count == MAX_INTERPRETERS) {
+		free(wanted.identity);
+		return NULL;
+	}
+
+	Interpreter *added = &interpreters[count++];
+
+	*added = wanted;
+	start(added, step);
+	return added;
+}
+
 const Interpreter *interpreter_for(const Step *step, HeadStart *head_start)
 {
-	Interpreter wanted = {0}, *found = interpreters;
-
 	if (!step->wire.shared_arguments)
 		return NULL;
-	identify(&wanted, step);
-	while (found < interpreters + count &&
-	       (found->identity_size != wanted.identity_size ||
-	        memcmp(found->identity, wanted.identity, wanted.identity_size) != 0))
-		found++;
-	if (found == interpreters + count && count < MAX_INTERPRETERS) {
-		interpreters[count++] = wanted;
-		start(found, step);
-	} else {
-		free(wanted.identity);
-	}
+
+	const Interpreter *found = find_or_start(step);
+
+	if (!found || found->socket < 0)
+		return NULL;
 	/* The copy needs room of its own too. */
-	if (found == interpreters + count || found->socket < 0 ||
-	    step->wire.limits.memory < 2 * found->head_start.memory)
+	if (step->wire.limits.memory < 2 * found->head_start.memory)
 		return NULL;
 	*head_start = found->head_start;
 	return found;
@@ -109,14 +132,18 @@ pid_t interpreter_fork_first(const Interpreter *interpreter, const Step *step, i
 	size_t fd_count = 1;
 	pid_t first;
 
-	for (int stream = 0; stream < STREAMS; stream++)
-		if ((request.has_stream[stream] = step->streams[stream] >= 0))
+	for (int stream = 0; stream < STREAMS; stream++) {
+		request.has_stream[stream] = step->streams[stream] >= 0;
+		if (request.has_stream[stream])
 			fds[fd_count++] = step->streams[stream];
-	return wire_send_packet(interpreter->socket, &request, sizeof request, fds, fd_count) &&
-	                       wire_write(interpreter->socket, step->payload, step->size) &&
-	                       wire_read(interpreter->socket, &first, sizeof first)
-	               ? first
-	               : -1;
+	}
+	if (!wire_send_packet(interpreter->socket, &request, sizeof request, fds, fd_count))
+		return -1;
+	if (!wire_write(interpreter->socket, step->payload, step->size))
+		return -1;
+	if (!wire_read(interpreter->socket, &first, sizeof first))
+		return -1;
+	return first;
 }
 
 void interpreters_end(void)

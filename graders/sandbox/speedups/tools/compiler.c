@@ -41,36 +41,49 @@ static const char *const folder_options[] = {"-I", "-iquote", "-isystem", "-idir
 static bool hides_a_header(const Compilation *compilation, const char *folder)
 {
 	DIR *listing = opendir(folder);
-	char places[5][PATH_MAX], path[2 * PATH_MAX];
+	char places[5][PATH_MAX];
+	char path[2 * PATH_MAX];
 	unsigned version = compilation->wish.version;
 	bool hides = false;
 
+	if (!listing)
+		return false;
 	sprintf(places[0], "/usr/include");
 	sprintf(places[1], "/usr/include/%.100s", compilation->machine);
 	sprintf(places[2], "/usr/include/c++/%u", version);
 	sprintf(places[3], "/usr/include/c++/%u/bits", version);
 	sprintf(places[4], "/usr/lib/gcc/%.100s/%u/include", compilation->machine, version);
-	for (struct dirent *entry; listing && !hides && (entry = readdir(listing));) {
-		for (int i = 0; i < 5 && entry->d_name[0] != '.'; i++) {
+	for (struct dirent *entry = readdir(listing); entry && !hides; entry = readdir(listing)) {
+		if (entry->d_name[0] == '.')
+			continue;
+		for (int i = 0; i < 5; i++) {
 			snprintf(path, sizeof path, "%.1000s/%s", places[i], entry->d_name);
-			hides |= access(path, F_OK) == 0;
+			if (access(path, F_OK) == 0)
+				hides = true;
 		}
 	}
-	if (listing)
-		closedir(listing);
+	closedir(listing);
 	return hides;
 }
 
+/* Such as -O1 and -O2, of which the later would count. A wish does not keep their order. */
+static bool are_rivals(const char *flag, const char *other)
+{
+	return flag[1] == other[1] && flag[1] != 'D' && flag[1] != 'f';
+}
+
+/* Returns false if a wish cannot hold it. */
 static bool add_flag(Wish *wish, const char *flag)
 {
 	int row = find_row(pch_flags, flag);
 
-	for (int other = 0; row >= 0 && pch_flags[other]; other++)
-		if (other != row && wish->flags >> other & 1 && !strchr("Df", flag[1]) &&
-		    pch_flags[other][1] == flag[1])
+	if (row < 0)
+		return false;
+	for (int other = 0; pch_flags[other]; other++)
+		if (other != row && wish->flags & (1U << other) && are_rivals(flag, pch_flags[other]))
 			return false;
-	wish->flags |= row >= 0 ? 1U << row : 0;
-	return row >= 0;
+	wish->flags |= 1U << row;
+	return true;
 }
 
 /* GCC itself refuses a precompiled header that mentions a macro which has been defined since. */
@@ -87,8 +100,10 @@ static bool add_macro(Compilation *compilation, const char *definition)
 
 static bool understand_pair(Compilation *compilation, const char *option, const char *value)
 {
-	if (strcmp(option, "-imultiarch") == 0)
-		return (compilation->machine = value) != NULL;
+	if (strcmp(option, "-imultiarch") == 0) {
+		compilation->machine = value;
+		return true;
+	}
 	if (strcmp(option, "-D") == 0)
 		return add_macro(compilation, value);
 	if (find_row(folder_options, option) >= 0)
@@ -98,6 +113,16 @@ static bool understand_pair(Compilation *compilation, const char *option, const 
 	       !starts_with(value, "/dev/");
 }
 
+static bool understand_switch(Compilation *compilation, const char *option)
+{
+	if (starts_with(option, "-W"))
+		return !strstr(option, "system-headers");
+	if (find_row(neutral, option) >= 0)
+		return true;
+	return add_flag(&compilation->wish, option);
+}
+
+/* Whether nothing in the command or around it could make a precompiled header differ from the headers. */
 static bool understand(Compilation *compilation, char **word)
 {
 	for (; *word; word++) {
@@ -105,13 +130,14 @@ static bool understand(Compilation *compilation, char **word)
 			compilation->source = *word;
 		else if (word[1] && understand_pair(compilation, *word, word[1]))
 			word++;
-		else if (starts_with(*word, "-W")
-		                 ? strstr(*word, "system-headers") != NULL
-		                 : find_row(neutral, *word) < 0 && !add_flag(&compilation->wish, *word))
+		else if (!understand_switch(compilation, *word))
 			return false;
 	}
-	return compilation->source && compilation->machine && !getenv("CPATH") &&
-	       !getenv("CPLUS_INCLUDE_PATH") && !hides_a_header(compilation, "/usr/local/include");
+	if (!compilation->source || !compilation->machine)
+		return false;
+	if (getenv("CPATH") || getenv("CPLUS_INCLUDE_PATH"))
+		return false;
+	return !hides_a_header(compilation, "/usr/local/include");
 }
 
 static void send_wish(const Wish *wish)
@@ -122,35 +148,57 @@ static void send_wish(const Wish *wish)
 	close(pipe);
 }
 
-/* `prefix` begins the paths of this image's entries. Wishes for the whole, unless that is there. */
+/* Reads what an entry holds from its name. Returns false for one of another image, or of another kind. */
+static bool read_entry_name(const char *name, const char *name_prefix, Wish *held)
+{
+	if (!starts_with(name, name_prefix) || !ends_with(name, PCH_ENDING))
+		return false;
+	name += strlen(name_prefix);
+	/* NOLINTNEXTLINE(cert-err34-c): the names are our own */
+	return sscanf(name, ENTRY_FORMAT, &held->version, &held->flags, &held->headers[0],
+	              &held->headers[1]) == 4;
+}
+
+static bool is_part_of(const Wish *held, const Wish *wish)
+{
+	if (held->version != wish->version || held->flags != wish->flags)
+		return false;
+	return !(held->headers[0] & ~wish->headers[0]) && !(held->headers[1] & ~wish->headers[1]);
+}
+
+/*
+ * Finds the entry that holds all the wish's headers. If there is none, it sends the wish, and takes the
+ * largest that holds only some. `prefix` begins the paths of this image's entries.
+ */
 static bool choose_entry(const char *prefix, const Wish *wish, char path[PATH_MAX])
 {
-	const char *start = strrchr(prefix, '/');
-	DIR *cache = start ? opendir(SPEEDUPS_CACHE) : NULL;
+	const char *slash = strrchr(prefix, '/');
+	DIR *cache = slash ? opendir(SPEEDUPS_CACHE) : NULL;
 	off_t largest = 0;
 	bool is_whole = false;
 
-	for (struct dirent *entry; cache && !is_whole && (entry = readdir(cache));) {
+	if (!cache) {
+		send_wish(wish);
+		return false;
+	}
+	for (struct dirent *entry = readdir(cache); entry && !is_whole; entry = readdir(cache)) {
 		struct stat status;
 		Wish held;
 
-		if (!starts_with(entry->d_name, start + 1) || !ends_with(entry->d_name, PCH_ENDING) ||
-		    /* NOLINTNEXTLINE(cert-err34-c): the names are our own */
-		    sscanf(entry->d_name + strlen(start + 1), ENTRY_FORMAT, &held.version, &held.flags,
-		           &held.headers[0], &held.headers[1]) != 4 ||
-		    held.version != wish->version || held.flags != wish->flags ||
-		    held.headers[0] & ~wish->headers[0] || held.headers[1] & ~wish->headers[1] ||
-		    fstatat(dirfd(cache), entry->d_name, &status, 0) < 0)
+		if (!read_entry_name(entry->d_name, slash + 1, &held) || !is_part_of(&held, wish))
+			continue;
+		if (fstatat(dirfd(cache), entry->d_name, &status, 0) < 0)
 			continue;
 		is_whole = memcmp(&held, wish, sizeof held) == 0;
 		if (is_whole || status.st_size > largest) {
+			/* GCC adds the ending itself. */
+			int length = (int)(strlen(entry->d_name) - strlen(PCH_ENDING));
+
 			largest = status.st_size;
-			snprintf(path, PATH_MAX, SPEEDUPS_CACHE "/%.*s",
-			         (int)(strlen(entry->d_name) - strlen(PCH_ENDING)), entry->d_name);
+			snprintf(path, PATH_MAX, SPEEDUPS_CACHE "/%.*s", length, entry->d_name);
 		}
 	}
-	if (cache)
-		closedir(cache);
+	closedir(cache);
 	if (!is_whole)
 		send_wish(wish);
 	return largest > 0;
@@ -164,7 +212,9 @@ static bool is_about_own_code(const char *messages)
 
 void try_compiler(char **arguments)
 {
-	const char *prefix = getenv(CACHE_VARIABLE), *command[MAX_ARGUMENTS + 3] = {0};
+	const char *prefix = getenv(CACHE_VARIABLE);
+	const char *command[MAX_ARGUMENTS + 3] = {0};
+	/* The path ends in /VERSION/cc1plus. */
 	const char *version = memrchr(arguments[0], '/', strlen(arguments[0]) - strlen("/cc1plus"));
 	Compilation compilation = {.wish.version = strtoul(version + 1, NULL, 10)};
 	char header[PATH_MAX];
@@ -173,8 +223,9 @@ void try_compiler(char **arguments)
 	if (!prefix || !understand(&compilation, arguments + 1))
 		return;
 	find_leading_includes(compilation.source, !compilation.defines_macros, &compilation.wish);
-	if (!(compilation.wish.headers[0] | compilation.wish.headers[1]) ||
-	    !choose_entry(prefix, &compilation.wish, header))
+	if (!compilation.wish.headers[0] && !compilation.wish.headers[1])
+		return;
+	if (!choose_entry(prefix, &compilation.wish, header))
 		return;
 	for (; arguments[count]; count++)
 		command[count] = arguments[count];

@@ -14,39 +14,67 @@
 #define MAX_NESTING 8
 #define BLANKS " \t"
 
-/* Cut before whatever makes a line other than it looks: a continuation, a trigraph or a lone carriage return.
- */
+/* Whether a continuation, a trigraph or a lone carriage return starts here, and makes a line other than it
+ * looks. */
+static bool is_deceptive(const char *at)
+{
+	if (*at == '\\') {
+		char next = at[1 + strspn(at + 1, BLANKS)];
+
+		return next == '\r' || next == '\n' || next == '\0';
+	}
+	if (*at == '\r')
+		return at[1] != '\n';
+	return starts_with(at, "?\?/");
+}
+
+/* Up to the first thing that is deceptive. */
 static void read_start(const char *path, char text[MAX_READ + 1])
 {
 	struct stat status;
+	char *end = text;
 
 	*text = '\0';
 	if (stat(path, &status) == 0 && S_ISREG(status.st_mode))
 		read_text(AT_FDCWD, path, text, MAX_READ + 1);
-	for (char *at = text; *at; at++)
-		if ((*at == '\\' && strchr("\r\n", at[1 + strspn(at + 1, BLANKS)])) ||
-		    starts_with(at, "?\?/") || (*at == '\r' && at[1] != '\n'))
-			*at-- = '\0';
+	while (*end && !is_deceptive(end))
+		end++;
+	*end = '\0';
+}
+
+/* NULL if a comment does not end. */
+static char *skip_blanks_and_comments(char *text)
+{
+	for (;;) {
+		text += strspn(text, BLANKS "\r\n");
+		if (!starts_with(text, "//") && !starts_with(text, "/*"))
+			return text;
+
+		const char *closing = starts_with(text, "//") ? "\n" : "*/";
+		char *end = strstr(text + 2, closing);
+
+		if (!end)
+			return NULL;
+		text = end + strlen(closing);
+	}
 }
 
 /* Takes the next line that is not blank or a comment, less any comment at its end. NULL if there is no whole
  * one. */
 static char *take_line(char **cursor)
 {
-	char *line = *cursor + strspn(*cursor, BLANKS "\r\n"), *end;
+	char *line = skip_blanks_and_comments(*cursor);
+	char *newline = line ? strchr(line, '\n') : NULL;
 
-	while (starts_with(line, "//") || starts_with(line, "/*")) {
-		if (!(end = line[1] == '/' ? strchr(line, '\n') : strstr(line + 2, "*/")))
-			return NULL;
-		line = end + 1 + (*end == '*');
-		line += strspn(line, BLANKS "\r\n");
-	}
-	if (!(end = strchr(line, '\n')))
+	if (!newline)
 		return NULL;
-	*end = '\0';
-	*cursor = end + 1;
-	if ((end = strstr(line, "//")))
-		*end = '\0';
+	*newline = '\0';
+	*cursor = newline + 1;
+
+	char *comment = strstr(line, "//");
+
+	if (comment)
+		*comment = '\0';
 	return line;
 }
 
@@ -54,10 +82,18 @@ static char *take_line(char **cursor)
 static bool matches(const char *line, const char *directive, const char *open, const char *close,
                     char word[256])
 {
-	if (!line || *line != '#' || !starts_with(line += 1 + strspn(line + 1, BLANKS), directive))
+	if (!line || *line != '#')
+		return false;
+	line++;
+	line += strspn(line, BLANKS);
+	if (!starts_with(line, directive))
 		return false;
 	line += strlen(directive);
-	if ((!*open && !strspn(line, BLANKS)) || !starts_with(line += strspn(line, BLANKS), open))
+	/* Something must part the word from the directive. */
+	if (!*open && !strspn(line, BLANKS))
+		return false;
+	line += strspn(line, BLANKS);
+	if (!starts_with(line, open))
 		return false;
 	line += strlen(open);
 
@@ -82,7 +118,8 @@ static bool skips_guard(const char *line, char **cursor)
 {
 	static char seen[MAX_NESTING][256];
 	static int count;
-	char *tested = seen[count++], defined[256];
+	char *tested = seen[count++];
+	char defined[256];
 
 	if (!matches(line, "ifndef", "", "", tested))
 		return false;
@@ -97,27 +134,42 @@ static bool add_header(Wish *wish, const char *name)
 {
 	int row = find_row(pch_headers, name);
 
-	if (row >= 0)
-		wish->headers[row / 64] |= 1ULL << row % 64;
-	return row >= 0;
+	if (row < 0)
+		return false;
+	wish->headers[row / 64] |= 1ULL << (row % 64);
+	return true;
+}
+
+/* Returns whether the line cannot change the headers after it. One that includes a known header adds that. */
+static bool take_harmless_line(const char *line, char **cursor, bool may_be_guard, Wish *wish)
+{
+	char word[256];
+
+	if (matches(line, "include", "<", ">", word))
+		return add_header(wish, word);
+	if (matches(line, "pragma", "", "", word))
+		return strcmp(word, "once") == 0;
+	return may_be_guard && skips_guard(line, cursor);
 }
 
 void find_leading_includes(const char *source, bool trusts_guards, Wish *wish)
 {
 	static char text[MAX_READ + 1];
-	char path[PATH_MAX], name[256], *cursor = text, *line;
-	bool at_start = false;
+	char path[PATH_MAX];
+	char name[256];
+	char *cursor = text;
+	bool at_start = false; /* of a header */
+	int depth = 0;
 
+	/* With room for a name at each depth. */
 	snprintf(path, sizeof path - sizeof name * MAX_NESTING, "%s", source);
 	read_start(path, text);
-	for (int depth = 0; (line = take_line(&cursor));) {
+	for (const char *line = take_line(&cursor); line; line = take_line(&cursor)) {
 		bool may_be_guard = at_start && trusts_guards;
 		char *file = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
 
 		at_start = false;
-		if (matches(line, "include", "<", ">", name) ? add_header(wish, name)
-		    : matches(line, "pragma", "", "", name)  ? strcmp(name, "once") == 0
-		                                             : may_be_guard && skips_guard(line, &cursor))
+		if (take_harmless_line(line, &cursor, may_be_guard, wish))
 			continue;
 		if (!matches(line, "include", "\"", "\"", name) || *name == '/')
 			return;
@@ -128,9 +180,11 @@ void find_leading_includes(const char *source, bool trusts_guards, Wish *wish)
 			return;
 		}
 		/* The student's own header is read next, and what follows that header is out of reach. */
-		if (++depth == MAX_NESTING)
+		depth++;
+		if (depth == MAX_NESTING)
 			return;
-		read_start(path, cursor = text);
+		read_start(path, text);
+		cursor = text;
 		at_start = true;
 	}
 }

@@ -30,7 +30,8 @@ static bool is_new_folder(const char *path)
 	for (int i = 0; i < count; i++)
 		if (seen[i].st_ino == seen[count].st_ino && seen[i].st_dev == seen[count].st_dev)
 			return false;
-	return ++count;
+	count++;
+	return true;
 }
 
 void try_linker(char **arguments)
@@ -51,7 +52,9 @@ void try_linker(char **arguments)
 		bool is_students = is_object && !starts_with(*word, "/usr/lib/");
 
 		if (starts_with(*word, "-plugin")) {
-			word += strcmp(*word, "-plugin") == 0 && word[1];
+			/* This one has its value in the next word, and -plugin-opt in its own. */
+			if (strcmp(*word, "-plugin") == 0 && word[1])
+				word++;
 			continue;
 		}
 		if (starts_with(*word, "-L/") && !is_new_folder(*word + 2))

@@ -29,7 +29,8 @@ bool ends_with(const char *text, const char *end)
 void try_command(const char **command, bool (*accepts)(const char *messages))
 {
 	static char messages[MAX_MESSAGES + 1];
-	int log = memfd_create("messages", MFD_CLOEXEC), status = 1;
+	int log = memfd_create("messages", MFD_CLOEXEC);
+	int status = 1;
 	pid_t child = log < 0 ? -1 : fork();
 
 	if (child == 0) {
@@ -52,8 +53,12 @@ int main(int count, char **arguments)
 	if (!starts_with(arguments[0], SPEEDUPS "/usr/"))
 		return 127;
 	arguments[0] += strlen(SPEEDUPS);
-	if (count < MAX_ARGUMENTS && !isatty(STDERR_FILENO))
-		(ends_with(arguments[0], "/cc1plus") ? try_compiler : try_linker)(arguments);
+	if (count < MAX_ARGUMENTS && !isatty(STDERR_FILENO)) {
+		if (ends_with(arguments[0], "/cc1plus"))
+			try_compiler(arguments);
+		else
+			try_linker(arguments);
+	}
 	execv(arguments[0], arguments);
 	perror(arguments[0]);
 	return 127;
