@@ -50,27 +50,51 @@ static gboolean check_options(const Yaml *yaml, const RunOptions *options, GErro
 
 gboolean run_options_read(const Yaml *yaml, RunOptions *options, GError **error)
 {
-	return fields_read(yaml, option_fields, options, error) && check_options(yaml, options, error);
+	if (!fields_read(yaml, option_fields, options, error))
+		return FALSE;
+	return check_options(yaml, options, error);
+}
+
+static json_t *environment_to_json(const Yaml *variables)
+{
+	json_t *environment = json_object();
+
+	for (guint i = 0; variables && i < variables->keys->len; i++) {
+		const Yaml *value = variables->items->pdata[i];
+
+		json_object_set_new(environment, yaml_key_at(variables, i), json_string(value->text));
+	}
+	return environment;
+}
+
+static json_t *resources_to_json(const struct RunResources *resources)
+{
+	json_t *object = json_object();
+
+	if (resources->memory_mb)
+		json_object_set_new(object, "memory_mb", json_integer((json_int_t)resources->memory_mb));
+	if (resources->cpu_limit > 0)
+		json_object_set_new(object, "cpu_limit", json_real(resources->cpu_limit));
+	if (resources->pids_limit)
+		json_object_set_new(object, "pids_limit", json_integer((json_int_t)resources->pids_limit));
+	return object;
 }
 
 json_t *run_options_to_json(const RunOptions *options)
 {
-	const struct RunResources *resources = &options->resources;
-	json_t *environment = json_object();
+	json_t *object = json_object();
 
-	for (guint i = 0; options->environment && i < options->environment->keys->len; i++) {
-		const Yaml *value = options->environment->items->pdata[i];
-
-		json_object_set_new(environment, yaml_key_at(options->environment, i),
-		                    json_string(value->text));
-	}
-	return json_pack("{s:o, s:s*, s:o*, s:o*, s:o, s:{s:o*, s:o*, s:o*}}", "requires",
-	                 yaml_texts(options->labels), "image", options->image, "max_score",
-	                 options->max_score > 0 ? json_real(options->max_score) : NULL, "timeout_minutes",
-	                 count_or_null(options->timeout_minutes), "environment", environment, "resources",
-	                 "memory_mb", count_or_null(resources->memory_mb), "cpu_limit",
-	                 resources->cpu_limit > 0 ? json_real(resources->cpu_limit) : NULL, "pids_limit",
-	                 count_or_null(resources->pids_limit));
+	json_object_set_new(object, "requires", yaml_texts(options->labels));
+	if (options->image)
+		json_object_set_new(object, "image", json_string(options->image));
+	if (options->max_score > 0)
+		json_object_set_new(object, "max_score", json_real(options->max_score));
+	if (options->timeout_minutes)
+		json_object_set_new(object, "timeout_minutes",
+		                    json_integer((json_int_t)options->timeout_minutes));
+	json_object_set_new(object, "environment", environment_to_json(options->environment));
+	json_object_set_new(object, "resources", resources_to_json(&options->resources));
+	return object;
 }
 
 static void entry_free(gpointer data)
@@ -153,7 +177,9 @@ Registry *registry_load(const char *path, GError **error)
 
 	registry->entries = g_ptr_array_new_with_free_func(entry_free);
 	registry->document = yaml_load(path, error);
-	return registry->document && read_entries(registry, base, error) ? g_steal_pointer(&registry) : NULL;
+	if (!registry->document || !read_entries(registry, base, error))
+		return NULL;
+	return g_steal_pointer(&registry);
 }
 
 void registry_free(Registry *registry)

@@ -46,9 +46,13 @@ static const Field graderd_fields[] = {
 static gboolean load(const char *path, const Field *fields, void *settings, Yaml **document, GError **error)
 {
 	*document = yaml_load(path, error);
-	return *document && fields_read(*document, fields, settings, error) &&
-	       (yaml_get(*document, "database") ||
-	        yaml_fail(*document, error, "the key 'database' is missing"));
+	if (!*document)
+		return FALSE;
+	if (!fields_read(*document, fields, settings, error))
+		return FALSE;
+	if (!yaml_get(*document, "database"))
+		return yaml_fail(*document, error, "the key 'database' is missing");
+	return TRUE;
 }
 
 gboolean settings_load_api(const char *path, ApiSettings *settings, GError **error)
@@ -66,9 +70,10 @@ gboolean settings_load_api(const char *path, ApiSettings *settings, GError **err
 	if (settings->threads + settings->max_waiting + settings->connections > 950)
 		return yaml_fail(settings->document, error,
 		                 "threads, max_waiting and connections can add up to 950 at most");
-	return settings->max_upload <= MAX_UPLOAD_CEILING ||
-	       yaml_fail(yaml_get(settings->document, "max_upload"), error,
-	                 "max_upload can be 256MiB at most");
+	if (settings->max_upload > MAX_UPLOAD_CEILING)
+		return yaml_fail(yaml_get(settings->document, "max_upload"), error,
+		                 "max_upload can be 256MiB at most");
+	return TRUE;
 }
 
 gboolean settings_load_graderd(const char *path, GraderdSettings *settings, GError **error)
@@ -96,8 +101,10 @@ gboolean settings_load_graderd(const char *path, GraderdSettings *settings, GErr
 		settings->workers = 1;
 		settings->jobe_workers = 0;
 	}
-	return settings->lease_ms >= 1000 ||
-	       yaml_fail(yaml_get(settings->document, "lease"), error, "the lease must be 1s at least");
+	if (settings->lease_ms < 1000)
+		return yaml_fail(yaml_get(settings->document, "lease"), error,
+		                 "the lease must be 1s at least");
+	return TRUE;
 }
 
 static _Noreturn void write_without_secrets(const char *path, int output)
@@ -113,13 +120,16 @@ static _Noreturn void write_without_secrets(const char *path, int output)
 	json_t *values = json_pack("{s:s}", "database", "");
 
 	for (guint i = 0; i < settings.document->keys->len; i++) {
+		const char *key = yaml_key_at(settings.document, i);
 		const Yaml *value = settings.document->items->pdata[i];
 
-		if (value->text != settings.database &&
-		    (!value->text || value->text != settings.notifications))
-			json_object_set_new(values, yaml_key_at(settings.document, i),
-			                    value->kind == YAML_SCALAR ? json_string(value->text)
-			                                               : yaml_texts(value));
+		/* By address, so that an alias of a secret is left out too. */
+		if (value->text &&
+		    (value->text == settings.database || value->text == settings.notifications))
+			continue;
+		json_object_set_new(values, key,
+		                    value->kind == YAML_SCALAR ? json_string(value->text)
+		                                               : yaml_texts(value));
 	}
 	_exit(json_dumpfd(values, output, 0) != 0);
 }
@@ -149,9 +159,14 @@ gboolean settings_disks_have_room(const GraderdSettings *settings, GError **erro
 	for (gsize i = 0; i < G_N_ELEMENTS(folders); i++) {
 		struct statvfs disk;
 
-		if (statvfs(folders[i], &disk) == 0 &&
-		    ((guint64)disk.f_bavail * disk.f_frsize < settings->min_free_disk ||
-		     (disk.f_files && !disk.f_favail)))
+		if (statvfs(folders[i], &disk) < 0)
+			continue;
+
+		guint64 free_bytes = (guint64)disk.f_bavail * disk.f_frsize;
+		/* Some file systems count no inodes at all. */
+		gboolean lacks_inodes = disk.f_files && !disk.f_favail;
+
+		if (free_bytes < settings->min_free_disk || lacks_inodes)
 			return fail(error, FAULT_SERVICE,
 			            "the disk of %s is full, or has less than %" G_GUINT64_FORMAT " MiB free",
 			            folders[i], settings->min_free_disk / MIB);

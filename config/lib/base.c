@@ -75,8 +75,11 @@ json_t *count_or_null(guint64 count)
 
 char *time_in_zone(const char *moment, const char *zone)
 {
-	g_autoptr(GTimeZone) place = moment ? g_time_zone_new_identifier(zone) : NULL;
-	g_autoptr(GDateTime) utc = moment ? g_date_time_new_from_iso8601(moment, NULL) : NULL;
+	if (!moment)
+		return NULL;
+
+	g_autoptr(GTimeZone) place = g_time_zone_new_identifier(zone);
+	g_autoptr(GDateTime) utc = g_date_time_new_from_iso8601(moment, NULL);
 	g_autoptr(GDateTime) local = utc && place ? g_date_time_to_timezone(utc, place) : NULL;
 
 	return local ? g_date_time_format(local, "%F %T %Z") : g_strdup(moment);

@@ -14,8 +14,9 @@ static gboolean expect_kind(const Yaml *yaml, YamlKind kind, GError **error)
 {
 	static const char *const names[] = {"a single value", "a list", "a map of keys"};
 
-	return yaml->kind == kind ||
-	       yaml_fail(yaml, error, "expected %s, found %s", names[kind], names[yaml->kind]);
+	if (yaml->kind != kind)
+		return yaml_fail(yaml, error, "expected %s, found %s", names[kind], names[yaml->kind]);
+	return TRUE;
 }
 
 static gboolean read_text(const Yaml *yaml, void *out, GError **error)
@@ -49,29 +50,39 @@ static const char *parse_number(const Yaml *yaml, double *number)
 	if (yaml->kind != YAML_SCALAR || !(g_ascii_isdigit(yaml->text[0]) || yaml->text[0] == '.'))
 		return NULL;
 	*number = g_ascii_strtod(yaml->text, &rest);
-	return rest > yaml->text && *number < 1e15 ? rest + strspn(rest, " ") : NULL;
+	if (rest == yaml->text || *number >= 1e15)
+		return NULL;
+	return rest + strspn(rest, " ");
 }
 
 static gboolean read_number(const Yaml *yaml, void *out, GError **error)
 {
 	const char *rest = parse_number(yaml, out);
 
-	return (rest && !*rest) ||
-	       yaml_fail(yaml, error, "expected a number that is not negative, such as 2 or 0.5");
+	if (!rest || *rest)
+		return yaml_fail(yaml, error, "expected a number that is not negative, such as 2 or 0.5");
+	return TRUE;
+}
+
+static gboolean parse_whole(const Yaml *yaml, guint64 least, guint64 most, guint64 *out)
+{
+	if (yaml->kind != YAML_SCALAR)
+		return FALSE;
+	return g_ascii_string_to_unsigned(yaml->text, 10, least, most, out, NULL);
 }
 
 static gboolean read_count(const Yaml *yaml, void *out, GError **error)
 {
-	return (yaml->kind == YAML_SCALAR &&
-	        g_ascii_string_to_unsigned(yaml->text, 10, 1, G_MAXINT32, out, NULL)) ||
-	       yaml_fail(yaml, error, "expected a whole number above 0");
+	if (!parse_whole(yaml, 1, G_MAXINT32, out))
+		return yaml_fail(yaml, error, "expected a whole number above 0");
+	return TRUE;
 }
 
 static gboolean read_whole(const Yaml *yaml, void *out, GError **error)
 {
-	return (yaml->kind == YAML_SCALAR &&
-	        g_ascii_string_to_unsigned(yaml->text, 10, 0, 1000000, out, NULL)) ||
-	       yaml_fail(yaml, error, "expected a whole number");
+	if (!parse_whole(yaml, 0, 1000000, out))
+		return yaml_fail(yaml, error, "expected a whole number");
+	return TRUE;
 }
 
 static gboolean parse_quantity(const Yaml *yaml, const Unit *units, guint64 most, guint64 *out)
@@ -97,8 +108,9 @@ static gboolean read_size(const Yaml *yaml, void *out, GError **error)
 	                             {"MiB", MIB}, {"MB", MIB},  {"M", MIB},  {"GiB", GIB},
 	                             {"GB", GIB},  {"G", GIB},   {0}};
 
-	return parse_quantity(yaml, units, 1024 * GIB, out) ||
-	       yaml_fail(yaml, error, "expected a size with its unit, such as 64KiB, 256MiB or 1GiB");
+	if (!parse_quantity(yaml, units, 1024 * GIB, out))
+		return yaml_fail(yaml, error, "expected a size with its unit, such as 64KiB, 256MiB or 1GiB");
+	return TRUE;
 }
 
 static gboolean read_duration(const Yaml *yaml, void *out, GError **error)
@@ -106,8 +118,10 @@ static gboolean read_duration(const Yaml *yaml, void *out, GError **error)
 	static const Unit units[] = {{"ms", 1},      {"s", 1000},    {"m", 60000},
 	                             {"min", 60000}, {"h", 3600000}, {0}};
 
-	return parse_quantity(yaml, units, 86400000, out) ||
-	       yaml_fail(yaml, error, "expected a time of up to 24h with its unit, such as 500ms, 2s or 5m");
+	if (!parse_quantity(yaml, units, 86400000, out))
+		return yaml_fail(yaml, error,
+		                 "expected a time of up to 24h with its unit, such as 500ms, 2s or 5m");
+	return TRUE;
 }
 
 static gboolean read_texts(const Yaml *yaml, void *out, GError **error)
@@ -273,7 +287,9 @@ static gboolean read_key(const Yaml *key, const Yaml *value, const FieldGroup *g
 			if (field->type->fields)
 				return fields_read(value, field->type->fields, member, error);
 			*(const Yaml **)member = value;
-			return !field->type->items || expect_kind(value, YAML_LIST, error);
+			if (field->type->items)
+				return expect_kind(value, YAML_LIST, error);
+			return TRUE;
 		}
 	}
 	g_ptr_array_add(names, NULL);

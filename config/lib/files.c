@@ -32,7 +32,9 @@ void files_add(Files *files, const char *path, guint mode, GBytes *content)
 {
 	File *file = g_new(File, 1);
 
-	*file = (File){g_strdup(path), mode, content ? g_bytes_ref(content) : g_bytes_new(NULL, 0)};
+	file->path = g_strdup(path);
+	file->mode = mode;
+	file->content = content ? g_bytes_ref(content) : g_bytes_new(NULL, 0);
 	g_tree_replace(files, file->path, file);
 }
 
@@ -161,12 +163,18 @@ char *files_describe(Files *files)
 	GString *text = g_string_new(NULL);
 	guint count = 0;
 
-	EACH (File, file, all)
-		if (!S_ISDIR(file->mode) && count++ < MAX_DESCRIBED)
-			g_string_append_printf(text, "%s%s", count > 1 ? ", " : "", file->path);
+	EACH (File, file, all) {
+		if (S_ISDIR(file->mode))
+			continue;
+		if (count < MAX_DESCRIBED)
+			g_string_append_printf(text, "%s%s", count > 0 ? ", " : "", file->path);
+		count++;
+	}
+	if (count == 0)
+		g_string_append(text, "no files");
 	if (count > MAX_DESCRIBED)
 		g_string_append_printf(text, " and %u more", count - MAX_DESCRIBED);
-	return g_string_free(count ? text : g_string_append(text, "no files"), FALSE);
+	return g_string_free(text, FALSE);
 }
 
 const char *path_name(const char *path)
@@ -232,35 +240,57 @@ gboolean path_is_litter(const char *path)
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FTS, fts_close)
 
-static gboolean add_entry(Files *files, const FTSENT *entry, const char *path, GError **error)
+static gboolean add_link(Files *files, const FTSENT *entry, const char *path, GError **error)
 {
-	gboolean is_link = entry->fts_info == FTS_SL;
-	char *data = NULL;
-	gsize size;
+	g_autofree char *target = g_file_read_link(entry->fts_path, error);
 
-	if (is_link ? !(data = g_file_read_link(entry->fts_path, error))
-	            : !g_file_get_contents(entry->fts_path, &data, &size, error))
+	if (!target)
 		return FALSE;
 
-	g_autoptr(GBytes) content = g_bytes_new_take(data, is_link ? strlen(data) : size);
-	guint mode = entry->fts_statp->st_mode & S_IXUSR ? MODE_PROGRAM : MODE_FILE;
+	g_autoptr(GBytes) content = bytes_from_text(target);
 
-	files_add(files, path, is_link ? MODE_LINK : mode, content);
+	files_add(files, path, MODE_LINK, content);
 	return TRUE;
+}
+
+static gboolean add_entry(Files *files, const FTSENT *entry, const char *path, GError **error)
+{
+	char *data;
+	gsize size;
+
+	if (entry->fts_info == FTS_SL)
+		return add_link(files, entry, path, error);
+	if (!g_file_get_contents(entry->fts_path, &data, &size, error))
+		return FALSE;
+
+	g_autoptr(GBytes) content = g_bytes_new_take(data, size);
+
+	files_add(files, path, entry->fts_statp->st_mode & S_IXUSR ? MODE_PROGRAM : MODE_FILE, content);
+	return TRUE;
+}
+
+static const char *why_unreadable(const FTSENT *entry)
+{
+	if (entry->fts_errno)
+		return g_strerror(entry->fts_errno);
+	return entry->fts_level > 0 ? "not a file" : "not a folder";
 }
 
 Files *files_read_folder(const char *folder, gboolean follow_links, guint64 max_size, Fault fault,
                          GError **error)
 {
 	g_autofree char *root = g_canonicalize_filename(folder, NULL);
-	g_autoptr(FTS) walk =
-		fts_open((char *[]){root, NULL},
-	                 FTS_NOCHDIR | FTS_COMFOLLOW | (follow_links ? FTS_LOGICAL : FTS_PHYSICAL), NULL);
+	int flags = FTS_NOCHDIR | FTS_COMFOLLOW | (follow_links ? FTS_LOGICAL : FTS_PHYSICAL);
+	g_autoptr(FTS) walk = fts_open((char *[]){root, NULL}, flags, NULL);
 	g_autoptr(Files) files = files_new();
 	guint64 total = 0;
 
-	for (FTSENT *entry; walk && (entry = fts_read(walk));) {
-		const char *path = entry->fts_path + strlen(root) + (entry->fts_level > 0);
+	if (!walk) {
+		fail_errno(error, "cannot read %s", folder);
+		return NULL;
+	}
+	for (FTSENT *entry = fts_read(walk); entry; entry = fts_read(walk)) {
+		const char *path = entry->fts_level > 0 ? entry->fts_path + strlen(root) + 1 : "";
 		int kind = entry->fts_info;
 
 		if (path_is_litter(path)) {
@@ -269,14 +299,12 @@ Files *files_read_folder(const char *folder, gboolean follow_links, guint64 max_
 			if (*path)
 				files_add(files, path, MODE_FOLDER, NULL);
 		} else if (!*path || (kind != FTS_F && kind != FTS_SL)) {
-			fail(error, fault, "cannot read %s: %s", entry->fts_path,
-			     entry->fts_errno ? g_strerror(entry->fts_errno)
-			     : *path          ? "not a file"
-			                      : "not a folder");
+			fail(error, fault, "cannot read %s: %s", entry->fts_path, why_unreadable(entry));
 			return NULL;
-		} else if ((total += entry->fts_statp->st_size) <= max_size &&
-		           !add_entry(files, entry, path, error)) {
-			return NULL;
+		} else {
+			total += entry->fts_statp->st_size;
+			if (total <= max_size && !add_entry(files, entry, path, error))
+				return NULL;
 		}
 		if (total > max_size || g_tree_nnodes(files) > FILES_MAX_COUNT) {
 			fail(error, fault, "%s holds more than %" G_GUINT64_FORMAT " MiB or %d files", folder,
@@ -307,33 +335,47 @@ static gboolean pack_file(struct archive *archive, const File *file)
 	archive_entry_copy_symlink(entry, target);
 	archive_entry_set_size(entry, (la_int64_t)size);
 
-	gboolean written = archive_write_header(archive, entry) >= ARCHIVE_WARN &&
-	                   (size == 0 || archive_write_data(archive, content, size) == (la_ssize_t)size);
+	gboolean written = archive_write_header(archive, entry) >= ARCHIVE_WARN;
+
+	if (written && size > 0)
+		written = archive_write_data(archive, content, size) == (la_ssize_t)size;
 
 	archive_entry_free(entry);
 	return written;
 }
 
-static GBytes *pack_as(Files *files, int format, GError **error)
+static gboolean pack_files(struct archive *archive, Files *files, GString *output)
 {
 	g_autoptr(GPtrArray) all = files_list(files);
-	g_autoptr(GString) tar = g_string_new(NULL);
+
+	if (archive_write_open(archive, output, NULL, append_block, NULL) != ARCHIVE_OK)
+		return FALSE;
+	EACH (File, file, all)
+		if (!pack_file(archive, file))
+			return FALSE;
+	return archive_write_close(archive) == ARCHIVE_OK;
+}
+
+static GBytes *pack_as(Files *files, int format, GError **error)
+{
+	g_autoptr(GString) output = g_string_new(NULL);
 	struct archive *archive = archive_write_new();
 
-	(format == ARCHIVE_FORMAT_ZIP ? archive_write_set_format_zip
-	                              : archive_write_set_format_gnutar)(archive);
-	/* The fastest level: an export takes a third of the time. A tar has no such option. */
-	archive_write_set_format_option(archive, "zip", "compression-level", "1");
+	if (format == ARCHIVE_FORMAT_ZIP) {
+		archive_write_set_format_zip(archive);
+		/* The fastest level: an export takes a third of the time. */
+		archive_write_set_format_option(archive, "zip", "compression-level", "1");
+	} else {
+		archive_write_set_format_gnutar(archive);
+	}
 	archive_write_set_bytes_per_block(archive, 0);
 
-	gboolean packed = archive_write_open(archive, tar, NULL, append_block, NULL) == ARCHIVE_OK;
+	gboolean packed = pack_files(archive, files, output);
 
-	EACH (File, file, all)
-		packed = packed && pack_file(archive, file);
-	if (!packed || archive_write_close(archive) != ARCHIVE_OK)
-		packed = fail(error, FAULT_SERVICE, "cannot pack files: %s", archive_error_string(archive));
+	if (!packed)
+		fail(error, FAULT_SERVICE, "cannot pack files: %s", archive_error_string(archive));
 	archive_write_free(archive);
-	return packed ? g_string_free_to_bytes(g_steal_pointer(&tar)) : NULL;
+	return packed ? g_string_free_to_bytes(g_steal_pointer(&output)) : NULL;
 }
 
 /* This format stores names as bytes, whatever the locale. */

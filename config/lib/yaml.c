@@ -235,6 +235,7 @@ static gboolean read_children(Reader *reader, Yaml *parent, guint depth, GError 
 	}
 }
 
+/* Refuses keys that are no text or appear twice, and replaces `<<` with the keys that it brings. */
 static gboolean settle_keys(Yaml *map, GError **error)
 {
 	g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
@@ -291,7 +292,9 @@ static Yaml *read_value(Reader *reader, const yaml_event_t *event, guint depth, 
 		gboolean is_map = event->type == YAML_MAPPING_START_EVENT;
 
 		yaml = yaml_new(is_map ? YAML_MAP : YAML_LIST, &place);
-		if (!read_children(reader, yaml, depth, error) || (is_map && !settle_keys(yaml, error)))
+		if (!read_children(reader, yaml, depth, error))
+			return NULL;
+		if (is_map && !settle_keys(yaml, error))
 			return NULL;
 		anchor = is_map ? event->data.mapping_start.anchor : event->data.sequence_start.anchor;
 	}
@@ -340,8 +343,8 @@ static gboolean join_surrogates(const GMatchInfo *match, GString *result, gpoint
 	if (escape[1] == '\\') {
 		g_string_append(result, escape);
 	} else {
-		guint64 high = g_ascii_strtoull(escape + 2, NULL, 16),
-			low = g_ascii_strtoull(escape + 8, NULL, 16);
+		guint64 high = g_ascii_strtoull(escape + 2, NULL, 16);
+		guint64 low = g_ascii_strtoull(escape + 8, NULL, 16);
 
 		g_string_append_unichar(result, 0x10000 + ((high & 0x3ff) << 10) + (low & 0x3ff));
 	}

@@ -16,7 +16,7 @@ typedef struct Yaml {
 	GPtrArray *keys;  /* a map's, as scalars */
 	GPtrArray *items; /* a list's items or a map's values */
 	guint64 weight;   /* about the bytes that it stands for, with aliases written out */
-	guint height;
+	guint height;     /* how deep its values are nested */
 } Yaml;
 
 /* Resolves aliases and `<<`. Refuses duplicate keys, several documents, and trees past the limits. */
