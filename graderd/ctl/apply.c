@@ -47,25 +47,29 @@ static json_t *await(const RegistryEntry *entry, json_t *version, const char *ke
 		if (workers && json_integer_value(workers) == 0)
 			say("%s: waiting, since no node is ready that has the labels it requires", entry->id);
 		json_decref(version);
-		version = http_call(&(HttpCall){"GET", key}, error, "/assignments/%s/versions/%lld?wait=%d",
-		                    entry->id, number, WAIT_SECONDS);
+		version = http_call(&(HttpCall){.method = "GET", .key = key}, error,
+		                    "/assignments/%s/versions/%lld?wait=%d", entry->id, number, WAIT_SECONDS);
 	}
 	return version;
 }
 
+/* Returns whether the version is live. */
 static gboolean report_version(const RegistryEntry *entry, const json_t *version)
 {
-	gboolean ready = json_says(version, "state", "ready"),
-		 unchanged = json_object_get(version, "unchanged") != NULL;
+	gboolean ready = json_says(version, "state", "ready");
+	gboolean unchanged = json_object_get(version, "unchanged") != NULL;
 	g_autoptr(GString) text = g_string_new(NULL);
 
-	g_string_printf(text, "%s: version %lld %s%s\n%s", entry->id,
-	                json_integer_value(json_object_get(version, "version")),
-	                !ready      ? "failed, and nothing replaces what was live"
-	                : unchanged ? "is still live"
-	                            : "is live",
-	                ready && !entry->enabled ? ", but takes no submissions without 'enabled: true'" : "",
-	                unchanged ? "" : json_get_text(version, "log"));
+	g_string_printf(text, "%s: version %lld ", entry->id,
+	                json_integer_value(json_object_get(version, "version")));
+	if (!ready)
+		g_string_append(text, "failed, and nothing replaces what was live");
+	else
+		g_string_append(text, unchanged ? "is still live" : "is live");
+	if (ready && !entry->enabled)
+		g_string_append(text, ", but takes no submissions without 'enabled: true'");
+	if (!unchanged)
+		g_string_append_printf(text, "\n%s", json_get_text(version, "log"));
 	g_string_replace(text, "\n", "\n    ", 0);
 	print_line(text->str);
 	return ready;
@@ -82,10 +86,13 @@ static gboolean apply(char **operands, GError **error)
 		return FALSE;
 	/* All go up first, so that workers prepare them side by side. */
 	EACH (RegistryEntry, entry, registry->entries) {
-		if (json_array_append_new(versions, upload(registry, entry, key, error)) != 0) {
+		json_t *version = upload(registry, entry, key, error);
+
+		if (!version) {
 			g_prefix_error(error, "%s:%u: %s: ", entry->yaml->file, entry->yaml->line, entry->id);
 			return FALSE;
 		}
+		json_array_append_new(versions, version);
 	}
 	for (guint i = 0; i < registry->entries->len; i++) {
 		const RegistryEntry *entry = registry->entries->pdata[i];
@@ -93,10 +100,13 @@ static gboolean apply(char **operands, GError **error)
 
 		if (!version)
 			return FALSE;
-		failures += !report_version(entry, version);
+		if (!report_version(entry, version))
+			failures++;
 	}
-	return failures == 0 ||
-	       fail(error, FAULT_GRADER, "%u of %u assignments failed", failures, registry->entries->len);
+	if (failures > 0)
+		return fail(error, FAULT_GRADER, "%u of %u assignments failed", failures,
+		            registry->entries->len);
+	return TRUE;
 }
 
 static const GOptionEntry options[] = {
@@ -105,5 +115,12 @@ static const GOptionEntry options[] = {
 	{0},
 };
 
-const Command command_apply = {"apply", "REGISTRY.yaml", "Publish a course's assignments", 1, 1, options,
-                               apply};
+const Command command_apply = {
+	.name = "apply",
+	.operands = "REGISTRY.yaml",
+	.summary = "Publish a course's assignments",
+	.least = 1,
+	.most = 1,
+	.options = options,
+	.run = apply,
+};

@@ -35,7 +35,8 @@ gboolean csv_write(const char *path, const json_t *rows, GError **error)
 		g_string_append(table, "\r\n");
 	}
 	progress_clear();
-	return to_output ? fputs(table->str, stdout) >= 0
-	                 : g_file_set_contents_full(path, table->str, (gssize)table->len,
-	                                            G_FILE_SET_CONTENTS_NONE, 0666, error);
+	if (to_output)
+		return fputs(table->str, stdout) >= 0;
+	return g_file_set_contents_full(path, table->str, (gssize)table->len, G_FILE_SET_CONTENTS_NONE, 0666,
+	                                error);
 }

@@ -18,17 +18,26 @@ static void complain(const char *part, const char *cause, const char *remedy)
 	print_format("FAIL  %-10s  %s\n      To mend it: %s", part, cause, remedy);
 }
 
+/* `before` is how many problems there were before this part was checked. */
 static void conclude(const char *part, guint before, const char *good_news)
 {
 	if (problems == before)
 		print_format("ok    %-10s  %s", part, good_news);
 }
 
+static gboolean try_sandbox(const GraderdSettings *settings, GError **error)
+{
+	g_autoptr(GPtrArray) sandboxes = intake_open_sandboxes(1, sandbox_options_for(settings), error);
+
+	if (!sandboxes)
+		return FALSE;
+	return sandbox_check(sandboxes->pdata[0], error);
+}
+
 static void check_host(void)
 {
 	const char *path = config ? config : GRADERD_SETTINGS;
 	static GraderdSettings settings;
-	g_autoptr(GPtrArray) sandboxes = NULL;
 	g_autoptr(GError) error = NULL;
 	guint before = problems;
 
@@ -40,8 +49,7 @@ static void check_host(void)
 		complain("host", error->message, "correct the file; graderd(8) lists its keys");
 	else if (!settings_disks_have_room(&settings, &error))
 		complain("host", error->message, "free some space, or move 'state' to a larger disk");
-	else if (!(sandboxes = intake_open_sandboxes(1, sandbox_options_for(&settings), &error)) ||
-	         !sandbox_check(sandboxes->pdata[0], &error))
+	else if (!try_sandbox(&settings, &error))
 		complain(
 			"host", error->message,
 			"a node needs Linux 5.11, user namespaces, the memory and pids cgroup controllers, and `apt install crun`");
@@ -74,24 +82,26 @@ static void check_server(const json_t *state)
 
 static void check_node(const json_t *node, const json_t *first_ready)
 {
-	const char *name = json_get_text(node, "name"), *trouble = json_get_text(node, "trouble");
-	g_autofree char *cause = g_strdup_printf("%s %s%s", name,
-	                                         json_says(node, "state", "silent") ? "has fallen silent"
-	                                         : trouble                          ? "takes no runs: "
-	                                                   : "has another version of Gradespool",
-	                                         trouble ? trouble : "");
+	const char *name = json_get_text(node, "name");
+	const char *trouble = json_get_text(node, "trouble");
+	gboolean is_ready = json_says(node, "state", "ready");
+	g_autofree char *cause = NULL;
 
-	if (json_says(node, "state", "silent"))
+	if (json_says(node, "state", "silent")) {
+		cause = g_strdup_printf("%s has fallen silent%s%s", name, trouble ? ", after: " : "",
+		                        trouble ? trouble : "");
 		complain("workers", cause,
 		         "on that node, see `journalctl -u graderd`; or if it is gone for good, drain it");
-	else if (trouble)
+	} else if (trouble) {
+		cause = g_strdup_printf("%s takes no runs: %s", name, trouble);
 		complain("workers", cause, "run `gradectl doctor` on that node; it resumes by itself");
-	else if (json_says(node, "state", "ready") && !json_says(node, "version", GRADESPOOL_VERSION))
+	} else if (is_ready && !json_says(node, "version", GRADESPOOL_VERSION)) {
+		cause = g_strdup_printf("%s has another version of Gradespool", name);
 		complain("workers", cause, "install the same package everywhere");
-	else if (json_says(node, "state", "ready") &&
-	         !json_says(node, "host_image", json_get_text(first_ready, "host_image")))
+	} else if (is_ready && !json_says(node, "host_image", json_get_text(first_ready, "host_image"))) {
 		print_format("note  %-10s  %s has other packages than %s, so the two may grade differently",
 		             "workers", name, json_get_text(first_ready, "name"));
+	}
 }
 
 static void check_workers(const json_t *state)
@@ -150,9 +160,10 @@ static void check_upload(const char *key)
 {
 	g_autoptr(GBytes) content = g_bytes_new_take(g_malloc0(PROBE_SIZE), PROBE_SIZE);
 	const FormField fields[] = {{"file", "probe", content}, {0}};
+	HttpCall call = {.method = "POST", .key = key, .username = "gradectl doctor", .fields = fields};
 	g_autoptr(GError) error = NULL;
 
-	json_decref(http_call(&(HttpCall){"POST", key, "gradectl doctor", fields}, &error, "/submit"));
+	json_decref(http_call(&call, &error, "/submit"));
 	if (error && !strstr(error->message, "Assignment ID required"))
 		complain(
 			"web server", error->message,
@@ -196,5 +207,10 @@ static const GOptionEntry options[] = {
 	{0},
 };
 
-const Command command_doctor = {"doctor", "",    "Check each part, and say how to mend it", 0, 0,
-                                options,  doctor};
+const Command command_doctor = {
+	.name = "doctor",
+	.operands = "",
+	.summary = "Check each part, and say how to mend it",
+	.options = options,
+	.run = doctor,
+};

@@ -7,24 +7,29 @@ static void add_fields(GString *line, json_t *fields, const json_t *was)
 	json_t *value;
 
 	json_object_foreach (fields, key, value) {
+		if (json_is_object(value))
+			continue;
+
 		g_autofree char *now = describe_value(value);
 		g_autofree char *before =
 			json_object_get(was, key) ? describe_value(json_object_get(was, key)) : NULL;
 
-		if (!json_is_object(value))
-			g_string_append_printf(line, " %s=%s%s%s%s", key, now, before ? " (was " : "",
-			                       before ? before : "", before ? ")" : "");
+		g_string_append_printf(line, " %s=%s", key, now);
+		if (before)
+			g_string_append_printf(line, " (was %s)", before);
 	}
 }
 
 static void print_event(const json_t *event, const char *zone)
 {
-	json_t *detail = json_object_get(event, "detail"), *was = json_object_get(detail, "was");
+	json_t *detail = json_object_get(event, "detail");
+	json_t *was = json_object_get(detail, "was");
 	g_autofree char *at = time_in_zone(json_get_text(event, "at"), zone);
 	g_autoptr(GString) line = g_string_new(NULL);
+	gboolean is_removal = g_str_has_suffix(json_get_text(event, "action"), "_removed");
+	gboolean has_new_values = json_object_size(detail) > 1;
 
-	add_fields(line, g_str_has_suffix(json_get_text(event, "action"), "_removed") ? was : detail,
-	           json_object_size(detail) > 1 ? was : NULL);
+	add_fields(line, is_removal ? was : detail, has_new_values ? was : NULL);
 	print_format("  %s  %s  %s:%s", at, json_get_text(event, "actor"), json_get_text(event, "action"),
 	             g_strdelimit(line->str, "\n\t", ' '));
 }
@@ -70,8 +75,10 @@ static gboolean explain(char **operands, GError **error)
 	const char *key = http_key("GRADESPOOL_STAFF_KEY", NULL, error);
 	g_autofree char *id = g_uri_escape_string(operands[0], NULL, FALSE);
 	json_auto_t *history =
-		key ? http_call(&(HttpCall){"GET", key}, error, "/status/%s/history", id) : NULL;
-	const json_t *job = json_object_get(history, "job"), *each;
+		key ? http_call(&(HttpCall){.method = "GET", .key = key}, error, "/status/%s/history", id)
+		    : NULL;
+	const json_t *job = json_object_get(history, "job");
+	const json_t *each;
 	const char *zone = json_get_text(history, "time_zone");
 	g_autofree char *received = time_in_zone(json_get_text(job, "created_at"), zone);
 	g_autofree char *due = time_in_zone(json_get_text(history, "due_at"), zone);
@@ -92,4 +99,11 @@ static gboolean explain(char **operands, GError **error)
 	return TRUE;
 }
 
-const Command command_explain = {"explain", "JOB", "Print the whole history of a grade", 1, 1, NULL, explain};
+const Command command_explain = {
+	.name = "explain",
+	.operands = "JOB",
+	.summary = "Print the whole history of a grade",
+	.least = 1,
+	.most = 1,
+	.run = explain,
+};

@@ -18,8 +18,9 @@ static json_t *grade_cell(json_t *grade)
 
 static json_t *course_table(json_t *book)
 {
-	json_t *names = json_object_get(book, "assignments"), *table = json_pack("[[s]]", "username"), *each,
-	       *name;
+	json_t *names = json_object_get(book, "assignments");
+	json_t *table = json_pack("[[s]]", "username");
+	json_t *each, *name;
 	gsize i, j;
 
 	json_array_extend(json_array_get(table, 0), names);
@@ -57,10 +58,15 @@ static json_t *assignment_table(const json_t *answer)
 
 static gboolean grades(char **operands, GError **error)
 {
-	json_auto_t *answer = staff_call(operands ? operands[0] : NULL, "grades", NULL, error);
-	json_auto_t *table = !answer ? NULL : operands ? assignment_table(answer) : course_table(answer);
+	const char *assignment = operands ? operands[0] : NULL;
+	json_auto_t *answer = staff_call(assignment, "grades", NULL, error);
 
-	return table && csv_write(csv_path ? csv_path : "-", table, error);
+	if (!answer)
+		return FALSE;
+
+	json_auto_t *table = assignment ? assignment_table(answer) : course_table(answer);
+
+	return csv_write(csv_path ? csv_path : "-", table, error);
 }
 
 /* One name in a path, whatever a student called themselves or their file. No two texts give the same. */
@@ -73,27 +79,39 @@ static char *safe_name(const char *text)
 	if (length > MAX_NAME)
 		return g_strdup_printf("%.16s=%s", digest,
 		                       g_utf8_find_next_char(escaped + length - MAX_NAME + 20, NULL));
-	return strchr(".-", *escaped) ? g_strdup_printf("%%%02X%s", *escaped, escaped + !!*escaped)
-	                              : g_steal_pointer(&escaped);
+	if (length == 0)
+		return g_strdup("%00");
+	/* It would be hidden, lead out of the folder, or look like an option. */
+	if (*escaped == '.' || *escaped == '-')
+		return g_strdup_printf("%%%02X%s", *escaped, escaped + 1);
+	return g_steal_pointer(&escaped);
 }
 
 static gboolean save_upload(const char *folder, const json_t *upload, GError **error)
 {
-	g_autofree char *owner = safe_name(json_get_text(upload, "username")),
-			*name = safe_name(json_get_text(upload, "filename"));
-	g_autofree char *home = g_build_filename(folder, owner, NULL);
-	g_autofree char *path =
-		every ? g_strdup_printf("%s/%.10s-%s-%s", home, json_get_text(upload, "created_at"),
-	                                json_get_text(upload, "job_id"), name)
-		      : g_build_filename(home, name, NULL);
-	g_autofree char *route = g_strdup_printf("/status/%s/upload", json_get_text(upload, "job_id"));
-	g_autoptr(GBytes) content =
-		http_fetch(&(HttpCall){"GET", g_getenv("GRADESPOOL_STAFF_KEY")}, route, error);
-	gsize size;
-	const char *data = content ? bytes_text(content, &size) : NULL;
+	const char *job = json_get_text(upload, "job_id");
+	g_autofree char *route = g_strdup_printf("/status/%s/upload", job);
+	HttpCall call = {.method = "GET", .key = g_getenv("GRADESPOOL_STAFF_KEY")};
+	g_autoptr(GBytes) content = http_fetch(&call, route, error);
 
-	return data && (g_mkdir_with_parents(home, 0777) == 0 || fail_errno(error, "cannot make %s", home)) &&
-	       g_file_set_contents_full(path, data, (gssize)size, G_FILE_SET_CONTENTS_NONE, 0666, error);
+	if (!content)
+		return FALSE;
+
+	g_autofree char *owner = safe_name(json_get_text(upload, "username"));
+	g_autofree char *name = safe_name(json_get_text(upload, "filename"));
+	g_autofree char *home = g_build_filename(folder, owner, NULL);
+	g_autofree char *path = NULL;
+	gsize size;
+	const char *data = bytes_text(content, &size);
+
+	if (every)
+		path = g_strdup_printf("%s/%.10s-%s-%s", home, json_get_text(upload, "created_at"), job,
+		                       name);
+	else
+		path = g_build_filename(home, name, NULL);
+	if (g_mkdir_with_parents(home, 0777) < 0)
+		return fail_errno(error, "cannot make %s", home);
+	return g_file_set_contents_full(path, data, (gssize)size, G_FILE_SET_CONTENTS_NONE, 0666, error);
 }
 
 static gboolean download(char **operands, GError **error)
@@ -103,9 +121,11 @@ static gboolean download(char **operands, GError **error)
 	guint saved = 0, expired = 0;
 	gsize i;
 
-	/* A new folder, so that no file of an earlier download is taken for today's. */
-	if (!answer || (g_mkdir(operands[1], 0700) < 0 && !fail_errno(error, "cannot make %s", operands[1])))
+	if (!answer)
 		return FALSE;
+	/* A new folder, so that no file of an earlier download is taken for today's. */
+	if (g_mkdir(operands[1], 0700) < 0)
+		return fail_errno(error, "cannot make %s", operands[1]);
 	json_array_foreach (uploads, i, upload) {
 		progress_show(i, json_array_size(uploads), "uploads");
 		if (student && !json_says(upload, "username", student))
@@ -154,10 +174,30 @@ static const GOptionEntry download_options[] = {
 	{0},
 };
 
-const Command command_grades = {"grades",       "[ASSIGNMENT]", "Print the gradebook as CSV", 0, 1,
-                                grades_options, grades};
+const Command command_grades = {
+	.name = "grades",
+	.operands = "[ASSIGNMENT]",
+	.summary = "Print the gradebook as CSV",
+	.most = 1,
+	.options = grades_options,
+	.run = grades,
+};
+
 const Command command_download = {
-	"download", "ASSIGNMENT FOLDER", "Save students' uploads in a new folder", 2, 2, download_options,
-	download};
-const Command command_leaderboard = {"leaderboard", "ASSIGNMENT", "Rank the class under pseudonyms", 1, 1,
-                                     NULL,          leaderboard};
+	.name = "download",
+	.operands = "ASSIGNMENT FOLDER",
+	.summary = "Save students' uploads in a new folder",
+	.least = 2,
+	.most = 2,
+	.options = download_options,
+	.run = download,
+};
+
+const Command command_leaderboard = {
+	.name = "leaderboard",
+	.operands = "ASSIGNMENT",
+	.summary = "Rank the class under pseudonyms",
+	.least = 1,
+	.most = 1,
+	.run = leaderboard,
+};

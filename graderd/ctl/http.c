@@ -17,11 +17,12 @@ const char *http_key(const char *variable, const char *other, GError **error)
 
 	if (!key && other)
 		key = g_getenv(other);
-	if (!key || !g_getenv("GRADESPOOL_URL"))
-		fail(error, FAULT_SERVICE,
-		     "set GRADESPOOL_URL and %s; `gradectl setup` prints them, and `make up` puts them in build/stack.env",
-		     variable);
-	return *error ? NULL : key;
+	if (key && g_getenv("GRADESPOOL_URL"))
+		return key;
+	fail(error, FAULT_SERVICE,
+	     "set GRADESPOOL_URL and %s; `gradectl setup` prints them, and `make up` puts them in build/stack.env",
+	     variable);
+	return NULL;
 }
 
 static size_t collect(char *data, size_t size, size_t count, void *body)
@@ -36,6 +37,16 @@ static Headers *add_header(Headers *headers, const char *name, const char *value
 		value ? g_strdelimit(g_strconcat(name, ": ", value, NULL), "\r\n", ' ') : NULL;
 
 	return line ? curl_slist_append(headers, line) : headers;
+}
+
+static Headers *make_headers(const HttpCall *call)
+{
+	g_autofree char *bearer = call->key ? g_strconcat("Bearer ", call->key, NULL) : NULL;
+	Headers *headers = NULL;
+
+	headers = add_header(headers, "Authorization", bearer);
+	headers = add_header(headers, "X-Username", call->username);
+	return add_header(headers, "Content-Type", call->json ? "application/json" : NULL);
 }
 
 static curl_mime *make_form(CURL *curl, const FormField *fields)
@@ -65,10 +76,7 @@ static long perform(const HttpCall *call, const char *url, GString *body, GError
 	if (!curl)
 		curl = curl_easy_init();
 
-	g_autofree char *bearer = call->key ? g_strconcat("Bearer ", call->key, NULL) : NULL;
-	g_autoptr(Headers) headers = add_header(
-		add_header(add_header(NULL, "Authorization", bearer), "X-Username", call->username),
-		"Content-Type", call->json ? "application/json" : NULL);
+	g_autoptr(Headers) headers = make_headers(call);
 	g_autoptr(curl_mime) form = call->fields ? make_form(curl, call->fields) : NULL;
 
 	curl_easy_setopt(curl, CURLOPT_URL, url);
@@ -97,14 +105,17 @@ static long perform(const HttpCall *call, const char *url, GString *body, GError
 GBytes *http_fetch(const HttpCall *call, const char *path, GError **error)
 {
 	const char *base = g_getenv("GRADESPOOL_URL");
-	g_autofree char *url = g_strconcat(base, path + g_str_has_suffix(base, "/"), NULL);
+	/* The path starts with a slash, and one is enough. */
+	g_autofree char *url = g_strconcat(base, g_str_has_suffix(base, "/") ? path + 1 : path, NULL);
 	g_autoptr(GString) body = g_string_new(NULL);
 
 	for (int retries = 0;; retries++) {
 		long status = perform(call, url, body, error);
 
-		if (status == 200 || status == 0)
-			return status ? g_string_free_to_bytes(g_steal_pointer(&body)) : NULL;
+		if (status == 0)
+			return NULL;
+		if (status == 200)
+			return g_string_free_to_bytes(g_steal_pointer(&body));
 
 		json_auto_t *reply = json_loadb(body->str, body->len, 0, NULL);
 
@@ -140,9 +151,10 @@ json_t *staff_call(const char *assignment, const char *what, json_t *ask, GError
 	json_auto_t *taken = ask;
 	g_autofree char *json = taken ? json_to_text(taken) : NULL;
 	g_autofree char *id = assignment ? g_uri_escape_string(assignment, NULL, FALSE) : NULL;
-	HttpCall call = {json ? "POST" : "GET", http_key("GRADESPOOL_STAFF_KEY", NULL, error), .json = json};
+	const char *key = http_key("GRADESPOOL_STAFF_KEY", NULL, error);
+	HttpCall call = {.method = json ? "POST" : "GET", .key = key, .json = json};
 
-	if (!call.key)
+	if (!key)
 		return NULL;
 	return id ? http_call(&call, error, "/assignments/%s/%s", id, what)
 	          : http_call(&call, error, "/%s", what);

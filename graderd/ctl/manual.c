@@ -16,7 +16,8 @@ static void add_options(GString *page, const GOptionEntry *option)
 static gboolean manual(char **operands, GError **error)
 {
 	g_autoptr(GBytes) text = frame();
-	g_autoptr(GString) page = g_string_new(g_bytes_get_data(text, NULL)), sections = g_string_new(NULL);
+	g_autoptr(GString) page = g_string_new(g_bytes_get_data(text, NULL));
+	g_autoptr(GString) sections = g_string_new(NULL);
 
 	for (const Command *const *command = commands; *command; command++) {
 		g_string_append_printf(sections, ".SS gradectl %s %s\n%s.\n", (*command)->name,
@@ -29,4 +30,9 @@ static gboolean manual(char **operands, GError **error)
 	return fputs(page->str, stdout) >= 0;
 }
 
-const Command command_manual = {"manual", "", "Print the source of the man page", 0, 0, NULL, manual};
+const Command command_manual = {
+	.name = "manual",
+	.operands = "",
+	.summary = "Print the source of the man page",
+	.run = manual,
+};

@@ -44,8 +44,10 @@ static gboolean fail_kind(Files *examples, const char *kind, GError **error)
 
 static gboolean new_assignment(char **operands, GError **error)
 {
-	const char *kind = operands[0], *folder = operands[1] ? operands[1] : kind;
-	g_autoptr(Files) examples = read_examples(), chosen = files_below(examples, kind);
+	const char *kind = operands[0];
+	const char *folder = operands[1] ? operands[1] : kind;
+	g_autoptr(Files) examples = read_examples();
+	g_autoptr(Files) chosen = files_below(examples, kind);
 	g_autoptr(GPtrArray) all = files_list(chosen);
 
 	if (all->len == 0 || path_depth(kind) > 0)
@@ -78,10 +80,23 @@ static gboolean print_schema(char **operands, GError **error)
 {
 	json_auto_t *schema = suite_schema();
 
-	return json_dumpf(schema, stdout, JSON_INDENT(1)) == 0 && puts("") >= 0;
+	if (json_dumpf(schema, stdout, JSON_INDENT(1)) < 0)
+		return FALSE;
+	return puts("") >= 0;
 }
 
-const Command command_new = {"new", "KIND [FOLDER]", "Write a working assignment to start from", 1, 2,
-                             NULL,  new_assignment};
-const Command command_schema = {"schema", "",          "Print the JSON Schema of assignment.yaml", 0, 0,
-                                NULL,     print_schema};
+const Command command_new = {
+	.name = "new",
+	.operands = "KIND [FOLDER]",
+	.summary = "Write a working assignment to start from",
+	.least = 1,
+	.most = 2,
+	.run = new_assignment,
+};
+
+const Command command_schema = {
+	.name = "schema",
+	.operands = "",
+	.summary = "Print the JSON Schema of assignment.yaml",
+	.run = print_schema,
+};

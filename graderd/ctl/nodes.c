@@ -64,6 +64,19 @@ static const GOptionEntry drain_options[] = {
 	{0},
 };
 
-const Command command_nodes = {"nodes", "", "List the grading nodes", 0, 0, NULL, list_nodes};
-const Command command_drain = {"drain",       "NODE", "Let a node end its runs, and take no more", 1, 1,
-                               drain_options, drain};
+const Command command_nodes = {
+	.name = "nodes",
+	.operands = "",
+	.summary = "List the grading nodes",
+	.run = list_nodes,
+};
+
+const Command command_drain = {
+	.name = "drain",
+	.operands = "NODE",
+	.summary = "Let a node end its runs, and take no more",
+	.least = 1,
+	.most = 1,
+	.options = drain_options,
+	.run = drain,
+};

@@ -47,11 +47,13 @@ static gboolean change_student(char **operands, const char *what, json_t *ask, G
 
 static gboolean extend(char **operands, GError **error)
 {
-	return change_student(operands, "extension",
-	                      json_pack("{s:o*, s:s*, s:s*, s:o*}", "days", days ? json_integer(days) : NULL,
-	                                "due", due, "close", close_at, "attempts",
-	                                attempts ? json_integer(attempts) : NULL),
-	                      error);
+	json_t *ask = json_pack("{s:s*, s:s*}", "due", due, "close", close_at);
+
+	if (days)
+		json_object_set_new(ask, "days", json_integer(days));
+	if (attempts)
+		json_object_set_new(ask, "attempts", json_integer(attempts));
+	return change_student(operands, "extension", ask, error);
 }
 
 /* 85, 85% or 17/20. NAN for anything else. */
@@ -73,7 +75,7 @@ static gboolean override(char **operands, GError **error)
 {
 	double grade = operands[2] ? parse_percentage(operands[2]) : NAN;
 
-	if (take_back ? operands[2] != NULL : !isfinite(grade))
+	if ((take_back && operands[2]) || (!take_back && !isfinite(grade)))
 		return fail(error, FAULT_SERVICE, "give either a grade, such as 85%% or 17/20, or --remove");
 	return change_student(operands, "override", json_pack("{s:o*}", "grade", json_real(grade)), error);
 }
@@ -85,12 +87,16 @@ static gboolean release(char **operands, GError **error)
 	g_autofree char *until =
 		time_in_zone(json_get_text(state, "open_until"), json_get_text(state, "time_zone"));
 
-	if (state)
-		print_format("%s is %s%s%s.", operands[0], take_back ? "not released" : "released",
-		             until && !take_back ? " to each student once their time has ended, the last at "
-		                                 : "",
-		             until && !take_back ? until : "");
-	return state != NULL;
+	if (!state)
+		return FALSE;
+	if (take_back)
+		print_format("%s is not released.", operands[0]);
+	else if (until)
+		print_format("%s is released to each student once their time has ended, the last at %s.",
+		             operands[0], until);
+	else
+		print_format("%s is released.", operands[0]);
+	return TRUE;
 }
 
 static void print_outcome(const char *assignment, const json_t *regrade)
@@ -130,23 +136,26 @@ static gboolean has_fault_of_ours(const json_t *failures)
 
 static gboolean regrade(char **operands, GError **error)
 {
-	json_auto_t *state = staff_call(
-		operands[0], "regrades",
-		json_pack("{s:s*, s:b, s:b}", "username", student, "latest", only_latest, "dry_run", dry_run),
-		error);
-	g_autofree char *path =
-		state ? g_strdup_printf("regrades/%s?wait=%d", json_get_text(state, "id"), WAIT_SECONDS)
-		      : NULL;
+	json_t *ask =
+		json_pack("{s:s*, s:b, s:b}", "username", student, "latest", only_latest, "dry_run", dry_run);
+	json_auto_t *state = staff_call(operands[0], "regrades", ask, error);
 
-	while (state && !json_object_get(state, "changes")) {
+	if (!state)
+		return FALSE;
+
+	g_autofree char *path =
+		g_strdup_printf("regrades/%s?wait=%d", json_get_text(state, "id"), WAIT_SECONDS);
+
+	while (!json_object_get(state, "changes")) {
 		progress_show((guint)json_get_number(state, "done"), (guint)json_get_number(state, "total"),
 		              "submissions");
 		json_decref(state);
 		state = staff_call(operands[0], path, NULL, error);
+		if (!state)
+			return FALSE;
 	}
-	if (state)
-		print_outcome(operands[0], state);
-	return state && !has_fault_of_ours(json_object_get(state, "failures"));
+	print_outcome(operands[0], state);
+	return !has_fault_of_ours(json_object_get(state, "failures"));
 }
 
 static const GOptionEntry extend_options[] = {
@@ -176,16 +185,41 @@ static const GOptionEntry regrade_options[] = {
 };
 
 const Command command_extend = {
-	"extend", "ASSIGNMENT STUDENT", "Give a student more time or attempts", 2, 2, extend_options, extend};
-const Command command_override = {"override",
-                                  "ASSIGNMENT STUDENT [GRADE]",
-                                  "Set a student's grade, as a percentage",
-                                  2,
-                                  3,
-                                  override_options,
-                                  override};
+	.name = "extend",
+	.operands = "ASSIGNMENT STUDENT",
+	.summary = "Give a student more time or attempts",
+	.least = 2,
+	.most = 2,
+	.options = extend_options,
+	.run = extend,
+};
+
+const Command command_override = {
+	.name = "override",
+	.operands = "ASSIGNMENT STUDENT [GRADE]",
+	.summary = "Set a student's grade, as a percentage",
+	.least = 2,
+	.most = 3,
+	.options = override_options,
+	.run = override,
+};
+
 const Command command_release = {
-	"release", "ASSIGNMENT", "Show students their after_published tests", 1, 1, release_options, release};
+	.name = "release",
+	.operands = "ASSIGNMENT",
+	.summary = "Show students their after_published tests",
+	.least = 1,
+	.most = 1,
+	.options = release_options,
+	.run = release,
+};
+
 const Command command_regrade = {
-	"regrade",       "ASSIGNMENT", "Grade submissions again with the live version", 1, 1,
-	regrade_options, regrade};
+	.name = "regrade",
+	.operands = "ASSIGNMENT",
+	.summary = "Grade submissions again with the live version",
+	.least = 1,
+	.most = 1,
+	.options = regrade_options,
+	.run = regrade,
+};

@@ -10,8 +10,8 @@ static json_t *await_job(const char *id, const char *key, GError **error)
 {
 	for (;;) {
 		gint64 asked_at = g_get_monotonic_time();
-		json_auto_t *reply = http_call(&(HttpCall){"GET", key, user}, error, "/status/%s?wait=%d", id,
-		                               WAIT_SECONDS);
+		HttpCall call = {.method = "GET", .key = key, .username = user};
+		json_auto_t *reply = http_call(&call, error, "/status/%s?wait=%d", id, WAIT_SECONDS);
 		json_t *job = json_object_get(reply, "job");
 
 		if (!reply || json_object_get(job, "report"))
@@ -24,7 +24,8 @@ static json_t *await_job(const char *id, const char *key, GError **error)
 static gboolean submit(char **operands, GError **error)
 {
 	const char *key = http_key("GRADESPOOL_KEY", "GRADESPOOL_STAFF_KEY", error);
-	g_autofree char *name = NULL, *assignment = g_uri_escape_string(operands[0], NULL, FALSE);
+	g_autofree char *name = NULL;
+	g_autofree char *assignment = g_uri_escape_string(operands[0], NULL, FALSE);
 	g_autoptr(GBytes) content = key ? upload_read(operands[1], &name, error) : NULL;
 
 	if (!content)
@@ -33,9 +34,9 @@ static gboolean submit(char **operands, GError **error)
 		user = g_strdup(g_get_user_name());
 
 	const FormField fields[] = {{"file", name, content}, {0}};
-	json_auto_t *receipt =
-		http_call(&(HttpCall){"POST", key, user, fields}, error, "/submit?assignment=%s&mode=%s",
-	                  assignment, only_check ? "check" : "grade");
+	HttpCall call = {.method = "POST", .key = key, .username = user, .fields = fields};
+	json_auto_t *receipt = http_call(&call, error, "/submit?assignment=%s&mode=%s", assignment,
+	                                 only_check ? "check" : "grade");
 	json_auto_t *job = receipt ? await_job(json_get_text(receipt, "job_id"), key, error) : NULL;
 	const json_t *report = json_object_get(job, "report");
 
@@ -56,5 +57,11 @@ static const GOptionEntry options[] = {
 };
 
 const Command command_submit = {
-	"submit", "ASSIGNMENT SUBMISSION", "Submit to the server and print the report", 2, 2, options,
-	submit};
+	.name = "submit",
+	.operands = "ASSIGNMENT SUBMISSION",
+	.summary = "Submit to the server and print the report",
+	.least = 2,
+	.most = 2,
+	.options = options,
+	.run = submit,
+};

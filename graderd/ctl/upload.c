@@ -20,5 +20,7 @@ GBytes *upload_read(const char *path, char **name, GError **error)
 		     INTAKE_MAX_UNPACKED / MIB);
 		return NULL;
 	}
-	return g_file_get_contents(path, &content, &size, error) ? g_bytes_new_take(content, size) : NULL;
+	if (!g_file_get_contents(path, &content, &size, error))
+		return NULL;
+	return g_bytes_new_take(content, size);
 }
