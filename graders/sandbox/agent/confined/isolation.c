@@ -26,6 +26,7 @@
 static const Limits service_limits = {.memory = 1024ULL * 1024 * 1024, .processes = 256};
 static struct sock_fprog step_filter;
 static const Interpreter *interpreter; /* of the step under way, or NULL */
+static uint64_t stored_before;         /* the bytes in the store when that step began */
 static int wishes;                     /* the agent's end of WISHES_PIPE */
 
 static struct sock_fprog filter_read(const char *path)
@@ -98,14 +99,21 @@ static bool keeps_files(const Step *step)
 	return step->wire.flags & STEP_KEEP;
 }
 
+static uint64_t stored_bytes(void)
+{
+	struct statfs usage;
+
+	MUST(statfs(STORE, &usage));
+	return (usage.f_blocks - usage.f_bfree) * usage.f_bsize;
+}
+
 static void limit_store(uint64_t disk)
 {
 	struct statfs usage;
 	char options[80];
 
 	MUST(statfs(STORE, &usage));
-	snprintf(options, sizeof options, "size=%" PRIu64 ",nr_inodes=%" PRIu64,
-	         (usage.f_blocks - usage.f_bfree) * usage.f_bsize + disk,
+	snprintf(options, sizeof options, "size=%" PRIu64 ",nr_inodes=%" PRIu64, stored_before + disk,
 	         usage.f_files - usage.f_ffree + MAX_INODES);
 	resize_store(options);
 }
@@ -125,6 +133,7 @@ uint64_t isolation_begin(const Step *step)
 	lane_limit(keeps_files(step), &limits);
 	if (step->wire.service_count)
 		lane_limit(true, &service_limits);
+	stored_before = stored_bytes();
 	if (keeps_files(step))
 		limit_store(limits.disk);
 	return head_start.cpu_us;
@@ -136,6 +145,8 @@ void isolation_end(const Step *step, WireOutcome *outcome)
 
 	if (keeps_files(step))
 		resize_store(AMPLE);
+	else if (stored_bytes() > stored_before)
+		holes_restore();
 	/* The first few wishes go to the worker, and the others must not pass for the next step's. */
 	if (read(wishes, outcome->wishes, sizeof outcome->wishes) > 0)
 		while (read(wishes, rest, sizeof rest) > 0)
