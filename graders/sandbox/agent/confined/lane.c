@@ -14,7 +14,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#define SHARED_MEMORY_SLACK (1024 * 1024)
+/* So much of each may be left in a lane that counts as empty. */
+#define SHARED_MEMORY_SLACK (1024UL * 1024)
+#define KERNEL_MEMORY_SLACK (8UL * 1024 * 1024)
 #define DRAIN_TIMEOUT_US 30000000
 
 enum { MEMORY, PIDS, CPUACCT, CPU, CONTROLLERS };
@@ -47,15 +49,25 @@ void lanes_open(void)
 		MUST(fcntl(FIRST_CGROUP_FD + i, F_SETFD, FD_CLOEXEC));
 }
 
-static void write_number(int folder, const char *name, uint64_t number)
+static bool try_write_number(int folder, const char *name, uint64_t number)
 {
 	char text[24];
 	int length = snprintf(text, sizeof text, "%" PRIu64, number);
 	int fd = openat(folder, name, O_WRONLY | O_CLOEXEC);
 
-	if (fd < 0 || write(fd, text, length) < 0)
-		die("write %s to the cgroup's %s", text, name);
+	if (fd < 0)
+		return false;
+
+	bool written = write(fd, text, length) >= 0;
+
 	close(fd);
+	return written;
+}
+
+static void write_number(int folder, const char *name, uint64_t number)
+{
+	if (!try_write_number(folder, name, number))
+		die("write %" PRIu64 " to the cgroup's %s", number, name);
 }
 
 /* The number that follows `label` in the file. */
@@ -78,31 +90,65 @@ static uint64_t shared_memory(const Lane *lane)
 	return read_number(lane->folders[MEMORY], "memory.stat", "\nshmem ");
 }
 
-/* The kernel frees an ended step's System V memory some time later, and the next test must not pay for it. */
-static void await_drain(const Lane *lane)
+/* Message queues, semaphores, inodes and the like, with the kernel's caches. 0 on a kernel that does not say.
+ */
+static uint64_t kernel_memory(const Lane *lane)
+{
+	char text[2048];
+
+	read_text(lane->folders[MEMORY], unified ? "memory.stat" : "memory.kmem.usage_in_bytes", text,
+	          sizeof text);
+	return number_after(text, unified ? "\nkernel " : "");
+}
+
+/* The kernel drops caches to meet it. On v1 it fails with EBUSY if more than that is still in use. */
+static bool try_limit_memory(const Lane *lane, uint64_t memory)
+{
+	return try_write_number(lane->folders[MEMORY], unified ? "memory.max" : "memory.limit_in_bytes",
+	                        memory);
+}
+
+/*
+ * The kernel frees what an ended step held, such as its System V objects, some time later, and the next test
+ * must not pay for it. Returns how much is still there after a long wait, or 0.
+ */
+static uint64_t await_drain(const Lane *lane)
 {
 	uint64_t start = now_us();
 
-	while (shared_memory(lane) > SHARED_MEMORY_SLACK) {
-		if (now_us() - start > DRAIN_TIMEOUT_US) {
-			errno = EBUSY;
-			die("free the memory of an earlier test");
-		}
+	for (;;) {
+		uint64_t shared = shared_memory(lane);
+		uint64_t kernel = kernel_memory(lane);
+
+		if (shared <= SHARED_MEMORY_SLACK && kernel <= KERNEL_MEMORY_SLACK)
+			return 0;
+		if (now_us() - start > DRAIN_TIMEOUT_US)
+			return shared + kernel;
+		/* Caches never go by themselves. */
+		if (kernel > KERNEL_MEMORY_SLACK)
+			try_limit_memory(lane, KERNEL_MEMORY_SLACK);
 		usleep(1000);
 	}
 }
 
+/* What earlier steps left in the lane is not this step's doing, and no fault either: the limit grows by it.
+ */
 void lane_limit(bool keeps_files, const Limits *limits)
 {
 	const Lane *lane = lane_for(keeps_files);
 	uint64_t memory = limits->memory;
 
-	/* What earlier steps kept still counts here, and is not this step's doing. */
 	if (keeps_files)
 		memory += shared_memory(lane) + limits->disk;
 	else
-		await_drain(lane);
-	write_number(lane->folders[MEMORY], unified ? "memory.max" : "memory.limit_in_bytes", memory);
+		memory += await_drain(lane);
+	if (!try_limit_memory(lane, memory)) {
+		if (errno != EBUSY)
+			die("set the cgroup's limit on memory");
+		/* Such as the inodes of an earlier build's many files, which alone pass the limit. */
+		memory += read_number(lane->folders[MEMORY], "memory.usage_in_bytes", "");
+		write_number(lane->folders[MEMORY], "memory.limit_in_bytes", memory);
+	}
 	write_number(lane->folders[PIDS], "pids.max", limits->processes);
 }
 
