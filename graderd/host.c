@@ -92,9 +92,27 @@ Host host_of_worker(Worker *worker)
 	              .data = worker};
 }
 
+/* The place of `name` in a list that ends in NULL, or else 0. */
+static int place_of(const char *name, const char *const *names)
+{
+	for (int place = 0; names[place]; place++)
+		if (g_str_equal(name, names[place]))
+			return place;
+	return 0;
+}
+
 Job job_of_worker(Worker *worker)
 {
-	return (Job){.only_visible = g_str_equal(worker->claim->mode, "check"),
+	static const char *const mode_names[] = {[JOB_WHOLE] = "whole",
+	                                         [JOB_CHECK] = "check",
+	                                         [JOB_VISIBLE] = "visible",
+	                                         [JOB_WITHHELD] = "withheld",
+	                                         NULL};
+	const Claim *claim = worker->claim;
+
+	return (Job){.mode = place_of(claim->mode, mode_names),
+	             .last_shown = place_of(claim->last_shown, visibility_names),
+	             .visible_report = claim->visible_report,
 	             .progress = heartbeat_note_progress,
 	             .fetch_history = fetch_history,
 	             .data = worker};

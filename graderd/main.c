@@ -95,10 +95,19 @@ static void reap_children(Daemon *daemon)
 	}
 }
 
+/*
+ * Withheld tests must not keep the next submission waiting, or that would tell how long they take. So a node
+ * with one core has a second worker, unless it has devices, which only one run can use.
+ */
+static guint64 count_graders(const GraderdSettings *settings)
+{
+	return settings->devices ? 1 : MAX(settings->workers, 2);
+}
+
 /* First those who grade, then those for Jobe, and last the clerk. */
 static const Duty *duty_of_post(const Daemon *daemon, guint index)
 {
-	if (index < daemon->settings.workers)
+	if (index < count_graders(&daemon->settings))
 		return &grading;
 	if (index < daemon->post_count - 1)
 		return &jobe;
@@ -158,7 +167,7 @@ int main(int argc, char **argv)
 	 */
 	if (!settings_load_graderd_without_secrets(path, &daemon.settings))
 		return 1;
-	sandboxes = intake_open_sandboxes(settings->workers + settings->jobe_workers,
+	sandboxes = intake_open_sandboxes(count_graders(settings) + settings->jobe_workers,
 	                                  sandbox_options_for(settings), &error);
 	if (!sandboxes || !settings_load_graderd(path, &with_secrets, &error) ||
 	    !sandbox_drop_root(settings->user, &error) || !sandbox_check(sandboxes->pdata[0], &error)) {

@@ -22,10 +22,20 @@ typedef struct Host {
 	void *data;
 } Host;
 
+/* A format that cannot run a part of its tests runs them all, whatever the mode. */
+typedef enum {
+	JOB_WHOLE,
+	JOB_CHECK,    /* the tests that the student is shown, for no grade */
+	JOB_VISIBLE,  /* the same for a grade. If that leaves any out, the report has `pending` */
+	JOB_WITHHELD, /* the rest, to make that report whole */
+} JobMode;
+
 /* How one submission is to be graded. An empty one runs every test and tells nobody. */
 typedef struct Job {
-	gboolean only_visible; /* the student only checks their work, so withheld tests need not run */
-	Progress progress;     /* or NULL */
+	JobMode mode;
+	Visibility last_shown;        /* the student is shown this, and all that comes before it */
+	const json_t *visible_report; /* for JOB_WITHHELD */
+	Progress progress;            /* or NULL */
 	/* Who sent the submission, and what they sent before. NULL where there is no server. */
 	json_t *(*fetch_history)(const struct Job *job, GError **error);
 	void *data;

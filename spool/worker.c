@@ -10,6 +10,8 @@ void claim_clear(Claim *claim)
 	g_free(claim->job_id);
 	g_free(claim->filename);
 	g_free(claim->mode);
+	g_free(claim->last_shown);
+	json_decref(claim->visible_report);
 	g_bytes_unref(claim->upload);
 }
 
@@ -121,6 +123,8 @@ gboolean spool_claim_take(Spool *spool, const WorkerName *worker, Claim *claim, 
 			.filename = result_text(result, 4),
 			.upload = result_bytes(result, 5),
 			.mode = result_text(result, 6),
+			.last_shown = result_text(result, 7),
+			.visible_report = result_json(result, 8, NULL),
 		};
 	return result != NULL;
 }

@@ -15,7 +15,8 @@ typedef struct {
 	char *version;
 	char *job_id, *filename; /* NULL for a version to prepare */
 	GBytes *upload;
-	char *mode;
+	char *mode, *last_shown; /* as worker_claim names them */
+	json_t *visible_report;  /* NULL unless it is for the withheld part */
 } Claim;
 
 typedef struct {

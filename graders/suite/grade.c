@@ -16,7 +16,16 @@ typedef struct {
 	Result *results;
 	GHashTable *failures; /* each set that has been looked at, to its first test that did not pass */
 	gsize detail_sizes[VISIBILITIES];
+	gboolean is_pending; /* tests were left for a later job */
 } Grading;
+
+/* The test's entry in the report of the visible part, if it was run there. */
+static json_t *earlier_entry(const Job *job, const Test *test)
+{
+	if (job->mode != JOB_WITHHELD || test->visibility > job->last_shown)
+		return NULL;
+	return json_array_get(json_object_get(job->visible_report, "tests"), test->index);
+}
 
 /* All of the set's tests must have run. */
 static const Test *first_failure(Grading *grading, const TestSet *set)
@@ -172,6 +181,18 @@ static json_t *describe_files(const Grading *grading)
 	return projects_describe(projects);
 }
 
+/* The student has seen the first build, and must see no trace of the second. */
+static void keep_what_was_shown(json_t *report, const json_t *visible)
+{
+	const json_t *flag;
+	gsize i;
+
+	json_object_set(report, "build", json_object_get(visible, "build"));
+	json_object_set(report, "files", json_object_get(visible, "files"));
+	json_array_foreach (json_object_get(visible, "flags"), i, flag)
+		report_add_flag(report, json_get_text(flag, "kind"), json_get_text(flag, "text"));
+}
+
 static json_t *write_report(Grading *grading, const Program *program)
 {
 	json_t *tests = json_array();
@@ -182,12 +203,15 @@ static json_t *write_report(Grading *grading, const Program *program)
 	EACH (Test, test, grading->suite->tests)
 		max_score += test->extra_credit ? 0 : test->points;
 	EACH (Test, test, grading->suite->tests) {
-		Points earned = score_of(grading, test, max_score);
+		json_t *entry = json_incref(earlier_entry(grading->job, test));
 
-		json_array_append_new(tests, describe_test(test, &grading->results[test->index], earned));
+		if (!entry)
+			entry = describe_test(test, &grading->results[test->index],
+			                      score_of(grading, test, max_score));
+		json_array_append_new(tests, entry);
 		if (!unmet && test->required && grading->results[test->index].verdict != VERDICT_PASSED)
 			unmet = test->name;
-		score += earned;
+		score += points_from_double(json_get_number(entry, "score"));
 		shares_process |= test->kind->shares_process || test->memcheck;
 	}
 	/* A failed test may be worth so little that the percentage would still round to 100. */
@@ -208,26 +232,60 @@ static json_t *write_report(Grading *grading, const Program *program)
 	for (guint i = 0; i < grading->suite->tests->len; i++)
 		if (grading->results[i].flag_kind)
 			report_add_flag(report, grading->results[i].flag_kind, grading->results[i].flag);
+	if (grading->is_pending)
+		json_object_set_new(report, "pending", json_true());
+	if (grading->job->mode == JOB_WITHHELD)
+		keep_what_was_shown(report, grading->job->visible_report);
 	return report;
+}
+
+/* A build that failed leaves nothing to run, so the verdicts of its withheld tests are known at once. */
+static gboolean is_left_out(const Job *job, const Test *test, const Program *program)
+{
+	gboolean is_first_part = job->mode == JOB_CHECK || job->mode == JOB_VISIBLE;
+
+	return is_first_part && test->visibility > job->last_shown &&
+	       (program->built || test->part->index > 0);
+}
+
+static void leave_out(Grading *grading, const Test *test)
+{
+	gboolean is_check = grading->job->mode == JOB_CHECK;
+
+	result_fail(&grading->results[test->index], VERDICT_SKIPPED,
+	            is_check ? "A check runs only the visible tests." : "This has not run yet.");
+	grading->is_pending = !is_check;
+}
+
+/* Withheld tests may need it. */
+static void recall_verdict(const json_t *entry, Result *result)
+{
+	for (Verdict verdict = VERDICT_PASSED; verdict_names[verdict]; verdict++)
+		if (json_says(entry, "verdict", verdict_names[verdict]))
+			result->verdict = verdict;
+	result->message = g_strdup(json_get_text(entry, "message"));
 }
 
 static gboolean run_tests(Grading *grading, const Program *program, GError **error)
 {
-	const Suite *suite = grading->suite;
 	const Job *job = grading->job;
+	g_autoptr(GPtrArray) due = g_ptr_array_new();
 	guint done = 0;
 
-	EACH (Test, test, suite->order) {
-		gboolean is_left_out = job->only_visible && test->visibility != VISIBLE;
-
-		if (is_left_out && (program->built || test->part->index > 0))
-			result_fail(&grading->results[test->index], VERDICT_SKIPPED,
-			            "A check runs only the visible tests.");
-		else if (!run_test(grading, test, error))
+	EACH (Test, test, grading->suite->order) {
+		if (earlier_entry(job, test))
+			recall_verdict(earlier_entry(job, test), &grading->results[test->index]);
+		else if (is_left_out(job, test, program))
+			leave_out(grading, test);
+		else
+			g_ptr_array_add(due, test);
+	}
+	EACH (Test, test, due) {
+		if (!run_test(grading, test, error))
 			return FALSE;
 		done++;
 		if (job->progress)
-			job->progress(done, suite->order->len);
+			job->progress(done, due->len);
 	}
 	return TRUE;
 }
@@ -247,6 +305,18 @@ static gboolean check_any_is_usable(const GPtrArray *runs, GError **error)
 	return project_lacks(((const Run *)runs->pdata[0])->project, missing->str, error);
 }
 
+/* Work that built for its visible tests gets no zero in the others because a second build failed. */
+static gboolean check_built_again(const Job *job, const Program *program, GError **error)
+{
+	gboolean had_built =
+		json_is_true(json_object_get(json_object_get(job->visible_report, "build"), "ok"));
+
+	if (had_built && !program->built)
+		return fail(error, FAULT_GRADER,
+		            "the submission built for its visible tests, but not for the withheld ones");
+	return TRUE;
+}
+
 static json_t *grade(const Suite *suite, const Job *job, Container *container, Files *submission,
                      GError **error)
 {
@@ -264,7 +334,7 @@ static json_t *grade(const Suite *suite, const Job *job, Container *container, F
 
 	const Program *program = run_program(runs->pdata[0], NULL, error);
 
-	if (!program)
+	if (!program || !check_built_again(job, program, error))
 		return NULL;
 
 	g_autofree Result *results = g_new0(Result, suite->tests->len);

@@ -28,5 +28,6 @@ END $$;
 -- Each submission, once for each of its owners.
 CREATE VIEW owned AS
 SELECT o.assignment_id, o.student_id AS owner_id, o.submission_id AS id,
-       s.job_id, s.mode, s.received_at, s.filename, s.stored_sha256
-FROM owners o JOIN submissions s ON s.id = o.submission_id;
+       s.job_id, s.mode, s.received_at, s.filename, s.stored_sha256,
+       v.submission_id IS NOT NULL AS has_visible_part, v.counts AS part_counts, v.shown_percents AS part_percents
+FROM owners o JOIN submissions s ON s.id = o.submission_id LEFT JOIN visible_parts v ON v.submission_id = o.submission_id;

@@ -157,8 +157,16 @@ BEGIN
     END IF;
     RETURN NULL;
 END $$;
-CREATE TRIGGER audited AFTER UPDATE OF worker_id ON queue FOR EACH ROW WHEN (OLD.worker_id IS DISTINCT FROM NEW.worker_id)
-EXECUTE FUNCTION audit_claim();
+CREATE TRIGGER audited AFTER UPDATE OF worker_id ON queue FOR EACH ROW
+WHEN (NEW.claim > OLD.claim OR NEW.losses > OLD.losses) EXECUTE FUNCTION audit_claim();
+
+CREATE FUNCTION audit_visible_part() RETURNS trigger LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+BEGIN
+    PERFORM audit_submission('visible_part_recorded', NEW.submission_id, jsonb_build_object(
+        'run', NEW.run_id, 'counts', NEW.counts, 'report_sha256', report_sha256(NEW.report)));
+    RETURN NULL;
+END $$;
+CREATE TRIGGER audited AFTER INSERT ON visible_parts FOR EACH ROW EXECUTE FUNCTION audit_visible_part();
 
 CREATE FUNCTION audit_result() RETURNS trigger LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE
@@ -172,6 +180,15 @@ BEGIN
 END $$;
 CREATE TRIGGER audited AFTER INSERT ON results FOR EACH ROW EXECUTE FUNCTION audit_result();
 
+CREATE FUNCTION audit_flags() RETURNS trigger LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+BEGIN
+    PERFORM audit_submission('flagged', NEW.submission_id, flag || jsonb_build_object('run', NEW.run_id))
+    FROM jsonb_array_elements(NEW.report -> 'flags') flag;
+    RETURN NULL;
+END $$;
+CREATE TRIGGER flagged AFTER INSERT ON results FOR EACH ROW WHEN (NEW.report ? 'flags') EXECUTE FUNCTION audit_flags();
+
+CREATE TRIGGER written_once BEFORE UPDATE OR DELETE OR TRUNCATE ON visible_parts EXECUTE FUNCTION refuse_change();
 CREATE TRIGGER written_once BEFORE DELETE OR TRUNCATE OR UPDATE OF id, course_id, username ON students
 EXECUTE FUNCTION refuse_change();
 CREATE TRIGGER written_once BEFORE UPDATE OR DELETE OR TRUNCATE ON owners EXECUTE FUNCTION refuse_change();

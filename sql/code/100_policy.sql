@@ -94,9 +94,10 @@ BEGIN ATOMIC
     ORDER BY x.rank DESC, x.run_id DESC LIMIT 1;
 END;
 
--- One that is still being graded holds an attempt, and gives it back if it ends with no score.
-CREATE FUNCTION costs_attempt(run_id bigint, score numeric) RETURNS boolean LANGUAGE sql IMMUTABLE
-RETURN run_id IS NULL OR score IS NOT NULL;
+-- One that is still being graded holds an attempt, and gives it back if it ends with no score. Once the student
+-- has its visible part, nothing that the withheld tests do gives it back.
+CREATE FUNCTION costs_attempt(has_visible_part boolean, run_id bigint, score numeric) RETURNS boolean LANGUAGE sql IMMUTABLE
+RETURN has_visible_part OR run_id IS NULL OR score IS NOT NULL;
 
 -- `obstacle` is why a submission of that mode cannot be taken at that moment, or null.
 CREATE FUNCTION allowance(assignment assignments, student integer, moment timestamptz, mode text, OUT obstacle text,
@@ -111,7 +112,7 @@ BEGIN
         SELECT count(*), max(s.received_at) + assignment.cooldown INTO used, rested_at
         FROM owned s LEFT JOIN LATERAL standing(s.id) x ON true
         WHERE s.assignment_id = assignment.id AND s.owner_id = student AND s.mode = 'grade'
-          AND costs_attempt(x.run_id, x.score);
+          AND costs_attempt(s.has_visible_part, x.run_id, x.score);
     END IF;
     attempts_left := terms.attempts - least(used, terms.attempts);
     next_allowed_at := greatest(moment, assignment.open_at, rested_at);

@@ -18,13 +18,23 @@ BEGIN
     RETURN stage;
 END $$;
 
+-- A visible part runs the tests of this stage. One that lacks `after_due_date` tests lacks the others too, which
+-- may need them.
+CREATE FUNCTION stage_to_run(stage integer) RETURNS integer LANGUAGE sql IMMUTABLE
+RETURN CASE WHEN stage = 2 THEN 0 ELSE stage END;
+
+-- A student goes on seeing the visible part until there is more to show them, or a regrade. So they cannot tell
+-- when the withheld tests ended, or how.
+CREATE FUNCTION shows_visible_part(part visible_parts, result results, stage integer) RETURNS boolean LANGUAGE sql IMMUTABLE
+RETURN part.run_id IS NOT NULL AND (result.score IS NULL OR (result.run_id = part.run_id AND stage & part.stage = stage));
+
 -- A report's `visibilities` names those of its own keys that have one, as a test has.
 CREATE FUNCTION student_report(report jsonb, stage integer) RETURNS jsonb LANGUAGE plpgsql IMMUTABLE AS $$
 DECLARE
+    for_staff constant jsonb := '{"log": "hidden", "results": "hidden", "flags": "hidden", "pending": "hidden"}';
     seen text[] := array_remove(ARRAY['visible', CASE WHEN stage & 1 > 0 THEN 'after_due_date' END,
                                       CASE WHEN stage & 2 > 0 THEN 'after_published' END], NULL);
-    unseen text[] := ARRAY(SELECT key FROM jsonb_each_text('{"log": "hidden", "results": "hidden", "flags": "hidden"}'
-                                                           || coalesce(report -> 'visibilities', '{}'))
+    unseen text[] := ARRAY(SELECT key FROM jsonb_each_text(for_staff || coalesce(report -> 'visibilities', '{}'))
                            WHERE value <> ALL (seen));
     shown record;
 BEGIN
@@ -48,10 +58,12 @@ RETURN trim_scale(round(100 * score / nullif(max_score, 0), 4));
 CREATE FUNCTION report_percentage(report jsonb) RETURNS numeric LANGUAGE sql IMMUTABLE
 RETURN percentage((report ->> 'score')::numeric, (report ->> 'max_score')::numeric);
 
-CREATE FUNCTION shown_percents(report jsonb) RETURNS numeric[] LANGUAGE plpgsql IMMUTABLE AS $$
+-- By stage, for a report whose tests were run up to `last_stage`. Null if nothing is withheld.
+CREATE FUNCTION shown_percents(report jsonb, last_stage integer DEFAULT 3) RETURNS numeric[] LANGUAGE plpgsql IMMUTABLE AS $$
 BEGIN
     IF student_report(report, 0) ? 'withheld' THEN
-        RETURN ARRAY(SELECT report_percentage(student_report(report, stage)) FROM generate_series(0, 3) stage ORDER BY stage);
+        RETURN ARRAY(SELECT report_percentage(student_report(report, stage & last_stage))
+                     FROM generate_series(0, 3) stage ORDER BY stage);
     END IF;
     RETURN NULL;
 END $$;

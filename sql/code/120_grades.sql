@@ -6,6 +6,7 @@ CREATE TYPE grade AS (
     username text,
     grade numeric,            -- a percentage, after any penalty or override
     is_override boolean,
+    is_pending boolean,       -- it is null because withheld tests have not been run, or failed to
     submission_id bigint,     -- the one that counts, which the fields down to `penalty` are about
     run_id bigint,
     received_at timestamptz,
@@ -28,30 +29,35 @@ LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN QUERY
     WITH handed_in AS (
-        SELECT s.owner_id AS student_id, s.id AS submission_id, s.received_at,
+        SELECT s.owner_id AS student_id, s.id AS submission_id, s.received_at, s.has_visible_part, s.part_percents,
+               coalesce(s.part_counts AND x.score IS NULL, false) AS awaits_withheld,
                x.run_id, x.counts, x.score, x.max_score, x.shown_percents
         FROM owned s LEFT JOIN LATERAL standing(s.id, regrade, with_regrade) x ON true
         WHERE s.assignment_id = assignment.id AND s.mode = 'grade' AND (student_ids IS NULL OR s.owner_id = ANY (student_ids))
     ), candidates AS MATERIALIZED (
-        SELECT h.student_id, h.submission_id, h.run_id, h.received_at,
-               CASE WHEN as_student AND h.shown_percents IS NOT NULL
+        SELECT h.student_id, h.submission_id, h.received_at, CASE WHEN NOT h.awaits_withheld THEN h.run_id END AS run_id,
+               h.awaits_withheld AND NOT as_student AS is_pending,
+               CASE WHEN as_student AND h.awaits_withheld THEN h.part_percents[stage_of(assignment, h.student_id) + 1]
+                    WHEN as_student AND h.shown_percents IS NOT NULL
                     THEN h.shown_percents[stage_of(assignment, h.student_id) + 1]
                     ELSE percentage(h.score, h.max_score) END AS raw_score,
                lateness(assignment, course.time_zone, h.received_at, coalesce(e.due_at, assignment.due_at),
                         late_days_left(course, days_spent, h.student_id)) AS late
         FROM handed_in h LEFT JOIN extended e ON e.assignment_id = assignment.id AND e.student_id = h.student_id
-        WHERE h.counts
+        WHERE h.counts OR h.awaits_withheld
     ), scored AS (
         SELECT c.*, after_penalty(c.raw_score, (c.late).penalty) AS earned FROM candidates c
     ), chosen AS (
-        -- The latest; or else the best, and of equals the latest that costs the fewest late days.
+        -- The latest; or else the best, and of equals the latest that costs the fewest late days. One that is
+        -- pending may be the best.
         SELECT DISTINCT ON (s.student_id) s.* FROM scored s
         ORDER BY s.student_id,
+                 assignment.counts = 'best' AND s.is_pending DESC,
                  CASE WHEN assignment.counts = 'best' THEN s.earned END DESC NULLS LAST,
                  CASE WHEN assignment.counts = 'best' AND s.earned IS NOT NULL THEN (s.late).days_used END,
                  s.submission_id DESC
     ), tried AS (
-        SELECT h.student_id, count(*) FILTER (WHERE costs_attempt(h.run_id, h.score)) AS attempts
+        SELECT h.student_id, count(*) FILTER (WHERE costs_attempt(h.has_visible_part, h.run_id, h.score)) AS attempts
         FROM handed_in h GROUP BY h.student_id
     ), overridden AS (
         SELECT o.student_id, o.grade FROM overrides o
@@ -62,6 +68,7 @@ BEGIN
            (SELECT p.username FROM students p WHERE p.id = student_id) AS username,
            coalesce(overridden.grade, chosen.earned) AS grade,
            overridden.grade IS NOT NULL AS is_override,
+           overridden.grade IS NULL AND coalesce(chosen.is_pending, false) AS is_pending,
            chosen.submission_id,
            chosen.run_id,
            chosen.received_at,

@@ -22,17 +22,13 @@ BEGIN
     RETURN jsonb_build_object('days', late.days, 'late_days_used', late.days_used, 'penalty', late.penalty);
 END $$;
 
-CREATE FUNCTION finished_job(submission submissions, result results, assignment assignments, student integer,
-                             for_staff boolean) RETURNS jsonb LANGUAGE plpgsql STABLE AS $$
+-- `report` is what the reader may see of it.
+CREATE FUNCTION finished_job(submission submissions, assignment assignments, student integer, for_staff boolean,
+                             report jsonb, counts boolean, ended_at timestamptz) RETURNS jsonb LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    report jsonb := result.report;
     late jsonb;
     score numeric;
 BEGIN
-    IF NOT for_staff THEN
-        -- A check never ran the withheld tests, so it has none to show later.
-        report := student_report(report, CASE WHEN submission.mode = 'check' THEN 0 ELSE stage_of(assignment, student) END);
-    END IF;
     -- Its values may come from withheld tests, so they are shown only where staff have chosen that.
     IF NOT for_staff AND NOT assignment.has_leaderboard THEN
         report := report - 'leaderboard';
@@ -40,7 +36,7 @@ BEGIN
     IF submission.mode = 'check' THEN
         report := report || '{"check": true}';
     END IF;
-    IF result.counts THEN
+    IF counts THEN
         late := late_of(submission, assignment, student, for_staff);
         score := after_penalty(report_percentage(report), (late -> 'penalty')::numeric);
     END IF;
@@ -48,16 +44,21 @@ BEGIN
         report := report || jsonb_build_object('late', late);
     END IF;
     RETURN jsonb_build_object(
-        'status', result.status, 'updated_at', rfc3339(result.finished_at), 'report', report,
-        'result', jsonb_build_object('score', score, 'counts', result.counts, 'provisional', report ? 'withheld'));
+        'status', report -> 'status', 'updated_at', rfc3339(ended_at), 'report', report,
+        'result', jsonb_build_object('score', score, 'counts', counts, 'provisional', report ? 'withheld'));
 END $$;
 
-CREATE FUNCTION unfinished_job(submission submissions) RETURNS jsonb LANGUAGE plpgsql STABLE AS $$
+-- Once its visible part has ended, only staff see this.
+CREATE FUNCTION unfinished_job(submission submissions, part visible_parts) RETURNS jsonb LANGUAGE plpgsql STABLE AS $$
 DECLARE
     entry queue;
 BEGIN
     SELECT q.* INTO STRICT entry FROM runs r JOIN queue q ON q.run_id = r.id
     WHERE r.submission_id = submission.id AND r.regrade_id IS NULL;
+    IF part.run_id IS NOT NULL THEN
+        RETURN jsonb_strip_nulls(jsonb_build_object(
+            'status', 'processing', 'updated_at', rfc3339(part.finished_at), 'progress', entry.progress, 'pending', true));
+    END IF;
     IF entry.worker_id IS NOT NULL THEN
         RETURN jsonb_strip_nulls(jsonb_build_object(
             'status', 'processing', 'updated_at', rfc3339(entry.claimed_at), 'progress', entry.progress));
@@ -72,15 +73,37 @@ END $$;
 CREATE FUNCTION job_of(submission submissions, assignment assignments, student integer, for_staff boolean) RETURNS jsonb
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    result results;
+    result results := (SELECT x FROM standing(submission.id) x);
+    part visible_parts := (SELECT v FROM visible_parts v WHERE v.submission_id = submission.id);
+    stage integer := 0;
+    report jsonb;
+    ended_at timestamptz := result.finished_at;
     job jsonb := jsonb_build_object(
         'id', submission.job_id, 'filename', submission.filename, 'size', submission.size,
         'username', username_of(submission.sender_id), 'mode', submission.mode,
         'created_at', rfc3339(submission.received_at), 'assignment_id', assignment.name);
 BEGIN
-    SELECT * INTO result FROM standing(submission.id);
-    IF FOUND THEN
-        RETURN job || finished_job(submission, result, assignment, student, for_staff);
+    IF result.run_id IS NULL AND (for_staff OR part.run_id IS NULL) THEN
+        RETURN job || unfinished_job(submission, part);
     END IF;
-    RETURN job || unfinished_job(submission);
+    IF for_staff THEN
+        RETURN job || finished_job(submission, assignment, student, for_staff, result.report, result.counts, ended_at);
+    END IF;
+
+    -- A check never ran the withheld tests, so it has none to show later.
+    IF submission.mode = 'grade' THEN
+        stage := stage_of(assignment, student);
+    END IF;
+    IF shows_visible_part(part, result, stage) THEN
+        report := student_report(part.report, stage & part.stage);
+        RETURN job || finished_job(submission, assignment, student, for_staff, report, part.counts, part.finished_at);
+    END IF;
+    report := student_report(result.report, stage);
+    -- When the run ended would tell how long the withheld tests took.
+    IF report ? 'withheld' AND result.regrade_id IS NOT NULL THEN
+        ended_at := (SELECT r.created_at FROM runs r WHERE r.id = result.run_id);
+    ELSIF result.run_id = part.run_id THEN
+        ended_at := part.finished_at;
+    END IF;
+    RETURN job || finished_job(submission, assignment, student, for_staff, report, result.counts, ended_at);
 END $$;

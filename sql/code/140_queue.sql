@@ -1,4 +1,5 @@
--- The queue, and the nodes that are ready for it.
+-- The queue, and the nodes that are ready for it. A row's priority is 0 for a version to prepare, 1 for a
+-- submission, 2 for the withheld part of one, and 3 for a regrade.
 
 CREATE FUNCTION copy_needs() RETURNS trigger LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 BEGIN
@@ -17,11 +18,12 @@ SELECT * FROM nodes n WHERE NOT n.draining AND n.name IN (SELECT w.node FROM liv
 CREATE FUNCTION suits(has text[], dedicated_to text[], required text[]) RETURNS boolean LANGUAGE sql IMMUTABLE
 RETURN required <@ has AND (dedicated_to IS NULL OR dedicated_to && required);
 
+-- Students see this, so it leaves withheld parts out.
 CREATE FUNCTION queue_info() RETURNS jsonb LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN jsonb_build_object(
-        'queue_length', (SELECT count(*) FROM queue WHERE worker_id IS NULL),
-        'active_jobs', (SELECT count(*) FROM queue WHERE worker_id IS NOT NULL),
+        'queue_length', (SELECT count(*) FROM queue WHERE worker_id IS NULL AND priority <> 2),
+        'active_jobs', (SELECT count(*) FROM queue WHERE worker_id IS NOT NULL AND priority <> 2),
         'max_concurrent', (SELECT coalesce(sum(cores), 0) FROM ready_nodes));
 END $$;
 

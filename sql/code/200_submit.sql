@@ -5,14 +5,15 @@ RETURN jsonb_build_object('job_id', submission.job_id)
        || allowance_of(assignment, submission.sender_id)
        || link_to_report(who, submission.job_id, who.username);
 
--- The student's latest job, if it has no result yet.
+-- The student's latest job, if it has not ended for them.
 CREATE FUNCTION active_job(assignment assignments, student integer) RETURNS text LANGUAGE plpgsql STABLE AS $$
 DECLARE
     -- Without the grouping, the planner may walk all submissions from the newest, in search of this student's.
     latest bigint := (SELECT max(o.submission_id) FROM owners o
                       WHERE o.assignment_id = assignment.id AND o.student_id = student GROUP BY o.student_id);
 BEGIN
-    IF latest IS NULL OR EXISTS (SELECT FROM standing(latest)) THEN
+    IF latest IS NULL OR EXISTS (SELECT FROM standing(latest))
+       OR EXISTS (SELECT FROM visible_parts v WHERE v.submission_id = latest) THEN
         RETURN NULL;
     END IF;
     RETURN (SELECT s.job_id FROM submissions s WHERE s.id = latest);
@@ -131,7 +132,7 @@ BEGIN
         RETURN status;
     END IF;
     SELECT q.* INTO entry FROM queue q JOIN runs r ON r.id = q.run_id JOIN submissions s ON s.id = r.submission_id
-    WHERE s.job_id = job AND r.regrade_id IS NULL AND q.worker_id IS NULL FOR UPDATE OF q;
+    WHERE s.job_id = job AND q.priority = 1 AND q.worker_id IS NULL FOR UPDATE OF q;
     IF NOT FOUND THEN
         RETURN refusal('not_queued');
     END IF;

@@ -3,6 +3,9 @@
 CREATE FUNCTION version_of(version versions) RETURNS jsonb LANGUAGE sql STABLE
 RETURN jsonb_build_object('version', version.number, 'state', version.state, 'log', coalesce(version.log, ''));
 
+-- Raise it when workers come to prepare something that older versions lack. Edition 2 has decoys.
+CREATE FUNCTION current_edition() RETURNS integer LANGUAGE sql IMMUTABLE RETURN 2;
+
 -- The policy changes at once. The files become a new version, unless they are those of the last one.
 CREATE FUNCTION api_publish(who caller, assignment_name text, settings jsonb, bundle bytea) RETURNS jsonb
 LANGUAGE plpgsql AS $$
@@ -22,11 +25,13 @@ BEGIN
     digest := blob_store(bundle);
     SELECT * INTO version FROM versions v WHERE v.assignment_id = assignment.id AND v.state <> 'failed'
     ORDER BY v.number DESC LIMIT 1;
-    IF version.bundle_sha256 = digest AND version.options = settings -> 'options' AND NOT rebuild THEN
+    IF version.bundle_sha256 = digest AND version.options = settings -> 'options' AND version.edition = current_edition()
+       AND NOT rebuild THEN
         RETURN version_of(version) || '{"unchanged": true}';
     END IF;
-    INSERT INTO versions (assignment_id, number, bundle_sha256, options, rebuilds_image, key_id)
-    SELECT assignment.id, coalesce(max(v.number), 0) + 1, digest, settings -> 'options', rebuild, who.key_id
+    INSERT INTO versions (assignment_id, number, bundle_sha256, options, rebuilds_image, key_id, edition)
+    SELECT assignment.id, coalesce(max(v.number), 0) + 1, digest, settings -> 'options', rebuild, who.key_id,
+           current_edition()
     FROM versions v WHERE v.assignment_id = assignment.id
     RETURNING * INTO version;
     INSERT INTO queue (version_id, course_id, priority) VALUES (version.id, who.course_id, 0);

@@ -83,7 +83,8 @@ BEGIN
             SELECT pseudonym(assignment.id, g.username) AS name, coalesce(g.student_id = who.student_id, false) AS is_you,
                    after_penalty(g.raw_score, g.penalty) AS score, coalesce(x.report -> 'leaderboard', '[]') AS "values",
                    x.report #> '{leaderboard,0}' AS first
-            FROM grades(who.course_id, assignment.id, NULL, as_student => true) g JOIN results x USING (run_id)
+            FROM grades(who.course_id, assignment.id, NULL, as_student => true) g LEFT JOIN results x USING (run_id)
+            WHERE g.submission_id IS NOT NULL
         ), board AS (
             SELECT name, is_you, score, "values",
                    rank() OVER (ORDER BY CASE WHEN first ->> 'order' = 'asc' THEN first -> 'value' END,

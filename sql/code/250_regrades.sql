@@ -57,12 +57,12 @@ END $$;
 CREATE FUNCTION enqueue_regrade(regrade regrades, course integer, submission_ids bigint[]) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
-    head bigint := coalesce((SELECT min(q.turn) FROM queue q WHERE q.worker_id IS NULL AND q.priority = 2), 0);
+    head bigint := coalesce((SELECT min(q.turn) FROM queue q WHERE q.worker_id IS NULL AND q.priority = 3), 0);
 BEGIN
     WITH again AS (INSERT INTO runs (submission_id, version_id, regrade_id)
                    SELECT id, regrade.version_id, regrade.id FROM unnest(submission_ids) id RETURNING id)
     INSERT INTO queue (run_id, version_id, course_id, priority, turn)
-    SELECT id, regrade.version_id, course, 2, head + row_number() OVER (ORDER BY id) FROM again;
+    SELECT id, regrade.version_id, course, 3, head + row_number() OVER (ORDER BY id) FROM again;
     NOTIFY gradespool_work;
 END $$;
 

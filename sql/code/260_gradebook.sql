@@ -6,7 +6,8 @@ BEGIN
         'assignments', (SELECT coalesce(jsonb_agg(a.name ORDER BY a.due_at, a.name COLLATE "C"), '[]') FROM assignments a
                         WHERE a.course_id = who.course_id AND a.live_version_id IS NOT NULL),
         'students', (SELECT coalesce(jsonb_agg(to_jsonb(student) ORDER BY username COLLATE "C"), '[]') FROM (
-            SELECT g.username, jsonb_object_agg(a.name, g.grade) AS grades
+            SELECT g.username, jsonb_object_agg(a.name, g.grade) AS grades,
+                   coalesce(jsonb_agg(a.name ORDER BY a.name) FILTER (WHERE g.is_pending), '[]') AS pending
             FROM grades(who.course_id, NULL, NULL, false) g JOIN assignments a ON a.id = g.assignment_id GROUP BY 1) student));
 END $$;
 
@@ -80,12 +81,13 @@ DECLARE
     assignment assignments := assignment_required(who, assignment_name);
 BEGIN
     RETURN (
-        WITH graded AS (SELECT run_id, grade AS percent FROM grades(assignment.course_id, assignment.id, NULL, false)
-                        WHERE run_id IS NOT NULL OR is_override)
+        WITH everyone AS (SELECT * FROM grades(assignment.course_id, assignment.id, NULL, false)),
+             graded AS (SELECT run_id, grade AS percent FROM everyone WHERE run_id IS NOT NULL OR is_override)
         SELECT jsonb_build_object(
             'description', assignment.description,
             'time_zone', (SELECT c.time_zone FROM courses c WHERE c.id = assignment.course_id),
             'students', (SELECT count(*) FROM graded),
+            'pending', (SELECT count(*) FROM everyone WHERE is_pending),
             'median', (SELECT percentile_disc(0.5) WITHIN GROUP (ORDER BY percent) FROM graded),
             'histogram', (SELECT jsonb_agg((SELECT count(*) FROM graded WHERE least(greatest(floor(percent / 10), 0), 9) = band
                                             AND percent IS NOT NULL) ORDER BY band) FROM generate_series(0, 9) AS band),
@@ -96,8 +98,18 @@ BEGIN
             'faults', (SELECT coalesce(jsonb_agg(to_jsonb(f)), '[]') FROM (
                 SELECT e.job_id, username_of(e.sender_id) AS username, x.fault, rfc3339(e.received_at) AS received_at,
                        right(x.report ->> 'log', 2000) AS log
-                FROM submissions e, standing(e.id) x WHERE e.assignment_id = assignment.id AND x.fault <> 'submission'
+                FROM submissions e, standing(e.id) x WHERE e.assignment_id = assignment.id AND (x.fault <> 'submission'
+                    OR (x.fault IS NOT NULL AND EXISTS (SELECT FROM visible_parts v WHERE v.submission_id = e.id)))
                 ORDER BY e.id DESC LIMIT 10) f),
+            'flags', (SELECT coalesce(jsonb_agg(to_jsonb(f)), '[]') FROM (
+                SELECT e.job_id, username_of(e.sender_id) AS username, rfc3339(e.received_at) AS received_at,
+                       x.report -> 'flags' AS flags
+                FROM submissions e, standing(e.id) x
+                WHERE e.assignment_id = assignment.id
+                  AND e.id IN (SELECT l.submission_id FROM audit_log l
+                               WHERE l.action = 'flagged' AND l.assignment_id = assignment.id)
+                  AND x.report ? 'flags'
+                ORDER BY e.id DESC LIMIT 100) f),
             'queue', queue_info() || jsonb_build_object('own', (
                 SELECT count(*) FROM queue q JOIN versions v ON v.id = q.version_id
                 WHERE v.assignment_id = assignment.id AND q.run_id IS NOT NULL))));

@@ -13,6 +13,13 @@ BEGIN
     SELECT r.submission_id, r.regrade_id, s.job_id, s.mode, coalesce(g.is_trial, false) AS is_trial INTO STRICT run
     FROM runs r JOIN submissions s ON s.id = r.submission_id LEFT JOIN regrades g ON g.id = r.regrade_id
     WHERE r.id = entry.run_id;
+    IF entry.priority = 2 AND report ->> 'status' = 'failed' THEN
+        report := report || jsonb_strip_nulls(jsonb_build_object(
+            'log', coalesce(report -> 'log', report -> 'error'),
+            'flags', (SELECT v.report -> 'flags' FROM visible_parts v WHERE v.run_id = entry.run_id),
+            'error', 'The withheld tests could not be run, so the grade is pending until a regrade or an override. '
+                     'The student has the results of the visible tests, and does not know of this.'));
+    END IF;
     INSERT INTO results (run_id, submission_id, regrade_id, is_trial, status, fault, score, max_score, counts,
                          shown_percents, report, image, node, started_at)
     VALUES (entry.run_id, run.submission_id, run.regrade_id, run.is_trial, report ->> 'status', report ->> 'fault',
@@ -22,9 +29,24 @@ BEGIN
     DELETE FROM queue q WHERE q.id = entry.id;
     PERFORM commit_durably(), pg_notify('gradespool_done', run.job_id);
     IF run.regrade_id IS NOT NULL
-       AND (SELECT min(q.turn) FROM queue q WHERE q.worker_id IS NULL AND q.priority = 2) IS NULL THEN
+       AND (SELECT min(q.turn) FROM queue q WHERE q.worker_id IS NULL AND q.priority = 3) IS NULL THEN
         PERFORM pg_notify('gradespool_done', run.regrade_id);
     END IF;
+END $$;
+
+-- The run goes back into the queue for its withheld tests, and gives up its student's and its course's turn.
+CREATE FUNCTION finish_visible_part(entry queue, report jsonb) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    submission submissions := (SELECT s FROM runs r JOIN submissions s ON s.id = r.submission_id WHERE r.id = entry.run_id);
+BEGIN
+    INSERT INTO visible_parts (submission_id, run_id, stage, counts, shown_percents, report, node, started_at)
+    VALUES (submission.id, entry.run_id, entry.stage, NOT report ? 'unmet', shown_percents(report, entry.stage), report,
+            (SELECT w.node FROM workers w WHERE w.id = entry.worker_id), entry.claimed_at);
+    UPDATE queue q
+    SET priority = 2, sender_id = NULL, takes_course_turn = false, turn = 0, queued_at = now(),
+        worker_id = NULL, claimed_at = NULL, progress = NULL, losses = 0, last_loss = NULL
+    WHERE q.id = entry.id;
+    PERFORM commit_durably(), pg_notify('gradespool_done', submission.job_id);
 END $$;
 
 -- Without `prepared`, the version has failed and the live one stays.
@@ -44,10 +66,13 @@ BEGIN
 END $$;
 
 -- The third loss is final, so that a submission that brings workers down fails alone.
+CREATE FUNCTION may_try_again(entry queue) RETURNS boolean LANGUAGE sql IMMUTABLE RETURN entry.losses < 2;
+
 CREATE FUNCTION lose_claim(entry queue, cause text) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
-    UPDATE queue q SET worker_id = NULL, claimed_at = NULL, progress = NULL, last_loss = cause WHERE q.id = entry.id;
-    IF entry.claim < 3 THEN
+    UPDATE queue q SET worker_id = NULL, claimed_at = NULL, progress = NULL, losses = q.losses + 1, last_loss = cause
+    WHERE q.id = entry.id;
+    IF may_try_again(entry) THEN
         NOTIFY gradespool_work;
     ELSIF entry.run_id IS NULL THEN
         PERFORM finish_version(entry, NULL, 'three workers failed to prepare this version: ' || cause);
@@ -106,13 +131,32 @@ BEGIN
     PERFORM node_register(node), release_silent_workers();
 END $$;
 
+-- Withheld parts never take a node's last worker, and a submission does not wait for their cores. So how long they
+-- take does not show in when the student's next submission starts.
+CREATE FUNCTION has_room(here nodes, this_daemon uuid, priority integer, cores integer, memory bigint) RETURNS boolean
+LANGUAGE plpgsql AS $$
+DECLARE
+    held record;
+BEGIN
+    SELECT count(*) AS runs, count(*) FILTER (WHERE q.priority = 2) AS withheld_parts, sum(q.memory) AS memory,
+           coalesce(sum(q.cores) FILTER (WHERE q.priority <> 2 OR has_room.priority <> 1), 0) AS cores
+    INTO held FROM workers w JOIN queue q ON q.worker_id = w.id WHERE w.daemon = this_daemon;
+    IF held.runs = 0 THEN
+        RETURN true;
+    END IF;
+    IF priority = 2 AND held.withheld_parts >= here.cores - 1 THEN
+        RETURN false;
+    END IF;
+    RETURN (held.cores = 0 OR held.cores + cores <= here.cores) AND held.memory + memory <= here.memory;
+END $$;
+
 -- The first in the queue that this node could run, if it has room for that now. It does not take a smaller one
 -- instead, or a large one might never get its turn. What is too large for every node goes to the largest.
 CREATE FUNCTION next_for(here nodes, this_daemon uuid) RETURNS bigint LANGUAGE plpgsql SET enable_sort = off AS $$
 DECLARE
     entry record;
 BEGIN
-    SELECT q.id, q.cores, q.memory INTO entry FROM queue q
+    SELECT q.id, q.priority, q.cores, q.memory INTO entry FROM queue q
     WHERE q.worker_id IS NULL AND suits(here.labels, here.dedicated_to, q.labels)
       AND (q.memory <= here.memory
            OR here.memory >= ALL (SELECT n.memory FROM ready_nodes n WHERE suits(n.labels, n.dedicated_to, q.labels)))
@@ -121,17 +165,20 @@ BEGIN
         RETURN NULL;
     END IF;
     PERFORM pg_advisory_xact_lock(hashtextextended(this_daemon::text, 0));
-    RETURN (SELECT entry.id FROM workers w JOIN queue q ON q.worker_id = w.id WHERE w.daemon = this_daemon
-            HAVING count(*) = 0 OR (sum(q.cores) + entry.cores <= here.cores AND sum(q.memory) + entry.memory <= here.memory));
+    RETURN CASE WHEN has_room(here, this_daemon, entry.priority, entry.cores, entry.memory) THEN entry.id END;
 END $$;
 
+-- `run_mode` is `check`, `visible`, `withheld` or `whole`. The middle two part after the tests of `last_shown`.
 CREATE FUNCTION worker_claim(worker uuid, node jsonb)
-RETURNS TABLE (entry_id text, claim_number text, version text, job text, file_name text, upload bytea, run_mode text)
+RETURNS TABLE (entry_id text, claim_number text, version text, job text, file_name text, upload bytea, run_mode text,
+               last_shown text, visible_report text)
 LANGUAGE plpgsql AS $$
 DECLARE
     here nodes;
     chosen bigint;
     entry queue;
+    submission submissions;
+    shown_stage integer;
 BEGIN
     -- A claim that a crash of the server undoes is only made again, so it need not wait for the disk.
     PERFORM set_config('synchronous_commit', 'off', true);
@@ -145,10 +192,26 @@ BEGIN
     END IF;
     -- A node that is cut off while it is sent the upload must not keep these rows locked.
     PERFORM set_config('tcp_user_timeout', node ->> 'lease_ms', true);
-    UPDATE queue q SET worker_id = worker, claimed_at = now(), claim = q.claim + 1 WHERE q.id = chosen RETURNING * INTO entry;
-    SELECT s.job_id, s.filename, b.content, s.mode INTO job, file_name, upload, run_mode
-    FROM runs r JOIN submissions s ON s.id = r.submission_id JOIN blobs b ON b.sha256 = s.stored_sha256
-    WHERE r.id = entry.run_id;
+    SELECT * INTO entry FROM queue q WHERE q.id = chosen;
+    SELECT s.* INTO submission FROM runs r JOIN submissions s ON s.id = r.submission_id WHERE r.id = entry.run_id;
+    run_mode := CASE WHEN submission.mode = 'check' THEN 'check'
+                     WHEN entry.priority = 1 THEN 'visible'
+                     WHEN entry.priority = 2 THEN 'withheld'
+                     ELSE 'whole' END;
+    shown_stage := entry.stage;
+    IF run_mode = 'visible' THEN
+        SELECT stage_to_run(stage_of(a, submission.sender_id)) INTO shown_stage
+        FROM assignments a WHERE a.id = submission.assignment_id;
+    ELSIF run_mode = 'withheld' THEN
+        SELECT v.report INTO visible_report FROM visible_parts v WHERE v.run_id = entry.run_id;
+    END IF;
+    UPDATE queue q SET worker_id = worker, claimed_at = now(), claim = q.claim + 1, stage = shown_stage
+    WHERE q.id = chosen RETURNING * INTO entry;
+
+    SELECT b.content INTO upload FROM blobs b WHERE b.sha256 = submission.stored_sha256;
+    job := submission.job_id;
+    file_name := submission.filename;
+    last_shown := CASE shown_stage WHEN 0 THEN 'visible' WHEN 1 THEN 'after_due_date' WHEN 3 THEN 'after_published' END;
     entry_id := entry.id;
     claim_number := entry.claim;
     version := entry.version_id;
@@ -216,10 +279,18 @@ LANGUAGE plpgsql AS $$
 DECLARE
     entry queue := held_entry(worker, entry_id, claim_number);
 BEGIN
-    IF entry.id IS NOT NULL THEN
+    IF entry.id IS NULL THEN
+        RETURN false;
+    END IF;
+    IF entry.priority = 1 AND report ? 'pending' THEN
+        PERFORM finish_visible_part(entry, report);
+    -- The student will not hand in again for a fault that they do not hear of, so this one is tried again.
+    ELSIF entry.priority = 2 AND report ->> 'status' = 'failed' AND may_try_again(entry) THEN
+        PERFORM lose_claim(entry, left(coalesce(report ->> 'log', report ->> 'error'), 2000));
+    ELSE
         PERFORM finish_run(entry, report);
     END IF;
-    RETURN entry.id IS NOT NULL;
+    RETURN true;
 END $$;
 
 CREATE FUNCTION worker_record_version(worker uuid, entry_id bigint, claim_number integer, prepared bytea, log text,

@@ -63,7 +63,7 @@ END $$;
 CREATE FUNCTION announce_change() RETURNS trigger LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 BEGIN
     CASE TG_TABLE_NAME
-    WHEN 'results' THEN
+    WHEN 'results', 'visible_parts' THEN
         -- A regrade after which a submission no longer counts is news too.
         PERFORM announce(o.assignment_id, o.student_id, o.submission_id) FROM owners o WHERE o.submission_id = NEW.submission_id;
     WHEN 'assignments' THEN
@@ -78,6 +78,7 @@ END $$;
 CREATE TRIGGER announce AFTER INSERT ON results FOR EACH ROW
 WHEN (NOT NEW.is_trial AND (NEW.counts OR (NEW.regrade_id IS NOT NULL AND NEW.status = 'completed')))
 EXECUTE FUNCTION announce_change();
+CREATE TRIGGER announce AFTER INSERT ON visible_parts FOR EACH ROW WHEN (NEW.counts) EXECUTE FUNCTION announce_change();
 CREATE TRIGGER announce AFTER INSERT OR UPDATE OR DELETE ON extensions FOR EACH ROW EXECUTE FUNCTION announce_change();
 CREATE TRIGGER announce AFTER INSERT OR UPDATE OR DELETE ON overrides FOR EACH ROW EXECUTE FUNCTION announce_change();
 CREATE TRIGGER announce AFTER UPDATE ON courses FOR EACH ROW
@@ -109,7 +110,8 @@ DECLARE
 BEGIN
     RETURN jsonb_build_object(
         'id', delivery.event_id, 'event', 'grade', 'course', (SELECT c.name FROM courses c WHERE c.id = assignment.course_id),
-        'assignment_id', assignment.name, 'username', username_of(delivery.student_id), 'grade', shown.grade, 'job', job);
+        'assignment_id', assignment.name, 'username', username_of(delivery.student_id), 'grade', shown.grade, 'job', job,
+        'pending', coalesce((grade_of(assignment, delivery.student_id, as_student => false)).is_pending, false));
 END $$;
 
 CREATE FUNCTION webhook_signature(secret text, body text) RETURNS text LANGUAGE plpgsql STABLE AS $$

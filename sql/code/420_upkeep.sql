@@ -63,6 +63,7 @@ BEGIN
     run_ids := ARRAY(SELECT r.id FROM runs r WHERE r.submission_id = ANY (submission_ids));
     DELETE FROM queue q WHERE q.run_id = ANY (run_ids);
     DELETE FROM results x WHERE x.run_id = ANY (run_ids);
+    DELETE FROM visible_parts v WHERE v.run_id = ANY (run_ids);
     DELETE FROM runs r WHERE r.id = ANY (run_ids);
     DELETE FROM owners o WHERE o.submission_id = ANY (submission_ids);
     DELETE FROM owners o WHERE o.assignment_id = ANY (assignment_ids) AND o.student_id = student;

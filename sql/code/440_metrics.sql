@@ -12,9 +12,12 @@ BEGIN
     WITH events AS (SELECT l.action, l.detail FROM audit_log l WHERE l.id = ANY (NEW.ids)),
     timings AS (
         SELECT histogram, greatest(extract(epoch FROM took), 0) AS seconds
-        FROM events e JOIN results x ON x.run_id = (e.detail -> 'run')::bigint JOIN runs r ON r.id = x.run_id,
-        LATERAL (VALUES ('wait_seconds', CASE WHEN r.regrade_id IS NULL THEN x.started_at - r.created_at END),
-                        ('grading_seconds', x.finished_at - x.started_at)) t (histogram, took)
+        FROM events e JOIN results x ON x.run_id = (e.detail -> 'run')::bigint JOIN runs r ON r.id = x.run_id
+        LEFT JOIN visible_parts v ON v.run_id = r.id,
+        LATERAL (VALUES
+            ('wait_seconds', CASE WHEN r.regrade_id IS NULL THEN coalesce(v.started_at, x.started_at) - r.created_at END),
+            ('grading_seconds', x.finished_at - x.started_at + coalesce(v.finished_at - v.started_at, '0'))
+        ) t (histogram, took)
         WHERE e.action = 'result_recorded' AND took IS NOT NULL),
     rises (series, value) AS (
         SELECT CASE action WHEN 'submitted' THEN 'submissions_total' WHEN 'claim_lost' THEN 'claims_lost_total'
@@ -34,7 +37,7 @@ CREATE VIEW series AS
 SELECT series, value, place FROM tallies
 UNION ALL SELECT format('queue_waiting{kind="%s"}', kind),
                  (SELECT count(*) FROM queue q WHERE q.worker_id IS NULL AND q.priority = place - 1), place
-          FROM unnest('{version,submission,regrade}'::text[]) WITH ORDINALITY k (kind, place)
+          FROM unnest('{version,submission,withheld,regrade}'::text[]) WITH ORDINALITY k (kind, place)
 UNION ALL SELECT 'queue_running', count(*), 0 FROM queue WHERE worker_id IS NOT NULL
 UNION ALL SELECT 'queue_oldest_seconds', coalesce(round(extract(epoch FROM now() - min(queued_at))), 0), 0
           FROM queue WHERE worker_id IS NULL AND priority = 1

@@ -36,8 +36,17 @@ SELECT c.name AS course, (SELECT a.name FROM assignments a WHERE a.id = g.assign
        (SELECT s.job_id FROM submissions s WHERE s.id = g.submission_id) AS job_id, g.received_at, g.raw_score, g.days_late,
        g.late_days_used, g.penalty, g.attempts,
        (SELECT o.reason FROM overrides o
-        WHERE (o.assignment_id, o.student_id) = (g.assignment_id, g.student_id)) AS override_reason
+        WHERE (o.assignment_id, o.student_id) = (g.assignment_id, g.student_id)) AS override_reason,
+       g.is_pending
 FROM courses c, grades(c.id, NULL, NULL, false) g;
+
+-- What a grader noticed, for a person to look at. A run that does not stand may have one too.
+CREATE VIEW flags AS
+SELECT l.at, c.name AS course, a.name AS assignment, l.username, s.job_id, (l.detail -> 'run')::bigint AS run_id,
+       l.detail ->> 'kind' AS kind, l.detail ->> 'text' AS text
+FROM audit_log l JOIN courses c ON c.id = l.course_id JOIN assignments a ON a.id = l.assignment_id
+JOIN submissions s ON s.id = l.submission_id
+WHERE l.action = 'flagged';
 
 CREATE VIEW policies AS
 SELECT c.name AS course, a.name AS assignment, a.enabled, v.number AS version, c.time_zone, a.open_at, a.due_at, a.close_at,
@@ -83,6 +92,11 @@ FROM (SELECT id, submission_id, username FROM audit_log
 FULL JOIN (SELECT o.submission_id, p.username, p.id AS student_id FROM owners o JOIN students p ON p.id = o.student_id) o
     USING (submission_id, username)
 WHERE l.id IS NULL OR o.student_id IS NULL
+UNION ALL
+SELECT l.id, (SELECT s.job_id FROM submissions s WHERE s.id = submission_id), 'visible part'
+FROM (SELECT * FROM audit_log WHERE action = 'visible_part_recorded' AND erased_sha256 IS NULL) l
+FULL JOIN visible_parts v USING (submission_id)
+WHERE ((l.detail -> 'counts')::boolean, l.detail ->> 'report_sha256') IS DISTINCT FROM (v.counts, report_sha256(v.report))
 UNION ALL
 SELECT l.id, (SELECT s.job_id FROM submissions s WHERE s.id = coalesce(l.submission_id, x.submission_id)), 'result'
 FROM (SELECT * FROM audit_log WHERE action IN ('result_recorded', 'cancelled') AND erased_sha256 IS NULL) l

@@ -197,7 +197,7 @@ def test_withheld_tests_are_in_no_part_of_a_students_reply(api):
     assert (job["result"]["score"], job["result"]["provisional"]) == (25, True)
     assert (job["report"]["score"], job["report"]["max_score"], job["report"]["withheld"]) == (1, 4, 2)
     assert api.job(job["id"], key=api.stack.staff_key) | {"report_url": job["report_url"]} == job
-    whole = api.job(job["id"], key=api.stack.staff_key, user=None)["report"]
+    whole = api.finished(job["id"], key=api.stack.staff_key, user=None)["report"]
     assert (whole["score"], whole["max_score"], len(whole["tests"])) == (78, 82, 4)
 
 

@@ -57,6 +57,7 @@ def test_openapi_names_every_route_and_describes_its_real_replies(api):
         call("GET", "/status/*", job_id)
         api.finished(job_id)
         assert call("GET", "/status/*", job_id).ok and call("GET", "/status/*", job_id, user=None, **staff).ok
+        api.finished(job_id, user=None, **staff)
     assert call("GET", "/status/*/upload", job_id).ok and call("GET", "/assignments/*/submissions", name).ok
     assert call("GET", "/assignments/*/versions/*", name, 1, **staff).ok
     assert call("POST", "/assignments/*/upload-link", name).ok

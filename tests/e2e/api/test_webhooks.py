@@ -25,6 +25,8 @@ def test_a_grade_is_announced_with_a_signature_and_nothing_hidden(api, receiver)
     event = json.loads(body)
     assert (event["course"], event["job"]["id"], event["job"]["result"]) == (
         course, job["id"], {"score": 100, "counts": True, "provisional": True})
+    # One event for the visible part, and one for the whole. Each tells how things stand when it is sent.
+    assert not (json.loads(receiver.received.get(timeout=30)[2])["pending"] and event["pending"])
     api.sql("SELECT gradespool.webhook_remove(%s, %s)", receiver.url, course)
     api.grade("lab", ECHO, key=key)
     assert receiver.received.empty()

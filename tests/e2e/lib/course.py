@@ -70,10 +70,12 @@ class Course:
         return self.api.get(path, key=self.key, user=user).json()
 
     def job(self, job_id, user):
+        """As the student sees it, once its withheld part has ended too."""
+        self.api.finished(job_id, key=self.staff_key, user=None)
         return self.api.finished(job_id, key=self.key, user=user)
 
     def grade(self, assignment, user, upload):
-        return self.api.grade(assignment, upload, key=self.key, user=user)
+        return self.job(self.api.submit(assignment, upload, key=self.key, user=user), user)
 
     def receive(self, assignment, user, upload, at):
         """The finished job or the refusal, for an upload that reached the web server at that time."""

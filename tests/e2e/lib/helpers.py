@@ -191,10 +191,10 @@ class Api:
 
     def call(self, method, path, key=..., user=..., headers=None, url=None, **options):
         named = {"X-API-Key": self.stack.key if key is ... else key, "X-Username": self.user if user is ... else user}
+        base = self.stack.url if url is None else url
         with requests.Session() as session:
             session.trust_env = False
-            return session.request(method, (url or self.stack.url) + path, headers=named | (headers or {}),
-                                   timeout=120, **options)
+            return session.request(method, base + path, headers=named | (headers or {}), timeout=120, **options)
 
     def get(self, path, **options):
         return self.call("GET", path, **options)

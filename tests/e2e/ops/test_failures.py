@@ -1,5 +1,6 @@
 """Processes die, and no acknowledged submission is lost."""
 import concurrent.futures
+import contextlib
 import glob
 import os
 import signal
@@ -87,7 +88,9 @@ def test_a_run_that_loses_its_worker_or_container_is_repeated(own_api, victim):
     api = own_api(graderd={"workers": 1})
     job = api.submit(api.publish(ANSWER_GRADER), SLOW_ANSWER)
     wait_until(lambda: processes_named(api.stack, "python3"), "the grader to start")
-    os.kill(processes_named(api.stack, victim)[0], signal.SIGKILL)
+    for pid in processes_named(api.stack, victim):
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(pid, signal.SIGKILL)
     assert api.finished(job)["result"]["score"] == 50
     assert api.actions(job) == ["submitted", "claimed", "claim_lost", "claimed", "result_recorded"]
 

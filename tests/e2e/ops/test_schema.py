@@ -14,6 +14,7 @@ DIGESTS = {
     "001_tables.sql": "5488db5d2bcf0a7d07680a2ef2230ca52c99c0b106f1355beb373ab4b15bca00",
     "002_constraints.sql": "0313499994ebc003c3ced63ad4da6849c0e4b19727692da987bfa464b5ad394b",
     "003_people.sql": "c5f3d85a540098907fd3abc19eeae3814fc092ff42b70a1418211b4b6cc4927d",
+    "004_visible_first.sql": "dbae94b5927788a09501f4439721ee77ab7e29111b5befc57662d8102949c18d",
 }
 
 

@@ -40,7 +40,9 @@ def migrate(api):
 
 
 def views(api):
-    return {view: api.sql(f"SELECT to_jsonb(v) FROM gradespool.{view} v ORDER BY 1", login="keeper") for view in VIEWS}
+    """Less the column that the gradebook has gained."""
+    return {view: api.sql(f"SELECT to_jsonb(v) - 'is_pending' FROM gradespool.{view} v ORDER BY 1", login="keeper")
+            for view in VIEWS}
 
 
 def schema_of(api, name="gradespool"):
@@ -67,6 +69,7 @@ def test_a_term_goes_on_after_the_upgrade(old, receiver):
     old.stack.start_graderd()
     for key in (FACTS["old_key"], FACTS["new_key"]):
         assert old.finished(FACTS["waiting_job"], key=key, user="Sam")["report"]["score"] > 0
+    old.finished(FACTS["waiting_job"], key=FACTS["staff_key"], user=None)
     assert old.value("SELECT score = max_score FROM gradespool.run_history WHERE job_id = %s", FACTS["waiting_job"])
     assert "Hand in as <b>sam</b>" in old.get(link).text
     wait_until(lambda: not old.sql("SELECT 1 FROM gradespool.webhook_outbox"), "the deliveries")
@@ -149,7 +152,10 @@ def test_a_random_term_has_the_same_grades_and_replies_after_the_upgrade(old, se
         asked += [(FACTS["old_key"], user, "submissions", assignment) for user in [*users, "nobody"]]
 
     def lasting(reply):
-        return re.sub(r'"(next_allowed_at|report_url)": "[^"]+"', "", json.dumps(reply))
+        """Less what depends on the clock, and the fields that are new while they are empty."""
+        return json.loads(json.dumps(reply), object_hook=lambda fields: {
+            key: value for key, value in fields.items() if key not in ("next_allowed_at", "report_url", "updated_at")
+            and (value or key not in ("pending", "is_pending", "flags"))})
 
     def old_reply(key, user, function, *values):
         values = [*values, user] if user else values

@@ -30,7 +30,7 @@ def test_a_link_takes_an_upload_and_leads_to_its_report(api):
     sent = visit(api, url, "POST", allow_redirects=False, **form)
     assert sent.status_code == 303, sent.text
     [job] = api.get(f"/assignments/{name}/submissions").json()["submissions"]
-    api.finished(job["id"])
+    api.finished(job["id"], key=api.stack.staff_key, user=None)
     overview = link(api, name, "overview", key=api.stack.staff_key)
     pages = [visit(api, each) for each in (urljoin(url, sent.headers["Location"]), url, overview)]
     for page in pages:

@@ -165,6 +165,13 @@ HIDDEN_RESULTS = {"run_autograder": """\
 """}
 
 
+def whole_news(receiver, user):
+    while True:
+        body = receiver.received.get(timeout=30)[2].decode()
+        if json.loads(body)["username"] == user and not json.loads(body)["pending"]:
+            return body
+
+
 @pytest.mark.parametrize("assignment, good, bad", [
     (HIDDEN_SUITE, {"main.c": LEAKER % ("int twice(int n) { return 2 * n; }", "c")},
      {"main.c": LEAKER % ("int other_name(int n) { return 2 * n; }", "0")}),
@@ -174,12 +181,12 @@ def test_students_who_differ_only_in_hidden_tests_are_shown_the_same(api, receiv
     key, views, true_scores = api.new_key("client", course), [], []
     for user, files in (("good", good), ("bad", bad)):
         job = api.grade("lab", files, key=key, user=user)
+        true_scores.append(api.finished(job["id"], key=staff_key, user=None)["report"]["score"])
         link = api.call("POST", "/assignments/lab/upload-link", key=key, user=user).json()["url"]
         view = "\n".join([json.dumps(job), api.get("/assignments/lab/submissions", key=key, user=user).text,
                           *(html.unescape(api.get("", url=url, key=None).text) for url in (job["report_url"], link)),
-                          receiver.received.get(timeout=30)[2].decode()]).replace(job["id"], "")
+                          whole_news(receiver, user)]).replace(job["id"], "")
         views.append(re.sub(rf'\b{user}\b|[/\w.:-]*(report|upload)/[\w.-]+|\d+-\d+-\d+[T ][\d:.]+|'
                             r'"(size|cpu_ms|memory_kib|id)": ?"?[\w-]*', "", view))
-        true_scores.append(api.job(job["id"], key=staff_key, user=None)["report"]["score"])
     assert views[0] == views[1] and not re.search(r"secret|\b432\d\b", views[0])
     assert true_scores[0] - true_scores[1] >= 4321
