@@ -49,6 +49,24 @@ static void add_faults(GString *page, const json_t *overview)
 	}
 }
 
+static void add_flags(GString *page, const json_t *overview)
+{
+	const json_t *flagged = json_object_get(overview, "flags"), *job;
+	gsize i;
+
+	if (json_array_size(flagged))
+		g_string_append(page, "<h2>Flagged for you to look at</h2>");
+	json_array_foreach (flagged, i, job) {
+		g_autofree char *flags = report_describe_flags(job);
+
+		html(page,
+		     "<details class=\"test\"><summary class=\"heading\"><span class=\"name\">%s, job %s</span>",
+		     json_get_text(job, "username"), json_get_text(job, "job_id"));
+		html_time(page, json_get_text(job, "received_at"), overview);
+		html(page, "</summary><pre>\n%s</pre></details>", flags);
+	}
+}
+
 void handle_overview_page(Request *request)
 {
 	json_auto_t *overview =
@@ -66,7 +84,12 @@ void handle_overview_page(Request *request)
 		add_scores(page, overview);
 	else
 		g_string_append(page, "<p>Nobody has a grade yet.</p>");
+	if (json_get_number(overview, "pending") > 0)
+		html(page,
+		     "<p class=\"notice\">Grades that are pending, since their withheld tests have not ended or have failed: %.0f.</p>",
+		     json_get_number(overview, "pending"));
 	add_faults(page, overview);
+	add_flags(page, overview);
 	html(page,
 	     "<h2>Queue</h2><p>Of this assignment: %.0f. In all: %.0f waiting and %.0f running, on %.0f workers.</p>",
 	     json_get_number(queue, "own"), json_get_number(queue, "queue_length"),

@@ -57,11 +57,18 @@ static void print_conclusion(const json_t *job, const json_t *grade)
 	g_autofree char *remarks = report_remarks(json_object_get(job, "report"));
 	g_autofree char *own = describe_grade(json_object_get(json_object_get(job, "result"), "score"));
 	g_autofree char *final = describe_grade(json_object_get(grade, "grade"));
+	g_autofree char *flags = report_describe_flags(json_object_get(job, "report"));
 
 	print_format("\nThis job earns: %s\n%s", own, remarks);
+	if (flags)
+		print_format("It is flagged:\n%s", flags);
 	if (json_get_text(grade, "override_reason"))
 		print_format("The gradebook has %s, by an override: %s", final,
 		             json_get_text(grade, "override_reason"));
+	else if (json_is_true(json_object_get(grade, "is_pending")))
+		print_format(
+			"The grade is pending: the withheld tests of job %s have not ended, or have failed.",
+			json_get_text(grade, "job_id"));
 	else if (json_says(grade, "job_id", json_get_text(job, "id")))
 		print_format("The gradebook has %s, from this job.", final);
 	else if (json_get_text(grade, "job_id"))

@@ -37,9 +37,9 @@ static json_t *course_table(json_t *book)
 
 static json_t *assignment_table(const json_t *answer)
 {
-	static const char *const columns[] = {"username",  "grade",           "raw_score", "penalty",
-	                                      "days_late", "late_days_used",  "attempts",  "received_at",
-	                                      "job_id",    "override_reason", NULL};
+	static const char *const columns[] = {"username",  "grade",           "raw_score",  "penalty",
+	                                      "days_late", "late_days_used",  "attempts",   "received_at",
+	                                      "job_id",    "override_reason", "is_pending", NULL};
 	json_t *table = json_pack("[[]]"), *each;
 	gsize i;
 
@@ -56,6 +56,21 @@ static json_t *assignment_table(const json_t *answer)
 	return table;
 }
 
+/* A dash does not tell a pending grade from none. */
+static void warn_of_pending(const json_t *answer)
+{
+	const json_t *each;
+	gsize pending = 0, i;
+
+	json_array_foreach (json_object_get(answer, "students"), i, each)
+		pending += json_array_size(json_object_get(each, "pending"));
+	json_array_foreach (json_object_get(answer, "grades"), i, each)
+		pending += json_is_true(json_object_get(each, "is_pending"));
+	if (pending)
+		say("grades that are pending, since their withheld tests have not ended or have failed: %zu",
+		    pending);
+}
+
 static gboolean grades(char **operands, GError **error)
 {
 	const char *assignment = operands ? operands[0] : NULL;
@@ -66,6 +81,7 @@ static gboolean grades(char **operands, GError **error)
 
 	json_auto_t *table = assignment ? assignment_table(answer) : course_table(answer);
 
+	warn_of_pending(answer);
 	return csv_write(csv_path ? csv_path : "-", table, error);
 }
 
