@@ -94,3 +94,17 @@ def test_courses_and_students_take_turns(own_api):
     names |= {api.submit("one", ECHO, user=f"small{n}", key=small): f"small {n}" for n in range(2)}
     assert [names[claim(api, new_worker())[2]] for _ in names] == [
         "eager one", "small 0", "big 0", "small 1", "big 1", "big 2", "eager two", "eager three"]
+
+
+def test_a_flag_reaches_staff_and_auditors_and_no_student(idle):
+    job, worker = idle.submit("echo", ECHO), new_worker()
+    flags = [{"kind": "decoy", "text": "<b>look</b>"}]
+    record(idle, worker, claim(idle, worker), json.dumps(json.loads(REPORT) | {"flags": flags}))
+    assert "decoy" not in json.dumps(shown := idle.job(job)) + idle.call("GET", shown["report_url"], url="").text
+    assert idle.job(job, key=idle.stack.staff_key, user=None)["report"]["flags"] == flags
+    assert idle.sql("SELECT username, job_id, kind, text FROM gradespool.flags", login="auditor") == [
+        (idle.user, job, "decoy", "<b>look</b>")]
+    assert "flagged" in idle.actions(job)
+    assert "decoy: <b>look</b>" in idle.stack.gradectl("explain", job, capture_output=True, text=True).stdout
+    overview = idle.call("POST", "/assignments/echo/overview-link", key=idle.stack.staff_key).json()["url"]
+    assert "decoy: &lt;b&gt;look" in idle.call("GET", overview, url="").text
