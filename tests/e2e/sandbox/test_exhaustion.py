@@ -9,7 +9,7 @@ import pytest
 from helpers import ECHO, ECHO_SUITE, make_zip, suite
 from stack import wait_until
 
-pytestmark = pytest.mark.promise_3
+pytestmark = [pytest.mark.promise_3, pytest.mark.slow]
 
 
 @pytest.fixture
@@ -52,7 +52,6 @@ def test_a_run_that_cannot_fork_gets_no_score(local, cgroup):
     assert last["score"] == 1
 
 
-@pytest.mark.slow
 def test_a_build_of_an_image_that_cannot_fork_is_not_blamed_on_the_assignment(local, cgroup):
     assignment = local.place(suite({"exit": 0}) | {"Dockerfile": "FROM scratch\nCOPY Dockerfile /\n"})
     # With one more, Podman starts, and what then goes wrong inside it cannot be told from a bad Dockerfile.
