@@ -202,5 +202,5 @@ const Format format_suite = {
 	.declared_image = declared_image,
 	.warn = explain_pitfalls,
 	/* Tests and answers. What was compiled is compiled again, with the other image's tools. */
-	.portable = {"generated", "expected"},
+	.portable = {"generated", SOLUTION_OUTPUTS},
 };

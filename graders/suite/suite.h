@@ -12,6 +12,13 @@
 #define SUITE_MAX_TESTS 10000
 #define SUITE_MAX_PARTS 100
 
+/*
+ * Where a version keeps what its solution gave. Count it up with any change to what a program finds around
+ * it, such as its locale or its input: a worker then runs the solution of an older version again, instead of
+ * expecting what no program gives any more.
+ */
+#define SOLUTION_OUTPUTS "expected-2"
+
 typedef struct Builder Builder;
 typedef struct Comparison Comparison;
 typedef struct Helper Helper;

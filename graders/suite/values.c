@@ -160,7 +160,8 @@ Expected *value_expected(Suite *suite, Test *test, const Yaml *yaml, const char 
 
 	g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, label, -1);
 
-	expected->memo = suite_own(suite, g_strdup_printf("expected/%u-%.16s", test->index, digest), g_free);
+	expected->memo =
+		suite_own(suite, g_strdup_printf(SOLUTION_OUTPUTS "/%u-%.16s", test->index, digest), g_free);
 	expected->content = suite_recall(suite, expected->memo);
 	test->awaits_solution |= !expected->content;
 	return expected;

@@ -52,6 +52,10 @@ SUITE = suite(
     "test_double.py": "import main, unittest\nclass T(unittest.TestCase):\n"
                       "    def test_one(self): self.assertEqual(main.double(1), 2)\n",
     "test_zero.py": "import main\ndef test_zero(): assert main.double(0) == 0\n"}
+# Release 0.9.0 gave a program this input without its carriage return.
+MEASURES = {"main.py": "import sys\nprint(len(sys.stdin.buffer.read()))\n"}
+DATA = suite({"stdin": {"file": "in.bin"}, "stdout": {"from": "solution"}}, solution="main.py") | MEASURES | {
+    "in.bin": b"ab\r\n"}
 CASES = {"2": "4", "3": "6"}
 LATE = {"close": "2099-01-01", "late_penalty": {"percent": 10}}
 
@@ -90,6 +94,8 @@ def run_term(api, hook):
     course.publish("gradescope", task("gradescope", "python", CASES), image="host")
     in_image = suite({"stdout": "42"}, build={"kind": "command", "command": ":", "run": "/bin/show"}, image="root.tar")
     course.publish("image", in_image | {"root.tar": tiny_image(api.folder)})
+    course.publish("data", DATA)
+    hand_in(course, "data", "sam", MEASURES)
     for assignment in ("suite", "grader-py", "gradescope"):
         for user, upload in (("sam", HALF_RIGHT), ("sam", RIGHT), ("Sam", HALF_RIGHT), ("Zoë", RIGHT), ("gone", RIGHT)):
             hand_in(course, assignment, user.encode(), upload)

@@ -14,7 +14,7 @@ from stack import PROGRAMS, ROOT, Stack, credentials, describe_node, postgres_pr
 FACTS = json.loads((ROOT / "tests/upgrade/0.9.0.json").read_text())
 VIEWS = ("audit_trail", "run_history", "gradebook", "policies", "student_terms", "keys", "refused_requests",
          "audit_discrepancies", "webhook_failures", "node_states", "audit_log", "audit_seals", "results")
-ASSIGNMENTS = ("suite", "grader-py", "gradescope", "image")
+ASSIGNMENTS = ("suite", "grader-py", "gradescope", "image", "data")
 
 
 @pytest.fixture
