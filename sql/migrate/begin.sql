@@ -3,7 +3,13 @@
 SET LOCAL statement_timeout = 0;
 -- A second `migrate` waits here, and then finds nothing to do.
 SELECT pg_advisory_xact_lock(hashtext('gradespool migrate'));
-CREATE SCHEMA IF NOT EXISTS gradespool;
+DO $$
+BEGIN
+    -- IF NOT EXISTS would need the right to create one even then.
+    IF to_regnamespace('gradespool') IS NULL THEN
+        CREATE SCHEMA gradespool;
+    END IF;
+END $$;
 SET LOCAL search_path = gradespool, pg_temp;
 -- Functions run with their owner's rights, so they must not come to belong to a superuser who upgrades.
 SELECT set_config('role', pg_get_userbyid(nspowner), true) FROM pg_namespace WHERE nspname = 'gradespool';

@@ -4,6 +4,7 @@ CREATE TEMP VIEW new_code AS SELECT * FROM schema_objects WHERE (catalog, id) NO
 
 DO $$
 DECLARE
+    owner constant text := current_user;
     each record;
 BEGIN
     -- PostgreSQL lets everybody call a new function, and a site may have default privileges of its own.
@@ -20,13 +21,16 @@ BEGIN
            ARRAY(SELECT DISTINCT pg_get_userbyid(r.grantee) FROM aclexplode(o.rights) r WHERE r.grantee <> o.owner)
     FROM new_code o;
 
-    -- By name, since a function's arguments may have changed.
-    FOR each IN SELECT r.*, o.signature FROM site_rights r JOIN new_code o USING (kind, name) LOOP
+    -- By name, since a function's arguments may have changed. A right is passed on after it is received.
+    FOR each IN SELECT r.*, o.signature FROM site_rights r JOIN new_code o USING (kind, name)
+                ORDER BY r.delegate IS NOT NULL, r.column_name IS NOT NULL, r.place LOOP
+        PERFORM set_config('role', coalesce((SELECT rolname FROM pg_roles WHERE oid = each.delegate), owner), true);
         EXECUTE format('GRANT %s %s ON %s %s TO %s %s', each.privilege_type, '(' || quote_ident(each.column_name) || ')',
                        CASE each.kind WHEN 'view' THEN 'TABLE' ELSE each.kind END, each.signature,
                        CASE each.grantee WHEN 0 THEN 'PUBLIC' ELSE each.grantee::regrole::text END,
                        CASE WHEN each.is_grantable THEN 'WITH GRANT OPTION' END);
     END LOOP;
+    PERFORM set_config('role', owner, true);
 END $$;
 
 DROP VIEW schema_objects CASCADE;

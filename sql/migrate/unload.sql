@@ -73,16 +73,29 @@ END $$;
 
 -- The rights that admins gave, on whole objects and on columns of views.
 CREATE TEMP TABLE site_rights ON COMMIT DROP AS
-SELECT o.kind, o.name, part.column_name, r.grantee, r.privilege_type, r.is_grantable
+SELECT o.kind, o.name, part.column_name, r.grantee, r.privilege_type, r.is_grantable, r.ordinality AS place,
+       nullif(r.grantor, o.owner) AS delegate  -- who passed it on, if the owner did not give it
 FROM old_code o,
      LATERAL (SELECT NULL, o.rights
               UNION ALL
               SELECT a.attname, a.attacl FROM pg_attribute a WHERE o.kind = 'view' AND a.attrelid = o.id
              ) part (column_name, rights),
-     aclexplode(part.rights) r
+     aclexplode(part.rights) WITH ORDINALITY r
 WHERE r.grantee <> o.owner AND pg_get_userbyid(r.grantee) <> ALL (o.grantees)
   -- That everybody may call a function is PostgreSQL's default, and nobody's decision.
   AND NOT (o.kind = 'function' AND r.grantee = 0);
+
+-- A right that is given again in another's name could not be withdrawn by whoever passed it on.
+DO $$
+DECLARE
+    delegates text := (SELECT string_agg(DISTINCT pg_get_userbyid(delegate), ', ') FROM site_rights
+                       WHERE NOT pg_has_role(session_user, delegate, 'member'));
+BEGIN
+    IF delegates IS NOT NULL THEN
+        RAISE EXCEPTION 'rights that % passed on must be given again in that name. Nothing was changed; '
+                        'migrate as a superuser, or as a member of that role', delegates;
+    END IF;
+END $$;
 
 DO $$
 DECLARE

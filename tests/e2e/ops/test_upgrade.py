@@ -193,6 +193,7 @@ def test_what_a_site_made_and_granted_stays(old):
         GRANT EXECUTE ON FUNCTION gradespool.grades, gradespool.key_revoke TO registrar;
         GRANT SELECT (course, assignment) ON gradespool.policies TO dean;
         GRANT SELECT ON gradespool.node_states TO gradespool_auditor;
+        SET ROLE registrar; GRANT SELECT ON gradespool.gradebook TO dean; RESET ROLE;
         ALTER DEFAULT PRIVILEGES IN SCHEMA gradespool GRANT EXECUTE ON FUNCTIONS TO everything;
         CREATE VIEW gradespool.faults AS SELECT run_id, fault FROM gradespool.results;
         CREATE FUNCTION gradespool.seven(text) RETURNS integer LANGUAGE sql RETURN 7;
@@ -213,6 +214,10 @@ def test_what_a_site_made_and_granted_stays(old):
         assert migrate(old) is None
         assert old.stack.psql(questions) == before
         old.sql("UPDATE gradespool.loaded_schema SET sha256 = 'another'")
+    deans_right = "SELECT has_table_privilege('dean', 'gradespool.gradebook', 'SELECT')"
+    assert old.value(deans_right)
+    old.sql("REVOKE SELECT ON gradespool.gradebook FROM registrar CASCADE")
+    assert not old.value(deans_right)
 
 
 def test_a_view_of_the_sites_own_is_named_and_nothing_changes(old):
