@@ -83,20 +83,29 @@ static gpointer serve(gpointer unused)
 	return NULL;
 }
 
+/* systemd keeps such a socket for the next start, so it is never shut down: its threads look up now and then.
+ */
+static gboolean adopt_listener(GError **error)
+{
+	struct timeval patience = {.tv_sec = 1};
+
+	if (setsockopt(listener, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience) < 0)
+		return fail(error, FAULT_SERVICE, "set 'socket', or start this with one as its input");
+	return TRUE;
+}
+
 static gboolean open_listener(GError **error)
 {
-	/* systemd keeps such a socket for the next start, so it is never shut down: its threads look up now
-	 * and then. */
 	if (!settings.socket)
-		return setsockopt(listener, SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){1, 0},
-		                  sizeof(struct timeval)) == 0 ||
-		       fail(error, FAULT_SERVICE, "set 'socket', or start this with one as its input");
+		return adopt_listener(error);
 	/* libfcgi would take a name with a colon for a TCP port, on every interface. */
 	if (!g_path_is_absolute(settings.socket) || g_strrstr(settings.socket, ":"))
 		return fail(error, FAULT_SERVICE, "the socket must be an absolute path with no colon");
 	umask(S_IRWXO);
 	listener = FCGX_OpenSocket(settings.socket, BACKLOG);
-	return listener >= 0 || fail_errno(error, "cannot listen on %s", settings.socket);
+	if (listener < 0)
+		return fail_errno(error, "cannot listen on %s", settings.socket);
+	return TRUE;
 }
 
 /* A database that is down may come back. One with another schema needs an admin. */
@@ -104,8 +113,10 @@ static gboolean check_schema(GError **error)
 {
 	g_autoptr(Pooled) spool = pool_take();
 
-	if (spool_check(spool, error) || (*error)->code != SPOOL_UNREACHABLE)
-		return *error == NULL;
+	if (spool_check(spool, error))
+		return TRUE;
+	if ((*error)->code != SPOOL_UNREACHABLE)
+		return FALSE;
 	say("%s; serving 503 until it is back", (*error)->message);
 	g_clear_error(error);
 	return TRUE;
@@ -116,7 +127,11 @@ static gboolean start(const char *path, GError **error)
 	if (!settings_load_api(path, &settings, error))
 		return FALSE;
 	pool_start(&settings);
-	return check_schema(error) && FCGX_Init() == 0 && open_listener(error);
+	if (!check_schema(error))
+		return FALSE;
+	if (FCGX_Init() != 0)
+		return fail(error, FAULT_SERVICE, "cannot start libfcgi");
+	return open_listener(error);
 }
 
 /* A web server makes arguments of the query, so they are never read. */
@@ -151,7 +166,7 @@ int main(int argc, char **argv)
 		argc, argv, "Serves Gradespool's API over FastCGI.", API_SETTINGS);
 
 	if (!start(path, &error)) {
-		say("%s", error ? error->message : "cannot start libfcgi");
+		say("%s", error->message);
 		return 1;
 	}
 	sigemptyset(&stop);

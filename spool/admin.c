@@ -26,9 +26,10 @@ static PGresult *make_missing(const char *database, const char *const *statement
 		const char *state = PQresultErrorField(result, PG_DIAG_SQLSTATE);
 		gboolean exists = g_strcmp0(state, "42710") == 0 || g_strcmp0(state, "42P04") == 0;
 
-		if (PQresultStatus(result) == PGRES_FATAL_ERROR && !exists &&
-		    !connection_fail(connection, result, error))
+		if (PQresultStatus(result) == PGRES_FATAL_ERROR && !exists) {
+			connection_fail(connection, result, error);
 			return NULL;
+		}
 	}
 	return g_steal_pointer(&result);
 }

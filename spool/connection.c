@@ -24,23 +24,32 @@ void spool_free(Spool *spool)
 	g_free(spool);
 }
 
+static SpoolError classify(PGconn *connection, const char *state)
+{
+	/* Deadlocks, exhausted resources, shutdowns, and a server that has become a standby. */
+	static const char *const passing[] = {"40", "53", "57", "25006"};
+
+	if (!state || PQstatus(connection) != CONNECTION_OK)
+		return SPOOL_UNREACHABLE;
+	if (g_str_equal(state, "GS400"))
+		return SPOOL_INVALID;
+	if (g_str_equal(state, "GS001"))
+		return SPOOL_DECLINED;
+	for (gsize i = 0; i < G_N_ELEMENTS(passing); i++)
+		if (g_str_has_prefix(state, passing[i]))
+			return SPOOL_UNREACHABLE;
+	return SPOOL_REFUSED;
+}
+
 gboolean connection_fail(PGconn *connection, const PGresult *result, GError **error)
 {
-	const char *state = PQresultErrorField(result, PG_DIAG_SQLSTATE);
+	SpoolError code = classify(connection, PQresultErrorField(result, PG_DIAG_SQLSTATE));
 	const char *primary = PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
 	g_autofree char *message = g_strdup(primary ? primary : PQerrorMessage(connection));
-	/* Deadlocks, exhausted resources, shutdowns and a server that has become a standby all pass. */
-	gboolean passing = PQstatus(connection) != CONNECTION_OK || !state || g_str_has_prefix(state, "40") ||
-	                   g_str_has_prefix(state, "53") || g_str_has_prefix(state, "57") ||
-	                   g_str_equal(state, "25006");
+	gboolean is_for_the_client = code == SPOOL_INVALID || code == SPOOL_DECLINED;
 
 	message[strcspn(message, "\n")] = '\0';
-	if (state && g_str_has_prefix(state, "GS"))
-		g_set_error_literal(error, SPOOL_ERROR,
-		                    g_str_equal(state, "GS400") ? SPOOL_INVALID : SPOOL_DECLINED, message);
-	else
-		g_set_error(error, SPOOL_ERROR, passing ? SPOOL_UNREACHABLE : SPOOL_REFUSED, "database: %s",
-		            message);
+	g_set_error(error, SPOOL_ERROR, code, "%s%s", is_for_the_client ? "" : "database: ", message);
 	return FALSE;
 }
 
@@ -267,7 +276,9 @@ static gboolean deliver_notices(Spool *spool, SpoolNotice notice)
 {
 	gboolean any = FALSE;
 
-	for (PGnotify *notification; (notification = PQnotifies(spool->connection)); any = TRUE) {
+	for (PGnotify *notification = PQnotifies(spool->connection); notification;
+	     notification = PQnotifies(spool->connection)) {
+		any = TRUE;
 		if (notice)
 			notice(notification->extra);
 		PQfreemem(notification);
@@ -278,14 +289,17 @@ static gboolean deliver_notices(Spool *spool, SpoolNotice notice)
 void spool_wait(Spool *spool, int timeout_ms, int wake, SpoolNotice notice)
 {
 	gboolean was_connected = spool->connection != NULL;
+	gboolean is_connected = connect_once(spool, NULL);
 
 	/* What was announced while nobody listened is found by asking, so a new connection returns at once.
 	 */
-	if (connect_once(spool, NULL) && (!was_connected || deliver_notices(spool, notice))) {
-		if (notice && !was_connected)
+	if (is_connected && !was_connected) {
+		if (notice)
 			notice(NULL);
 		return;
 	}
+	if (is_connected && deliver_notices(spool, notice))
+		return;
 
 	struct pollfd fds[] = {{PQsocket(spool->connection), POLLIN}, {wake, POLLIN}};
 

@@ -122,11 +122,14 @@ static void await_run(Request *request, const JobeRun *run, double seconds)
 
 	request->data = &(Pending){*run};
 
-	/* Ten seconds for a slot, then twice the CPU time on the clock for each of compiling and running, and
-	 * some slack. */
-	json_auto_t *answer = wait_until(
-		request, &(Wait){run->id, look, has_result, 60 + 4 * MAX(seconds, 10), .or_refuse = TRUE},
-		&error);
+	/* Ten seconds for a worker, then twice the CPU time on the clock for each of compiling and running,
+	 * and some slack. */
+	Wait wait = {.topic = run->id,
+	             .look = look,
+	             .is_final = has_result,
+	             .seconds = 60 + 4 * MAX(seconds, 10),
+	             .or_refuse = TRUE};
+	json_auto_t *answer = wait_until(request, &wait, &error);
 
 	if (has_result(answer))
 		reply_content(request, 200, "application/json", json_get_text(answer, "result"),
@@ -163,20 +166,27 @@ static json_t *receive_spec(Request *request, json_t *file_ids)
 
 void handle_jobe_run(Request *request)
 {
-	json_auto_t *file_ids = json_array(), *spec = receive_spec(request, file_ids);
+	json_auto_t *file_ids = json_array();
+	json_auto_t *spec = receive_spec(request, file_ids);
 
 	if (!spec)
 		return;
 
-	g_autofree char *id = new_job_id(), *ids = json_to_text(file_ids),
-			*language = g_strdup(json_get_text(spec, "language_id"));
+	g_autofree char *id = new_job_id();
+	g_autofree char *ids = json_to_text(file_ids);
+	g_autofree char *language = g_strdup(json_get_text(spec, "language_id"));
 	char *text = json_to_text(spec);
 	g_autoptr(GBytes) content = g_bytes_new_take(text, strlen(text));
 	double seconds = cpu_seconds(spec);
+	JobeRun run = {.id = id,
+	               .language = language,
+	               .file_ids = ids,
+	               .spec = content,
+	               .address = request_address(request)};
 
 	g_clear_pointer(&spec, json_decref);
 	json_object_set_new(request->log, "job_id", json_string(id));
-	await_run(request, &(JobeRun){id, language, ids, content, request_address(request)}, seconds);
+	await_run(request, &run, seconds);
 }
 
 void handle_jobe_languages(Request *request)

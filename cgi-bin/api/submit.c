@@ -75,7 +75,8 @@ static json_t *submit(Request *request, NewSubmission *submission, const GPtrArr
 	g_autoptr(GError) error = NULL;
 	g_autoptr(GBytes) content =
 		parts->len == 1 ? g_bytes_ref(((Part *)parts->pdata[0])->content) : pack_parts(parts, &error);
-	g_autofree char *job_id = new_job_id(), *filename = stored_filename(parts);
+	g_autofree char *job_id = new_job_id();
+	g_autofree char *filename = stored_filename(parts);
 
 	if (!content) {
 		reply_error(request, 400, "%s", error->message);

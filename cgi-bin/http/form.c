@@ -26,9 +26,12 @@ static const char *value_end(const char *value)
 {
 	if (*value != '"')
 		return value + strcspn(value, ";");
-	for (const char *quote = value; (quote = strchr(quote + 1, '"'));)
-		if (strchr(";", quote[1 + strspn(quote + 1, " \t")]))
+	for (const char *quote = strchr(value + 1, '"'); quote; quote = strchr(quote + 1, '"')) {
+		char next = quote[1 + strspn(quote + 1, " \t")];
+
+		if (next == ';' || next == '\0')
 			return quote;
+	}
 	return value + strlen(value);
 }
 
@@ -87,9 +90,12 @@ static const char *find_delimiter(const char *at, const char *end, const char *d
 {
 	gsize length = strlen(delimiter);
 
-	while ((at = memmem(at, end - at, delimiter, length)) && !ends_delimiter(at + length, end))
+	for (;;) {
+		at = memmem(at, end - at, delimiter, length);
+		if (!at || ends_delimiter(at + length, end))
+			return at;
 		at += length;
-	return at;
+	}
 }
 
 static gboolean split(GPtrArray *parts, GBytes *body, const char *boundary, GError **error)
@@ -98,16 +104,20 @@ static gboolean split(GPtrArray *parts, GBytes *body, const char *boundary, GErr
 	gsize size, length = strlen(delimiter);
 	const char *data = bytes_text(body, &size), *end = data + size;
 	/* The first has no line before it. */
-	const char *at = find_delimiter(data, end, delimiter + 2);
+	const char *first = find_delimiter(data, end, delimiter + 2);
+	const char *after = first ? first + length - 2 : NULL;
 
-	for (at = at ? at + length - 2 : NULL; at && *at != '-';) {
-		const char *next = find_delimiter(at, end, delimiter);
+	/* Two dashes follow the last. */
+	while (after && *after != '-') {
+		const char *next = find_delimiter(after, end, delimiter);
 
-		if (next && !add_part(parts, body, at, next, error))
+		if (next && !add_part(parts, body, after, next, error))
 			return FALSE;
-		at = next ? next + length : NULL;
+		after = next ? next + length : NULL;
 	}
-	return at || fail(error, FAULT_SUBMISSION, "the body ends before its closing boundary");
+	if (!after)
+		return fail(error, FAULT_SUBMISSION, "the body ends before its closing boundary");
+	return TRUE;
 }
 
 GPtrArray *form_parse(const char *content_type, GBytes *body, GError **error)

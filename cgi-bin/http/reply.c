@@ -102,11 +102,15 @@ static char *fill_in(const char *message, const json_t *answer)
 {
 	g_auto(GStrv) parts = g_strsplit_set(message, "{}", 3);
 	const char *value = parts[1] ? json_get_text(answer, parts[1]) : NULL;
-	g_autofree char *moment = value && g_str_has_suffix(parts[1], "_at")
-	                                  ? time_in_zone(value, json_get_text(answer, "time_zone"))
-	                                  : NULL;
 
-	return value ? g_strconcat(parts[0], moment ? moment : value, parts[2], NULL) : g_strdup(message);
+	if (!value)
+		return g_strdup(message);
+
+	g_autofree char *shown = g_str_has_suffix(parts[1], "_at")
+	                                 ? time_in_zone(value, json_get_text(answer, "time_zone"))
+	                                 : g_strdup(value);
+
+	return g_strconcat(parts[0], shown, parts[2], NULL);
 }
 
 static void advise_retry(Request *request, const char *moment)
@@ -136,31 +140,41 @@ static void reply_refusal(Request *request, json_t *answer)
 	reply_error(request, 500, "The database refused this for a reason that this program does not know");
 }
 
+static void reply_database_error(Request *request, const GError *error)
+{
+	if (error->code == SPOOL_DECLINED) {
+		json_auto_t *refusal = json_pack("{s:s}", "refusal", error->message);
+
+		reply_refusal(request, refusal);
+		return;
+	}
+	if (error->code == SPOOL_INVALID) {
+		reply_error(request, 400, "%s", error->message);
+		return;
+	}
+	say("%s", error->message);
+	if (error->code == SPOOL_REFUSED) {
+		reply_error(request, 500,
+		            "The database could not carry out this request; the server's log says why");
+		return;
+	}
+	g_string_append(request->headers, RETRY_AFTER);
+	if (error->code == SPOOL_UNREACHABLE)
+		reply_error(request, 503, "The database cannot be reached. Please try again shortly.");
+	else
+		reply_error(request, 503, "The database's schema does not match this program");
+}
+
 json_t *reply_unless_accepted(Request *request, json_t *answer, GError **error)
 {
-	if (answer && !json_object_get(answer, "refusal"))
-		return answer;
-	if (!answer && (*error)->code == SPOOL_DECLINED)
-		answer = json_pack("{s:s}", "refusal", (*error)->message);
-	if (answer) {
+	if (!answer) {
+		reply_database_error(request, *error);
+		return NULL;
+	}
+	if (json_object_get(answer, "refusal")) {
 		reply_refusal(request, answer);
 		json_decref(answer);
 		return NULL;
 	}
-	if ((*error)->code == SPOOL_INVALID) {
-		reply_error(request, 400, "%s", (*error)->message);
-		return NULL;
-	}
-	say("%s", (*error)->message);
-	if ((*error)->code == SPOOL_REFUSED) {
-		reply_error(request, 500,
-		            "The database could not carry out this request; the server's log says why");
-	} else {
-		g_string_append(request->headers, RETRY_AFTER);
-		reply_error(request, 503, "%s",
-		            (*error)->code == SPOOL_UNREACHABLE
-		                    ? "The database cannot be reached. Please try again shortly."
-		                    : "The database's schema does not match this program");
-	}
-	return NULL;
+	return answer;
 }

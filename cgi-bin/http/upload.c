@@ -108,8 +108,10 @@ gboolean form_receive(Request *request, guint64 max_file, Body *body)
 {
 	g_autoptr(GError) error = NULL;
 
-	if (body_receive(request, max_file, body) &&
-	    !(body->parts = form_parse(request_variable(request, "CONTENT_TYPE"), body->content, &error)))
+	if (!body_receive(request, max_file, body))
+		return FALSE;
+	body->parts = form_parse(request_variable(request, "CONTENT_TYPE"), body->content, &error);
+	if (!body->parts)
 		reply_error(request, 400, "Unable to parse form - %s", error->message);
 	return body->parts != NULL;
 }

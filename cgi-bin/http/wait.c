@@ -82,24 +82,36 @@ static json_t *look_once(Request *request, const Wait *wait, GError **error)
 	return wait->look(request, spool, error);
 }
 
+static gboolean is_worth_waiting(const Wait *wait, const json_t *answer, gint64 deadline)
+{
+	if (!answer || json_object_get(answer, "refusal") || wait->is_final(answer))
+		return FALSE;
+	/* A caller that cannot ask again is served to the end, even by a program that is stopping. */
+	if (!wait->or_refuse && g_atomic_int_get(&stopping))
+		return FALSE;
+	return g_get_monotonic_time() < deadline;
+}
+
 json_t *wait_until(Request *request, const Wait *wait, GError **error)
 {
 	gint64 deadline = g_get_monotonic_time() + (gint64)(wait->seconds * G_TIME_SPAN_SECOND);
 	Waiter waiter = {wait->topic};
-	json_t *answer;
-
 	/* Before the first look, so that no notification falls between the two. */
-	if (wait->seconds <= 0 || !join(&waiter, request->settings))
-		return wait->or_refuse ? json_pack("{s:s}", "refusal", "busy")
-		                       : look_once(request, wait, error);
-	/* A caller that cannot ask again is served to the end, even by a program that is stopping. */
-	while ((answer = look_once(request, wait, error)) && !json_object_get(answer, "refusal") &&
-	       !wait->is_final(answer) && g_get_monotonic_time() < deadline &&
-	       (wait->or_refuse || !g_atomic_int_get(&stopping))) {
+	gboolean may_wait = wait->seconds > 0 && join(&waiter, request->settings);
+
+	if (!may_wait && wait->or_refuse)
+		return json_pack("{s:s}", "refusal", "busy");
+
+	json_t *answer = look_once(request, wait, error);
+
+	if (!may_wait)
+		return answer;
+	while (is_worth_waiting(wait, answer, deadline)) {
 		json_decref(answer);
 		threads_begin_wait();
 		doze(&waiter, MIN(deadline, g_get_monotonic_time() + POLL_US));
 		threads_end_wait();
+		answer = look_once(request, wait, error);
 	}
 	leave(&waiter);
 	return answer;

@@ -44,30 +44,40 @@ static void add_findings(GString *page, const json_t *test)
 		html(page, "<p class=\"notice\"><b>Hint:</b> %s</p>", json_get_text(test, "hint"));
 }
 
+static void add_heading(GString *page, const json_t *test)
+{
+	const char *name = json_get_text(test, "name");
+	g_autofree char *verdict = NULL;
+
+	if (json_says(test, "verdict", "passed")) {
+		html(page, "<b class=\"passed\">Passed</b>");
+	} else if (json_says(test, "verdict", "skipped")) {
+		html(page, "<b class=\"skipped\">Skipped</b>");
+	} else {
+		html(page, "<b class=\"failed\">%s</b>", report_is_partial(test) ? "Partly" : "Failed");
+		verdict = report_describe_verdict(test);
+	}
+	html(page, "<span class=\"name\">%s", name ? name : "");
+	if (verdict)
+		html(page, ": %s", verdict);
+	html(page, "</span><span>%.10g/%.10g</span>", json_get_number(test, "score"),
+	     json_get_number(test, "max_score"));
+}
+
 static void add_test(GString *page, const json_t *test, guint *opened)
 {
-	gboolean passed = json_says(test, "verdict", "passed"),
-		 skipped = json_says(test, "verdict", "skipped");
-	g_autofree char *verdict = report_describe_verdict(test);
-	const char *failure = report_is_partial(test) ? "Partly" : "Failed";
+	gboolean passed = json_says(test, "verdict", "passed");
 	g_autoptr(GString) findings = g_string_new(NULL);
 
 	add_findings(findings, test);
+	if (findings->len && !passed)
+		*opened += 1;
 	if (findings->len)
 		html(page, "<details class=\"test\"%s><summary class=\"heading\">",
-		     !passed && ++*opened <= MOST_OPEN ? " open" : "");
+		     !passed && *opened <= MOST_OPEN ? " open" : "");
 	else
 		g_string_append(page, "<div class=\"test\"><div class=\"heading\">");
-	html(page, "<b class=\"%s\">%s</b><span class=\"name\">%s%s%s</span><span>%.10g/%.10g</span>",
-	     passed    ? "passed"
-	     : skipped ? "skipped"
-	               : "failed",
-	     passed    ? "Passed"
-	     : skipped ? "Skipped"
-	               : failure,
-	     json_get_text(test, "name") ? json_get_text(test, "name") : "", passed || skipped ? "" : ": ",
-	     passed || skipped ? "" : verdict, json_get_number(test, "score"),
-	     json_get_number(test, "max_score"));
+	add_heading(page, test);
 	if (findings->len)
 		g_string_append_printf(page, "</summary>%s</details>", findings->str);
 	else

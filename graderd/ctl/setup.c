@@ -20,8 +20,11 @@ static gboolean run(const char *command, GError **error)
 	g_autofree char *output = NULL, *complaints = NULL;
 	int status;
 
-	return g_spawn_command_line_sync(command, &output, &complaints, &status, error) &&
-	       (status == 0 || fail(error, FAULT_SERVICE, "`%s` failed:\n%s", command, complaints));
+	if (!g_spawn_command_line_sync(command, &output, &complaints, &status, error))
+		return FALSE;
+	if (status != 0)
+		return fail(error, FAULT_SERVICE, "`%s` failed:\n%s", command, complaints);
+	return TRUE;
 }
 
 static const struct WebServer *find_web_server(void)
@@ -35,7 +38,8 @@ static const struct WebServer *find_web_server(void)
 
 		if (program && run(ask, NULL))
 			return each;
-		installed = installed || !program ? installed : each;
+		if (program && !installed)
+			installed = each;
 	}
 	return installed;
 }
@@ -70,13 +74,20 @@ static gboolean create_database(GError **error)
 
 	gboolean created = spool_create_local(error);
 
-	return seteuid(0) == 0 && created && spool_migrate(SPOOL_LOCAL, &applied, error);
+	if (seteuid(0) < 0)
+		g_error("cannot become root again");
+	if (!created)
+		return FALSE;
+	return spool_migrate(SPOOL_LOCAL, &applied, error);
 }
 
 static gboolean setup(char **operands, GError **error)
 {
+	if (!create_database(error) || !add_site(error))
+		return FALSE;
+
 	/* The keys come last of what can fail, since they are shown only once. */
-	json_auto_t *keys = create_database(error) && add_site(error) ? spool_furnish_local(error) : NULL;
+	json_auto_t *keys = spool_furnish_local(error);
 
 	if (!keys)
 		return FALSE;
