@@ -33,7 +33,7 @@ BEGIN
                coalesce(s.part_counts AND x.score IS NULL, false) AS awaits_withheld,
                x.run_id, x.counts, x.score, x.max_score, x.shown_percents
         FROM owned s LEFT JOIN LATERAL standing(s.id, regrade, with_regrade) x ON true
-        WHERE s.assignment_id = assignment.id AND s.mode = 'grade' AND (student_ids IS NULL OR s.owner_id = ANY (student_ids))
+        WHERE s.assignment_id = assignment.id AND s.mode = 'grade' AND s.owner_id = ANY (student_ids)
     ), candidates AS MATERIALIZED (
         SELECT h.student_id, h.submission_id, h.received_at, CASE WHEN NOT h.awaits_withheld THEN h.run_id END AS run_id,
                h.awaits_withheld AND NOT as_student AS is_pending,
@@ -61,7 +61,7 @@ BEGIN
         FROM handed_in h GROUP BY h.student_id
     ), overridden AS (
         SELECT o.student_id, o.grade FROM overrides o
-        WHERE o.assignment_id = assignment.id AND (student_ids IS NULL OR o.student_id = ANY (student_ids))
+        WHERE o.assignment_id = assignment.id AND o.student_id = ANY (student_ids)
     )
     SELECT assignment.id AS assignment_id,
            student_id,
@@ -87,7 +87,7 @@ END $$;
 -- `standing`.
 CREATE FUNCTION grades(course_id integer, wanted integer, student_ids integer[], as_student boolean,
                        regrade text DEFAULT NULL, with_regrade boolean DEFAULT false) RETURNS SETOF grade
-LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT SET plan_cache_mode = force_custom_plan
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan
 SET jit = off SET work_mem = '32MB' AS $$
 DECLARE
     course courses := (SELECT c FROM courses c WHERE c.id = course_id);
@@ -97,6 +97,14 @@ DECLARE
     graded grade[];
     days_spent jsonb := '{}';
 BEGIN
+    IF student_ids IS NULL THEN
+        student_ids := ARRAY(SELECT p.id FROM students p WHERE p.course_id = course.id);
+    END IF;
+    -- For one student, planning would take longer than the work. A class needs a plan for its size.
+    IF cardinality(student_ids) > 10 THEN
+        PERFORM set_config('plan_cache_mode', 'force_custom_plan', true);
+    END IF;
+
     FOR assignment IN SELECT * FROM assignments a WHERE a.course_id = course.id ORDER BY a.due_at, a.name COLLATE "C" LOOP
         is_wanted := wanted IS NULL OR wanted = assignment.id;
         takes_late_days := course.late_days > 0 AND assignment.late_percent > 0;
