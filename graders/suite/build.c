@@ -1,5 +1,6 @@
 #include "graders/suite/build.h"
 
+#include "graders/suite/guard.h"
 #include "graders/suite/values.h"
 
 extern const Builder builder_auto, builder_c, builder_cpp, builder_cmake, builder_make, builder_python,
@@ -91,24 +92,8 @@ const char *build_usual_file(const BuildSpec *spec)
 	return spec->builder->usual_file;
 }
 
-/* In front of PATH, these add flags whatever calls the compiler: we, a Makefile or CMake. */
-static Layer put_compilers(Container *container, const char *flags, GError **error)
-{
-	static const char *const names[] = {"cc", "gcc", "c++", "g++", "clang", "clang++"};
-	g_autoptr(Files) wrappers = files_new();
-
-	for (gsize i = 0; i < G_N_ELEMENTS(names); i++) {
-		g_autofree char *script = g_strdup_printf(
-			"#!/bin/sh\nPATH=${PATH#" ASIDE_FOLDER ":} exec %s \"$@\" %s\n", names[i], flags);
-		g_autoptr(GBytes) content = bytes_from_text(script);
-
-		files_add(wrappers, names[i], MODE_PROGRAM, content);
-	}
-	return container_put(container, wrappers, NULL, error);
-}
-
 Program *program_build(const BuildSpec *spec, Container *container, Project *project, guint uses,
-                       const char *compiler_flags, GError **error)
+                       const Memcheck *memcheck, GError **error)
 {
 	g_autoptr(Program) program = g_new0(Program, 1);
 	g_autoptr(Files) tree = files_new();
@@ -126,8 +111,8 @@ Program *program_build(const BuildSpec *spec, Container *container, Project *pro
 	program->layer = container_put(container, tree, NULL, error);
 	if (!program->layer)
 		return NULL;
-	if (compiler_flags) {
-		program->compilers = put_compilers(container, compiler_flags, error);
+	if (memcheck && program->language <= LANGUAGE_CPP) {
+		program->compilers = guard_build(container, memcheck, error);
 		if (!program->compilers)
 			return NULL;
 	}

@@ -8,8 +8,9 @@ extern const Builder *const builders[];
 gboolean build_settle(BuildSpec *spec, GError **error);
 const char *build_usual_file(const BuildSpec *spec);
 
+/* `memcheck` may be NULL. */
 Program *program_build(const BuildSpec *spec, Container *container, Project *project, guint uses,
-                       const char *compiler_flags, GError **error);
+                       const Memcheck *memcheck, GError **error);
 
 /* builders/c.c */
 /* The compiler with the assignment's flags and the folders of the submission's headers. */

@@ -10,7 +10,8 @@
 
 /* The tools exit with a status of their own, so that a finding counts even if standard error was closed. */
 #define VALGRIND                                                                                             \
-	"valgrind", "-q", "--vgdb=no", "--error-exitcode=86", "--leak-check=full",                           \
+	"valgrind", "--command-line-only=yes", "-q", "--vgdb=no", "--error-exitcode=86",                     \
+		"--leak-check=full",                                                                         \
 		"--fullpath-after=", "--errors-for-leak-kinds=definite,indirect,possible"
 #define VALGRIND_FINDING                                                                                     \
 	"^==\\d+== (?!Process terminating|Stack overflow|Thread \\d)(\\S.*?)(?: in loss record.*)?\n==\\d+==    at "
@@ -28,7 +29,7 @@ typedef struct {
 
 static const Memcheck valgrind = {
 	.name = "valgrind",
-	.compiler_flags = "-g",
+	.compiler_flags = "-g -fno-sanitize=all",
 	.prefix = {VALGRIND, "--show-leak-kinds=definite,indirect,possible"},
 	.finding = VALGRIND_FINDING,
 	.slowdown = 30,
@@ -38,7 +39,7 @@ static const Memcheck valgrind = {
 /* It has the same name, and so shares the build. */
 static const Memcheck strict_valgrind = {
 	.name = "valgrind",
-	.compiler_flags = "-g",
+	.compiler_flags = "-g -fno-sanitize=all",
 	.prefix = {VALGRIND, "--show-leak-kinds=all", "--track-fds=yes", "--num-callers=40"},
 	.finding = VALGRIND_FINDING,
 	.slowdown = 30,
@@ -48,9 +49,10 @@ static const Memcheck strict_valgrind = {
 
 static const Memcheck sanitizers = {
 	.name = "sanitizers",
-	.compiler_flags = "-g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer",
-	.prefix = {"env", "ASAN_OPTIONS=exitcode=86:quarantine_size_mb=64",
-                   "UBSAN_OPTIONS=exitcode=86:print_stacktrace=1"},
+	.compiler_flags = "-g -fno-sanitize=thread -fsanitize=address,undefined -fno-sanitize-recover=all "
+			  "-fno-omit-frame-pointer",
+	.prefix = {"env", "ASAN_OPTIONS=exitcode=86:quarantine_size_mb=64:verify_asan_link_order=0",
+                   "LSAN_OPTIONS=", "UBSAN_OPTIONS=exitcode=86:print_stacktrace=1"},
 	.finding =
 		"(?|ERROR: (?:Address|Leak)Sanitizer: (?:detected )?(.*?)(?: on .*|: .*| \\(.*)?$|: runtime error: (.*)$)",
 	.slowdown = 4,

@@ -6,7 +6,7 @@
 struct Memcheck {
 	const char *name;
 	const char *compiler_flags;
-	const char *prefix[12]; /* goes before the command */
+	const char *prefix[12]; /* goes before the program; no word has a space */
 	const char *finding;    /* a pattern whose first group says what is wrong */
 	guint slowdown;
 	const char *packages;

@@ -2,6 +2,7 @@
 
 #include "graders/suite/binary.h"
 #include "graders/suite/compare.h"
+#include "graders/suite/guard.h"
 #include "graders/suite/jvm.h"
 #include "graders/suite/keyboard.h"
 #include "graders/suite/memcheck.h"
@@ -37,8 +38,7 @@ gboolean process_begin(Process *process, Run *run, const Test *test, Result *res
 		            "Your code does not build into a C or C++ program with memory checks.");
 		return TRUE;
 	}
-	for (const char *const *word = test->memcheck->prefix; *word; word++)
-		words_add(process->command, *word, NULL);
+	guard_attach(process);
 	return TRUE;
 }
 
@@ -259,6 +259,8 @@ gboolean process_crashed(const Process *process, Result *result)
 		                   &process->step.limits);
 	else if (outcome->end != END_EXITED)
 		result_fail_by_end(result, process->subject, outcome, &process->step.limits);
+	else if (memcheck)
+		guard_confirm(process, result);
 	return result->verdict != VERDICT_PASSED;
 }
 

@@ -18,6 +18,7 @@ struct Process {
 	Words *command, *variables, *collect;
 	gboolean has_files; /* the test's files are in layers[1] already */
 	gboolean status_is_undefined;
+	guint32 marks; /* names the folder in which a memory check leaves its marks */
 	Outcome outcome;
 	gboolean waits_for_more; /* on a terminal, after the end of its input */
 };

@@ -1,5 +1,6 @@
 #include "graders/suite/program.h"
 
+#include "graders/suite/guard.h"
 #include "graders/suite/jvm.h"
 
 #include <string.h>
@@ -42,7 +43,6 @@ void program_fail(Program *program, const char *format, ...)
 gboolean program_step(Program *program, const Words *command, const Step *more, Outcome *outcome,
                       GError **error)
 {
-	static const char *const wrappers_first[] = {"PATH=" ASIDE_FOLDER ":" CONTAINER_PATH, NULL};
 	Step step = more ? *more : (Step){0};
 	g_autoptr(Words) words = words_new(NULL);
 
@@ -59,7 +59,7 @@ gboolean program_step(Program *program, const Words *command, const Step *more, 
 	step.layers[0] = program->below;
 	step.layers[1] = program->layer;
 	step.aside = program->compilers;
-	step.variables = program->compilers ? wrappers_first : NULL;
+	step.variables = program->compilers ? guard_build_variables : NULL;
 	if (!container_run(program->container, &step, outcome, error))
 		return FALSE;
 	if (outcome->end == END_NOT_RUN)

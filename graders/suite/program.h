@@ -17,7 +17,7 @@ struct Program {
 	Language language;
 	Layer below; /* of a second build: the student's own */
 	Layer layer;
-	Layer compilers; /* wrappers that instrument the build, or 0 */
+	Layer compilers; /* the libraries of guard.h, in a build for a memory check; or 0 */
 	gboolean built;
 	gboolean status_is_undefined; /* its main function returns no value */
 	GString *log;

@@ -81,8 +81,8 @@ const Program *run_program(Run *run, const Memcheck *memcheck, GError **error)
 
 	if (program)
 		return program;
-	program = program_build(&run->suite->build, run->container, run->project, run->part->uses,
-	                        memcheck ? memcheck->compiler_flags : NULL, error);
+	program = program_build(&run->suite->build, run->container, run->project, run->part->uses, memcheck,
+	                        error);
 	if (!program)
 		return NULL;
 	if (memcheck)

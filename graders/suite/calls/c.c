@@ -40,12 +40,6 @@ static Words *write_harness(Run *run, const Program *program, const File *target
 	files_add(files, BUILD_OUTPUT "/show.h", MODE_FILE, header);
 	files_add(files, BUILD_OUTPUT "/show.c", MODE_FILE, source);
 
-	EACH (Test, test, tests) {
-		if (is_strict(test)) {
-			words_add(command, "-DGRADESPOOL_MAY_BE_STRICT", NULL);
-			break;
-		}
-	}
 	/* The harness comes first, so its main and its copy of the student's file are the ones that count. */
 	words_add(command, "-Wno-error", "-Wno-pedantic", "-fno-diagnostics-show-caret",
 	          "-ftrack-macro-expansion=0", "-Wl,--allow-multiple-definition", "-o", HARNESS,

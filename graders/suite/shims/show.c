@@ -25,46 +25,21 @@ void gradespool_keep(const void *value, unsigned long size)
 	}
 }
 
-#if defined GRADESPOOL_MAY_BE_STRICT && __has_include(<valgrind/valgrind.h>)
-#include <malloc.h>
-#include <valgrind/valgrind.h>
-
-/* Frees a block and all that it leads to. Valgrind gives the size 0 to what is no live block. */
-static void free_from(void *first)
-{
-	void **pending = (void **)malloc(sizeof first);
-	size_t count = 1;
-
-	pending[0] = first;
-	while (count > 0) {
-		void **block = (void **)pending[--count];
-		size_t size = block ? malloc_usable_size(block) : 0;
-		size_t i;
-
-		for (i = 0; i < size / sizeof first; i++) {
-			if (!block[i] || malloc_usable_size(block[i]) == 0)
-				continue;
-			pending = (void **)realloc(pending, (count + 1) * sizeof first);
-			pending[count++] = block[i];
-		}
-		if (size > 0)
-			free(block);
-	}
-	free(pending);
-}
+/* In memcheck_guard.c, since a program that is checked may make no requests of Valgrind itself. */
+#ifdef __cplusplus
+extern "C"
+#endif
+	void
+	gradespool_free_all(void *first) __attribute__((weak));
 
 /* A strict check counts reachable memory too. This runs last, after the student's own clean-up. */
 __attribute__((destructor(101))) static void free_kept(void)
 {
-	if (!getenv("GRADESPOOL_STRICT") || !RUNNING_ON_VALGRIND)
+	if (!getenv("GRADESPOOL_STRICT") || !gradespool_free_all)
 		return;
-	/* Blocks may have words that were never set, and may come from `new`. */
-	VALGRIND_DISABLE_ERROR_REPORTING;
 	while (kept_count > 0)
-		free_from(kept[--kept_count]);
-	VALGRIND_ENABLE_ERROR_REPORTING;
+		gradespool_free_all(kept[--kept_count]);
 }
-#endif
 
 void gradespool_begin(const char *start)
 {
