@@ -125,8 +125,8 @@ static gint64 block_end(const Source *source, gint64 keyword)
 	for (; at < source->tokens->len; at++) {
 		const Token *token = source_token(source, at);
 
-		if (token->depth == 0 && token->line > source_token(source, at - 1)->line &&
-		    token->column <= head->column && !token_is(token, ") ] }"))
+		if (token->depth == 0 && token->starts_line && token->column <= head->column &&
+		    !token_is(token, ") ] }"))
 			break;
 	}
 	return at - 1;
@@ -192,12 +192,11 @@ static void note_python_import(Source *source, gint64 keyword)
 {
 	gint64 from = keyword - 1;
 
-	while (from > 0 && keyword - from < MAX_REACH && !is_at(source, from, "from") &&
-	       source_token(source, from)->line == source_token(source, keyword)->line)
+	while (from > 0 && keyword - from < MAX_REACH && !is_at(source, from, "from ;") &&
+	       !source_token(source, from)->starts_line)
 		from--;
 
-	gboolean has_module = is_at(source, from, "from") &&
-	                      source_token(source, from)->line == source_token(source, keyword)->line;
+	gboolean has_module = is_at(source, from, "from") && !source_token(source, keyword)->starts_line;
 	g_autofree char *module = has_module ? spell(source, from + 1, keyword - 1) : NULL;
 
 	/* Each name that is imported repeats it. */
@@ -230,6 +229,18 @@ static void note_module_string(Source *source, gint64 at)
 
 	source_add_fact(source, FACT_IMPORT, g_strdup(name + (g_str_has_prefix(name, "node:") ? 5 : 0)),
 	                token->line, at);
+}
+
+/* __import__("os") or importlib.import_module("os") */
+static void note_python_module_string(Source *source, gint64 at)
+{
+	const Token *token = source_token(source, at);
+
+	if (span_size(token->text) > 2 && is_at(source, at - 1, "(") &&
+	    is_at(source, at - 2, "__import__ import_module"))
+		source_add_fact(source, FACT_IMPORT,
+		                g_strndup(token->text.start + 1, span_size(token->text) - 2), token->line,
+		                at);
 }
 
 static void note_java_name(Source *source, gint64 at)
@@ -277,12 +288,6 @@ static void note_word(Source *source, gint64 at, guint *open_dos)
 		note_java_name(source, at);
 }
 
-static void fact_free(gpointer data)
-{
-	g_free(((Fact *)data)->name);
-	g_free(data);
-}
-
 /* Each of these languages ends a line at a lone CR too. */
 static GBytes *with_line_feeds(GBytes *content)
 {
@@ -300,13 +305,14 @@ static GBytes *with_line_feeds(GBytes *content)
 	return g_bytes_new_take(copy, size);
 }
 
-Source *source_read_text(GBytes *content, Language language)
+Source *source_read_lines(GBytes *content, Language language, GArray *line_starts)
 {
 	Source *source = g_new(Source, 1);
 	guint open_dos = 0;
 
 	*source = (Source){.language = language,
 	                   .content = with_line_feeds(content),
+	                   .line_starts = line_starts ? g_array_ref(line_starts) : NULL,
 	                   .tokens = g_array_new(FALSE, FALSE, sizeof(Token)),
 	                   .facts = g_ptr_array_new_with_free_func(fact_free)};
 	source_tokenize(source);
@@ -319,8 +325,15 @@ Source *source_read_text(GBytes *content, Language language)
 			add_spelt(source, FACT_INCLUDE, at, at);
 		else if (kind == TOKEN_STRING && language == LANGUAGE_JAVASCRIPT)
 			note_module_string(source, at);
+		else if (kind == TOKEN_STRING && language == LANGUAGE_PYTHON)
+			note_python_module_string(source, at);
 	}
 	return source;
+}
+
+Source *source_read_text(GBytes *content, Language language)
+{
+	return source_read_lines(content, language, NULL);
 }
 
 Source *source_read(const File *file)
@@ -331,6 +344,7 @@ Source *source_read(const File *file)
 void source_free(Source *source)
 {
 	g_bytes_unref(source->content);
+	g_clear_pointer(&source->line_starts, g_array_unref);
 	g_array_unref(source->tokens);
 	g_ptr_array_unref(source->facts);
 	g_free(source);

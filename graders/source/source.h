@@ -17,6 +17,7 @@ typedef struct {
 	guint partner; /* of an opening bracket: the index of the one that closes it, or else of the last
 	                  token */
 	gboolean in_macro;
+	gboolean starts_line; /* a line that a backslash carries on is one line */
 } Token;
 
 typedef enum {
@@ -41,16 +42,22 @@ typedef struct {
 
 typedef struct Source {
 	Language language;
-	GBytes *content; /* which tokens point into; it may be a copy of what was read */
+	GBytes *content;     /* which tokens point into; it may be a copy of what was read */
+	GArray *line_starts; /* in translated content, where each written line after the first starts; or NULL
+	                      */
 	GArray *tokens;
 	GPtrArray *facts;
 } Source;
+
+#define INCLUDE_DIRECTIVES "include include_next import"
 
 /* Past this, a file is data or generated, and its tokens would take far more memory than it does. */
 #define SOURCE_MAX_SIZE (4 * MIB)
 
 Source *source_read(const File *file);
 Source *source_read_text(GBytes *content, Language language);
+/* For translate.c. `line_starts` is referenced, and may be NULL. */
+Source *source_read_lines(GBytes *content, Language language, GArray *line_starts);
 void source_free(Source *source);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Source, source_free)
 
@@ -65,8 +72,19 @@ const Token *source_token(const Source *source, gint64 index);
 /* `texts` is a space-separated list. */
 gboolean token_is(const Token *token, const char *texts);
 char *token_text(const Token *token);
-/* Takes `name`. */
+/* Both take `name`. */
+Fact *fact_new(FactKind kind, char *name, guint line, guint token);
 Fact *source_add_fact(Source *source, FactKind kind, char *name, guint line, guint token);
+void fact_free(gpointer fact);
+
+/* translate.c */
+
+/*
+ * Reads it as its compiler would: with spliced lines joined, and digraphs and escapes in their plain form.
+ * Lines keep their numbers, but a token's text may not be what the file has.
+ */
+Source *source_read_translated(GBytes *content, Language language, gboolean has_trigraphs);
+gboolean source_has_trigraphs(GBytes *content);
 
 /* lexer.c: fills `tokens`, and adds the comments to `facts`. */
 void source_tokenize(Source *source);

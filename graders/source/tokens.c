@@ -31,15 +31,24 @@ char *token_text(const Token *token)
 	return g_strndup(token->text.start, span_size(token->text));
 }
 
+Fact *fact_new(FactKind kind, char *name, guint line, guint token)
+{
+	Fact *fact = g_new(Fact, 1);
+
+	*fact = (Fact){
+		.kind = kind, .name = name, .line = line, .first = token, .last = token, .name_at = token};
+	return fact;
+}
+
+void fact_free(gpointer fact)
+{
+	g_free(((Fact *)fact)->name);
+	g_free(fact);
+}
+
 Fact *source_add_fact(Source *source, FactKind kind, char *name, guint line, guint token)
 {
-	Fact *fact = g_memdup2(&(Fact){.kind = kind,
-	                               .name = name,
-	                               .line = line,
-	                               .first = token,
-	                               .last = token,
-	                               .name_at = token},
-	                       sizeof(Fact));
+	Fact *fact = fact_new(kind, name, line, token);
 
 	g_ptr_array_add(source->facts, fact);
 	return fact;

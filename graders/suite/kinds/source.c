@@ -1,6 +1,6 @@
 /* `source`: what the student's code must and must not contain. */
-#include "graders/source/source.h"
 #include "graders/suite/part.h"
+#include "graders/suite/reading.h"
 #include "graders/suite/result.h"
 #include "graders/suite/run.h"
 #include "graders/suite/words.h"
@@ -9,6 +9,7 @@
 
 #define ANY "any"
 #define MAX_LISTED 5
+#define MAX_FUNCTIONS 100
 
 /* The names wanted of each kind of fact. */
 typedef const Yaml *Names[FACT_FUNCTION + 1];
@@ -21,8 +22,7 @@ typedef struct {
 } Rules;
 
 typedef struct {
-	const File *file;
-	const Source *source;
+	const Text *text;
 	const Fact *function; /* that the rules look within, or NULL */
 } Scope;
 
@@ -60,22 +60,46 @@ static gboolean import_matches(const Source *source, const char *import, const c
 	       source_mentions(source, wanted + package);
 }
 
+/* <./string.h> and </usr/include/string.h> are <string.h>. */
+static gboolean include_matches(const char *header, const char *wanted)
+{
+	g_autofree char *path = g_canonicalize_filename(header, "/usr/include");
+	g_autofree char *wanted_path = g_canonicalize_filename(wanted, "/usr/include");
+
+	return g_str_equal(path, wanted_path);
+}
+
 static gboolean fact_matches(const Source *source, const Fact *fact, const char *wanted)
 {
 	if (g_str_equal(wanted, ANY) && fact->kind != FACT_CALL)
 		return TRUE;
 	if (fact->kind == FACT_CALL)
 		return call_matches(fact->name, wanted);
+	if (fact->kind == FACT_INCLUDE)
+		return include_matches(fact->name, wanted);
 	if (fact->kind == FACT_IMPORT)
 		return import_matches(source, fact->name, wanted);
 	return fact->kind == FACT_COMMENT ? strcasestr(fact->name, wanted) != NULL
 	                                  : g_str_equal(fact->name, wanted);
 }
 
+static gboolean is_in_scope(const Scope *scope, guint token)
+{
+	return !scope->function || (token > scope->function->first && token <= scope->function->last);
+}
+
 static void note_place(const Scope *scope, guint token, guint line, Words *places)
 {
-	if (!scope->function || (token > scope->function->first && token <= scope->function->last))
-		words_add_printf(places, "%s:%u", scope->file->path, line);
+	if (is_in_scope(scope, token))
+		words_add_printf(places, "%s:%u", scope->text->file->path, line);
+}
+
+static void note_facts(const Scope *scope, const GPtrArray *facts, FactKind kind, const char *wanted,
+                       Words *places)
+{
+	EACH (Fact, fact, facts)
+		if (fact->kind == kind && fact_matches(scope->text->source, fact, wanted))
+			note_place(scope, fact->first, fact->line, places);
 }
 
 static Words *find_places(const GArray *scopes, FactKind kind, const char *wanted)
@@ -84,16 +108,15 @@ static Words *find_places(const GArray *scopes, FactKind kind, const char *wante
 
 	for (guint s = 0; s < scopes->len; s++) {
 		const Scope *scope = &g_array_index(scopes, Scope, s);
-		const Source *source = scope->source;
+		const Source *source = scope->text->source;
 		guint last = scope->function ? scope->function->last : source->tokens->len;
 
 		for (guint i = scope->function ? scope->function->first : 0; kind == FACT_WORD && i <= last;
 		     i++)
 			if (token_is(source_token(source, i), wanted))
 				note_place(scope, i, source_token(source, i)->line, places);
-		EACH (Fact, fact, source->facts)
-			if (fact->kind == kind && fact_matches(source, fact, wanted))
-				note_place(scope, fact->first, fact->line, places);
+		note_facts(scope, source->facts, kind, wanted, places);
+		note_facts(scope, scope->text->maybe_facts, kind, wanted, places);
 	}
 	return places;
 }
@@ -137,44 +160,75 @@ static void check_kind(const Rules *rules, const GArray *scopes, FactKind kind, 
 	}
 }
 
-static void add_scopes(GArray *scopes, const File *file, const Source *source, const char *function)
+/* What a function includes is part of it. */
+static void add_included(GArray *scopes)
 {
-	if (!function)
-		g_array_append_vals(scopes, &(Scope){file, source}, 1);
-	EACH (Fact, fact, source->facts)
-		if (function && fact->kind == FACT_FUNCTION && g_str_equal(fact->name, function) &&
-		    scopes->len < 100)
-			g_array_append_vals(scopes, &(Scope){file, source, fact}, 1);
+	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+
+	for (guint s = 0; s < scopes->len; s++) {
+		Scope scope = g_array_index(scopes, Scope, s);
+
+		for (guint i = 0; i < scope.text->inclusions->len; i++) {
+			const Inclusion *inclusion = &g_array_index(scope.text->inclusions, Inclusion, i);
+
+			if (is_in_scope(&scope, inclusion->token) && g_hash_table_add(seen, inclusion->text))
+				g_array_append_vals(scopes, &(Scope){inclusion->text}, 1);
+		}
+	}
+}
+
+static GArray *find_scopes(const Reading *reading, const char *function)
+{
+	GArray *scopes = g_array_new(FALSE, FALSE, sizeof(Scope));
+
+	EACH (Text, text, reading->texts) {
+		if (!function)
+			g_array_append_vals(scopes, &(Scope){text}, 1);
+		EACH (Fact, fact, text->source->facts)
+			if (function && fact->kind == FACT_FUNCTION && g_str_equal(fact->name, function))
+				g_array_append_vals(scopes, &(Scope){text, fact}, 1);
+	}
+	return scopes;
+}
+
+static void judge(const Rules *rules, const Reading *reading, Result *result)
+{
+	g_autoptr(GArray) scopes = find_scopes(reading, rules->function);
+	g_autoptr(GString) message = g_string_new(NULL);
+
+	if (reading->obstacle) {
+		g_string_assign(message, reading->obstacle);
+	} else if (scopes->len == 0 && rules->function) {
+		g_string_printf(message, "Your code defines no function %s.", rules->function);
+	} else if (scopes->len == 0) {
+		g_string_assign(message, "Your submission has no source file to check.");
+	} else if (scopes->len > MAX_FUNCTIONS && rules->function) {
+		g_string_printf(message, "Your code defines %s too often to check.", rules->function);
+	} else {
+		if (rules->function)
+			add_included(scopes);
+		for (FactKind kind = 0; kind <= FACT_FUNCTION; kind++)
+			check_kind(rules, scopes, kind, message);
+	}
+	if (message->len > 0)
+		result_fail(result, VERDICT_WRONG_OUTPUT, "%s", message->str);
 }
 
 static gboolean run_test(Run *run, const Test *test, Result *result, GError **error)
 {
 	const Rules *rules = test->spec;
-	g_autoptr(GPtrArray) files = run_own_sources(run, rules->patterns);
-	g_autoptr(GArray) scopes = g_array_new(FALSE, FALSE, sizeof(Scope));
-	g_autoptr(GString) message = g_string_new(NULL);
+	g_autoptr(Reading) reading = reading_new(run, rules->patterns, FALSE);
 
-	EACH (File, file, files) {
-		add_scopes(scopes, file, run_source(run, file), rules->function);
-		if (run->source_size > SOURCE_MAX_SIZE) {
-			result_fail(result, VERDICT_WRONG_OUTPUT,
-			            "Your sources are over 4 MiB, which is too much to check.");
-			return TRUE;
-		}
-	}
-	if (scopes->len == 0 && rules->function) {
-		result_fail(result, VERDICT_WRONG_OUTPUT, "Your code defines no function %s.",
-		            rules->function);
+	judge(rules, reading, result);
+	if (result->verdict != VERDICT_PASSED || !reading->has_trigraphs)
 		return TRUE;
-	}
-	if (scopes->len == 0) {
-		result_fail(result, VERDICT_WRONG_OUTPUT, "Your submission has no source file to check.");
-		return TRUE;
-	}
-	for (FactKind kind = 0; kind <= FACT_FUNCTION; kind++)
-		check_kind(rules, scopes, kind, message);
-	if (message->len > 0)
-		result_fail(result, VERDICT_WRONG_OUTPUT, "%s", message->str);
+
+	/* The build may or may not take trigraphs, so nothing may be forbidden in either reading. */
+	g_autoptr(Reading) other = reading_new(run, rules->patterns, TRUE);
+	Rules prohibitions = *rules;
+
+	memset(prohibitions.required, 0, sizeof prohibitions.required);
+	judge(&prohibitions, other, result);
 	return TRUE;
 }
 

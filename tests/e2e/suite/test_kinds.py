@@ -127,3 +127,58 @@ def test_a_linter_ignores_the_students_settings(local):
                                     {"main.py": "x=1\n", ".flake8": "[flake8]\nignore = E225"})
     assert verdicts(clean) == ["passed"] and "main.py:1:2: E225" in detail(untidy["tests"][0], "It said")
     assert local.grade(suite({"lint": "absent-linter"}), {"main.py": ""})["fault"] == "grader"
+
+
+LOOP = "while (n < 3) n++;\n"
+
+
+def counting(body, top=""):
+    return {"m.c": f"{top}\nint count(int n) {{\n{body}\nreturn n; }}\nint main(void) {{ return count(0) - 3; }}\n"}
+
+
+def places_of_loops(local, submissions, **rule):
+    assignment = suite({"source": {"forbid": {"loops": "any"}, **rule}}, build={"kind": "command", "command": "true"})
+    messages = [report["tests"][0].get("message") for report in local.grade_all(assignment, *submissions)]
+    return [message and message.partition("but does at ")[2].rstrip(".") for message in messages]
+
+
+@pytest.mark.parametrize("rule", [{}, {"within": "count"}, {"in": "m.c"}], ids=str)
+def test_source_rules_read_what_the_compiler_reads(local, rule):
+    hidden = [
+        (counting(f"#if 0 /**/ + 1\n{LOOP}#endif"), "m.c:4"),
+        (counting("n = \\\n0; wh\\\nile (n < 3) n++;"), "m.c:4"),
+        (counting("wh??/\nile (n < 3) n++;"), "m.c:3"),
+        (counting('#include "a/x.txt"') | {"a/x.txt": '%:include "../b/y"\n', "b/y": LOOP}, "b/y:1"),
+        (counting("#include TEXT(NAME)", "#define TEXT(x) #x\n#define NAME x.dat") | {"x.dat": LOOP}, "x.dat:1"),
+        (counting('#include "x.py"') | {"x.py": "#define AGAIN while\n"}, "x.py:1"),
+        (counting('#include "body.h"') | {"body.h": LOOP}, "body.h:1"),
+        (counting("JOIN(wh, ile) (n < 3) n++;", "#define JOIN(a, b) a##b"), "m.c:3"),
+    ]
+    honest = [
+        counting(f"#if 0 // what??\n{LOOP}#endif", "#define MAX(a, b) a\n#define NAME(a) a##_t") | {"notes.txt": LOOP},
+        counting('int d = 0, o = MAX(d, o), t[] = {\n#include "t.inc"\n};', "#define MAX(a, b) a") | {"t.inc": "1,2"},
+    ]
+    found = places_of_loops(local, [files for files, _ in hidden] + honest, **rule)
+    assert found == [place for _, place in hidden] + [None] * len(honest)
+
+
+def test_source_rules_follow_other_ways_to_load_code(local):
+    rules = {"forbid": {"includes": "string.h", "calls": "sort"}}
+    assignment = suite({"source": rules}, build={"kind": "command", "command": "true"})
+    reports = local.grade_all(assignment, counting("", "#define H <string.h>\n#include H"),
+                              counting("", "#include <sys/../string.h>"),
+                              {"main.js": "require('./x.txt')", "x.txt": "[].sort()"},
+                              {"main.py": "# coding: unicode_escape\n[].\\x73ort()"})
+    assert [report["tests"][0]["message"] for report in reports] == [
+        "Your code must not include string.h, but does at m.c:2.",
+        "Your code must not include string.h, but does at m.c:1.",
+        "Your code must not call sort, but does at x.txt:1.",
+        "main.py names an encoding that cannot be checked. Use UTF-8."]
+
+
+def test_what_source_rules_cannot_see(local):
+    submissions = [counting("JOIN(ile, wh) (n < 3) n++;", "#define JOIN(a, b) b##a"),
+                   counting("LOOP (n < 3) n++;") | {"Makefile": "CFLAGS = -DLOOP=while\nm: m.c\n"},
+                   {"main.py": "exec('for n in range(3): pass')"},
+                   {"main.js": "if (1) /`/.test(''); for (;;) break; // `"}]
+    assert places_of_loops(local, submissions) == [None] * 4
