@@ -1,6 +1,7 @@
 /* Tests that load, but would fail right work. Staff get one line for each kind, however many tests have it.
  */
 #include "graders/suite/binary.h"
+#include "graders/suite/comparisons/checker.h"
 #include "graders/suite/explain/evidence.h"
 
 #include <string.h>
@@ -140,4 +141,5 @@ void explain_pitfalls(const Assignment *assignment, GString *log)
 {
 	for (gsize i = 0; i < G_N_ELEMENTS(pitfalls); i++)
 		warn(assignment->state, &pitfalls[i], log);
+	checkers_try(assignment->state, log);
 }

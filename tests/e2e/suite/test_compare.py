@@ -157,3 +157,27 @@ def test_text_in_a_file_with_a_binary_name_is_compared_as_text(local):
              for name in ("bits.bin", "bytes.bin")]
     report = local.grade(suite(*tests, build=CAT) | {"bits.bin": "0110", "bytes.bin": b"\x80\x81"}, ANY)
     assert verdicts(report) == ["passed", "wrong_output"]
+
+
+def test_check_warns_once_of_a_checker_that_a_students_output_breaks(local):
+    files = {"naive.py": "import sys\nprint(int(int(open(sys.argv[3]).read() or 0) == 7))",
+             "mute.py": "import os, sys\nprint(1 if os.path.getsize(sys.argv[3]) else '')",
+             "sound.py": "import sys\nprint(int(open(sys.argv[3], 'rb').read() == b'7'))"}
+    tests = [{"stdin": "7\n", "each": list(range(1000)), "needs": "first", "compare": {"checker": name}}
+             for name in files]
+    done = local.check(suite({"name": "first", "stdout": "7"}, *tests, build=CAT) | files)
+    warnings = [line.split(": ", 1)[1] for line in done.stdout.splitlines() if line.startswith("warning")]
+    assert done.returncode == 0, done.stderr
+    assert [line.split(": it ")[0] for line in warnings] == [
+        f"naive.py gives a student no score for {output}" for output in
+        ("output that is not UTF-8", "output that is no answer", "one huge line", "a huge number of lines")
+    ] + ["mute.py gives a student no score for empty output"]
+    assert "UnicodeDecodeError" in warnings[0] and warnings[-1].endswith("printed no number from 0 to 1")
+
+
+@pytest.mark.slow
+def test_check_does_not_wait_long_for_a_checker_that_hangs(local):
+    assignment = suite({"name": "first", "stdout": "7"},
+                       {"stdin": "7\n", "needs": "first", "compare": {"checker": "c.py"}}, build=CAT)
+    done = local.check(assignment | {"c.py": "while True: pass"})
+    assert done.returncode == 0 and done.stdout.count("c.py may give a student no score") == 1
