@@ -85,3 +85,15 @@ def test_colour_and_progress_are_for_terminals_only(local):
     "tests:\n  - {exit:~0}", "tests:\n  - limits: {time: 1~s}", "tests:\n  - name:~a\n    exit: 0"])
 def test_a_no_break_space_in_the_yaml_is_named(local, text):
     assert "line 2 has a no-break space" in local.refusal({"assignment.yaml": text.replace("~", "\u00a0")})
+
+
+@pytest.mark.parametrize("bodies", [
+    ['for (;;) printf("Hello");', 'puts("\\xff\\xfe");'],
+    pytest.param(["", "abort();", "for (;;) memset(malloc(1 << 20), 1, 1 << 20);", 'unlink("greet"); chmod(".", 0);',
+                  '\n#include "/dev/zero"\n', "signal(SIGTERM, SIG_IGN); for (;;) fork();"], marks=pytest.mark.slow),
+], ids=["output", "crashes and hangs"])
+def test_whatever_a_program_does_to_the_grader_py_example_costs_points(local, bodies):
+    headers = "".join(f"#include <{name}.h>\n" for name in "signal stdio stdlib string sys/stat unistd".split())
+    programs = [{"greet.c": f"{headers}int main(void) {{ {body} }}"} for body in bodies]
+    for body, report in zip(bodies, local.grade_all(EXAMPLES / "grader-py", *programs)):
+        assert report["score"] == 0 and report.get("fault") in (None, "submission"), (body, report)

@@ -1,1 +1,0 @@
-greet: greet.c
