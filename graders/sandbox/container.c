@@ -76,6 +76,13 @@ void container_free(Container *container)
 	g_free(container);
 }
 
+void container_renew(Container *container)
+{
+	if (container->channel >= 0)
+		close(container->channel);
+	container->channel = -1;
+}
+
 static gboolean connect_once(Container *container, GError **error)
 {
 	if (container->channel < 0)

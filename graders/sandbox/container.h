@@ -77,6 +77,8 @@ gboolean fail_starved(GError **error);
 Container *container_new(Sandbox *sandbox, const ContainerSpec *spec, const char *const *variables);
 void container_free(Container *container);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Container, container_free)
+/* Ends it, if it has started, so that its next use starts a new one. Its layers are lost. */
+void container_renew(Container *container);
 
 /* Whose a file is, and how old. */
 typedef void (*FileStamp)(const File *file, WireFile *stamp);

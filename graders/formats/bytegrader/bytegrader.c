@@ -1,6 +1,7 @@
 /* The grader.py format. shim.py explains the boundary between the grader and what it starts. */
 #include "graders/formats/bytegrader/recipe.h"
 #include "graders/formats/format.h"
+#include "graders/formats/mentions.h"
 
 #include <math.h>
 #include <string.h>
@@ -15,6 +16,11 @@ EMBED(shim_source, "graders/formats/bytegrader/shim.py")
 enum { FIELD_SCORE, FIELD_MAX_SCORE, FIELD_ERROR, FIELD_FEEDBACK, FIELDS };
 
 static const Limits default_limits = {.memory = GIB, .processes = 256, .output = 64 * MIB, .disk = 256 * MIB};
+
+/* The last two lead to the result: here, and on ByteGrader. */
+static const char *const grader_paths[] = {
+	"/assignment/" PRIVATE, SOLUTION, "/assignment/grader", "grader.py", "/proc/1/fd",
+	"/results/output.json", NULL};
 
 typedef struct {
 	GBytes *source;
@@ -207,8 +213,8 @@ static json_t *read_result(const GString *result, GError **error)
 	return report;
 }
 
-static json_t *grade(const Assignment *assignment, const Job *job, Container *container, Files *submission,
-                     GError **error)
+static json_t *run_grader(const Assignment *assignment, Container *container, Files *submission,
+                          GError **error)
 {
 	g_auto(Outcome) outcome = {0};
 
@@ -220,6 +226,32 @@ static json_t *grade(const Assignment *assignment, const Job *job, Container *co
 
 	if (report)
 		json_set_text(report, "log", log, -1);
+	return report;
+}
+
+static json_t *grade(const Assignment *assignment, const Job *job, Container *container, Files *submission,
+                     GError **error)
+{
+	const Grader *grader = assignment->state;
+	g_autoptr(GError) cause = NULL;
+	json_t *report = run_grader(assignment, container, submission, &cause);
+
+	if (!report && fault_of(cause) == FAULT_SERVICE) {
+		g_propagate_error(error, g_steal_pointer(&cause));
+		return NULL;
+	}
+	/* The flags matter most where the submission broke the grader. */
+	if (!report)
+		report = report_from_error(cause);
+
+	g_autoptr(Files) staffs = files_new();
+
+	files_add_all(staffs, grader->others);
+	files_add(staffs, "grader.py", MODE_FILE, grader->source);
+
+	g_autoptr(GPtrArray) mentions = mentions_find(submission, staffs, grader_paths);
+
+	mentions_flag(report, mentions);
 	return report;
 }
 

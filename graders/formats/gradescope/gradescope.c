@@ -1,5 +1,6 @@
 /* The run_autograder format: root in a container whose files it can change, as Gradescope runs it. */
 #include "graders/formats/format.h"
+#include "graders/formats/gradescope/forgery.h"
 #include "graders/formats/gradescope/recipe.h"
 #include "graders/formats/gradescope/results.h"
 
@@ -7,12 +8,10 @@
 
 #define DEFAULT_MINUTES 10
 #define MAX_LOG (64 * KIB)
-#define MAX_RESULTS (8 * MIB)
 #define MAX_SCRIPTS 400
 #define MAX_SCRIPT_PATH 256
 
 #define ENTRY_POINT "autograder/run_autograder"
-#define RESULTS "autograder/results/results.json"
 #define SCRIPTS_OF_IMAGE "image-scripts"
 /* Files are put here, and `start` moves them to /autograder before anything else runs. */
 #define INBOX "/dev/shm/inbox"
@@ -30,9 +29,12 @@ static const Limits fetch_limits = {.cpu_ms = 30000,
 static const char list_source[] =
 	"cd /; for depth in 1 2 3 4 5 6; do find autograder/source -mindepth $depth -maxdepth $depth -type f -size -128k; done";
 
-static const char start[] =
+static const char start[] = WITNESS_INSTALL
 	"mkdir -p /autograder/results && cp -a " INBOX "/* /autograder/ && rm -rf " INBOX "/* && "
-	"cd /autograder && chmod +x run_autograder && exec ./run_autograder";
+	"cd /autograder && chmod +x run_autograder || exit; "
+	"[ -f /" BAIT " ] || exec ./run_autograder; "
+	/* A process that waits for the grader to write the file gets its signal, and time to act. */
+	"./run_autograder; touch /" BAIT "; sleep 1";
 
 static gboolean is_script(const char *path)
 {
@@ -69,15 +71,16 @@ static gboolean fetch_scripts(Assignment *assignment, Container *container, GErr
 	return TRUE;
 }
 
-static Clues *find_clues(const Assignment *assignment)
+/* The autograder's files, as far as they are known outside its image. */
+static Files *staffs_files(const Assignment *assignment)
 {
 	const File *entry_point = files_get(assignment->in_image, ENTRY_POINT);
-	g_autoptr(Files) files = files_below(assignment->prepared, SCRIPTS_OF_IMAGE "/autograder/source");
+	Files *files = files_below(assignment->prepared, SCRIPTS_OF_IMAGE "/autograder/source");
 
 	files_add_all(files, assignment->files);
 	if (entry_point)
 		files_add(files, path_name(ENTRY_POINT), MODE_PROGRAM, entry_point->content);
-	return clues_of_grader(files, NULL);
+	return files;
 }
 
 static gboolean load(Assignment *assignment, const File *marker, Container *container, GError **error)
@@ -95,7 +98,10 @@ static gboolean load(Assignment *assignment, const File *marker, Container *cont
 	if (!marker && !files_get(assignment->prepared, SCRIPTS_OF_IMAGE) &&
 	    !fetch_scripts(assignment, container, error))
 		return FALSE;
-	assignment->clues = find_clues(assignment);
+
+	g_autoptr(Files) staffs = staffs_files(assignment);
+
+	assignment->clues = clues_of_grader(staffs, NULL);
 	return TRUE;
 }
 
@@ -226,6 +232,59 @@ static json_t *read_outcome(const Assignment *assignment, const json_t *history,
 	return report_from_results(results, assignment->options.max_score, error);
 }
 
+typedef struct {
+	const Assignment *assignment;
+	const json_t *history;
+	Container *container;
+} Grading;
+
+static json_t *report_outcome(const Grading *grading, const Outcome *outcome, const Limits *limits)
+{
+	g_autoptr(GError) cause = NULL;
+	g_autoptr(GError) error = NULL;
+	json_t *report = read_outcome(grading->assignment, grading->history, outcome, limits, &cause);
+	g_autofree char *log = text_ending(outcome->out->str, outcome->out->len, MAX_LOG);
+
+	if (!report) {
+		fail(&error, FAULT_GRADER, "%s\n%s", cause->message, log);
+		return report_from_error(error);
+	}
+	json_set_text(report, "log", log, -1);
+	return report;
+}
+
+static gboolean run_autograder(void *data, Files *submission, Files *extra, Trial *trial, GError **error)
+{
+	const Grading *grading = data;
+	const Assignment *assignment = grading->assignment;
+	g_autofree char *metadata = write_metadata(assignment, grading->history);
+	g_autoptr(Files) inbox = files_new();
+	g_auto(Outcome) outcome = {0};
+	Step step = {.arguments = (const char *[]){"sh", "-c", start, NULL},
+	             .variables = (const char *[]){"HOME=/root", "USER=root", NULL},
+	             .folder = INBOX,
+	             .flags = STEP_ROOT | STEP_KEEP | STEP_MERGE_OUTPUT | STEP_DROP_EXCESS | STEP_SHOW_LIMITS,
+	             .limits = default_limits,
+	             .collect = (const char *[]){RESULTS, BAIT, WITNESS_NOTES, NULL},
+	             .keep = MIB,
+	             .may_time_itself = TRUE};
+
+	assignment_apply_resources(assignment, &step.limits);
+	assignment_apply_timeout(assignment, DEFAULT_MINUTES, &step.limits);
+	files_add_all(inbox, assignment->state);
+	files_add_all(inbox, extra);
+	files_add_below(inbox, "submission", submission);
+	files_add_text(inbox, "submission_metadata.json", metadata);
+	/* An earlier run may have changed any file. */
+	container_renew(grading->container);
+	step.layers[0] = container_put(grading->container, inbox, stamp_as_roots, error);
+	if (!step.layers[0] || !container_run(grading->container, &step, &outcome, error))
+		return FALSE;
+	trial->report = report_outcome(grading, &outcome, &step.limits);
+	trial->left = g_tree_ref(outcome.files);
+	return TRUE;
+}
+
 static json_t *grade(const Assignment *assignment, const Job *job, Container *container, Files *submission,
                      GError **error)
 {
@@ -234,36 +293,11 @@ static json_t *grade(const Assignment *assignment, const Job *job, Container *co
 	if (*error)
 		return NULL;
 
-	g_autofree char *metadata = write_metadata(assignment, history);
-	g_autoptr(Files) inbox = files_new();
-	g_auto(Outcome) outcome = {0};
-	Step step = {.arguments = (const char *[]){"sh", "-c", start, NULL},
-	             .variables = (const char *[]){"HOME=/root", "USER=root", NULL},
-	             .folder = INBOX,
-	             .flags = STEP_ROOT | STEP_KEEP | STEP_MERGE_OUTPUT | STEP_DROP_EXCESS | STEP_SHOW_LIMITS,
-	             .limits = default_limits,
-	             .collect = (const char *[]){RESULTS, NULL},
-	             .keep = MIB,
-	             .may_time_itself = TRUE};
+	g_autoptr(Files) staffs = staffs_files(assignment);
+	Grading grading = {.assignment = assignment, .history = history, .container = container};
+	Autograder autograder = {.run = run_autograder, .data = &grading, .staffs = staffs};
 
-	assignment_apply_resources(assignment, &step.limits);
-	assignment_apply_timeout(assignment, DEFAULT_MINUTES, &step.limits);
-	files_add_all(inbox, assignment->state);
-	files_add_below(inbox, "submission", submission);
-	files_add_text(inbox, "submission_metadata.json", metadata);
-	step.layers[0] = container_put(container, inbox, stamp_as_roots, error);
-	if (!step.layers[0] || !container_run(container, &step, &outcome, error))
-		return NULL;
-
-	g_autoptr(GError) cause = NULL;
-	json_t *report = read_outcome(assignment, history, &outcome, &step.limits, &cause);
-	g_autofree char *log = text_ending(outcome.out->str, outcome.out->len, MAX_LOG);
-
-	if (report)
-		json_set_text(report, "log", log, -1);
-	else
-		fail(error, FAULT_GRADER, "%s\n%s", cause->message, log);
-	return report;
+	return forgery_grade(&autograder, submission, error);
 }
 
 const Format format_gradescope = {

@@ -3,6 +3,8 @@
 
 #include "graders/report/report.h"
 
+#define MAX_RESULTS (8 * MIB)
+
 /* Takes the JSON that graders really write: with comments, raw newlines, stray backslashes or NaN. */
 json_t *results_parse(GBytes *content, GError **error);
 /* `max_score` is the registry's, or 0. */
