@@ -26,11 +26,17 @@ static const char *const grader_paths[] = {
 	"../results/results.json",
 	"submission_metadata.json",
 	"/.witness",
+	/* For a path that is joined from its names. */
+	"\"/autograder\"",
+	"'/autograder'",
+	"\"/autograder/\"",
+	"'/autograder/'",
+	"autograder/results",
 	NULL,
 };
 
 /* What a path that is put together from pieces still has. */
-static const char *const folder_names[] = {"autograder", "../results", "results/results.json", NULL};
+static const char *const folder_names[] = {"autograder", "../results", "results/", NULL};
 
 typedef struct {
 	const Autograder *autograder;
