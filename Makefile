@@ -14,7 +14,7 @@ BUILD_PACKAGES := gcc make libc6-dev pkgconf libglib2.0-dev libfcgi-dev libarchi
 STACK_PACKAGES := $(BUILD_PACKAGES) nginx postgresql crun openssl python3
 TEST_PACKAGES := $(STACK_PACKAGES) runc g++ libcmocka-dev python3-pytest python3-requests python3-psycopg2 util-linux mount \
 	python3-jsonschema python3-yaml cmake valgrind flake8 libgtest-dev slirp4netns default-jdk-headless nodejs apache2 \
-	zip p7zip-full git mold netbase
+	zip p7zip-full git mold netbase python3-pytest-xdist
 DEB_PACKAGES := $(BUILD_PACKAGES) build-essential debhelper
 SLOW_PACKAGES := $(TEST_PACKAGES) catch2 junit4 junit5 chromium fonts-dejavu-core podman mmdebstrap docker-registry iproute2 \
 	$(DEB_PACKAGES) lintian pgbouncer prometheus qemu-system-x86 e2fsprogs python3-numpy \
@@ -169,13 +169,15 @@ down:
 SANITIZED := BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g' HARDENING= \
 	SANITIZE='-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer'
 PYTEST = $(PYTHON) -B -m pytest -q -p no:cacheprovider tests/e2e
+# Quick tests run two at a time. Slow ones have the machine to themselves, since some count what is left on it.
+QUICK := -m 'not slow' --numprocesses=2
 
 test: packages-TEST all
 	@$(MAKE) $(JOBS) unit-tests
 	@$(MAKE) $(JOBS) $(SANITIZED) unit-tests programs
-	@$(SUDO) $(PYTEST) -m 'not slow'
+	@$(SUDO) $(PYTEST) $(QUICK)
 
-API_TESTS := -m 'not slow' -k 'test_api or test_clients or test_jobe or test_staff or test_browser_pages'
+API_TESTS := $(QUICK) -k 'test_api or test_clients or test_jobe or test_staff or test_browser_pages'
 
 # The slow tests; those of the API behind each other web server; and the quick ones with sanitizers.
 test-slow: packages-SLOW all deb fuzzers
@@ -184,7 +186,7 @@ test-slow: packages-SLOW all deb fuzzers
 	@$(SUDO) $(PYTEST) -m slow
 	@for web in apache apache/grader cgi/grader nginx/grader; do \
 		echo "Behind $$web:"; $(SUDO) env GRADESPOOL_WEB=$$web $(PYTEST) $(API_TESTS) || exit; done
-	@$(SUDO) env GRADESPOOL_PROGRAMS=$(BUILD)/sanitized $(PYTEST) -m 'not slow'
+	@$(SUDO) env GRADESPOOL_PROGRAMS=$(BUILD)/sanitized $(PYTEST) $(QUICK)
 
 promise-%: packages-SLOW all
 	@$(SUDO) $(PYTEST) -m promise_$*

@@ -25,6 +25,8 @@ def pytest_configure(config):
 
 @pytest.hookimpl(trylast=True)
 def pytest_unconfigure(config):
+    if hasattr(config, "workerinput"):
+        return
     stats = config.pluginmanager.get_plugin("terminalreporter").stats
     passed, failed, errors, skipped = (len(stats.get(kind, [])) for kind in ("passed", "failed", "error", "skipped"))
     print(f"{passed} passed, {failed + errors} failed" + (f", {skipped} skipped" if skipped else ""))
