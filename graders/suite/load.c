@@ -3,6 +3,7 @@
 #include "graders/formats/format.h"
 #include "graders/suite/build.h"
 #include "graders/suite/compare.h"
+#include "graders/suite/decoys/decoys.h"
 #include "graders/suite/expand.h"
 #include "graders/suite/explain/explain.h"
 #include "graders/suite/grade.h"
@@ -144,7 +145,7 @@ static gboolean read_suite(Suite *suite, GError **error)
 	suite_part(suite, NULL);
 	if (!suite_expand(suite, keys.tests, error) || !suite_order(suite, error))
 		return FALSE;
-	if (!suite_record_expected(suite, error))
+	if (!suite_record_expected(suite, error) || !decoys_prove(suite, error))
 		return FALSE;
 	return add_samples(suite, &keys, error);
 }

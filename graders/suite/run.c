@@ -37,6 +37,7 @@ void run_free(Run *run)
 	g_hash_table_unref(run->checked_programs);
 	g_clear_pointer(&run->harnesses, g_ptr_array_unref);
 	g_clear_pointer(&run->unit_builds, g_ptr_array_unref);
+	g_clear_pointer(&run->decoy_trials, g_ptr_array_unref);
 	g_hash_table_unref(run->unit_outcomes);
 	g_hash_table_unref(run->checker_layers);
 	g_hash_table_unref(run->sources);

@@ -147,7 +147,8 @@ struct TestKind {
 	gboolean may_time_itself; /* its tools or the staff's code may have timeouts */
 	Limits allowance;         /* what its tools need, beside the test's limits */
 	gboolean (*load)(Suite *suite, Test *test, GError **error);
-	/* Leaves `result` alone if the test passes. Fails only for a fault that is not the student's. */
+	/* Leaves `result` alone if the test passes. Fails only for a fault that is not the student's. Unless
+	 * the run is recording, `result` must last until the last test has run, which may change it. */
 	gboolean (*run)(Run *run, const Test *test, Result *result, GError **error);
 };
 

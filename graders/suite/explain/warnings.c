@@ -2,6 +2,7 @@
  */
 #include "graders/suite/binary.h"
 #include "graders/suite/comparisons/checker.h"
+#include "graders/suite/decoys/decoys.h"
 #include "graders/suite/explain/evidence.h"
 
 #include <string.h>
@@ -142,4 +143,5 @@ void explain_pitfalls(const Assignment *assignment, GString *log)
 	for (gsize i = 0; i < G_N_ELEMENTS(pitfalls); i++)
 		warn(assignment->state, &pitfalls[i], log);
 	checkers_try(assignment->state, log);
+	decoys_warn(assignment->state, log);
 }

@@ -5,6 +5,7 @@
 
 #define RUNNER BUILD_OUTPUT "/unit"
 #define MAIN_SOURCE BUILD_OUTPUT "/main.cpp"
+#define TICKET_HEADER BUILD_OUTPUT "/ticket.hpp"
 #define MAIN_OBJECT UNIT_SUPPORT "/main.o"
 #define LIBRARIES UNIT_SUPPORT "/libraries"
 #define TESTS_OBJECT UNIT_SUPPORT "/tests.o"
@@ -12,6 +13,7 @@
 
 EMBED(catch2_main, "graders/suite/shims/catch2_main.cpp")
 EMBED(googletest_main, "graders/suite/shims/googletest_main.cpp")
+EMBED(ticket_header, "graders/suite/shims/ticket.hpp")
 
 /* A student's flags are for their own language, and a framework's header is not held to their warnings. */
 static Words *compiler(const Unit *unit, const Program *program)
@@ -70,8 +72,10 @@ static Words *prepare(const Unit *unit, const Program *program, Files *files, GB
 	g_autoptr(Words) compile = compiler(unit, program);
 	Words *command = words_new("sh", "-ec", NULL);
 	g_autofree char *headers = digest_headers(program), *tests = precompile_tests(unit);
+	g_autoptr(GBytes) ticket = ticket_header();
 
-	files_add_all(files, unit->files);
+	unit_add_sources(unit, files);
+	files_add(files, TICKET_HEADER, MODE_FILE, ticket);
 	files_add_text(files, TESTS_HEADERS, headers);
 	files_add(files, MAIN_SOURCE, MODE_FILE, source);
 	g_bytes_unref(source);
@@ -143,6 +147,7 @@ static Words *runner(const Unit *unit, const Program *program)
 const Framework framework_catch2 = {
 	.name = "catch2",
 	.packages = "g++ catch2",
+	.language = LANGUAGE_CPP,
 	.prepare = prepare_catch2,
 	.build = build,
 	.runner = runner,
@@ -150,6 +155,7 @@ const Framework framework_catch2 = {
 const Framework framework_googletest = {
 	.name = "googletest",
 	.packages = "g++ libgtest-dev",
+	.language = LANGUAGE_CPP,
 	.prepare = prepare_googletest,
 	.build = build,
 	.runner = runner,

@@ -57,6 +57,7 @@ static Words *runner(const Unit *unit, const Program *program)
 const Framework framework_junit = {
 	.name = "junit",
 	.packages = "junit4 junit5",
+	.language = LANGUAGE_JAVA,
 	.prepare = prepare,
 	.build = build,
 	.runner = runner,

@@ -18,12 +18,14 @@ static Words *runner(const Unit *unit, const Program *program)
 const Framework framework_pytest = {
 	.name = "pytest",
 	.packages = "python3-pytest",
+	.language = LANGUAGE_PYTHON,
 	.runner = runner,
 	.preload = "import pytest",
 };
 const Framework framework_unittest = {
 	.name = "unittest",
 	.packages = "python3",
+	.language = LANGUAGE_PYTHON,
 	.runner = runner,
 	.preload = "import unittest, html",
 };

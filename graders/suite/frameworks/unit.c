@@ -1,6 +1,7 @@
 /* Prepares a set of unit tests: builds what all submissions share, and fixes the list of cases. */
 #include "graders/suite/frameworks/unit.h"
 
+#include "graders/suite/decoys/decoys.h"
 #include "graders/suite/helper.h"
 #include "graders/suite/junit.h"
 #include "graders/suite/part.h"
@@ -17,7 +18,8 @@ static Words *build_by_command(const Unit *unit, const Program *program)
 	return words_new("sh", "-ec", unit->spec.build ? unit->spec.build : "", NULL);
 }
 
-static const Framework framework_command = {.name = "command", .build = build_by_command};
+static const Framework framework_command = {
+	.name = "command", .language = LANGUAGE_NONE, .build = build_by_command};
 
 static const Framework *const frameworks[] = {&framework_catch2,
                                               &framework_googletest,
@@ -44,6 +46,8 @@ static const Field unit_fields[] = {
 	{"build", &field_text, offsetof(UnitSpec, build), "A shell command that builds the tests."},
 	{"command", &field_text, offsetof(UnitSpec, command),
          "A shell command that runs $CASE, or all, into $REPORT."},
+	{"decoys", &field_flag, offsetof(UnitSpec, wants_decoys),
+         "Whether a few passed cases run again with a wrong expectation, to notice forged passes."},
 	{0},
 };
 
@@ -51,7 +55,7 @@ static gboolean read_unit(const Yaml *yaml, void *out, GError **error)
 {
 	UnitSpec *spec = out;
 
-	*spec = (UnitSpec){.yaml = yaml, .framework = &framework_command};
+	*spec = (UnitSpec){.yaml = yaml, .framework = &framework_command, .wants_decoys = TRUE};
 
 	gboolean is_read = yaml->kind == YAML_SCALAR ? read_framework(yaml, &spec->framework, error)
 	                                             : fields_read(yaml, unit_fields, spec, error);
@@ -87,6 +91,7 @@ typedef struct {
 	const Unit *unit;
 	const Program *first;
 	Program *second;
+	gboolean lacks_twins; /* they did not build with this code */
 } UnitBuild;
 
 static void unit_build_free(gpointer data)
@@ -97,6 +102,47 @@ static void unit_build_free(gpointer data)
 	g_free(build);
 }
 
+static gboolean has_twins(const Unit *unit)
+{
+	return unit->decoys && g_tree_nnodes(unit->decoys->with_twins) > 0;
+}
+
+void unit_add_sources(const Unit *unit, Files *files)
+{
+	files_add_all(files, unit->files);
+	if (unit->decoys)
+		files_add_all(files, unit->decoys->with_twins);
+}
+
+static Program *build_tests(const Unit *unit, const Program *program, gboolean with_twins, GError **error)
+{
+	const Framework *framework = unit->spec.framework;
+	g_autoptr(Words) command = framework->build ? framework->build(unit, program) : NULL;
+	g_autoptr(Files) files = files_new();
+	g_auto(Outcome) outcome = {0};
+
+	if (with_twins)
+		unit_add_sources(unit, files);
+	else
+		files_add_all(files, unit->files);
+	files_add_all(files, unit->support);
+	return extend_and_run(program, files, command, NULL, &outcome, error);
+}
+
+/* While a version is published, twins that do not build with the solution are given up. */
+static Program *build_with_twins(const Unit *unit, const Program *program, GError **error)
+{
+	Program *second = build_tests(unit, program, TRUE, error);
+
+	/* Once the cases are listed, the drafts are gone. */
+	while (second && !second->built && has_twins(unit) && !unit->names) {
+		decoys_drop_blamed(unit->decoys, unit, second->log->str);
+		program_free(second);
+		second = build_tests(unit, program, TRUE, error);
+	}
+	return second;
+}
+
 const Program *unit_build(Run *run, const Unit *unit, const Program *program, GError **error)
 {
 	if (!run->unit_builds)
@@ -105,20 +151,29 @@ const Program *unit_build(Run *run, const Unit *unit, const Program *program, GE
 		if (made->unit == unit && made->first == program)
 			return made->second;
 
-	const Framework *framework = unit->spec.framework;
-	g_autoptr(Words) command = framework->build ? framework->build(unit, program) : NULL;
-	g_autoptr(Files) files = files_new();
-	g_auto(Outcome) outcome = {0};
-
-	files_add_all(files, unit->files);
-	files_add_all(files, unit->support);
-
 	UnitBuild build = {.unit = unit, .first = program};
 
-	build.second = extend_and_run(program, files, command, NULL, &outcome, error);
+	build.second = build_with_twins(unit, program, error);
+	/* A twin must cost no marks, and the compiler's messages must be about the tests as staff wrote them.
+	 */
+	if (build.second && !build.second->built && has_twins(unit)) {
+		program_free(build.second);
+		build.second = build_tests(unit, program, FALSE, error);
+		build.lacks_twins = TRUE;
+	}
 	if (build.second)
 		g_ptr_array_add(run->unit_builds, g_memdup2(&build, sizeof build));
 	return build.second;
+}
+
+gboolean unit_can_run_decoys(Run *run, const Test *test)
+{
+	const Program *program = run_program(run, test->memcheck, NULL);
+
+	EACH (UnitBuild, made, run->unit_builds)
+		if (made->unit == unit_of_test(test) && made->first == program)
+			return !made->lacks_twins;
+	return FALSE;
 }
 
 void unit_add_command(const Unit *unit, const Program *program, const char *id, Words *command,
@@ -233,6 +288,14 @@ static gboolean read_cases(Suite *suite, Unit *unit, GBytes *list, GError **erro
 	return TRUE;
 }
 
+static gboolean draft_decoys(Suite *suite, Unit *unit, const char *memo, GError **error)
+{
+	if (!unit->spec.wants_decoys || !unit->spec.framework->runner)
+		return TRUE;
+	unit->decoys = decoys_draft(suite, unit, memo, error);
+	return unit->decoys != NULL;
+}
+
 static gboolean prepare_unit(Suite *suite, Part *part, Unit *unit, const char *memo, GError **error)
 {
 	g_autofree char *support = g_strconcat(memo, "/support", NULL),
@@ -240,15 +303,23 @@ static gboolean prepare_unit(Suite *suite, Part *part, Unit *unit, const char *m
 	Run *solution = NULL;
 
 	assignment_use_packages(suite->assignment, unit->spec.framework->packages);
-	if (!suite_recall(suite, cases)) {
+	if (suite_recall(suite, cases)) {
+		unit->decoys = decoys_recall(suite, memo);
+	} else {
 		solution = suite_solution(suite, part, unit->spec.yaml, error);
-		if (!solution || !prepare_support(suite, unit, solution->program, support, error))
+		if (!solution || !draft_decoys(suite, unit, memo, error))
+			return FALSE;
+		if (!prepare_support(suite, unit, solution->program, support, error))
 			return FALSE;
 	}
 	unit->support = suite_own(suite, suite_recall_files(suite, support), (GDestroyNotify)g_tree_unref);
 	if (solution && !list_cases(suite, unit, solution, cases, error))
 		return FALSE;
-	return read_cases(suite, unit, suite_recall(suite, cases), error);
+	if (!read_cases(suite, unit, suite_recall(suite, cases), error))
+		return FALSE;
+	if (solution && unit->decoys)
+		decoys_name_cases(unit->decoys, unit);
+	return TRUE;
 }
 
 /* Entries that say the same share one build. */
@@ -260,6 +331,9 @@ static char *memo_of(const UnitSpec *spec, Files *files)
 
 	fields_add_words(words, spec->flags);
 	fields_add_words(words, spec->libs);
+	/* Only when they are off, so that versions from before decoys keep their names. */
+	if (!spec->wants_decoys)
+		words_add(words, "no decoys", NULL);
 	EACH (File, file, all) {
 		words_add(words, file->path, NULL);
 		g_ptr_array_add(words, g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, file->content));

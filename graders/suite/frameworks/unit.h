@@ -11,6 +11,7 @@
 /* What is built once for all submissions. */
 #define UNIT_SUPPORT BUILD_OUTPUT "/support"
 
+typedef struct Decoys Decoys;
 typedef struct Framework Framework;
 
 typedef struct {
@@ -18,6 +19,7 @@ typedef struct {
 	const Framework *framework;
 	const Yaml *flags, *libs;
 	const char *build, *command;
+	gboolean wants_decoys;
 } UnitSpec;
 
 /* The test files of one entry, and the cases that the reference solution showed them to hold. */
@@ -28,10 +30,12 @@ typedef struct {
 	GPtrArray *names;
 	GHashTable *ids;        /* by name */
 	const Test *first_test; /* whose visibility all must share */
+	Decoys *decoys;         /* or NULL */
 } Unit;
 
 struct Framework {
 	const char *name, *packages;
+	Language language; /* of its test files */
 	/* May be NULL. Adds sources to `files`, and returns the command that builds them into UNIT_SUPPORT.
 	 */
 	Words *(*prepare)(const Unit *unit, const Program *program, Files *files);
@@ -46,8 +50,22 @@ extern const FieldType field_unit;
 
 /* `entry` has the `files`. */
 Unit *suite_unit(Suite *suite, const UnitSpec *spec, const Yaml *entry, GError **error);
+/* Adds the test files as they are compiled, with the twins of any decoys. */
+void unit_add_sources(const Unit *unit, Files *files);
 /* The second build, made when it is first asked for. It may have failed. */
 const Program *unit_build(Run *run, const Unit *unit, const Program *program, GError **error);
 /* Adds what runs the case `id`, or lists the cases if that is NULL. */
 void unit_add_command(const Unit *unit, const Program *program, const char *id, Words *command,
                       Words *variables);
+/* Whether the test's build, which must have been asked for, holds what its decoys need. */
+gboolean unit_can_run_decoys(Run *run, const Test *test);
+
+/* kinds/unit.c */
+
+/* NULL for a test of another kind. */
+const Unit *unit_of_test(const Test *test);
+const char *unit_case_of_test(const Test *test);
+/* `top` is a layer that lies over the test files, or 0. */
+gboolean unit_run_case(Run *run, const Test *test, Layer top, Result *result, GError **error);
+/* The same, for a run of which the report shows nothing. */
+gboolean unit_try_case(Run *run, const Test *test, Layer top, Verdict *verdict, GError **error);

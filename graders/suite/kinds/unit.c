@@ -1,5 +1,6 @@
 /* One case of a unit test framework, in a process of its own. It passes only if its report says so. */
 #include "graders/suite/frameworks/unit.h"
+#include "graders/suite/decoys/decoys.h"
 #include "graders/suite/junit.h"
 
 #include <string.h>
@@ -9,6 +10,18 @@ typedef struct {
 	const char *name;
 	const Unit *unit;
 } Case;
+
+extern const TestKind kind_unit;
+
+const Unit *unit_of_test(const Test *test)
+{
+	return test->kind == &kind_unit ? ((const Case *)test->spec)->unit : NULL;
+}
+
+const char *unit_case_of_test(const Test *test)
+{
+	return ((const Case *)test->spec)->name;
+}
 
 static gboolean load(Suite *suite, Test *test, GError **error)
 {
@@ -95,7 +108,7 @@ static gboolean run_for_all(Process *process, const Case *own, Result *result, G
 	return judged;
 }
 
-static gboolean run_test(Run *run, const Test *test, Result *result, GError **error)
+gboolean unit_run_case(Run *run, const Test *test, Layer top, Result *result, GError **error)
 {
 	const Case *own = test->spec;
 	const char *command = own->unit->spec.command;
@@ -122,6 +135,7 @@ static gboolean run_test(Run *run, const Test *test, Result *result, GError **er
 	process.step.preload = own->unit->spec.framework->preload;
 	process.step.shared_arguments = process.step.preload ? SHIM_ARGUMENTS : 0;
 	process.step.layers[1] = second->layer;
+	process.step.layers[3] = top;
 	words_add(process.collect, UNIT_REPORT, NULL);
 	unit_add_command(own->unit, process.program,
 	                 for_all ? NULL : g_hash_table_lookup(own->unit->ids, own->name), process.command,
@@ -137,6 +151,18 @@ static gboolean run_test(Run *run, const Test *test, Result *result, GError **er
 		result_show_ending(result, "Output", process.outcome.out);
 	process_show_input(&process, result);
 	return TRUE;
+}
+
+gboolean unit_try_case(Run *run, const Test *test, Layer top, Verdict *verdict, GError **error)
+{
+	Process *failed = g_steal_pointer(&run->failed);
+	g_auto(Result) result = {0};
+	gboolean ran = unit_run_case(run, test, top, &result, error);
+
+	g_clear_pointer(&run->failed, process_free);
+	run->failed = failed;
+	*verdict = result.verdict;
+	return ran;
 }
 
 static const Field fields[] = {
@@ -155,5 +181,5 @@ const TestKind kind_unit = {
 	.may_time_itself = TRUE,
 	.allowance = {.cpu_ms = 3000, .memory = 128 * MIB},
 	.load = load,
-	.run = run_test,
+	.run = decoys_run_case,
 };

@@ -11,6 +11,8 @@
 #include <fstream>
 #include <string>
 
+#include "ticket.hpp"
+
 int main(int argc, char **argv)
 {
 	Catch::Session session;

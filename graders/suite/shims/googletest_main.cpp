@@ -3,6 +3,8 @@
 #include <gtest/gtest.h>
 #include <string>
 
+#include "ticket.hpp"
+
 static void list(const char *path)
 {
 	std::ofstream cases(path);

@@ -1,0 +1,28 @@
+/* The one change to an assertion that turns a case into its decoy. */
+#pragma once
+
+#include "graders/suite/decoys/bodies.h"
+
+/* Those that catch more forgeries come first. */
+typedef enum {
+	CHANGE_VALUE,      /* an expected literal becomes one far from it */
+	CHANGE_STAND_IN,   /* a name or an empty value gives way to an arbitrary number */
+	CHANGE_TRUTH,      /* true and false change places, or the assertion is negated */
+	CHANGE_IMPOSSIBLE, /* an assertion that nothing satisfies follows; only the compiler sees it */
+	CHANGE_NONE,
+} ChangeKind;
+
+typedef struct {
+	ChangeKind kind;
+	gsize start, end; /* the bytes of the file that `text` replaces */
+	char *text;
+	char *assertion; /* its name */
+	guint line;
+} Change;
+
+void change_clear(Change *change);
+/*
+ * The best change to that body, which may be CHANGE_NONE. `has_own_equality` says that the assignment has
+ * types that define their own.
+ */
+Change change_find(const Source *source, const Body *body, gboolean has_own_equality, GRand *random);
