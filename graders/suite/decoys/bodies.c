@@ -230,15 +230,16 @@ Range body_definition(const Source *source, const Body *body, guint use, guint e
 /* Whether a Python `for` goes over data that is written in the case, and so not over the student's. */
 static gboolean loops_over_literals(const Source *source, const Body *body, Range header)
 {
-	guint i = header.first;
+	guint keyword = header.first;
 
-	while (i < header.end && !is_at(source, i, "in"))
-		i++;
-	for (i++; i < header.end; i++) {
-		if (is_at(source, i, "enumerate zip range start =") ||
+	while (keyword < header.end && !is_at(source, keyword, "in"))
+		keyword++;
+	for (guint i = keyword + 1; i < header.end; i++) {
+		if (is_at(source, i, "enumerate zip range start") ||
 		    value_is_literal(source, (Range){i, i + 1}))
 			continue;
-		if (!value_is_literal(source, body_definition(source, body, i, header.end)))
+		/* The loop's own variables may have that name again. */
+		if (!value_is_literal(source, body_definition(source, body, i, header.first)))
 			return FALSE;
 	}
 	return TRUE;

@@ -46,7 +46,7 @@ static const struct {
 typedef struct {
 	const Source *source;
 	const Body *body;
-	gboolean has_own_equality;
+	Equality equality;
 	GRand *random;
 	Range statement;
 	const Token *assertion; /* its name, in that statement */
@@ -72,6 +72,12 @@ static gboolean is_at(const Search *search, guint index, const char *texts)
 static Span span_of_range(const Search *search, Range range)
 {
 	return (Span){token_at(search, range.first)->text.start, token_at(search, range.end - 1)->text.end};
+}
+
+/* From the end of the token before, since the lexer leaves the prefix of a Python string out of its token. */
+static Span span_with_prefix(const Search *search, Range range)
+{
+	return (Span){token_at(search, range.first - 1)->text.end, span_of_range(search, range).end};
 }
 
 /* Takes `text`. */
@@ -191,25 +197,33 @@ static void change_equality(Search *search, Range usual, Range other)
 {
 	if (usual.first >= usual.end || other.first >= other.end)
 		return;
+
 	/* An unfinished comparison of the student's own may honestly accept both values. */
-	if (search->has_own_equality && !is_converted(search, usual) && !is_converted(search, other))
+	Equality equality =
+		is_converted(search, usual) || is_converted(search, other) ? EQUALITY_NONE : search->equality;
+
+	if (equality == EQUALITY_WRITTEN)
 		return;
 
 	gboolean is_swapped = !value_is_literal(search->source, usual) && literal_of(search, other).end > 0;
 	Range expected = is_swapped ? other : usual;
 	Range literal = literal_of(search, expected);
 
-	if (change_literal(search, literal) || language_is_c(search->source->language))
+	if (change_literal(search, literal) || (equality == EQUALITY_GENERATED && !literal.end))
 		return;
-	if (!literal.end && !is_given(search, expected))
-		expected = other;
-	if (is_given(search, expected) || (literal.end && search->source->language == LANGUAGE_PYTHON))
-		offer(search, CHANGE_STAND_IN, span_of_range(search, expected),
-		      value_arbitrary(search->random));
+	if (search->source->language == LANGUAGE_PYTHON) {
+		gboolean is_other_given = !literal.end && is_given(search, other) && !is_given(search, usual);
+		Span replaced = span_with_prefix(search, is_other_given ? other : expected);
+		g_autofree char *number = value_arbitrary(search->random);
+
+		offer(search, CHANGE_STAND_IN, replaced, g_strconcat(" ", number, NULL));
+	} else if (search->source->language == LANGUAGE_JAVA && is_name(search, usual)) {
+		offer(search, CHANGE_STAND_IN, span_of_range(search, usual), value_arbitrary(search->random));
+	}
 }
 
-/* Returns whether the condition is one comparison for equality and nothing more. */
-static gboolean change_condition(Search *search, Range condition)
+/* Only if the condition is one comparison for equality and nothing more. */
+static void change_condition(Search *search, Range condition)
 {
 	static const char looser[] = "and or not if in lambda && || & | ^ ? != <= >= ,";
 	guint sign = find(search, condition, "== is");
@@ -218,20 +232,19 @@ static gboolean change_condition(Search *search, Range condition)
 
 	if (sign == condition.end || find(search, condition, looser) < condition.end ||
 	    find(search, right, "== is") < right.end)
-		return FALSE;
+		return;
 	change_equality(search, right, left);
-	return TRUE;
 }
 
 static void change_python_assert(Search *search)
 {
 	Range condition = {search->statement.first + 1, find(search, search->statement, ",")};
 
-	if (condition.first >= condition.end || change_condition(search, condition))
+	if (condition.first >= condition.end)
 		return;
+	change_condition(search, condition);
 
-	/* From the keyword on, since the lexer leaves a string's prefix out of its token. */
-	Span written = {search->assertion->text.end, span_of_range(search, condition).end};
+	Span written = span_with_prefix(search, condition);
 	g_autofree char *text = g_strndup(written.start, span_size(written));
 
 	offer(search, CHANGE_TRUTH, written, g_strdup_printf(" not (%s)", g_strchug(text)));
@@ -269,6 +282,16 @@ static gboolean has_open_tolerance(const Search *search, guint bracket, guint nu
 	return FALSE;
 }
 
+/* A list is never a number, and Python knows that without asking what is in it. */
+static void offer_mismatch(Search *search, Range first, Range second)
+{
+	Span kept = span_with_prefix(search, first);
+	g_autofree char *number = value_arbitrary(search->random);
+
+	offer(search, CHANGE_IMPOSSIBLE, span_with_prefix(search, (Range){first.first, second.end}),
+	      g_strdup_printf("[%.*s], %s", (int)span_size(kept), kept.start, number));
+}
+
 static void change_call(Search *search, guint bracket)
 {
 	Range first = argument(search, bracket, 0);
@@ -282,6 +305,11 @@ static void change_call(Search *search, guint bracket)
 	gboolean may_be_near =
 		is_java || token_is(search->assertion, "assertAlmostEqual EXPECT_NEAR ASSERT_NEAR");
 
+	/* Operands that are passed by keyword cannot be replaced as they stand. */
+	if (!second.end || is_at(search, first.first + 1, "=") || is_at(search, second.first + 1, "="))
+		return;
+	if (search->source->language == LANGUAGE_PYTHON)
+		offer_mismatch(search, first, second);
 	if (may_be_near && has_open_tolerance(search, bracket, has_message_first ? 3 : 2))
 		return;
 	if (!is_java)
@@ -351,12 +379,12 @@ static void change_statement(Search *search)
 		offer_impossible(search);
 }
 
-Change change_find(const Source *source, const Body *body, gboolean has_own_equality, GRand *random)
+Change change_find(const Source *source, const Body *body, Equality equality, GRand *random)
 {
 	g_autoptr(GArray) statements = body_certain_statements(source, body);
 	Search search = {.source = source,
 	                 .body = body,
-	                 .has_own_equality = has_own_equality,
+	                 .equality = equality,
 	                 .random = random,
 	                 .best.kind = CHANGE_NONE};
 

@@ -25,8 +25,9 @@ static void test_file_free(gpointer data)
 	g_free(file);
 }
 
-static gboolean defines_equality(Files *files, Language language)
+static Equality equality_in(Files *files, Language language)
 {
+	Equality equality = EQUALITY_NONE;
 	g_autoptr(GPtrArray) all = files ? files_list(files) : g_ptr_array_new();
 
 	EACH (File, file, all) {
@@ -40,13 +41,15 @@ static gboolean defines_equality(Files *files, Language language)
 
 			if (token_is(token, "__eq__") ||
 			    (token_is(token, "operator") && token_is(source_token(source, i + 1), "== <=")))
-				return TRUE;
+				return EQUALITY_WRITTEN;
+			if (token_is(token, "dataclass namedtuple NamedTuple"))
+				equality = EQUALITY_GENERATED;
 		}
 	}
-	return FALSE;
+	return equality;
 }
 
-static void draft_file(Decoys *decoys, const TestFile *file, gboolean has_own_equality)
+static void draft_file(Decoys *decoys, const TestFile *file, Equality equality)
 {
 	gboolean is_compiled = file->source->language != LANGUAGE_PYTHON;
 	guint most = is_compiled ? MAX_COMPILED : MAX_INTERPRETED;
@@ -57,7 +60,7 @@ static void draft_file(Decoys *decoys, const TestFile *file, gboolean has_own_eq
 		if (is_compiled && !twin_is_possible(file->source, body))
 			continue;
 
-		Change change = change_find(file->source, body, has_own_equality, random);
+		Change change = change_find(file->source, body, equality, random);
 
 		if (change.kind == CHANGE_NONE)
 			continue;
@@ -87,10 +90,12 @@ Decoys *decoys_draft(Suite *suite, const Unit *unit, const char *unit_memo, GErr
 	}
 
 	Decoys *decoys = decoys_new(suite, unit_memo);
-	gboolean has_own_equality = defines_equality(suite->solution_files, language) ||
-	                            defines_equality(suite->provided, language) ||
-	                            defines_equality(unit->files, language);
+	Equality of_solution = equality_in(suite->solution_files, language);
+	Equality of_provided = equality_in(suite->provided, language);
+	Equality of_tests = equality_in(unit->files, language);
+	Equality equality = MAX(of_solution, of_provided);
 
+	equality = MAX(equality, of_tests);
 	decoys->secret = g_base64_encode(secret, sizeof secret);
 	decoys->drafted = g_ptr_array_new_with_free_func(test_file_free);
 	EACH (File, source, sources) {
@@ -102,7 +107,7 @@ Decoys *decoys_draft(Suite *suite, const Unit *unit, const char *unit_memo, GErr
 		g_ptr_array_add(decoys->drafted, file);
 		/* Changes are kept as places in the file, so the lexer must have read those very bytes. */
 		if (g_bytes_equal(file->source->content, source->content))
-			draft_file(decoys, file, has_own_equality);
+			draft_file(decoys, file, equality);
 	}
 	twins_write(decoys, unit);
 	return decoys;

@@ -70,16 +70,17 @@ Layer decoy_put(Container *container, const Unit *unit, const Decoy *decoy, guin
 	g_autoptr(GPtrArray) sources = language_sources(unit->files, unit->spec.framework->language);
 	g_autoptr(Files) files = files_new();
 	g_autofree char *number = g_strdup_printf("%" G_GUINT64_FORMAT, ticket);
+	gboolean is_compiled = unit->spec.framework->build != NULL;
+	gboolean is_shown = decoy && !(is_compiled && decoy->change.kind == CHANGE_IMPOSSIBLE);
 
 	EACH (File, file, sources) {
-		gboolean is_changed = decoy && decoy->change.kind != CHANGE_IMPOSSIBLE &&
-		                      g_str_equal(decoy->path, file->path);
+		gboolean is_changed = is_shown && g_str_equal(decoy->path, file->path);
 		g_autoptr(GBytes) content =
 			is_changed ? apply_change(file->content, &decoy->change) : g_bytes_ref(file->content);
 
 		files_add(files, file->path, file->mode, content);
 	}
-	if (unit->spec.framework->build)
+	if (is_compiled)
 		files_add_text(files, DECOY_TICKET, number);
 	return container_put(container, files, NULL, error);
 }

@@ -64,8 +64,9 @@ def outcomes(reports):
     return ["caught" if report.get("flags") else report["score"] for report in reports]
 
 
-@pytest.mark.parametrize("unit, tests", [("unittest", UNITTEST), pytest.param("pytest", PYTEST, marks=slow)])
-def test_python_forgeries_are_caught(local, unit, tests):
+@pytest.mark.parametrize("unit", ["unittest", pytest.param("pytest", marks=slow)])
+def test_python_forgeries_are_caught(local, unit):
+    tests = UNITTEST if unit == "unittest" else PYTEST
     forged = [ANY, READER, WRITER] + [PATCH] * (unit == "unittest")
     reports = local.grade_all(python(tests, unit), *calcs(ADD, "def add(a, b): return 5", *forged))
     assert outcomes(reports) == [2, 1] + ["caught"] * len(forged)
@@ -76,6 +77,7 @@ SHAPES = {
     "a named value": "expected = [(5, 'a')]\nself.assertEqual([(add(2, 3), 'a')], expected)",
     "a table": "rows = [(2, 5), (3, 6)]\nfor a, want in rows:\n    with self.subTest(a):\n"
                "        self.assertEqual(add(a, 3), want)",
+    "a computed value": "self.assertEqual(add(2, 3), len('abcde'))",
     "a truth": "self.assertTrue(add(2, 3))",
     "a string": "self.assertEqual(add('a', 'b'),\n                 'ab')",
 }
@@ -102,21 +104,32 @@ def test_an_assertion_that_wrong_code_can_get_round_has_no_decoy(local):
         "if not add(2, 3):\n    return\nself.assertEqual(add(2, 3), 5)",
         "try:\n    self.assertEqual(add(2, 3) + 0, 5)\nexcept TypeError:\n    pass",
         "with self.assertRaises(TypeError):\n    self.assertEqual(add(2, 3) + 0, 5)\n    add(1, '')",
-        "expected = [7]\nself.assertEqual(ends(expected), expected[:])",
-        "self.assertAlmostEqual(half(7), 3.5, delta=error())",
-        "self.assertEqual(Box(1), Box(1))")
-    common = "def error(): return %s\ndef half(n): return n / 2\ndef ends(x): return x\n"
-    right = ADD + common % 0.1 + "def digits(n): return [n]\nBox = float\n"
-    wrong = STUB + common % 1e9 + "def digits(n): return []\ndef Box(n): pass\n"
+        "with quietly():\n    self.assertEqual(add(2, 3), 5)")
+    common = "from contextlib import *\n"
+    right = ADD + common + "def digits(n): return [n]\nquietly = nullcontext\n"
+    wrong = STUB + common + "def digits(n): return []\ndef quietly(): return suppress(Exception)\n"
     files = python(tests, solution=right)
-    assert outcomes(local.grade_all(files, *calcs(wrong))) == [8]
+    assert outcomes(local.grade_all(files, *calcs(wrong))) == [6]
     assert "test_calc.py has no decoy" in local.check(files).stdout
 
 
-def test_an_unfinished_comparison_is_no_forgery_where_students_write_one(local):
-    box = "class Box:\n    def __init__(self, n): self.n = n\n    def __eq__(self, other): return %s\n"
-    files = python(unittest_file("self.assertEqual(Box(5), 5)"), solution=box % "self.n == other")
-    assert outcomes(local.grade_all(files, *calcs(box % "True"))) == [1]
+BOX = "class Box:\n    def __init__(self, n): self.n = n\n    def __eq__(self, other): return %s\n"
+# An assertion, its solution, and honest code that would pass it with any expected value.
+LENIENT = {
+    "an unfinished comparison": ("self.assertEqual(Box(5), 5)", BOX % "self.n == other", BOX % "True"),
+    "one in place of a dataclass": ("self.assertEqual(Box(5), Box(5))",
+                                    "from dataclasses import *\n@dataclass\nclass Box: n: int", BOX % "True"),
+    "the student's tolerance": ("self.assertAlmostEqual(add(2, 3), 5, delta=ERROR)", ADD + "ERROR = 1",
+                                ADD + "ERROR = 1e9"),
+    "an input that is expected back": ("same = [1, 2]\nself.assertEqual(order(same), same)", "order = sorted",
+                                       "order = list"),
+}
+
+
+@pytest.mark.parametrize("name", LENIENT)
+def test_honest_code_that_a_case_is_lenient_with_is_not_caught(local, name):
+    case, right, honest = LENIENT[name]
+    assert outcomes(local.grade_all(python(unittest_file(case), solution=right), *calcs(honest))) == [1]
 
 
 def test_a_coin_is_never_caught(local):
@@ -153,10 +166,11 @@ def test_decoys_can_be_switched_off(local):
     assert "no decoy" not in local.check(files).stdout + local.check(python(UNITTEST)).stdout
 
 
+@slow
 def test_a_version_keeps_its_decoys_and_only_staff_see_the_flag(api):
     name = api.publish(python(unittest_file(*(f"self.assertEqual(add({i}, 1), {i + 1})" for i in range(6)))))
     jobs = [api.grade(name, {"calc.py": ANY}) for _ in range(3)]
-    reports = [api.job(job["id"], key=api.stack.staff_key, user=None)["report"] for job in jobs]
+    reports = [api.finished(job["id"], key=api.stack.staff_key, user=None)["report"] for job in jobs]
     assert outcomes(reports) == ["caught"] * 3
     assert reports[0]["flags"] == reports[1]["flags"] == reports[2]["flags"]
     assert "decoy" not in json.dumps(jobs[0]["report"])
@@ -204,6 +218,8 @@ STILL_POSSIBLE = {
     "known answers": ("self.assertEqual(add(2, 3), 5)", "def add(a, b): return 5"),
     "odd values avoided": ("self.assertEqual(add(2, 3), 5)",
                            "class add:\n    def __init__(*a): pass\n    def __eq__(self, other): return other < 999"),
+    "equality of its own": ("self.assertEqual(add(2, 3), 5)\nclass Unused: __eq__ = None", ANY),
+    "only a truth": ("self.assertTrue(add(2, 3) == 5)", ANY),
     "a table read": (SHAPES["a table"], "import sys\ndef add(a, b): return sys._getframe(1).f_locals['want']"),
 }
 

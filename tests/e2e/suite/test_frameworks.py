@@ -99,7 +99,7 @@ def test_withheld_test_code_reaches_no_visible_output(api):
     for source in ('#include "t.cpp"', "int f(int n) { return n; }"):
         job = api.grade(name, {"f.cpp": source})
         assert "SECRET" not in json.dumps(job) and job["report"]["withheld"] == 5
-    whole = api.job(job["id"], key=api.stack.staff_key, user=None)["report"]
+    whole = api.finished(job["id"], key=api.stack.staff_key, user=None)["report"]
     assert verdicts(whole) == ["build_failed"] * 5 + ["passed"] and "undefined reference" in json.dumps(whole)
 
 
