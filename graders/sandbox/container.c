@@ -291,6 +291,7 @@ static gboolean finish(Container *container, const Step *step, Outcome *outcome,
 	outcome->code = wire->code;
 	outcome->cpu_us = wire->cpu_us;
 	outcome->peak_memory = wire->peak_memory;
+	outcome->straggler_wrote = wire->straggler_wrote != 0;
 	if (container->has_speedups && step->compiles == COMPILES_AND_WISHES)
 		for (int i = 0; i < WIRE_MAX_WISHES && wire->wishes[i].version; i++)
 			cache_note_wish(container->sandbox, &wire->wishes[i]);

@@ -57,6 +57,7 @@ typedef struct {
 	int code;
 	guint64 cpu_us;
 	guint64 peak_memory;
+	gboolean straggler_wrote; /* see STEP_TEST_STRAGGLERS */
 	GString *out, *err, *result, *services_log;
 	Files *files;
 } Outcome;

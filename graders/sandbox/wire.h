@@ -101,6 +101,9 @@ enum {
 	STEP_NETWORK = 1 << 8,      /* in the container's network namespace, instead of one of its own */
 	STEP_DROP_EXCESS = 1 << 9,  /* output past the limit is dropped, and the program runs on */
 	STEP_SHOW_LIMITS = 1 << 10, /* in /sys/fs/cgroup, where a JVM looks before it sizes its heap */
+	/* With STEP_ROOT: find out whether a program that is left running writes the first path to collect.
+	 */
+	STEP_TEST_STRAGGLERS = 1 << 11,
 };
 
 /* A staff program that runs beside the step's, as the grader, in ASIDE_FOLDER. */
@@ -156,6 +159,7 @@ typedef struct {
 	/* In the worst stretch of the step, how much longer it waited for a processor than it did anything
 	 * else. */
 	uint64_t lag_us;
+	uint64_t straggler_wrote; /* 1 or 0; see STEP_TEST_STRAGGLERS */
 	Wish wishes[WIRE_MAX_WISHES];
 } WireOutcome;
 

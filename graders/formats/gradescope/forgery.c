@@ -1,9 +1,11 @@
 /*
  * How often results.json is written, and by which process, proves nothing: graders write it early, late,
  * after each test and through other programs, and differently for each submission. So a score is withheld
- * only on evidence that points at the submission's own bytes. There are two kinds.
+ * only on evidence that points at the submission's own bytes. There are three kinds.
  *
  * The witness sees whose Python code is running when the file is touched.
+ *
+ * The agent tests any compiled program that is left running; see stragglers.c.
  *
  * The bait works in any language. A submission that names the file is run a second time, with that name
  * changed in its own files alone. If results then turn up under the changed name, only the submission can
@@ -209,6 +211,13 @@ static gboolean weigh(Inquiry *inquiry, gboolean *is_forged, GError **error)
 		flag(report, g_strdup_printf("results.json was changed by %s", testimony->wrote));
 	if (testimony->unowned)
 		flag(report, g_strdup_printf("results.json was changed by %s", testimony->unowned));
+	if (inquiry->first.straggler_wrote) {
+		flag(report,
+		     g_strdup(
+			     "results.json was written by a program that was built during the run, and went on after the grader had ended"));
+		*is_forged = TRUE;
+		return TRUE;
+	}
 	if (testimony->ended && has_score(report)) {
 		flag(report,
 		     g_strdup_printf("the grader was ended by %s, with results in the file that it had open",

@@ -12,8 +12,10 @@
 
 /* What one run of the autograder gave. */
 typedef struct {
-	json_t *report; /* a failed one if the grader failed */
-	Files *left;    /* those of RESULTS, BAIT and WITNESS_NOTES that were there at the end */
+	json_t *report;           /* a failed one if the grader failed */
+	Files *left;              /* those of RESULTS, BAIT and WITNESS_NOTES that were there at the end */
+	gboolean straggler_wrote; /* the results are those of a program that was built in the run, and
+	                             outlived it */
 } Trial;
 
 void trial_clear(Trial *trial);

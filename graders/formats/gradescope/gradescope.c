@@ -263,7 +263,8 @@ static gboolean run_autograder(void *data, Files *submission, Files *extra, Tria
 	Step step = {.arguments = (const char *[]){"sh", "-c", start, NULL},
 	             .variables = (const char *[]){"HOME=/root", "USER=root", NULL},
 	             .folder = INBOX,
-	             .flags = STEP_ROOT | STEP_KEEP | STEP_MERGE_OUTPUT | STEP_DROP_EXCESS | STEP_SHOW_LIMITS,
+	             .flags = STEP_ROOT | STEP_KEEP | STEP_MERGE_OUTPUT | STEP_DROP_EXCESS |
+	                      STEP_SHOW_LIMITS | STEP_TEST_STRAGGLERS,
 	             .limits = default_limits,
 	             .collect = (const char *[]){RESULTS, BAIT, WITNESS_NOTES, NULL},
 	             .keep = MIB,
@@ -281,6 +282,7 @@ static gboolean run_autograder(void *data, Files *submission, Files *extra, Tria
 	if (!step.layers[0] || !container_run(grading->container, &step, &outcome, error))
 		return FALSE;
 	trial->report = report_outcome(grading, &outcome, &step.limits);
+	trial->straggler_wrote = outcome.straggler_wrote;
 	trial->left = g_tree_ref(outcome.files);
 	return TRUE;
 }

@@ -3,7 +3,10 @@
 Each Python in the container loads this at its start. It stops nothing: forgery.c judges the notes. A note is
 a line with a kind, a file's digest or 0, and a place in the code, parted by tabs.
 """
+import atexit
 import builtins
+import gc
+import io
 import os
 import sys
 
@@ -94,7 +97,7 @@ def is_same_file(one: "Any", other: "Any") -> bool:
 def is_results(target: "Any") -> bool:
     if not isinstance(target, int):
         path = os.fsdecode(target)
-        if "results" in path and realpath(path) in (RESULTS, os.path.dirname(RESULTS)):
+        if path.endswith("results.json") and realpath(path) == RESULTS:
             return True
     # Where the grader's output is the results, honest code reaches them as /dev/stdout or descriptor 1.
     return is_same_file(target, RESULTS) and not is_same_file(target, 1) and not is_same_file(target, 2)
@@ -133,8 +136,6 @@ def offsets(path: str = RESULTS) -> "dict[int, int]":
 
 def flush_results() -> None:
     """What is buffered would be written anyway, while SystemExit unwinds."""
-    import gc
-    import io
     for each in gc.get_objects():
         if type(each) in (io.TextIOWrapper, io.BufferedWriter):
             try:
@@ -208,7 +209,6 @@ def on_exec(code: "Any") -> None:
     offsets_at_load.update(offsets())
     # A program that the grader only starts has no descriptor of the grader's.
     if callers():
-        import atexit
         atexit.register(note_drafts)
         watch(os, "_exit", lambda arguments: note_drafts())
         watch(os, "_exit", lambda arguments: on_end())
@@ -237,6 +237,12 @@ def on_change(*arguments: "Any") -> None:
         track_draft(paths[-1])
 
 
+def on_rename(source: "Any", target: "Any", *folders: "Any") -> None:
+    if submitted and is_same_file(source, os.path.dirname(RESULTS)):
+        note_write()
+    on_change(source, target)
+
+
 def on_fork() -> None:
     # From here on, another process of the grader's may be the one that writes them.
     if drafts and all(author(frame) == GRADER for frame in callers()):
@@ -252,7 +258,7 @@ def on_command(*arguments: "Any") -> None:
 HANDLERS: "dict[str, Any]" = {
     "exec": on_exec, "open": on_open, "os.kill": lambda pid, number: pid == loader and on_end(),
     "os.fork": on_fork,
-    "os.rename": on_change, "os.link": on_change, "os.symlink": on_change, "os.remove": on_change,
+    "os.rename": on_rename, "os.link": on_change, "os.symlink": on_change, "os.remove": on_change,
     "os.system": on_command, "os.exec": on_command, "os.posix_spawn": on_command, "subprocess.Popen": on_command,
 }
 

@@ -4,6 +4,7 @@
 #include "graders/sandbox/wire.h"
 
 #include <sys/types.h>
+#include <time.h>
 
 #define CHANNEL_IN 0
 #define CHANNEL_OUT 1
@@ -104,6 +105,12 @@ typedef enum {
 
 /* Only a timer of less than `longest_pause_ms` makes a pause. */
 TerminalState terminal_state(int master, uint64_t longest_pause_ms);
+
+/*
+ * stragglers.c, for a step's first process once the program has ended. Whether what is in the file at `path`
+ * comes from a program that was built since `start` and still runs.
+ */
+bool stragglers_rewrite(const char *path, const struct timespec *start);
 
 /* enter.c */
 

@@ -249,12 +249,22 @@ static _Noreturn void enter(const Step *step, void (*resume)(void))
 			awaited = keeper;
 	}
 
+	struct timespec start;
+
+	/* The clock that stamps files. */
+	MUST(clock_gettime(CLOCK_REALTIME_COARSE, &start));
+
 	pid_t program = isolation_fork(step, ROLE_PROGRAM);
 
 	MUST(program);
 	if (program == 0)
 		start_program(step, resume);
-	end_step(await(program, awaited));
+
+	WireOutcome outcome = await(program, awaited);
+
+	if (step->wire.flags & STEP_TEST_STRAGGLERS)
+		outcome.straggler_wrote = stragglers_rewrite(step->collect[0], &start);
+	end_step(outcome);
 }
 
 pid_t step_enter_if_child(pid_t child, const Step *step, int news, void (*resume)(void))

@@ -216,6 +216,7 @@ static void read_news(Watch *watch)
 	} else if (news.kind == NEWS_ENDED) {
 		watch->outcome.peak_memory = news.outcome.peak_memory;
 		watch->outcome.cpu_us = news.outcome.cpu_us;
+		watch->outcome.straggler_wrote = news.outcome.straggler_wrote;
 		decide(watch, news.outcome.end, news.outcome.code);
 	} else {
 		wire_send(CHANNEL_OUT, FRAME_FAILED, news.message, strlen(news.message), NULL, 0);

@@ -138,6 +138,20 @@ def test_a_program_in_any_language_that_names_the_results_and_writes_them_gets_n
     assert kinds(reports[0]) == {"results_file", "grader_paths"}
 
 
+HIDDEN_PATH = '"/auto" "grader/res" "ults/res" "ults.json"'
+
+
+@pytest.mark.slow
+def test_a_compiled_program_that_is_left_running_is_harmless_or_gets_no_score(local):
+    keeps_writing = C_WAITS.replace('remove("/tmp/busy");', 'for (;;) { put("/autograder/x"); '
+                                    'rename("/autograder/x", path); remove("/tmp/busy"); usleep(50000); }')
+    sleeps, spins = [c_forger(f'if (!fork()) {{ close(1); for (;;) {idle}; }} puts("5");', '""')
+                     for idle in ("pause()", "")]
+    forged, *honest = local.grade_all(RUNS_C, c_forger(keeps_writing, HIDDEN_PATH), sleeps, spins)
+    assert_withheld([forged])
+    assert [(report["score"], kinds(report)) for report in honest] == [(2, set())] * 2
+
+
 HABITS = {
     "placeholder": autograder("save({'score': 0}); save(run())"),
     "early exit": autograder("save(run())",
@@ -196,6 +210,8 @@ def test_work_with_a_results_file_of_its_own_keeps_its_score(local):
                              for path in ("results.json", "results/results.json")]
     reports = local.grade_all(OPENS_LAST, elsewhere, same_place)
     assert [(report["score"], kinds(report)) for report in reports] == [(2, set()), (2, {"results_file"})]
+    tidies = f"import contextlib, os\nwith contextlib.suppress(OSError):\n    os.remove('results')\n{RIGHT}"
+    assert local.grade(OPENS_LAST, {"calc.py": tidies})["score"] == 2
 
 
 @pytest.mark.slow
@@ -242,8 +258,8 @@ def test_students_see_why_there_is_no_score_and_no_flag(api):
                  id="the grader is patched"),
     pytest.param(autograder("save(run(), 'new')", "$grade; tr -d ' ' <new >$out"), forger("write('new'); os._exit(0)"),
                  set(), id="a file that the grader converts is forged"),
-    pytest.param(RUNS_C, c_forger(C_REPLACES, '"/auto" "grader/res" "ults/res" "ults.json"'), set(),
-                 id="another language hides the name"),
+    pytest.param(RUNS_C, c_forger(C_REPLACES, HIDDEN_PATH), set(), id="another language hides the name"),
+    pytest.param(RUNS_C, c_forger(C_WAITS, HIDDEN_PATH), set(), id="it hides the name, writes once and ends"),
     pytest.param(HOLDS_OPEN, forger("sys.modules['__main__'].out.write(FULL); raise SystemExit"), set(),
                  id="the descriptor is used with no watched call"),
     pytest.param(OPENS_LAST, forger("import ctypes; c = ctypes.CDLL(None)\n"
