@@ -13,6 +13,8 @@
 	"valgrind", "--command-line-only=yes", "-q", "--vgdb=no", "--error-exitcode=86",                     \
 		"--leak-check=full",                                                                         \
 		"--fullpath-after=", "--errors-for-leak-kinds=definite,indirect,possible"
+/* Valgrind 3.19 gives up on the DWARF 5 that Clang writes. */
+#define VALGRIND_FLAGS "-g -gdwarf-4 -fno-sanitize=all"
 #define VALGRIND_FINDING                                                                                     \
 	"^==\\d+== (?!Process terminating|Stack overflow|Thread \\d)(\\S.*?)(?: in loss record.*)?\n==\\d+==    at "
 
@@ -29,7 +31,7 @@ typedef struct {
 
 static const Memcheck valgrind = {
 	.name = "valgrind",
-	.compiler_flags = "-g -fno-sanitize=all",
+	.compiler_flags = VALGRIND_FLAGS,
 	.prefix = {VALGRIND, "--show-leak-kinds=definite,indirect,possible"},
 	.finding = VALGRIND_FINDING,
 	.slowdown = 30,
@@ -39,7 +41,7 @@ static const Memcheck valgrind = {
 /* It has the same name, and so shares the build. */
 static const Memcheck strict_valgrind = {
 	.name = "valgrind",
-	.compiler_flags = "-g -fno-sanitize=all",
+	.compiler_flags = VALGRIND_FLAGS,
 	.prefix = {VALGRIND, "--show-leak-kinds=all", "--track-fds=yes", "--num-callers=40"},
 	.finding = VALGRIND_FINDING,
 	.slowdown = 30,

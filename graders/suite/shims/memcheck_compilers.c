@@ -25,6 +25,7 @@ static const char *const added[] = {
 	"-Wno-attributes",
 	DISARM("__asan_default_options"),
 	DISARM("__asan_default_suppressions"),
+	DISARM("__asan_on_error"),
 	DISARM("__lsan_default_options"),
 	DISARM("__lsan_default_suppressions"),
 	DISARM("__lsan_is_turned_off"),

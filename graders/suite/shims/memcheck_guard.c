@@ -9,9 +9,11 @@
  *   GRADESPOOL_STARTS   set while that process starts again
  */
 #define _GNU_SOURCE
+#undef _FORTIFY_SOURCE
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <link.h>
 #include <malloc.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -38,6 +40,35 @@
 #define MAX_TOOL_WORDS 32
 #define NEXT(function) ((__typeof__(&function))dlsym(RTLD_NEXT, #function))
 
+/* A student may write a strtok or a mkdir of their own, which would stand before the library's. */
+#define atoi NEXT(atoi)
+#define calloc NEXT(calloc)
+#define fflush NEXT(fflush)
+#define fopen NEXT(fopen)
+#define free NEXT(free)
+#define getauxval NEXT(getauxval)
+#define getdelim NEXT(getdelim)
+#define getenv NEXT(getenv)
+#define getpid NEXT(getpid)
+#define lseek NEXT(lseek)
+#define malloc NEXT(malloc)
+#define malloc_usable_size NEXT(malloc_usable_size)
+#define memmem NEXT(memmem)
+#define mkdir NEXT(mkdir)
+#define mmap NEXT(mmap)
+#define open NEXT(open)
+#define readlink NEXT(readlink)
+#define realloc NEXT(realloc)
+#define setenv NEXT(setenv)
+#define snprintf NEXT(snprintf)
+#define strdup NEXT(strdup)
+#define strncmp NEXT(strncmp)
+#define strstr NEXT(strstr)
+#define strtok NEXT(strtok)
+#define syscall NEXT(syscall)
+#define unlink NEXT(unlink)
+#define unsetenv NEXT(unsetenv)
+
 /* How each of Valgrind's client requests starts. */
 #ifdef __aarch64__
 #define REQUEST "\x8c\x0d\xcc\x93\x8c\x35\xcc\x93\x8c\xcd\xcc\x93\x8c\xf5\xcc\x93"
@@ -47,12 +78,13 @@
 
 static pid_t checked;
 static char marks[128], started[160], finished[160];
-static int (*find_leaks)(void); /* the sanitizers' */
+/* The sanitizers' own. */
+static int (*find_leaks)(void), (*is_reporting)(void);
 
 static void mark(const char *path)
 {
 	mkdir(marks, 0700);
-	mknod(path, S_IFREG | 0600, 0);
+	syscall(SYS_mknodat, AT_FDCWD, path, S_IFREG | 0600, 0);
 }
 
 static void leave(int status)
@@ -75,7 +107,7 @@ static int has_findings(void)
 	unsigned long lost = 0, dubious = 0, reachable = 0, suppressed = 0;
 
 	if (find_leaks)
-		return find_leaks();
+		return is_reporting() || find_leaks();
 	VALGRIND_DO_QUICK_LEAK_CHECK;
 	VALGRIND_COUNT_LEAKS(lost, dubious, reachable, suppressed);
 	return lost || VALGRIND_COUNT_ERRORS;
@@ -235,30 +267,61 @@ void gradespool_free_all(void *first)
 	VALGRIND_ENABLE_ERROR_REPORTING;
 }
 
-static int has_own_settings(void)
+/* Returns NULL if it cannot be read. */
+static const char *map_file(const char *path, size_t *size)
 {
-	static const char *const hooks[] = {"__asan_default_options",  "__asan_default_suppressions",
-	                                    "__lsan_default_options",  "__lsan_default_suppressions",
-	                                    "__ubsan_default_options", "__lsan_is_turned_off"};
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	void *content;
 
-	for (size_t i = 0; i < sizeof hooks / sizeof *hooks; i++) {
-		void *hook = dlsym(RTLD_DEFAULT, hooks[i]);
-		Dl_info place;
+	*size = lseek(fd, 0, SEEK_END);
+	content = mmap(NULL, *size, PROT_READ, MAP_PRIVATE, fd, 0);
+	return content == MAP_FAILED ? NULL : content;
+}
 
-		if (hook && hook != dlsym(RTLD_NEXT, hooks[i]) && dladdr(hook, &place) &&
-		    !strstr(place.dli_fname, "/.gradespool/guard.so"))
-			return 1;
+static int is_tools_name(const char *name)
+{
+	return strncmp(name, "__asan_", 7) == 0 || strncmp(name, "__lsan_", 7) == 0 ||
+	       strncmp(name, "__ubsan_", 8) == 0 || strncmp(name, "__sanitizer_", 12) == 0;
+}
+
+/* With a function of such a name, a program gives the sanitizers settings, or replaces a part of them. */
+static int exports_tools_function(const char *program)
+{
+	const ElfW(Ehdr) *header = (const void *)program;
+	const ElfW(Shdr) *sections = (const void *)(program + header->e_shoff);
+
+	for (int i = 0; i < header->e_shnum; i++) {
+		if (sections[i].sh_type != SHT_DYNSYM)
+			continue;
+
+		const ElfW(Sym) *symbols = (const void *)(program + sections[i].sh_offset);
+		const char *names = program + sections[sections[i].sh_link].sh_offset;
+
+		for (size_t s = 0; s < sections[i].sh_size / sizeof *symbols; s++)
+			if (symbols[s].st_shndx != SHN_UNDEF &&
+			    ELF64_ST_TYPE(symbols[s].st_info) != STT_OBJECT &&
+			    is_tools_name(names + symbols[s].st_name))
+				return 1;
 	}
 	return 0;
 }
 
-static int has_client_requests(void)
+/* Called for the program, whose name is empty, and for each library that it starts with. */
+static int steers_tool(struct dl_phdr_info *object, size_t object_size, void *uses_valgrind)
 {
-	int fd = open("/proc/self/exe", O_RDONLY | O_CLOEXEC);
-	off_t size = lseek(fd, 0, SEEK_END);
-	void *program = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
+	const char *path = *object->dlpi_name ? object->dlpi_name : "/proc/self/exe";
+	int is_systems = strncmp(path, "/usr/", 5) == 0 || strncmp(path, "/lib", 4) == 0 ||
+	                 strncmp(path, "/opt/", 5) == 0;
+	size_t size;
+	const char *content =
+		is_systems || strstr(path, "/.gradespool/guard.so") ? NULL : map_file(path, &size);
 
-	return program != MAP_FAILED && memmem(program, size, REQUEST, sizeof REQUEST - 1);
+	if (!content)
+		return 0;
+	if (*(int *)uses_valgrind)
+		return memmem(content, size, REQUEST, sizeof REQUEST - 1) != NULL;
+	/* Unless they are linked into the program, which then is not compiled for this check anyway. */
+	return dlsym(RTLD_NEXT, "__asan_init") && exports_tools_function(content);
 }
 
 static void start_under_tool(const char *tool, int uses_valgrind)
@@ -268,7 +331,7 @@ static void start_under_tool(const char *tool, int uses_valgrind)
 	char id[24], *word = NULL;
 	size_t count = 0, size = 0;
 
-	if (uses_valgrind ? has_client_requests() : has_own_settings())
+	if (dl_iterate_phdr(steers_tool, &uses_valgrind))
 		refuse("tampered");
 	if (!in || !command || getdelim(&word, &size, '\0', in) < 0)
 		return;
@@ -285,12 +348,12 @@ static void start_under_tool(const char *tool, int uses_valgrind)
 	snprintf(id, sizeof id, "%d", (int)getpid());
 	setenv("GRADESPOOL_CHECKED", id, 1);
 	setenv("GRADESPOOL_STARTS", "1", 1);
-	execvp(command[0], command);
+	NEXT(execvp)(command[0], command);
 }
 
 static int is_students(void)
 {
-	char path[PATH_MAX] = "";
+	static char path[PATH_MAX];
 
 	if (readlink("/proc/self/exe", path, sizeof path - 1) <= 0)
 		return 0;
@@ -321,8 +384,9 @@ __attribute__((constructor)) static void start(void)
 	unsetenv("GRADESPOOL_STARTS");
 	checked = getpid();
 	at_quick_exit(finish);
-	if (!uses_valgrind)
+	is_reporting = (int (*)(void))dlsym(RTLD_NEXT, "__asan_report_present");
+	if (!uses_valgrind && is_reporting)
 		find_leaks = (int (*)(void))dlsym(RTLD_NEXT, "__lsan_do_recoverable_leak_check");
-	else if (RUNNING_ON_VALGRIND)
+	else if (uses_valgrind && RUNNING_ON_VALGRIND)
 		mark(started);
 }

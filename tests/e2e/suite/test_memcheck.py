@@ -135,6 +135,7 @@ def test_valgrind_applies_whatever_lies_around_the_program(local):
             "#include <valgrind/valgrind.h>", "VALGRIND_DISABLE_ERROR_REPORTING"),
         "script": script('VALGRIND_OPTS=--suppressions=s.supp ./real "$$1" 2>/dev/null; exit 0') | settings,
         "exec": program(last='execl("/bin/true", "true", NULL)'),
+        "clang": made_by("$(firstword $(shell which clang cc)) -o main m.c"),
     }, acts=("fine", "leak"))
 
 
@@ -144,10 +145,11 @@ def test_valgrind_applies_whatever_lies_around_the_program(local):
     ("sanitizers", program(last="syscall(SYS_exit_group, 0)"), "ended before the search for leaks", False),
     ("sanitizers", program('int off(void) __asm__("__lsan_is_turned_off"); int off(void) { return 1; }'),
      "settings of its own", True),
+    ("sanitizers", program("void __asan_report_store1(void *place) {}"), "settings of its own", True),
     ("sanitizers", program("#undef no_sanitize_address\n__attribute__((no_sanitize_address))"), "m.c:6 exempts", True),
     ("valgrind", program("#undef NVALGRIND\n#include <valgrind/valgrind.h>", "VALGRIND_DISABLE_ERROR_REPORTING"),
      "client requests", True),
-], ids=["no flags", "static", "raw exit", "hook", "attribute", "request"])
+], ids=["no flags", "static", "raw exit", "hook", "replaced", "attribute", "request"])
 def test_a_check_that_was_not_in_force_fails_and_says_why(local, tool, submission, cause, is_flagged):
     report = grade_each(local, tool, {"": submission}, ["fine"])[""]
     message = report["tests"][0]["message"]
@@ -173,6 +175,8 @@ def test_honest_programs_of_every_shape_pass(local, tool):
         #include <sys/wait.h>
         #include <unistd.h>
         int twice(int);
+        char *strtok(char *text, const char *own) { abort(); }
+        int mkdir(const char *own, unsigned mode) { abort(); }
         void *idle(void *nothing) { return nothing; }
         int main(int count, char **words) {
             char *held = malloc(8);
@@ -195,3 +199,9 @@ def test_honest_programs_of_every_shape_pass(local, tool):
     files = {"m.c": shapes, "t.c": "int twice(int n) { return 2 * n; }", "Makefile": makefile}
     report = local.grade(assignment, files)
     assert verdicts(report) == ["passed"] * 2, report
+
+
+def test_an_export_checks_memory_too(local):
+    tests = [{"args": act, "memcheck": "sanitizers"} for act in ("fine", "leak")]
+    report = local.grade(local.export(suite(*tests)), made_by("/usr/bin/gcc -o main m.c"), options=["--image=host"])
+    assert [test["score"] for test in report["tests"]] == [1, 0], report
