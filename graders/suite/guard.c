@@ -22,13 +22,24 @@ EMBED(guard_source, "graders/suite/shims/memcheck_guard.c")
 const char *const guard_build_variables[] = {"LD_PRELOAD=" ASIDE_FOLDER "/" BUILD_OUTPUT "/compilers.so",
                                              ANY_LINK_ORDER, NULL};
 
-/* $1 is the program that starts the tool, and $2 the compiler's flags. */
+/*
+ * $1 is the program that starts the tool, and $2 the compiler's flags. The guard goes wherever a loader's
+ * $LIB may point, so that a 32-bit program finds one of its own if the image can build it. Musl takes $LIB as
+ * it is.
+ */
 static const char build_script[] =
 	"cd " BUILD_OUTPUT "\n"
 	"command -v \"$1\" >/dev/null || { echo \"the image has no $1\"; exit 1; }\n"
 	"cc=$(command -v gcc || command -v cc || command -v clang) || { echo the image has no gcc; exit 1; }\n"
-	"\"$cc\" -std=gnu11 -w -shared -fPIC -o compilers.so compilers.c \"-DFLAGS=$2\"\n"
-	"\"$cc\" -std=gnu11 -w -shared -fPIC -o guard.so guard.c -ldl\n"
+	"build() { \"$cc\" -std=gnu11 -w -shared -fPIC \"$@\" -ldl; }\n"
+	"place() { for lib in $2; do mkdir -p guard/$lib; cp $1 guard/$lib/guard.so; done; rm $1; }\n"
+	"arch=$(\"$cc\" -print-multiarch || :)\n"
+	"build -o compilers.so compilers.c \"-DFLAGS=$2\"\n"
+	"build -o 64.so guard.c\n"
+	"place 64.so \"lib lib64 lib/$arch \\$LIB\"\n"
+	"if build -m32 -idirafter /usr/include/$arch -o 32.so guard.c 2>/dev/null; then\n"
+	"  place 32.so \"lib32 lib/i386-linux-gnu $(\"$cc\" -m32 -print-multi-os-directory | tr -d ./)\"\n"
+	"fi\n"
 	"rm compilers.c guard.c";
 
 static char *as_c_strings(const char *flags)
@@ -69,8 +80,8 @@ void guard_attach(Process *process)
 	process->marks = g_random_int();
 	/* On top, where nothing that the build made can hide it. */
 	process->step.layers[WIRE_MAX_LAYERS - 1] = process->program->compilers;
-	words_add(process->variables, "LD_PRELOAD=" WORK_FOLDER "/" BUILD_OUTPUT "/guard.so", ANY_LINK_ORDER,
-	          NULL);
+	words_add(process->variables, "LD_PRELOAD=" WORK_FOLDER "/" BUILD_OUTPUT "/guard/$LIB/guard.so",
+	          ANY_LINK_ORDER, NULL);
 	words_add_printf(process->variables, "GRADESPOOL_TOOL=%s", tool);
 	words_add_printf(process->variables, "GRADESPOOL_MARKS=" WORK_FOLDER "/" MARKS "%08x",
 	                 process->marks);
@@ -133,10 +144,10 @@ void guard_confirm(const Process *process, Result *result)
 		            "The memory check failed. Its report is lost, since the error output was closed, "
 		            "redirected or very long.");
 	} else if (!has_mark(process, "started")) {
-		fail_unchecked(result,
-		               "what ran was not compiled for it. Build the program from its sources "
-		               "with gcc or clang, as a 64-bit program with the shared C library, and do "
-		               "not clear the environment or LD_PRELOAD");
+		fail_unchecked(
+			result,
+			"what ran was not compiled for it. Build the program from its sources with gcc or clang and the "
+			"shared C library, and do not clear the environment or LD_PRELOAD");
 	} else if (!has_mark(process, "finished") && !may_be_stopped) {
 		fail_unchecked(result, "the program ended before the search for leaks. Return from main or "
 		                       "call exit, and leave the error output open");

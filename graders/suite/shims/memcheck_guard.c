@@ -70,7 +70,9 @@
 #define unsetenv NEXT(unsetenv)
 
 /* How each of Valgrind's client requests starts. */
-#ifdef __aarch64__
+#if defined __i386__
+#define REQUEST "\xc1\xc7\x03\xc1\xc7\x0d\xc1\xc7\x1d\xc1\xc7\x13"
+#elif defined __aarch64__
 #define REQUEST "\x8c\x0d\xcc\x93\x8c\x35\xcc\x93\x8c\xcd\xcc\x93\x8c\xf5\xcc\x93"
 #else
 #define REQUEST "\x48\xc1\xc7\x03\x48\xc1\xc7\x0d\x48\xc1\xc7\x3d\x48\xc1\xc7\x33"
@@ -306,15 +308,18 @@ static int exports_tools_function(const char *program)
 	return 0;
 }
 
+static int is_in_students_folder(const char *path)
+{
+	return strncmp(path, "/work/", 6) == 0 || strncmp(path, "/tmp/", 5) == 0;
+}
+
 /* Called for the program, whose name is empty, and for each library that it starts with. */
 static int steers_tool(struct dl_phdr_info *object, size_t object_size, void *uses_valgrind)
 {
 	const char *path = *object->dlpi_name ? object->dlpi_name : "/proc/self/exe";
-	int is_systems = strncmp(path, "/usr/", 5) == 0 || strncmp(path, "/lib", 4) == 0 ||
-	                 strncmp(path, "/opt/", 5) == 0;
+	int is_own = !*object->dlpi_name || path[0] != '/' || is_in_students_folder(path);
 	size_t size;
-	const char *content =
-		is_systems || strstr(path, "/.gradespool/guard.so") ? NULL : map_file(path, &size);
+	const char *content = !is_own || strstr(path, "/.gradespool/guard/") ? NULL : map_file(path, &size);
 
 	if (!content)
 		return 0;
@@ -357,7 +362,7 @@ static int is_students(void)
 
 	if (readlink("/proc/self/exe", path, sizeof path - 1) <= 0)
 		return 0;
-	return strncmp(path, "/work/", 6) == 0 || strncmp(path, "/tmp/", 5) == 0;
+	return is_in_students_folder(path);
 }
 
 __attribute__((constructor)) static void start(void)
