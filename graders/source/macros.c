@@ -3,7 +3,8 @@
 #include <string.h>
 
 #define MAX_STEPS (16 * 1000 * 1000)
-#define MAX_FACTS 200000
+/* A fact takes memory, so it counts for many. */
+#define STEPS_PER_FACT 40
 #define MAX_PASTED_SIZE 32
 #define MAX_PIECES 16
 
@@ -106,9 +107,11 @@ static GArray *reach(Macros *macros, Stretch start)
 	return reached;
 }
 
-static void add_fact(GPtrArray *facts, FactKind kind, const char *name, const Source *source, gint64 at)
+static void add_fact(Macros *macros, GPtrArray *facts, FactKind kind, const char *name, const Source *source,
+                     gint64 at)
 {
-	if (facts->len < MAX_FACTS)
+	macros->steps += STEPS_PER_FACT;
+	if (macros->steps < MAX_STEPS)
 		g_ptr_array_add(facts, fact_new(kind, g_strdup(name), source_token(source, at)->line, at));
 }
 
@@ -129,13 +132,14 @@ static void add_includes(Macros *macros, Stretch operand, GPtrArray *facts)
 {
 	g_autoptr(GArray) reached = reach(macros, operand);
 
-	for (guint i = 0; i < reached->len; i++) {
+	for (guint i = 0; i < reached->len && macros->steps < MAX_STEPS; i++) {
 		g_autofree char *text = spell(g_array_index(reached, Stretch, i));
 		g_auto(GStrv) names = g_strsplit_set(text, "<>\"(),#", -1);
 
+		macros->steps += strlen(text);
 		for (char **name = names; *name; name++)
 			if (**name && !g_hash_table_contains(macros->bodies, *name))
-				add_fact(facts, FACT_INCLUDE, *name, operand.source, operand.first);
+				add_fact(macros, facts, FACT_INCLUDE, *name, operand.source, operand.first);
 	}
 }
 
@@ -149,12 +153,12 @@ static gboolean leads_to_paste(Macros *macros, Stretch stretch)
 	return FALSE;
 }
 
-static void add_word(GPtrArray *facts, const char *word, const Source *source, gint64 at)
+static void add_word(Macros *macros, GPtrArray *facts, const char *word, const Source *source, gint64 at)
 {
-	add_fact(facts, FACT_WORD, word, source, at);
-	add_fact(facts, FACT_CALL, word, source, at);
+	add_fact(macros, facts, FACT_WORD, word, source, at);
+	add_fact(macros, facts, FACT_CALL, word, source, at);
 	if (g_str_equal(word, "for") || g_str_equal(word, "while") || g_str_equal(word, "do"))
-		add_fact(facts, FACT_LOOP, word, source, at);
+		add_fact(macros, facts, FACT_LOOP, word, source, at);
 }
 
 /* Each run of two or more of the names in `stretch`, joined. */
@@ -178,7 +182,7 @@ static void add_joined(Macros *macros, Stretch stretch, GPtrArray *facts)
 				continue;
 			g_string_append_len(word, token->text.start, (gssize)span_size(token->text));
 			if (++pieces > 1)
-				add_word(facts, word->str, stretch.source, first);
+				add_word(macros, facts, word->str, stretch.source, first);
 		}
 	}
 }
@@ -209,12 +213,14 @@ static gint64 add_pasted(Macros *macros, const Source *source, gint64 at, GPtrAr
 
 gboolean macros_find_facts(Macros *macros, const Source *source, GPtrArray *facts)
 {
-	for (gint64 at = 0; language_is_c(source->language) && at < source->tokens->len; at++) {
+	if (!language_is_c(source->language))
+		return TRUE;
+	for (gint64 at = 0; at < source->tokens->len && macros->steps < MAX_STEPS; at++) {
 		if (is_directive(source, at, INCLUDE_DIRECTIVES) &&
 		    source_token(source, at + 2)->kind == TOKEN_WORD)
 			add_includes(macros, rest_of_line(source, at + 2), facts);
 		else if (macros->pastes && source_token(source, at)->kind == TOKEN_WORD)
 			at = add_pasted(macros, source, at, facts);
 	}
-	return macros->steps < MAX_STEPS && facts->len < MAX_FACTS;
+	return macros->steps < MAX_STEPS;
 }

@@ -19,6 +19,7 @@ typedef struct {
 	gboolean has_patterns, with_trigraphs;
 	GHashTable *texts;     /* a key from `key_of` to its Text */
 	GHashTable *namesakes; /* a name to the files that have it */
+	GHashTable *tables;    /* the files that have turned out to hold only numbers */
 	Macros *macros;
 	gsize size;
 	guint inclusions;
@@ -159,11 +160,14 @@ static const File *follow_links(const Reader *reader, const File *file)
 }
 
 /* A table of numbers breaks no rule, however large it is. */
-static gboolean is_only_numbers(const File *file)
+static gboolean is_only_numbers(Reader *reader, const File *file)
 {
+	if (g_hash_table_contains(reader->tables, file))
+		return TRUE;
 	for (Span rest = span_of_bytes(file->content); span_size(rest); rest.start++)
 		if (!strchr("0123456789abcdefABCDEFxXuUlL,.+-{} \t\r\n", *rest.start))
 			return FALSE;
+	g_hash_table_add(reader->tables, (File *)file);
 	return TRUE;
 }
 
@@ -184,7 +188,7 @@ static void add_inclusion(Reader *reader, Text *from, const Fact *fact, const Fi
 		if (reader->has_patterns && languages_mix(language_of_file(file->path), language) &&
 		    (is_at_top || is_module))
 			return;
-		if (is_only_numbers(file) || (is_module && path_ends_in(file->path, ".json")))
+		if ((is_module && path_ends_in(file->path, ".json")) || is_only_numbers(reader, file))
 			return;
 	}
 
@@ -262,6 +266,7 @@ Reading *reading_new(Run *run, const Yaml *patterns, gboolean with_trigraphs)
 	g_autoptr(GPtrArray) files = run_own_sources(run, patterns);
 	g_autoptr(GHashTable) texts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	g_autoptr(GHashTable) namesakes = index_by_name(run->project->files);
+	g_autoptr(GHashTable) tables = g_hash_table_new(NULL, NULL);
 	g_autoptr(Macros) macros = macros_new();
 	Reading *reading = g_new0(Reading, 1);
 	Reader reader = {.run = run,
@@ -270,6 +275,7 @@ Reading *reading_new(Run *run, const Yaml *patterns, gboolean with_trigraphs)
 	                 .with_trigraphs = with_trigraphs,
 	                 .texts = texts,
 	                 .namesakes = namesakes,
+	                 .tables = tables,
 	                 .macros = macros};
 
 	reading->texts = g_ptr_array_new_with_free_func(text_free);

@@ -182,3 +182,9 @@ def test_what_source_rules_cannot_see(local):
                    {"main.py": "exec('for n in range(3): pass')"},
                    {"main.js": "if (1) /`/.test(''); for (;;) break; // `"}]
     assert places_of_loops(local, submissions) == [None] * 4
+
+
+def test_macros_that_take_too_long_to_follow_fail_the_rule(local):
+    program = counting("JOIN(" + "a," * 30000 + ");", "#define JOIN(a, ...) a##b")
+    assignment = suite({"source": {"forbid": {"loops": "any"}}}, build={"kind": "command", "command": "true"})
+    assert local.grade(assignment, program)["tests"][0]["message"].endswith("too tangled to check.")
