@@ -12,7 +12,7 @@
 #include <stdint.h>
 
 #define WIRE_MAX_FRAME (256 * 1024)
-#define WIRE_MAX_LAYERS 4
+#define WIRE_MAX_LAYERS 5
 #define WIRE_MAX_SERVICES 4
 #define WIRE_MAX_FDS 6
 #define WIRE_MAX_WISHES 4

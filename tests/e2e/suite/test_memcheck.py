@@ -205,3 +205,12 @@ def test_an_export_checks_memory_too(local):
     tests = [{"args": act, "memcheck": "sanitizers"} for act in ("fine", "leak")]
     report = local.grade(local.export(suite(*tests)), made_by("/usr/bin/gcc -o main m.c"), options=["--image=host"])
     assert [test["score"] for test in report["tests"]] == [1, 0], report
+
+
+def test_a_unit_test_is_checked_too(local):
+    add = "int add(int a, int b) { %s return a + b; }"
+    test = "#include <gtest/gtest.h>\nint add(int, int);\nTEST(Add, Small) { EXPECT_EQ(add(1, 2), 3); }\n"
+    assignment = suite({"unit": "googletest", "files": "t.cpp", "memcheck": "sanitizers"}, solution="add.cpp")
+    reports = local.grade_all(assignment | {"t.cpp": test, "add.cpp": add % ""},
+                              {"add.cpp": add % ""}, {"add.cpp": add % "new int;"})
+    assert list(map(verdicts, reports)) == [["passed"], ["runtime_error"]]
