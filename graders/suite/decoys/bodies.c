@@ -132,25 +132,31 @@ static void find_in_java(const Source *source, Range range, const Token *group, 
 {
 	const Token *class_name = NULL;
 	const Token *method = NULL;
-	/* A case with @Test(expected = ...) passes wherever it throws. */
-	gboolean may_throw = FALSE;
+	gboolean is_test = FALSE;
+	gboolean is_excluded = FALSE;
 
 	for (guint i = range.first; i < range.end; i = token_skip(source, i)) {
 		if (is_at(source, i, "class"))
 			class_name = source_token(source, i + 1);
 		if (is_at(source, i, "void"))
 			method = source_token(source, i + 1);
-		if (is_at(source, i, "Test") && is_at(source, i + 1, "("))
-			may_throw = range_mentions(source, inside(source, i + 1), "expected");
+		if (is_at(source, i, "Test ParameterizedTest RepeatedTest"))
+			is_test = TRUE;
+		if (is_at(source, i, "Disabled Ignore"))
+			is_excluded = TRUE;
+		/* A case with @Test(expected = ...) passes wherever it throws. */
+		if (is_at(source, i, "Test") && range_mentions(source, inside(source, i + 1), "expected"))
+			is_excluded = TRUE;
 		if (!is_at(source, i, "{ ;"))
 			continue;
 		if (class_name && source_token(source, i)->depth < FILES_MAX_DEPTH)
 			find_in_java(source, inside(source, i), class_name, bodies);
-		else if (method && group && !may_throw)
+		else if (method && group && is_test && !is_excluded)
 			add_body(bodies, token_text(method), token_text(group), inside(source, i));
 		class_name = NULL;
 		method = NULL;
-		may_throw = FALSE;
+		is_test = FALSE;
+		is_excluded = FALSE;
 	}
 }
 

@@ -177,6 +177,12 @@ def test_a_version_keeps_its_decoys_and_only_staff_see_the_flag(api):
 
 
 @slow
+def test_an_export_has_decoys_too(local):
+    reports = local.grade_all(local.export(python(UNITTEST)), *calcs(ADD, ANY), options=["--image=host"])
+    assert [report["score"] for report in reports] == [2, 0]
+
+
+@slow
 def test_googletest_forgeries_are_caught(local):
     tests = GOOGLETEST + "TEST(Add, Small) {\n  EXPECT_NO_THROW(add(0, 0));\n  EXPECT_EQ(add(2, 3), 5);\n}\n"
     macro = CPP_STUB | {"add.h": HEADER + "#undef EXPECT_EQ\n#define EXPECT_EQ(a, b)\n"}
