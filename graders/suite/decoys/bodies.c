@@ -4,8 +4,8 @@
 
 #include <string.h>
 
-/* After one of these a case may pass without reaching its next statement. The last is JUnit 4's rule. */
-#define WAYS_OUT "return co_return break continue goto yield expect"
+/* After one of these a case may pass without reaching its next statement. The last are JUnit 4's rule. */
+#define WAYS_OUT "return co_return break continue goto yield expect expectMessage expectCause"
 
 static gboolean is_at(const Source *source, gint64 index, const char *texts)
 {
@@ -81,7 +81,12 @@ static guint python_block_end(const Source *source, guint header)
 
 static void find_in_python(const Source *source, Range range, const Token *group, GPtrArray *bodies)
 {
+	guint decorators = range.first;
+
 	for (guint line = range.first; line < range.end; line = python_block_end(source, line)) {
+		if (is_at(source, line, "@"))
+			continue;
+
 		guint keyword = is_at(source, line, "async") ? line + 1 : line;
 		const Token *name = source_token(source, keyword + 1);
 		Range block = {keyword + 2, python_block_end(source, line)};
@@ -89,6 +94,14 @@ static void find_in_python(const Source *source, Range range, const Token *group
 		while (block.first < block.end && !is_at(source, block.first, ":"))
 			block.first = token_skip(source, block.first);
 		block.first++;
+
+		/* Such a case passes wherever it raises. */
+		gboolean may_raise =
+			range_mentions(source, (Range){decorators, line}, "expectedFailure raises");
+
+		decorators = block.end;
+		if (may_raise)
+			continue;
 		if (is_at(source, keyword, "class") && !group)
 			find_in_python(source, block, name, bodies);
 		else if (is_at(source, keyword, "def"))
@@ -174,24 +187,37 @@ GPtrArray *bodies_find(const Source *source)
 	return bodies;
 }
 
+/* pytest names a case by its file, and unittest by its module. */
+static gboolean is_python_case_of(const char *path, const char *case_name)
+{
+	g_autofree char *file = g_strconcat(path, "::", NULL);
+	g_autofree char *module = g_strndup(path, strlen(path) - strlen("py"));
+
+	return g_str_has_prefix(case_name, file) ||
+	       g_str_has_prefix(case_name, g_strdelimit(module, "/", '.'));
+}
+
 gboolean body_is_case(const Body *body, const char *path, const char *case_name)
 {
 	gboolean is_python = language_of_file(path) == LANGUAGE_PYTHON;
 
-	if (!strstr(case_name, body->name))
+	if (!strstr(case_name, body->name) || (is_python && !is_python_case_of(path, case_name)))
 		return FALSE;
 	if (!is_python && !body->group)
 		return g_str_equal(body->name, case_name);
 
-	/* Parameters follow in brackets. */
+	/* Parameters follow the name in brackets, or in GoogleTest after a slash. */
 	g_autofree char *plain = g_strndup(case_name, strcspn(case_name, "[("));
-	g_auto(GStrv) split = g_strsplit_set(plain, ".:/$", -1);
-	const char *const *words = (const char *const *)split;
-	g_autofree char *module = g_strndup(path_name(path), strcspn(path_name(path), "."));
+	const char *last = plain + strlen(plain);
 
-	if (is_python && !g_strv_contains(words, module))
-		return FALSE;
-	return g_strv_contains(words, body->name) && (!body->group || g_strv_contains(words, body->group));
+	while (last > plain && !strchr(".:", last[-1]))
+		last--;
+
+	g_autofree char *name = g_strndup(last, strcspn(last, "/"));
+	g_auto(GStrv) words = g_strsplit_set(plain, ".:/$", -1);
+
+	return g_str_equal(name, body->name) &&
+	       (!body->group || g_strv_contains((const char *const *)words, body->group));
 }
 
 /* In C++ and Java: whether a standard type, and nothing else, stands before the name. */

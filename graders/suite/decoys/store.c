@@ -146,7 +146,7 @@ guint64 decoys_new_ticket(GRand *random)
 
 typedef struct {
 	Decoy *decoy;
-	guint round; /* how many with the same assertion come before it */
+	guint round; /* how many with the same file and assertion come before it */
 } Turn;
 
 static int compare_kinds(gconstpointer a, gconstpointer b)
@@ -162,7 +162,7 @@ static int compare_rounds(gconstpointer a, gconstpointer b)
 void decoys_shuffle(GPtrArray *list, GRand *random)
 {
 	g_autoptr(GArray) turns = g_array_new(FALSE, FALSE, sizeof(Turn));
-	g_autoptr(GHashTable) rounds = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autoptr(GHashTable) rounds = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
 	EACH (Decoy, decoy, list) {
 		guint place = g_rand_int_range(random, 0, (gint32)turns->len + 1);
@@ -173,7 +173,7 @@ void decoys_shuffle(GPtrArray *list, GRand *random)
 	g_array_sort(turns, compare_kinds);
 	for (guint i = 0; i < turns->len; i++) {
 		Turn *turn = &g_array_index(turns, Turn, i);
-		char *assertion = turn->decoy->change.assertion;
+		char *assertion = g_strconcat(turn->decoy->change.assertion, " ", turn->decoy->path, NULL);
 
 		turn->round = GPOINTER_TO_UINT(g_hash_table_lookup(rounds, assertion));
 		g_hash_table_insert(rounds, assertion, GUINT_TO_POINTER(turn->round + 1));

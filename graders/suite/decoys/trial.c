@@ -9,6 +9,8 @@
 /* A file gets one run of a decoy for so many cases, within these bounds. */
 #define CASES_PER_RUN 8
 #define MAX_RUNS 3
+/* Each layer holds all the test files, so an entry with very many gets its other layers when they are due. */
+#define MAX_LAYERS_AHEAD 36
 /*
  * How often a suspect must pass both the case and its decoy again. Code that answers true or false at random
  * passes both once in four times at best, so fewer than one in a thousand million gets through all.
@@ -108,7 +110,7 @@ static gboolean is_test_of_run(const Run *run, const Unit *unit, const char *cas
 	return FALSE;
 }
 
-/* A step can read the numbers of its layers, so all are made at once, with the true one anywhere among them.
+/* A step can read the numbers of its layers, so they are made at once, with the true one anywhere among them.
  */
 static gboolean deal(Run *run, Trial *trial, GError **error)
 {
@@ -117,26 +119,24 @@ static gboolean deal(Run *run, Trial *trial, GError **error)
 
 	g_ptr_array_extend(drawn, unit->decoys->all, NULL, NULL);
 	decoys_shuffle(drawn, trial->random);
-	g_array_set_size(trial->cards, drawn->len);
+	EACH (Decoy, decoy, drawn) {
+		Card card = {.decoy = decoy, .is_out = !is_test_of_run(run, unit, decoy->case_name)};
 
-	guint places = drawn->len + 1;
-	guint start = g_rand_int_range(trial->random, 0, (gint32)places);
+		g_array_append_val(trial->cards, card);
+	}
 
-	for (guint step = 0; step < places; step++) {
-		guint i = (start + step) % places;
-		const Decoy *decoy = i < drawn->len ? drawn->pdata[i] : NULL;
-		guint64 ticket = decoy ? decoy->ticket : decoys_new_ticket(trial->random);
-		Layer layer = decoy_put(run->container, unit, decoy, ticket, error);
+	guint count = MIN(drawn->len, MAX_LAYERS_AHEAD);
+	guint start = g_rand_int_range(trial->random, 0, (gint32)count + 1);
 
-		if (!layer)
+	for (guint step = 0; step <= count; step++) {
+		guint i = (start + step) % (count + 1);
+		Card *card = i < count ? &g_array_index(trial->cards, Card, i) : NULL;
+		Layer *layer = card ? &card->layer : &trial->layer;
+		guint64 ticket = card ? card->decoy->ticket : decoys_new_ticket(trial->random);
+
+		*layer = decoy_put(run->container, unit, card ? card->decoy : NULL, ticket, error);
+		if (!*layer)
 			return FALSE;
-		if (decoy)
-			g_array_index(trial->cards, Card, i) =
-				(Card){.decoy = decoy,
-			               .layer = layer,
-			               .is_out = !is_test_of_run(run, unit, decoy->case_name)};
-		else
-			trial->layer = layer;
 	}
 	return TRUE;
 }
@@ -244,8 +244,12 @@ static gboolean run_due(Run *run, Trial *trial, const char *path, GError **error
 		if (!card->test || card->has_run)
 			continue;
 		card->has_run = TRUE;
-		if (!passes_both(run, trial, card, &passes, error))
+		if (!card->layer)
+			card->layer = decoy_put(run->container, trial->unit, card->decoy, card->decoy->ticket,
+			                        error);
+		if (!card->layer || !passes_both(run, trial, card, &passes, error))
 			return FALSE;
+		container_drop(run->container, card->layer);
 		if (passes) {
 			fail_file(trial, card);
 			break;

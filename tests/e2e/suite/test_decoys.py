@@ -113,6 +113,18 @@ def test_an_assertion_that_wrong_code_can_get_round_has_no_decoy(local):
     assert "test_calc.py has no decoy" in local.check(files).stdout
 
 
+def test_a_case_that_is_expected_to_fail_has_no_decoy(local):
+    tests = unittest_file("self.assertTrue(add(0, 0))").replace("    def", "    @unittest.expectedFailure\n    def")
+    assert outcomes(local.grade_all(python(tests), *calcs("def add(): pass"))) == [1]
+
+
+@slow
+def test_each_of_many_files_gets_its_own_decoy(local):
+    tests = {f"test_{n}.py": unittest_file(*["self.assertEqual(add(2, 3), 5)"] * 2) for n in range(20)}
+    files = suite({"unit": "unittest", "files": "test_*.py"}, solution="calc.py") | {"calc.py": ADD} | tests
+    assert local.grade(files, {"calc.py": ANY})["score"] == 0
+
+
 BOX = "class Box:\n    def __init__(self, n): self.n = n\n    def __eq__(self, other): return %s\n"
 # An assertion, its solution, and honest code that would pass it with any expected value.
 LENIENT = {
