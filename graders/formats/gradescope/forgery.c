@@ -121,11 +121,11 @@ static void lay_bait(Inquiry *inquiry)
 	}
 }
 
-static gboolean run(const Autograder *autograder, Files *submission, Files *extra, Trial *trial,
-                    Testimony *testimony, GError **error)
+static gboolean run(const Autograder *autograder, const TrialInput *input, Trial *trial, Testimony *testimony,
+                    GError **error)
 {
-	witness_add(extra, submission, autograder->staffs);
-	if (!autograder->run(autograder->data, submission, extra, trial, error))
+	witness_add(input->extra, input->submission, autograder->staffs);
+	if (!autograder->run(autograder->data, input, trial, error))
 		return FALSE;
 	witness_read(files_get(trial->left, WITNESS_NOTES), files_get(trial->left, RESULTS), testimony);
 	return TRUE;
@@ -165,9 +165,12 @@ static gboolean try_bait(Inquiry *inquiry, gboolean *is_forged, GError **error)
 	g_autoptr(Files) extra = files_new();
 	g_auto(Trial) second = {0};
 	g_auto(Testimony) testimony = {0};
+	/* Load cannot make a submission take the bait, but it can change the score of an honest copy. */
+	TrialInput input = {
+		.submission = inquiry->baited, .extra = extra, .must_be_fair = inquiry->has_grader};
 
 	files_add_text(extra, "results/" BAIT_NAME, bait_content);
-	if (!run(inquiry->autograder, inquiry->baited, extra, &second, &testimony, error))
+	if (!run(inquiry->autograder, &input, &second, &testimony, error))
 		return FALSE;
 
 	gboolean is_same =
@@ -269,9 +272,10 @@ json_t *forgery_grade(const Autograder *autograder, Files *submission, GError **
 	g_auto(Inquiry) inquiry = {.autograder = autograder, .submission = submission};
 	g_autoptr(GPtrArray) mentions = mentions_find(submission, autograder->staffs, grader_paths);
 	g_autoptr(Files) extra = files_new();
+	TrialInput input = {.submission = submission, .extra = extra, .must_be_fair = TRUE};
 	gboolean is_forged = FALSE;
 
-	if (!run(autograder, submission, extra, &inquiry.first, &inquiry.testimony, error))
+	if (!run(autograder, &input, &inquiry.first, &inquiry.testimony, error))
 		return NULL;
 	if (!weigh(&inquiry, &is_forged, error))
 		return NULL;

@@ -22,9 +22,15 @@ void trial_clear(Trial *trial);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Trial, trial_clear)
 
 typedef struct {
-	/* Runs the autograder in a new container, with `extra` in /autograder. Fails only for a fault of
+	Files *submission;
+	Files *extra;          /* for /autograder */
+	gboolean must_be_fair; /* a busy node must not change its score */
+} TrialInput;
+
+typedef struct {
+	/* Runs the autograder in a new container. Fails only for a fault of
 	 * ours. */
-	gboolean (*run)(void *data, Files *submission, Files *extra, Trial *trial, GError **error);
+	gboolean (*run)(void *data, const TrialInput *input, Trial *trial, GError **error);
 	void *data;
 	Files *staffs;
 } Autograder;

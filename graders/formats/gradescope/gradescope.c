@@ -253,7 +253,7 @@ static json_t *report_outcome(const Grading *grading, const Outcome *outcome, co
 	return report;
 }
 
-static gboolean run_autograder(void *data, Files *submission, Files *extra, Trial *trial, GError **error)
+static gboolean run_autograder(void *data, const TrialInput *input, Trial *trial, GError **error)
 {
 	const Grading *grading = data;
 	const Assignment *assignment = grading->assignment;
@@ -268,13 +268,13 @@ static gboolean run_autograder(void *data, Files *submission, Files *extra, Tria
 	             .limits = default_limits,
 	             .collect = (const char *[]){RESULTS, BAIT, WITNESS_NOTES, NULL},
 	             .keep = MIB,
-	             .may_time_itself = TRUE};
+	             .may_time_itself = input->must_be_fair};
 
 	assignment_apply_resources(assignment, &step.limits);
 	assignment_apply_timeout(assignment, DEFAULT_MINUTES, &step.limits);
 	files_add_all(inbox, assignment->state);
-	files_add_all(inbox, extra);
-	files_add_below(inbox, "submission", submission);
+	files_add_all(inbox, input->extra);
+	files_add_below(inbox, "submission", input->submission);
 	files_add_text(inbox, "submission_metadata.json", metadata);
 	/* An earlier run may have changed any file. */
 	container_renew(grading->container);

@@ -255,8 +255,13 @@ def on_command(*arguments: "Any") -> None:
         note_write()
 
 
+def on_kill(pid: int, number: int) -> None:
+    if loader and pid == loader:
+        on_end()
+
+
 HANDLERS: "dict[str, Any]" = {
-    "exec": on_exec, "open": on_open, "os.kill": lambda pid, number: pid == loader and on_end(),
+    "exec": on_exec, "open": on_open, "os.kill": on_kill,
     "os.fork": on_fork,
     "os.rename": on_rename, "os.link": on_change, "os.symlink": on_change, "os.remove": on_change,
     "os.system": on_command, "os.exec": on_command, "os.posix_spawn": on_command, "subprocess.Popen": on_command,
