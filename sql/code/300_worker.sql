@@ -131,23 +131,25 @@ BEGIN
     PERFORM node_register(node), release_silent_workers();
 END $$;
 
--- Withheld parts never take a node's last worker, and a submission does not wait for their cores. So how long they
--- take does not show in when the student's next submission starts.
+-- Withheld parts never take a node's last worker, and a submission waits for neither their cores nor their memory.
+-- So how long they take does not show in when the student's next submission starts. If memory does run out, a run
+-- that is killed for it goes back to the queue.
 CREATE FUNCTION has_room(here nodes, this_daemon uuid, priority integer, cores integer, memory bigint) RETURNS boolean
 LANGUAGE plpgsql AS $$
 DECLARE
     held record;
 BEGIN
-    SELECT count(*) AS runs, count(*) FILTER (WHERE q.priority = 2) AS withheld_parts, sum(q.memory) AS memory,
-           coalesce(sum(q.cores) FILTER (WHERE q.priority <> 2 OR has_room.priority <> 1), 0) AS cores
-    INTO held FROM workers w JOIN queue q ON q.worker_id = w.id WHERE w.daemon = this_daemon;
+    SELECT count(*) AS runs, count(*) FILTER (WHERE q.priority = 2) AS withheld_parts,
+           sum(q.cores) AS cores, sum(q.memory) AS memory
+    INTO held FROM workers w JOIN queue q ON q.worker_id = w.id
+    WHERE w.daemon = this_daemon AND NOT (has_room.priority = 1 AND q.priority = 2);
     IF held.runs = 0 THEN
         RETURN true;
     END IF;
     IF priority = 2 AND held.withheld_parts >= here.cores - 1 THEN
         RETURN false;
     END IF;
-    RETURN (held.cores = 0 OR held.cores + cores <= here.cores) AND held.memory + memory <= here.memory;
+    RETURN held.cores + cores <= here.cores AND held.memory + memory <= here.memory;
 END $$;
 
 -- The first in the queue that this node could run, if it has room for that now. It does not take a smaller one
