@@ -67,7 +67,7 @@ static void print_conclusion(const json_t *job, const json_t *grade)
 		             json_get_text(grade, "override_reason"));
 	else if (json_is_true(json_object_get(grade, "is_pending")))
 		print_format(
-			"The grade is pending: the withheld tests of job %s have not ended, or have failed.",
+			"The grade is pending, from job %s: withheld tests that it depends on have not ended, or have failed.",
 			json_get_text(grade, "job_id"));
 	else if (json_says(grade, "job_id", json_get_text(job, "id")))
 		print_format("The gradebook has %s, from this job.", final);

@@ -6,7 +6,7 @@ CREATE TYPE grade AS (
     username text,
     grade numeric,            -- a percentage, after any penalty or override
     is_override boolean,
-    is_pending boolean,       -- it is null because withheld tests have not been run, or failed to
+    is_pending boolean,       -- it is null because it depends on withheld tests that have not ended, or have failed
     submission_id bigint,     -- the one that counts, which the fields down to `penalty` are about
     run_id bigint,
     received_at timestamptz,
@@ -15,6 +15,7 @@ CREATE TYPE grade AS (
     late_days_used integer,
     penalty numeric,
     late_days_before integer, -- what earlier assignments had left of the budget
+    late_days_matter boolean, -- whether another budget could change the grade
     attempts integer
 );
 
@@ -22,10 +23,10 @@ CREATE TYPE grade AS (
 CREATE FUNCTION late_days_left(course courses, days_spent jsonb, student integer) RETURNS integer LANGUAGE sql IMMUTABLE
 RETURN course.late_days - coalesce((days_spent -> student::text)::integer, 0);
 
--- One assignment's part of `grades`.
+-- One assignment's part of `grades`. `unsettled` are the students whose budget of late days is not known yet.
 CREATE FUNCTION assignment_grades(course courses, assignment assignments, student_ids integer[], as_student boolean,
-                                  days_spent jsonb, regrade text, with_regrade boolean) RETURNS SETOF grade
-LANGUAGE plpgsql STABLE AS $$
+                                  days_spent jsonb, unsettled integer[], regrade text, with_regrade boolean)
+RETURNS SETOF grade LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN QUERY
     WITH handed_in AS (
@@ -46,11 +47,17 @@ BEGIN
         FROM handed_in h LEFT JOIN extended e ON e.assignment_id = assignment.id AND e.student_id = h.student_id
         WHERE h.counts OR h.awaits_withheld
     ), scored AS (
-        SELECT c.*, after_penalty(c.raw_score, (c.late).penalty) AS earned FROM candidates c
+        SELECT c.*, after_penalty(c.raw_score, (c.late).penalty) AS earned,
+               CASE WHEN assignment.late_percent = 0 THEN false
+                    WHEN assignment.counts = 'latest' THEN (c.late).days > 0
+                    ELSE bool_or((c.late).days > 0) OVER (PARTITION BY c.student_id) END AS late_days_matter
+        FROM candidates c
     ), chosen AS (
         -- The latest; or else the best, and of equals the latest that costs the fewest late days. One that is
         -- pending may be the best.
-        SELECT DISTINCT ON (s.student_id) s.* FROM scored s
+        SELECT DISTINCT ON (s.student_id)
+               s.*, s.is_pending OR (s.late_days_matter AND s.student_id = ANY (unsettled)) AS is_open
+        FROM scored s
         ORDER BY s.student_id,
                  assignment.counts = 'best' AND s.is_pending DESC,
                  CASE WHEN assignment.counts = 'best' THEN s.earned END DESC NULLS LAST,
@@ -66,9 +73,9 @@ BEGIN
     SELECT assignment.id AS assignment_id,
            student_id,
            (SELECT p.username FROM students p WHERE p.id = student_id) AS username,
-           coalesce(overridden.grade, chosen.earned) AS grade,
+           coalesce(overridden.grade, CASE WHEN NOT chosen.is_open THEN chosen.earned END) AS grade,
            overridden.grade IS NOT NULL AS is_override,
-           overridden.grade IS NULL AND coalesce(chosen.is_pending, false) AS is_pending,
+           overridden.grade IS NULL AND coalesce(chosen.is_open, false) AS is_pending,
            chosen.submission_id,
            chosen.run_id,
            chosen.received_at,
@@ -77,6 +84,7 @@ BEGIN
            coalesce((chosen.late).days_used, 0) AS late_days_used,
            (chosen.late).penalty,
            late_days_left(course, days_spent, student_id) AS late_days_before,
+           chosen.late_days_matter,
            coalesce(tried.attempts, 0)::integer AS attempts
     FROM tried FULL JOIN overridden USING (student_id) LEFT JOIN chosen USING (student_id);
 END $$;
@@ -96,6 +104,7 @@ DECLARE
     takes_late_days boolean;
     graded grade[];
     days_spent jsonb := '{}';
+    unsettled integer[] := '{}';
 BEGIN
     IF student_ids IS NULL THEN
         student_ids := ARRAY(SELECT p.id FROM students p WHERE p.course_id = course.id);
@@ -110,7 +119,7 @@ BEGIN
         takes_late_days := course.late_days > 0 AND assignment.late_percent > 0;
         CONTINUE WHEN NOT is_wanted AND NOT takes_late_days;
 
-        graded := ARRAY(SELECT assignment_grades(course, assignment, student_ids, as_student, days_spent,
+        graded := ARRAY(SELECT assignment_grades(course, assignment, student_ids, as_student, days_spent, unsettled,
                                                  regrade, with_regrade));
         IF is_wanted THEN
             RETURN QUERY SELECT * FROM unnest(graded) g ORDER BY g.username COLLATE "C";
@@ -121,6 +130,11 @@ BEGIN
             days_spent := days_spent || (
                 SELECT coalesce(jsonb_object_agg(g.student_id, course.late_days - g.late_days_before + g.late_days_used), '{}')
                 FROM unnest(graded) g WHERE g.late_days_used > 0);
+        END IF;
+        -- The days that the best submission takes are not known before that is.
+        IF takes_late_days AND assignment.counts = 'best' THEN
+            unsettled := unsettled || ARRAY(SELECT g.student_id FROM unnest(graded) g
+                                            WHERE g.is_pending AND g.late_days_matter);
         END IF;
     END LOOP;
 END $$;

@@ -12,7 +12,8 @@ BEGIN
 END $$;
 
 CREATE FUNCTION grade_json(entry grade) RETURNS jsonb LANGUAGE sql STABLE
-RETURN to_jsonb(entry) - '{assignment_id,student_id,submission_id,run_id,late_days_before}'::text[] || jsonb_build_object(
+RETURN to_jsonb(entry) - '{assignment_id,student_id,submission_id,run_id,late_days_before,late_days_matter}'::text[]
+|| jsonb_build_object(
     'received_at', rfc3339(entry.received_at), 'job_id', (SELECT s.job_id FROM submissions s WHERE s.id = entry.submission_id),
     'override_reason', (SELECT o.reason FROM overrides o
                         WHERE (o.assignment_id, o.student_id) = (entry.assignment_id, entry.student_id)));
@@ -82,7 +83,8 @@ DECLARE
 BEGIN
     RETURN (
         WITH everyone AS (SELECT * FROM grades(assignment.course_id, assignment.id, NULL, false)),
-             graded AS (SELECT run_id, grade AS percent FROM everyone WHERE run_id IS NOT NULL OR is_override)
+             graded AS (SELECT run_id, grade AS percent FROM everyone
+                        WHERE (run_id IS NOT NULL AND NOT is_pending) OR is_override)
         SELECT jsonb_build_object(
             'description', assignment.description,
             'time_zone', (SELECT c.time_zone FROM courses c WHERE c.id = assignment.course_id),

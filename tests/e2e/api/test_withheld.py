@@ -9,7 +9,7 @@ import time
 import pytest
 
 from course import Course
-from helpers import processes_named, suite, verdicts
+from helpers import ANSWER_GRADER, processes_named, suite, verdicts
 from stack import wait_until
 
 pytestmark = pytest.mark.promise_2
@@ -30,6 +30,7 @@ EXAM = suite({"name": "shown", "stdin": "open\n", "stdout": "open"},
              {"name": "next", "stdin": "next\n", "stdout": "next", "visibility": "after_published", "needs": "shown"},
              {"name": "never", "stdin": "secret\n", "compare": {"checker": "check.py"}, "visibility": "hidden",
               "limits": {"time": "1s", "wall": "2s"}}) | {"check.py": CHECKER}
+MENDED_EXAM = EXAM | {"check.py": CHECKER.replace("assert ", "")}
 ACTS = {"pass": 100, "os.abort()": 66.6667, "time.sleep(60)": 66.6667, "word = 'poison'": None}
 
 
@@ -88,7 +89,7 @@ def test_students_see_the_same_whatever_happens_in_withheld_tests(own_api):
     overview = api.call("POST", "/assignments/exam/overview-link", key=course.staff_key, user=None).json()["url"]
     assert re.search(f"pending.*{first['id']}.*AssertionError", api.call("GET", overview, url="").text, re.DOTALL)
 
-    course.publish("exam", EXAM | {"check.py": CHECKER.replace("assert ", "")}, attempts=1)
+    course.publish("exam", MENDED_EXAM, attempts=1)
     course.ctl("regrade", "exam")
     assert course.grades("exam")[user] == 66.6667 and observe(course, user, first["id"]) == seen[0]
     assert api.sql("SELECT * FROM gradespool.audit_discrepancies") == []
@@ -154,3 +155,19 @@ def test_progress_counts_only_the_visible_tests(api):
                                  {"stdout": "hi", "visibility": "hidden"}))
     job_id = api.submit("exam", {"main.py": "import time; time.sleep(0.7)"}, key=course.key)
     assert wait_until(lambda: api.job(job_id, key=course.key).get("progress"), "progress")["total"] == 3
+
+
+def test_a_grade_that_hangs_on_the_late_days_of_a_pending_one_is_pending_too(api):
+    course = Course(api, late_days=1)
+    terms = {"close": "2099-01-01", "late_penalty": {"percent": 10}, "counts": "best"}
+    for name, files, due in (("exam", EXAM, "2025-01-10"), ("late", ANSWER_GRADER, "2025-01-20"),
+                             ("in-time", ANSWER_GRADER, "2025-01-30")):
+        course.publish(name, files, due=due, **terms)
+    course.store([("exam", "sam", "2025-01-09", 100), ("late", "sam", "2025-01-21 12:00Z", 100),
+                  ("in-time", "sam", "2025-01-29", 100)])
+    book = "SELECT grade, is_pending FROM gradespool.gradebook WHERE course = %s"
+    course.receive("exam", "sam", program("word = 'poison'"), "2025-01-11 12:00Z")
+    assert api.sql(book, course.name) == [(None, True), (None, True), (100, False)]
+    course.publish("exam", MENDED_EXAM, due="2025-01-10", **terms)
+    course.ctl("regrade", "exam")
+    assert api.sql(book, course.name) == [(100, False)] * 3
