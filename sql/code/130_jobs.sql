@@ -99,11 +99,7 @@ BEGIN
         RETURN job || finished_job(submission, assignment, student, for_staff, report, part.counts, part.finished_at);
     END IF;
     report := student_report(result.report, stage);
-    -- When the run ended would tell how long the withheld tests took.
-    IF report ? 'withheld' AND result.regrade_id IS NOT NULL THEN
-        ended_at := (SELECT r.created_at FROM runs r WHERE r.id = result.run_id);
-    ELSIF result.run_id = part.run_id THEN
-        ended_at := part.finished_at;
-    END IF;
+    -- Any later time would tell how long the withheld tests took.
+    ended_at := coalesce(part.finished_at, ended_at);
     RETURN job || finished_job(submission, assignment, student, for_staff, report, result.counts, ended_at);
 END $$;
