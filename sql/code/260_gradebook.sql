@@ -102,7 +102,9 @@ BEGIN
                        right(x.report ->> 'log', 2000) AS log
                 FROM submissions e, standing(e.id) x WHERE e.assignment_id = assignment.id AND (x.fault <> 'submission'
                     OR (x.fault IS NOT NULL AND EXISTS (SELECT FROM visible_parts v WHERE v.submission_id = e.id)))
-                ORDER BY e.id DESC LIMIT 10) f),
+                -- Those that keep a grade pending come first, and beside the latest ten.
+                ORDER BY e.id IN (SELECT submission_id FROM everyone WHERE is_pending) DESC, e.id DESC
+                LIMIT 10 + (SELECT least(count(*), 100) FROM everyone WHERE is_pending)) f),
             'flags', (SELECT coalesce(jsonb_agg(to_jsonb(f)), '[]') FROM (
                 SELECT e.job_id, username_of(e.sender_id) AS username, rfc3339(e.received_at) AS received_at,
                        x.report -> 'flags' AS flags
