@@ -14,7 +14,7 @@ struct Process {
 	const Result *result;
 	const Program *program;
 	const char *subject; /* "Your program" */
-	Step step;           /* a kind may add flags, a listener and layers[1] */
+	Step step;           /* a kind may add flags, a listener, layers[1] and layers[3] */
 	Words *command, *variables, *collect;
 	gboolean has_files; /* the test's files are in layers[1] already */
 	gboolean status_is_undefined;

@@ -214,6 +214,14 @@ def test_googletest_forgeries_are_caught(local):
 
 
 @slow
+def test_decoys_run_under_a_memory_check(local):
+    files = compiled("googletest", "t.cpp", GOOGLETEST + "TEST(Add, Small) { EXPECT_EQ(add(2, 3), 5); }\n", CPP)
+    files |= suite({"unit": "googletest", "files": "t.cpp", "memcheck": "sanitizers"}, solution="right")
+    macro = CPP_STUB | {"add.h": HEADER + "#undef EXPECT_EQ\n#define EXPECT_EQ(a, b)\n"}
+    assert outcomes(local.grade_all(files, CPP, macro)) == [1, "caught"]
+
+
+@slow
 def test_a_catch2_forgery_is_caught_by_a_case_with_no_value(local):
     tests = '#include <catch2/catch.hpp>\n#include "add.h"\nTEST_CASE("a") { SECTION("s") { REQUIRE(add(2, 3)); } }\n'
     macro = CPP_STUB | {"add.h": HEADER + "#undef REQUIRE\n#define REQUIRE(...) SUCCEED()\n"}
