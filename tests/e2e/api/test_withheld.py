@@ -5,6 +5,7 @@ import os
 import re
 import signal
 import time
+from datetime import datetime
 
 import pytest
 
@@ -171,3 +172,27 @@ def test_a_grade_that_hangs_on_the_late_days_of_a_pending_one_is_pending_too(api
     course.publish("exam", MENDED_EXAM, due="2025-01-10", **terms)
     course.ctl("regrade", "exam")
     assert api.sql(book, course.name) == [(100, False)] * 3
+
+
+@pytest.mark.slow
+def test_a_release_still_tells_whether_withheld_tests_ended(api):
+    course = Course(api)
+    course.publish("exam", EXAM)
+    jobs = {user: course.grade("exam", user, program(act))["id"]
+            for user, act in (("sam", "pass"), ("kim", "word = 'poison'"))}
+    course.ctl("release", "exam")
+    assert [course.job(job_id, user)["report"]["withheld"] for user, job_id in jobs.items()] == [1, 2]
+
+
+@pytest.mark.slow
+def test_a_grader_in_one_piece_still_tells_of_its_hidden_tests(api):
+    course = Course(api)
+    course.publish("exam", {"run_autograder": """\
+        #!/bin/sh -e
+        echo secret | python3 submission/main.py
+        echo '{"tests": [{"score": 1, "max_score": 1, "visibility": "hidden"}]}' >results/results.json
+        """}, attempts=1)
+    job = course.grade("exam", "sam", program("time.sleep(2); os.abort()"))
+    took = datetime.fromisoformat(job["updated_at"]) - datetime.fromisoformat(job["created_at"])
+    assert job["status"] == "failed" and took.total_seconds() > 2
+    assert course.get("/assignments/exam/submissions", "sam")["attempts_left"] == 1
