@@ -28,7 +28,8 @@ static Schema *read_schema(void)
 			g_ptr_array_add(schema->steps, file);
 			continue;
 		}
-		g_ptr_array_add(g_str_has_prefix(file->path, "code/") ? schema->code : schema->migrations, file);
+		g_ptr_array_add(g_str_has_prefix(file->path, "code/") ? schema->code : schema->migrations,
+		                file);
 		g_checksum_update(whole, (const guchar *)file->sha256, -1);
 	}
 	schema->sha256 = g_strdup(g_checksum_get_string(whole));
