@@ -212,6 +212,7 @@ bench-%: packages-BENCH all
 
 C_FILES = $(shell find config spool graders cgi-bin graderd tests -name '*.[ch]' -o -name '*.[ch]pp')
 # Shims run in any image, and Gradescope's default has Ubuntu 22.04's Python 3.10 and Node 12.
+# That has ES2020's import(), but neither ?. nor ??.
 SHIMS = $(shell find graders -name '*.py' -not -path '*/examples/*')
 SCRIPT_SHIMS = $(shell find graders -name '*.js' -not -path '*/examples/*')
 
@@ -223,7 +224,8 @@ lint: packages-LINT
 		'clang-tidy --quiet "$$@" -- $(subst ',,$(subst ",\",$(DEFINES))) $(INCLUDES) $(WARNINGS) -fno-caret-diagnostics' tidy
 	$(PYTHON) -m flake8
 	$(PYTHON) -m mypy --strict --python-version=3.10 --cache-dir=$(BUILD)/mypy $(SHIMS)
-	acorn --silent --ecma2019 --allow-hash-bang $(SCRIPT_SHIMS)
+	acorn --silent --ecma2020 --allow-hash-bang $(SCRIPT_SHIMS)
+	! grep -nE '\?\.|\?\?' $(SCRIPT_SHIMS)
 	shellcheck .ci/run config/gradectl.bash debian/*.p* $$(find graders tests -name '*.sh')
 
 format: packages-LINT
