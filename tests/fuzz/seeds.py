@@ -10,7 +10,7 @@ sys.path[:0] = [str(TESTS), str(TESTS / "e2e/lib")]
 
 from projects import LANGUAGES  # noqa: E402
 from stack import EXAMPLES, ROOT  # noqa: E402
-from test_intake import MESSY, REFUSED  # noqa: E402
+from uploads import MESSY, REFUSED  # noqa: E402
 
 STDOUT, STDERR, FILE, END = 6, 7, 10, 11
 FORM = ('--b\r\nContent-Disposition: form-data; name="file"; filename="a.c"\r\n\r\nx\r\n'
