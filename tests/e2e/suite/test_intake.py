@@ -1,5 +1,4 @@
 import gzip
-import os
 import tarfile
 
 import pytest
