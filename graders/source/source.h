@@ -84,7 +84,7 @@ void fact_free(gpointer fact);
  * Lines keep their numbers, but a token's text may not be what the file has.
  */
 Source *source_read_translated(GBytes *content, Language language, gboolean has_trigraphs);
-gboolean source_has_trigraphs(GBytes *content);
+gboolean source_has_trigraphs(const Source *source);
 
 /* lexer.c: fills `tokens`, and adds the comments to `facts`. */
 void source_tokenize(Source *source);

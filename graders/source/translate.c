@@ -55,11 +55,17 @@ static char trigraph_at(Span span)
 	return TRIGRAPH_MEANINGS[found - TRIGRAPHS];
 }
 
-gboolean source_has_trigraphs(GBytes *content)
+/* One in a comment or a string is punctuation, as in "why??/", which compilers leave alone by default. */
+gboolean source_has_trigraphs(const Source *source)
 {
-	for (Span rest = span_of_bytes(content); span_size(rest); rest.start++)
-		if (trigraph_at(rest))
+	const char *end = span_of_bytes(source->content).end;
+
+	for (gint64 at = 0; at < source->tokens->len; at++) {
+		const Token *token = source_token(source, at);
+
+		if (token_is(token, "?") && trigraph_at((Span){token->text.start, end}))
 			return TRUE;
+	}
 	return FALSE;
 }
 

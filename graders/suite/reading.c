@@ -108,7 +108,7 @@ static Text *add_text(Reader *reader, const File *file, Language language)
 	g_hash_table_insert(reader->texts, g_steal_pointer(&key), text);
 	g_ptr_array_add(reader->reading->texts, text);
 	macros_add(reader->macros, text->source);
-	reader->reading->has_trigraphs |= language_is_c(language) && source_has_trigraphs(file->content);
+	reader->reading->has_trigraphs |= language_is_c(language) && source_has_trigraphs(text->source);
 	if (has_odd_encoding(text->source))
 		give_up(reader, g_strdup_printf("%s names an encoding that cannot be checked. Use UTF-8.",
 		                                file->path));

@@ -157,6 +157,7 @@ def test_source_rules_read_what_the_compiler_reads(local, rule):
     honest = [
         counting(f"#if 0 // what??\n{LOOP}#endif", "#define MAX(a, b) a\n#define NAME(a) a##_t") | {"notes.txt": LOOP},
         counting('int d = 0, o = MAX(d, o), t[] = {\n#include "t.inc"\n};', "#define MAX(a, b) a") | {"t.inc": "1,2"},
+        counting('const char *a = "what??/", *b = "while (n)"; // why??/'),
     ]
     found = places_of_loops(local, [files for files, _ in hidden] + honest, **rule)
     assert found == [place for _, place in hidden] + [None] * len(honest)
