@@ -143,12 +143,39 @@ static void add_includes(Macros *macros, Stretch operand, GPtrArray *facts)
 	}
 }
 
+static gboolean is_parameter(Stretch body, gint64 at)
+{
+	const Token *bracket = source_token(body.source, body.first);
+	Span name = source_token(body.source, at)->text;
+
+	for (gint64 i = body.first + 1; token_is(bracket, "(") && i < bracket->partner; i++) {
+		const Token *parameter = source_token(body.source, i);
+
+		if (parameter->kind == TOKEN_WORD && span_equal(parameter->text, name))
+			return TRUE;
+	}
+	return FALSE;
+}
+
+/* As `a ## b` does, and neither `a ## _ ## b` nor `, ## __VA_ARGS__`. */
+static gboolean joins_arguments(Macros *macros, Stretch body)
+{
+	for (gint64 at = body.first; at + 3 < body.end && macros->steps < MAX_STEPS; at++) {
+		if (!has_paste((Stretch){body.source, at + 1, at + 3}))
+			continue;
+		macros->steps += body.end - body.first;
+		if (is_parameter(body, at) && is_parameter(body, at + 3))
+			return TRUE;
+	}
+	return FALSE;
+}
+
 static gboolean leads_to_paste(Macros *macros, Stretch stretch)
 {
 	g_autoptr(GArray) reached = reach(macros, stretch);
 
 	for (guint i = 0; i < reached->len; i++)
-		if (has_paste(g_array_index(reached, Stretch, i)))
+		if (joins_arguments(macros, g_array_index(reached, Stretch, i)))
 			return TRUE;
 	return FALSE;
 }

@@ -158,6 +158,8 @@ def test_source_rules_read_what_the_compiler_reads(local, rule):
         counting(f"#if 0 // what??\n{LOOP}#endif", "#define MAX(a, b) a\n#define NAME(a) a##_t") | {"notes.txt": LOOP},
         counting('int d = 0, o = MAX(d, o), t[] = {\n#include "t.inc"\n};', "#define MAX(a, b) a") | {"t.inc": "1,2"},
         counting('const char *a = "what??/", *b = "while (n)"; // why??/'),
+        counting("VAR(d, o);", "#define VAR(a, b) int a##_##b"),
+        counting('int d = 0, o = 1; LOG("%d%d", d, o);', "#define LOG(f, ...) printf(f, ##__VA_ARGS__)"),
     ]
     found = places_of_loops(local, [files for files, _ in hidden] + honest, **rule)
     assert found == [place for _, place in hidden] + [None] * len(honest)
@@ -186,6 +188,6 @@ def test_what_source_rules_cannot_see(local):
 
 
 def test_macros_that_take_too_long_to_follow_fail_the_rule(local):
-    program = counting("JOIN(" + "a," * 30000 + ");", "#define JOIN(a, ...) a##b")
+    program = counting("JOIN(" + "a," * 30000 + ");", "#define JOIN(a, b, ...) a##b")
     assignment = suite({"source": {"forbid": {"loops": "any"}}}, build={"kind": "command", "command": "true"})
     assert local.grade(assignment, program)["tests"][0]["message"].endswith("too tangled to check.")
