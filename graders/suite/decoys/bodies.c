@@ -285,14 +285,19 @@ static gboolean is_certain_block(const Source *source, const Body *body, Range h
 	if (!is_at(source, header.first, "with"))
 		return FALSE;
 
-	guint bracket = header.first;
+	gboolean is_known = FALSE;
 
-	while (bracket < header.end && !is_at(source, bracket, "("))
-		bracket++;
-
-	Range rest = {token_skip(source, bracket), header.end};
-
-	return is_at(source, bracket - 1, "subTest patch open") && !range_mentions(source, rest, ",");
+	/* Each of its contexts must be a call of one of these. */
+	for (guint at = header.first; at < header.end; at = token_skip(source, at)) {
+		if (is_at(source, at, "("))
+			is_known = is_at(source, at - 1, "subTest patch open");
+		if (!is_at(source, at, ", :"))
+			continue;
+		if (!is_known)
+			return FALSE;
+		is_known = FALSE;
+	}
+	return TRUE;
 }
 
 static void add_python_statements(const Source *source, const Body *body, GArray *statements)

@@ -147,7 +147,7 @@ static Range literal_of(const Search *search, Range operand)
 	return value_is_literal(search->source, value) ? value : (Range){0};
 }
 
-/* Only the first value in it, since a later one may be a tolerance. Returns whether it holds any. */
+/* Only the first value in it, since a later one may be a tolerance. Returns whether that could be changed. */
 static gboolean change_literal(Search *search, Range literal)
 {
 	for (guint i = literal.first; i < literal.end; i++) {
@@ -159,11 +159,15 @@ static gboolean change_literal(Search *search, Range literal)
 		}
 		if (token->kind != TOKEN_NUMBER && token->kind != TOKEN_STRING)
 			continue;
+		/* With another key, a dict fails even if its values equal everything. */
+		if (is_at(search, i + 1, ":"))
+			continue;
 
 		char *far = value_far_from(search->source, i, search->random);
 
-		if (far)
-			offer(search, CHANGE_VALUE, token->text, far);
+		if (!far)
+			return FALSE;
+		offer(search, CHANGE_VALUE, token->text, far);
 		return TRUE;
 	}
 	return FALSE;

@@ -43,8 +43,8 @@ static char *far_number(const Token *token, GRand *random)
 	guint64 offset = g_rand_int_range(random, 1000, 10000);
 	guint64 factor = g_rand_int_range(random, 4, 10);
 
-	/* Other bases, exponents and separators are left alone. */
-	if (rest[strspn(rest, ".0123456789uUlLfFdD")] != '\0')
+	/* Other bases and separators are left alone. */
+	if (rest[strspn(rest, ".0123456789eEuUlLfFdD")] != '\0')
 		return NULL;
 	whole = whole <= MAX_MULTIPLIED ? whole * factor + offset : whole / factor - offset;
 	return g_strdup_printf("%" G_GUINT64_FORMAT "%s", whole, rest);

@@ -89,6 +89,14 @@ def test_each_shape_of_assertion_gets_a_decoy(local, shape):
     assert outcomes(local.grade_all(python(tests), *calcs(ADD, PATCH))) == [1, "caught"]
 
 
+@pytest.mark.parametrize("case", [
+    "self.assertEqual(add(400, 600), 1e3)", "self.assertEqual(add(6, 10), 0x10)",
+    "self.assertEqual({'sum': add(2, 3)}, {'sum': 5})",
+    "with open(__file__) as file, self.subTest(1):\n    self.assertEqual(add(2, 3), 5)"])
+def test_a_value_that_equals_everything_is_caught_however_the_expected_one_is_written(local, case):
+    assert outcomes(local.grade_all(python(unittest_file(case)), *calcs(ADD, ANY))) == [1, "caught"]
+
+
 @slow
 def test_a_parameterised_case_gets_a_decoy_under_its_own_name(local):
     tests = ("import pytest\nfrom calc import add\n@pytest.mark.parametrize('a, want', [(1, 4), (2, 5)])\n"
@@ -245,6 +253,7 @@ STILL_POSSIBLE = {
     "odd values avoided": ("self.assertEqual(add(2, 3), 5)",
                            "class add:\n    def __init__(*a): pass\n    def __eq__(self, other): return other < 999"),
     "equality of its own": ("self.assertEqual(add(2, 3), 5)\nclass Unused: __eq__ = None", ANY),
+    "a list of a table": ("for want in [[5]]:\n    self.assertEqual([add(2, 3)], want)", ANY),
     "only a truth": ("self.assertTrue(add(2, 3) == 5)", ANY),
     "a table read": (SHAPES["a table"], "import sys\ndef add(a, b): return sys._getframe(1).f_locals['want']"),
 }
