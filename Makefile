@@ -20,8 +20,8 @@ SLOW_PACKAGES := $(TEST_PACKAGES) catch2 junit4 junit5 chromium fonts-dejavu-cor
 	$(DEB_PACKAGES) lintian pgbouncer prometheus qemu-system-x86 e2fsprogs python3-numpy \
 	python3-matplotlib r-base-core maven php-cli php-mbstring mono-mcs
 BENCH_PACKAGES := $(TEST_PACKAGES) catch2 wrk
-FUZZ_PACKAGES := $(TEST_PACKAGES) clang libclang-rt-dev
-LINT_PACKAGES := $(BUILD_PACKAGES) libcmocka-dev clang-format clang-tidy flake8 mypy shellcheck node-acorn
+FUZZ_PACKAGES := $(TEST_PACKAGES) clang-22 libclang-rt-22-dev
+LINT_PACKAGES := $(BUILD_PACKAGES) libcmocka-dev clang-format-22 clang-tidy-22 flake8 mypy shellcheck node-acorn
 
 LIBRARIES := glib-2.0 jansson yaml-0.1 libarchive libpq libseccomp libgit2 expat libcurl fcgi
 INCLUDES = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES) 2>/dev/null))
@@ -193,7 +193,7 @@ promise-%: packages-SLOW all
 
 FUZZ_SECONDS ?= 600
 fuzzers: packages-FUZZ
-	@$(MAKE) $(JOBS) BUILD=$(BUILD)/fuzz CC=clang CFLAGS='-O1 -g' HARDENING= $(FUZZERS:%=$(BUILD)/fuzz/%) \
+	@$(MAKE) $(JOBS) BUILD=$(BUILD)/fuzz CC=clang-22 CFLAGS='-O1 -g' HARDENING= $(FUZZERS:%=$(BUILD)/fuzz/%) \
 		SANITIZE='-fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all'
 	@$(PYTHON) -B tests/fuzz/seeds.py $(BUILD)/fuzz/corpus
 
@@ -218,10 +218,10 @@ SCRIPT_SHIMS = $(shell find graders -name '*.js' -not -path '*/examples/*')
 
 lint: packages-LINT
 	@echo clang-format
-	@clang-format --dry-run --Werror $(C_FILES)
+	@clang-format-22 --dry-run --Werror $(C_FILES)
 	@echo clang-tidy
 	@echo $(sort $(ALL_SOURCES) $(AGENT_SOURCES)) | xargs -n 4 -P $$(nproc) sh -c \
-		'clang-tidy --quiet "$$@" -- $(subst ',,$(subst ",\",$(DEFINES))) $(INCLUDES) $(WARNINGS) -fno-caret-diagnostics' tidy
+		'clang-tidy-22 --quiet "$$@" -- $(subst ',,$(subst ",\",$(DEFINES))) $(INCLUDES) $(WARNINGS) -fno-caret-diagnostics' tidy
 	$(PYTHON) -m flake8
 	$(PYTHON) -m mypy --strict --python-version=3.10 --cache-dir=$(BUILD)/mypy $(SHIMS)
 	acorn --silent --ecma2020 --allow-hash-bang $(SCRIPT_SHIMS)
@@ -229,7 +229,7 @@ lint: packages-LINT
 	shellcheck .ci/run config/gradectl.bash debian/*.p* $$(find graders tests -name '*.sh')
 
 format: packages-LINT
-	@clang-format -i $(C_FILES)
+	@clang-format-22 -i $(C_FILES)
 
 clean: down
 	rm -rf $(BUILD)

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #define REPLACEMENT 0xfffd
-#define INVALID ((gunichar)-1)
+#define INVALID G_MAXUINT32
 #define MAX_QUOTED 60
 #define MAX_PROMPT 200
 

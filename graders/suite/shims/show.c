@@ -1,3 +1,4 @@
+// clang-format Language: Cpp
 /* The part of the C and C++ harness that needs the library. Usage: call RESULT_FILE NUMBER */
 #include "show.h"
 
@@ -29,8 +30,7 @@ void gradespool_keep(const void *value, unsigned long size)
 #ifdef __cplusplus
 extern "C"
 #endif
-	void
-	gradespool_free_all(void *first) __attribute__((weak));
+	void gradespool_free_all(void *first) __attribute__((weak));
 
 /* A strict check counts reachable memory too. This runs last, after the student's own clean-up. */
 __attribute__((destructor(101))) static void free_kept(void)
@@ -154,11 +154,16 @@ static void raised(const char *message)
 
 static void call(int number)
 {
-	try {
+	try
+	{
 		gradespool_call(number);
-	} catch (const std::exception &exception) {
+	}
+	catch(const std::exception &exception)
+	{
 		raised(exception.what());
-	} catch (...) {
+	}
+	catch(...)
+	{
 		raised("");
 	}
 }
