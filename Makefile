@@ -29,11 +29,12 @@ LDLIBS = -Wl,--as-needed $(shell pkg-config --libs $(LIBRARIES)) -lm -pthread
 VERSION := $(shell sed -n 's/.*GRADESPOOL_VERSION "\(.*\)"/\1/p' config/lib/base.h)
 COMMIT := $(shell git describe --always --abbrev=12 2>/dev/null || echo unknown)
 COMMIT_TIME := $(shell git log -1 --format=%cI 2>/dev/null || echo unknown)
-DEFINES = -std=gnu11 -D_GNU_SOURCE -I. -DBUILD_FOLDER='"$(BUILD)"' -DBUILD_COMMIT='"$(COMMIT)"' \
+DEFINES = -std=gnu23 -D_GNU_SOURCE -I. -DBUILD_FOLDER='"$(BUILD)"' -DBUILD_COMMIT='"$(COMMIT)"' \
 	-DBUILD_TIME='"$(COMMIT_TIME)"'
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wno-unused-parameter -Wno-missing-field-initializers
-# Debian's, with hardening=+all.
-HARDENING := -D_FORTIFY_SOURCE=2 -fstack-protector-strong -fstack-clash-protection -Werror=format-security -Wl,-z,relro,-z,now
+# Debian's hardening=+all, with a stricter _FORTIFY_SOURCE and no variable that starts as garbage.
+HARDENING := -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=3 -ftrivial-auto-var-init=zero -fstack-protector-strong \
+	-fstack-clash-protection -Werror=format-security -Wl,-z,relro,-z,now
 
 sources = $(sort $(shell find $(1) -name '*.c' -not -path '*/examples/*' -not -path '*/shims/*' -not -path '*/agent/*' \
 	-not -path '*/speedups/tools/*' -not -path '*/speedups/interpreters/*'))
@@ -65,7 +66,7 @@ packages-%:
 $(BUILD)/obj/%.o: %.c Makefile
 	@mkdir -p $(@D)
 	@echo "cc $<"
-	@$(CC) $(DEFINES) $(INCLUDES) $(WARNINGS) $(HARDENING) $(CPPFLAGS) $(CFLAGS) $(SANITIZE) -MMD -MP -c -o $@ $<
+	@$(CC) $(DEFINES) $(INCLUDES) $(WARNINGS) $(CPPFLAGS) $(HARDENING) $(CFLAGS) $(SANITIZE) -MMD -MP -c -o $@ $<
 
 # The files that EMBED compiles in.
 $(call objects,graders/sandbox/root/rootfs.c): $(BUILD)/agent

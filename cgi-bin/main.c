@@ -35,7 +35,7 @@ static void start_missing_threads(void)
 
 void threads_begin_wait(void)
 {
-	g_autoptr(GMutexLocker) G_GNUC_UNUSED locker = g_mutex_locker_new(&lock);
+	[[maybe_unused]] g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
 
 	waiting_count++;
 	start_missing_threads();
@@ -43,7 +43,7 @@ void threads_begin_wait(void)
 
 void threads_end_wait(void)
 {
-	g_autoptr(GMutexLocker) G_GNUC_UNUSED locker = g_mutex_locker_new(&lock);
+	[[maybe_unused]] g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
 
 	waiting_count--;
 }
@@ -51,7 +51,7 @@ void threads_end_wait(void)
 /* A few spare threads stay, or every wait would start one. */
 static gboolean thread_ends(void)
 {
-	g_autoptr(GMutexLocker) G_GNUC_UNUSED locker = g_mutex_locker_new(&lock);
+	[[maybe_unused]] g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
 
 	if (is_serving && thread_count <= settings.threads + waiting_count + SPARE_THREADS)
 		return FALSE;
@@ -135,7 +135,7 @@ static gboolean start(const char *path, GError **error)
 }
 
 /* A web server makes arguments of the query, so they are never read. */
-static _Noreturn void serve_one(void)
+[[noreturn]] static void serve_one(void)
 {
 	const char *path = g_getenv("GRADESPOOL_CONFIG");
 	g_autoptr(GError) error = NULL;

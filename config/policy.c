@@ -78,7 +78,7 @@ static const Key penalty_keys[] = {
 	{"percent", &kind_percent, .is_required = TRUE},
 	{"per", &kind_per},
 	{"most", &kind_percent, .otherwise = "100.0"},
-	{0},
+	{},
 };
 
 static const Kind kind_penalty = {JSON_OBJECT, .keys = penalty_keys};
@@ -94,13 +94,13 @@ static const Key assignment_keys[] = {
 	{"checks", &kind_flag},
 	{"counts", &kind_counts},
 	{"leaderboard", &kind_flag, .otherwise = "false"},
-	{0},
+	{},
 };
 
 static const Key course_keys[] = {
 	{"time_zone", &kind_text},
 	{"late_days", &kind_whole},
-	{0},
+	{},
 };
 
 static const char *json_name_of(const Key *key)

@@ -8,7 +8,7 @@ static const Field resource_fields[] = {
 	{"memory_mb", &field_count, offsetof(struct RunResources, memory_mb)},
 	{"cpu_limit", &field_number, offsetof(struct RunResources, cpu_limit)},
 	{"pids_limit", &field_count, offsetof(struct RunResources, pids_limit)},
-	{0},
+	{},
 };
 
 static const FieldType field_resources = {.fields = resource_fields};
@@ -20,13 +20,13 @@ static const Field option_fields[] = {
 	{"environment", &field_text_map, offsetof(RunOptions, environment)},
 	{"requires", &field_texts, offsetof(RunOptions, labels)},
 	{"resources", &field_resources, offsetof(RunOptions, resources)},
-	{0},
+	{},
 };
 
 static const Field entry_fields[] = {
 	{"description", &field_text, offsetof(RegistryEntry, description)},
 	{"enabled", &field_flag, offsetof(RegistryEntry, enabled)},
-	{0},
+	{},
 };
 
 gboolean assignment_id_is_valid(const char *id)

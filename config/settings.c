@@ -21,7 +21,7 @@ static const Field api_fields[] = {
 	{"max_waiting", &field_count, offsetof(ApiSettings, max_waiting)},
 	{"threads", &field_count, offsetof(ApiSettings, threads)},
 	{"connections", &field_count, offsetof(ApiSettings, connections)},
-	{0},
+	{},
 };
 
 static const Field graderd_fields[] = {
@@ -40,7 +40,7 @@ static const Field graderd_fields[] = {
 	{"jobe_workers", &field_whole, offsetof(GraderdSettings, jobe_workers)},
 	{"speedups", &field_flag, offsetof(GraderdSettings, speedups)},
 	{"lease", &field_duration, offsetof(GraderdSettings, lease_ms)},
-	{0},
+	{},
 };
 
 static gboolean load(const char *path, const Field *fields, void *settings, Yaml **document, GError **error)
@@ -107,7 +107,7 @@ gboolean settings_load_graderd(const char *path, GraderdSettings *settings, GErr
 	return TRUE;
 }
 
-static _Noreturn void write_without_secrets(const char *path, int output)
+[[noreturn]] static void write_without_secrets(const char *path, int output)
 {
 	g_autoptr(GError) error = NULL;
 	GraderdSettings settings;
@@ -182,7 +182,7 @@ char *settings_path_from_arguments(int argc, char **argv, const char *summary, c
 	const GOptionEntry options[] = {
 		{"config", 'c', 0, G_OPTION_ARG_FILENAME, &path, help, "FILE"},
 		{"version", 0, 0, G_OPTION_ARG_NONE, &version, "Print the version", NULL},
-		{0},
+		{},
 	};
 	g_autoptr(GOptionContext) context = g_option_context_new(NULL);
 	g_autoptr(GError) error = NULL;

@@ -22,7 +22,7 @@ static void grade(Worker *worker, const Assignment *assignment, const GError *er
 
 static void prepare(const Assignment *assignment, GString *log, GError **error, ClaimEnd *end)
 {
-	if (assignment && assignment_check(assignment, &(Job){0}, log, error))
+	if (assignment && assignment_check(assignment, &(Job){}, log, error))
 		end->prepared = assignment_pack_prepared(assignment, error);
 	end->memory = assignment ? assignment->memory : 0;
 	if (*error && fault_of(*error) == FAULT_SERVICE) {
@@ -86,7 +86,7 @@ static gboolean should_retry(Worker *worker, GError **error, gint64 *give_up_at)
 /* Returns the outcome, as the log names it. */
 static const char *carry_out(Worker *worker, const Claim *claim, ClaimEnd *end)
 {
-	g_auto(StoredVersion) stored = {0};
+	g_auto(StoredVersion) stored = {};
 	g_autoptr(GError) error = NULL;
 	gint64 give_up_at = 0;
 	gboolean held;
@@ -110,7 +110,7 @@ static const char *carry_out(Worker *worker, const Claim *claim, ClaimEnd *end)
 static void serve_claim(Worker *worker, const Claim *claim)
 {
 	gint64 start = g_get_monotonic_time();
-	g_auto(ClaimEnd) end = {0};
+	g_auto(ClaimEnd) end = {};
 	const char *outcome = carry_out(worker, claim, &end);
 
 	worker->doubts_sandbox = end.cause != NULL;
@@ -122,7 +122,7 @@ static void serve_claim(Worker *worker, const Claim *claim)
 
 gboolean serve_submissions(Worker *worker, GError **error)
 {
-	g_auto(Claim) claim = {0};
+	g_auto(Claim) claim = {};
 
 	if (!worker->heartbeat) {
 		worker->heartbeat = heartbeat_start(worker);

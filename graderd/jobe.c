@@ -36,7 +36,7 @@ static gboolean announce_languages(Worker *worker, GError **error)
 
 gboolean serve_jobe(Worker *worker, GError **error)
 {
-	g_auto(JobeClaim) claim = {0};
+	g_auto(JobeClaim) claim = {};
 
 	if (worker->is_first && g_get_monotonic_time() >= worker->next_prune_at) {
 		if (!announce_languages(worker, error))

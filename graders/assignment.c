@@ -113,7 +113,7 @@ static gboolean read_files(Assignment *assignment, GBytes *bundle, GError **erro
 static gboolean look_in_image(Assignment *assignment, Container *container, GError **error)
 {
 	g_autoptr(GPtrArray) paths = g_ptr_array_new_null_terminated(4, NULL, TRUE);
-	g_auto(Outcome) outcome = {0};
+	g_auto(Outcome) outcome = {};
 
 	for (const Format *const *format = formats; *format; format++)
 		for (const char *const *path = (*format)->image_paths; *path; path++)

@@ -147,7 +147,7 @@ static void await_run(Request *request, const JobeRun *run, double seconds)
 /* Returns the spec as a worker is to get it. A long wait then holds nothing else of the request. */
 static json_t *receive_spec(Request *request, json_t *file_ids)
 {
-	g_auto(Body) body = {0};
+	g_auto(Body) body = {};
 	json_auto_t *value = read_json(request, &body);
 	json_t *spec = json_object_get(value, "run_spec");
 
@@ -225,7 +225,7 @@ void handle_jobe_has_file(Request *request)
 
 void handle_jobe_put_file(Request *request)
 {
-	g_auto(Body) body = {0};
+	g_auto(Body) body = {};
 	json_auto_t *value = read_json(request, &body);
 	const char *encoded = json_get_text(value, "file_contents");
 	gsize size;

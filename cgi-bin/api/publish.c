@@ -24,7 +24,7 @@ static json_t *store(const Request *request, const char *settings, GBytes *bundl
 
 void handle_publish(Request *request)
 {
-	g_auto(Body) form = {0};
+	g_auto(Body) form = {};
 
 	if (!form_receive(request, ASSIGNMENT_MAX_SIZE, &form))
 		return;

@@ -7,7 +7,7 @@
 /* The request's JSON object, for `g_free`, if it has this shape. If not, answers the request. */
 static char *receive_ask(Request *request, const char *shape, ...)
 {
-	g_auto(Body) body = {0};
+	g_auto(Body) body = {};
 	json_error_t problem;
 	va_list keys;
 

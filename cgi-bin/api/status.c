@@ -78,7 +78,7 @@ static json_t *fetch_upload(Request *request, GBytes **upload, GError **error)
 void handle_download(Request *request)
 {
 	g_autoptr(GError) error = NULL;
-	g_auto(Body) body = {0};
+	g_auto(Body) body = {};
 	gsize size;
 
 	body_take_large_turn(&body);

@@ -97,7 +97,7 @@ static json_t *submit(Request *request, NewSubmission *submission, const GPtrArr
 json_t *submit_form(Request *request, const char *fixed_assignment)
 {
 	guint64 most = request->settings->max_upload, size = 0;
-	g_auto(Body) form = {0};
+	g_auto(Body) form = {};
 
 	if (!form_receive(request, most, &form))
 		return NULL;

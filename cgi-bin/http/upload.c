@@ -13,7 +13,7 @@ static guint large_bodies;
 
 void body_take_large_turn(Body *body)
 {
-	g_autoptr(GMutexLocker) G_GNUC_UNUSED locker = g_mutex_locker_new(&lock);
+	[[maybe_unused]] g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
 
 	while (large_bodies == MAX_LARGE_BODIES)
 		g_cond_wait(&room, &lock);
@@ -26,7 +26,7 @@ void body_clear(Body *body)
 	g_clear_pointer(&body->parts, g_ptr_array_unref);
 	g_clear_pointer(&body->content, g_bytes_unref);
 	if (body->is_large) {
-		g_autoptr(GMutexLocker) G_GNUC_UNUSED locker = g_mutex_locker_new(&lock);
+		[[maybe_unused]] g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
 
 		large_bodies--;
 		g_cond_signal(&room);

@@ -17,7 +17,7 @@ static gboolean stopping;
 
 static void wake(const char *topic)
 {
-	g_autoptr(GMutexLocker) G_GNUC_UNUSED locker = g_mutex_locker_new(&lock);
+	[[maybe_unused]] g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
 
 	for (GList *link = waiters.head; link; link = link->next) {
 		Waiter *waiter = link->data;
@@ -45,7 +45,7 @@ void waits_stop(void)
 static gboolean join(Waiter *waiter, const ApiSettings *settings)
 {
 	static GThread *listener;
-	g_autoptr(GMutexLocker) G_GNUC_UNUSED locker = g_mutex_locker_new(&lock);
+	[[maybe_unused]] g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
 
 	if (waiters.length >= settings->max_waiting)
 		return FALSE;
@@ -60,7 +60,7 @@ static gboolean join(Waiter *waiter, const ApiSettings *settings)
 
 static void leave(Waiter *waiter)
 {
-	g_autoptr(GMutexLocker) G_GNUC_UNUSED locker = g_mutex_locker_new(&lock);
+	[[maybe_unused]] g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
 
 	g_queue_remove(&waiters, waiter);
 	g_cond_clear(&waiter->changed);
@@ -68,7 +68,7 @@ static void leave(Waiter *waiter)
 
 static void doze(Waiter *waiter, gint64 until)
 {
-	g_autoptr(GMutexLocker) G_GNUC_UNUSED locker = g_mutex_locker_new(&lock);
+	[[maybe_unused]] g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
 
 	while (!waiter->notified && g_cond_wait_until(&waiter->changed, &lock, until))
 		continue;

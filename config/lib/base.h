@@ -5,6 +5,10 @@
 #include <jansson.h>
 #include <unistd.h>
 
+#if !defined __clang__ && __GNUC__ < 16
+#error "Gradespool needs GCC 16 or later. Name it with make CC=..."
+#endif
+
 /* Clients of ByteGrader's API accept 0.8.0 to 0.9.999. */
 #define GRADESPOOL_VERSION "0.9.0"
 

@@ -211,7 +211,7 @@ static Yaml *read_value(Reader *reader, const yaml_event_t *event, guint depth, 
 static gboolean read_children(Reader *reader, Yaml *parent, guint depth, GError **error)
 {
 	for (;;) {
-		g_auto(yaml_event_t) event = {0};
+		g_auto(yaml_event_t) event = {};
 
 		if (!next_event(reader, &event, error))
 			return FALSE;
@@ -309,7 +309,7 @@ static Yaml *read_document(Reader *reader, GError **error)
 	g_autoptr(Yaml) root = NULL;
 
 	for (;;) {
-		g_auto(yaml_event_t) event = {0};
+		g_auto(yaml_event_t) event = {};
 
 		if (!next_event(reader, &event, error))
 			return NULL;

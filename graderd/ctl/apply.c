@@ -112,7 +112,7 @@ static gboolean apply(char **operands, GError **error)
 static const GOptionEntry options[] = {
 	{"rebuild", 0, 0, G_OPTION_ARG_NONE, &rebuild,
          "Make images again, though their inputs are unchanged"},
-	{0},
+	{},
 };
 
 const Command command_apply = {

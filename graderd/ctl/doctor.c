@@ -204,7 +204,7 @@ static gboolean doctor(char **operands, GError **error)
 static const GOptionEntry options[] = {
 	{"config", 'c', 0, G_OPTION_ARG_FILENAME, &config, "Check the host with these settings of graderd",
          "FILE"},
-	{0},
+	{},
 };
 
 const Command command_doctor = {

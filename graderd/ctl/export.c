@@ -79,7 +79,7 @@ static Files *gather(const Assignment *assignment, GError **error)
 static gboolean export(char **operands, GError **error)
 {
 	const char *path = output ? output : "autograder.zip";
-	g_auto(Local) local = {0};
+	g_auto(Local) local = {};
 
 	if (!for_gradescope)
 		return fail(error, FAULT_SERVICE, "say what to export for: --gradescope");
@@ -108,7 +108,7 @@ static gboolean export(char **operands, GError **error)
 static const GOptionEntry options[] = {
 	{"gradescope", 0, 0, G_OPTION_ARG_NONE, &for_gradescope, "Write an autograder for Gradescope"},
 	{"output", 'o', 0, G_OPTION_ARG_FILENAME, &output, "Write FILE instead of autograder.zip", "FILE"},
-	{0},
+	{},
 };
 
 const Command command_export = {

@@ -18,7 +18,7 @@ static gboolean only_prepare;
 static gboolean prepare(const Assignment *assignment, GError **error)
 {
 	g_autoptr(GString) log = g_string_new(NULL);
-	g_autoptr(GBytes) prepared = assignment_check(assignment, &(Job){0}, log, error)
+	g_autoptr(GBytes) prepared = assignment_check(assignment, &(Job){}, log, error)
 	                                     ? assignment_pack_prepared(assignment, error)
 	                                     : NULL;
 
@@ -44,7 +44,7 @@ static gboolean grade(const Assignment *assignment, GError **error)
 	if (!sandbox_drop_root(GRADING_USER, error))
 		return FALSE;
 
-	json_auto_t *report = upload ? assignment_grade(assignment, &(Job){0}, &(Upload){name, upload})
+	json_auto_t *report = upload ? assignment_grade(assignment, &(Job){}, &(Upload){name, upload})
 	                             : report_from_error(unreadable);
 	json_auto_t *results = results_from_report(report);
 

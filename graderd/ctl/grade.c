@@ -59,7 +59,7 @@ static gboolean grade(char **operands, GError **error)
 		if (access(*path, R_OK) < 0)
 			return fail_errno(error, "cannot read %s", *path);
 
-	g_auto(Local) local = {0};
+	g_auto(Local) local = {};
 
 	if (!local_open(&local, operands[0], MIN(count, jobs > 0 ? (guint)jobs : g_get_num_processors()),
 	                error))
@@ -77,7 +77,7 @@ static gboolean grade(char **operands, GError **error)
 static gboolean check(char **operands, GError **error)
 {
 	g_autoptr(GString) log = g_string_new(NULL);
-	g_auto(Local) local = {0};
+	g_auto(Local) local = {};
 
 	if (!local_open(&local, operands[0], 1, error) || !sandbox_drop_root(GRADING_USER, error))
 		return FALSE;
@@ -97,7 +97,7 @@ static const GOptionEntry grade_options[] = {
 	{"csv", 0, 0, G_OPTION_ARG_FILENAME, &csv_path,
          "Write a row for each submission to FILE, or - for the output", "FILE"},
 	{"jobs", 'j', 0, G_OPTION_ARG_INT, &jobs, "Grade N at a time, instead of one for each core", "N"},
-	{0},
+	{},
 };
 
 const Command command_grade = {

@@ -182,12 +182,12 @@ static gboolean leaderboard(char **operands, GError **error)
 
 static const GOptionEntry grades_options[] = {
 	{"csv", 0, 0, G_OPTION_ARG_FILENAME, &csv_path, "Write to FILE instead of the output", "FILE"},
-	{0},
+	{},
 };
 static const GOptionEntry download_options[] = {
 	{"all", 0, 0, G_OPTION_ARG_NONE, &every, "Every submission, not only the one that counts"},
 	{"user", 'u', 0, G_OPTION_ARG_STRING, &student, "Only those of NAME", "NAME"},
-	{0},
+	{},
 };
 
 const Command command_grades = {

@@ -17,7 +17,7 @@ const GOptionEntry local_options[] = {
 	{"no-speedups", 0, G_OPTION_FLAG_REVERSE, G_OPTION_ARG_NONE, &speedups,
          "Share no work between builds or tests"},
 	{"runtime", 0, 0, G_OPTION_ARG_STRING, &runtime, "Use crun or runc", "NAME"},
-	{0},
+	{},
 };
 
 static const char *state_folder(void)

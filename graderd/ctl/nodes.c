@@ -61,7 +61,7 @@ static gboolean drain(char **operands, GError **error)
 static const GOptionEntry drain_options[] = {
 	{"resume", 0, 0, G_OPTION_ARG_NONE, &resume, "Let it take runs again"},
 	{"no-wait", 0, 0, G_OPTION_ARG_NONE, &no_wait, "Return before its runs have ended"},
-	{0},
+	{},
 };
 
 const Command command_nodes = {

@@ -60,7 +60,7 @@ static gboolean grade_one(const Assignment *assignment, const Job *job, int sock
 	return send_bytes(socket, "", answer);
 }
 
-static _Noreturn void be_child(const Pool *pool, Sandbox *sandbox, int socket)
+[[noreturn]] static void be_child(const Pool *pool, Sandbox *sandbox, int socket)
 {
 	g_autoptr(GError) error = NULL;
 

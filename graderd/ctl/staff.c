@@ -166,22 +166,22 @@ static const GOptionEntry extend_options[] = {
          "N"},
 	{"reason", 0, 0, G_OPTION_ARG_STRING, &reason, "Record why", "TEXT"},
 	{"remove", 0, 0, G_OPTION_ARG_NONE, &take_back, "Take the student's extension away"},
-	{0},
+	{},
 };
 static const GOptionEntry override_options[] = {
 	{"reason", 0, 0, G_OPTION_ARG_STRING, &reason, "Record why; required", "TEXT"},
 	{"remove", 0, 0, G_OPTION_ARG_NONE, &take_back, "Go back to the grade that was earned"},
-	{0},
+	{},
 };
 static const GOptionEntry release_options[] = {
 	{"undo", 0, 0, G_OPTION_ARG_NONE, &take_back, "Withhold them again"},
-	{0},
+	{},
 };
 static const GOptionEntry regrade_options[] = {
 	{"user", 'u', 0, G_OPTION_ARG_STRING, &student, "Only the submissions of NAME", "NAME"},
 	{"latest", 0, 0, G_OPTION_ARG_NONE, &only_latest, "Only each student's latest submission"},
 	{"dry-run", 'n', 0, G_OPTION_ARG_NONE, &dry_run, "Show whose grade would change, and change none"},
-	{0},
+	{},
 };
 
 const Command command_extend = {

@@ -53,7 +53,7 @@ static const GOptionEntry options[] = {
 	{"user", 'u', 0, G_OPTION_ARG_STRING, &user, "Submit as NAME instead of your login", "NAME"},
 	{"check", 0, 0, G_OPTION_ARG_NONE, &only_check, "Run the visible tests, and record no grade"},
 	{"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print the report as JSON"},
-	{0},
+	{},
 };
 
 const Command command_submit = {

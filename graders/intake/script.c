@@ -32,7 +32,7 @@ static const Rewrite drop_talk[] = {
 	{"\\becho [^\"'`(;&|>\\n]*", ""},
 	/* These say nothing of where a file must be. */
 	{"(?<![\\w-])(?:rm [^;&|\\n]*|-i?name \\S+|rglob\\([^)\\n]*)", ""},
-	{0},
+	{},
 };
 
 static const Rewrite join_pieces[] = {
@@ -53,7 +53,7 @@ static const Rewrite join_pieces[] = {
 	{"\\b(\\w+) ?\\+ ?f?" QUOTE "/", "{\\1}/"},
 	{"\\bfrom ([\\w.]+) import \\(?(\\w*).*", "import \\1 import_member \\1.\\2"},
 	{"\\bimport static ([\\w.]+)\\.\\S+", "import \\1"},
-	{0},
+	{},
 };
 
 /* Gives each call that creates something one shape, with its variables in braces. */
@@ -64,7 +64,7 @@ static const Rewrite show_destinations[] = {
 	{LONG_LINE, "\\0\n"},
 	{"(" COPYING_CALL "[^,\\n]*, )" VARIABLE "(?=[,)\\n])", "\\1{\\2}"},
 	{"(" COPYING_CALL "|\\b(?:mkdir|mkdirSync|makedirs)\\()" VARIABLE "(?=[,)])", "\\1{\\2}"},
-	{0},
+	{},
 };
 
 static const Rewrite mark_starts[] = {
@@ -78,7 +78,7 @@ static const Rewrite mark_starts[] = {
          "]){0,1000}+" SUBMISSION_MARK "\\S* +)\\./?(?![^\\s;])",
          "\\1\\2/."},
 	{"/autograder/source\\b", "."},
-	{0},
+	{},
 };
 
 GRegex *script_regex(const char *pattern)

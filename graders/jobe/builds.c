@@ -47,7 +47,7 @@ gboolean jobe_build_keep(const char *key, Container *container, Layer layer, GEr
 	             .layers = {layer},
 	             .limits = {10000, 20000, 64 * MIB, 8, MAX_BUILD_SIZE, MIB},
 	             .collect = (const char *[]){".", NULL}};
-	g_auto(Outcome) outcome = {0};
+	g_auto(Outcome) outcome = {};
 
 	if (!container_run(container, &step, &outcome, error))
 		return FALSE;

@@ -41,7 +41,7 @@ json_t *jobe_probe_languages(Sandbox *sandbox, GError **error)
 	                              .processes = 256,
 	                              .output = MIB,
 	                              .disk = MIB};
-	g_autoptr(Container) container = container_new(sandbox, &(ContainerSpec){0}, NULL);
+	g_autoptr(Container) container = container_new(sandbox, &(ContainerSpec){}, NULL);
 	g_autoptr(GRegex) number = g_regex_new("\\d+(\\.\\d+)+", G_REGEX_RAW, 0, NULL);
 	json_auto_t *versions = json_object();
 
@@ -49,7 +49,7 @@ json_t *jobe_probe_languages(Sandbox *sandbox, GError **error)
 		Step step = {.arguments = (const char *[]){"sh", "-c", language->version, NULL},
 		             .flags = STEP_MERGE_OUTPUT,
 		             .limits = limits};
-		g_auto(Outcome) outcome = {0};
+		g_auto(Outcome) outcome = {};
 		g_autoptr(GMatchInfo) match = NULL;
 
 		if (!container_run(container, &step, &outcome, error))
@@ -241,7 +241,7 @@ static json_t *judge_run(const Job *job, Outcome *outcome)
 static json_t *compile_and_run(const Job *job, GBytes *input, GError **error)
 {
 	const JobeLanguage *language = job->language;
-	g_auto(Outcome) compiled = {0}, ran = {0};
+	g_auto(Outcome) compiled = {}, ran = {};
 
 	if (language->compiles_itself && !run_step(job, FALSE, input, &ran, error))
 		return NULL;

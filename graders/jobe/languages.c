@@ -61,5 +61,5 @@ const JobeLanguage jobe_languages[] = {
                  "fpc {compileargs} -o\"$1\".exe \"$1\" >.log 2>&1; [ -e \"$1\".exe ] || cat .log >&2; rm .log",
          .run = RUN_COMPILED,
          .compile_arguments = "-vew -Se"},
-	{0},
+	{},
 };

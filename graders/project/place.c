@@ -174,7 +174,7 @@ static const File *find_reading(const Catalog *catalog, const GPtrArray *anchors
 
 	for (guint i = 0; i < MIN(anchors->len, MAX_ANCHORS); i++) {
 		EACH (File, file, all) {
-			g_auto(Reading) reading = {0};
+			g_auto(Reading) reading = {};
 
 			if (!read_as(file, anchors->pdata[i], &reading) ||
 			    !may_stand_for(&catalog->brief, file, anchors->pdata[i]))
@@ -190,7 +190,7 @@ static const File *find_reading(const Catalog *catalog, const GPtrArray *anchors
 				continue;
 			reading_clear(best);
 			*best = reading;
-			reading = (Reading){0};
+			reading = (Reading){};
 			rival = NULL;
 		}
 	}
@@ -325,7 +325,7 @@ static gboolean find_home(Catalog *catalog, GError **error)
 {
 	g_autoptr(GPtrArray) named = brief_anchoring_paths(&catalog->brief);
 	g_autoptr(GPtrArray) expected = brief_expected_paths(&catalog->brief);
-	g_auto(Reading) reading = {0};
+	g_auto(Reading) reading = {};
 	const File *rival = find_reading(catalog, named, &reading);
 
 	if (rival && !path_is_pattern(named->pdata[reading.anchor]))

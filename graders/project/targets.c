@@ -133,7 +133,7 @@ static gboolean outweighs(const Candidate *later, const Candidate *first)
 Target catalog_find_target(Catalog *catalog, const char *call, Language language)
 {
 	g_autoptr(GPtrArray) names = outline_names_used(call, language);
-	Target target = {0};
+	Target target = {};
 
 	EACH (char, name, names) {
 		Candidate *rival;

@@ -31,12 +31,12 @@ static const struct {
 
 gboolean sandbox_check(Sandbox *sandbox, GError **error)
 {
-	g_autoptr(Container) container = container_new(sandbox, &(ContainerSpec){0}, NULL);
+	g_autoptr(Container) container = container_new(sandbox, &(ContainerSpec){}, NULL);
 
 	for (gsize i = 0; i < G_N_ELEMENTS(probes); i++) {
 		Step step = {.arguments = (const char *[]){"sh", "-c", probes[i].script, NULL},
 		             .limits = limits};
-		g_auto(Outcome) outcome = {0};
+		g_auto(Outcome) outcome = {};
 
 		if (probes[i].cpu_ms)
 			step.limits.cpu_ms = probes[i].cpu_ms;

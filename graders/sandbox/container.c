@@ -227,7 +227,7 @@ static gboolean send_step(Container *container, const Step *step)
 		                             service->ready_command ? service->ready_command : "", NULL});
 	}
 	setsockopt(container->channel, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
-	if (step->input && !send_file(container, FRAME_STDIN, &(WireFile){0}, "", step->input))
+	if (step->input && !send_file(container, FRAME_STDIN, &(WireFile){}, "", step->input))
 		return FALSE;
 	return wire_send(container->channel, FRAME_RUN, &wire, sizeof wire, strings->str, strings->len);
 }

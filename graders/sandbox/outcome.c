@@ -12,7 +12,7 @@ void outcome_clear(Outcome *outcome)
 		g_string_free(outcome->services_log, TRUE);
 		g_tree_unref(outcome->files);
 	}
-	*outcome = (Outcome){0};
+	*outcome = (Outcome){};
 }
 
 gboolean outcome_succeeded(const Outcome *outcome)

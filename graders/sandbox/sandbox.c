@@ -174,7 +174,7 @@ static gboolean await_agent(int channel, int log, GError **error)
 {
 	g_autofree char *reason = g_malloc0(WIRE_MAX_FRAME + 1);
 	struct timeval patience = {.tv_sec = START_TIMEOUT_S};
-	FrameHeader header = {0};
+	FrameHeader header = {};
 
 	setsockopt(channel, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
 	if (wire_receive(channel, &header, reason) && header.type == FRAME_READY)

@@ -78,7 +78,7 @@ bool wire_receive(int fd, FrameHeader *header, char *payload)
 
 bool wire_send_packet(int socket, const void *data, size_t size, const int *fds, size_t fd_count)
 {
-	Rights rights = {.room = {0}};
+	Rights rights = {.room = {}};
 	struct msghdr message = {.msg_iov = &(struct iovec){(void *)data, size}, .msg_iovlen = 1};
 
 	if (fd_count) {
@@ -94,7 +94,7 @@ bool wire_send_packet(int socket, const void *data, size_t size, const int *fds,
 
 bool wire_receive_packet(int socket, void *data, size_t size, int fds[WIRE_MAX_FDS])
 {
-	Rights rights = {.room = {0}};
+	Rights rights = {.room = {}};
 	struct msghdr message = {.msg_iov = &(struct iovec){data, size},
 	                         .msg_iovlen = 1,
 	                         .msg_control = &rights,

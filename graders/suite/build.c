@@ -55,7 +55,7 @@ static const Field build_fields[] = {
 	{"command", &field_text, offsetof(BuildSpec, command), "A shell command that builds it."},
 	{"run", &field_run, offsetof(BuildSpec, run), "The command that runs what was built."},
 	{"limits", &field_limits, offsetof(BuildSpec, limits), "The limits of each command of the build."},
-	{0},
+	{},
 };
 
 static gboolean read_build(const Yaml *yaml, void *out, GError **error)

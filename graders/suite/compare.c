@@ -30,7 +30,7 @@ static const Field compare_fields[] = {
 	{"tolerance", &field_number, offsetof(CompareSpec, tolerance),
          "How far a number may be off, as is or as a share."},
 	{"checker", &field_path, offsetof(CompareSpec, checker), "A staff program that decides."},
-	{0},
+	{},
 };
 
 static gboolean read_compare(const Yaml *yaml, void *out, GError **error)
@@ -147,7 +147,7 @@ gboolean compare_would_pass(const Test *test, Span expected, Span actual)
 	               .actual = actual,
 	               .expected_as_written = expected,
 	               .actual_as_written = actual};
-	g_auto(Result) result = {0};
+	g_auto(Result) result = {};
 
 	if (test->compare.checker)
 		return FALSE;

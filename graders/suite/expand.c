@@ -16,7 +16,7 @@ static const Field set_fields[] = {
 	{"all_or_nothing", &field_flag, offsetof(TestSet, all_or_nothing),
          "These tests score only if all pass."},
 	{"total", &field_points, offsetof(TestSet, total), "Points to share among these tests."},
-	{0},
+	{},
 };
 
 GPtrArray *entry_tables(void)

@@ -58,7 +58,7 @@ Layer guard_build(Container *container, const Memcheck *memcheck, GError **error
 	g_autofree char *flags = as_c_strings(memcheck->compiler_flags);
 	const char *command[] = {"sh", "-ec", build_script, "sh", memcheck->prefix[0], flags, NULL};
 	Step step = {.arguments = command, .flags = STEP_KEEP | STEP_MERGE_OUTPUT, .limits = helper_limits};
-	g_auto(Outcome) outcome = {0};
+	g_auto(Outcome) outcome = {};
 
 	files_add(files, BUILD_OUTPUT, MODE_FOLDER, NULL);
 	files_add(files, BUILD_OUTPUT "/compilers.c", MODE_FILE, compilers);

@@ -28,7 +28,7 @@ static gboolean build_helper(Suite *suite, const Yaml *path, const char *memo, G
 		sources && g_tree_nnodes(sources) == 1 ? files_get(sources, path_name(path->text)) : NULL;
 	g_autofree char *own_name = g_strconcat("./", path_name(path->text), NULL);
 	BuildSpec spec = {.limits = helper_limits};
-	g_auto(Brief) brief = {0};
+	g_auto(Brief) brief = {};
 	g_autoptr(GError) cause = NULL;
 
 	if (!sources)
@@ -49,7 +49,7 @@ static gboolean build_helper(Suite *suite, const Yaml *path, const char *memo, G
 	g_autoptr(Program) program =
 		project ? program_build(&spec, suite->container, project, USES_PROGRAM, NULL, &cause) : NULL;
 	g_autoptr(Words) nothing = words_new("true", NULL);
-	g_auto(Outcome) built = {0};
+	g_auto(Outcome) built = {};
 
 	if (!program && fault_of(cause) == FAULT_SERVICE)
 		return fail(error, FAULT_SERVICE, "%s", cause->message);

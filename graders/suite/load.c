@@ -44,7 +44,7 @@ const Field suite_fields[] = {
          "Other solutions, each with its score, its percentage or a verdict that it gets."},
 	{"empty_score", &field_points, offsetof(SuiteKeys, empty_score), "What empty files may score."},
 	{"$schema", &field_text, offsetof(SuiteKeys, schema), "For editors; ignored."},
-	{0},
+	{},
 };
 
 static const Limits test_limits = {.cpu_ms = 2000, .memory = 256 * MIB, .processes = 64, .disk = 64 * MIB};

@@ -76,7 +76,7 @@ static const Field memcheck_fields[] = {
 	{"kind", &field_tool, offsetof(MemcheckKeys, tool), "The tool; valgrind by default."},
 	{"strict", &field_flag, offsetof(MemcheckKeys, strict),
          "Memory that is still reachable and files that are still open count too."},
-	{0},
+	{},
 };
 
 static gboolean read_memcheck(const Yaml *yaml, void *out, GError **error)
@@ -136,7 +136,7 @@ static Frame find_own_frame(const char *report, Files *own_files)
 			return (Frame){namesakes->pdata[0], g_steal_pointer(&path),
 			               (guint)g_ascii_strtoull(line, NULL, 10)};
 	}
-	return (Frame){0};
+	return (Frame){};
 }
 
 static gboolean is_facet(const File *file, const char *class_name)

@@ -192,7 +192,7 @@ static gboolean died_for_want_of_input(const Outcome *outcome)
 static gboolean retry_at_keyboard(Process *process, GError **error)
 {
 	Step step = process->step;
-	g_auto(Outcome) outcome = {0};
+	g_auto(Outcome) outcome = {};
 	Keyboard keyboard;
 
 	if (process->program->language != LANGUAGE_JAVA || process->test->exit != 0 ||
@@ -203,7 +203,7 @@ static gboolean retry_at_keyboard(Process *process, GError **error)
 	if (outcome_succeeded(&outcome)) {
 		outcome_clear(&process->outcome);
 		process->outcome = outcome;
-		outcome = (Outcome){0};
+		outcome = (Outcome){};
 	}
 	return TRUE;
 }
@@ -281,7 +281,7 @@ static gboolean judge_text(const Process *process, Expected *expected, Span actu
 	if (later.verdict != VERDICT_PASSED && later.credit < result->credit) {
 		result_clear(result);
 		*result = later;
-		later = (Result){0};
+		later = (Result){};
 	}
 	return TRUE;
 }

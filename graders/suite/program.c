@@ -43,7 +43,7 @@ void program_fail(Program *program, const char *format, ...)
 gboolean program_step(Program *program, const Words *command, const Step *more, Outcome *outcome,
                       GError **error)
 {
-	Step step = more ? *more : (Step){0};
+	Step step = more ? *more : (Step){};
 	g_autoptr(Words) words = words_new(NULL);
 
 	words_add_all(words, command);
@@ -79,7 +79,7 @@ gboolean program_step(Program *program, const Words *command, const Step *more, 
 
 gboolean program_run(Program *program, const Words *command, GError **error)
 {
-	g_auto(Outcome) outcome = {0};
+	g_auto(Outcome) outcome = {};
 
 	return program_step(program, command, NULL, &outcome, error);
 }
@@ -106,7 +106,7 @@ static gboolean compile_once(Program *program, CompileCommand command_for, Outco
 gboolean program_compile(Program *program, CompileCommand command_for, GError **error)
 {
 	g_autoptr(GString) before = g_string_new_len(program->log->str, (gssize)program->log->len);
-	g_auto(Outcome) first = {0}, later = {0};
+	g_auto(Outcome) first = {}, later = {};
 
 	if (!compile_once(program, command_for, &first, error))
 		return FALSE;

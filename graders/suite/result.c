@@ -9,7 +9,7 @@ void result_clear(Result *result)
 	g_free(result->message);
 	g_free(result->flag);
 	json_decref(result->details);
-	*result = (Result){0};
+	*result = (Result){};
 }
 
 void result_fail(Result *result, Verdict verdict, const char *format, ...)

@@ -17,7 +17,7 @@ static const Field fields[] = {
          "Staff files for its folder, which the student cannot see."},
 	{"stdout", &field_expected, offsetof(ServiceKeys, output),
          "What it must print. The test lasts until it ends."},
-	{0},
+	{},
 };
 
 const FieldType field_services = {.items = fields};

@@ -60,7 +60,7 @@ gboolean suite_record_expected(Suite *suite, GError **error)
 		if (!run)
 			return FALSE;
 
-		g_auto(Result) result = {0};
+		g_auto(Result) result = {};
 		gboolean ran = test->kind->run(run, test, &result, error);
 
 		g_clear_pointer(&run->failed, process_free);

@@ -64,7 +64,7 @@ static const Field test_fields[] = {
          "The student's files that it is about. Without one, only such tests fail."},
 	{"files", &field_files, offsetof(TestKeys, files),
          "Staff files for the working folder of this test alone."},
-	{0},
+	{},
 };
 
 static const Field process_fields[] = {
@@ -73,7 +73,7 @@ static const Field process_fields[] = {
 	{"services", &field_services, offsetof(TestKeys, services), "Staff programs that run beside it."},
 	{"memcheck", &field_memcheck, offsetof(TestKeys, test.memcheck),
          "Also fail for a memory error or a leak."},
-	{0},
+	{},
 };
 
 static const Field text_fields[] = {
@@ -83,7 +83,7 @@ static const Field text_fields[] = {
 	{"writes", &field_map, offsetof(TestKeys, writes),
          "Files that the program must write, with their contents."},
 	{"compare", &field_compare, offsetof(TestKeys, test.compare), "How these texts are compared."},
-	{0},
+	{},
 };
 
 static gboolean expect(Suite *suite, Test *test, const Yaml *yaml, const char *label, Expected **out,

@@ -12,7 +12,7 @@ static const Field limit_fields[] = {
 	{"processes", &field_count, offsetof(Limits, processes), "Processes and threads at a time."},
 	{"output", &field_size, offsetof(Limits, output), "Bytes on each output stream."},
 	{"disk", &field_size, offsetof(Limits, disk), "Bytes in files written."},
-	{0},
+	{},
 };
 
 static gboolean read_limits(const Yaml *yaml, void *out, GError **error)

@@ -17,7 +17,7 @@ Sandbox *fuzz_sandbox(void)
 {
 	if (!reader) {
 		program_begin("fuzz");
-		intake_open_sandboxes(1, (SandboxOptions){0}, NULL);
+		intake_open_sandboxes(1, (SandboxOptions){}, NULL);
 	}
 	return NULL;
 }

@@ -33,7 +33,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	fuzz_agent_words = words;
 	files_add_text(submission, "main.py", "def f(): pass");
 
-	json_auto_t *report = assignment_grade_files(assignment, &(Job){0}, submission);
+	json_auto_t *report = assignment_grade_files(assignment, &(Job){}, submission);
 
 	fuzz_check_report(report);
 	return 0;

@@ -26,7 +26,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (language_of_file(name) != LANGUAGE_NONE) {
 		source_free(source_read_text(content, language_of_file(name)));
 	} else if (*name == 'x') {
-		g_autoptr(GPtrArray) G_GNUC_UNUSED cases = junit_read(content);
+		[[maybe_unused]] g_autoptr(GPtrArray) cases = junit_read(content);
 	} else if (*name == 'v') {
 		g_autoptr(Literal) value = literal_parse(text, size);
 

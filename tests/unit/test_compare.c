@@ -13,7 +13,7 @@ static void a_missing_expected_text_is_a_fault_of_the_grader(void **state)
 	Run students = {.suite = &suite};
 	Test test = {.yaml = &declaration, .name = "adds", .compare = compare_default};
 	Expected expected = {.label = "output", .memo = "expected/0"};
-	g_auto(Result) result = {0};
+	g_auto(Result) result = {};
 	g_autoptr(GError) error = NULL;
 
 	assert_false(compare_texts(&students, &test, &expected, span_of_text("anything"), &result, &error));
@@ -33,7 +33,7 @@ static void the_solution_records_the_text_that_students_are_held_to(void **state
 	Run solutions = {.suite = &suite, .recording = &suite};
 	Test test = {.yaml = &declaration, .name = "adds", .compare = compare_default};
 	Expected expected = {.label = "output", .memo = "expected/0"};
-	g_auto(Result) result = {0};
+	g_auto(Result) result = {};
 
 	assert_true(compare_texts(&solutions, &test, &expected, span_of_text("5"), &result, NULL));
 	assert_int_equal(result.verdict, VERDICT_PASSED);

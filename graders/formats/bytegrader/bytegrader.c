@@ -151,7 +151,7 @@ static gboolean load(Assignment *assignment, const File *marker, Container *cont
 {
 	const File *built_in = find_in_image(assignment);
 	Grader *grader = g_new0(Grader, 1);
-	g_auto(Outcome) outcome = {0};
+	g_auto(Outcome) outcome = {};
 
 	assignment->state = grader;
 	assignment->memory = assignment_memory(assignment, default_limits.memory);
@@ -216,7 +216,7 @@ static json_t *read_result(const GString *result, GError **error)
 static json_t *run_grader(const Assignment *assignment, Container *container, Files *submission,
                           GError **error)
 {
-	g_auto(Outcome) outcome = {0};
+	g_auto(Outcome) outcome = {};
 
 	if (!run_shim(assignment, container, submission, &outcome, error))
 		return NULL;

@@ -163,8 +163,8 @@ static gboolean try_bait(Inquiry *inquiry, gboolean *is_forged, GError **error)
 {
 	json_t *report = inquiry->first.report;
 	g_autoptr(Files) extra = files_new();
-	g_auto(Trial) second = {0};
-	g_auto(Testimony) testimony = {0};
+	g_auto(Trial) second = {};
+	g_auto(Testimony) testimony = {};
 	/* Load cannot make a submission take the bait, but it can change the score of an honest copy. */
 	TrialInput input = {
 		.submission = inquiry->baited, .extra = extra, .must_be_fair = inquiry->has_grader};

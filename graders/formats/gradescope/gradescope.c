@@ -47,8 +47,8 @@ static gboolean is_script(const char *path)
 /* Keeps the image's scripts in `prepared`, and none of the data beside them, which may be large. */
 static gboolean fetch_scripts(Assignment *assignment, Container *container, GError **error)
 {
-	g_auto(Outcome) listing = {0};
-	g_auto(Outcome) fetched = {0};
+	g_auto(Outcome) listing = {};
+	g_auto(Outcome) fetched = {};
 	Step step = {.arguments = (const char *[]){"sh", "-c", list_source, NULL},
 	             .flags = STEP_ROOT | STEP_DROP_EXCESS,
 	             .limits = fetch_limits};
@@ -259,7 +259,7 @@ static gboolean run_autograder(void *data, const TrialInput *input, Trial *trial
 	const Assignment *assignment = grading->assignment;
 	g_autofree char *metadata = write_metadata(assignment, grading->history);
 	g_autoptr(Files) inbox = files_new();
-	g_auto(Outcome) outcome = {0};
+	g_auto(Outcome) outcome = {};
 	Step step = {.arguments = (const char *[]){"sh", "-c", start, NULL},
 	             .variables = (const char *[]){"HOME=/root", "USER=root", NULL},
 	             .folder = INBOX,

@@ -183,7 +183,7 @@ static json_t *read_results(json_t *results, double max_score, gboolean is_late,
 	const char *log_visibility = read_visibility(results, "stdout_visibility", "hidden", error);
 	json_auto_t *tests = json_array();
 	gboolean scored = FALSE;
-	Totals totals = {0};
+	Totals totals = {};
 	const json_t *test;
 	gsize i;
 

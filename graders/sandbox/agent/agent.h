@@ -35,7 +35,7 @@ void step_clear(Step *step);
 /* base.c */
 
 /* Reports a fault of the sandbox, with errno's text, and exits. */
-_Noreturn void die(const char *format, ...) __attribute__((format(printf, 1, 2)));
+[[noreturn, gnu::format(printf, 1, 2)]] void die(const char *format, ...);
 /* Dies if the call returns less than 0. */
 #define MUST(call) ((call) < 0 ? die("%s", #call) : (void)0)
 

@@ -25,7 +25,7 @@ static void tell(const News *news, int fd)
 		_exit(1);
 }
 
-static _Noreturn void end_step(WireOutcome outcome)
+[[noreturn]] static void end_step(WireOutcome outcome)
 {
 	tell(&(News){.kind = NEWS_ENDED, .outcome = outcome}, -1);
 	isolation_leave();
@@ -80,7 +80,7 @@ static void prepare_child(const Step *step, Role role, const int streams[RESULT_
 	environ = step->variables;
 }
 
-static _Noreturn void start_program(const Step *step, void (*resume)(void))
+[[noreturn]] static void start_program(const Step *step, void (*resume)(void))
 {
 	const int *all = step->streams;
 	int result = step->wire.flags & STEP_RESULT ? all[STREAM_RESULT] : -1;
@@ -136,7 +136,7 @@ static bool is_ready(uint32_t port, const char *command)
 }
 
 /* Starts the service, writes a byte to `ready` once it is, and ends when it does. */
-static _Noreturn void keep_service(const Step *step, uint32_t index, int ready)
+[[noreturn]] static void keep_service(const Step *step, uint32_t index, int ready)
 {
 	const WireService *service = &step->wire.services[index];
 	const char *command = step->service_commands[2 * index];
@@ -227,7 +227,7 @@ static WireOutcome await(pid_t program, pid_t awaited)
 	}
 }
 
-static _Noreturn void enter(const Step *step, void (*resume)(void))
+[[noreturn]] static void enter(const Step *step, void (*resume)(void))
 {
 	int null = open("/dev/null", O_RDWR | O_CLOEXEC);
 	pid_t awaited = 0;

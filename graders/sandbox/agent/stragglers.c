@@ -197,7 +197,7 @@ bool stragglers_rewrite(const char *path, const struct timespec *start)
 {
 	const char *slash = strrchr(path, '/');
 	char folder[200];
-	Test test = {0};
+	Test test = {};
 
 	/* Anywhere but in a namespace of the step's own, a signal to all would reach others. */
 	if (getpid() != 1 || !slash || kill(-1, SIGSTOP) < 0)

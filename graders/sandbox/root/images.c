@@ -225,7 +225,7 @@ static gboolean unpack_confined(const char *folder, int archive, const char *dig
 	return adapt(error);
 }
 
-static _Noreturn void become_unpacker(const char *folder, int archive, const char *digest, int complaints)
+[[noreturn]] static void become_unpacker(const char *folder, int archive, const char *digest, int complaints)
 {
 	g_autoptr(GError) error = NULL;
 

@@ -172,7 +172,7 @@ static void end_container(Launcher *launcher)
 /* The descriptors go only with a success. */
 static void reply(int socket, const GError *error, const int *fds, gsize fd_count)
 {
-	LauncherReply message = {0};
+	LauncherReply message = {};
 
 	if (error) {
 		message.fault = fault_of(error);
@@ -236,8 +236,8 @@ static gboolean exec_container(const Launcher *launcher, const ContainerSpec *sp
 	runtime_exec_run(launcher->runtime);
 }
 
-static _Noreturn void become_runtime(const Launcher *launcher, const ContainerSpec *spec, int channel,
-                                     int log)
+[[noreturn]] static void become_runtime(const Launcher *launcher, const ContainerSpec *spec, int channel,
+                                        int log)
 {
 	g_autoptr(GError) error = NULL;
 
@@ -382,8 +382,8 @@ static gboolean oversee_image_work(const Launcher *launcher, const LauncherReque
 	return TRUE;
 }
 
-static _Noreturn void become_image_worker(const Launcher *launcher, const LauncherRequest *request,
-                                          const int *fds)
+[[noreturn]] static void become_image_worker(const Launcher *launcher, const LauncherRequest *request,
+                                             const int *fds)
 {
 	g_autoptr(GError) error = NULL;
 
@@ -393,7 +393,7 @@ static _Noreturn void become_image_worker(const Launcher *launcher, const Launch
 }
 
 /* A child of the launcher has never held a submission, an expected output or a database connection. */
-static _Noreturn void become_reader(const Launcher *launcher, int input, int output)
+[[noreturn]] static void become_reader(const Launcher *launcher, int input, int output)
 {
 	/* The slot's last id is the one that containers do not get. */
 	uid_t id = launcher->first_id ? launcher->first_id + IDS_PER_SLOT - 1 : NOBODY;

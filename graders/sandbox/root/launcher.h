@@ -4,4 +4,4 @@
 #include "graders/sandbox/sandbox.h"
 
 /* Replies once when it is ready, then serves the requests of requests.h until the socket closes. */
-_Noreturn void launcher_main(int socket, const SandboxOptions *options);
+[[noreturn]] void launcher_main(int socket, const SandboxOptions *options);

@@ -34,7 +34,7 @@ static gboolean block_link_local(GError **error)
 	return TRUE;
 }
 
-static _Noreturn void exec_relay(int outside, int inside, int ready)
+[[noreturn]] static void exec_relay(int outside, int inside, int ready)
 {
 	g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", inside);
 	g_autofree char *ready_option = g_strdup_printf("--ready-fd=%d", ready);

@@ -227,7 +227,7 @@ static gboolean confine(const char *folder, GError **error)
 	return TRUE;
 }
 
-static _Noreturn void make_confined(Build *build, const char *folder)
+[[noreturn]] static void make_confined(Build *build, const char *folder)
 {
 	GError *error = NULL;
 

@@ -161,8 +161,8 @@ gboolean runtime_configure(const Runtime *runtime, const ContainerSpec *spec, co
 	return TRUE;
 }
 
-static _Noreturn void exec_runtime(const Runtime *runtime, const char *command, const char *option,
-                                   const char *other_option)
+[[noreturn]] static void exec_runtime(const Runtime *runtime, const char *command, const char *option,
+                                      const char *other_option)
 {
 	signal(SIGTERM, SIG_DFL);
 	execlp(runtime->name, runtime->name, "--root=" STATE, runtime->cgroup_option, command, option,

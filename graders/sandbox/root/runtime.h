@@ -10,5 +10,5 @@ const Runtime *runtime_find(const char *name, GError **error);
 gboolean runtime_configure(const Runtime *runtime, const ContainerSpec *spec, const char *const *devices,
                            uid_t container_root, GError **error);
 /* Both replace the calling process. */
-_Noreturn void runtime_exec_run(const Runtime *runtime);
-_Noreturn void runtime_exec_delete(const Runtime *runtime);
+[[noreturn]] void runtime_exec_run(const Runtime *runtime);
+[[noreturn]] void runtime_exec_delete(const Runtime *runtime);

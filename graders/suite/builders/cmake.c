@@ -113,7 +113,7 @@ static gboolean configure(Program *program, const File *lists, Outcome *outcome,
 
 static gboolean build(Program *program, GError **error)
 {
-	g_auto(Outcome) outcome = {0};
+	g_auto(Outcome) outcome = {};
 	const File *lists = program->project->build_file;
 
 	if (!lists)

@@ -86,7 +86,7 @@ static gboolean build(Program *program, GError **error)
 	g_autofree char *its_target = project_make_target(program->project);
 	g_autoptr(Words) command = words_new(NULL);
 	Step listing = {.flags = STEP_NAMES_ONLY, .collect = (const char *[]){".", NULL}};
-	g_auto(Outcome) outcome = {0};
+	g_auto(Outcome) outcome = {};
 
 	words_add_printf(make, "--directory=./%s", folder);
 	fields_add_words(make, program->spec->flags);

@@ -82,7 +82,7 @@ static gboolean read_share(const GString *output, double *share, char **message)
 static gboolean judge(const Match *match, Result *result, GError **error)
 {
 	const Yaml *path = match->test->compare.checker;
-	g_auto(Outcome) outcome = {0};
+	g_auto(Outcome) outcome = {};
 	double share;
 	char *message;
 
@@ -178,7 +178,7 @@ static gboolean try_checker(Run *run, const Test *test, GString *log, GError **e
 	limits.wall_ms = 2 * limits.cpu_ms;
 	for (gsize i = 0; i < G_N_ELEMENTS(trials); i++) {
 		g_autoptr(GString) output = trial_output(&trials[i], test);
-		g_auto(Outcome) outcome = {0};
+		g_auto(Outcome) outcome = {};
 
 		match.actual = span_of_string(output);
 		if (!run_checker(&match, &limits, &outcome, error))

@@ -243,14 +243,14 @@ Range body_definition(const Source *source, const Body *body, guint use, guint e
 		}
 	}
 	if (mentions != 1 || defined > use)
-		return (Range){0};
+		return (Range){};
 	if (source->language == LANGUAGE_PYTHON) {
 		if (!starts_python_line(source, defined) || !is_at(source, defined + 1, "="))
-			return (Range){0};
+			return (Range){};
 		return (Range){defined + 2, next_python_line(source, defined)};
 	}
 	if (!is_declared_plainly(source, defined))
-		return (Range){0};
+		return (Range){};
 
 	Range value = {is_at(source, defined + 1, "=") ? defined + 2 : defined + 1, defined + 1};
 

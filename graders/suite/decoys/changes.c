@@ -116,7 +116,7 @@ static Range argument(const Search *search, guint bracket, guint number)
 	for (guint i = 0; i < number; i++)
 		rest.first = find(search, rest, ",") + 1;
 	if (rest.first >= rest.end)
-		return (Range){0};
+		return (Range){};
 	return (Range){rest.first, find(search, rest, ",")};
 }
 
@@ -144,7 +144,7 @@ static Range literal_of(const Search *search, Range operand)
 
 	if (is_name(search, operand) && !value_is_literal(search->source, operand))
 		value = body_definition(search->source, search->body, operand.first, search->statement.end);
-	return value_is_literal(search->source, value) ? value : (Range){0};
+	return value_is_literal(search->source, value) ? value : (Range){};
 }
 
 /* Only the first value in it, since a later one may be a tolerance. Returns whether that could be changed. */

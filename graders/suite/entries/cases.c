@@ -76,7 +76,7 @@ static gboolean expand(Suite *suite, void *spec, Yaml *rest, GPtrArray *entries,
 static const Field fields[] = {
 	{"cases", &field_texts, offsetof(Cases, patterns),
          "Input files, each with its .out or .ans beside it."},
-	{0},
+	{},
 };
 
 const TestSource source_cases = {

@@ -181,7 +181,7 @@ static gboolean expand(Suite *suite, void *spec, Yaml *rest, GPtrArray *entries,
 static const FieldType field_rows = {.schema = "{'type':['array','object']}"};
 static const Field fields[] = {
 	{"each", &field_rows, 0, "Rows of values for {0} and {name}, or a map whose lists are all combined."},
-	{0},
+	{},
 };
 
 const TestSource source_each = {

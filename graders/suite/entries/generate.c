@@ -60,7 +60,7 @@ static gboolean expand(Suite *suite, void *spec, Yaml *rest, GPtrArray *entries,
 	const Yaml *name = *(const Yaml **)spec;
 	g_autofree char *memo = g_strdup_printf("generated/%u", suite->sets->len);
 	GBytes *output = suite_recall(suite, memo);
-	g_auto(Outcome) outcome = {0};
+	g_auto(Outcome) outcome = {};
 	const char *text;
 
 	if (!field_text.read(name, &text, error))
@@ -87,7 +87,7 @@ static gboolean expand(Suite *suite, void *spec, Yaml *rest, GPtrArray *entries,
 
 static const Field fields[] = {
 	{"generate", &field_path, 0, "A program that prints tests, or FILE.py:FUNCTION that yields them."},
-	{0},
+	{},
 };
 
 const TestSource source_generate = {

@@ -30,7 +30,7 @@ static const Cause refusal_causes[] = {
          "The name of \\1 ends in .txt, which Windows and macOS may hide from you. Rename it without the .txt."},
 	{NULL, has_only_documents,
          "\\1 is a document or a picture, and cannot be run. Send the file that you wrote in your code editor."},
-	{0},
+	{},
 };
 
 static const Cause causes[] = {
@@ -154,7 +154,7 @@ static const Cause causes[] = {
 	{NULL, uses_unset_variable,
          "Your program uses a variable before giving it a value, so its result can differ between runs and between "
          "computers. The compiler points to \\1. Give each variable a value where you declare it."},
-	{0},
+	{},
 };
 
 static char *try_pattern(const Cause *cause, const char *said)

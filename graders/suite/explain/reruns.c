@@ -78,7 +78,7 @@ static Layer build_watcher(Container *container, Language language)
 	g_autoptr(Words) command = words_new(language == LANGUAGE_CPP ? "g++" : "gcc", "-shared", "-fPIC",
 	                                     "-o", "watch.so", "watch.c", "-lrt", NULL);
 	g_autoptr(GError) ignored = NULL;
-	g_auto(Outcome) outcome = {0};
+	g_auto(Outcome) outcome = {};
 
 	files_add(files, "watch.c", MODE_FILE, source);
 
@@ -115,7 +115,7 @@ static Finding watch(const Evidence *evidence)
 	gboolean loops = ran_away(&process->outcome) || evidence->result->verdict == VERDICT_MEMORY_LIMIT;
 	gboolean crashed = process->program->language <= LANGUAGE_CPP && touched_bad_memory(evidence);
 	Lab *lab = &evidence->run->lab;
-	g_auto(Rerun) rerun = {0};
+	g_auto(Rerun) rerun = {};
 
 	if (!(loops || crashed) || !rerun_begin(&rerun, evidence, 1))
 		return FOUND_NOTHING;
@@ -144,7 +144,7 @@ static Finding watch(const Evidence *evidence)
 /* A Scanner that has met the end asks the kernel no more, but the JVM can log what it throws. */
 static gboolean java_retries_for_ever(const Evidence *evidence)
 {
-	g_auto(Rerun) rerun = {0};
+	g_auto(Rerun) rerun = {};
 	guint count = 0;
 
 	if (!ran_away(&evidence->process->outcome) ||
@@ -164,7 +164,7 @@ static gboolean java_retries_for_ever(const Evidence *evidence)
 static Finding type_for_java(const Evidence *evidence)
 {
 	gboolean threw = keyboard_java_missed_input(evidence->said);
-	g_auto(Rerun) rerun = {0};
+	g_auto(Rerun) rerun = {};
 	Keyboard keyboard;
 
 	if (!threw && !java_retries_for_ever(evidence))
@@ -248,7 +248,7 @@ char *reads_too_much(Evidence *evidence)
 static gboolean is_right_at_keyboard(const Evidence *evidence)
 {
 	const Test *test = evidence->test;
-	g_auto(Rerun) rerun = {0};
+	g_auto(Rerun) rerun = {};
 	Keyboard keyboard;
 
 	if (!test->input || !test->output || !evidence->result->mismatch.label ||
@@ -316,7 +316,7 @@ static void ask_compiler(Lab *lab, Run *run, const Program *program)
 	g_autoptr(GPtrArray) sources = run_own_sources(run, NULL);
 	g_autoptr(Words) command = c_compiler(program, program->language);
 	g_autoptr(GError) ignored = NULL;
-	g_auto(Outcome) outcome = {0};
+	g_auto(Outcome) outcome = {};
 
 	lab->asked_compiler = TRUE;
 	/* Only the optimizer follows a value through a loop. */
@@ -343,7 +343,7 @@ static gboolean confirm_suspect(const Evidence *evidence, const Lab *lab)
 {
 	static const char *const valgrind[] = {"valgrind", "-q", "--vgdb=no", "--error-exitcode=86",
 	                                       "--exit-on-first-error=yes"};
-	g_auto(Rerun) rerun = {0};
+	g_auto(Rerun) rerun = {};
 
 	if (!rerun_begin(&rerun, evidence, VALGRIND_WEIGHT))
 		return FALSE;

@@ -354,7 +354,7 @@ char *output_has_prompts(Evidence *evidence)
 	if (!mismatch || !mismatch->actual_at)
 		return NULL;
 
-	Span expected = mismatch->expected, actual = mismatch->actual, first_extra = {0};
+	Span expected = mismatch->expected, actual = mismatch->actual, first_extra = {};
 	Span answer = next_filled_line(&expected);
 
 	if (span_size(answer) == 0)

@@ -48,7 +48,7 @@ static const Field unit_fields[] = {
          "A shell command that runs $CASE, or all, into $REPORT."},
 	{"decoys", &field_flag, offsetof(UnitSpec, wants_decoys),
          "Whether a few passed cases run again with a wrong expectation, to notice forged passes."},
-	{0},
+	{},
 };
 
 static gboolean read_unit(const Yaml *yaml, void *out, GError **error)
@@ -119,7 +119,7 @@ static Program *build_tests(const Unit *unit, const Program *program, gboolean w
 	const Framework *framework = unit->spec.framework;
 	g_autoptr(Words) command = framework->build ? framework->build(unit, program) : NULL;
 	g_autoptr(Files) files = files_new();
-	g_auto(Outcome) outcome = {0};
+	g_auto(Outcome) outcome = {};
 
 	if (with_twins)
 		unit_add_sources(unit, files);
@@ -198,7 +198,7 @@ static gboolean prepare_support(Suite *suite, Unit *unit, const Program *solutio
 	const Framework *framework = unit->spec.framework;
 	g_autoptr(Files) sources = files_new();
 	g_autoptr(Words) command = framework->prepare ? framework->prepare(unit, solution, sources) : NULL;
-	g_auto(Outcome) outcome = {0};
+	g_auto(Outcome) outcome = {};
 	Program roomy = *solution;
 	BuildSpec spec = *solution->spec;
 
@@ -238,7 +238,7 @@ static gboolean list_cases(Suite *suite, Unit *unit, Run *solution, const char *
 	const Program *program = solution->program;
 	const Program *second = unit_build(solution, unit, program, error);
 	g_autoptr(Words) command = words_new(NULL), variables = words_new(NULL);
-	g_auto(Outcome) outcome = {0};
+	g_auto(Outcome) outcome = {};
 
 	if (!second)
 		return FALSE;

@@ -221,7 +221,7 @@ static gboolean judge(Process *process, Result *result, GError **error)
 {
 	const Call *call = process->test->spec;
 	const File *file = files_get(process->outcome.files, CALL_RESULT);
-	Span answer = file ? span_of_bytes(file->content) : (Span){0};
+	Span answer = file ? span_of_bytes(file->content) : (Span){};
 
 	if (process_crashed(process, result))
 		return TRUE;
@@ -266,7 +266,7 @@ static void name_target(const Run *run, const File *target, Result *result)
 static gboolean run_test(Run *run, const Test *test, Result *result, GError **error)
 {
 	const Call *call = test->spec;
-	g_auto(Process) process = {0};
+	g_auto(Process) process = {};
 
 	if (!process_begin(&process, run, test, result, error))
 		return FALSE;
@@ -344,7 +344,7 @@ static const Field fields[] = {
 	{"tolerance", &field_number, offsetof(Call, tolerance),
          "For numbers with a fraction; 1e-6 by default."},
 	{"in", &field_text, offsetof(Call, file), "The student's files that the test is about."},
-	{0},
+	{},
 };
 
 const TestKind kind_call = {

@@ -19,7 +19,7 @@ static gboolean load(Suite *suite, Test *test, GError **error)
 
 static gboolean run_test(Run *run, const Test *test, Result *result, GError **error)
 {
-	g_auto(Process) process = {0};
+	g_auto(Process) process = {};
 
 	if (!process_begin(&process, run, test, result, error))
 		return FALSE;

@@ -46,7 +46,7 @@ static const Field turn_fields[] = {
 	{"send", &field_text, offsetof(Turn, send), "Then type this line."},
 	{"refused", &field_flag, offsetof(Turn, refused),
          "The program must answer that line in any words, and wait for another."},
-	{0},
+	{},
 };
 
 static GRegex *compile(const char *pattern, gboolean ignores_case, GError **error)
@@ -373,7 +373,7 @@ static gboolean run_test(Run *run, const Test *test, Result *result, GError **er
 	g_autoptr(Screen) screen = screen_new();
 	g_autoptr(GPtrArray) typists = g_ptr_array_new();
 	Talk talk = {.turns = dialogue->turns, .screen = screen, .typists = typists};
-	g_auto(Process) process = {0};
+	g_auto(Process) process = {};
 
 	if (!process_begin(&process, run, test, result, error))
 		return FALSE;
@@ -403,7 +403,7 @@ static gboolean run_test(Run *run, const Test *test, Result *result, GError **er
 static const FieldType field_turns = {.items = turn_fields};
 static const Field fields[] = {
 	{"dialogue", &field_turns, offsetof(Dialogue, written), "Prompts to wait for, and their answers."},
-	{0},
+	{},
 };
 
 const TestKind kind_dialogue = {

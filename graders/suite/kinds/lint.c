@@ -27,7 +27,7 @@ static gboolean run_test(Run *run, const Test *test, Result *result, GError **er
 	g_autoptr(GPtrArray) sources = run_own_sources(run, lint->patterns);
 	g_autoptr(Files) files = files_new();
 	g_autoptr(Words) command = words_new(NULL);
-	g_auto(Outcome) outcome = {0};
+	g_auto(Outcome) outcome = {};
 	Step step = {.flags = STEP_MERGE_OUTPUT, .limits = test->limits, .keep = 64 * KIB};
 
 	if (sources->len == 0) {
@@ -65,7 +65,7 @@ static const Field fields[] = {
 	{"lint", &field_words, offsetof(Lint, command),
          "A linter's command; the sources' paths are added to it."},
 	{"in", &field_texts, offsetof(Lint, patterns), "The student's files that the test is about."},
-	{0},
+	{},
 };
 
 const TestKind kind_lint = {

@@ -38,7 +38,7 @@ static const Field step_fields[] = {
 	{"type", &field_text, offsetof(PageStep, type), "Type this text; a newline is Enter."},
 	{"into", &field_text, offsetof(PageStep, into), "The selector of the field to type into."},
 	{"wait", &field_duration, offsetof(PageStep, wait_ms), "Let the page's timers run for this long."},
-	{0},
+	{},
 };
 
 static const char *selector_of(const PageStep *step)
@@ -106,7 +106,7 @@ static gboolean load_spellings(Suite *suite, Test *test, GError **error)
 	if (!kept) {
 		json_t *styles = json_array();
 		json_auto_t *answer = NULL;
-		g_auto(Outcome) outcome = {0};
+		g_auto(Outcome) outcome = {};
 
 		EACH (PageStep, step, page->steps) {
 			json_t *css = json_object();
@@ -283,7 +283,7 @@ static gboolean run_test(Run *run, const Test *test, Result *result, GError **er
 	const Program *program = run_program(run, NULL, error);
 	const File *file = project_find(run->project, page->path);
 	Step step = {.limits = test->limits};
-	g_auto(Outcome) outcome = {0};
+	g_auto(Outcome) outcome = {};
 	json_auto_t *answer = NULL;
 
 	if (!program)
@@ -317,7 +317,7 @@ static const FieldType field_steps = {.items = step_fields};
 static const Field fields[] = {
 	{"page", &field_text, offsetof(Page, path), "The student's page to open in a browser."},
 	{"steps", &field_steps, offsetof(Page, written), "What to check and do there, in order."},
-	{0},
+	{},
 };
 
 const TestKind kind_page = {

@@ -272,7 +272,7 @@ static const Field name_fields[] = {
 	{"words", &field_texts, NAMES_OF(FACT_WORD), "Names, keywords and operators."},
 	{"comments", &field_texts, NAMES_OF(FACT_COMMENT), "Text within a comment, or any."},
 	{"functions", &field_texts, NAMES_OF(FACT_FUNCTION), "Functions that the code defines."},
-	{0},
+	{},
 };
 static const FieldType field_names = {.fields = name_fields};
 
@@ -284,7 +284,7 @@ static const Field rule_fields[] = {
 	{"in", &field_texts, offsetof(Rules, patterns),
          "Patterns of the files to read; all sources by default."},
 	{"within", &field_text, offsetof(Rules, function), "Look only in the function of this name."},
-	{0},
+	{},
 };
 static const FieldType field_rules = {.fields = rule_fields};
 

@@ -104,7 +104,7 @@ static gboolean run_for_all(Process *process, const Case *own, Result *result, G
 
 	gboolean judged = judge(process, own, result, error);
 
-	process->outcome = (Outcome){0};
+	process->outcome = (Outcome){};
 	return judged;
 }
 
@@ -113,7 +113,7 @@ gboolean unit_run_case(Run *run, const Test *test, Layer top, Result *result, GE
 	const Case *own = test->spec;
 	const char *command = own->unit->spec.command;
 	gboolean for_all = command && !strstr(command, "CASE");
-	g_auto(Process) process = {0};
+	g_auto(Process) process = {};
 
 	if (!process_begin(&process, run, test, result, error))
 		return FALSE;
@@ -156,7 +156,7 @@ gboolean unit_run_case(Run *run, const Test *test, Layer top, Result *result, GE
 gboolean unit_try_case(Run *run, const Test *test, Layer top, Verdict *verdict, GError **error)
 {
 	Process *failed = g_steal_pointer(&run->failed);
-	g_auto(Result) result = {0};
+	g_auto(Result) result = {};
 	gboolean ran = unit_run_case(run, test, top, &result, error);
 
 	g_clear_pointer(&run->failed, process_free);
@@ -168,7 +168,7 @@ gboolean unit_try_case(Run *run, const Test *test, Layer top, Verdict *verdict, 
 static const Field fields[] = {
 	{"unit", &field_unit, offsetof(Case, spec), "A framework whose tests lie in `files`."},
 	{"case", &field_text, offsetof(Case, name), "One case of the framework, instead of all."},
-	{0},
+	{},
 };
 
 const TestKind kind_unit = {

@@ -121,7 +121,7 @@ static void limit_store(uint64_t disk)
 uint64_t isolation_begin(const Step *step)
 {
 	Limits limits = step->wire.limits;
-	HeadStart head_start = {0};
+	HeadStart head_start = {};
 
 	if (!(step->wire.flags & STEP_NETWORK))
 		network_renew();

@@ -57,7 +57,7 @@ static void copy_layer(uint32_t layer, const char *folder)
 
 uint64_t isolation_begin(const Step *step)
 {
-	usage = (Usage){0};
+	usage = (Usage){};
 	for (int i = 0; i < WIRE_MAX_LAYERS && step->wire.layers[i]; i++)
 		copy_layer(step->wire.layers[i], step->folder);
 	if (step->wire.aside) {
@@ -138,7 +138,7 @@ Usage isolation_usage(const Step *step, uint64_t peak_memory)
 	DIR *proc = opendir("/proc");
 	uint64_t memory = 0;
 	uint64_t limit = step->wire.limits.memory;
-	Usage now = {0};
+	Usage now = {};
 
 	if (!proc)
 		die("list /proc");

@@ -175,7 +175,7 @@ static gboolean copy_links(Copy *copy, GError **error)
 
 gboolean shipped_copy(const char *root, GError **error)
 {
-	g_auto(Packages) packages = {0};
+	g_auto(Packages) packages = {};
 	g_autoptr(GHashTable) shown = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	g_autoptr(GPtrArray) links = g_ptr_array_new_with_free_func(g_free);
 

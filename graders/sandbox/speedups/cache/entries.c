@@ -11,8 +11,8 @@ static const Limits script_limits = {.cpu_ms = 10000,
 
 static gboolean make_entry(Sandbox *sandbox, const char *name, const char *script)
 {
-	g_autoptr(Container) container = container_new(sandbox, &(ContainerSpec){0}, NULL);
-	g_auto(Outcome) outcome = {0};
+	g_autoptr(Container) container = container_new(sandbox, &(ContainerSpec){}, NULL);
+	g_auto(Outcome) outcome = {};
 	Step step = {.arguments = (const char *[]){"sh", "-ec", script, NULL},
 	             .flags = STEP_MERGE_OUTPUT | STEP_SHOW_LIMITS,
 	             .limits = script_limits,

@@ -144,5 +144,5 @@ static const char *const pch_headers[] = {"algorithm",
                                           "catch2/catch_test_macros.hpp",
                                           NULL};
 
-_Static_assert(sizeof pch_flags / sizeof *pch_flags <= 33 && sizeof pch_headers / sizeof *pch_headers <= 129,
-               "a wish has a bit for each row");
+static_assert(sizeof pch_flags / sizeof *pch_flags <= 33 && sizeof pch_headers / sizeof *pch_headers <= 129,
+              "a wish has a bit for each row");

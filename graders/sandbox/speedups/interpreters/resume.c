@@ -79,7 +79,7 @@ static void serve_one(const ForkRequest *request, int *fds)
 	explicit_bzero(payload, request->size);
 }
 
-static _Noreturn void serve(void)
+[[noreturn]] static void serve(void)
 {
 	char status[4096];
 
@@ -152,7 +152,7 @@ static void finish_start(void)
 	add_arguments("orig_argv");
 }
 
-__attribute__((visibility("default"))) PyObject *PyInit_usercustomize(void)
+[[gnu::visibility("default")]] PyObject *PyInit_usercustomize(void)
 {
 	prepare();
 	if (setjmp(in_python) == 0)

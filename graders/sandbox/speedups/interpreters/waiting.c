@@ -36,7 +36,7 @@ static void identify(Interpreter *interpreter, const Step *step)
 }
 
 /* It sees no layer, so nothing of the student's runs before a copy has given up the agent's rights. */
-static _Noreturn void become_interpreter(const Step *step, int socket)
+[[noreturn]] static void become_interpreter(const Step *step, int socket)
 {
 	int output[2];
 
@@ -88,7 +88,7 @@ static bool has_same_identity(const Interpreter *a, const Interpreter *b)
 /* NULL if it is a new one, and there is no room for more. */
 static const Interpreter *find_or_start(const Step *step)
 {
-	Interpreter wanted = {0};
+	Interpreter wanted = {};
 
 	identify(&wanted, step);
 	for (int i = 0; i < count; i++) {

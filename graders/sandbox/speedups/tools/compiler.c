@@ -213,7 +213,7 @@ static bool is_about_own_code(const char *messages)
 void try_compiler(char **arguments)
 {
 	const char *prefix = getenv(CACHE_VARIABLE);
-	const char *command[MAX_ARGUMENTS + 3] = {0};
+	const char *command[MAX_ARGUMENTS + 3] = {};
 	/* The path ends in /VERSION/cc1plus. */
 	const char *version = memrchr(arguments[0], '/', strlen(arguments[0]) - strlen("/cc1plus"));
 	Compilation compilation = {.wish.version = strtoul(version + 1, NULL, 10)};
