@@ -29,7 +29,7 @@ LDLIBS = -Wl,--as-needed $(shell pkg-config --libs $(LIBRARIES)) -lm -pthread
 VERSION := $(shell sed -n 's/.*GRADESPOOL_VERSION "\(.*\)"/\1/p' config/lib/base.h)
 COMMIT := $(shell git describe --always --abbrev=12 2>/dev/null || echo unknown)
 COMMIT_TIME := $(shell git log -1 --format=%cI 2>/dev/null || echo unknown)
-DEFINES = -std=gnu23 -D_GNU_SOURCE -I. -DBUILD_FOLDER='"$(BUILD)"' -DBUILD_COMMIT='"$(COMMIT)"' \
+DEFINES = -std=gnu23 -D_GNU_SOURCE -I. --embed-dir=. --embed-dir=$(BUILD) -DBUILD_COMMIT='"$(COMMIT)"' \
 	-DBUILD_TIME='"$(COMMIT_TIME)"'
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wno-unused-parameter -Wno-missing-field-initializers
 # Debian's hardening=+all, with a stricter _FORTIFY_SOURCE and no variable that starts as garbage.
@@ -68,11 +68,10 @@ $(BUILD)/obj/%.o: %.c Makefile
 	@echo "cc $<"
 	@$(CC) $(DEFINES) $(INCLUDES) $(WARNINGS) $(CPPFLAGS) $(HARDENING) $(CFLAGS) $(SANITIZE) -MMD -MP -c -o $@ $<
 
-# The files that EMBED compiles in.
+# What is built first, for #embed.
+EMBEDDED := $(addprefix $(BUILD)/,agent plain-agent tools usercustomize.so examples.tar sql.bundle)
 $(call objects,graders/sandbox/root/rootfs.c): $(BUILD)/agent
 $(call objects,graders/sandbox/root/speedups.c): $(BUILD)/tools $(BUILD)/usercustomize.so
-$(foreach source,$(shell grep -l '^EMBED' $(ALL_SOURCES)),\
-	$(eval $(call objects,$(source)): $(shell sed -n 's/^EMBED([a-z_0-9]*, "\(.*\)")/\1/p' $(source))))
 $(call objects,graderd/ctl/exported.c): $(BUILD)/plain-agent
 $(call objects,graderd/ctl/new.c): $(BUILD)/examples.tar
 $(call objects,spool/schema.c): $(BUILD)/sql.bundle
@@ -218,6 +217,7 @@ SHIMS = $(shell find graders -name '*.py' -not -path '*/examples/*')
 SCRIPT_SHIMS = $(shell find graders -name '*.js' -not -path '*/examples/*')
 
 lint: packages-LINT
+	@$(MAKE) $(JOBS) $(EMBEDDED)
 	@echo clang-format
 	@clang-format-22 --dry-run --Werror $(C_FILES)
 	@echo clang-tidy

@@ -6,18 +6,19 @@
 #define DIGESTS_OF_0_9_0 "bd7fc5efc2bc720fc2f1a0a4528af7a257a55f3576966cec12d61a6784f2d828"
 
 /* Each file's path and then its text, both ended by NUL. */
-EMBED(sql_files, BUILD_FOLDER "/sql.bundle")
+static const char sql_files[] = {
+#embed "sql.bundle" suffix(, 0)
+};
 
 static Schema *read_schema(void)
 {
-	g_autoptr(GBytes) bundle = sql_files();
 	g_autoptr(GChecksum) whole = g_checksum_new(G_CHECKSUM_SHA256);
 	Schema *schema = g_new(Schema, 1);
 
 	schema->migrations = g_ptr_array_new();
 	schema->code = g_ptr_array_new();
 	schema->steps = g_ptr_array_new();
-	for (const char *at = g_bytes_get_data(bundle, NULL); *at;) {
+	for (const char *at = sql_files; *at;) {
 		SqlFile *file = g_new(SqlFile, 1);
 
 		file->path = at;

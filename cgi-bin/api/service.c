@@ -26,11 +26,13 @@ void handle_version(Request *request)
 	reply_json(request, 200, body);
 }
 
-EMBED(openapi, "docs/openapi.json")
+static const guchar openapi[] = {
+#embed "docs/openapi.json"
+};
 
 void handle_openapi(Request *request)
 {
-	g_autoptr(GBytes) document = openapi();
+	g_autoptr(GBytes) document = EMBEDDED(openapi);
 
 	reply_content(request, 200, "application/json", g_bytes_get_data(document, NULL),
 	              g_bytes_get_size(document));

@@ -1,7 +1,11 @@
 #include "cgi-bin/pages/html.h"
 
-EMBED(style, "cgi-bin/pages/style.css")
-EMBED(script, "cgi-bin/pages/live.js")
+static const guchar style[] = {
+#embed "cgi-bin/pages/style.css"
+};
+static const guchar script[] = {
+#embed "cgi-bin/pages/live.js"
+};
 
 /* A page's address is its key, so it must not travel on as a referrer. A platform may frame the page. */
 static const char guards[] =
@@ -60,7 +64,7 @@ void html_time(GString *page, const char *moment, const json_t *answer)
 void handle_asset(Request *request)
 {
 	gboolean is_style = g_str_equal(request->arguments[0], "style.css");
-	g_autoptr(GBytes) content = is_style ? style() : script();
+	g_autoptr(GBytes) content = is_style ? EMBEDDED(style) : EMBEDDED(script);
 
 	if (is_style || g_str_equal(request->arguments[0], "live.js"))
 		reply_content(request, 200, is_style ? "text/css" : "text/javascript",

@@ -29,15 +29,8 @@
 	     key##_at; key##_at = NULL)                                                                      \
 		for (const char *key; g_hash_table_iter_next(key##_at, (gpointer *)&key, NULL);)
 
-/* Compiles the file at `path` into the program, as the GBytes that `name()` returns a new reference to. */
-#define EMBED(name, path)                                                                                    \
-	__asm__(".pushsection .rodata\n" #name "_start: .incbin \"" path "\"\n" #name                        \
-	        "_end: .byte 0\n.popsection");                                                               \
-	extern const char name##_start[], name##_end[];                                                      \
-	static GBytes *name(void)                                                                            \
-	{                                                                                                    \
-		return g_bytes_new_static(name##_start, (guintptr)name##_end - (guintptr)name##_start);      \
-	}
+/* A new reference to the bytes of an array that #embed has filled. */
+#define EMBEDDED(array) g_bytes_new_static(array, sizeof(array))
 
 /* A descriptor that `g_auto(Fd)` closes. */
 typedef int Fd;

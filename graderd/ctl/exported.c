@@ -8,7 +8,9 @@
 #define SUBMISSION "/autograder/submission"
 #define RESULTS "/autograder/results/results.json"
 
-EMBED(plain_agent, BUILD_FOLDER "/plain-agent")
+static const guchar plain_agent[] = {
+#embed "plain-agent"
+};
 
 static gboolean only_prepare;
 
@@ -82,7 +84,7 @@ static gboolean run(char **operands, GError **error)
 		return fail(error, FAULT_SERVICE,
 		            "this only runs inside an autograder that `gradectl export` wrote");
 
-	g_autoptr(GBytes) agent = plain_agent();
+	g_autoptr(GBytes) agent = EMBEDDED(plain_agent);
 	g_autoptr(GPtrArray) sandboxes =
 		intake_open_sandboxes(1, (SandboxOptions){.plain_agent = agent}, error);
 

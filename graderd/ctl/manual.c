@@ -3,7 +3,9 @@
 
 #include <stdio.h>
 
-EMBED(frame, "docs/man/gradectl.1.in")
+static const char frame[] = {
+#embed "docs/man/gradectl.1.in" suffix(, 0)
+};
 
 static void add_options(GString *page, const GOptionEntry *option)
 {
@@ -15,8 +17,7 @@ static void add_options(GString *page, const GOptionEntry *option)
 
 static gboolean manual(char **operands, GError **error)
 {
-	g_autoptr(GBytes) text = frame();
-	g_autoptr(GString) page = g_string_new(g_bytes_get_data(text, NULL));
+	g_autoptr(GString) page = g_string_new(frame);
 	g_autoptr(GString) sections = g_string_new(NULL);
 
 	for (const Command *const *command = commands; *command; command++) {

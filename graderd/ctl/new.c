@@ -6,12 +6,14 @@
 #include <archive_entry.h>
 #include <stdio.h>
 
-EMBED(examples_archive, BUILD_FOLDER "/examples.tar")
+static const guchar examples_archive[] = {
+#embed "examples.tar"
+};
 
 /* Our own archive, so it needs no sandbox. */
 static Files *read_examples(void)
 {
-	g_autoptr(GBytes) tar = examples_archive();
+	g_autoptr(GBytes) tar = EMBEDDED(examples_archive);
 	struct archive *archive = archive_read_new();
 	struct archive_entry *entry;
 	Files *files = files_new();

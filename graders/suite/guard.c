@@ -16,8 +16,12 @@
 	"__no_sanitize_undefined__ no_address_safety_analysis __no_address_safety_analysis__ "               \
 	"disable_sanitizer_instrumentation __disable_sanitizer_instrumentation__"
 
-EMBED(compilers_source, "graders/suite/shims/memcheck_compilers.c")
-EMBED(guard_source, "graders/suite/shims/memcheck_guard.c")
+static const guchar compilers_source[] = {
+#embed "graders/suite/shims/memcheck_compilers.c"
+};
+static const guchar guard_source[] = {
+#embed "graders/suite/shims/memcheck_guard.c"
+};
 
 const char *const guard_build_variables[] = {"LD_PRELOAD=" ASIDE_FOLDER "/" BUILD_OUTPUT "/compilers.so",
                                              ANY_LINK_ORDER, NULL};
@@ -52,8 +56,8 @@ static char *as_c_strings(const char *flags)
 
 Layer guard_build(Container *container, const Memcheck *memcheck, GError **error)
 {
-	g_autoptr(GBytes) compilers = compilers_source();
-	g_autoptr(GBytes) guard = guard_source();
+	g_autoptr(GBytes) compilers = EMBEDDED(compilers_source);
+	g_autoptr(GBytes) guard = EMBEDDED(guard_source);
 	g_autoptr(Files) files = files_new();
 	g_autofree char *flags = as_c_strings(memcheck->compiler_flags);
 	const char *command[] = {"sh", "-ec", build_script, "sh", memcheck->prefix[0], flags, NULL};

@@ -1,6 +1,8 @@
 #include "graders/suite/jvm.h"
 
-EMBED(warm_source, "graders/suite/shims/GradespoolWarm.java")
+static const char warm_source[] = {
+#embed "graders/suite/shims/GradespoolWarm.java" suffix(, 0)
+};
 
 void java_share_classes(Container *container, Words *command)
 {
@@ -11,12 +13,11 @@ void java_share_classes(Container *container, Words *command)
 	if (!is_compiler && !g_str_equal(command->pdata[0], "java"))
 		return;
 
-	g_autoptr(GBytes) source = warm_source();
 	g_autofree char *script = g_strdup_printf(
 		"cat >GradespoolWarm.java <<'END'\n%sEND\n"
 		"java -Xshare:off -XX:DumpLoadedClassList=list GradespoolWarm.java\n"
 		"java -XX:+UseG1GC -Xmx128m -Xshare:dump -XX:SharedClassListFile=list -XX:SharedArchiveFile=entry",
-		(const char *)g_bytes_get_data(source, NULL));
+		warm_source);
 	g_autofree char *archive = container_cached(container, "classes.jsa", script);
 
 	if (!archive)

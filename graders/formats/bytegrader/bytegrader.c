@@ -11,7 +11,9 @@
 #define MAX_LOG (16 * KIB)
 #define MAX_FEEDBACK (256 * KIB)
 
-EMBED(shim_source, "graders/formats/bytegrader/shim.py")
+static const char shim_source[] = {
+#embed "graders/formats/bytegrader/shim.py" suffix(, 0)
+};
 
 enum { FIELD_SCORE, FIELD_MAX_SCORE, FIELD_ERROR, FIELD_FEEDBACK, FIELDS };
 
@@ -59,10 +61,9 @@ static gboolean run_shim(const Assignment *assignment, Container *container, Fil
                          Outcome *outcome, GError **error)
 {
 	const Grader *grader = assignment->state;
-	g_autoptr(GBytes) shim = shim_source();
 	Step step = {
-		.arguments = (const char *[]){"python3", "-Bsc", g_bytes_get_data(shim, NULL),
-	                                      submission ? "grade" : "check", grader->path, NULL},
+		.arguments = (const char *[]){"python3", "-Bsc", shim_source, submission ? "grade" : "check",
+	                                      grader->path, NULL},
 		.folder = "/tmp/grading",
 		.aside_folder = grader->folder,
 		/* A link that the student leaves must not lead the grader to its own secrets. */

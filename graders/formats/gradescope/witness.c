@@ -8,7 +8,9 @@
 
 #define MAX_NOTES (32 * KIB)
 
-EMBED(witness_source, "graders/formats/gradescope/witness.py")
+static const guchar witness_source[] = {
+#embed "graders/formats/gradescope/witness.py"
+};
 
 static const char loader[] =
 	"\nimport sys; sys.path.insert(0, '/.witness'); sys.version_info < (3, 8) or __import__('gradespool_witness'); "
@@ -50,7 +52,7 @@ void witness_add(Files *inbox, Files *submission, Files *staffs)
 	g_autoptr(GPtrArray) all = files_list(submission);
 	g_autoptr(GPtrArray) all_staffs = files_list(staffs);
 	g_autoptr(GHashTable) provided = g_hash_table_new(g_bytes_hash, g_bytes_equal);
-	g_autoptr(GBytes) source = witness_source();
+	g_autoptr(GBytes) source = EMBEDDED(witness_source);
 	gboolean has_python = FALSE;
 
 	EACH (File, file, all_staffs)

@@ -9,7 +9,9 @@
 #include <string.h>
 #include <sys/mount.h>
 
-EMBED(agent_program, BUILD_FOLDER "/agent")
+static const guchar agent_program[] = {
+#embed "agent"
+};
 
 static const char *const folders[] = {
 	"/etc",
@@ -116,7 +118,7 @@ gboolean rootfs_mount_host_files(GError **error)
 
 gboolean rootfs_create(uid_t container_root, GError **error)
 {
-	g_autoptr(GBytes) agent = agent_program();
+	g_autoptr(GBytes) agent = EMBEDDED(agent_program);
 
 	for (gsize i = 0; i < G_N_ELEMENTS(folders); i++)
 		if (!tree_add_folder(ROOTFS, folders[i], error))

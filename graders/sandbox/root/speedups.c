@@ -13,8 +13,12 @@
 #define MAX_TOTAL (2 * GIB)
 #define LEAST_FREE (2 * GIB)
 
-EMBED(tools_program, BUILD_FOLDER "/tools")
-EMBED(python_module, BUILD_FOLDER "/usercustomize.so")
+static const guchar tools_program[] = {
+#embed "tools"
+};
+static const guchar python_module[] = {
+#embed "usercustomize.so"
+};
 
 typedef struct {
 	char name[CACHE_NAME_SIZE];
@@ -39,8 +43,8 @@ static gboolean add_stand_ins(GError **error)
 
 gboolean speedups_add_to_rootfs(const char *state, GError **error)
 {
-	g_autoptr(GBytes) tools = tools_program();
-	g_autoptr(GBytes) module = python_module();
+	g_autoptr(GBytes) tools = EMBEDDED(tools_program);
+	g_autoptr(GBytes) module = EMBEDDED(python_module);
 	g_autofree char *cache = g_build_filename(state, "cache", NULL);
 
 	g_mkdir_with_parents(state, 0711);

@@ -3,7 +3,9 @@
 
 #include <string.h>
 
-EMBED(build_shim, "graders/suite/shims/python_build.py")
+static const char build_shim[] = {
+#embed "graders/suite/shims/python_build.py" suffix(, 0)
+};
 
 /* What an installed console script does, with the project's folder and its src in place of site-packages. */
 static const char call_script[] =
@@ -14,9 +16,7 @@ static const char call_script[] =
 
 static gboolean check_syntax(Program *program, const File *file, GError **error)
 {
-	g_autoptr(GBytes) shim = build_shim();
-	g_autoptr(Words) command =
-		words_new("python3", "-ISc", g_bytes_get_data(shim, NULL), file->path, NULL);
+	g_autoptr(Words) command = words_new("python3", "-ISc", build_shim, file->path, NULL);
 
 	return program_run(program, command, error);
 }

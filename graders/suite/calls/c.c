@@ -6,8 +6,12 @@
 
 #define HARNESS BUILD_OUTPUT "/call"
 
-EMBED(show_header, "graders/suite/shims/show.h")
-EMBED(show_source, "graders/suite/shims/show.c")
+static const guchar show_header[] = {
+#embed "graders/suite/shims/show.h"
+};
+static const guchar show_source[] = {
+#embed "graders/suite/shims/show.c"
+};
 
 static gboolean is_strict(const Test *test)
 {
@@ -17,7 +21,7 @@ static gboolean is_strict(const Test *test)
 static Words *write_harness(Run *run, const Program *program, const File *target, const GPtrArray *tests,
                             Files *files)
 {
-	g_autoptr(GBytes) header = show_header(), source = show_source();
+	g_autoptr(GBytes) header = EMBEDDED(show_header), source = EMBEDDED(show_source);
 	g_autoptr(GString) code = g_string_new("#include \"show.h\"\n#define main gradespool_student_main\n");
 	Words *command = c_compiler(program, program->language);
 

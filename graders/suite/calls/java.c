@@ -7,7 +7,9 @@
 
 #define HARNESS_CLASSES BUILD_OUTPUT "/call"
 
-EMBED(show_source, "graders/suite/shims/GradespoolShow.java")
+static const guchar show_source[] = {
+#embed "graders/suite/shims/GradespoolShow.java"
+};
 
 /* The class at the top level that was declared last before the method, with its package. */
 static char *class_of(const Source *source, const Fact *method)
@@ -50,7 +52,7 @@ static Words *write_harness(Run *run, const Program *program, const File *target
 {
 	const Source *source = run_source(run, target);
 	const Fact *package = source_find(source, FACT_PACKAGE, NULL);
-	g_autoptr(GBytes) show = show_source();
+	g_autoptr(GBytes) show = EMBEDDED(show_source);
 	g_autoptr(GString) code = g_string_new(NULL);
 	g_autofree char *classpath = java_classpath(program, NULL);
 	Words *command = java_compiler(classpath, HARNESS_CLASSES);

@@ -1,15 +1,15 @@
 #include "graders/suite/calls/call.h"
 
-EMBED(shim_source, "graders/suite/shims/python_call.py")
+static const char shim_source[] = {
+#embed "graders/suite/shims/python_call.py" suffix(, 0)
+};
 
 static void invoke(Process *process, const File *target)
 {
 	const Call *call = process->test->spec;
-	g_autoptr(GBytes) shim = shim_source();
 
-	words_add(process->command, "python3", "-Bc", g_bytes_get_data(shim, NULL),
-	          WORK_FOLDER "/" CALL_RESULT, target->path, call->setup ? call->setup : "", call->expression,
-	          NULL);
+	words_add(process->command, "python3", "-Bc", shim_source, WORK_FOLDER "/" CALL_RESULT, target->path,
+	          call->setup ? call->setup : "", call->expression, NULL);
 	process->step.shared_arguments = SHIM_ARGUMENTS;
 }
 

@@ -5,7 +5,9 @@
 
 #include <string.h>
 
-EMBED(shim_source, "graders/suite/shims/python_generate.py")
+static const char shim_source[] = {
+#embed "graders/suite/shims/python_generate.py" suffix(, 0)
+};
 
 /* It runs in the assignment's folder. */
 static gboolean run_generator(Suite *suite, const Yaml *name, Outcome *outcome, GError **error)
@@ -14,8 +16,7 @@ static gboolean run_generator(Suite *suite, const Yaml *name, Outcome *outcome, 
 	g_autoptr(Yaml) path = yaml_new_text(name, name->text, colon ? colon - name->text : -1);
 	g_autoptr(Files) exists = value_tree(suite, path, error);
 	const Helper *helper = exists && !colon ? suite_helper(suite, path, error) : NULL;
-	g_autoptr(GBytes) shim = shim_source();
-	Step step = {.arguments = (const char *[]){"python3", "-Bc", g_bytes_get_data(shim, NULL), path->text,
+	Step step = {.arguments = (const char *[]){"python3", "-Bc", shim_source, path->text,
 	                                           colon ? colon + 1 : NULL, NULL},
 	             .limits = helper_limits};
 

@@ -10,7 +10,9 @@
 #include <signal.h>
 #include <string.h>
 
-EMBED(watch_source, "graders/suite/shims/watch.c")
+static const guchar watch_source[] = {
+#embed "graders/suite/shims/watch.c"
+};
 
 /* For each visibility apart, so that withheld tests take nothing from the others. */
 #define MAX_RERUNS 12
@@ -73,7 +75,7 @@ static gboolean rerun_run(Rerun *rerun, const Evidence *evidence)
 
 static Layer build_watcher(Container *container, Language language)
 {
-	g_autoptr(GBytes) source = watch_source();
+	g_autoptr(GBytes) source = EMBEDDED(watch_source);
 	g_autoptr(Files) files = files_new();
 	g_autoptr(Words) command = words_new(language == LANGUAGE_CPP ? "g++" : "gcc", "-shared", "-fPIC",
 	                                     "-o", "watch.so", "watch.c", "-lrt", NULL);

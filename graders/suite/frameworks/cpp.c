@@ -11,9 +11,15 @@
 #define TESTS_OBJECT UNIT_SUPPORT "/tests.o"
 #define TESTS_HEADERS UNIT_SUPPORT "/headers"
 
-EMBED(catch2_main, "graders/suite/shims/catch2_main.cpp")
-EMBED(googletest_main, "graders/suite/shims/googletest_main.cpp")
-EMBED(ticket_header, "graders/suite/shims/ticket.hpp")
+static const guchar catch2_main[] = {
+#embed "graders/suite/shims/catch2_main.cpp"
+};
+static const guchar googletest_main[] = {
+#embed "graders/suite/shims/googletest_main.cpp"
+};
+static const guchar ticket_header[] = {
+#embed "graders/suite/shims/ticket.hpp"
+};
 
 /* A student's flags are for their own language, and a framework's header is not held to their warnings. */
 static Words *compiler(const Unit *unit, const Program *program)
@@ -72,7 +78,7 @@ static Words *prepare(const Unit *unit, const Program *program, Files *files, GB
 	g_autoptr(Words) compile = compiler(unit, program);
 	Words *command = words_new("sh", "-ec", NULL);
 	g_autofree char *headers = digest_headers(program), *tests = precompile_tests(unit);
-	g_autoptr(GBytes) ticket = ticket_header();
+	g_autoptr(GBytes) ticket = EMBEDDED(ticket_header);
 
 	unit_add_sources(unit, files);
 	files_add(files, TICKET_HEADER, MODE_FILE, ticket);
@@ -90,13 +96,13 @@ static Words *prepare(const Unit *unit, const Program *program, Files *files, GB
 /* Version 2 is all in its header, and version 3 is a library. */
 static Words *prepare_catch2(const Unit *unit, const Program *program, Files *files)
 {
-	return prepare(unit, program, files, catch2_main(),
+	return prepare(unit, program, files, EMBEDDED(catch2_main),
 	               "if nm -uC " MAIN_OBJECT " | grep -q Catch::Session; then echo -lCatch2; fi");
 }
 
 static Words *prepare_googletest(const Unit *unit, const Program *program, Files *files)
 {
-	return prepare(unit, program, files, googletest_main(), "echo -lgtest -pthread");
+	return prepare(unit, program, files, EMBEDDED(googletest_main), "echo -lgtest -pthread");
 }
 
 static char *text_of(const Unit *unit, const char *path)

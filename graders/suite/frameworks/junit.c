@@ -5,7 +5,9 @@
 #define RUNNER_SOURCE BUILD_OUTPUT "/GradespoolJUnit.java"
 #define TEST_CLASSES BUILD_OUTPUT "/unit"
 
-EMBED(runner_source, "graders/suite/shims/GradespoolJUnit.java")
+static const guchar runner_source[] = {
+#embed "graders/suite/shims/GradespoolJUnit.java"
+};
 
 /* `libs` names any jars beside Debian's, and comes first. */
 static char *classpath_of(const Unit *unit, const Program *program)
@@ -23,7 +25,7 @@ static char *classpath_of(const Unit *unit, const Program *program)
 
 static Words *prepare(const Unit *unit, const Program *program, Files *files)
 {
-	g_autoptr(GBytes) source = runner_source();
+	g_autoptr(GBytes) source = EMBEDDED(runner_source);
 	g_autofree char *classpath = classpath_of(unit, program);
 	Words *command = java_compiler(classpath, UNIT_SUPPORT);
 

@@ -7,7 +7,9 @@
 
 #include <string.h>
 
-EMBED(shim_source, "graders/suite/shims/browser.py")
+static const char shim_source[] = {
+#embed "graders/suite/shims/browser.py" suffix(, 0)
+};
 
 typedef struct {
 	const char *select, *click, *type, *into, *text, *contains, *value;
@@ -79,13 +81,12 @@ static json_t *describe_steps(const Page *page)
 static gboolean ask_browser(Container *container, Step *step, json_t *request, Outcome *outcome,
                             json_t **answer, GError **error)
 {
-	g_autoptr(GBytes) shim = shim_source();
 	g_autofree char *text = json_to_text(request);
 	g_autoptr(GBytes) input = bytes_from_text(text);
 	Step ours = *step;
 
 	json_decref(request);
-	ours.arguments = (const char *[]){"python3", "-Ic", g_bytes_get_data(shim, NULL), NULL};
+	ours.arguments = (const char *[]){"python3", "-Ic", shim_source, NULL};
 	ours.flags = STEP_RESULT;
 	ours.input = input;
 	if (!container_run(container, &ours, outcome, error))
