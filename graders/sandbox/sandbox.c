@@ -1,5 +1,6 @@
 /* The worker's side of requests.h. Nothing here needs root. */
 #include "graders/sandbox/requests.h"
+#include "graders/sandbox/toolchains.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -256,10 +257,13 @@ const char *sandbox_host_image(Sandbox *sandbox)
 	    memcmp(&status.st_mtim, &sandbox->packages_changed_at, sizeof status.st_mtim) != 0) {
 		g_autoptr(GMappedFile) file = g_mapped_file_new(PACKAGE_LIST, FALSE, NULL);
 		g_autoptr(GBytes) packages = file ? g_mapped_file_get_bytes(file) : g_bytes_new(NULL, 0);
-		g_autofree char *digest = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, packages);
+		g_autoptr(GChecksum) fingerprint = g_checksum_new(G_CHECKSUM_SHA256);
 
+		g_checksum_update(fingerprint, g_bytes_get_data(packages, NULL),
+		                  (gssize)g_bytes_get_size(packages));
+		toolchains_add_to_fingerprint(fingerprint);
 		g_free(sandbox->image);
-		sandbox->image = g_strconcat("host@sha256:", digest, NULL);
+		sandbox->image = g_strconcat("host@sha256:", g_checksum_get_string(fingerprint), NULL);
 		sandbox->packages_changed_at = status.st_mtim;
 	}
 	return sandbox->image ? sandbox->image : "host";

@@ -1,11 +1,13 @@
-/* A container's root. That of `host` is the node's /usr, read-only, with an /etc that says nothing about the
- * node; etc/ makes that. */
+/* A container's root. That of `host` is the node's /usr and toolchains, read-only, with an /etc that says
+ * nothing about the node; etc/ makes that. */
 #include "graders/sandbox/root/rootfs.h"
 
 #include "graders/sandbox/root/tree.h"
+#include "graders/sandbox/toolchains.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <string.h>
 #include <sys/mount.h>
 
@@ -33,6 +35,9 @@ static const char *const folders[] = {
 
 static const char *const shown[] = {"/usr",   "/bin",   "/sbin",   "/lib",
                                     "/lib32", "/lib64", "/libx32", "/var/cache/fontconfig"};
+
+/* What shows of a toolchain's folder. Settings and tokens lie elsewhere in it. */
+#define TOOLCHAIN_PARTS "{bin,conf,include,lib,lib32,lib64,libexec,share,*-linux-*}"
 
 /* Where admins keep settings and sources, perhaps an assignment's; and the examples, with their solutions. */
 static const char *const hidden[] = {"/usr/local/etc", "/usr/local/src", "/usr/share/gradespool",
@@ -76,6 +81,30 @@ static gboolean show(const char *path, GError **error)
 	return rootfs_bind(path, path, error);
 }
 
+/* Found once, so that every container of this launcher has the same. */
+static const GPtrArray *toolchain_parts(void)
+{
+	static GPtrArray *parts;
+
+	if (parts)
+		return parts;
+	parts = g_ptr_array_new();
+
+	g_autoptr(GPtrArray) toolchains = toolchains_find();
+
+	EACH (char, toolchain, toolchains) {
+		g_autofree char *pattern = g_strconcat(toolchain, "/" TOOLCHAIN_PARTS, NULL);
+		glob_t found;
+
+		if (glob(pattern, GLOB_BRACE | GLOB_ONLYDIR, NULL, &found) != 0)
+			continue;
+		for (char **part = found.gl_pathv; *part; part++)
+			g_ptr_array_add(parts, g_strdup(*part));
+		globfree(&found);
+	}
+	return parts;
+}
+
 static gboolean lies_in(const char *path, const char *const *places, gsize count)
 {
 	for (gsize i = 0; i < count; i++) {
@@ -89,7 +118,12 @@ static gboolean lies_in(const char *path, const char *const *places, gsize count
 
 gboolean rootfs_shows_of_host(const char *path)
 {
-	if (!lies_in(path, shown, G_N_ELEMENTS(shown)) || lies_in(path, hidden, G_N_ELEMENTS(hidden)))
+	const GPtrArray *parts = toolchain_parts();
+	gboolean is_of_toolchain = lies_in(path, (const char *const *)parts->pdata, parts->len);
+
+	if (!is_of_toolchain && !lies_in(path, shown, G_N_ELEMENTS(shown)))
+		return FALSE;
+	if (lies_in(path, hidden, G_N_ELEMENTS(hidden)))
 		return FALSE;
 	return g_file_test(path, G_FILE_TEST_EXISTS);
 }
@@ -109,6 +143,9 @@ gboolean rootfs_mount_host_files(GError **error)
 {
 	for (gsize i = 0; i < G_N_ELEMENTS(shown); i++)
 		if (!show(shown[i], error))
+			return FALSE;
+	EACH (char, part, toolchain_parts())
+		if (!show(part, error))
 			return FALSE;
 	for (gsize i = 0; i < G_N_ELEMENTS(hidden); i++)
 		if (!hide(hidden[i], error))
