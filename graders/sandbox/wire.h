@@ -24,6 +24,7 @@
 #define ASIDE_FOLDER "/assignment"
 /* In the host's image, read-only, unless speed-ups are off. */
 #define SPEEDUPS "/opt/speedups"
+#define CACHE_VARIABLE "GRADESPOOL_CACHE"
 #define SPEEDUPS_PYTHON SPEEDUPS "/python"
 #define SPEEDUPS_CACHE SPEEDUPS "/cache"
 /* Where a compiler writes each Wish. */

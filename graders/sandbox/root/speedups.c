@@ -2,6 +2,7 @@
 
 #include "graders/sandbox/root/rootfs.h"
 #include "graders/sandbox/root/tree.h"
+#include "graders/sandbox/toolchains.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -41,10 +42,38 @@ static gboolean add_stand_ins(GError **error)
 	return done;
 }
 
+/*
+ * A GCC in /opt looks in its own folder before COMPILER_PATH. There the two change places: the stand-in
+ * covers the real program, which lies at the same path below SPEEDUPS.
+ */
+static gboolean cover_with_stand_ins(const char *toolchain, GError **error)
+{
+	g_autofree char *pattern = g_strconcat(toolchain, "/libexec/gcc/*/*/{cc1plus,collect2}", NULL);
+	g_autofree char *libraries = g_strconcat(toolchain, "/lib", NULL);
+	g_autofree char *moved_libraries = g_strconcat(SPEEDUPS, libraries, NULL);
+	glob_t real;
+
+	if (glob(pattern, GLOB_BRACE, NULL, &real) != 0)
+		return TRUE;
+
+	/* The real ones may seek libraries by their own place. */
+	gboolean done = tree_add_link(ROOTFS, moved_libraries, libraries, error);
+
+	for (char **path = real.gl_pathv; done && *path; path++) {
+		g_autofree char *moved = g_strconcat(SPEEDUPS, *path, NULL);
+
+		done = rootfs_bind(*path, moved, error) &&
+		       rootfs_bind(ROOTFS SPEEDUPS "/tools", *path, error);
+	}
+	globfree(&real);
+	return done;
+}
+
 gboolean speedups_add_to_rootfs(const char *state, GError **error)
 {
 	g_autoptr(GBytes) tools = EMBEDDED(tools_program);
 	g_autoptr(GBytes) module = EMBEDDED(python_module);
+	g_autoptr(GPtrArray) toolchains = toolchains_find();
 	g_autofree char *cache = g_build_filename(state, "cache", NULL);
 
 	g_mkdir_with_parents(state, 0711);
@@ -55,6 +84,9 @@ gboolean speedups_add_to_rootfs(const char *state, GError **error)
 		return FALSE;
 	if (!add_stand_ins(error))
 		return FALSE;
+	EACH (char, toolchain, toolchains)
+		if (!cover_with_stand_ins(toolchain, error))
+			return FALSE;
 	/* A node whose disk is read-only does without the cache. */
 	if (access(cache, F_OK) < 0)
 		return TRUE;

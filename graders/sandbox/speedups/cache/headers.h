@@ -9,7 +9,6 @@
 
 #include <inttypes.h>
 
-#define CACHE_VARIABLE "GRADESPOOL_CACHE"
 /* The version, the flags and the headers. */
 #define ENTRY_FORMAT "gcc%" PRIu32 "-%08" PRIx32 "-%016" PRIx64 "-%016" PRIx64
 #define PCH_ENDING ".gch"
@@ -45,6 +44,8 @@ static const char *const pch_flags[] = {"-std=c++11",
                                         "-fsanitize=address,undefined",
                                         "-fno-sanitize-recover=all",
                                         "-fno-omit-frame-pointer",
+                                        "-std=c++26",
+                                        "-std=gnu++26",
                                         NULL};
 
 static const char *const pch_headers[] = {"algorithm",

@@ -55,14 +55,17 @@ void cache_note_wish(Sandbox *sandbox, const Wish *wish)
 {
 	g_autofree char *name = g_strdup_printf(ENTRY_FORMAT PCH_ENDING, wish->version, wish->flags,
 	                                        wish->headers[0], wish->headers[1]);
-	g_autoptr(GString) script = g_string_new("printf '#include <%s>\\n'");
+	g_autoptr(GString) script = g_string_new(NULL);
 
+	/* Only a packaged one has its version in its name. */
+	g_string_printf(script, "cxx=g++; [ $(g++ -dumpversion | cut -d. -f1) = %u ] || cxx=g++-%u; ",
+	                wish->version, wish->version);
+	g_string_append(script, "printf '#include <%s>\\n'");
 	for (int row = 0; pch_headers[row]; row++)
 		if (wish->headers[row / 64] & (1ULL << (row % 64)))
 			g_string_append_printf(script, " %s", pch_headers[row]);
 	/* What lies in /usr/local is not in the image's fingerprint. */
-	g_string_append_printf(script, " >all.h; g++-%u -xc++-header all.h -o entry -MD -MF read",
-	                       wish->version);
+	g_string_append(script, " >all.h; $cxx -xc++-header all.h -o entry -MD -MF read");
 	for (int row = 0; pch_flags[row]; row++)
 		if (wish->flags & (1U << row))
 			g_string_append_printf(script, " %s", pch_flags[row]);

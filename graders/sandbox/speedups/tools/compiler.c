@@ -14,6 +14,8 @@
 typedef struct {
 	Wish wish;
 	const char *source, *machine;
+	const char *own_folder; /* of a GCC that is not in /usr */
+	const char *release;    /* such as 16.2.0 */
 	bool defines_macros;
 } Compilation;
 
@@ -37,31 +39,42 @@ static const char *const neutral_with_value[] = {"-dumpdir", "-dumpbase", "-dump
                                                  "-MF",      "-MT",       "-MQ",           "-o",  NULL};
 static const char *const folder_options[] = {"-I", "-iquote", "-isystem", "-idirafter", NULL};
 
-/* Whether the folder holds a name that one of the system's headers might include. */
-static bool hides_a_header(const Compilation *compilation, const char *folder)
+/* Whether one of the compiler's own folders of headers has something of that name. */
+static bool is_system_header(const Compilation *compilation, const char *name)
 {
-	DIR *listing = opendir(folder);
-	char places[5][PATH_MAX];
-	char path[2 * PATH_MAX];
+	const char *own = compilation->own_folder ? compilation->own_folder : "/nowhere";
 	unsigned version = compilation->wish.version;
-	bool hides = false;
+	char places[10][PATH_MAX];
+	char path[2 * PATH_MAX];
 
-	if (!listing)
-		return false;
 	sprintf(places[0], "/usr/include");
 	sprintf(places[1], "/usr/include/%.100s", compilation->machine);
 	sprintf(places[2], "/usr/include/c++/%u", version);
 	sprintf(places[3], "/usr/include/c++/%u/bits", version);
 	sprintf(places[4], "/usr/lib/gcc/%.100s/%u/include", compilation->machine, version);
-	for (struct dirent *entry = readdir(listing); entry && !hides; entry = readdir(listing)) {
-		if (entry->d_name[0] == '.')
-			continue;
-		for (int i = 0; i < 5; i++) {
-			snprintf(path, sizeof path, "%.1000s/%s", places[i], entry->d_name);
-			if (access(path, F_OK) == 0)
-				hides = true;
-		}
+	sprintf(places[5], "%.900s/include", own);
+	sprintf(places[6], "%.900s/include/c++", own);
+	sprintf(places[7], "%.900s/include/c++/bits", own);
+	sprintf(places[8], "%.900s/../../../../include/c++/%.20s", own, compilation->release);
+	sprintf(places[9], "%.900s/../../../../include/c++/%.20s/bits", own, compilation->release);
+	for (size_t i = 0; i < sizeof places / sizeof *places; i++) {
+		snprintf(path, sizeof path, "%.1000s/%s", places[i], name);
+		if (access(path, F_OK) == 0)
+			return true;
 	}
+	return false;
+}
+
+/* Whether the folder holds a name that one of the system's headers might include. */
+static bool hides_a_header(const Compilation *compilation, const char *folder)
+{
+	DIR *listing = opendir(folder);
+	bool hides = false;
+
+	if (!listing)
+		return false;
+	for (struct dirent *entry = readdir(listing); entry && !hides; entry = readdir(listing))
+		hides = entry->d_name[0] != '.' && is_system_header(compilation, entry->d_name);
 	closedir(listing);
 	return hides;
 }
@@ -104,6 +117,14 @@ static bool understand_pair(Compilation *compilation, const char *option, const 
 		compilation->machine = value;
 		return true;
 	}
+	if (strcmp(option, "-iprefix") == 0) {
+		compilation->own_folder = value;
+		return is_systems(value);
+	}
+	if (strcmp(option, "-imultilib") == 0)
+		return strcmp(value, ".") == 0;
+	if (strcmp(option, "-isysroot") == 0)
+		return strcmp(value, "/") == 0;
 	if (strcmp(option, "-D") == 0)
 		return add_macro(compilation, value);
 	if (find_row(folder_options, option) >= 0)
@@ -207,7 +228,7 @@ static bool choose_entry(const char *prefix, const Wish *wish, char path[PATH_MA
 /* A message about a header would say that it was included from the wrong place. */
 static bool is_about_own_code(const char *messages)
 {
-	return !strstr(messages, "/usr/") && !strstr(messages, SPEEDUPS);
+	return !strstr(messages, "/usr/") && !strstr(messages, "/opt/");
 }
 
 void try_compiler(char **arguments)
@@ -216,11 +237,12 @@ void try_compiler(char **arguments)
 	const char *command[MAX_ARGUMENTS + 3] = {};
 	/* The path ends in /VERSION/cc1plus. */
 	const char *version = memrchr(arguments[0], '/', strlen(arguments[0]) - strlen("/cc1plus"));
-	Compilation compilation = {.wish.version = strtoul(version + 1, NULL, 10)};
+	Compilation compilation = {.wish.version = strtoul(version + 1, NULL, 10),
+	                           .release = strndupa(version + 1, strcspn(version + 1, "/"))};
 	char header[PATH_MAX];
 	int count = 0;
 
-	if (!prefix || !understand(&compilation, arguments + 1))
+	if (!understand(&compilation, arguments + 1))
 		return;
 	find_leading_includes(compilation.source, !compilation.defines_macros, &compilation.wish);
 	if (!compilation.wish.headers[0] && !compilation.wish.headers[1])

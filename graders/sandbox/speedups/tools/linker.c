@@ -7,16 +7,27 @@
 
 #define MOLD "/usr/bin/mold"
 
-static const char *const switches[] = {"--build-id",  "--eh-frame-hdr", "--hash-style=gnu",
-                                       "--as-needed", "-pie",           "--allow-multiple-definition",
+static const char *const switches[] = {"--build-id",
+                                       "--eh-frame-hdr",
+                                       "--hash-style=gnu",
+                                       "--as-needed",
+                                       "-pie",
+                                       "--allow-multiple-definition",
+                                       "--sysroot=/",
                                        NULL};
 static const char *const with_value[] = {"-m", "-dynamic-linker", "-o", NULL};
-static const char *const libraries[] = {"-lc",       "-lm",     "-lgcc",        "-lgcc_s",     "-lstdc++",
-                                        "-lpthread", "-lgtest", "--push-state", "--pop-state", NULL};
+static const char *const libraries[] = {"-lc",          "-lm",         "-lgcc",   "-lgcc_s",
+                                        "-lstdc++",     "-lpthread",   "-lgtest", "-latomic_asneeded",
+                                        "--push-state", "--pop-state", NULL};
 
 static bool is_silence(const char *messages)
 {
 	return !*messages;
+}
+
+static bool is_systems_folder(const char *option)
+{
+	return starts_with(option, "-L") && (is_systems(option + 2) || strcmp(option, "-L/lib") == 0);
 }
 
 /* The driver names some under several spellings, and mold would search them each time. */
@@ -49,7 +60,7 @@ void try_linker(char **arguments)
 		return;
 	for (char **word = arguments + 1; *word; word++) {
 		bool is_object = **word != '-' && ends_with(*word, ".o");
-		bool is_students = is_object && !starts_with(*word, "/usr/lib/");
+		bool is_students = is_object && !is_systems(*word);
 
 		if (starts_with(*word, "-plugin")) {
 			/* This one has its value in the next word, and -plugin-opt in its own. */
@@ -68,8 +79,7 @@ void try_linker(char **arguments)
 			command[count++] = *word++;
 		else if (find_row(libraries, *word) >= 0)
 			has_library = true;
-		else if (!is_object && find_row(switches, *word) < 0 && !starts_with(*word, "-L/usr/") &&
-		         !starts_with(*word, "-L/lib/"))
+		else if (!is_object && find_row(switches, *word) < 0 && !is_systems_folder(*word))
 			return;
 		command[count++] = *word;
 	}

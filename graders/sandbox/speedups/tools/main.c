@@ -1,6 +1,7 @@
 #include "graders/sandbox/speedups/tools/tools.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
@@ -47,13 +48,30 @@ void try_command(const char **command, bool (*accepts)(const char *messages))
 		_exit(!wire_write(STDERR_FILENO, messages, size));
 }
 
-/* Each lies at the real program's path, below SPEEDUPS. */
+bool is_systems(const char *path)
+{
+	return starts_with(path, "/usr/") || starts_with(path, "/lib/") || starts_with(path, "/opt/");
+}
+
+/* A stand-in and its real program have the same path, one of them below SPEEDUPS. */
+static char *find_real(char *stand_in)
+{
+	char *real;
+
+	if (starts_with(stand_in, SPEEDUPS "/usr/"))
+		return stand_in + strlen(SPEEDUPS);
+
+	const char *covered = realpath("/proc/self/exe", NULL);
+
+	return covered && asprintf(&real, SPEEDUPS "%s", covered) > 0 ? real : NULL;
+}
+
 int main(int count, char **arguments)
 {
-	if (!starts_with(arguments[0], SPEEDUPS "/usr/"))
+	arguments[0] = find_real(arguments[0]);
+	if (!arguments[0])
 		return 127;
-	arguments[0] += strlen(SPEEDUPS);
-	if (count < MAX_ARGUMENTS && !isatty(STDERR_FILENO)) {
+	if (getenv(CACHE_VARIABLE) && count < MAX_ARGUMENTS && !isatty(STDERR_FILENO)) {
 		if (ends_with(arguments[0], "/cc1plus"))
 			try_compiler(arguments);
 		else

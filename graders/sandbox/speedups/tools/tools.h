@@ -1,5 +1,5 @@
 /*
- * Stand-ins for GCC's cc1plus and collect2, which its driver finds through COMPILER_PATH, whoever calls it.
+ * Stand-ins for GCC's cc1plus and collect2, which its driver finds in their place, whoever calls it.
  * They run as the student. Each tries a faster way for a command that it wholly understands, and keeps the
  * result only if that ended well with nothing to say of the system's files. Otherwise the real program runs
  * as it was asked to.
@@ -16,6 +16,8 @@
 int find_row(const char *const *table, const char *text);
 bool starts_with(const char *text, const char *start);
 bool ends_with(const char *text, const char *end);
+/* Whether the path is the image's, and not the student's. */
+bool is_systems(const char *path);
 /* Runs the command. If it succeeds and its messages pass, this shows them and exits. */
 void try_command(const char **command, bool (*accepts)(const char *messages));
 
