@@ -1,4 +1,3 @@
-// clang-format Language: Cpp
 /* The part of the C and C++ harness that needs the library. Usage: call RESULT_FILE NUMBER */
 #include "show.h"
 
@@ -154,18 +153,15 @@ static void raised(const char *message)
 
 static void call(int number)
 {
-	try
-	{
+	/* clang-format off */
+	try {
 		gradespool_call(number);
-	}
-	catch(const std::exception &exception)
-	{
+	} catch (const std::exception &exception) {
 		raised(exception.what());
-	}
-	catch(...)
-	{
+	} catch (...) {
 		raised("");
 	}
+	/* clang-format on */
 }
 #else
 #define call gradespool_call
