@@ -70,7 +70,7 @@ static char *find_odd_character(const Token *token)
 char *has_odd_character_in_code(Evidence *evidence)
 {
 	if (!evidence_says(evidence,
-	                   "error: (stray|extended character|illegal character|.*\\p{Cf})"
+	                   "error: (stray|extended character|illegal character|.*(\\p{Cf}|\\\\U0000))"
 	                   "|SyntaxError: (invalid (non-printable )?character|Invalid or unexpected token)"))
 		return NULL;
 

@@ -123,7 +123,7 @@ static const Program *build_harness(Run *run, const Program *program, const Test
 static char *missing_name(const Program *harness, const Test *test)
 {
 	g_autoptr(GRegex) complaint = g_regex_new(
-		"(?|implicit declaration of function ‘([A-Za-z0-9_]+)|‘([A-Za-z0-9_]+)’ was not declared"
+		"(?|implicit declaration of function (?:‘|')([A-Za-z0-9_]+)|([A-Za-z0-9_]+)(?:’|') was not declared"
 		"|undefined reference to `([A-Za-z0-9_]+)|symbol: +method ([A-Za-z0-9_]+))",
 		G_REGEX_RAW, 0, NULL);
 	const Call *call = test->spec;
