@@ -23,7 +23,7 @@ struct Sandbox {
 	gboolean speedups;
 	int cache; /* its folder, which a worker may have no path to; or -1 */
 	char *image;
-	struct timespec packages_changed_at;
+	gint64 tools_changed_at;
 };
 
 static gboolean receive_reply(int socket, int fds[WIRE_MAX_FDS], GError **error)
@@ -251,10 +251,9 @@ int sandbox_start_reader(Sandbox *sandbox, int input, GError **error)
 
 const char *sandbox_host_image(Sandbox *sandbox)
 {
-	struct stat status;
+	gint64 changed_at = toolchains_changed_at();
 
-	if (stat(PACKAGE_LIST, &status) == 0 &&
-	    memcmp(&status.st_mtim, &sandbox->packages_changed_at, sizeof status.st_mtim) != 0) {
+	if (changed_at != sandbox->tools_changed_at && access(PACKAGE_LIST, F_OK) == 0) {
 		g_autoptr(GMappedFile) file = g_mapped_file_new(PACKAGE_LIST, FALSE, NULL);
 		g_autoptr(GBytes) packages = file ? g_mapped_file_get_bytes(file) : g_bytes_new(NULL, 0);
 		g_autoptr(GChecksum) fingerprint = g_checksum_new(G_CHECKSUM_SHA256);
@@ -264,7 +263,7 @@ const char *sandbox_host_image(Sandbox *sandbox)
 		toolchains_add_to_fingerprint(fingerprint);
 		g_free(sandbox->image);
 		sandbox->image = g_strconcat("host@sha256:", g_checksum_get_string(fingerprint), NULL);
-		sandbox->packages_changed_at = status.st_mtim;
+		sandbox->tools_changed_at = changed_at;
 	}
 	return sandbox->image ? sandbox->image : "host";
 }

@@ -1,11 +1,14 @@
 #include "graders/sandbox/toolchains.h"
 
 #include "graders/sandbox/container.h"
+#include "graders/sandbox/requests.h"
 
+#include <glob.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
+#define LOCAL_HEADERS "/usr/local/include"
 #define MAX_SCRIPT (4 * KIB)
 
 /* Only these, since /opt also holds applications, with their secrets. */
@@ -93,7 +96,13 @@ GPtrArray *toolchains_find(void)
 void toolchains_add_to_fingerprint(GChecksum *fingerprint)
 {
 	g_autoptr(GPtrArray) paths = follow_tools();
+	glob_t headers;
 
+	if (glob(LOCAL_HEADERS "/*", 0, NULL, &headers) == 0) {
+		for (char **header = headers.gl_pathv; *header; header++)
+			g_checksum_update(fingerprint, (const guchar *)*header, -1);
+		globfree(&headers);
+	}
 	EACH (char, path, paths) {
 		struct stat status;
 
@@ -107,4 +116,18 @@ void toolchains_add_to_fingerprint(GChecksum *fingerprint)
 
 		g_checksum_update(fingerprint, (const guchar *)line, -1);
 	}
+}
+
+gint64 toolchains_changed_at(void)
+{
+	static const char *const watched[] = {PACKAGE_LIST, "/usr/local/bin", LOCAL_HEADERS};
+	gint64 latest = 0;
+
+	for (gsize i = 0; i < G_N_ELEMENTS(watched); i++) {
+		struct stat status;
+
+		if (stat(watched[i], &status) == 0)
+			latest = MAX(latest, status.st_ctim.tv_sec * 1'000'000'000 + status.st_ctim.tv_nsec);
+	}
+	return latest;
 }

@@ -104,7 +104,7 @@ def test_only_a_build_can_wish_and_only_for_rows_of_the_tables(local, cache):
         return {"Makefile": f"main:\n\tcp wish main; {target}", "wish": f"""\
             #!/usr/bin/python3
             import os, struct, subprocess
-            version = int(subprocess.check_output(["gcc", "-dumpversion"]))
+            version = int(subprocess.check_output(["gcc", "-dumpversion"]).split(b".")[0])
             os.write(os.open("/dev/wishes", os.O_WRONLY), struct.pack("IIQQ", version, *{numbers}))
         """}
     warm(local, suite({"exit": 0}), wisher("true", 0, 1 << 24, 0))

@@ -64,7 +64,7 @@ void cache_note_wish(Sandbox *sandbox, const Wish *wish)
 	for (int row = 0; pch_headers[row]; row++)
 		if (wish->headers[row / 64] & (1ULL << (row % 64)))
 			g_string_append_printf(script, " %s", pch_headers[row]);
-	/* What lies in /usr/local is not in the image's fingerprint. */
+	/* The image's fingerprint has the names of the headers in /usr/local, but not their text. */
 	g_string_append(script, " >all.h; $cxx -xc++-header all.h -o entry -MD -MF read");
 	for (int row = 0; pch_flags[row]; row++)
 		if (wish->flags & (1U << row))

@@ -156,9 +156,7 @@ static bool understand(Compilation *compilation, char **word)
 	}
 	if (!compilation->source || !compilation->machine)
 		return false;
-	if (getenv("CPATH") || getenv("CPLUS_INCLUDE_PATH"))
-		return false;
-	return !hides_a_header(compilation, "/usr/local/include");
+	return !getenv("CPATH") && !getenv("CPLUS_INCLUDE_PATH");
 }
 
 static void send_wish(const Wish *wish)
