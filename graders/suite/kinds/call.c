@@ -129,10 +129,15 @@ static char *missing_name(const Program *harness, const Test *test)
 	const Call *call = test->spec;
 	g_autoptr(GPtrArray) names = outline_names_used(call->code, harness->language);
 	g_autoptr(GMatchInfo) match = NULL;
-	g_autofree char *name =
-		g_regex_match(complaint, harness->log->str, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
 
-	return name && names->len && g_str_equal(name, names->pdata[0]) ? g_steal_pointer(&name) : NULL;
+	g_regex_match(complaint, harness->log->str, 0, &match);
+	for (; names->len && g_match_info_matches(match); g_match_info_next(match, NULL)) {
+		g_autofree char *name = g_match_info_fetch(match, 1);
+
+		if (g_str_equal(name, names->pdata[0]))
+			return g_steal_pointer(&name);
+	}
+	return NULL;
 }
 
 static gboolean use_harness(Process *process, Result *result, GError **error)
