@@ -157,3 +157,15 @@ def test_an_installed_tool_works_in_silence_within_the_usual_limits(local, comma
     assignment = suite({"stdout": output}, build=RUNS_SCRIPT)
     report = local.grade(assignment, {"run.sh": f"exec 2>&1\n{command}"})
     assert verdicts(report) == ["passed"], report
+
+
+def test_of_opt_only_the_tools_of_builds_show(local):
+    opt = local.place({"runtime/bin/node": "#!/bin/sh\ncat /opt/runtime/share/word", "runtime/share/word": "shown",
+                       "runtime/.token": "", "runtime/etc/settings": "", "payroll/bin/payroll": "#!/bin/sh"})
+    commands = local.place({"local/bin/node": "#!/bin/sh\nexec /opt/runtime/bin/node",
+                            "local/bin/payroll": "#!/bin/sh\nexec /opt/payroll/bin/payroll"})
+    local.wrapper = ["unshare", "--mount", "sh", "-ec", 'chmod -R 755 "$0" "$1"; mount --bind "$0" /opt; '
+                     'mount -t overlay -o "lowerdir=$1:/usr" none /usr; shift; exec "$@"', opt, commands]
+    tests = [{"command": "node", "stdout": "shown"}, {"command": "ls -A /opt/runtime", "stdout": "bin\nshare\n"},
+             {"command": "test ! -e /opt/payroll"}]
+    assert verdicts(local.grade(suite(*tests, build="command"), {"x": ""})) == ["passed"] * 3
