@@ -90,7 +90,7 @@ def test_a_run_leaves_nothing_for_the_next_and_is_audited(api):
     ({"sourcecode": None}, 400, "sourcecode"), ({"sourcefilename": "../x.py"}, 400, "illegal"),
     ({"file_list": [["abcdefgh", ".."]]}, 400, "file specifier"), ({"parameters": {"cputime": 500}}, 400, "cputime")])
 def test_refusals_are_bare_strings(api, change, status, text):
-    run(api, "python3", "pass")  # by now the languages are listed
+    wait_until(lambda: api.value("SELECT count(*) FROM gradespool.jobe_languages"), "the languages to be listed")
     reply = post(api, **{"language_id": "python3", "sourcecode": "pass"} | change)
     assert reply.status_code == status and text in reply.json()
 

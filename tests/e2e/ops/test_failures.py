@@ -121,6 +121,7 @@ def test_a_program_that_kills_itself_loses_that_test(local):
     assert verdicts(report) == ["runtime_error", "passed"]
 
 
+@pytest.mark.slow  # it counts the machine's cgroups
 def test_only_launchers_are_root_and_nothing_outlives_graderd(own_api):
     cgroups = set(glob.glob("/sys/fs/cgroup/**/gradespool-[0-9]*", recursive=True))
     api = own_api()
