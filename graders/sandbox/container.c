@@ -36,6 +36,8 @@ static const char *const base_environment[] = {
 	"OPENBLAS_NUM_THREADS=1",
 	/* The order of a set must not decide a grade by chance. */
 	"PYTHONHASHSEED=0",
+	/* CMake 4 would refuse a project that also allows older versions, as most templates do. */
+	"CMAKE_POLICY_VERSION_MINIMUM=3.5",
 	NULL,
 };
 

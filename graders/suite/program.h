@@ -18,6 +18,7 @@ struct Program {
 	Layer below; /* of a second build: the student's own */
 	Layer layer;
 	Layer compilers; /* the libraries of guard.h, in a build for a memory check; or 0 */
+	Layer older;     /* the library of older.h, once a step has needed it; or 0 */
 	gboolean built;
 	gboolean status_is_undefined; /* its main function returns no value */
 	GString *log;
