@@ -48,7 +48,7 @@ UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/*.
 FUZZERS := $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
 ALL_SOURCES := $(call sources,config spool graders cgi-bin graderd tests/unit tests/fuzz tests/bench)
 
-.PHONY: all programs unit-tests install deb image demo up down test test-slow fuzzers fuzz bench lint format clean
+.PHONY: all programs unit-tests install deb image demo up down toolchain test test-slow fuzzers fuzz bench lint format clean
 .SECONDARY:
 
 all: packages-BUILD
@@ -172,7 +172,12 @@ PYTEST = $(PYTHON) -B -m pytest -q -p no:cacheprovider tests/e2e
 # Quick tests run two at a time. Slow ones have the machine to themselves, since some count what is left on it.
 QUICK := -m 'not slow' --numprocesses=2
 
-test: packages-TEST all
+# The tests are of these releases, which Debian does not package yet.
+toolchain:
+	@dpkg --compare-versions "$$(cmake --version | sed -n 's/cmake version //p')" ge 4.4 || ! echo 'The tests need CMake 4.4.'
+	@dpkg --compare-versions "$$(node --print process.versions.node)" ge 26 || ! echo 'The tests need Node.js 26.'
+
+test: packages-TEST toolchain all
 	@$(MAKE) $(JOBS) unit-tests
 	@$(MAKE) $(JOBS) $(SANITIZED) unit-tests programs
 	@$(SUDO) $(PYTEST) $(QUICK)
@@ -180,7 +185,7 @@ test: packages-TEST all
 API_TESTS := $(QUICK) -k 'test_api or test_clients or test_jobe or test_staff or test_browser_pages'
 
 # The slow tests; those of the API behind each other web server; and the quick ones with sanitizers.
-test-slow: packages-SLOW all deb fuzzers
+test-slow: packages-SLOW toolchain all deb fuzzers
 	@$(MAKE) $(JOBS) unit-tests
 	@$(MAKE) $(JOBS) $(SANITIZED) unit-tests programs
 	@$(SUDO) $(PYTEST) -m slow

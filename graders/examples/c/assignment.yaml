@@ -1,4 +1,4 @@
-build: {kind: c, flags: [-Wall, -std=c99]}
+build: {kind: c, flags: [-Wall]}
 limits: {time: 1s, memory: 64MiB}
 solution: solution
 samples: {wrong: 4}

@@ -1,4 +1,4 @@
-build: {kind: cpp, flags: [-Wall, -std=c++17]}
+build: {kind: cpp, flags: [-Wall]}
 require: stats.cpp
 solution: solution
 tests:

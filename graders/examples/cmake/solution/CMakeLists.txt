@@ -1,3 +1,3 @@
-cmake_minimum_required(VERSION 3.16)
+cmake_minimum_required(VERSION 3.22...4.4)
 project(circle CXX)
 add_executable(main circle.cpp)
