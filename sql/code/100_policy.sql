@@ -94,10 +94,18 @@ BEGIN ATOMIC
     ORDER BY x.rank DESC, x.run_id DESC LIMIT 1;
 END;
 
--- One that is still being graded holds an attempt, and gives it back if it ends with no score. Once the student
--- has its visible part, nothing that the withheld tests do gives it back.
-CREATE FUNCTION costs_attempt(has_visible_part boolean, run_id bigint, score numeric) RETURNS boolean LANGUAGE sql IMMUTABLE
-RETURN has_visible_part OR run_id IS NULL OR score IS NOT NULL;
+CREATE FUNCTION first_run_had_no_score(submission bigint) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN EXISTS (SELECT FROM results x WHERE x.submission_id = submission AND x.regrade_id IS NULL AND x.score IS NULL);
+END $$;
+
+-- One that is still being graded holds an attempt, and gives it back if it ends with no score. What the student is
+-- told then stands: neither the withheld tests nor a regrade change it.
+CREATE FUNCTION costs_attempt(submission bigint, has_visible_part boolean, standing_run bigint, standing_regrade text,
+                              standing_score numeric) RETURNS boolean LANGUAGE sql STABLE
+RETURN CASE WHEN has_visible_part OR standing_run IS NULL THEN true
+            WHEN standing_regrade IS NULL THEN standing_score IS NOT NULL
+            ELSE NOT first_run_had_no_score(submission) END;
 
 -- `obstacle` is why a submission of that mode cannot be taken at that moment, or null.
 CREATE FUNCTION allowance(assignment assignments, student integer, moment timestamptz, mode text, OUT obstacle text,
@@ -112,7 +120,7 @@ BEGIN
         SELECT count(*), max(s.received_at) + assignment.cooldown INTO used, rested_at
         FROM owned s LEFT JOIN LATERAL standing(s.id) x ON true
         WHERE s.assignment_id = assignment.id AND s.owner_id = student AND s.mode = 'grade'
-          AND costs_attempt(s.has_visible_part, x.run_id, x.score);
+          AND costs_attempt(s.id, s.has_visible_part, x.run_id, x.regrade_id, x.score);
     END IF;
     attempts_left := terms.attempts - least(used, terms.attempts);
     next_allowed_at := greatest(moment, assignment.open_at, rested_at);

@@ -32,7 +32,8 @@ BEGIN
     WITH handed_in AS (
         SELECT s.owner_id AS student_id, s.id AS submission_id, s.received_at, s.has_visible_part, s.part_percents,
                coalesce(s.part_counts AND x.score IS NULL, false) AS awaits_withheld,
-               x.run_id, x.counts, x.score, x.max_score, x.shown_percents
+               x.run_id, x.counts, x.score, x.max_score, x.shown_percents,
+               costs_attempt(s.id, s.has_visible_part, x.run_id, x.regrade_id, x.score) AS costs_attempt
         FROM owned s LEFT JOIN LATERAL standing(s.id, regrade, with_regrade) x ON true
         WHERE s.assignment_id = assignment.id AND s.mode = 'grade' AND s.owner_id = ANY (student_ids)
     ), candidates AS MATERIALIZED (
@@ -64,7 +65,7 @@ BEGIN
                  CASE WHEN assignment.counts = 'best' AND s.earned IS NOT NULL THEN (s.late).days_used END,
                  s.submission_id DESC
     ), tried AS (
-        SELECT h.student_id, count(*) FILTER (WHERE costs_attempt(h.has_visible_part, h.run_id, h.score)) AS attempts
+        SELECT h.student_id, count(*) FILTER (WHERE h.costs_attempt) AS attempts
         FROM handed_in h GROUP BY h.student_id
     ), overridden AS (
         SELECT o.student_id, o.grade FROM overrides o
