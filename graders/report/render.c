@@ -160,6 +160,9 @@ char *report_remarks(const json_t *report)
 	if (json_get_text(report, "unmet"))
 		g_string_append_printf(text, "This submission does not count until '%s' passes.\n",
 		                       json_get_text(report, "unmet"));
+	if (json_object_get(report, "closed"))
+		g_string_append(
+			text, "This submission does not count, since it came after the assignment closed.\n");
 	if (json_object_get(report, "check"))
 		g_string_append(text, "This was only a check, and is no grade.\n");
 	return g_string_free(text, FALSE);

@@ -52,6 +52,11 @@ END $$;
 
 CREATE TYPE lateness AS (days integer, days_used integer, penalty numeric);
 
+-- Of the late days that a student has left, those that a submission may take. None would gain them anything on a zero,
+-- or under an override.
+CREATE FUNCTION days_on_offer(days_left integer, raw_score numeric, is_overridden boolean) RETURNS integer
+LANGUAGE sql IMMUTABLE RETURN CASE WHEN raw_score <= 0 OR is_overridden THEN 0 ELSE days_left END;
+
 -- Each day that has begun counts. A late day is spent only where that lowers the penalty.
 CREATE FUNCTION lateness(assignment assignments, zone text, received_at timestamptz, due_at timestamptz, days_left integer)
 RETURNS lateness LANGUAGE plpgsql STABLE AS $$

@@ -2,20 +2,18 @@
 
 -- The stage of what a student sees: 1 for `after_due_date` tests, plus 2 for `after_published` ones. Nobody sees
 -- the first while anybody can still hand in, nor the second while they can themselves.
+CREATE FUNCTION stage_at(assignment assignments, last_close timestamptz, own_close timestamptz, moment timestamptz)
+RETURNS integer LANGUAGE sql STABLE
+RETURN CASE WHEN assignment.close_at IS NULL THEN 3 * assignment.released::integer
+            ELSE is_after(moment, last_close, assignment.grace)::integer
+                 + 2 * (assignment.released AND is_after(moment, own_close, assignment.grace))::integer END;
+
 CREATE FUNCTION stage_of(assignment assignments, student integer) RETURNS integer LANGUAGE plpgsql STABLE AS $$
-DECLARE
-    stage integer := 0;
 BEGIN
-    IF assignment.close_at IS NULL THEN
-        RETURN CASE WHEN assignment.released THEN 3 ELSE 0 END;
+    IF NOT is_after(now(), assignment.close_at, assignment.grace) THEN
+        RETURN stage_at(assignment, assignment.close_at, assignment.close_at, now());
     END IF;
-    IF is_after(now(), last_close(assignment), assignment.grace) THEN
-        stage := stage + 1;
-    END IF;
-    IF assignment.released AND is_after(now(), (terms_of(assignment, student)).close_at, assignment.grace) THEN
-        stage := stage + 2;
-    END IF;
-    RETURN stage;
+    RETURN stage_at(assignment, last_close(assignment), (terms_of(assignment, student)).close_at, now());
 END $$;
 
 -- A visible part runs the tests of this stage. One that lacks `after_due_date` tests lacks the others too, which

@@ -15,7 +15,7 @@ CREATE TYPE grade AS (
     late_days_used integer,
     penalty numeric,
     late_days_before integer, -- what earlier assignments had left of the budget
-    late_days_matter boolean, -- whether another budget could change the grade
+    days_are_open boolean,    -- how many late days it takes depends on withheld tests that have not ended
     attempts integer
 );
 
@@ -23,30 +23,51 @@ CREATE TYPE grade AS (
 CREATE FUNCTION late_days_left(course courses, days_spent jsonb, student integer) RETURNS integer LANGUAGE sql IMMUTABLE
 RETURN course.late_days - coalesce((days_spent -> student::text)::integer, 0);
 
+-- Each of those students' submissions for a grade. `raw_score` goes by all tests, or `as_student` by those that they see.
+CREATE FUNCTION handed_in(assignment assignments, student_ids integer[], as_student boolean, last_close timestamptz,
+                          regrade text, with_regrade boolean)
+RETURNS TABLE (student_id integer, submission_id bigint, received_at timestamptz, due_at timestamptz, run_id bigint,
+               counts boolean, is_pending boolean, has_points boolean, raw_score numeric, costs_attempt boolean)
+LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT s.owner_id, s.id, s.received_at, terms.due_at,
+           CASE WHEN NOT known.awaits_withheld THEN x.run_id END,
+           (x.counts OR known.awaits_withheld) IS TRUE AND NOT is_after(s.received_at, terms.close_at, assignment.grace),
+           known.awaits_withheld AND NOT as_student,
+           coalesce(s.part_percents[1] > 0, false),
+           CASE WHEN as_student AND known.awaits_withheld THEN s.part_percents[known.stage + 1]
+                WHEN as_student AND x.shown_percents IS NOT NULL THEN x.shown_percents[known.stage + 1]
+                ELSE percentage(x.score, x.max_score) END,
+           costs_attempt(s.id, s.has_visible_part, x.run_id, x.regrade_id, x.score)
+    FROM owned s
+    LEFT JOIN LATERAL standing(s.id, regrade, with_regrade) x ON true
+    LEFT JOIN extended e ON e.assignment_id = assignment.id AND e.student_id = s.owner_id,
+    LATERAL (SELECT coalesce(e.due_at, assignment.due_at) AS due_at,
+                    coalesce(e.close_at, assignment.close_at) AS close_at) terms,
+    LATERAL (SELECT coalesce(s.part_counts AND x.score IS NULL, false) AS awaits_withheld,
+                    stage_at(assignment, last_close, terms.close_at, now()) AS stage) known
+    WHERE s.assignment_id = assignment.id AND s.mode = 'grade' AND s.owner_id = ANY (student_ids);
+END;
+
 -- One assignment's part of `grades`. `unsettled` are the students whose budget of late days is not known yet.
 CREATE FUNCTION assignment_grades(course courses, assignment assignments, student_ids integer[], as_student boolean,
                                   days_spent jsonb, unsettled integer[], regrade text, with_regrade boolean)
 RETURNS SETOF grade LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    closes timestamptz := CASE WHEN as_student THEN last_close(assignment) END;
 BEGIN
     RETURN QUERY
-    WITH handed_in AS (
-        SELECT s.owner_id AS student_id, s.id AS submission_id, s.received_at, s.has_visible_part, s.part_percents,
-               coalesce(s.part_counts AND x.score IS NULL, false) AS awaits_withheld,
-               x.run_id, x.counts, x.score, x.max_score, x.shown_percents,
-               costs_attempt(s.id, s.has_visible_part, x.run_id, x.regrade_id, x.score) AS costs_attempt
-        FROM owned s LEFT JOIN LATERAL standing(s.id, regrade, with_regrade) x ON true
-        WHERE s.assignment_id = assignment.id AND s.mode = 'grade' AND s.owner_id = ANY (student_ids)
+    WITH work AS (
+        SELECT * FROM handed_in(assignment, student_ids, as_student, closes, regrade, with_regrade)
+    ), overridden AS (
+        SELECT o.student_id, o.grade FROM overrides o
+        WHERE o.assignment_id = assignment.id AND o.student_id = ANY (student_ids)
     ), candidates AS MATERIALIZED (
-        SELECT h.student_id, h.submission_id, h.received_at, CASE WHEN NOT h.awaits_withheld THEN h.run_id END AS run_id,
-               h.awaits_withheld AND NOT as_student AS is_pending,
-               CASE WHEN as_student AND h.awaits_withheld THEN h.part_percents[stage_of(assignment, h.student_id) + 1]
-                    WHEN as_student AND h.shown_percents IS NOT NULL
-                    THEN h.shown_percents[stage_of(assignment, h.student_id) + 1]
-                    ELSE percentage(h.score, h.max_score) END AS raw_score,
-               lateness(assignment, course.time_zone, h.received_at, coalesce(e.due_at, assignment.due_at),
-                        late_days_left(course, days_spent, h.student_id)) AS late
-        FROM handed_in h LEFT JOIN extended e ON e.assignment_id = assignment.id AND e.student_id = h.student_id
-        WHERE h.counts OR h.awaits_withheld
+        SELECT w.*, lateness(assignment, course.time_zone, w.received_at, w.due_at,
+                             days_on_offer(late_days_left(course, days_spent, w.student_id), w.raw_score,
+                                           o.grade IS NOT NULL)) AS late
+        FROM work w LEFT JOIN overridden o USING (student_id)
+        WHERE w.counts
     ), scored AS (
         SELECT c.*, after_penalty(c.raw_score, (c.late).penalty) AS earned,
                CASE WHEN assignment.late_percent = 0 THEN false
@@ -65,11 +86,7 @@ BEGIN
                  CASE WHEN assignment.counts = 'best' AND s.earned IS NOT NULL THEN (s.late).days_used END,
                  s.submission_id DESC
     ), tried AS (
-        SELECT h.student_id, count(*) FILTER (WHERE h.costs_attempt) AS attempts
-        FROM handed_in h GROUP BY h.student_id
-    ), overridden AS (
-        SELECT o.student_id, o.grade FROM overrides o
-        WHERE o.assignment_id = assignment.id AND o.student_id = ANY (student_ids)
+        SELECT w.student_id, count(*) FILTER (WHERE w.costs_attempt) AS attempts FROM work w GROUP BY w.student_id
     )
     SELECT assignment.id AS assignment_id,
            student_id,
@@ -85,7 +102,9 @@ BEGIN
            coalesce((chosen.late).days_used, 0) AS late_days_used,
            (chosen.late).penalty,
            late_days_left(course, days_spent, student_id) AS late_days_before,
-           chosen.late_days_matter,
+           -- It is not known yet which submission is the best, or whether the latest is a zero.
+           overridden.grade IS NULL AND chosen.is_open AND chosen.late_days_matter
+               AND (assignment.counts = 'best' OR ((chosen.late).days_used > 0 AND NOT chosen.has_points)) AS days_are_open,
            coalesce(tried.attempts, 0)::integer AS attempts
     FROM tried FULL JOIN overridden USING (student_id) LEFT JOIN chosen USING (student_id);
 END $$;
@@ -131,11 +150,7 @@ BEGIN
             days_spent := days_spent || (
                 SELECT coalesce(jsonb_object_agg(g.student_id, course.late_days - g.late_days_before + g.late_days_used), '{}')
                 FROM unnest(graded) g WHERE g.late_days_used > 0);
-        END IF;
-        -- The days that the best submission takes are not known before that is.
-        IF takes_late_days AND assignment.counts = 'best' THEN
-            unsettled := unsettled || ARRAY(SELECT g.student_id FROM unnest(graded) g
-                                            WHERE g.is_pending AND g.late_days_matter);
+            unsettled := unsettled || ARRAY(SELECT g.student_id FROM unnest(graded) g WHERE g.days_are_open);
         END IF;
     END LOOP;
 END $$;

@@ -1,47 +1,71 @@
 -- A submission as the API shows it, to one of its owners or to staff. It is late, or not, by `student`'s terms.
 
--- Null unless the submission is late.
-CREATE FUNCTION late_of(submission submissions, assignment assignments, student integer, for_staff boolean) RETURNS jsonb
-LANGUAGE plpgsql STABLE AS $$
+-- What holds for all of one student's jobs of an assignment, so that a list of them works it out once.
+CREATE TYPE viewpoint AS (
+    for_staff boolean,
+    stage integer,
+    due_at timestamptz,
+    close_at timestamptz,
+    time_zone text,
+    days_left integer,  -- what earlier assignments have left of the late days
+    is_overridden boolean
+);
+
+-- Late days take long to work out, and matter only if something was received late. `last_receipt` tells.
+CREATE FUNCTION viewpoint_of(assignment assignments, student integer, for_staff boolean, last_receipt timestamptz)
+RETURNS viewpoint LANGUAGE plpgsql STABLE AS $$
 DECLARE
+    terms extended := terms_of(assignment, student);
+    view viewpoint;
     course courses;
-    days_left integer := 0;
-    late lateness;
+    own grade;
 BEGIN
-    IF submission.mode = 'check' OR NOT is_after(submission.received_at, assignment.due_at, assignment.grace) THEN
-        RETURN NULL;
+    view.for_staff := for_staff;
+    view.stage := stage_of(assignment, student);
+    view.due_at := terms.due_at;
+    view.close_at := terms.close_at;
+    IF is_after(last_receipt, terms.due_at, assignment.grace) THEN
+        SELECT * INTO course FROM courses c WHERE c.id = assignment.course_id;
     END IF;
-    SELECT * INTO course FROM courses c WHERE c.id = assignment.course_id;
     IF course.late_days > 0 THEN
-        days_left := (grade_of(assignment, student, as_student => NOT for_staff)).late_days_before;
+        own := grade_of(assignment, student, as_student => NOT for_staff);
     END IF;
-    late := lateness(assignment, course.time_zone, submission.received_at, (terms_of(assignment, student)).due_at, days_left);
-    IF late.days = 0 THEN
-        RETURN NULL;
-    END IF;
-    RETURN jsonb_build_object('days', late.days, 'late_days_used', late.days_used, 'penalty', late.penalty);
+    view.time_zone := course.time_zone;
+    view.days_left := coalesce(own.late_days_before, 0);
+    view.is_overridden := own.is_override;
+    RETURN view;
 END $$;
 
+CREATE FUNCTION lateness_from(view viewpoint, assignment assignments, received_at timestamptz, raw_score numeric)
+RETURNS lateness LANGUAGE sql STABLE
+RETURN lateness(assignment, view.time_zone, received_at, view.due_at,
+                days_on_offer(view.days_left, raw_score, view.is_overridden));
+
 -- `report` is what the reader may see of it.
-CREATE FUNCTION finished_job(submission submissions, assignment assignments, student integer, for_staff boolean,
-                             report jsonb, counts boolean, ended_at timestamptz) RETURNS jsonb LANGUAGE plpgsql STABLE AS $$
+CREATE FUNCTION finished_job(submission submissions, assignment assignments, view viewpoint, report jsonb, counts boolean,
+                             ended_at timestamptz) RETURNS jsonb LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    late jsonb;
+    late lateness;
     score numeric;
 BEGIN
     -- Its values may come from withheld tests, so they are shown only where staff have chosen that.
-    IF NOT for_staff AND NOT assignment.has_leaderboard THEN
+    IF NOT view.for_staff AND NOT assignment.has_leaderboard THEN
         report := report - 'leaderboard';
     END IF;
     IF submission.mode = 'check' THEN
         report := report || '{"check": true}';
     END IF;
-    IF counts THEN
-        late := late_of(submission, assignment, student, for_staff);
-        score := after_penalty(report_percentage(report), (late -> 'penalty')::numeric);
+    IF counts AND is_after(submission.received_at, view.close_at, assignment.grace) THEN
+        counts := false;
+        report := report || '{"closed": true}';
     END IF;
-    IF late IS NOT NULL THEN
-        report := report || jsonb_build_object('late', late);
+    IF counts THEN
+        late := lateness_from(view, assignment, submission.received_at, report_percentage(report));
+        score := after_penalty(report_percentage(report), late.penalty);
+    END IF;
+    IF late.days > 0 THEN
+        report := report || jsonb_build_object(
+            'late', jsonb_build_object('days', late.days, 'late_days_used', late.days_used, 'penalty', late.penalty));
     END IF;
     RETURN jsonb_build_object(
         'status', report -> 'status', 'updated_at', rfc3339(ended_at), 'report', report,
@@ -69,8 +93,9 @@ BEGIN
                            AND (q.priority, q.turn, q.id) <= (entry.priority, entry.turn, entry.id)));
 END $$;
 
--- The API's job object, less the texts that are rendered from its report.
-CREATE FUNCTION job_of(submission submissions, assignment assignments, student integer, for_staff boolean) RETURNS jsonb
+-- The API's job object, less the texts that are rendered from its report. `view` is worked out unless it is given.
+CREATE FUNCTION job_of(submission submissions, assignment assignments, student integer, for_staff boolean,
+                       view viewpoint DEFAULT NULL) RETURNS jsonb
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
     result results := (SELECT x FROM standing(submission.id) x);
@@ -86,20 +111,23 @@ BEGIN
     IF result.run_id IS NULL AND (for_staff OR part.run_id IS NULL) THEN
         RETURN job || unfinished_job(submission, part);
     END IF;
+    IF view.for_staff IS NULL THEN
+        view := viewpoint_of(assignment, student, for_staff, submission.received_at);
+    END IF;
     IF for_staff THEN
-        RETURN job || finished_job(submission, assignment, student, for_staff, result.report, result.counts, ended_at);
+        RETURN job || finished_job(submission, assignment, view, result.report, result.counts, ended_at);
     END IF;
 
     -- A check never ran the withheld tests, so it has none to show later.
     IF submission.mode = 'grade' THEN
-        stage := stage_of(assignment, student);
+        stage := view.stage;
     END IF;
     IF shows_visible_part(part, result, stage) THEN
         report := student_report(part.report, stage & part.stage);
-        RETURN job || finished_job(submission, assignment, student, for_staff, report, part.counts, part.finished_at);
+        RETURN job || finished_job(submission, assignment, view, report, part.counts, part.finished_at);
     END IF;
     report := student_report(result.report, stage);
     -- Any later time would tell how long the withheld tests took.
     ended_at := coalesce(part.finished_at, ended_at);
-    RETURN job || finished_job(submission, assignment, student, for_staff, report, result.counts, ended_at);
+    RETURN job || finished_job(submission, assignment, view, report, result.counts, ended_at);
 END $$;

@@ -16,23 +16,28 @@ CREATE FUNCTION api_submissions(who caller, assignment_name text) RETURNS jsonb 
 DECLARE
     assignment assignments := assignment_required(who, assignment_name);
     days_left integer := (SELECT c.late_days FROM courses c WHERE c.id = who.course_id);
+    view viewpoint := viewpoint_of(assignment, who.student_id, for_staff => false, last_receipt => now());
+    closes timestamptz := last_close(assignment);
     listing jsonb;
 BEGIN
     IF days_left > 0 THEN
         days_left := days_left - (SELECT coalesce(sum(g.late_days_used), 0)
                                   FROM grades(who.course_id, NULL, ARRAY[who.student_id], as_student => true) g);
     END IF;
-    WITH jobs AS (
-        SELECT job, (job #>> '{result,score}')::numeric AS score, row_number() OVER (ORDER BY s.id DESC) AS place
-        FROM owners o JOIN submissions s ON s.id = o.submission_id,
-             job_of(s, assignment, who.student_id, for_staff => false) AS job
-        WHERE o.assignment_id = assignment.id AND o.student_id = who.student_id)
+    WITH scores AS (
+        SELECT h.submission_id,
+               after_penalty(h.raw_score, (lateness_from(view, assignment, h.received_at, h.raw_score)).penalty) AS score
+        FROM handed_in(assignment, ARRAY[who.student_id], true, closes, NULL, false) h
+        WHERE h.counts AND h.raw_score IS NOT NULL
+    ), newest AS (
+        SELECT o.submission_id AS id FROM owners o WHERE o.assignment_id = assignment.id AND o.student_id = who.student_id
+        ORDER BY o.submission_id DESC LIMIT 100)
     SELECT jsonb_build_object(
-        'best_score', max(score),
-        'latest_score', (array_agg(score ORDER BY place) FILTER (WHERE score IS NOT NULL))[1],
-        'submissions', coalesce(jsonb_agg(job - 'report' || link_to_report(who, job ->> 'id', who.username) ORDER BY place)
-                                FILTER (WHERE place <= 100), '[]'))
-    INTO listing FROM jobs;
+        'best_score', (SELECT max(score) FROM scores),
+        'latest_score', (SELECT score FROM scores ORDER BY submission_id DESC LIMIT 1),
+        'submissions', coalesce(jsonb_agg(job_of(s, assignment, who.student_id, false, view) - 'report'
+                                          || link_to_report(who, s.job_id, who.username) ORDER BY s.id DESC), '[]'))
+    INTO listing FROM newest JOIN submissions s USING (id);
     RETURN listing || allowance_of(assignment, who.student_id) || jsonb_build_object(
         'grade', (grade_of(assignment, who.student_id, as_student => true)).grade, 'late_days_left', days_left,
         'takes_checks', assignment.takes_checks, 'description', assignment.description);

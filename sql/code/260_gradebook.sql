@@ -12,7 +12,7 @@ BEGIN
 END $$;
 
 CREATE FUNCTION grade_json(entry grade) RETURNS jsonb LANGUAGE sql STABLE
-RETURN to_jsonb(entry) - '{assignment_id,student_id,submission_id,run_id,late_days_before,late_days_matter}'::text[]
+RETURN to_jsonb(entry) - '{assignment_id,student_id,submission_id,run_id,late_days_before,days_are_open}'::text[]
 || jsonb_build_object(
     'received_at', rfc3339(entry.received_at), 'job_id', (SELECT s.job_id FROM submissions s WHERE s.id = entry.submission_id),
     'override_reason', (SELECT o.reason FROM overrides o
