@@ -44,6 +44,8 @@ gboolean output_is_coloured(void);
 /* To standard output, with nothing in it that a terminal would obey. */
 void print_line(const char *text);
 void print_format(const char *format, ...) G_GNUC_PRINTF(1, 2);
+/* Nothing for NULL. */
+void print_indented(const char *text);
 /* Both for `g_free`. A text stands for itself, and anything else is JSON. */
 char *describe_value(const json_t *value);
 char *describe_grade(const json_t *percentage);

@@ -50,6 +50,7 @@ static void print_run(const json_t *run)
 	if (json_get_text(run, "image") && json_get_text(run, "node"))
 		print_format("    on %s, in image %s", json_get_text(run, "node"),
 		             json_get_text(run, "image"));
+	print_indented(json_get_text(run, "cause"));
 }
 
 static void print_conclusion(const json_t *job, const json_t *grade)

@@ -111,10 +111,12 @@ static void print_outcome(const char *assignment, const json_t *regrade)
 		print_format("%s, %s: %s -> %s", json_get_text(each, "username"),
 		             json_get_text(each, "assignment_id"), before, after);
 	}
-	json_array_foreach (json_object_get(regrade, "failures"), i, each)
+	json_array_foreach (json_object_get(regrade, "failures"), i, each) {
 		print_format("%s, job %s: failed through a fault of the %s, so any earlier grade stands",
 		             json_get_text(each, "username"), json_get_text(each, "job_id"),
 		             json_get_text(each, "fault"));
+		print_indented(json_get_text(each, "cause"));
+	}
 	print_format("%s: submissions run on version %.0f: %.0f. Grades that %s: %zu.", assignment,
 	             json_get_number(regrade, "version"), json_get_number(regrade, "total"),
 	             dry_run ? "would change" : "changed", json_array_size(changes));
@@ -179,7 +181,7 @@ static const GOptionEntry release_options[] = {
 };
 static const GOptionEntry regrade_options[] = {
 	{"user", 'u', 0, G_OPTION_ARG_STRING, &student, "Only the submissions of NAME", "NAME"},
-	{"latest", 0, 0, G_OPTION_ARG_NONE, &only_latest, "Only each student's latest submission"},
+	{"latest", 0, 0, G_OPTION_ARG_NONE, &only_latest, "Only the submissions that count, or could"},
 	{"dry-run", 'n', 0, G_OPTION_ARG_NONE, &dry_run, "Show whose grade would change, and change none"},
 	{},
 };

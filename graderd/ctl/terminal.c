@@ -68,3 +68,15 @@ void progress_clear(void)
 	if (is_terminal(STDERR_FILENO))
 		fputs(CLEAR_LINE, stderr);
 }
+
+void print_indented(const char *text)
+{
+	if (!text)
+		return;
+
+	g_autofree char *trimmed = g_strchomp(g_strdup(text));
+	g_autoptr(GString) lines = g_string_new(trimmed);
+
+	g_string_replace(lines, "\n", "\n    ", 0);
+	print_format("    %s", lines->str);
+}

@@ -57,3 +57,28 @@ BEGIN
         'total_jobs', (SELECT coalesce(max(id), 0) FROM submissions),
         'keys', (SELECT count(*) FROM current_keys k WHERE k.course_id = who.course_id));
 END $$;
+
+CREATE FUNCTION cancelled_report(why text) RETURNS jsonb LANGUAGE sql STABLE
+RETURN '{"status": "failed", "fault": "submission", "score": null, "max_score": null, "tests": [], "cancelled": true}'
+       || jsonb_build_object('error', why);
+
+CREATE FUNCTION is_cancelled(submission bigint) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN EXISTS (SELECT FROM results x WHERE x.submission_id = submission AND x.fault = 'submission'
+                   AND x.report ? 'cancelled');
+END $$;
+
+-- Returns false if its run has begun, or a regrade has got to it first. One that gets to it later finds it cancelled.
+CREATE FUNCTION cancel_waiting(submission bigint, why text) RETURNS boolean LANGUAGE plpgsql AS $$
+DECLARE
+    entry queue;
+BEGIN
+    PERFORM FROM runs r JOIN queue q ON q.run_id = r.id WHERE r.submission_id = submission ORDER BY q.id FOR UPDATE OF q;
+    SELECT q.* INTO entry FROM runs r JOIN queue q ON q.run_id = r.id
+    WHERE r.submission_id = submission AND q.priority = 1 AND q.worker_id IS NULL;
+    IF NOT FOUND OR EXISTS (SELECT FROM standing(submission)) THEN
+        RETURN false;
+    END IF;
+    PERFORM finish_run(entry, cancelled_report(why));
+    RETURN true;
+END $$;

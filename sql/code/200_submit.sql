@@ -126,17 +126,13 @@ END $$;
 CREATE FUNCTION api_cancel(who caller, job text) RETURNS jsonb LANGUAGE plpgsql AS $$
 DECLARE
     status jsonb := api_status(who, job);
-    entry queue;
 BEGIN
     IF NOT status ? 'job' OR status #> '{job,report}' ? 'cancelled' THEN
         RETURN status;
     END IF;
-    SELECT q.* INTO entry FROM queue q JOIN runs r ON r.id = q.run_id JOIN submissions s ON s.id = r.submission_id
-    WHERE s.job_id = job AND q.priority = 1 AND q.worker_id IS NULL FOR UPDATE OF q;
-    IF NOT FOUND THEN
+    IF NOT cancel_waiting((SELECT s.id FROM submissions s WHERE s.job_id = job),
+                          'This submission was cancelled before it was graded.') THEN
         RETURN refusal('not_queued');
     END IF;
-    PERFORM finish_run(entry, '{"status": "failed", "fault": "submission", "score": null, "max_score": null, "tests": [],
-                                "cancelled": true, "error": "This submission was cancelled before it was graded."}');
     RETURN api_status(who, job);
 END $$;

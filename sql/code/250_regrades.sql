@@ -21,12 +21,19 @@ BEGIN
         WHERE b.grade IS DISTINCT FROM n.grade);
 END $$;
 
+-- For staff: the end of the grader's log, which says more than what the student is told. Null unless it failed.
+CREATE FUNCTION failure_cause(report jsonb) RETURNS text LANGUAGE sql IMMUTABLE
+RETURN CASE WHEN report ->> 'status' = 'completed' THEN NULL
+            WHEN report ->> 'fault' = 'submission' THEN left(report ->> 'error', 2000)
+            ELSE right(coalesce(nullif(report ->> 'log', ''), report ->> 'error'), 2000) END;
+
 CREATE FUNCTION regrade_failures(regrade regrades) RETURNS jsonb LANGUAGE sql STABLE
 RETURN (SELECT coalesce(jsonb_agg(
-                   jsonb_build_object('username', username_of(s.sender_id), 'job_id', s.job_id, 'fault', x.fault)
+                   jsonb_build_object('username', username_of(s.sender_id), 'job_id', s.job_id, 'fault', x.fault,
+                                      'cause', failure_cause(x.report))
                    ORDER BY s.id), '[]')
         FROM runs r JOIN results x ON x.run_id = r.id JOIN submissions s ON s.id = r.submission_id
-        WHERE r.regrade_id = regrade.id AND x.status = 'failed');
+        WHERE r.regrade_id = regrade.id AND x.status = 'failed' AND NOT x.report ? 'cancelled');
 
 -- How it stands, and once it has ended, whose grades it changes.
 CREATE FUNCTION api_regrade_status(who caller, assignment_name text, regrade_name text) RETURNS jsonb
@@ -66,6 +73,40 @@ BEGIN
     NOTIFY gradespool_work;
 END $$;
 
+-- The submissions of those students that a regrade should run. With `only_latest` those are the ones that count or could:
+-- the latest that counts and all after it, or where the best counts, all.
+CREATE FUNCTION due_for_regrade(regrade regrades, student_ids integer[]) RETURNS SETOF submissions
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    assignment assignments := (SELECT a FROM assignments a WHERE a.id = regrade.assignment_id);
+    leaves_earlier boolean := regrade.only_latest AND assignment.counts = 'latest';
+BEGIN
+    RETURN QUERY
+    WITH work AS (
+        SELECT h.submission_id, max(h.submission_id) FILTER (WHERE h.counts) OVER (PARTITION BY h.student_id) AS counting_id
+        FROM handed_in(assignment, student_ids, false, NULL, regrade.id, true) h)
+    SELECT s.* FROM submissions s
+    WHERE s.id IN (SELECT w.submission_id FROM work w WHERE (leaves_earlier AND w.submission_id < w.counting_id) IS NOT TRUE)
+      AND NOT is_cancelled(s.id);
+END $$;
+
+-- If a submission no longer counts after its regrade, an earlier one takes its place, and must be regraded too.
+CREATE FUNCTION regrade_further(regrade_name text, ended bigint) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    regrade regrades := (SELECT g FROM regrades g WHERE g.id = regrade_name);
+    course integer := (SELECT a.course_id FROM assignments a WHERE a.id = regrade.assignment_id);
+    more bigint[];
+BEGIN
+    PERFORM FROM courses c WHERE c.id = course FOR SHARE;
+    more := ARRAY(SELECT s.id FROM due_for_regrade(regrade, ARRAY(SELECT o.student_id FROM owners o
+                                                                 WHERE o.submission_id = ended)) s
+                  WHERE s.id < ended AND s.stored_sha256 IS NOT NULL
+                    AND NOT EXISTS (SELECT FROM runs r WHERE r.submission_id = s.id AND r.regrade_id = regrade.id));
+    IF more <> '{}' THEN
+        PERFORM enqueue_regrade(regrade, course, more);
+    END IF;
+END $$;
+
 -- The program makes the id, as for a job.
 CREATE FUNCTION api_regrade(who caller, assignment_name text, ask jsonb, regrade_name text) RETURNS jsonb
 LANGUAGE plpgsql AS $$
@@ -73,6 +114,7 @@ DECLARE
     assignment assignments := assignment_to_change(who, assignment_name);
     is_for_all boolean := NOT ask ? 'username';
     regrade regrades;
+    student_ids integer[];
     kept bigint[];
 BEGIN
     -- No upload of the course expires, and no student is erased, until these runs are in the queue.
@@ -84,15 +126,11 @@ BEGIN
     regrade.only_latest := coalesce((ask -> 'latest')::boolean, false);
     regrade.is_trial := coalesce((ask -> 'dry_run')::boolean, false);
 
-    WITH candidates AS (
-        SELECT s.id, s.stored_sha256 IS NOT NULL AS is_kept,
-               row_number() OVER (PARTITION BY s.owner_id ORDER BY s.id DESC) AS age
-        FROM owned s LEFT JOIN LATERAL standing(s.id) x ON true
-        WHERE s.assignment_id = assignment.id AND s.mode = 'grade' AND (is_for_all OR s.owner_id = regrade.student_id)
-          AND (x.fault = 'submission' AND x.report ? 'cancelled') IS NOT TRUE)
-    SELECT array_agg(DISTINCT id) FILTER (WHERE is_kept), count(DISTINCT id) FILTER (WHERE NOT is_kept)
-    INTO kept, regrade.expired
-    FROM candidates WHERE age = 1 OR NOT regrade.only_latest;
+    student_ids := CASE WHEN is_for_all THEN ARRAY(SELECT p.id FROM students p WHERE p.course_id = who.course_id)
+                        ELSE ARRAY[regrade.student_id] END;
+    SELECT array_agg(s.id ORDER BY s.id) FILTER (WHERE s.stored_sha256 IS NOT NULL),
+           count(*) FILTER (WHERE s.stored_sha256 IS NULL)
+    INTO kept, regrade.expired FROM due_for_regrade(regrade, student_ids) s;
     PERFORM require(is_for_all OR kept IS NOT NULL OR regrade.expired > 0, 'This student has no submission to regrade');
 
     INSERT INTO regrades VALUES (regrade.*) ON CONFLICT DO NOTHING;

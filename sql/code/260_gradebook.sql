@@ -64,7 +64,8 @@ BEGIN
         'runs', (SELECT jsonb_agg(jsonb_build_object(
                      'run', h.run_id, 'version', h.version, 'bundle_sha256', h.bundle_sha256, 'image', h.image, 'node', h.node,
                      'status', h.status, 'score', trim_scale(h.score), 'max_score', trim_scale(h.max_score),
-                     'dry_run', h.is_dry_run, 'stands', h.stands) ORDER BY h.run_id) FROM run_history h WHERE h.job_id = job),
+                     'dry_run', h.is_dry_run, 'stands', h.stands, 'cause', failure_cause(h.report)) ORDER BY h.run_id)
+                 FROM run_history h WHERE h.job_id = job),
         'events', (SELECT jsonb_agg(jsonb_build_object('at', rfc3339(l.at), 'actor', l.actor, 'action', l.action,
                                                        'detail', l.detail) ORDER BY l.id)
                    FROM audit_log l

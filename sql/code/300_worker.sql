@@ -10,9 +10,12 @@ CREATE FUNCTION finish_run(entry queue, report jsonb) RETURNS void LANGUAGE plpg
 DECLARE
     run record;
 BEGIN
-    SELECT r.submission_id, r.regrade_id, s.job_id, s.mode, coalesce(g.is_trial, false) AS is_trial INTO STRICT run
-    FROM runs r JOIN submissions s ON s.id = r.submission_id LEFT JOIN regrades g ON g.id = r.regrade_id
+    SELECT r.submission_id, r.regrade_id, s.job_id, s.mode, coalesce(g.is_trial, false) AS is_trial, g.only_latest
+    INTO STRICT run FROM runs r JOIN submissions s ON s.id = r.submission_id LEFT JOIN regrades g ON g.id = r.regrade_id
     WHERE r.id = entry.run_id;
+    IF run.regrade_id IS NOT NULL AND is_cancelled(run.submission_id) THEN
+        report := cancelled_report('This submission was cancelled before it was graded.');
+    END IF;
     IF entry.priority = 2 AND report ->> 'status' = 'failed' THEN
         report := report || jsonb_strip_nulls(jsonb_build_object(
             'log', coalesce(report -> 'log', report -> 'error'),
@@ -28,6 +31,9 @@ BEGIN
             report, report ->> 'image', (SELECT w.node FROM workers w WHERE w.id = entry.worker_id), entry.claimed_at);
     DELETE FROM queue q WHERE q.id = entry.id;
     PERFORM commit_durably(), pg_notify('gradespool_done', run.job_id);
+    IF run.only_latest THEN
+        PERFORM regrade_further(run.regrade_id, run.submission_id);
+    END IF;
     IF run.regrade_id IS NOT NULL
        AND (SELECT min(q.turn) FROM queue q WHERE q.worker_id IS NULL AND q.priority = 3) IS NULL THEN
         PERFORM pg_notify('gradespool_done', run.regrade_id);
