@@ -12,7 +12,7 @@ database: postgresql:///gradespool
 # public_url: https://grader.example.edu
 
 # max_upload: 50MiB   # up to 256MiB; keep client_max_body_size in nginx a little above it
-# max_queue: 5000     # waiting submissions; past it, /submit answers 503
+# max_queue: 5000     # waiting submissions; past it, /submit answers 503 unless the work has a deadline
 # threads: 32         # requests at a time, beside those that wait
 # max_waiting: 500    # requests that wait for a result; past it, they are answered at once
 # connections: 8      # to PostgreSQL, beside one that listens for results

@@ -22,7 +22,7 @@ static const struct {
 	{"no_leaderboard", 403, "This assignment has no leaderboard"},
 	{"upload_expired", 410, "This upload has expired. Its grade is kept."},
 	{"active", 409,
-         "You already have an active submission for this assignment (Job ID: {existing_job_id}). Please wait for it to complete before submitting again."},
+         "You already have an active submission for this assignment (Job ID: {existing_job_id}), with the same files. Please wait for it to complete."},
 	{"not_open", 403, "This assignment opens at {next_allowed_at}."},
 	{"closed", 403, "This assignment closed at {close_at}."},
 	{"no_attempts", 403, "You have used all your attempts for this assignment."},

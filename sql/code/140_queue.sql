@@ -4,8 +4,9 @@
 CREATE FUNCTION copy_needs() RETURNS trigger LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 BEGIN
     SELECT ARRAY(SELECT jsonb_array_elements_text(v.options -> 'requires')),
-           least(greatest(ceil((v.options #> '{resources,cpu_limit}')::numeric), 1), 1000000), coalesce(v.memory, 0)
-    INTO NEW.labels, NEW.cores, NEW.memory FROM versions v WHERE v.id = NEW.version_id;
+           least(greatest(ceil((v.options #> '{resources,cpu_limit}')::numeric), 1), 1000000), coalesce(v.memory, 0),
+           v.assignment_id
+    INTO NEW.labels, NEW.cores, NEW.memory, NEW.assignment_id FROM versions v WHERE v.id = NEW.version_id;
     RETURN NEW;
 END $$;
 CREATE TRIGGER copy_needs BEFORE INSERT ON queue FOR EACH ROW EXECUTE FUNCTION copy_needs();
@@ -39,6 +40,14 @@ BEGIN
     INSERT INTO queue (run_id, version_id, course_id, sender_id, priority, turn, takes_course_turn)
     VALUES (run.id, run.version_id, course, sender, 1, greatest(head, after_course, after_student),
             after_student IS NULL);
+END $$;
+
+-- A student's submissions of an assignment start in order, since a grader may look at how the earlier ones ended.
+CREATE FUNCTION is_held_back(entry queue) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN EXISTS (SELECT FROM queue q
+                   WHERE q.course_id = entry.course_id AND q.sender_id = entry.sender_id
+                     AND q.assignment_id = entry.assignment_id AND q.id < entry.id);
 END $$;
 
 -- Whether at least so many submissions wait. The range of the ids often tells, without counting.

@@ -5,19 +5,16 @@ RETURN jsonb_build_object('job_id', submission.job_id)
        || allowance_of(assignment, submission.sender_id)
        || link_to_report(who, submission.job_id, who.username);
 
--- The student's latest job, if it has not ended for them.
-CREATE FUNCTION active_job(assignment assignments, student integer) RETURNS text LANGUAGE plpgsql STABLE AS $$
-DECLARE
-    -- Without the grouping, the planner may walk all submissions from the newest, in search of this student's.
-    latest bigint := (SELECT max(o.submission_id) FROM owners o
-                      WHERE o.assignment_id = assignment.id AND o.student_id = student GROUP BY o.student_id);
-BEGIN
-    IF latest IS NULL OR EXISTS (SELECT FROM standing(latest))
-       OR EXISTS (SELECT FROM visible_parts v WHERE v.submission_id = latest) THEN
-        RETURN NULL;
-    END IF;
-    RETURN (SELECT s.job_id FROM submissions s WHERE s.id = latest);
-END $$;
+-- The student's submissions that have not ended for them.
+CREATE FUNCTION unfinished(assignment assignments, student integer) RETURNS SETOF submissions LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT s.* FROM queue q JOIN runs r ON r.id = q.run_id JOIN submissions s ON s.id = r.submission_id
+    WHERE q.course_id = assignment.course_id AND q.sender_id = student AND q.assignment_id = assignment.id;
+END;
+
+-- Work that has a deadline is taken however long the queue is, since it might be late by the time that there is room.
+CREATE FUNCTION queue_turns_away(assignment assignments, mode text, max_queue integer) RETURNS boolean LANGUAGE sql
+RETURN (mode = 'check' OR assignment.due_at IS NULL) AND are_waiting(max_queue);
 
 -- The program makes the job id, so that a call whose reply was lost can be repeated. `waited` is how long the
 -- upload has been whole, which a busy service must not count against the student.
@@ -29,7 +26,6 @@ DECLARE
     received timestamptz := now() - waited;
     student integer;
     obstacle text;
-    active text;
     digest bytea;
     submission submissions;
     run runs;
@@ -56,16 +52,20 @@ BEGIN
         RETURN refusal('key_reused');
     END IF;
 
-    active := active_job(assignment, student);
-    IF active IS NOT NULL THEN
-        RETURN refusal('active') || jsonb_build_object('existing_job_id', active, 'queue_info', queue_info());
+    SELECT * INTO submission FROM unfinished(assignment, student) s WHERE s.mode = wanted_mode ORDER BY s.id DESC LIMIT 1;
+    IF submission.id IS NOT NULL AND submission.upload_sha256 = sha256(content) THEN
+        RETURN refusal('active') || jsonb_build_object('existing_job_id', submission.job_id, 'queue_info', queue_info());
     END IF;
     obstacle := (allowance(assignment, student, received, wanted_mode)).obstacle;
     IF obstacle IS NOT NULL THEN
         RETURN refusal(obstacle) || allowance_of(assignment, student, received);
     END IF;
-    IF are_waiting(max_queue) THEN
+    IF queue_turns_away(assignment, wanted_mode, max_queue) THEN
         RETURN refusal('queue_full');
+    END IF;
+    IF wanted_mode = 'check' THEN
+        PERFORM cancel_waiting(s.id, 'A newer check took the place of this one.')
+        FROM unfinished(assignment, student) s WHERE s.mode = 'check';
     END IF;
 
     student := student_enrol(who.course_id, who.username);

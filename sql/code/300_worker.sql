@@ -165,7 +165,7 @@ DECLARE
     entry record;
 BEGIN
     SELECT q.id, q.priority, q.cores, q.memory INTO entry FROM queue q
-    WHERE q.worker_id IS NULL AND suits(here.labels, here.dedicated_to, q.labels)
+    WHERE q.worker_id IS NULL AND suits(here.labels, here.dedicated_to, q.labels) AND NOT is_held_back(q)
       AND (q.memory <= here.memory
            OR here.memory >= ALL (SELECT n.memory FROM ready_nodes n WHERE suits(n.labels, n.dedicated_to, q.labels)))
     ORDER BY q.priority, q.turn, q.id LIMIT 1 FOR UPDATE SKIP LOCKED;

@@ -15,6 +15,7 @@ DIGESTS = {
     "002_constraints.sql": "0313499994ebc003c3ced63ad4da6849c0e4b19727692da987bfa464b5ad394b",
     "003_people.sql": "c5f3d85a540098907fd3abc19eeae3814fc092ff42b70a1418211b4b6cc4927d",
     "004_visible_first.sql": "dbae94b5927788a09501f4439721ee77ab7e29111b5befc57662d8102949c18d",
+    "005_waiting.sql": "aec3c46bda4ac05ba247c476c54e2caa4fa9e265145396fa8abeae3bd0008f73",
 }
 
 
@@ -32,8 +33,8 @@ def test_migrating_twice_changes_nothing(api):
 
 @pytest.mark.parametrize("change, constraint", [
     ("INSERT INTO queue (version_id, course_id, priority) VALUES (%(version)s, 1, 1)", "priority_suits_the_work"),
-    ("INSERT INTO queue (version_id, course_id, priority, labels, cores, memory) VALUES (-1, 1, 0, '{}', 1, 0)",
-     "queue_version_id_fkey"),
+    ("INSERT INTO queue (version_id, assignment_id, course_id, priority, labels, cores, memory) "
+     "VALUES (-1, 1, 1, 0, '{}', 1, 0)", "queue_version_id_fkey"),
     ("INSERT INTO assignments (course_id, name, live_version_id) VALUES (1, 'thief', %(version)s)",
      "live_version_is_its_own")])
 def test_impossible_rows_are_refused(api, change, constraint):
