@@ -63,6 +63,9 @@ BEGIN
     IF queue_turns_away(assignment, wanted_mode, max_queue) THEN
         RETURN refusal('queue_full');
     END IF;
+    IF holds_too_much(assignment, student) THEN
+        RETURN refusal('too_much_ungraded');
+    END IF;
     IF wanted_mode = 'check' THEN
         PERFORM cancel_waiting(s.id, 'A newer check took the place of this one.')
         FROM unfinished(assignment, student) s WHERE s.mode = 'check';

@@ -31,6 +31,9 @@ BEGIN
             report, report ->> 'image', (SELECT w.node FROM workers w WHERE w.id = entry.worker_id), entry.claimed_at);
     DELETE FROM queue q WHERE q.id = entry.id;
     PERFORM commit_durably(), pg_notify('gradespool_done', run.job_id);
+    IF run.regrade_id IS NULL AND (run.mode = 'check' OR report ->> 'score' IS NULL) THEN
+        PERFORM expire_discarded(run.submission_id, entry.course_id);
+    END IF;
     IF run.only_latest THEN
         PERFORM regrade_further(run.regrade_id, run.submission_id);
     END IF;

@@ -16,22 +16,33 @@ BEGIN
                            WHERE v.state = 'ready');
 END $$;
 
+-- Those of them that no run is waiting for. The caller has locked their course.
+CREATE FUNCTION uploads_expire(submission_ids bigint[]) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    digests bytea[];
+BEGIN
+    WITH gone AS (
+        UPDATE submissions s SET stored_sha256 = NULL
+        WHERE s.id = ANY (submission_ids)
+          AND NOT EXISTS (SELECT FROM runs r JOIN queue q ON q.run_id = r.id WHERE r.submission_id = s.id)
+        RETURNING upload_sha256)
+    SELECT array_agg(upload_sha256) INTO digests FROM gone;
+    PERFORM blobs_forget(digests);
+END $$;
+
 -- One batch. Returns whether there may be more.
 CREATE FUNCTION worker_expire_uploads() RETURNS boolean LANGUAGE plpgsql AS $$
 DECLARE
     course courses;
-    digests bytea[];
+    old_ids bigint[];
 BEGIN
     FOR course IN SELECT * FROM courses c WHERE c.keep_uploads IS NOT NULL FOR NO KEY UPDATE SKIP LOCKED LOOP
-        WITH gone AS (
-            UPDATE submissions SET stored_sha256 = NULL WHERE id IN (
-                SELECT s.id FROM assignments a JOIN submissions s ON s.assignment_id = a.id
-                WHERE a.course_id = course.id AND s.stored_sha256 IS NOT NULL AND s.received_at < now() - course.keep_uploads
-                  AND NOT EXISTS (SELECT FROM runs r JOIN queue q ON q.run_id = r.id WHERE r.submission_id = s.id) LIMIT 1000)
-            RETURNING upload_sha256)
-        SELECT array_agg(upload_sha256) INTO digests FROM gone;
-        IF digests IS NOT NULL THEN
-            PERFORM blobs_forget(digests);
+        old_ids := ARRAY(
+            SELECT s.id FROM assignments a JOIN submissions s ON s.assignment_id = a.id
+            WHERE a.course_id = course.id AND s.stored_sha256 IS NOT NULL AND s.received_at < now() - course.keep_uploads
+              AND NOT EXISTS (SELECT FROM runs r JOIN queue q ON q.run_id = r.id WHERE r.submission_id = s.id) LIMIT 1000);
+        IF old_ids <> '{}' THEN
+            PERFORM uploads_expire(old_ids);
             RETURN true;
         END IF;
     END LOOP;
