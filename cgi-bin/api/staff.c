@@ -95,9 +95,13 @@ void handle_grades(Request *request)
 
 void handle_uploads(Request *request)
 {
-	reply_with_call(request, "api_uploads",
-	                TEXTS(request->arguments[0],
-	                      g_strcmp0(request_query(request, "all"), "true") ? "false" : "true"));
+	const char *every = g_strcmp0(request_query(request, "all"), "true") == 0 ? "true" : "false";
+	const char *username = request_query(request, "username");
+
+	if (username && !username_is_valid(username))
+		reply_error(request, 400, "The username must be UTF-8 text of up to %d bytes", MAX_USERNAME);
+	else
+		reply_with_call(request, "api_uploads", TEXTS(request->arguments[0], every, username));
 }
 
 void handle_history(Request *request)

@@ -132,7 +132,10 @@ static gboolean save_upload(const char *folder, const json_t *upload, GError **e
 
 static gboolean download(char **operands, GError **error)
 {
-	json_auto_t *answer = staff_call(operands[0], every ? "uploads?all=true" : "uploads", NULL, error);
+	g_autofree char *name = g_uri_escape_string(student ? student : "", NULL, FALSE);
+	g_autofree char *route =
+		g_strdup_printf("uploads?all=%s&username=%s", every ? "true" : "false", name);
+	json_auto_t *answer = staff_call(operands[0], route, NULL, error);
 	const json_t *uploads = json_object_get(answer, "uploads"), *upload;
 	guint saved = 0, expired = 0;
 	gsize i;
@@ -144,8 +147,6 @@ static gboolean download(char **operands, GError **error)
 		return fail_errno(error, "cannot make %s", operands[1]);
 	json_array_foreach (uploads, i, upload) {
 		progress_show(i, json_array_size(uploads), "uploads");
-		if (student && !json_says(upload, "username", student))
-			continue;
 		if (json_is_true(json_object_get(upload, "is_expired")))
 			expired++;
 		else if (save_upload(operands[1], upload, error))

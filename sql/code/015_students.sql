@@ -6,6 +6,47 @@ BEGIN
     RETURN (SELECT s.id FROM students s WHERE s.course_id = course AND s.username = name);
 END $$;
 
+-- Without the spaces and invisible marks that pasting leaves at either end, and in Unicode's composed form.
+CREATE FUNCTION tidy_name(name text) RETURNS text LANGUAGE plpgsql IMMUTABLE AS $$
+DECLARE
+    blanks constant text := U&'[\0009 \00A0\00AD\1680\180E\2000-\200B\200E\200F\2028-\202F\205F\2060\3000\FEFF]+';
+    tidy text := normalize(regexp_replace(name, format('^%1$s|%1$s$', blanks), '', 'g'), NFC);
+BEGIN
+    PERFORM require(tidy <> '', 'The username is blank');
+    RETURN tidy;
+END $$;
+
+-- The name under which the course has that student, or will.
+CREATE FUNCTION stored_name(course integer, given text) RETURNS text LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    tidy text;
+BEGIN
+    IF student_find(course, given) IS NOT NULL THEN
+        RETURN given;
+    END IF;
+    tidy := tidy_name(given);
+    IF student_find(course, tidy) IS NOT NULL THEN
+        RETURN tidy;
+    END IF;
+    RETURN coalesce((SELECT min(s.username) FROM students s WHERE s.course_id = course AND s.tidy_username = tidy), tidy);
+END $$;
+
+-- The same for a name that staff typed, which may be in another letter case if only one student fits.
+CREATE FUNCTION meant_name(course integer, typed text) RETURNS text LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    name text := stored_name(course, typed);
+    alike text[];
+BEGIN
+    IF name IS NULL OR student_find(course, name) IS NOT NULL THEN
+        RETURN name;
+    END IF;
+    alike := ARRAY(SELECT s.username FROM students s WHERE s.course_id = course
+                   AND lower(coalesce(s.tidy_username, s.username) COLLATE "und-x-icu") = lower(name COLLATE "und-x-icu"));
+    PERFORM require(cardinality(alike) <= 1,
+                    'Several students have this name, in different letter cases; write it as the gradebook does');
+    RETURN coalesce(alike[1], name);
+END $$;
+
 -- Makes the row if there is none. The lock keeps it from being erased until the caller has referred to it.
 CREATE FUNCTION student_enrol(course integer, name text) RETURNS integer LANGUAGE plpgsql AS $$
 DECLARE

@@ -44,6 +44,10 @@ BEGIN
     IF who.username IS NOT NULL THEN
         who.student_id := student_find(who.course_id, who.username);
     END IF;
+    IF who.username IS NOT NULL AND who.student_id IS NULL THEN
+        who.username := stored_name(who.course_id, who.username);
+        who.student_id := student_find(who.course_id, who.username);
+    END IF;
     RETURN who;
 END $$;
 

@@ -10,25 +10,12 @@ CREATE FUNCTION has_handed_in(student students) RETURNS boolean LANGUAGE sql STA
 RETURN EXISTS (SELECT FROM assignments a JOIN owners o ON o.assignment_id = a.id
                WHERE a.course_id = student.course_id AND o.student_id = student.id);
 
--- A name is known by its submissions. One that differs only in case is a slip.
-CREATE FUNCTION is_known_student(course integer, name text) RETURNS boolean LANGUAGE plpgsql AS $$
-BEGIN
-    PERFORM FROM students p WHERE p.course_id = course AND p.username = name AND has_handed_in(p);
-    IF FOUND THEN
-        RETURN true;
-    END IF;
-    PERFORM FROM students p WHERE p.course_id = course AND lower(p.username) = lower(btrim(name)) AND has_handed_in(p);
-    PERFORM require(NOT FOUND,
-                    'The student''s submissions have this name in another letter case; write it as the gradebook does');
-    RETURN false;
-END $$;
-
 CREATE FUNCTION student_summary(assignment assignments, name text) RETURNS jsonb LANGUAGE plpgsql AS $$
 DECLARE
     student integer := student_find(assignment.course_id, name);
 BEGIN
     RETURN allowance_of(assignment, student) || jsonb_build_object(
-        'username', name, 'is_known', is_known_student(assignment.course_id, name),
+        'username', name, 'is_known', EXISTS (SELECT FROM students p WHERE p.id = student AND has_handed_in(p)),
         'grade', (grade_of(assignment, student, as_student => false)).grade);
 END $$;
 
@@ -42,7 +29,7 @@ CREATE FUNCTION api_extend(who caller, assignment_name text, ask jsonb) RETURNS 
 DECLARE
     assignment assignments := assignment_to_change(who, assignment_name);
     zone text := (SELECT c.time_zone FROM courses c WHERE c.id = who.course_id);
-    name text := ask ->> 'username';
+    name text := meant_name(who.course_id, ask ->> 'username');
     more extensions;
     terms extended;
 BEGIN
@@ -80,7 +67,7 @@ END $$;
 CREATE FUNCTION api_override(who caller, assignment_name text, ask jsonb) RETURNS jsonb LANGUAGE plpgsql AS $$
 DECLARE
     assignment assignments := assignment_to_change(who, assignment_name);
-    name text := ask ->> 'username';
+    name text := meant_name(who.course_id, ask ->> 'username');
     percent numeric := trim_scale(round((ask -> 'grade')::numeric, 4));
     why text := ask ->> 'reason';
 BEGIN

@@ -122,7 +122,7 @@ BEGIN
     regrade.id := regrade_name;
     regrade.assignment_id := assignment.id;
     regrade.version_id := assignment.live_version_id;
-    regrade.student_id := student_find(who.course_id, ask ->> 'username');
+    regrade.student_id := student_find(who.course_id, meant_name(who.course_id, ask ->> 'username'));
     regrade.only_latest := coalesce((ask -> 'latest')::boolean, false);
     regrade.is_trial := coalesce((ask -> 'dry_run')::boolean, false);
 

@@ -26,9 +26,11 @@ BEGIN
             FROM grades(assignment.course_id, assignment.id, NULL, false) g);
 END $$;
 
--- Each student's submission that counts, or else their latest; with `every`, all of them.
-CREATE FUNCTION api_uploads(who caller, assignment_name text, every boolean) RETURNS jsonb LANGUAGE plpgsql STABLE AS $$
+-- Each student's submission that counts, or else their latest; with `every`, all of them. `typed` may name one student.
+CREATE FUNCTION api_uploads(who caller, assignment_name text, every boolean, typed text) RETURNS jsonb
+LANGUAGE plpgsql STABLE AS $$
 DECLARE
+    name text := meant_name(who.course_id, typed);
     assignment assignments := assignment_required(who, assignment_name);
 BEGIN
     RETURN (
@@ -37,7 +39,7 @@ BEGIN
             FROM owned s JOIN students p ON p.id = s.owner_id
             LEFT JOIN grades(who.course_id, assignment.id, NULL, false) g
                 ON (g.student_id, g.submission_id) = (s.owner_id, s.id)
-            WHERE s.assignment_id = assignment.id AND s.mode = 'grade')
+            WHERE s.assignment_id = assignment.id AND s.mode = 'grade' AND (name IS NULL OR p.username = name))
         SELECT jsonb_build_object('uploads', coalesce(jsonb_agg(jsonb_build_object(
                    'username', username, 'job_id', job_id, 'filename', filename, 'created_at', rfc3339(received_at),
                    'is_expired', stored_sha256 IS NULL) ORDER BY username COLLATE "C", id), '[]'))

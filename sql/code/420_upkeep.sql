@@ -54,8 +54,8 @@ END $$;
 CREATE FUNCTION student_erase(username text, course text DEFAULT 'default') RETURNS bigint
 LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
 DECLARE
-    erased text := username;
     home integer := course_named(course);
+    erased text := stored_name(home, username);
     assignment_ids integer[] := ARRAY(SELECT a.id FROM assignments a WHERE a.course_id = home ORDER BY a.id);
     student integer;
     submission_ids bigint[];

@@ -91,7 +91,6 @@ def test_an_extension_applies_in_retrospect_and_never_shortens(api):
         "sam: 90%; due 2025-01-12 23:59:59 CET, late work until 2025-02-03 23:59:59 CET\n")
     for less in (["--days", "1"], ["--due", "2025-01-11"], ["--close", "2025-02-02"]):
         assert "never takes anything away" in course.refusal("extend", "lab", "sam", *less)
-    assert "another letter case" in course.refusal("extend", "lab", "Sam", "--days", "3")
     assert "Check its spelling" in course.ctl("extend", "lab", "kim", "--due", "2099-01-01")
     assert [course.post("lab", user, answer(1)).status_code for user in ("sam", "kim")] == [403, 200]
     course.ctl("extend", "lab", "sam", "--due", "2025-01-12 23:59:59")

@@ -16,6 +16,7 @@ DIGESTS = {
     "003_people.sql": "c5f3d85a540098907fd3abc19eeae3814fc092ff42b70a1418211b4b6cc4927d",
     "004_visible_first.sql": "dbae94b5927788a09501f4439721ee77ab7e29111b5befc57662d8102949c18d",
     "005_waiting.sql": "aec3c46bda4ac05ba247c476c54e2caa4fa9e265145396fa8abeae3bd0008f73",
+    "006_names.sql": "58e4e8adeeb47568eaa7139734f443bf1d1bef1a768adc77d8e5c56d5b623060",
 }
 
 
