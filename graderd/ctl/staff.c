@@ -2,6 +2,7 @@
 #include "graderd/ctl/ctl.h"
 
 #include <math.h>
+#include <string.h>
 
 #define WAIT_SECONDS 2
 
@@ -56,25 +57,28 @@ static gboolean extend(char **operands, GError **error)
 	return change_student(operands, "extension", ask, error);
 }
 
+#define NUMBER "(\\d+\\.?\\d*|\\.\\d+)"
+
 /* 85, 85% or 17/20. NAN for anything else. */
 static double parse_percentage(const char *text)
 {
+	if (!g_regex_match_simple("^" NUMBER "(%|/" NUMBER ")?\\z", text, G_REGEX_RAW, 0))
+		return NAN;
+
 	char *rest;
 	double number = g_ascii_strtod(text, &rest);
 
-	if (rest == text)
-		return NAN;
-	if (*rest == '/')
-		number *= 100 / g_ascii_strtod(rest + 1, &rest);
-	else if (*rest == '%')
-		rest++;
-	return *rest ? NAN : number;
+	return *rest == '/' ? number * 100 / g_ascii_strtod(rest + 1, NULL) : number;
 }
 
 static gboolean override(char **operands, GError **error)
 {
 	double grade = operands[2] ? parse_percentage(operands[2]) : NAN;
 
+	if (operands[2] && strpbrk(operands[2], "+-"))
+		return fail(
+			error, FAULT_SERVICE,
+			"an override sets the grade, and adds nothing to it; give the whole grade, with no sign");
 	if ((take_back && operands[2]) || (!take_back && !isfinite(grade)))
 		return fail(error, FAULT_SERVICE, "give either a grade, such as 85%% or 17/20, or --remove");
 	return change_student(operands, "override", json_pack("{s:o*}", "grade", json_real(grade)), error);
