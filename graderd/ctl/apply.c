@@ -75,6 +75,35 @@ static gboolean report_version(const RegistryEntry *entry, const json_t *version
 	return ready;
 }
 
+/* Late days can carry a change to another assignment, which its own settings then change again. */
+static void print_net_changes(const json_t *versions)
+{
+	json_auto_t *by_grade = json_object();
+	json_auto_t *net = json_array();
+	json_t *version, *change;
+	const char *name;
+	gsize i, j;
+
+	json_array_foreach (versions, i, version) {
+		json_array_foreach (json_object_get(version, "changes"), j, change) {
+			g_autofree char *key = g_strjoin(" ", json_get_text(change, "assignment_id"),
+			                                 json_get_text(change, "username"), NULL);
+			json_t *earlier = json_object_get(by_grade, key);
+
+			if (earlier)
+				json_object_set(earlier, "after", json_object_get(change, "after"));
+			else
+				json_object_set(by_grade, key, change);
+		}
+	}
+	json_object_foreach (by_grade, name, change)
+		if (!json_equal(json_object_get(change, "before"), json_object_get(change, "after")))
+			json_array_append(net, change);
+	print_grade_changes(net);
+	if (json_array_size(net))
+		print_format("Grades that the new policy changed: %zu.", json_array_size(net));
+}
+
 static gboolean apply(char **operands, GError **error)
 {
 	g_autoptr(Registry) registry = registry_load(operands[0], error);
@@ -89,11 +118,13 @@ static gboolean apply(char **operands, GError **error)
 		json_t *version = upload(registry, entry, key, error);
 
 		if (!version) {
+			print_net_changes(versions);
 			g_prefix_error(error, "%s:%u: %s: ", entry->yaml->file, entry->yaml->line, entry->id);
 			return FALSE;
 		}
 		json_array_append_new(versions, version);
 	}
+	print_net_changes(versions);
 	for (guint i = 0; i < registry->entries->len; i++) {
 		const RegistryEntry *entry = registry->entries->pdata[i];
 		json_auto_t *version = await(entry, json_incref(json_array_get(versions, i)), key, error);

@@ -90,3 +90,6 @@ json_t *http_call(const HttpCall *call, GError **error, const char *path_format,
 typedef void (*ReportSink)(const char *path, json_t *report, gpointer data);
 gboolean pool_grade(const Assignment *assignment, const Job *job, GPtrArray *sandboxes, char **paths,
                     ReportSink sink, gpointer data, GError **error);
+
+/* staff.c: a line for each of the `changes` in a reply. */
+void print_grade_changes(const json_t *changes);

@@ -10,6 +10,20 @@ static char *due, *close_at, *reason, *student;
 static int days, attempts;
 static gboolean take_back, only_latest, dry_run;
 
+void print_grade_changes(const json_t *changes)
+{
+	const json_t *each;
+	gsize i;
+
+	json_array_foreach (changes, i, each) {
+		g_autofree char *before = describe_grade(json_object_get(each, "before"));
+		g_autofree char *after = describe_grade(json_object_get(each, "after"));
+
+		print_format("%s, %s: %s -> %s", json_get_text(each, "username"),
+		             json_get_text(each, "assignment_id"), before, after);
+	}
+}
+
 static void print_summary(const json_t *summary)
 {
 	const char *zone = json_get_text(summary, "time_zone");
@@ -30,6 +44,10 @@ static void print_summary(const json_t *summary)
 		g_string_append(
 			line,
 			"\nNobody of this name has handed anything in to this course. Check its spelling.");
+	if (json_is_true(json_object_get(summary, "has_seen_withheld")))
+		g_string_append(line,
+		                "\nWarning: this student's reports have already shown the withheld tests.");
+	print_grade_changes(json_object_get(summary, "changes"));
 	print_line(line->str);
 }
 
@@ -108,13 +126,7 @@ static void print_outcome(const char *assignment, const json_t *regrade)
 	const json_t *changes = json_object_get(regrade, "changes"), *each;
 	gsize i;
 
-	json_array_foreach (changes, i, each) {
-		g_autofree char *before = describe_grade(json_object_get(each, "before"));
-		g_autofree char *after = describe_grade(json_object_get(each, "after"));
-
-		print_format("%s, %s: %s -> %s", json_get_text(each, "username"),
-		             json_get_text(each, "assignment_id"), before, after);
-	}
+	print_grade_changes(changes);
 	json_array_foreach (json_object_get(regrade, "failures"), i, each) {
 		print_format("%s, job %s: failed through a fault of the %s, so any earlier grade stands",
 		             json_get_text(each, "username"), json_get_text(each, "job_id"),

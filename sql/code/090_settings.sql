@@ -29,10 +29,10 @@ EXCEPTION WHEN data_exception THEN
     PERFORM require(false, what || ' is a day or a time that does not exist');
 END $$;
 
--- What the registry leaves out stays as it is.
-CREATE FUNCTION course_configure(course integer, settings jsonb) RETURNS void LANGUAGE plpgsql AS $$
+-- Each returns the row as the settings would have it. What the registry leaves out of a course's stays as it is.
+CREATE FUNCTION course_configured(course courses, settings jsonb) RETURNS courses LANGUAGE plpgsql AS $$
 DECLARE
-    zone text := (SELECT c.time_zone FROM courses c WHERE c.id = course);
+    zone text := course.time_zone;
     days numeric := settings -> 'late_days';
 BEGIN
     IF lower(zone) <> lower(settings ->> 'time_zone') THEN
@@ -42,14 +42,15 @@ BEGIN
         PERFORM require(zone IS NOT NULL, 'time_zone must be UTC or a name such as Europe/Berlin');
     END IF;
     PERFORM require(days BETWEEN 0 AND 366, 'late_days can be 366 at most');
-    UPDATE courses c SET time_zone = zone, late_days = coalesce(days, c.late_days)
-    WHERE c.id = course AND (c.time_zone, c.late_days) <> (zone, coalesce(days, c.late_days));
+    course.time_zone := zone;
+    course.late_days := coalesce(days, course.late_days);
+    RETURN course;
 END $$;
 
-CREATE FUNCTION assignment_configure(assignment assignments, settings jsonb) RETURNS void LANGUAGE plpgsql AS $$
+CREATE FUNCTION assignment_configured(assignment assignments, zone text, settings jsonb) RETURNS assignments
+LANGUAGE plpgsql AS $$
 DECLARE
     policy jsonb := coalesce(settings -> 'policy', '{}');
-    zone text := (SELECT c.time_zone FROM courses c WHERE c.id = assignment.course_id);
     opens timestamptz := course_time(policy ->> 'open', zone, 'open', false);
     due timestamptz := course_time(policy ->> 'due', zone, 'due', true);
     closes timestamptz := course_time(policy ->> 'close', zone, 'close', true);
@@ -58,18 +59,36 @@ BEGIN
             require(due <= closes, 'close cannot come before due'),
             require(NOT policy ? 'late_penalty' OR coalesce(due < closes, false),
                     'late_penalty needs due and a later close, up to which late work is taken');
-    UPDATE assignments a SET
-        description = settings ->> 'description', enabled = (settings -> 'enabled')::boolean,
-        open_at = opens, due_at = coalesce(due, closes), close_at = coalesce(closes, due),
-        grace = coalesce((policy -> 'grace_minutes')::integer, 0) * interval '1 min',
-        late_percent = coalesce((policy #> '{late_penalty,percent}')::numeric, 0),
-        late_per = coalesce(policy #>> '{late_penalty,per}', 'day'),
-        late_most = coalesce((policy #> '{late_penalty,most}')::numeric, 100),
-        attempts = (policy -> 'attempts')::integer, cooldown = (policy -> 'cooldown_ms')::integer * interval '1 ms',
-        -- A check shows what an attempt would, so it must not be a way round their limits unless staff say so.
-        takes_checks = coalesce((policy -> 'checks')::boolean, NOT policy ?| '{attempts,cooldown_ms}'),
-        counts = coalesce(policy ->> 'counts', 'latest'), has_leaderboard = coalesce((policy -> 'leaderboard')::boolean, false)
+    assignment.description := settings ->> 'description';
+    assignment.enabled := (settings -> 'enabled')::boolean;
+    assignment.open_at := opens;
+    assignment.due_at := coalesce(due, closes);
+    assignment.close_at := coalesce(closes, due);
+    assignment.grace := coalesce((policy -> 'grace_minutes')::integer, 0) * interval '1 min';
+    assignment.late_percent := coalesce((policy #> '{late_penalty,percent}')::numeric, 0);
+    assignment.late_per := coalesce(policy #>> '{late_penalty,per}', 'day');
+    assignment.late_most := coalesce((policy #> '{late_penalty,most}')::numeric, 100);
+    assignment.attempts := (policy -> 'attempts')::integer;
+    assignment.cooldown := (policy -> 'cooldown_ms')::integer * interval '1 ms';
+    -- A check shows what an attempt would, so it must not be a way round their limits unless staff say so.
+    assignment.takes_checks := coalesce((policy -> 'checks')::boolean, NOT policy ?| '{attempts,cooldown_ms}');
+    assignment.counts := coalesce(policy ->> 'counts', 'latest');
+    assignment.has_leaderboard := coalesce((policy -> 'leaderboard')::boolean, false);
+    RETURN assignment;
+EXCEPTION WHEN data_exception THEN
+    PERFORM require(false, 'The policy has a value that is out of range');
+END $$;
+
+CREATE FUNCTION settings_store(course courses, assignment assignments) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    UPDATE courses c SET time_zone = course.time_zone, late_days = course.late_days
+    WHERE c.id = course.id AND (c.time_zone, c.late_days) <> (course.time_zone, course.late_days);
+    UPDATE assignments a
+    SET (description, enabled, open_at, due_at, close_at, grace, late_percent, late_per, late_most, attempts, cooldown,
+         takes_checks, counts, has_leaderboard)
+      = (SELECT description, enabled, open_at, due_at, close_at, grace, late_percent, late_per, late_most, attempts, cooldown,
+                takes_checks, counts, has_leaderboard FROM unnest(ARRAY[assignment]))
     WHERE a.id = assignment.id;
-EXCEPTION WHEN data_exception OR check_violation THEN
+EXCEPTION WHEN check_violation THEN
     PERFORM require(false, 'The policy has a value that is out of range');
 END $$;

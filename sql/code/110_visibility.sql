@@ -65,3 +65,24 @@ BEGIN
     END IF;
     RETURN NULL;
 END $$;
+
+-- Whether the report has tests that are shown at that stage, and not from the start.
+CREATE FUNCTION reveals_tests(report jsonb, stage integer) RETURNS boolean LANGUAGE sql STABLE
+RETURN stage > 0 AND student_report(report, stage) -> 'tests' <> student_report(report, 0) -> 'tests';
+
+-- Call it before a change that may withhold tests again.
+CREATE FUNCTION note_exposures(assignment assignments) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    -- Nobody sees more than a student with no extension.
+    IF stage_of(assignment, NULL) = 0 THEN
+        RETURN;
+    END IF;
+    INSERT INTO exposures
+    SELECT assignment.id, p.id FROM students p, stage_of(assignment, p.id) stage
+    WHERE p.course_id = assignment.course_id
+      AND NOT EXISTS (SELECT FROM exposures e WHERE e.assignment_id = assignment.id AND e.student_id = p.id)
+      AND EXISTS (SELECT FROM owned s, standing(s.id) x
+                  WHERE s.assignment_id = assignment.id AND s.owner_id = p.id AND s.mode = 'grade'
+                    AND x.shown_percents IS NOT NULL AND reveals_tests(x.report, stage))
+    ON CONFLICT DO NOTHING;
+END $$;

@@ -161,3 +161,20 @@ LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN (SELECT g FROM grades(assignment.course_id, assignment.id, ARRAY[student], as_student) g);
 END $$;
+
+-- The grades that a change to that assignment could touch, for those students or with null for all. Late days move
+-- between assignments, so with those the others are among them.
+CREATE FUNCTION grades_around(assignment assignments, student_ids integer[], regrade text DEFAULT NULL,
+                              with_regrade boolean DEFAULT false) RETURNS grade[] LANGUAGE sql STABLE
+RETURN ARRAY(SELECT g FROM courses c, grades(c.id, CASE WHEN c.late_days = 0 THEN assignment.id END, student_ids, false,
+                                             regrade, with_regrade) g
+             WHERE c.id = assignment.course_id);
+
+-- Whose grades differ, with those of `assignment` first.
+CREATE FUNCTION grade_changes(assignment assignments, before grade[], after grade[]) RETURNS jsonb LANGUAGE sql STABLE
+RETURN (SELECT coalesce(jsonb_agg(
+                   jsonb_build_object('assignment_id', a.name, 'username', username, 'before', b.grade, 'after', n.grade)
+                   ORDER BY a.id <> assignment.id, a.name, username), '[]')
+        FROM unnest(before) b FULL JOIN unnest(after) n USING (assignment_id, username)
+        JOIN assignments a ON a.id = assignment_id
+        WHERE b.grade IS DISTINCT FROM n.grade);

@@ -6,6 +6,26 @@ RETURN jsonb_build_object('version', version.number, 'state', version.state, 'lo
 -- Raise it when workers come to prepare something that older versions lack. Edition 2 has decoys.
 CREATE FUNCTION current_edition() RETURNS integer LANGUAGE sql IMMUTABLE RETURN 2;
 
+-- Returns whose grades that changes.
+CREATE FUNCTION settings_apply(assignment assignments, settings jsonb) RETURNS jsonb LANGUAGE plpgsql AS $$
+DECLARE
+    course courses := (SELECT c FROM courses c WHERE c.id = assignment.course_id);
+    new_course courses := course_configured(course, settings -> 'course');
+    new_assignment assignments := assignment_configured(assignment, new_course.time_zone, settings);
+    wanted integer;
+    before grade[];
+BEGIN
+    IF (new_course, new_assignment) IS NOT DISTINCT FROM (course, assignment) THEN
+        RETURN '[]';
+    END IF;
+    IF new_course IS NOT DISTINCT FROM course AND course.late_days = 0 THEN
+        wanted := assignment.id;
+    END IF;
+    before := ARRAY(SELECT grades(course.id, wanted, NULL, false));
+    PERFORM note_exposures(assignment), settings_store(new_course, new_assignment);
+    RETURN grade_changes(assignment, before, ARRAY(SELECT grades(course.id, wanted, NULL, false)));
+END $$;
+
 -- The policy changes at once. The files become a new version, unless they are those of the last one.
 CREATE FUNCTION api_publish(who caller, assignment_name text, settings jsonb, bundle bytea) RETURNS jsonb
 LANGUAGE plpgsql AS $$
@@ -13,21 +33,21 @@ DECLARE
     assignment assignments;
     version versions;
     digest bytea;
+    changes jsonb;
     rebuild boolean := coalesce((settings -> 'rebuild')::boolean, false);
 BEGIN
     PERFORM commit_durably();
-    PERFORM course_configure(who.course_id, settings -> 'course');
     INSERT INTO assignments (course_id, name) VALUES (who.course_id, assignment_name) ON CONFLICT DO NOTHING;
     SELECT * INTO assignment FROM assignments a WHERE a.course_id = who.course_id AND a.name = assignment_name
     FOR NO KEY UPDATE;
-    PERFORM assignment_configure(assignment, settings);
+    changes := jsonb_build_object('changes', settings_apply(assignment, settings));
 
     digest := blob_store(bundle);
     SELECT * INTO version FROM versions v WHERE v.assignment_id = assignment.id AND v.state <> 'failed'
     ORDER BY v.number DESC LIMIT 1;
     IF version.bundle_sha256 = digest AND version.options = settings -> 'options' AND version.edition = current_edition()
        AND NOT rebuild THEN
-        RETURN version_of(version) || '{"unchanged": true}';
+        RETURN version_of(version) || changes || '{"unchanged": true}';
     END IF;
     INSERT INTO versions (assignment_id, number, bundle_sha256, options, rebuilds_image, key_id, edition)
     SELECT assignment.id, coalesce(max(v.number), 0) + 1, digest, settings -> 'options', rebuild, who.key_id,
@@ -36,7 +56,7 @@ BEGIN
     RETURNING * INTO version;
     INSERT INTO queue (version_id, course_id, priority) VALUES (version.id, who.course_id, 0);
     NOTIFY gradespool_work;
-    RETURN version_of(version);
+    RETURN version_of(version) || changes;
 END $$;
 
 CREATE FUNCTION api_version(who caller, assignment_name text, version_number integer) RETURNS jsonb

@@ -10,13 +10,18 @@ CREATE FUNCTION has_handed_in(student students) RETURNS boolean LANGUAGE sql STA
 RETURN EXISTS (SELECT FROM assignments a JOIN owners o ON o.assignment_id = a.id
                WHERE a.course_id = student.course_id AND o.student_id = student.id);
 
-CREATE FUNCTION student_summary(assignment assignments, name text) RETURNS jsonb LANGUAGE plpgsql AS $$
+CREATE FUNCTION grades_of_student(assignment assignments, name text) RETURNS grade[] LANGUAGE sql STABLE
+RETURN grades_around(assignment, ARRAY[student_find(assignment.course_id, name)]);
+
+-- After a change. `before` is what `grades_of_student` gave before it.
+CREATE FUNCTION student_summary(assignment assignments, name text, before grade[]) RETURNS jsonb LANGUAGE plpgsql AS $$
 DECLARE
     student integer := student_find(assignment.course_id, name);
 BEGIN
     RETURN allowance_of(assignment, student) || jsonb_build_object(
         'username', name, 'is_known', EXISTS (SELECT FROM students p WHERE p.id = student AND has_handed_in(p)),
-        'grade', (grade_of(assignment, student, as_student => false)).grade);
+        'grade', (grade_of(assignment, student, as_student => false)).grade,
+        'changes', grade_changes(assignment, before, grades_of_student(assignment, name)));
 END $$;
 
 CREATE FUNCTION whole_number(ask jsonb, key text, most integer) RETURNS integer LANGUAGE plpgsql AS $$
@@ -30,6 +35,7 @@ DECLARE
     assignment assignments := assignment_to_change(who, assignment_name);
     zone text := (SELECT c.time_zone FROM courses c WHERE c.id = who.course_id);
     name text := meant_name(who.course_id, ask ->> 'username');
+    before grade[] := grades_of_student(assignment, name);
     more extensions;
     terms extended;
 BEGIN
@@ -40,7 +46,7 @@ BEGIN
     more.reason := ask ->> 'reason';
     IF (ask -> 'remove')::boolean THEN
         DELETE FROM extensions e WHERE e.assignment_id = assignment.id AND e.student_id = student_find(who.course_id, name);
-        RETURN student_summary(assignment, name);
+        RETURN student_summary(assignment, name, before);
     END IF;
 
     more.assignment_id := assignment.id;
@@ -55,32 +61,36 @@ BEGIN
                     AND (more.days IS NULL OR add_days(assignment.due_at, more.days, zone) >= terms.due_at)
                     AND assignment.attempts + more.attempts >= terms.attempts,
                     'That is less than the student has already, and an extension never takes anything away');
+    PERFORM note_exposures(assignment);
     INSERT INTO extensions AS e VALUES (more.*) ON CONFLICT (assignment_id, student_id) DO UPDATE
     SET days = greatest(e.days, more.days),
         due_at = greatest(e.due_at, more.due_at),
         close_at = greatest(e.close_at, more.close_at),
         attempts = greatest(e.attempts, more.attempts),
         reason = coalesce(more.reason, e.reason);
-    RETURN student_summary(assignment, name);
+    RETURN student_summary(assignment, name, before) || jsonb_build_object(
+        'has_seen_withheld', EXISTS (SELECT FROM exposures e
+                                     WHERE e.assignment_id = assignment.id AND e.student_id = more.student_id));
 END $$;
 
 CREATE FUNCTION api_override(who caller, assignment_name text, ask jsonb) RETURNS jsonb LANGUAGE plpgsql AS $$
 DECLARE
     assignment assignments := assignment_to_change(who, assignment_name);
     name text := meant_name(who.course_id, ask ->> 'username');
+    before grade[] := grades_of_student(assignment, name);
     percent numeric := trim_scale(round((ask -> 'grade')::numeric, 4));
     why text := ask ->> 'reason';
 BEGIN
     IF (ask -> 'remove')::boolean THEN
         DELETE FROM overrides o WHERE o.assignment_id = assignment.id AND o.student_id = student_find(who.course_id, name);
-        RETURN student_summary(assignment, name);
+        RETURN student_summary(assignment, name, before);
     END IF;
     PERFORM require(coalesce(percent BETWEEN 0 AND 1000, false), 'An override needs a grade from 0 to 1000 per cent');
     PERFORM require(coalesce(why ~ '\S', false), 'An override needs a reason');
     INSERT INTO overrides (assignment_id, student_id, grade, reason)
     VALUES (assignment.id, student_enrol(who.course_id, name), percent, why)
     ON CONFLICT (assignment_id, student_id) DO UPDATE SET grade = percent, reason = why;
-    RETURN student_summary(assignment, name);
+    RETURN student_summary(assignment, name, before);
 END $$;
 
 CREATE FUNCTION api_release(who caller, assignment_name text, ask jsonb) RETURNS jsonb LANGUAGE plpgsql AS $$
@@ -88,6 +98,7 @@ DECLARE
     assignment assignments := assignment_to_change(who, assignment_name);
     closes timestamptz := last_close(assignment);
 BEGIN
+    PERFORM note_exposures(assignment);
     UPDATE assignments a SET released = (ask -> 'released')::boolean WHERE a.id = assignment.id;
     RETURN jsonb_build_object(
         'released', ask -> 'released',

@@ -1,24 +1,16 @@
 -- Regrades: one more run for each submission, on the live version.
 
 -- Whose grades differ with and without the regrade's results.
-CREATE FUNCTION regrade_changes(regrade regrades, course courses) RETURNS jsonb LANGUAGE plpgsql STABLE AS $$
+CREATE FUNCTION regrade_changes(regrade regrades, assignment assignments) RETURNS jsonb LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    -- Late days can move between assignments, so the others are then compared too.
-    wanted integer := CASE WHEN course.late_days = 0 THEN regrade.assignment_id END;
     student_ids integer[];
 BEGIN
     IF regrade.student_id IS NOT NULL THEN
         student_ids := ARRAY(SELECT DISTINCT o.student_id FROM runs r JOIN owners o USING (submission_id)
                              WHERE r.regrade_id = regrade.id);
     END IF;
-    RETURN (
-        SELECT coalesce(jsonb_agg(
-                   jsonb_build_object('assignment_id', a.name, 'username', b.username, 'before', b.grade, 'after', n.grade)
-                   ORDER BY a.id <> regrade.assignment_id, a.name, b.username), '[]')
-        FROM grades(course.id, wanted, student_ids, false, regrade.id, with_regrade => false) b
-        JOIN grades(course.id, wanted, student_ids, false, regrade.id, with_regrade => true) n USING (assignment_id, student_id)
-        JOIN assignments a ON a.id = assignment_id
-        WHERE b.grade IS DISTINCT FROM n.grade);
+    RETURN grade_changes(assignment, grades_around(assignment, student_ids, regrade.id, with_regrade => false),
+                         grades_around(assignment, student_ids, regrade.id, with_regrade => true));
 END $$;
 
 -- For staff: the end of the grader's log, which says more than what the student is told. Null unless it failed.
@@ -41,7 +33,6 @@ LANGUAGE plpgsql STABLE AS $$
 DECLARE
     assignment assignments := assignment_required(who, assignment_name);
     regrade regrades := (SELECT g FROM regrades g WHERE g.id = regrade_name AND g.assignment_id = assignment.id);
-    course courses := (SELECT c FROM courses c WHERE c.id = who.course_id);
     total bigint;
     done bigint;
     state jsonb;
@@ -57,7 +48,8 @@ BEGIN
     IF done < total THEN
         RETURN state;
     END IF;
-    RETURN state || jsonb_build_object('failures', regrade_failures(regrade), 'changes', regrade_changes(regrade, course));
+    RETURN state || jsonb_build_object('failures', regrade_failures(regrade),
+                                       'changes', regrade_changes(regrade, assignment));
 END $$;
 
 -- Behind all new submissions. Regrades take turns with each other, so a small one need not wait for a large one.
