@@ -1,13 +1,26 @@
--- A grade and the news of it are written in one transaction. A courier then delivers that at least once.
+-- Whatever might change a grade leaves a note, in its own transaction. A courier then compares the grades with what each
+-- webhook was last told, and delivers the differences at least once.
 
 SELECT audit_table('webhooks', 'webhook_added', 'webhook_changed', 'webhook_removed');
+
+-- What there is to tell of those students, or with null of all.
+CREATE FUNCTION grades_to_tell(course integer, student_ids integer[])
+RETURNS TABLE (student_id integer, assignment_id integer, grade numeric, is_pending boolean) LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT student_id, assignment_id, shown.grade, whole.is_pending
+    FROM grades(course, NULL, student_ids, true) shown
+    JOIN grades(course, NULL, student_ids, false) whole USING (student_id, assignment_id);
+END;
 
 CREATE FUNCTION webhook_add(url text, course text DEFAULT 'default') RETURNS text
 LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
 DECLARE
     secret text := 'gsw_' || random_secret();
+    added webhooks;
 BEGIN
-    INSERT INTO webhooks (course_id, url, secret) VALUES (course_named(course), url, secret);
+    INSERT INTO webhooks (course_id, url, secret) VALUES (course_named(course), url, secret) RETURNING * INTO added;
+    -- It hears of what changes from now on.
+    INSERT INTO announced SELECT added.id, * FROM grades_to_tell(added.course_id, NULL);
     RETURN secret;
 END $$;
 
@@ -35,73 +48,92 @@ LANGUAGE sql SECURITY DEFINER SET search_path FROM CURRENT AS $$
     SELECT count(*) FROM again;
 $$;
 
--- Of one student's grade, or with no `student` of everybody's. A change can move late days, so the assignments
--- after it are announced too, where the student was late.
-CREATE FUNCTION announce(changed integer, student integer, submission bigint) RETURNS void LANGUAGE plpgsql AS $$
-DECLARE
-    assignment assignments;
+CREATE FUNCTION compare_later(course integer, student integer, submission bigint) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
-    SELECT a.* INTO assignment FROM assignments a
-    WHERE a.id = changed AND EXISTS (SELECT FROM webhooks w WHERE w.course_id = a.course_id);
-    IF NOT FOUND THEN
-        RETURN;
+    IF EXISTS (SELECT FROM webhooks w WHERE w.course_id = course) THEN
+        INSERT INTO grades_to_compare VALUES (course, student, submission);
+        NOTIFY gradespool_webhooks;
     END IF;
-    INSERT INTO webhook_outbox (webhook_id, assignment_id, student_id, submission_id)
-    SELECT w.id, news.* FROM webhooks w, (
-        SELECT changed, student, submission WHERE student IS NOT NULL
-        UNION
-        SELECT changed, s.owner_id, NULL FROM owned s WHERE student IS NULL AND s.assignment_id = changed AND s.mode = 'grade'
-        UNION
-        SELECT a.id, s.owner_id, NULL
-        FROM courses c JOIN assignments a ON a.course_id = c.id JOIN owned s ON s.assignment_id = a.id
-        WHERE c.id = assignment.course_id AND c.late_days > 0 AND a.id <> changed AND a.due_at >= assignment.due_at
-          AND s.received_at > a.due_at AND (student IS NULL OR s.owner_id = student)) news
-    WHERE w.course_id = assignment.course_id;
-    NOTIFY gradespool_webhooks;
 END $$;
 
-CREATE FUNCTION announce_change() RETURNS trigger LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+-- A result bears on its owners alone.
+CREATE FUNCTION note_result() RETURNS trigger LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 BEGIN
-    CASE TG_TABLE_NAME
-    WHEN 'results', 'visible_parts' THEN
-        -- A regrade after which a submission no longer counts is news too.
-        PERFORM announce(o.assignment_id, o.student_id, o.submission_id) FROM owners o WHERE o.submission_id = NEW.submission_id;
-    WHEN 'assignments' THEN
-        PERFORM announce(NEW.id, NULL, NULL);
-    WHEN 'courses' THEN
-        PERFORM announce(a.id, NULL, NULL) FROM assignments a WHERE a.course_id = NEW.id AND a.late_percent > 0;
-    ELSE
-        PERFORM announce(coalesce(NEW.assignment_id, OLD.assignment_id), coalesce(NEW.student_id, OLD.student_id), NULL);
-    END CASE;
+    PERFORM compare_later(a.course_id, o.student_id, CASE WHEN NEW.counts THEN o.submission_id END)
+    FROM owners o JOIN assignments a ON a.id = o.assignment_id WHERE o.submission_id = NEW.submission_id;
     RETURN NULL;
 END $$;
-CREATE TRIGGER announce AFTER INSERT ON results FOR EACH ROW
-WHEN (NOT NEW.is_trial AND (NEW.counts OR (NEW.regrade_id IS NOT NULL AND NEW.status = 'completed')))
-EXECUTE FUNCTION announce_change();
-CREATE TRIGGER announce AFTER INSERT ON visible_parts FOR EACH ROW WHEN (NEW.counts) EXECUTE FUNCTION announce_change();
-CREATE TRIGGER announce AFTER INSERT OR UPDATE OR DELETE ON extensions FOR EACH ROW EXECUTE FUNCTION announce_change();
-CREATE TRIGGER announce AFTER INSERT OR UPDATE OR DELETE ON overrides FOR EACH ROW EXECUTE FUNCTION announce_change();
-CREATE TRIGGER announce AFTER UPDATE ON courses FOR EACH ROW
-WHEN ((OLD.late_days, OLD.time_zone) <> (NEW.late_days, NEW.time_zone)) EXECUTE FUNCTION announce_change();
-CREATE TRIGGER announce AFTER UPDATE ON assignments FOR EACH ROW
-WHEN ((OLD.due_at, OLD.close_at, OLD.grace, OLD.late_percent, OLD.late_per, OLD.late_most, OLD.counts, OLD.released)
-      IS DISTINCT FROM
-      (NEW.due_at, NEW.close_at, NEW.grace, NEW.late_percent, NEW.late_per, NEW.late_most, NEW.counts, NEW.released))
-EXECUTE FUNCTION announce_change();
+CREATE TRIGGER announce AFTER INSERT ON results FOR EACH ROW WHEN (NOT NEW.is_trial) EXECUTE FUNCTION note_result();
+CREATE TRIGGER announce AFTER INSERT ON visible_parts FOR EACH ROW EXECUTE FUNCTION note_result();
 
--- When the last student's time ends, withheld tests come to count in what students see.
-CREATE FUNCTION announce_deadlines() RETURNS void LANGUAGE plpgsql AS $$
+-- All else that grades depend on is in the audit log, as a row about a course and no one submission. Of such rows, only
+-- those that come in floods are passed over.
+CREATE FUNCTION note_change() RETURNS trigger LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+BEGIN
+    PERFORM compare_later(NEW.course_id, NULL, NULL);
+    RETURN NULL;
+END $$;
+CREATE TRIGGER announce AFTER INSERT ON audit_log FOR EACH ROW
+WHEN (NEW.submission_id IS NULL AND NEW.course_id IS NOT NULL AND NEW.action NOT IN ('jobe_run', 'refused'))
+EXECUTE FUNCTION note_change();
+
+-- And on the clock: when somebody's time ends, withheld tests may come to count in what students see.
+CREATE FUNCTION note_deadlines() RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
     since timestamptz := (SELECT announced_to FROM webhook_clock FOR UPDATE);
 BEGIN
-    PERFORM announce(a.id, NULL, NULL) FROM assignments a
-    WHERE a.course_id IN (SELECT course_id FROM webhooks) AND a.close_at < now()
-      AND is_after(now(), last_close(a), a.grace) AND NOT is_after(since, last_close(a), a.grace);
+    PERFORM compare_later(w.course_id, NULL, NULL) FROM webhooks w
+    WHERE EXISTS (SELECT FROM assignments a,
+                  LATERAL (SELECT a.close_at UNION SELECT e.close_at FROM extended e WHERE e.assignment_id = a.id) ends
+                  WHERE a.course_id = w.course_id
+                    AND is_after(now(), ends.close_at, a.grace) AND NOT is_after(since, ends.close_at, a.grace));
     UPDATE webhook_clock SET announced_to = now();
 END $$;
 
+-- For those students, or with null for all. `results` are the submissions that are news in any case.
+CREATE FUNCTION announce(course integer, student_ids integer[], results bigint[]) RETURNS void LANGUAGE plpgsql
+SET plan_cache_mode = force_custom_plan AS $$
+BEGIN
+    WITH today AS (
+        SELECT w.id AS webhook_id, g.* FROM webhooks w, grades_to_tell(course, student_ids) g WHERE w.course_id = course
+    ), told AS (
+        SELECT t.* FROM webhooks w JOIN announced t ON t.webhook_id = w.id
+        WHERE w.course_id = course AND (student_ids IS NULL OR t.student_id = ANY (student_ids))
+    ), changed AS (
+        SELECT webhook_id, student_id, assignment_id, today.grade, coalesce(today.is_pending, false) AS is_pending
+        FROM today FULL JOIN told USING (webhook_id, student_id, assignment_id)
+        WHERE (today.grade, coalesce(today.is_pending, false)) IS DISTINCT FROM (told.grade, coalesce(told.is_pending, false))
+    ), noted AS (
+        INSERT INTO announced SELECT * FROM changed
+        ON CONFLICT (webhook_id, student_id, assignment_id) DO UPDATE SET grade = excluded.grade, is_pending = excluded.is_pending
+    ), new_results AS (
+        SELECT w.id AS webhook_id, o.student_id, o.assignment_id, o.submission_id
+        FROM webhooks w, unnest(results) result JOIN owners o ON o.submission_id = result WHERE w.course_id = course)
+    INSERT INTO webhook_outbox (webhook_id, student_id, assignment_id, submission_id)
+    SELECT webhook_id, student_id, assignment_id, submission_id
+    FROM changed FULL JOIN new_results USING (webhook_id, student_id, assignment_id) ORDER BY submission_id;
+END $$;
+
+-- One courier at a time compares. Each statement sees all that was committed before its notes were taken.
+CREATE FUNCTION announce_noted() RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    noted record;
+BEGIN
+    IF NOT pg_try_advisory_xact_lock(hashtextextended('gradespool announce', 0)) THEN
+        RETURN;
+    END IF;
+    FOR noted IN
+        WITH taken AS (DELETE FROM grades_to_compare RETURNING *)
+        SELECT course_id, CASE WHEN bool_and(student_id IS NOT NULL) THEN array_agg(DISTINCT student_id) END AS student_ids,
+               array_agg(submission_id) FILTER (WHERE submission_id IS NOT NULL) AS results
+        FROM taken GROUP BY course_id
+    LOOP
+        PERFORM announce(noted.course_id, noted.student_ids, noted.results);
+    END LOOP;
+END $$;
+
 -- It has the grade and the job as they stand now, so a late delivery never brings an older grade.
-CREATE FUNCTION webhook_body(delivery webhook_outbox) RETURNS text LANGUAGE plpgsql STABLE AS $$
+CREATE FUNCTION webhook_body(delivery webhook_outbox) RETURNS jsonb LANGUAGE plpgsql STABLE AS $$
 DECLARE
     assignment assignments := (SELECT a FROM assignments a WHERE a.id = delivery.assignment_id);
     shown grade := grade_of(assignment, delivery.student_id, as_student => true);
@@ -124,16 +156,21 @@ END $$;
 -- Taking a delivery books its next attempt, so one whose courier dies is simply tried again. The pauses double
 -- from 15 s, and the thirteenth attempt, 17 hours on, is the last.
 CREATE FUNCTION worker_webhooks_take(most integer) RETURNS jsonb LANGUAGE sql AS $$
+    SELECT announce_noted();
     WITH taken AS (
         UPDATE webhook_outbox o
         SET attempts = o.attempts + 1,
             last_error = coalesce(o.last_error, CASE WHEN o.attempts > 0 THEN 'no answer' END),
             next_attempt_at = CASE WHEN o.attempts < 12 THEN now() + interval '15 s' * 2 ^ o.attempts END
-        WHERE o.id IN (SELECT id FROM webhook_outbox WHERE next_attempt_at <= now() ORDER BY next_attempt_at
+        WHERE o.id IN (SELECT id FROM webhook_outbox WHERE next_attempt_at <= now() ORDER BY next_attempt_at, id
                        LIMIT most FOR UPDATE SKIP LOCKED)
-        RETURNING o.id, o.webhook_id, webhook_body(o) AS body)
-    SELECT jsonb_agg(jsonb_build_object('id', t.id::text, 'url', w.url, 'body', t.body,
-                                        'signature', webhook_signature(w.secret, t.body)))
+        RETURNING o.id, o.webhook_id, o.student_id, o.assignment_id, webhook_body(o) AS body
+    ), noted AS (
+        -- The grade may have moved on since it was compared, and may yet move back.
+        UPDATE announced a SET grade = (t.body ->> 'grade')::numeric, is_pending = (t.body -> 'pending')::boolean
+        FROM taken t WHERE (a.webhook_id, a.student_id, a.assignment_id) = (t.webhook_id, t.student_id, t.assignment_id))
+    SELECT jsonb_agg(jsonb_build_object('id', t.id::text, 'url', w.url, 'body', t.body::text,
+                                        'signature', webhook_signature(w.secret, t.body::text)))
     FROM taken t JOIN webhooks w ON w.id = t.webhook_id
 $$;
 

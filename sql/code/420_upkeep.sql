@@ -131,7 +131,7 @@ CREATE FUNCTION worker_upkeep(node_name text) RETURNS void LANGUAGE plpgsql AS $
 BEGIN
     PERFORM FROM webhook_clock FOR UPDATE SKIP LOCKED;
     IF FOUND THEN
-        PERFORM act_as('worker:' || node_name), announce_deadlines(), audit_refusals(), end_stalled_auditors();
+        PERFORM act_as('worker:' || node_name), note_deadlines(), audit_refusals(), end_stalled_auditors();
         DELETE FROM nodes n WHERE n.seen_at < now() - CASE WHEN n.draining THEN interval '30 days' ELSE '1 day' END;
         PERFORM audit_seal(20);
     END IF;

@@ -18,6 +18,7 @@ DIGESTS = {
     "005_waiting.sql": "aec3c46bda4ac05ba247c476c54e2caa4fa9e265145396fa8abeae3bd0008f73",
     "006_names.sql": "58e4e8adeeb47568eaa7139734f443bf1d1bef1a768adc77d8e5c56d5b623060",
     "007_exposures.sql": "8a4f3cb71c6a6551368c1e5dce5183612f23167bc06ef82243ee3de00e0bfbdb",
+    "008_announcements.sql": "7ce4fc73351afcb44ed9713c052b30848a31039e4527bdab3ca87598f5d15c7c",
 }
 
 
