@@ -60,7 +60,7 @@ static gboolean add_part(GPtrArray *parts, GBytes *body, const char *start, cons
 	g_autofree char *headers = blank ? g_strndup(start, blank - start) : g_strdup("");
 	char *disposition = strcasestr(headers, "\r\nContent-Disposition:");
 
-	if (!disposition)
+	if (!blank || !disposition)
 		return fail(error, FAULT_SUBMISSION, "a part has no Content-Disposition in its first 8 KiB");
 	if (parts->len == FORM_MAX_PARTS)
 		return fail(error, FAULT_SUBMISSION, "it has more than %d parts; send a zip instead",

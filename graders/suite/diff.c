@@ -156,6 +156,7 @@ static void show_diff(Result *result, const GString *expected, const GString *ac
 {
 	static gboolean ready;
 	git_diff_options options = {.version = GIT_DIFF_OPTIONS_VERSION,
+	                            .ignore_submodules = GIT_SUBMODULE_IGNORE_UNSPECIFIED,
 	                            .flags = GIT_DIFF_FORCE_TEXT,
 	                            .context_lines = CONTEXT_LINES};
 	g_autoptr(GString) text = g_string_new(NULL);

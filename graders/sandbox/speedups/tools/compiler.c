@@ -173,7 +173,8 @@ static bool read_entry_name(const char *name, const char *name_prefix, Wish *hel
 	if (!starts_with(name, name_prefix) || !ends_with(name, PCH_ENDING))
 		return false;
 	name += strlen(name_prefix);
-	/* NOLINTNEXTLINE(cert-err34-c): the names are our own */
+	/* NOLINTNEXTLINE(cert-err34-c,bugprone-unchecked-string-to-number-conversion): the names are our own
+	 */
 	return sscanf(name, ENTRY_FORMAT, &held->version, &held->flags, &held->headers[0],
 	              &held->headers[1]) == 4;
 }
@@ -240,7 +241,7 @@ void try_compiler(char **arguments)
 	char header[PATH_MAX];
 	int count = 0;
 
-	if (!understand(&compilation, arguments + 1))
+	if (!prefix || !understand(&compilation, arguments + 1))
 		return;
 	find_leading_includes(compilation.source, !compilation.defines_macros, &compilation.wish);
 	if (!compilation.wish.headers[0] && !compilation.wish.headers[1])
