@@ -9,7 +9,8 @@
 #define MAX_FILES 100
 #define ALPHANUMERIC G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS
 
-enum { INTERNAL_ERROR = 20, OVERLOAD };
+/* The one outcome that CodeRunner takes for no fault of the student's. */
+#define OVERLOAD 21
 
 typedef struct {
 	JobeRun run;
@@ -108,12 +109,20 @@ static gboolean has_result(const json_t *answer)
 	return json_get_text(answer, "result") != NULL;
 }
 
-static void reply_outcome(Request *request, int outcome, const char *id)
+static void reply_overload(Request *request, const char *id)
 {
-	json_auto_t *result = json_pack("{s:s, s:i, s:s, s:s, s:s}", "run_id", id, "outcome", outcome,
+	json_auto_t *result = json_pack("{s:s, s:i, s:s, s:s, s:s}", "run_id", id, "outcome", OVERLOAD,
 	                                "cmpinfo", "", "stdout", "", "stderr", "");
 
 	reply_json(request, 200, result);
+}
+
+/* No worker had room for it, its worker was lost, or the time is up. */
+static gboolean was_not_run(const json_t *answer)
+{
+	if (json_says(answer, "refusal", "busy") || json_says(answer, "refusal", "run_lost"))
+		return TRUE;
+	return answer && !json_get_text(answer, "refusal");
 }
 
 static void await_run(Request *request, const JobeRun *run, double seconds)
@@ -136,10 +145,8 @@ static void await_run(Request *request, const JobeRun *run, double seconds)
 		              strlen(json_get_text(answer, "result")));
 	else if (json_says(answer, "refusal", "language_unknown"))
 		reply_error(request, 400, "Language '%s' is not known", run->language);
-	else if (json_says(answer, "refusal", "busy"))
-		reply_outcome(request, OVERLOAD, run->id);
-	else if (answer && (!json_get_text(answer, "refusal") || json_says(answer, "refusal", "run_lost")))
-		reply_outcome(request, INTERNAL_ERROR, run->id);
+	else if (was_not_run(answer))
+		reply_overload(request, run->id);
 	else
 		reply_unless_accepted(request, g_steal_pointer(&answer), &error);
 }

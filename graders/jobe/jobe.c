@@ -19,7 +19,7 @@ enum {
 	TIME_LIMIT = 13,
 	SUCCESS = 15,
 	MEMORY_LIMIT = 17,
-	INTERNAL_ERROR = 20,
+	/* For any failure of ours. CodeRunner would mark 20, an internal error, as a wrong answer. */
 	OVERLOAD = 21,
 };
 
@@ -311,7 +311,7 @@ static json_t *run_in(Container *container, const void *data, GError **error)
 	while (language->name && !json_says(spec, "language_id", language->name))
 		language++;
 	if (!language->name || json_says(spec, "sourcecode", OVERLOAD_TEST))
-		return result_of(language->name ? OVERLOAD : INTERNAL_ERROR);
+		return result_of(OVERLOAD);
 
 	g_autoptr(GBytes) pasted = bytes_at(spec, "sourcecode"), code = bytes_unix_text(pasted),
 			  input = bytes_at(spec, "input");
@@ -351,5 +351,5 @@ json_t *jobe_run(Sandbox *sandbox, const char *course, const json_t *spec, Files
 	if (result)
 		return result;
 	say("a Jobe run failed: %s", error->message);
-	return result_of(INTERNAL_ERROR);
+	return result_of(OVERLOAD);
 }
