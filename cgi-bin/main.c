@@ -111,11 +111,12 @@ static gboolean open_listener(GError **error)
 /* A database that is down may come back. One with another schema needs an admin. */
 static gboolean check_schema(GError **error)
 {
-	g_autoptr(Pooled) spool = pool_take();
+	g_auto(Loan) loan = {};
+	Spool *spool = pool_borrow(&loan, LANE_ORDINARY, error);
 
 	if (spool_check(spool, error))
 		return TRUE;
-	if ((*error)->code != SPOOL_UNREACHABLE)
+	if ((*error)->code != SPOOL_UNREACHABLE && (*error)->code != SPOOL_STALLED)
 		return FALSE;
 	say("%s; serving 503 until it is back", (*error)->message);
 	g_clear_error(error);

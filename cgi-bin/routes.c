@@ -201,9 +201,11 @@ static void note_refusal(const Request *request, const Route *route)
 		.assignment = request->assignment ? request->assignment : request->arguments[0],
 		.address = request_address(request),
 	};
-	g_autoptr(Pooled) spool = pool_take();
+	g_auto(Loan) loan = {};
+	Spool *spool = pool_borrow(&loan, LANE_ORDINARY, NULL);
 
-	spool_note_refusal(spool, request->credentials, &refused);
+	if (spool)
+		spool_note_refusal(spool, request->credentials, &refused);
 }
 
 /* The route's pattern stands for the path, which for a page is a secret. No line names a student. */
@@ -229,6 +231,15 @@ static Audience audience_of(const char *path)
 	return g_str_has_prefix(path, PAGES) ? FOR_BROWSER : FOR_API;
 }
 
+static Lane lane_of(const Route *route)
+{
+	if (route->handle == handle_submit || route->handle == handle_upload_form)
+		return LANE_SUBMIT;
+	if (route->access == STAFF || route->handle == handle_overview_page)
+		return LANE_STAFF;
+	return LANE_ORDINARY;
+}
+
 /* Answers the request unless the caller may use the route. */
 static gboolean authorize(Request *request, const Route *route)
 {
@@ -250,8 +261,11 @@ static void route_request(Request *request, const Route *route)
 		reply_error(request, 404, "No such route; docs/api.md lists them");
 		return;
 	}
+	/* Until it has shown a key, nobody gets the staff's patience. */
+	request->lane = lane_of(route) == LANE_SUBMIT ? LANE_SUBMIT : LANE_ORDINARY;
 	if (!authorize(request, route))
 		return;
+	request->lane = lane_of(route);
 	if (!takes_method(route, request->method)) {
 		g_string_append_printf(request->headers, "Allow: %s\r\n", route->method);
 		reply_error(request, 405, "Only %s method allowed", route->method);

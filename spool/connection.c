@@ -1,5 +1,6 @@
 #include "spool/connection.h"
 
+#include "spool/exchange.h"
 #include "spool/schema.h"
 
 #include <poll.h>
@@ -11,6 +12,7 @@
 struct Spool {
 	const char *database, *channel;
 	PGconn *connection;
+	guint patience;
 };
 
 Spool *spool_new(const char *database, const char *channel)
@@ -22,6 +24,18 @@ void spool_free(Spool *spool)
 {
 	PQfinish(spool->connection);
 	g_free(spool);
+}
+
+void spool_set_patience(Spool *spool, guint seconds)
+{
+	spool->patience = seconds;
+}
+
+static gint64 deadline_for(const Spool *spool, gsize bytes_sent)
+{
+	gint64 seconds = spool->patience + (gint64)(bytes_sent / LARGE_MESSAGE);
+
+	return spool->patience ? g_get_monotonic_time() + seconds * G_TIME_SPAN_SECOND : 0;
 }
 
 static SpoolError classify(PGconn *connection, const char *state)
@@ -74,9 +88,15 @@ PGconn *connection_open(const char *database, GError **error)
 	return g_steal_pointer(&connection);
 }
 
-static gboolean check_schema(PGconn *connection, GError **error)
+static gboolean check_schema(const Spool *spool, PGconn *connection, GError **error)
 {
-	g_autoptr(PGresult) result = PQexec(connection, "SELECT gradespool.schema_digests()");
+	PQsendQuery(connection, "SELECT gradespool.schema_digests()");
+
+	g_autoptr(PGresult) result = exchange_finish(connection, deadline_for(spool, 0), error);
+
+	if (!result)
+		return FALSE;
+
 	const char *state = PQresultErrorField(result, PG_DIAG_SQLSTATE);
 	gboolean absent = g_strcmp0(state, "3F000") == 0 || g_strcmp0(state, "42883") == 0;
 
@@ -106,13 +126,14 @@ static gboolean connect_once(Spool *spool, GError **error)
 
 	g_autoptr(PGconn) connection = connection_open(spool->database, error);
 
-	if (!connection || !check_schema(connection, error))
+	if (!connection || !check_schema(spool, connection, error))
 		return FALSE;
 	if (spool->channel) {
 		g_autofree char *listen = g_strconcat("LISTEN ", spool->channel, NULL);
 
 		PQclear(PQexec(connection, listen));
 	}
+	PQsetnonblocking(connection, TRUE);
 	spool->connection = g_steal_pointer(&connection);
 	return TRUE;
 }
@@ -126,7 +147,7 @@ static void explain_failure(Spool *spool, const PGresult *result, GError **error
 	connection_fail(spool->connection, result, &cause);
 	/* After a migration, a call may fail in any way: its function may be gone, or refuse the digest. */
 	if (cause->code == SPOOL_REFUSED)
-		check_schema(spool->connection, &mismatch);
+		check_schema(spool, spool->connection, &mismatch);
 	if (cause->code != SPOOL_INVALID && cause->code != SPOOL_DECLINED)
 		g_clear_pointer(&spool->connection, PQfinish);
 	if (g_error_matches(mismatch, SPOOL_ERROR, SPOOL_WRONG_SCHEMA))
@@ -154,9 +175,14 @@ static PGresult *query_once(Spool *spool, const char *sql, const Parameter *para
 		sent += size;
 	}
 
-	g_autoptr(PGresult) result =
-		PQexecParams(spool->connection, sql, (int)count, NULL, values, lengths, formats, 1);
+	PQsendQueryParams(spool->connection, sql, (int)count, NULL, values, lengths, formats, 1);
 
+	g_autoptr(PGresult) result = exchange_finish(spool->connection, deadline_for(spool, sent), error);
+
+	if (!result) {
+		g_clear_pointer(&spool->connection, PQfinish);
+		return NULL;
+	}
 	if (PQresultStatus(result) != PGRES_TUPLES_OK) {
 		explain_failure(spool, result, error);
 		return NULL;
@@ -269,7 +295,10 @@ gboolean spool_check(Spool *spool, GError **error)
 {
 	g_autoptr(PGresult) result = spool_query(spool, "SELECT", NULL, 0, error);
 
-	return result && check_schema(spool->connection, error);
+	if (result && check_schema(spool, spool->connection, error))
+		return TRUE;
+	g_clear_pointer(&spool->connection, PQfinish);
+	return FALSE;
 }
 
 static gboolean deliver_notices(Spool *spool, SpoolNotice notice)

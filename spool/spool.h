@@ -9,6 +9,7 @@ typedef struct Spool Spool;
 
 typedef enum {
 	SPOOL_UNREACHABLE, /* trying again may help */
+	SPOOL_STALLED,     /* it took longer than its patience; what it did may or may not be stored */
 	SPOOL_WRONG_SCHEMA,
 	SPOOL_REFUSED,
 	SPOOL_INVALID,  /* what the caller asked makes no sense, and the message says why */
@@ -28,6 +29,10 @@ typedef enum {
 Spool *spool_new(const char *database, const char *channel);
 void spool_free(Spool *spool);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Spool, spool_free)
+
+/* How long each later call may take, beside a second for every 4 MiB that it sends. 0, as at first, is for
+ * ever. */
+void spool_set_patience(Spool *spool, guint seconds);
 
 /* Asks the server something, and fails if its schema is not the one that this program was built with. */
 gboolean spool_check(Spool *spool, GError **error);

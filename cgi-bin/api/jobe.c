@@ -203,8 +203,11 @@ void handle_jobe_languages(Request *request)
 
 static json_t *store_file(Request *request, GBytes *content, GError **error)
 {
-	g_autoptr(Pooled) spool = pool_take();
+	g_auto(Loan) loan = {};
+	Spool *spool = pool_borrow(&loan, request->lane, error);
 
+	if (!spool)
+		return NULL;
 	return spool_jobe_put_file(spool, request->credentials, request->arguments[0], content, error);
 }
 

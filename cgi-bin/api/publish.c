@@ -16,8 +16,11 @@ static gboolean settings_are_valid(const char *text)
 
 static json_t *store(const Request *request, const char *settings, GBytes *bundle, GError **error)
 {
-	g_autoptr(Pooled) spool = pool_take();
+	g_auto(Loan) loan = {};
+	Spool *spool = pool_borrow(&loan, request->lane, error);
 
+	if (!spool)
+		return NULL;
 	return spool_version_publish(spool, request->credentials, request->arguments[0], settings, bundle,
 	                             error);
 }

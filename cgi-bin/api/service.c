@@ -4,9 +4,12 @@
 
 static json_t *check_database(GError **error)
 {
-	g_autoptr(Pooled) spool = pool_take();
+	g_auto(Loan) loan = {};
+	Spool *spool = pool_borrow(&loan, LANE_HEALTH, error);
 
-	return spool_check(spool, error) ? json_pack("{s:s}", "status", "ok") : NULL;
+	if (!spool || !spool_check(spool, error))
+		return NULL;
+	return spool_api_call(spool, "api_health", "{}", NULL, error);
 }
 
 void handle_health(Request *request)

@@ -70,8 +70,11 @@ void handle_cancel(Request *request)
 
 static json_t *fetch_upload(Request *request, GBytes **upload, GError **error)
 {
-	g_autoptr(Pooled) spool = pool_take();
+	g_auto(Loan) loan = {};
+	Spool *spool = pool_borrow(&loan, request->lane, error);
 
+	if (!spool)
+		return NULL;
 	return spool_job_upload(spool, request->credentials, request->arguments[0], upload, error);
 }
 

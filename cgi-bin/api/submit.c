@@ -65,8 +65,11 @@ static char *find_assignment(const Request *request, const Body *form)
 
 static json_t *store(const Request *request, const NewSubmission *submission, GError **error)
 {
-	g_autoptr(Pooled) spool = pool_take();
+	g_auto(Loan) loan = {};
+	Spool *spool = pool_borrow(&loan, request->lane, error);
 
+	if (!spool)
+		return NULL;
 	return spool_job_submit(spool, request->credentials, submission, error);
 }
 

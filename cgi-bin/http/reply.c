@@ -163,6 +163,9 @@ static void reply_database_error(Request *request, const GError *error)
 	g_string_append(request->headers, RETRY_AFTER);
 	if (error->code == SPOOL_UNREACHABLE)
 		reply_error(request, 503, "The database cannot be reached. Please try again shortly.");
+	else if (error->code == SPOOL_STALLED)
+		reply_error(request, 503,
+		            "The database did not confirm this in time. Please try again shortly.");
 	else
 		reply_error(request, 503, "The database's schema does not match this program");
 }

@@ -70,8 +70,11 @@ void request_make_absolute(const Request *request, json_t *object, const char *k
 
 static json_t *call(const Request *request, const char *function, const Texts *texts, GError **error)
 {
-	g_autoptr(Pooled) spool = pool_take();
+	g_auto(Loan) loan = {};
+	Spool *spool = pool_borrow(&loan, request->lane, error);
 
+	if (!spool)
+		return NULL;
 	return spool_api_call(spool, function, request->credentials, texts, error);
 }
 

@@ -11,12 +11,16 @@
 /* Who reads the reply, which decides how an error is put. */
 typedef enum { FOR_API, FOR_JOBE, FOR_BROWSER } Audience;
 
+/* A kind of request, with its own share of the connections and its own patience. */
+typedef enum { LANE_ORDINARY, LANE_STAFF, LANE_SUBMIT, LANE_HEALTH } Lane;
+
 typedef struct {
 	const ApiSettings *settings;
 	FCGX_Stream *in, *out; /* NULL under plain CGI */
 	char **variables;
 	const char *method;
 	Audience audience;
+	Lane lane;
 	GHashTable *query;
 	/* The parts of the path that stand for `*` in its route. For a link, what the link is about. */
 	GStrv arguments;
@@ -60,12 +64,20 @@ void reply_error(Request *request, int status, const char *format, ...) G_GNUC_P
 json_t *reply_unless_accepted(Request *request, json_t *answer, GError **error);
 void reply_with_call(Request *request, const char *function, const Texts *texts);
 
-/* pool.c: threads share a few connections, and hold one only for the length of a call. */
+/* pool.c */
+
+typedef struct {
+	Spool *spool;
+	Lane lane;
+	gboolean has_ticket;
+	GError **error;
+} Loan;
+
 void pool_start(const ApiSettings *settings);
-Spool *pool_take(void);
-void pool_return(Spool *spool);
-typedef Spool Pooled;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Pooled, pool_return)
+/* A connection until the loan is cleared, or NULL. Give calls on it the same `error`. */
+Spool *pool_borrow(Loan *loan, Lane lane, GError **error);
+void pool_return(Loan *loan);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Loan, pool_return)
 
 /* main.c: while a thread waits, another takes its place, up to `max_waiting`. */
 void threads_begin_wait(void);

@@ -77,8 +77,11 @@ static void doze(Waiter *waiter, gint64 until)
 
 static json_t *look_once(Request *request, const Wait *wait, GError **error)
 {
-	g_autoptr(Pooled) spool = pool_take();
+	g_auto(Loan) loan = {};
+	Spool *spool = pool_borrow(&loan, request->lane, error);
 
+	if (!spool)
+		return NULL;
 	return wait->look(request, spool, error);
 }
 

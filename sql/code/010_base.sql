@@ -52,6 +52,15 @@ BEGIN
     END IF;
 END $$;
 
+-- For a reply that vouches for an earlier commit, whose own wait for a standby may have been cut short. A transaction
+-- that has written to the log waits for all that came before it.
+CREATE FUNCTION confirm_durable() RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    IF current_setting('synchronous_standby_names') <> '' THEN
+        PERFORM commit_durably(), pg_logical_emit_message(true, 'gradespool', '');
+    END IF;
+END $$;
+
 -- The programs compare this with the schema that they were built with.
 CREATE FUNCTION schema_digests() RETURNS text LANGUAGE sql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
     SELECT concat_ws(' ', string_agg(sha256, ' ' ORDER BY number), (SELECT sha256 FROM loaded_schema)) FROM migrations

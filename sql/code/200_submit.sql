@@ -47,6 +47,7 @@ BEGIN
     IF submission.id IS NOT NULL THEN
         IF (submission.assignment_id, submission.sender_id, submission.upload_sha256, submission.mode)
            = (assignment.id, student, sha256(content), wanted_mode) THEN
+            PERFORM confirm_durable();
             RETURN receipt(who, assignment, submission);
         END IF;
         RETURN refusal('key_reused');
@@ -54,6 +55,7 @@ BEGIN
 
     SELECT * INTO submission FROM unfinished(assignment, student) s WHERE s.mode = wanted_mode ORDER BY s.id DESC LIMIT 1;
     IF submission.id IS NOT NULL AND submission.upload_sha256 = sha256(content) THEN
+        PERFORM confirm_durable();
         RETURN refusal('active') || jsonb_build_object('existing_job_id', submission.job_id, 'queue_info', queue_info());
     END IF;
     obstacle := (allowance(assignment, student, received, wanted_mode)).obstacle;

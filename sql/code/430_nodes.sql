@@ -49,3 +49,10 @@ CREATE FUNCTION service_state() RETURNS jsonb LANGUAGE sql STABLE SECURITY DEFIN
                      WHERE name IN ('fsync', 'autovacuum', 'full_page_writes')),
         'free_connections', current_setting('max_connections')::integer - (SELECT sum(numbackends) FROM pg_stat_database))
 $$;
+
+-- It stalls if a submit would.
+CREATE FUNCTION api_health(who caller) RETURNS jsonb LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM confirm_durable();
+    RETURN '{"status": "ok"}';
+END $$;

@@ -8,6 +8,7 @@
 CREATE VIEW api_access (name, least_role, pages) AS VALUES
     ('api_authenticate',        'nobody',  '{report,upload,overview}'::text[]),
     ('api_note_refusal',        'nobody',  '{report,upload,overview}'),
+    ('api_health',              'nobody',  '{}'),
     ('api_overview',            'monitor', '{}'),
     ('api_metrics',             'monitor', '{}'),
     ('api_assignments',         'student', '{}'),

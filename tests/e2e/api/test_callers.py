@@ -13,7 +13,7 @@ pytestmark = pytest.mark.promise_2
 
 # Stated here, and not taken from sql/, so that a function that is added there needs a decision.
 FOR_ANYONE = {"authenticate", "note_refusal"}
-FOR_MONITORS = FOR_ANYONE | {"overview", "metrics"}
+FOR_MONITORS = FOR_ANYONE | {"health", "overview", "metrics"}
 FOR_CLIENTS = FOR_MONITORS | {"assignments", "submit", "submissions", "status", "upload", "cancel", "leaderboard",
                               "upload_link", "jobe_languages", "jobe_file", "jobe_run"}
 FOR_LINKS = {"report": {"status"}, "upload": {"submit", "submissions"}, "overview": {"assignment_overview"}}
