@@ -16,3 +16,7 @@ database: postgresql:///gradespool
 # threads: 32         # requests at a time, beside those that wait
 # max_waiting: 500    # requests that wait for a result; past it, they are answered at once
 # connections: 8      # to PostgreSQL, beside one that listens for results
+
+# A student's allowance, in each course. nginx.conf has the same, so raise both.
+# submits_at_once: 20
+# submits_per_minute: 12

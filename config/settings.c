@@ -17,6 +17,8 @@ static const Field api_fields[] = {
 	{"socket", &field_text, offsetof(ApiSettings, socket)},
 	{"max_upload", &field_size, offsetof(ApiSettings, max_upload)},
 	{"max_queue", &field_count, offsetof(ApiSettings, max_queue)},
+	{"submits_at_once", &field_count, offsetof(ApiSettings, submits_at_once)},
+	{"submits_per_minute", &field_count, offsetof(ApiSettings, submits_per_minute)},
 	{"public_url", &field_text, offsetof(ApiSettings, public_url)},
 	{"max_waiting", &field_count, offsetof(ApiSettings, max_waiting)},
 	{"threads", &field_count, offsetof(ApiSettings, threads)},
@@ -59,6 +61,8 @@ gboolean settings_load_api(const char *path, ApiSettings *settings, GError **err
 {
 	*settings = (ApiSettings){.max_upload = 50 * MIB,
 	                          .max_queue = 5000,
+	                          .submits_at_once = 20,
+	                          .submits_per_minute = 12,
 	                          .threads = 32,
 	                          .max_waiting = 500,
 	                          .connections = 8};

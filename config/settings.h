@@ -15,6 +15,7 @@ typedef struct {
 	const char *public_url;
 	guint64 max_upload;
 	guint64 max_queue;
+	guint64 submits_at_once, submits_per_minute;
 	guint64 threads;
 	guint64 max_waiting;
 	guint64 connections;

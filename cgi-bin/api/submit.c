@@ -97,12 +97,22 @@ static json_t *submit(Request *request, NewSubmission *submission, const GPtrArr
 	return receipt;
 }
 
+static gboolean take_from_allowance(Request *request)
+{
+	g_autofree char *at_once = g_strdup_printf("%" G_GUINT64_FORMAT, request->settings->submits_at_once);
+	g_autofree char *per_minute =
+		g_strdup_printf("%" G_GUINT64_FORMAT, request->settings->submits_per_minute);
+	json_auto_t *answer = request_call(request, "api_begin_submit", TEXTS(at_once, per_minute));
+
+	return answer != NULL;
+}
+
 json_t *submit_form(Request *request, const char *fixed_assignment)
 {
 	guint64 most = request->settings->max_upload, size = 0;
 	g_auto(Body) form = {};
 
-	if (!form_receive(request, most, &form))
+	if (!take_from_allowance(request) || !form_receive(request, most, &form))
 		return NULL;
 
 	g_autoptr(GPtrArray) parts = file_parts(&form);

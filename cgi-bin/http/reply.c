@@ -29,6 +29,7 @@ static const struct {
 	{"no_checks", 403, "This assignment takes submissions for a grade only, and no checks."},
 	{"too_much_ungraded", 403,
          "200 MB of your uploads for this assignment have no grade yet. Wait for them, cancel one, or ask the course's staff."},
+	{"too_fast", 429, "Rate limit exceeded. Please wait a few seconds."},
 	{"cooling_down", 429, "You can submit again at {next_allowed_at}."},
 	{"cooling_past_close", 403,
          "This assignment closes before the pause after your last submission is over."},

@@ -16,6 +16,20 @@ END;
 CREATE FUNCTION queue_turns_away(assignment assignments, mode text, max_queue integer) RETURNS boolean LANGUAGE sql
 RETURN (mode = 'check' OR assignment.due_at IS NULL) AND are_waiting(max_queue);
 
+-- Takes one submit from the student's allowance, before the upload is read.
+CREATE FUNCTION api_begin_submit(who caller, at_once integer, per_minute integer) RETURNS jsonb LANGUAGE plpgsql AS $$
+DECLARE
+    pause interval := interval '1 min' / per_minute;
+BEGIN
+    INSERT INTO submit_allowances AS a VALUES (who.course_id, who.username, now() + pause)
+    ON CONFLICT (course_id, username) DO UPDATE SET whole_at = greatest(a.whole_at, now()) + pause
+    WHERE a.whole_at <= clock_timestamp() + (at_once - 1) * pause;
+    IF FOUND THEN
+        RETURN '{}';
+    END IF;
+    RETURN refusal('too_fast') || jsonb_build_object('next_allowed_at', rfc3339(now() + pause));
+END $$;
+
 -- The program makes the job id, so that a call whose reply was lost can be repeated. `waited` is how long the
 -- upload has been whole, which a busy service must not count against the student.
 CREATE FUNCTION api_submit(who caller, job text, assignment_name text, file_name text, content bytea, address text,

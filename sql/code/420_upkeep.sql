@@ -85,6 +85,7 @@ BEGIN
     DELETE FROM overrides o WHERE o.student_id = student;
     DELETE FROM webhook_outbox o WHERE o.student_id = student;
     DELETE FROM students p WHERE p.id = student;
+    DELETE FROM submit_allowances a WHERE a.course_id = home AND a.username = erased;
     DELETE FROM refusal_counts r USING api_keys k WHERE k.id = r.key_id AND k.course_id = home AND r.username = erased;
     WITH changed AS (UPDATE audit_log l SET erased_sha256 = erasable_sha256(l), username = NULL, detail = NULL, salt = NULL
                      WHERE l.course_id = home AND l.username = erased RETURNING l.id)
@@ -134,5 +135,7 @@ BEGIN
         PERFORM act_as('worker:' || node_name), note_deadlines(), audit_refusals(), end_stalled_auditors();
         DELETE FROM nodes n WHERE n.seen_at < now() - CASE WHEN n.draining THEN interval '30 days' ELSE '1 day' END;
         PERFORM audit_seal(20);
+        DELETE FROM submit_allowances WHERE ctid = ANY (ARRAY(
+            SELECT a.ctid FROM submit_allowances a WHERE a.whole_at < now() FOR UPDATE SKIP LOCKED));
     END IF;
 END $$;

@@ -12,6 +12,7 @@ CREATE VIEW api_access (name, least_role, pages) AS VALUES
     ('api_overview',            'monitor', '{}'),
     ('api_metrics',             'monitor', '{}'),
     ('api_assignments',         'student', '{}'),
+    ('api_begin_submit',        'student', '{upload}'),
     ('api_submit',              'student', '{upload}'),
     ('api_submissions',         'student', '{upload}'),
     ('api_status',              'student', '{report}'),

@@ -14,9 +14,10 @@ pytestmark = pytest.mark.promise_2
 # Stated here, and not taken from sql/, so that a function that is added there needs a decision.
 FOR_ANYONE = {"authenticate", "note_refusal"}
 FOR_MONITORS = FOR_ANYONE | {"health", "overview", "metrics"}
-FOR_CLIENTS = FOR_MONITORS | {"assignments", "submit", "submissions", "status", "upload", "cancel", "leaderboard",
-                              "upload_link", "jobe_languages", "jobe_file", "jobe_run"}
-FOR_LINKS = {"report": {"status"}, "upload": {"submit", "submissions"}, "overview": {"assignment_overview"}}
+FOR_CLIENTS = FOR_MONITORS | {"assignments", "begin_submit", "submit", "submissions", "status", "upload", "cancel",
+                              "leaderboard", "upload_link", "jobe_languages", "jobe_file", "jobe_run"}
+FOR_LINKS = {"report": {"status"}, "upload": {"begin_submit", "submit", "submissions"},
+             "overview": {"assignment_overview"}}
 FOR_AUDITORS = {"audit_verify", "audit_checkpoint", "grades", "standing", "add_days", "rfc3339", "report_sha256"}
 FOR_ADMINS = FOR_AUDITORS | {"key_create", "key_rotate", "key_revoke", "webhook_add", "webhook_remove",
                              "webhook_resend", "retention_set", "student_erase", "audit_seal", "node_drain",

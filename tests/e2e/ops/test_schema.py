@@ -19,6 +19,7 @@ DIGESTS = {
     "006_names.sql": "58e4e8adeeb47568eaa7139734f443bf1d1bef1a768adc77d8e5c56d5b623060",
     "007_exposures.sql": "8a4f3cb71c6a6551368c1e5dce5183612f23167bc06ef82243ee3de00e0bfbdb",
     "008_announcements.sql": "7ce4fc73351afcb44ed9713c052b30848a31039e4527bdab3ca87598f5d15c7c",
+    "009_allowances.sql": "67f66650b575e99006207dbf33667c15e1bc0fabaa8e7459e2c35a52cc41e03c",
 }
 
 
