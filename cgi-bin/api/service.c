@@ -64,12 +64,20 @@ void handle_queue(Request *request)
 	reply_json(request, 200, body);
 }
 
-/* Nothing expires, and addresses and rates are the web server's business, which this program cannot see. */
+/* Nothing expires, and only the web server could count its allowlist. */
 static const char not_ours[] =
 	"{\"cleanup_interval_hours\":0, \"completed_job_ttl_hours\":0, \"failed_job_ttl_hours\":0,"
-	"\"old_file_ttl_hours\":0, \"allowed_ips_count\":0, \"ip_whitelist_enabled\":false,"
-	"\"rate_limit_enabled\":false, \"rate_limit_requests\":0, \"rate_limit_window_min\":0,"
-	"\"grader_registry_path\":\"\"}";
+	"\"old_file_ttl_hours\":0, \"allowed_ips_count\":null, \"grader_registry_path\":\"\"}";
+
+static json_t *describe_guards(const Request *request)
+{
+	gboolean has_allowlist = request_variable(request, "GRADESPOOL_ALLOWLIST") != NULL;
+
+	return json_pack("{s:o, s:b, s:I, s:i}", "ip_whitelist_enabled",
+	                 has_allowlist ? json_true() : json_null(), "rate_limit_enabled", TRUE,
+	                 "rate_limit_requests", (json_int_t)request->settings->submits_per_minute,
+	                 "rate_limit_window_min", 1);
+}
 
 void handle_config(Request *request)
 {
@@ -88,5 +96,6 @@ void handle_config(Request *request)
 	                  json_object_get(state, "keys"), "require_api_key", TRUE);
 
 	json_object_update_new(body, json_loads(not_ours, 0, NULL));
+	json_object_update_new(body, describe_guards(request));
 	reply_json(request, 200, body);
 }
