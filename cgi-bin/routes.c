@@ -224,11 +224,24 @@ static void log_request(const Request *request, const Route *route, gint64 start
 	log_event("request", request->log);
 }
 
-static Audience audience_of(const char *path)
+/* Its plugin sends WordPress's usual headers. Other code in WordPress can ask for JSON. */
+static gboolean is_from_learndash(const Request *request, const char *path)
+{
+	const char *agent = request_variable(request, "HTTP_USER_AGENT");
+	const char *accepted = request_variable(request, "HTTP_ACCEPT");
+
+	if (!g_str_equal(path, "/submit") && !g_str_has_prefix(path, "/status/"))
+		return FALSE;
+	return agent && g_str_has_prefix(agent, "WordPress/") && !(accepted && strstr(accepted, "json"));
+}
+
+static Audience audience_of(const Request *request, const char *path)
 {
 	if (g_str_has_prefix(path, JOBE))
 		return FOR_JOBE;
-	return g_str_has_prefix(path, PAGES) ? FOR_BROWSER : FOR_API;
+	if (g_str_has_prefix(path, PAGES))
+		return FOR_BROWSER;
+	return is_from_learndash(request, path) ? FOR_LEARNDASH : FOR_API;
 }
 
 static Lane lane_of(const Route *route)
@@ -284,7 +297,7 @@ void routes_dispatch(Request *request)
 	const char *path = given_path ? given_path : "/";
 
 	request->method = method ? method : "GET";
-	request->audience = audience_of(path);
+	request->audience = audience_of(request, path);
 	request->query = query;
 	request->headers = headers;
 	request->log = json_object();

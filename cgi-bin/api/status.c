@@ -20,11 +20,29 @@ static void set_text(json_t *result, const char *key, const char *text, gboolean
 	json_object_set_new(result, key, json_string(as_html ? escaped : text));
 }
 
+/* Of a completed job, the plugin shows only the score, even a null one. Of a failed job it shows the texts.
+ */
+static void fail_if_scoreless(json_t *job)
+{
+	const json_t *report = json_object_get(job, "report");
+	json_t *result = json_object_get(job, "result");
+
+	if (!json_says(job, "status", "completed") || json_is_number(json_object_get(result, "score")))
+		return;
+
+	g_autofree char *remarks = g_strchomp(report_remarks(report));
+	g_autofree char *cause =
+		g_strconcat("Your work was graded, but there is no score to record. ", remarks, NULL);
+
+	json_object_set_new(job, "status", json_string("failed"));
+	set_text(result, "error", cause, TRUE);
+}
+
 static void add_texts(json_t *job)
 {
 	const json_t *report = json_object_get(job, "report");
 	json_t *result = json_object_get(job, "result");
-	gboolean failed = json_says(report, "status", "failed");
+	gboolean failed = json_says(job, "status", "failed");
 	gboolean has_tests = json_array_size(json_object_get(report, "tests")) ||
 	                     json_object_get(report, "visibilities") || json_object_get(report, "withheld");
 	const char *own = json_get_text(report, "feedback");
@@ -43,6 +61,8 @@ static void reply_with_job(Request *request, json_t *answer)
 {
 	if (!answer)
 		return;
+	if (has_ended(answer) && request->audience == FOR_LEARNDASH)
+		fail_if_scoreless(json_object_get(answer, "job"));
 	if (has_ended(answer))
 		add_texts(json_object_get(answer, "job"));
 	request_make_absolute(request, json_object_get(answer, "job"), "report_url");

@@ -33,10 +33,8 @@ static const struct {
 	{"cooling_down", 429, "You can submit again at {next_allowed_at}."},
 	{"cooling_past_close", 403,
          "This assignment closes before the pause after your last submission is over."},
-	/* ByteGrader has one text for these and for a malformed id, so it comes first. */
-	{"assignment_unknown", 400,
-         "Invalid assignment ID format: this course has published no such assignment"},
-	{"assignment_disabled", 400, "Invalid assignment ID format: this assignment is not enabled"},
+	{"assignment_unknown", 400, "This course has published no assignment with that id."},
+	{"assignment_disabled", 400, "This assignment is not enabled, so it takes no submissions."},
 	{"queue_full", 503, "The grading queue is full. Please try again in a minute.", RETRY_AFTER},
 };
 
@@ -73,10 +71,13 @@ static void reply_failure(Request *request, int status, const char *message, jso
 	if (status < 500 || more)
 		request->refusal = g_strdup(message);
 	/* To CodeRunner, 401 means that a quota is used up. */
-	if (status == 401 && request->audience != FOR_API)
+	if (status == 401 && (request->audience == FOR_JOBE || request->audience == FOR_BROWSER))
 		status = 403;
 	if (request->audience == FOR_BROWSER)
 		page_error(request, status, message);
+	/* The plugin prints any refusal's body as it is, but for that of a 409. */
+	else if (request->audience == FOR_LEARNDASH && status != 409)
+		reply_content(request, status, "text/plain; charset=utf-8", message, strlen(message));
 	else
 		reply_json(request, status,
 		           request->audience == FOR_JOBE ? json_object_get(body, "error") : body);

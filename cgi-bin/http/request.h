@@ -9,7 +9,7 @@
 #define MAX_USERNAME 255
 
 /* Who reads the reply, which decides how an error is put. */
-typedef enum { FOR_API, FOR_JOBE, FOR_BROWSER } Audience;
+typedef enum { FOR_API, FOR_LEARNDASH, FOR_JOBE, FOR_BROWSER } Audience;
 
 /* A kind of request, with its own share of the connections and its own patience. */
 typedef enum { LANE_ORDINARY, LANE_STAFF, LANE_SUBMIT, LANE_HEALTH } Lane;
