@@ -26,18 +26,54 @@ static GPtrArray *file_parts(const Body *form)
 	return files;
 }
 
+/* As PHP's CURLFile names a file, by its place on the sender's machine. */
+static gboolean is_full_path(const char *name)
+{
+	return *name == '/' || g_str_has_prefix(name, "../") ||
+	       (g_ascii_isalpha(*name) && g_str_has_prefix(name + 1, ":/"));
+}
+
+/* The length of the folder that all the full paths lie in, with its slash. */
+static gsize shared_folder_length(const GPtrArray *names)
+{
+	const char *first = NULL;
+	gsize length = 0;
+
+	EACH (char, name, names) {
+		if (!is_full_path(name))
+			continue;
+		if (!first) {
+			first = name;
+			length = strlen(first);
+		}
+		while (length > 0 && (first[length - 1] != '/' || strncmp(first, name, length) != 0))
+			length--;
+	}
+	return length;
+}
+
 /* Several files are stored as one archive, and their names are checked when it is unpacked like any other. */
 static GBytes *pack_parts(const GPtrArray *parts, GError **error)
 {
+	g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
 	g_autoptr(Files) files = files_new();
 
-	EACH (Part, part, parts) {
-		if (files_get(files, filename_of(part))) {
+	EACH (Part, part, parts)
+		g_ptr_array_add(names, g_strdelimit(g_strdup(filename_of(part)), "\\", '/'));
+
+	gsize shared = shared_folder_length(names);
+
+	for (guint i = 0; i < parts->len; i++) {
+		const char *name = names->pdata[i];
+		const Part *part = parts->pdata[i];
+
+		name += is_full_path(name) ? shared : 0;
+		if (files_get(files, name)) {
 			fail(error, FAULT_SUBMISSION,
 			     "Two of the files have the same name. Send a zip with their folders.");
 			return NULL;
 		}
-		files_add(files, filename_of(part), MODE_FILE, part->content);
+		files_add(files, name, MODE_FILE, part->content);
 	}
 	return files_pack(files, error);
 }

@@ -54,6 +54,20 @@ static char *header_parameter(const char *header, const char *wanted)
 	return NULL;
 }
 
+/* RFC 8187's UTF-8'LANGUAGE'ESCAPED, or else the plain one. */
+static char *read_filename(const char *disposition)
+{
+	g_autofree char *extended = header_parameter(disposition, "filename*");
+	g_auto(GStrv) pieces = g_strsplit(extended ? extended : "", "'", 3);
+	g_autofree char *bytes = g_strv_length(pieces) == 3 ? g_uri_unescape_string(pieces[2], NULL) : NULL;
+
+	if (bytes && g_ascii_strcasecmp(pieces[0], "UTF-8") == 0)
+		return g_steal_pointer(&bytes);
+	if (bytes && g_ascii_strcasecmp(pieces[0], "ISO-8859-1") == 0)
+		return g_convert(bytes, -1, "UTF-8", "ISO-8859-1", NULL, NULL, NULL);
+	return header_parameter(disposition, "filename");
+}
+
 static gboolean add_part(GPtrArray *parts, GBytes *body, const char *start, const char *end, GError **error)
 {
 	const char *blank = memmem(start, MIN((gsize)(end - start), MAX_PART_HEADERS), "\r\n\r\n", 4);
@@ -69,7 +83,7 @@ static gboolean add_part(GPtrArray *parts, GBytes *body, const char *start, cons
 	disposition[strcspn(disposition, "\r")] = '\0';
 
 	gsize offset = blank + 4 - (const char *)g_bytes_get_data(body, NULL);
-	Part part = {header_parameter(disposition, "name"), header_parameter(disposition, "filename"),
+	Part part = {header_parameter(disposition, "name"), read_filename(disposition),
 	             g_bytes_new_from_bytes(body, offset, end - (blank + 4))};
 
 	g_ptr_array_add(parts, g_memdup2(&part, sizeof part));
