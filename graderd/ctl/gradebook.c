@@ -8,12 +8,21 @@
 #define MAX_NAME 180
 
 static char *csv_path, *student;
-static gboolean every;
+static gboolean every, for_moodle;
+static guint out_of_range;
 
 /* Moodle takes a dash for no grade, and would take an empty cell of a new item for a number. */
 static json_t *grade_cell(json_t *grade)
 {
-	return json_is_number(grade) ? json_incref(grade) : json_string(CSV_NO_GRADE);
+	if (!json_is_number(grade))
+		return json_string(CSV_NO_GRADE);
+
+	double percent = json_number_value(grade);
+
+	if (percent >= 0 && percent <= 100)
+		return json_incref(grade);
+	out_of_range++;
+	return for_moodle ? json_integer(percent < 0 ? 0 : 100) : json_incref(grade);
 }
 
 static json_t *course_table(json_t *book)
@@ -82,6 +91,11 @@ static gboolean grades(char **operands, GError **error)
 	json_auto_t *table = assignment ? assignment_table(answer) : course_table(answer);
 
 	warn_of_pending(answer);
+	if (out_of_range && for_moodle)
+		say("grades above 100 or below 0, which were written as those: %u", out_of_range);
+	else if (out_of_range)
+		say("grades above 100 or below 0: %u. For one of them Moodle cancels a whole import, so give it --moodle",
+		    out_of_range);
 	return csv_write(csv_path ? csv_path : "-", table, error);
 }
 
@@ -183,6 +197,8 @@ static gboolean leaderboard(char **operands, GError **error)
 
 static const GOptionEntry grades_options[] = {
 	{"csv", 0, 0, G_OPTION_ARG_FILENAME, &csv_path, "Write to FILE instead of the output", "FILE"},
+	{"moodle", 0, 0, G_OPTION_ARG_NONE, &for_moodle,
+         "Keep grades between 0 and 100, as Moodle's import needs"},
 	{},
 };
 static const GOptionEntry download_options[] = {
