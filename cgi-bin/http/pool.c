@@ -11,7 +11,7 @@ static const struct {
 	guint for_connection, for_statement;
 } patience[] = {
 	[LANE_ORDINARY] = {5, 5},
-	[LANE_STAFF] = {5, 60},
+	[LANE_STAFF] = {30, 60},
 	[LANE_SUBMIT] = {45, 8},
 	[LANE_HEALTH] = {2, 2},
 };
@@ -19,7 +19,7 @@ static const struct {
 static GAsyncQueue *idle;
 /* A lane that has tickets holds no more connections than those. */
 static GAsyncQueue *tickets[G_N_ELEMENTS(patience)];
-static guint stalled_submits;
+static int stalled_submits;
 
 static GAsyncQueue *new_tickets(gint64 count)
 {
@@ -51,7 +51,7 @@ static gpointer await_item(GAsyncQueue *queue, gint64 deadline)
 	if (item)
 		return item;
 
-	guint stalled_before = g_atomic_int_get(&stalled_submits);
+	int stalled_before = g_atomic_int_get(&stalled_submits);
 
 	threads_begin_wait();
 	while (!item && g_get_monotonic_time() < deadline &&
