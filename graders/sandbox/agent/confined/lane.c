@@ -143,7 +143,7 @@ void lane_limit(bool keeps_files, const Limits *limits)
 	else
 		memory += await_drain(lane);
 	if (!try_limit_memory(lane, memory)) {
-		if (errno != EBUSY)
+		if (errno != EBUSY) /* NOLINT(clang-analyzer-unix.Errno): each way to fail sets it */
 			die("set the cgroup's limit on memory");
 		/* Such as the inodes of an earlier build's many files, which alone pass the limit. */
 		memory += read_number(lane->folders[MEMORY], "memory.usage_in_bytes", "");
