@@ -140,22 +140,24 @@ BEGIN
     PERFORM node_register(node), release_silent_workers();
 END $$;
 
--- Withheld parts never take a node's last worker, and a submission waits for neither their cores nor their memory.
--- So how long they take does not show in when the student's next submission starts. If memory does run out, a run
--- that is killed for it goes back to the queue.
+-- Versions and withheld parts never take a node's last worker, and a submission waits for neither their cores nor their
+-- memory. So publishing holds no student up, and how long withheld tests take does not show in when the student's next
+-- submission starts. If memory does run out, a run that is killed for it goes back to the queue.
+CREATE FUNCTION is_background(priority integer) RETURNS boolean LANGUAGE sql IMMUTABLE RETURN priority IN (0, 2);
+
 CREATE FUNCTION has_room(here nodes, this_daemon uuid, priority integer, cores integer, memory bigint) RETURNS boolean
 LANGUAGE plpgsql AS $$
 DECLARE
     held record;
 BEGIN
-    SELECT count(*) AS runs, count(*) FILTER (WHERE q.priority = 2) AS withheld_parts,
+    SELECT count(*) AS runs, count(*) FILTER (WHERE is_background(q.priority)) AS in_background,
            sum(q.cores) AS cores, sum(q.memory) AS memory
     INTO held FROM workers w JOIN queue q ON q.worker_id = w.id
-    WHERE w.daemon = this_daemon AND NOT (has_room.priority = 1 AND q.priority = 2);
+    WHERE w.daemon = this_daemon AND NOT (has_room.priority = 1 AND is_background(q.priority));
     IF held.runs = 0 THEN
         RETURN true;
     END IF;
-    IF priority = 2 AND held.withheld_parts >= here.cores - 1 THEN
+    IF is_background(priority) AND held.in_background >= here.cores - 1 THEN
         RETURN false;
     END IF;
     RETURN held.cores + cores <= here.cores AND held.memory + memory <= here.memory;
@@ -163,12 +165,14 @@ END $$;
 
 -- The first in the queue that this node could run, if it has room for that now. It does not take a smaller one
 -- instead, or a large one might never get its turn. What is too large for every node goes to the largest.
-CREATE FUNCTION next_for(here nodes, this_daemon uuid) RETURNS bigint LANGUAGE plpgsql SET enable_sort = off AS $$
+CREATE FUNCTION next_for(here nodes, this_daemon uuid, first_priority integer DEFAULT 0, last_priority integer DEFAULT 3)
+RETURNS bigint LANGUAGE plpgsql SET enable_sort = off AS $$
 DECLARE
     entry record;
 BEGIN
     SELECT q.id, q.priority, q.cores, q.memory INTO entry FROM queue q
-    WHERE q.worker_id IS NULL AND suits(here.labels, here.dedicated_to, q.labels) AND NOT is_held_back(q)
+    WHERE q.worker_id IS NULL AND q.priority BETWEEN first_priority AND last_priority
+      AND suits(here.labels, here.dedicated_to, q.labels) AND NOT is_held_back(q)
       AND (q.memory <= here.memory
            OR here.memory >= ALL (SELECT n.memory FROM ready_nodes n WHERE suits(n.labels, n.dedicated_to, q.labels)))
     ORDER BY q.priority, q.turn, q.id LIMIT 1 FOR UPDATE SKIP LOCKED;
@@ -176,7 +180,11 @@ BEGIN
         RETURN NULL;
     END IF;
     PERFORM pg_advisory_xact_lock(hashtextextended(this_daemon::text, 0));
-    RETURN CASE WHEN has_room(here, this_daemon, entry.priority, entry.cores, entry.memory) THEN entry.id END;
+    IF has_room(here, this_daemon, entry.priority, entry.cores, entry.memory) THEN
+        RETURN entry.id;
+    END IF;
+    -- The worker that a version may not take is for submissions.
+    RETURN CASE WHEN entry.priority = 0 THEN next_for(here, this_daemon, 1, 1) END;
 END $$;
 
 -- `run_mode` is `check`, `visible`, `withheld` or `whole`. The middle two part after the tests of `last_shown`.
