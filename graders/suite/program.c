@@ -55,7 +55,8 @@ gboolean program_step(Program *program, const Words *command, const Step *more, 
 	                                                                         : COMPILES_FAST;
 	step.flags |=
 		STEP_KEEP | STEP_MERGE_OUTPUT | (program->language == LANGUAGE_JAVA ? STEP_SHOW_LIMITS : 0);
-	step.limits = program->spec->limits;
+	if (!step.limits.cpu_ms)
+		step.limits = program->spec->limits;
 	step.keep = 64 * KIB;
 	step.layers[0] = program->below;
 	step.layers[1] = program->layer;

@@ -46,7 +46,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Program, program_free)
 
 /* For builders. A tool that the image lacks is the grader's fault. */
 
-/* Runs a command that changes the program's files. `more` may add flags and paths to collect. */
+/* Runs a command that changes the program's files. `more` may add flags, paths to collect and other limits.
+ */
 gboolean program_step(Program *program, const Words *command, const Step *more, Outcome *outcome,
                       GError **error);
 gboolean program_run(Program *program, const Words *command, GError **error);

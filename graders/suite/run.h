@@ -19,10 +19,11 @@ struct Run {
 
 	/* What its tests share. Each is made when a test first needs it. */
 	Program *program;
-	GHashTable *checked_programs; /* the name of a memory check to the Program built for it */
-	GPtrArray *harnesses;         /* of Harness, in kinds/call.c; or NULL */
-	GPtrArray *unit_builds;       /* of UnitBuild, in frameworks/unit.c; or NULL */
-	GPtrArray *decoy_trials;      /* of Trial, in decoys/trial.c; or NULL */
+	GHashTable *checked_programs;     /* the name of a memory check to the Program built for it */
+	GPtrArray *harnesses;             /* of Harness, in kinds/call.c; or NULL */
+	guint64 harness_ms[VISIBILITIES]; /* the time that building them has taken */
+	GPtrArray *unit_builds;           /* of UnitBuild, in frameworks/unit.c; or NULL */
+	GPtrArray *decoy_trials;          /* of Trial, in decoys/trial.c; or NULL */
 	GHashTable *unit_outcomes;  /* a Unit to the Outcome of its command, if that runs all cases at once */
 	GHashTable *checker_layers; /* a Helper to the Layer that holds its files */
 	GHashTable *sources;        /* a path to its Source */

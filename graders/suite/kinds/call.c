@@ -7,6 +7,9 @@
 
 #include <string.h>
 
+/* All of a run's harnesses together may take as long as so many builds. */
+#define HARNESS_BUILDS 2
+
 #define DEFAULT_TOLERANCE 1e-6
 #define MAX_QUOTED 300
 /* A parsed value takes many times its length in memory, so one far longer than the expected is not parsed. */
@@ -82,6 +85,32 @@ static gboolean are_the_same(const Harness *a, const Harness *b)
 	       g_strcmp0(a->function, b->function) == 0;
 }
 
+/* Harnesses are built again in smaller groups when one fails, so they share their time, or one slow header
+ * would get it once for each call. Each visibility has its own share. */
+static gboolean compile_harness(Run *run, Program *harness, const Test *test, const Words *command,
+                                GError **error)
+{
+	const Limits *usual = &harness->spec->limits;
+	guint64 *spent_ms = &run->harness_ms[test->visibility];
+	guint64 total_ms = HARNESS_BUILDS * usual->cpu_ms;
+	Step step = {.limits = *usual};
+	g_auto(Outcome) outcome = {};
+
+	if (*spent_ms >= total_ms) {
+		program_fail(harness, "The builds for these calls have used up their %g s.",
+		             (double)total_ms / 1000);
+		return TRUE;
+	}
+	step.limits.cpu_ms = MIN(usual->cpu_ms, total_ms - *spent_ms);
+	if (!program_step(harness, command, &step, &outcome, error))
+		return FALSE;
+
+	gboolean timed_out = outcome.end == END_CPU_LIMIT || outcome.end == END_WALL_LIMIT;
+
+	*spent_ms += timed_out ? step.limits.cpu_ms : outcome.cpu_us / 1000;
+	return TRUE;
+}
+
 static const Program *build_harness(Run *run, const Program *program, const Test *test, Reach reach,
                                     GError **error)
 {
@@ -116,7 +145,7 @@ static const Program *build_harness(Run *run, const Program *program, const Test
 		return NULL;
 	wanted->second = second;
 	g_ptr_array_add(run->harnesses, g_steal_pointer(&wanted));
-	return program_run(second, command, error) ? second : NULL;
+	return compile_harness(run, second, test, command, error) ? second : NULL;
 }
 
 /* The function that the compiler says is missing, if the test calls it. */
