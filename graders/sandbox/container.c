@@ -4,6 +4,7 @@
 #include "graders/sandbox/speedups/cache/headers.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -12,6 +13,7 @@
 #define SILENCE_FACTOR 25
 #define SILENCE_MARGIN_S 180
 #define TOLERATED_LAG_US 200000
+#define ASKING_PAUSE_US (G_TIME_SPAN_SECOND / 4)
 #define MAX_SERVICES_LOG (64 * KIB)
 
 struct Container {
@@ -23,6 +25,10 @@ struct Container {
 	guint32 typed; /* how often, in the step under way */
 	gint64 created_at;
 	gboolean lagged, saw_kill, has_speedups;
+	guint64 build_us;
+	WayWanted is_wanted;
+	gconstpointer wanted_data;
+	gboolean gave_way;
 	char *frame;
 };
 
@@ -276,6 +282,42 @@ gboolean container_saw_kill(const Container *container)
 	return container->saw_kill;
 }
 
+void container_offer_way(Container *container, WayWanted is_wanted, gconstpointer data)
+{
+	container->is_wanted = is_wanted;
+	container->wanted_data = data;
+}
+
+gboolean container_gave_way(const Container *container)
+{
+	return container->gave_way;
+}
+
+guint64 container_build_ms(const Container *container)
+{
+	return container->build_us / 1000;
+}
+
+/* Returns FALSE if the step gives way before the agent has more to say. `ask_at` is when that is next in
+ * question. */
+static gboolean await_frame(Container *container, const Step *step, gint64 *ask_at)
+{
+	/* Past its limit, the socket's timeout takes over. */
+	gint64 last_at = g_get_monotonic_time() + (gint64)step->limits.wall_ms * 1000;
+
+	while (step->may_give_way && container->is_wanted && *ask_at < last_at) {
+		gint64 left_ms = (*ask_at - g_get_monotonic_time()) / 1000;
+
+		if (left_ms > 0 && poll(&(struct pollfd){container->channel, POLLIN}, 1, (int)left_ms) != 0)
+			return TRUE;
+		container->gave_way = container->is_wanted(container->wanted_data);
+		if (container->gave_way)
+			return FALSE;
+		*ask_at = g_get_monotonic_time() + ASKING_PAUSE_US;
+	}
+	return TRUE;
+}
+
 static gboolean was_killed(const Outcome *outcome)
 {
 	/* A shell passes its command's signal on as a status. */
@@ -299,6 +341,8 @@ static gboolean finish(Container *container, const Step *step, Outcome *outcome,
 			cache_note_wish(container->sandbox, &wire->wishes[i]);
 	if (step->may_time_itself && wire->lag_us > TOLERATED_LAG_US)
 		container->lagged = TRUE;
+	if (step->flags & STEP_KEEP)
+		container->build_us += wire->cpu_us;
 	if (was_killed(outcome))
 		container->saw_kill = TRUE;
 	if (outcome->end == END_STARVED)
@@ -318,6 +362,8 @@ static gboolean run_once(Container *container, const Step *step, Outcome *outcom
 	                     .result = g_string_new(NULL),
 	                     .services_log = g_string_new(NULL),
 	                     .files = files_new()};
+	if (container->gave_way)
+		return fail(error, FAULT_SERVICE, "the run has given way");
 	if (!connect_once(container, error))
 		return FALSE;
 	if (!send_step(container, step)) {
@@ -329,7 +375,10 @@ static gboolean run_once(Container *container, const Step *step, Outcome *outcom
 	}
 	container->typed = 0;
 
-	while (wire_receive(container->channel, &header, container->frame)) {
+	gint64 ask_at = g_get_monotonic_time() + (gint64)step->limits.cpu_ms * 1000 / 2;
+
+	while (await_frame(container, step, &ask_at) &&
+	       wire_receive(container->channel, &header, container->frame)) {
 		if (header.type == FRAME_STDOUT) {
 			keep_output(outcome->out, container->frame, header.size, keep);
 		} else if (header.type == FRAME_WAITING && header.size == sizeof container->typed) {

@@ -32,6 +32,7 @@ typedef struct {
 	const char *const *collect; /* files or folders to bring back; may be NULL */
 	gsize keep;                 /* how much of standard output and error to hold on to; all if 0 */
 	gboolean may_time_itself;   /* it may have timeouts of its own, which count a wait for a processor */
+	gboolean may_give_way;      /* see container_offer_way */
 	/* Speed-ups, which the container may ignore. */
 	enum {
 		COMPILES_PLAINLY,
@@ -91,6 +92,14 @@ void container_drop(Container *container, Layer layer);
 
 /* Fails only for a fault of the sandbox. How the program fared is in `outcome`. */
 gboolean container_run(Container *container, const Step *step, Outcome *outcome, GError **error);
+/* Whether others are waiting for this worker. */
+typedef gboolean (*WayWanted)(gconstpointer data);
+/* From now on, a step that may give way, and that is past half of its time, is abandoned if `is_wanted` says
+ * so. It then fails, as every later one does. NULL takes the offer back. */
+void container_offer_way(Container *container, WayWanted is_wanted, gconstpointer data);
+gboolean container_gave_way(const Container *container);
+/* The CPU time of the steps that kept their files. */
+guint64 container_build_ms(const Container *container);
 /* Whether what was built beforehand may stand in for a build. */
 gboolean container_may_reuse(const Container *container);
 /* As `cache_look_up`, but NULL in a container that has no speed-ups. */

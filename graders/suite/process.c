@@ -219,6 +219,7 @@ gboolean process_run(Process *process, Result *result, GError **error)
 	step->arguments = words_vector(process->command);
 	step->variables = words_vector(process->variables);
 	step->collect = words_vector(process->collect);
+	step->may_give_way = TRUE;
 	if (!process_run_step(process, step, &process->outcome, error) || !retry_at_keyboard(process, error))
 		return FALSE;
 	/* A program that is missing from PATH is the image's fault. One that is missing at a path is the

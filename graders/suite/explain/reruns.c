@@ -61,6 +61,7 @@ static gboolean rerun_begin(Rerun *rerun, const Evidence *evidence, guint weight
 	rerun->step.collect = NULL;
 	rerun->step.shared_arguments = 0;
 	rerun->step.may_time_itself = FALSE;
+	rerun->step.may_give_way = FALSE;
 	return TRUE;
 }
 
