@@ -36,6 +36,13 @@ typedef struct Job {
 	Visibility last_shown;        /* the student is shown this, and all that comes before it */
 	const json_t *visible_report; /* for JOB_WITHHELD */
 	Progress progress;            /* or NULL */
+	/*
+	 * Whether others are waiting; or NULL. A slow suite may then end early, with a report that is only a
+	 * `checkpoint`. A job that is given that goes on from there, to the report that one run would have
+	 * made.
+	 */
+	gboolean (*is_wanted)(const struct Job *job);
+	const json_t *checkpoint;
 	/* Who sent the submission, and what they sent before. NULL where there is no server. */
 	json_t *(*fetch_history)(const struct Job *job, GError **error);
 	void *data;

@@ -1,5 +1,6 @@
 #include "graders/suite/grade.h"
 
+#include "graders/suite/checkpoint.h"
 #include "graders/suite/explain/explain.h"
 
 #include <string.h>
@@ -8,15 +9,20 @@
 #define MAX_BUILD_LOG (16 * KIB)
 /* For each visibility apart, so that withheld tests take nothing from the others. */
 #define DETAIL_BUDGET (256 * KIB)
+/* A run that gives way builds again, so one whose builds take longer than this goes on. */
+#define MAX_REBUILD_MS 10000
 
 typedef struct {
 	const Suite *suite;
 	const Job *job;
+	Container *container;
 	GPtrArray *runs; /* one for each of the suite's parts */
 	Result *results;
 	GHashTable *failures; /* each set that has been looked at, to its first test that did not pass */
 	gsize detail_sizes[VISIBILITIES];
 	gboolean is_pending; /* tests were left for a later job */
+	GPtrArray *due;      /* the tests of this job, in order */
+	guint done;          /* of those. If it ends as less than all, the run has given way */
 } Grading;
 
 /* The test's entry in the report of the visible part, if it was run there. */
@@ -266,11 +272,9 @@ static void recall_verdict(const json_t *entry, Result *result)
 	result->message = g_strdup(json_get_text(entry, "message"));
 }
 
-static gboolean run_tests(Grading *grading, const Program *program, GError **error)
+static void find_due(Grading *grading, const Program *program)
 {
 	const Job *job = grading->job;
-	g_autoptr(GPtrArray) due = g_ptr_array_new();
-	guint done = 0;
 
 	EACH (Test, test, grading->suite->order) {
 		if (earlier_entry(job, test))
@@ -278,14 +282,96 @@ static gboolean run_tests(Grading *grading, const Program *program, GError **err
 		else if (is_left_out(job, test, program))
 			leave_out(grading, test);
 		else
-			g_ptr_array_add(due, test);
+			g_ptr_array_add(grading->due, test);
 	}
-	EACH (Test, test, due) {
-		if (!run_test(grading, test, error))
+}
+
+/* With the budgets that have been spent, so that a run which gave way says no more and no less than another.
+ */
+static json_t *write_checkpoint(const Grading *grading, const Program *program)
+{
+	json_t *results = json_array();
+	json_t *spent = json_array();
+
+	for (guint i = 0; i < grading->done; i++) {
+		const Test *test = grading->due->pdata[i];
+
+		json_array_append_new(
+			results, json_pack("[io]", test->index, result_save(&grading->results[test->index])));
+	}
+	for (Visibility visibility = 0; visibility < VISIBILITIES; visibility++) {
+		json_array_append_new(spent, json_integer((json_int_t)grading->detail_sizes[visibility]));
+		EACH (Run, run, grading->runs)
+			json_array_append_new(spent, json_integer(run->lab.reruns[visibility]));
+	}
+	return json_pack("{s:{s:b, s:o, s:o}}", "checkpoint", "built", program->built, "results", results,
+	                 "spent", spent);
+}
+
+static gboolean read_checkpoint(Grading *grading, const json_t *checkpoint, GError **error)
+{
+	const json_t *spent = json_object_get(checkpoint, "spent");
+	const json_t *saved;
+	gsize place = 0, i;
+
+	for (Visibility visibility = 0; visibility < VISIBILITIES; visibility++) {
+		grading->detail_sizes[visibility] = json_integer_value(json_array_get(spent, place++));
+		EACH (Run, run, grading->runs)
+			run->lab.reruns[visibility] = json_integer_value(json_array_get(spent, place++));
+	}
+	json_array_foreach (json_object_get(checkpoint, "results"), i, saved) {
+		const Test *test = i < grading->due->len ? grading->due->pdata[i] : NULL;
+
+		/* Another release may order them otherwise. */
+		if (!test || test->index != json_integer_value(json_array_get(saved, 0)))
+			break;
+
+		Result *result = &grading->results[test->index];
+
+		result_restore(json_array_get(saved, 1), result);
+		if (test->kind->recall && !test->kind->recall(run_of(grading, test), test, result, error))
 			return FALSE;
-		done++;
+		grading->done++;
+	}
+	return TRUE;
+}
+
+static gboolean should_give_way(gconstpointer data)
+{
+	const Grading *grading = data;
+	const Job *job = grading->job;
+
+	return job->is_wanted && container_build_ms(grading->container) < MAX_REBUILD_MS &&
+	       job->is_wanted(job);
+}
+
+/*
+ * A new run gives way as soon as a test is slow, and repeats that test later. One that has come back finishes
+ * each test, so that it is sure to end, and gives way again only after a time limit.
+ */
+static gboolean run_tests(Grading *grading, GError **error)
+{
+	const Job *job = grading->job;
+
+	if (job->checkpoint && !read_checkpoint(grading, job->checkpoint, error))
+		return FALSE;
+	if (job->is_wanted && !job->checkpoint)
+		container_offer_way(grading->container, should_give_way, grading);
+	while (grading->done < grading->due->len) {
+		const Test *test = grading->due->pdata[grading->done];
+		gboolean ran = run_test(grading, test, error);
+
+		if (container_gave_way(grading->container)) {
+			g_clear_error(error);
+			return TRUE;
+		}
+		if (!ran)
+			return FALSE;
+		grading->done++;
 		if (job->progress)
-			job->progress(done, due->len);
+			job->progress(grading->done, grading->due->len);
+		if (grading->results[test->index].verdict == VERDICT_TIME_LIMIT && should_give_way(grading))
+			break;
 	}
 	return TRUE;
 }
@@ -305,15 +391,19 @@ static gboolean check_any_is_usable(const GPtrArray *runs, GError **error)
 	return project_lacks(((const Run *)runs->pdata[0])->project, missing->str, error);
 }
 
-/* Work that built for its visible tests gets no zero in the others because a second build failed. */
+/* Work that has built once gets no zero in its other tests because a second build failed. */
 static gboolean check_built_again(const Job *job, const Program *program, GError **error)
 {
 	gboolean had_built =
-		json_is_true(json_object_get(json_object_get(job->visible_report, "build"), "ok"));
+		json_is_true(json_object_get(json_object_get(job->visible_report, "build"), "ok")) ||
+		json_is_true(json_object_get(job->checkpoint, "built"));
 
 	if (had_built && !program->built)
-		return fail(error, FAULT_GRADER,
-		            "the submission built for its visible tests, but not for the withheld ones");
+		return fail(
+			error, FAULT_GRADER,
+			job->checkpoint
+				? "the submission built once, but not when its run went on"
+				: "the submission built for its visible tests, but not for the withheld ones");
 	return TRUE;
 }
 
@@ -339,10 +429,21 @@ static json_t *grade(const Suite *suite, const Job *job, Container *container, F
 
 	g_autofree Result *results = g_new0(Result, suite->tests->len);
 	g_autoptr(GHashTable) failures = g_hash_table_new(NULL, NULL);
-	Grading grading = {
-		.suite = suite, .job = job, .runs = runs, .results = results, .failures = failures};
-	json_t *report = run_tests(&grading, program, error) ? write_report(&grading, program) : NULL;
+	g_autoptr(GPtrArray) due = g_ptr_array_new();
+	Grading grading = {.suite = suite,
+	                   .job = job,
+	                   .container = container,
+	                   .runs = runs,
+	                   .results = results,
+	                   .failures = failures,
+	                   .due = due};
+	json_t *report = NULL;
 
+	find_due(&grading, program);
+	if (run_tests(&grading, error))
+		report = grading.done < due->len ? write_checkpoint(&grading, program)
+		                                 : write_report(&grading, program);
+	container_offer_way(container, NULL, NULL);
 	for (guint i = 0; i < suite->tests->len; i++)
 		result_clear(&results[i]);
 	return report;

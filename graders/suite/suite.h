@@ -150,6 +150,9 @@ struct TestKind {
 	/* Leaves `result` alone if the test passes. Fails only for a fault that is not the student's. Unless
 	 * the run is recording, `result` must last until the last test has run, which may change it. */
 	gboolean (*run)(Run *run, const Test *test, Result *result, GError **error);
+	/* In place of `run`, for a result from before the run gave way, if later tests depend on it. May be
+	 * NULL. */
+	gboolean (*recall)(Run *run, const Test *test, Result *result, GError **error);
 };
 
 Suite *suite_new(Assignment *assignment);

@@ -74,3 +74,4 @@ void decoys_warn(const Suite *suite, GString *log);
 Layer decoy_put(Container *container, const Unit *unit, const Decoy *decoy, guint64 ticket, GError **error);
 /* Runs a case, and any decoy that falls due. It may fail earlier cases, so it keeps `result`. */
 gboolean decoys_run_case(Run *run, const Test *test, Result *result, GError **error);
+gboolean decoys_recall_case(Run *run, const Test *test, Result *result, GError **error);

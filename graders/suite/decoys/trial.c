@@ -228,9 +228,9 @@ static void fail_file(Trial *trial, const Card *card)
 
 /*
  * The first cards of a file that are not out are due. Each runs as soon as its case has passed, since a run
- * that came after all the cases would be known by the clock.
+ * that came after all the cases would be known by the clock. `ran_before` only notes them as run.
  */
-static gboolean run_due(Run *run, Trial *trial, const char *path, GError **error)
+static gboolean run_due(Run *run, Trial *trial, const char *path, gboolean ran_before, GError **error)
 {
 	guint left = runs_for_file(trial, path);
 
@@ -244,6 +244,8 @@ static gboolean run_due(Run *run, Trial *trial, const char *path, GError **error
 		if (!card->test || card->has_run)
 			continue;
 		card->has_run = TRUE;
+		if (ran_before || !unit_can_run_decoys(run, card->test))
+			continue;
 		if (!card->layer)
 			card->layer = decoy_put(run->container, trial->unit, card->decoy, card->decoy->ticket,
 			                        error);
@@ -254,6 +256,27 @@ static gboolean run_due(Run *run, Trial *trial, const char *path, GError **error
 			fail_file(trial, card);
 			break;
 		}
+	}
+	return TRUE;
+}
+
+static gboolean follow_case(Run *run, Trial *trial, const Test *test, Result *result, gboolean ran_before,
+                            GError **error)
+{
+	gboolean passed = result->verdict == VERDICT_PASSED;
+
+	if (passed)
+		g_array_append_vals(trial->passes, &(Pass){test, result}, 1);
+	for (guint i = 0; i < trial->cards->len; i++) {
+		Card *card = &g_array_index(trial->cards, Card, i);
+
+		if (card->test || !g_str_equal(card->decoy->case_name, unit_case_of_test(test)))
+			continue;
+		/* Without twins, a decoy's run would be the case itself, which honest code passes. */
+		card->is_out = !passed || (!ran_before && !unit_can_run_decoys(run, test));
+		card->test = card->is_out ? NULL : test;
+		if (!run_due(run, trial, card->decoy->path, ran_before, error))
+			return FALSE;
 	}
 	return TRUE;
 }
@@ -276,21 +299,23 @@ gboolean decoys_run_case(Run *run, const Test *test, Result *result, GError **er
 	}
 	if (!unit_run_case(run, test, trial->layer, result, error))
 		return FALSE;
+	return follow_case(run, trial, test, result, FALSE, error);
+}
 
-	gboolean passed = result->verdict == VERDICT_PASSED;
+gboolean decoys_recall_case(Run *run, const Test *test, Result *result, GError **error)
+{
+	const Unit *unit = unit_of_test(test);
 
-	if (passed)
-		g_array_append_vals(trial->passes, &(Pass){test, result}, 1);
-	for (guint i = 0; i < trial->cards->len; i++) {
-		Card *card = &g_array_index(trial->cards, Card, i);
+	if (!unit->decoys || !result->measured)
+		return TRUE;
 
-		if (card->test || !g_str_equal(card->decoy->case_name, name))
-			continue;
-		/* Without twins, a decoy's run would be the case itself, which honest code passes. */
-		card->is_out = !passed || !unit_can_run_decoys(run, test);
-		card->test = card->is_out ? NULL : test;
-		if (!run_due(run, trial, card->decoy->path, error))
-			return FALSE;
-	}
-	return TRUE;
+	Trial *trial = trial_of(run, unit, error);
+
+	if (!trial)
+		return FALSE;
+	if (g_strcmp0(result->flag_kind, "decoy") == 0)
+		EACH (Decoy, decoy, unit->decoys->all)
+			if (g_str_equal(decoy->case_name, unit_case_of_test(test)))
+				g_ptr_array_add(trial->caught, decoy->path);
+	return follow_case(run, trial, test, result, TRUE, error);
 }

@@ -182,4 +182,5 @@ const TestKind kind_unit = {
 	.allowance = {.cpu_ms = 3000, .memory = 128 * MIB},
 	.load = load,
 	.run = decoys_run_case,
+	.recall = decoys_recall_case,
 };
