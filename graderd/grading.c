@@ -17,6 +17,7 @@ static void grade(Worker *worker, const Assignment *assignment, const GError *er
 		end->cause = g_strdup(json_get_text(report, "log"));
 	else
 		end->report = json_to_text(report);
+	end->gave_way = json_object_get(report, "checkpoint") != NULL;
 	end->fault = g_strdup(json_get_text(report, "fault"));
 }
 
@@ -104,6 +105,8 @@ static const char *carry_out(Worker *worker, const Claim *claim, ClaimEnd *end)
 			return "abandoned";
 	if (!held)
 		return "claim_had_ended";
+	if (end->gave_way)
+		return "gave_way";
 	return end->cause ? "given_back" : "recorded";
 }
 

@@ -84,6 +84,13 @@ static json_t *fetch_history(const Job *job, GError **error)
 	return spool_job_history(worker->spool, worker->claim->job_id, error);
 }
 
+static gboolean is_wanted(const Job *job)
+{
+	g_autoptr(Connected) worker = take_connection(job->data);
+
+	return spool_worker_is_wanted(worker->spool, &worker->name);
+}
+
 Host host_of_worker(Worker *worker)
 {
 	return (Host){.find_image = find_image,
@@ -114,6 +121,8 @@ Job job_of_worker(Worker *worker)
 	             .last_shown = place_of(claim->last_shown, visibility_names),
 	             .visible_report = claim->visible_report,
 	             .progress = heartbeat_note_progress,
+	             .is_wanted = is_wanted,
+	             .checkpoint = claim->checkpoint,
 	             .fetch_history = fetch_history,
 	             .data = worker};
 }

@@ -12,6 +12,7 @@ void claim_clear(Claim *claim)
 	g_free(claim->mode);
 	g_free(claim->last_shown);
 	json_decref(claim->visible_report);
+	json_decref(claim->checkpoint);
 	g_bytes_unref(claim->upload);
 }
 
@@ -125,6 +126,7 @@ gboolean spool_claim_take(Spool *spool, const WorkerName *worker, Claim *claim, 
 			.mode = result_text(result, 6),
 			.last_shown = result_text(result, 7),
 			.visible_report = result_json(result, 8, NULL),
+			.checkpoint = result_json(result, 9, NULL),
 		};
 	return result != NULL;
 }
@@ -176,6 +178,13 @@ gboolean spool_worker_progress(Spool *spool, const WorkerName *worker, guint don
 	g_autofree char *part = g_strdup_printf("%u", done), *whole = g_strdup_printf("%u", total);
 
 	return perform(spool, "worker_progress", PARAMETERS({worker->id}, {part}, {whole}), error);
+}
+
+gboolean spool_worker_is_wanted(Spool *spool, const WorkerName *worker)
+{
+	g_autoptr(PGresult) result = spool_call(spool, "worker_is_wanted", PARAMETERS({worker->id}), NULL);
+
+	return result && *PQgetvalue(result, 0, 0);
 }
 
 void jobe_claim_clear(JobeClaim *claim)

@@ -17,6 +17,7 @@ typedef struct {
 	GBytes *upload;
 	char *mode, *last_shown; /* as worker_claim names them */
 	json_t *visible_report;  /* NULL unless it is for the withheld part */
+	json_t *checkpoint;      /* NULL unless the run has given way */
 } Claim;
 
 typedef struct {
@@ -33,6 +34,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(StoredVersion, stored_version_clear)
 gboolean spool_worker_beat(Spool *spool, const WorkerName *worker, GError **error);
 gboolean spool_worker_progress(Spool *spool, const WorkerName *worker, guint done, guint total,
                                GError **error);
+/* Whether its run keeps others waiting. FALSE if the database does not answer. */
+gboolean spool_worker_is_wanted(Spool *spool, const WorkerName *worker);
 gboolean spool_worker_retire(Spool *spool, const WorkerName *worker, GError **error);
 /* Counts as a heartbeat. */
 gboolean spool_claim_take(Spool *spool, const WorkerName *worker, Claim *claim, GError **error);
@@ -78,6 +81,7 @@ gboolean spool_webhook_end(Spool *spool, const char *id, const char *failure, GE
  */
 typedef struct {
 	char *report, *fault;
+	gboolean gave_way; /* the report is only a checkpoint */
 	char *log;
 	GBytes *prepared; /* NULL if the version failed */
 	guint64 memory;   /* that its runs may use */

@@ -83,14 +83,15 @@ BEGIN
         RETURN jsonb_strip_nulls(jsonb_build_object(
             'status', 'processing', 'updated_at', rfc3339(part.finished_at), 'progress', entry.progress, 'pending', true));
     END IF;
-    IF entry.worker_id IS NOT NULL THEN
+    IF entry.worker_id IS NOT NULL OR entry.gave_way THEN
         RETURN jsonb_strip_nulls(jsonb_build_object(
-            'status', 'processing', 'updated_at', rfc3339(entry.claimed_at), 'progress', entry.progress));
+            'status', 'processing', 'updated_at', rfc3339(coalesce(entry.began_at, entry.claimed_at)),
+            'progress', entry.progress));
     END IF;
     RETURN jsonb_build_object(
         'status', 'queued', 'updated_at', rfc3339(submission.received_at),
         'queue_position', (SELECT count(*) FROM queue q WHERE q.worker_id IS NULL
-                           AND (q.priority, q.turn, q.id) <= (entry.priority, entry.turn, entry.id)));
+                           AND (q.priority, q.gave_way, q.turn, q.id) <= (entry.priority, false, entry.turn, entry.id)));
 END $$;
 
 -- The API's job object, less the texts that are rendered from its report. `view` is worked out unless it is given.

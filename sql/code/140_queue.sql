@@ -23,7 +23,7 @@ RETURN required <@ has AND (dedicated_to IS NULL OR dedicated_to && required);
 CREATE FUNCTION queue_info() RETURNS jsonb LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN jsonb_build_object(
-        'queue_length', (SELECT count(*) FROM queue WHERE worker_id IS NULL AND priority <> 2),
+        'queue_length', (SELECT count(*) FROM queue WHERE worker_id IS NULL AND NOT gave_way AND priority <> 2),
         'active_jobs', (SELECT count(*) FROM queue WHERE worker_id IS NOT NULL AND priority <> 2),
         'max_concurrent', (SELECT coalesce(sum(cores), 0) FROM ready_nodes));
 END $$;
@@ -32,8 +32,8 @@ END $$;
 -- the queue already takes no turn from the course, and lets ten others pass instead.
 CREATE FUNCTION enqueue_run(run runs, course integer, sender integer) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
-    head bigint := coalesce((SELECT min(turn) FROM queue WHERE worker_id IS NULL AND priority = 1),
-                            (SELECT max(turn) FROM queue WHERE worker_id IS NOT NULL AND priority = 1), 0);
+    head bigint := coalesce((SELECT min(turn) FROM queue WHERE worker_id IS NULL AND priority = 1 AND NOT gave_way),
+                            (SELECT max(turn) FROM queue WHERE worker_id IS NOT NULL AND priority = 1 AND NOT gave_way), 0);
     after_course bigint := (SELECT max(turn) + 1 FROM queue WHERE course_id = course AND takes_course_turn);
     after_student bigint := (SELECT max(turn) + 10 FROM queue WHERE course_id = course AND sender_id = sender);
 BEGIN
@@ -42,12 +42,14 @@ BEGIN
             after_student IS NULL);
 END $$;
 
--- A student's submissions of an assignment start in order, since a grader may look at how the earlier ones ended.
-CREATE FUNCTION is_held_back(entry queue) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
+-- A student's submissions of an assignment start in order, since a grader may look at how the earlier ones ended. A suite
+-- does not, so one that gives way holds nothing back. `giving_way` is one that is about to.
+CREATE FUNCTION is_held_back(entry queue, giving_way bigint DEFAULT NULL) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN EXISTS (SELECT FROM queue q
                    WHERE q.course_id = entry.course_id AND q.sender_id = entry.sender_id
-                     AND q.assignment_id = entry.assignment_id AND q.id < entry.id);
+                     AND q.assignment_id = entry.assignment_id AND q.id < entry.id
+                     AND NOT q.gave_way AND q.id IS DISTINCT FROM giving_way);
 END $$;
 
 -- Whether at least so many submissions wait. The range of the ids often tells, without counting.
@@ -84,7 +86,7 @@ DECLARE
 BEGIN
     PERFORM FROM runs r JOIN queue q ON q.run_id = r.id WHERE r.submission_id = submission ORDER BY q.id FOR UPDATE OF q;
     SELECT q.* INTO entry FROM runs r JOIN queue q ON q.run_id = r.id
-    WHERE r.submission_id = submission AND q.priority = 1 AND q.worker_id IS NULL;
+    WHERE r.submission_id = submission AND q.priority = 1 AND q.worker_id IS NULL AND NOT q.gave_way;
     IF NOT FOUND OR EXISTS (SELECT FROM standing(submission)) THEN
         RETURN false;
     END IF;

@@ -56,7 +56,8 @@ END $$;
 CREATE FUNCTION enqueue_regrade(regrade regrades, course integer, submission_ids bigint[]) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
-    head bigint := coalesce((SELECT min(q.turn) FROM queue q WHERE q.worker_id IS NULL AND q.priority = 3), 0);
+    head bigint := coalesce((SELECT min(q.turn) FROM queue q
+                             WHERE q.worker_id IS NULL AND q.priority = 3 AND NOT q.gave_way), 0);
 BEGIN
     WITH again AS (INSERT INTO runs (submission_id, version_id, regrade_id)
                    SELECT id, regrade.version_id, regrade.id FROM unnest(submission_ids) id RETURNING id)

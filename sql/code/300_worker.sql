@@ -28,7 +28,8 @@ BEGIN
     VALUES (entry.run_id, run.submission_id, run.regrade_id, run.is_trial, report ->> 'status', report ->> 'fault',
             (report ->> 'score')::numeric, (report ->> 'max_score')::numeric,
             report ->> 'score' IS NOT NULL AND NOT report ? 'unmet' AND run.mode = 'grade', shown_percents(report),
-            report, report ->> 'image', (SELECT w.node FROM workers w WHERE w.id = entry.worker_id), entry.claimed_at);
+            report, report ->> 'image', (SELECT w.node FROM workers w WHERE w.id = entry.worker_id),
+            coalesce(entry.began_at, entry.claimed_at));
     DELETE FROM queue q WHERE q.id = entry.id;
     PERFORM commit_durably(), pg_notify('gradespool_done', run.job_id);
     IF run.regrade_id IS NULL AND (run.mode = 'check' OR report ->> 'score' IS NULL) THEN
@@ -38,7 +39,7 @@ BEGIN
         PERFORM regrade_further(run.regrade_id, run.submission_id);
     END IF;
     IF run.regrade_id IS NOT NULL
-       AND (SELECT min(q.turn) FROM queue q WHERE q.worker_id IS NULL AND q.priority = 3) IS NULL THEN
+       AND (SELECT min(q.turn) FROM queue q WHERE q.worker_id IS NULL AND q.priority = 3 AND NOT q.gave_way) IS NULL THEN
         PERFORM pg_notify('gradespool_done', run.regrade_id);
     END IF;
 END $$;
@@ -50,12 +51,23 @@ DECLARE
 BEGIN
     INSERT INTO visible_parts (submission_id, run_id, stage, counts, shown_percents, report, node, started_at)
     VALUES (submission.id, entry.run_id, entry.stage, NOT report ? 'unmet', shown_percents(report, entry.stage), report,
-            (SELECT w.node FROM workers w WHERE w.id = entry.worker_id), entry.claimed_at);
+            (SELECT w.node FROM workers w WHERE w.id = entry.worker_id),
+            coalesce(entry.began_at, entry.claimed_at));
     UPDATE queue q
     SET priority = 2, sender_id = NULL, takes_course_turn = false, turn = 0, queued_at = now(),
-        worker_id = NULL, claimed_at = NULL, progress = NULL, losses = 0, last_loss = NULL
+        worker_id = NULL, claimed_at = NULL, progress = NULL, losses = 0, last_loss = NULL, checkpoint = NULL, began_at = NULL
     WHERE q.id = entry.id;
     PERFORM commit_durably(), pg_notify('gradespool_done', submission.job_id);
+END $$;
+
+-- A checkpoint that a crash of the server undoes is only made again.
+CREATE FUNCTION give_way(entry queue, reached jsonb) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    UPDATE queue q SET worker_id = NULL, claimed_at = NULL, checkpoint = reached, began_at = coalesce(q.began_at, q.claimed_at),
+                       takes_course_turn = false
+    WHERE q.id = entry.id;
+    PERFORM set_config('synchronous_commit', 'off', true);
+    NOTIFY gradespool_work;
 END $$;
 
 -- Without `prepared`, the version has failed and the live one stays.
@@ -175,7 +187,7 @@ BEGIN
       AND suits(here.labels, here.dedicated_to, q.labels) AND NOT is_held_back(q)
       AND (q.memory <= here.memory
            OR here.memory >= ALL (SELECT n.memory FROM ready_nodes n WHERE suits(n.labels, n.dedicated_to, q.labels)))
-    ORDER BY q.priority, q.turn, q.id LIMIT 1 FOR UPDATE SKIP LOCKED;
+    ORDER BY q.priority, q.gave_way, q.turn, q.id LIMIT 1 FOR UPDATE SKIP LOCKED;
     IF NOT FOUND THEN
         RETURN NULL;
     END IF;
@@ -190,7 +202,7 @@ END $$;
 -- `run_mode` is `check`, `visible`, `withheld` or `whole`. The middle two part after the tests of `last_shown`.
 CREATE FUNCTION worker_claim(worker uuid, node jsonb)
 RETURNS TABLE (entry_id text, claim_number text, version text, job text, file_name text, upload bytea, run_mode text,
-               last_shown text, visible_report text)
+               last_shown text, visible_report text, checkpoint text)
 LANGUAGE plpgsql AS $$
 DECLARE
     here nodes;
@@ -218,7 +230,8 @@ BEGIN
                      WHEN entry.priority = 2 THEN 'withheld'
                      ELSE 'whole' END;
     shown_stage := entry.stage;
-    IF run_mode = 'visible' THEN
+    checkpoint := entry.checkpoint;
+    IF run_mode = 'visible' AND NOT entry.gave_way THEN
         SELECT stage_to_run(stage_of(a, submission.sender_id)) INTO shown_stage
         FROM assignments a WHERE a.id = submission.assignment_id;
     ELSIF run_mode = 'withheld' THEN
@@ -235,6 +248,19 @@ BEGIN
     claim_number := entry.claim;
     version := entry.version_id;
     RETURN NEXT;
+END $$;
+
+-- Whether this worker would take something else first, if its run gave way. What has only just arrived may yet go to
+-- an idle worker.
+CREATE FUNCTION worker_is_wanted(worker uuid) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    own queue := (SELECT q FROM queue q WHERE q.worker_id = worker);
+    here nodes := (SELECT n FROM workers w JOIN nodes n ON n.name = w.node WHERE w.id = worker);
+BEGIN
+    RETURN EXISTS (SELECT FROM queue q
+                   WHERE q.worker_id IS NULL AND (q.priority, q.gave_way) < (own.priority, true)
+                     AND q.queued_at < now() - interval '100 ms'
+                     AND suits(here.labels, here.dedicated_to, q.labels) AND NOT is_held_back(q, own.id));
 END $$;
 
 CREATE FUNCTION worker_progress(worker uuid, done integer, total integer) RETURNS void LANGUAGE sql AS $$
@@ -301,7 +327,9 @@ BEGIN
     IF entry.id IS NULL THEN
         RETURN false;
     END IF;
-    IF entry.priority = 1 AND report ? 'pending' THEN
+    IF report ? 'checkpoint' THEN
+        PERFORM give_way(entry, report -> 'checkpoint');
+    ELSIF entry.priority = 1 AND report ? 'pending' THEN
         PERFORM finish_visible_part(entry, report);
     -- The student will not hand in again for a fault that they do not hear of, so this one is tried again.
     ELSIF entry.priority = 2 AND report ->> 'status' = 'failed' AND may_try_again(entry) THEN

@@ -40,7 +40,7 @@ UNION ALL SELECT format('queue_waiting{kind="%s"}', kind),
           FROM unnest('{version,submission,withheld,regrade}'::text[]) WITH ORDINALITY k (kind, place)
 UNION ALL SELECT 'queue_running', count(*), 0 FROM queue WHERE worker_id IS NOT NULL
 UNION ALL SELECT 'queue_oldest_seconds', coalesce(round(extract(epoch FROM now() - min(queued_at))), 0), 0
-          FROM queue WHERE worker_id IS NULL AND priority = 1
+          FROM queue WHERE worker_id IS NULL AND priority = 1 AND NOT gave_way
 UNION ALL SELECT 'queue_stranded', coalesce(sum(waiting), 0), 0 FROM stranded
 UNION ALL SELECT format('nodes{state="%s"}', kind), (SELECT count(*) FROM node_states n WHERE n.state = kind), place
           FROM unnest('{ready,draining,drained,trouble,silent}'::text[]) WITH ORDINALITY k (kind, place)

@@ -20,6 +20,7 @@ DIGESTS = {
     "007_exposures.sql": "8a4f3cb71c6a6551368c1e5dce5183612f23167bc06ef82243ee3de00e0bfbdb",
     "008_announcements.sql": "7ce4fc73351afcb44ed9713c052b30848a31039e4527bdab3ca87598f5d15c7c",
     "009_allowances.sql": "67f66650b575e99006207dbf33667c15e1bc0fabaa8e7459e2c35a52cc41e03c",
+    "010_giving_way.sql": "ad33ec25e49df4d49ce725ad1dc264bafde99c3322c863ddec8eb3e82234d0b8",
 }
 
 
