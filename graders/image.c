@@ -128,7 +128,7 @@ static gboolean make_plan(Plan *plan, const Assignment *assignment, const char *
 /* A file that has no name, on a disk. */
 static int image_temporary_file(GError **error)
 {
-	int fd = open("/var/tmp", O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+	int fd = open_nameless("/var/tmp");
 
 	if (fd < 0)
 		fail_errno(error, "cannot make a file in /var/tmp");

@@ -1,6 +1,7 @@
 #include "config/lib/base.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <locale.h>
 #include <stdio.h>
 #include <string.h>
@@ -122,4 +123,15 @@ GBytes *bytes_unix_text(GBytes *bytes)
 		if (text[i] != '\r' || i + 1 == size || text[i + 1] != '\n')
 			plain[length++] = text[i];
 	return g_bytes_new_take(plain, length);
+}
+
+/* Not by O_TMPFILE, which overlayfs lacks before Linux 6.10. */
+int open_nameless(const char *folder)
+{
+	g_autofree char *path = g_build_filename(folder, ".gradespool-XXXXXX", NULL);
+	int fd = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, 0600);
+
+	if (fd >= 0)
+		unlink(path);
+	return fd;
 }

@@ -36,6 +36,9 @@
 typedef int Fd;
 G_DEFINE_AUTO_CLEANUP_FREE_FUNC(Fd, close, -1)
 
+/* A new file in that folder, which goes when it is closed; or -1. */
+int open_nameless(const char *folder);
+
 /* Whose fault an error is. It decides what becomes of a run; errors of other domains are the service's. */
 typedef enum { FAULT_SUBMISSION, FAULT_GRADER, FAULT_SERVICE } Fault;
 #define FAULT (g_quark_from_static_string("gradespool-fault"))

@@ -72,7 +72,7 @@ static gboolean run(Build *build, int input, int output, int log, const char *co
 /* Returns the image of that name in the node's own stores, as an archive; or -1. */
 static int save_from_node(Build *build, const char *name, const char *folder)
 {
-	g_auto(Fd) saved = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+	g_auto(Fd) saved = open_nameless(folder);
 
 	if (run(build, -1, saved, -1, COMMAND("podman", "--events-backend=none", "save", "--quiet", name)))
 		return g_steal_fd(&saved);

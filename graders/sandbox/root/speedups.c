@@ -136,28 +136,38 @@ static gboolean has_room(int folder, guint64 size)
 	return (guint64)disk.f_bavail * disk.f_frsize >= LEAST_FREE + size;
 }
 
+static gboolean write_entry(const char *draft, int content, off_t size, GError **error)
+{
+	g_auto(Fd) file = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0444);
+	off_t offset = 0;
+
+	if (file < 0 || sendfile(file, content, &offset, size) != size || fsync(file) < 0)
+		return fail_errno(error, "cannot write %s", draft);
+	return TRUE;
+}
+
 gboolean cache_store(const char *state, const char *name, int content, GError **error)
 {
 	g_autofree char *path = g_build_filename(state, "cache", NULL);
+	g_autofree char *unique = g_uuid_string_random();
+	/* One that a crash leaves behind grows old like any entry. */
+	g_autofree char *draft = g_build_filename(path, unique, NULL);
 	g_auto(Fd) folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	g_auto(Fd) file = openat(folder, ".", O_WRONLY | O_TMPFILE | O_CLOEXEC, 0444);
-
-	if (file < 0)
-		return fail_errno(error, "cannot add to %s", path);
-
-	g_autofree char *unnamed = g_strdup_printf("/proc/self/fd/%d", file);
 	off_t size = lseek(content, 0, SEEK_END);
-	off_t offset = 0;
 
+	if (folder < 0)
+		return fail_errno(error, "cannot add to %s", path);
 	if (strchr(name, '/'))
 		return fail(error, FAULT_SERVICE, "this is no name of an entry of the cache");
 	if (!has_room(folder, size))
 		return fail(error, FAULT_SERVICE, "%s has no room for the entry", path);
 	make_room(path, folder, size);
-	if (sendfile(file, content, &offset, size) != size || fsync(file) < 0)
-		return fail_errno(error, "cannot write to %s", path);
+
 	/* It gets its name only once all of it is on the disk. Another launcher may have been first. */
-	if (linkat(AT_FDCWD, unnamed, folder, name, AT_SYMLINK_FOLLOW) < 0 && errno != EEXIST)
-		return fail_errno(error, "cannot add to %s", path);
-	return TRUE;
+	gboolean is_stored = write_entry(draft, content, size, error);
+
+	if (is_stored && linkat(AT_FDCWD, draft, folder, name, 0) < 0 && errno != EEXIST)
+		is_stored = fail_errno(error, "cannot add to %s", path);
+	unlink(draft);
+	return is_stored;
 }
