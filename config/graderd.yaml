@@ -15,6 +15,8 @@ user: gradespool-worker        # the workers' account; nobody if it is left out
 # state: /var/lib/gradespool   # the node's copies of images, and up to 2 GiB of cache
 # speedups: true               # false shares no work between builds or tests
 # min_free_disk: 256MiB        # with less, there or in /var/tmp, the node takes no runs
+# image_memory: 4GiB           # that building one image may use
+# image_disk: 40GiB            # likewise, in the state folder
 # networked_courses: []        # courses whose runs may reach the network; give every node the same list
 # lease: 15s                   # a worker that is silent for this long loses its claim
 # runtime: crun                # crun or runc; the first of them that is installed

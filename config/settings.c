@@ -34,6 +34,8 @@ static const Field graderd_fields[] = {
 	{"devices", &field_texts, offsetof(GraderdSettings, devices)},
 	{"memory", &field_size, offsetof(GraderdSettings, memory)},
 	{"min_free_disk", &field_size, offsetof(GraderdSettings, min_free_disk)},
+	{"image_memory", &field_size, offsetof(GraderdSettings, image_memory)},
+	{"image_disk", &field_size, offsetof(GraderdSettings, image_disk)},
 	{"user", &field_text, offsetof(GraderdSettings, user)},
 	{"runtime", &field_text, offsetof(GraderdSettings, runtime)},
 	{"state", &field_text, offsetof(GraderdSettings, state)},

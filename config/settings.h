@@ -6,6 +6,8 @@
 #define API_SETTINGS "/etc/gradespool/api.yaml"
 #define GRADERD_SETTINGS "/etc/gradespool/graderd.yaml"
 #define DEFAULT_STATE_FOLDER "/var/lib/gradespool"
+#define DEFAULT_IMAGE_MEMORY (4 * GIB)
+#define DEFAULT_IMAGE_DISK (40 * GIB)
 
 typedef struct {
 	Yaml *document; /* owns the strings */
@@ -32,6 +34,7 @@ typedef struct {
 	const Yaml *networked_courses, *labels, *devices;
 	guint64 workers, jobe_workers;
 	guint64 memory, min_free_disk;
+	guint64 image_memory, image_disk;
 	guint64 lease_ms;
 	gboolean speedups;
 } GraderdSettings;

@@ -82,8 +82,11 @@ SandboxOptions sandbox_options_for(const GraderdSettings *settings)
 {
 	/* Static, so that a leak checker sees it as still in use. */
 	static GPtrArray *devices;
-	SandboxOptions options = {
-		.runtime = settings->runtime, .state = settings->state, .speedups = settings->speedups};
+	SandboxOptions options = {.runtime = settings->runtime,
+	                          .state = settings->state,
+	                          .speedups = settings->speedups,
+	                          .image_memory = settings->image_memory,
+	                          .image_disk = settings->image_disk};
 
 	devices = g_ptr_array_new_null_terminated(0, g_free, TRUE);
 	for (guint i = 0; i < yaml_count(settings->devices); i++)

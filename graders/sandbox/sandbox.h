@@ -16,9 +16,10 @@ typedef struct Sandbox Sandbox;
 typedef void (*SandboxReader)(int input, int output);
 
 typedef struct {
-	const char *runtime;        /* NULL for the best that is installed */
-	const char *state;          /* the folder for images and the cache */
-	const char *const *devices; /* that every container has in /dev; or NULL */
+	const char *runtime;              /* NULL for the best that is installed */
+	const char *state;                /* the folder for images and the cache */
+	const char *const *devices;       /* that every container has in /dev; or NULL */
+	guint64 image_memory, image_disk; /* that an image's build may use; 0 for the default */
 	gboolean speedups;
 	SandboxReader reader;
 	/* Instead of containers, run this agent as it is. Only for a machine that is thrown away after one

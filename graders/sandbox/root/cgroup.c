@@ -18,6 +18,7 @@
 #define CGROUP_ROOT "/sys/fs/cgroup"
 /* On v2, a cgroup with controlled children holds no process itself. Those it had move here. */
 #define RESIDENTS "gradespool-residents"
+#define IMAGE_PROCESSES "4096"
 
 struct Cgroups {
 	const char *const *hierarchies;
@@ -204,7 +205,7 @@ static gboolean create_slot(const char *slot, uid_t owner, GError **error)
 			return FALSE;
 		hand_over(slot, lanes[i], owner);
 	}
-	return make_folder(slot, "agent", error);
+	return make_folder(slot, "agent", error) && make_folder(slot, "image", error);
 }
 
 Cgroups *cgroups_create(guint slot, uid_t container_root, GError **error)
@@ -249,13 +250,25 @@ void cgroups_pass_on(const Cgroups *cgroups)
 		dup2(cgroups->trees[i], FIRST_CGROUP_FD + i);
 }
 
-pid_t cgroups_fork(const Cgroups *cgroups)
+gboolean cgroups_limit_images(const Cgroups *cgroups, guint64 memory, GError **error)
+{
+	gboolean unified = cgroups->hierarchies == v2_hierarchies;
+	g_autofree char *bytes = g_strdup_printf("%" G_GUINT64_FORMAT, memory);
+
+	/* On v1, memory is the first hierarchy and pids the second. */
+	if (!write_file(cgroups->slots[0], unified ? "image/memory.max" : "image/memory.limit_in_bytes",
+	                bytes, error))
+		return FALSE;
+	return write_file(cgroups->slots[unified ? 0 : 1], "image/pids.max", IMAGE_PROCESSES, error);
+}
+
+pid_t cgroups_fork(const Cgroups *cgroups, const char *name)
 {
 	if (cgroups->hierarchies == v2_hierarchies) {
-		g_autofree char *path = g_build_filename(cgroups->slots[0], "agent", NULL);
-		g_auto(Fd) agent = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+		g_autofree char *path = g_build_filename(cgroups->slots[0], name, NULL);
+		g_auto(Fd) cgroup = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 		struct clone_args args = {
-			.flags = CLONE_INTO_CGROUP, .exit_signal = SIGCHLD, .cgroup = agent};
+			.flags = CLONE_INTO_CGROUP, .exit_signal = SIGCHLD, .cgroup = cgroup};
 
 		return (pid_t)syscall(SYS_clone3, &args, sizeof args);
 	}
@@ -264,9 +277,12 @@ pid_t cgroups_fork(const Cgroups *cgroups)
 
 	if (child != 0)
 		return child;
+
+	g_autofree char *tasks = g_build_filename(name, "tasks", NULL);
+
 	/* On v1 the child moves itself, which is what the 0 stands for. */
 	for (int i = 0; cgroups->hierarchies[i]; i++)
-		if (!write_file(cgroups->slots[i], "agent/tasks", "0", NULL))
+		if (!write_file(cgroups->slots[i], tasks, "0", NULL))
 			_exit(1);
 	return 0;
 }

@@ -1,7 +1,8 @@
 /*
  * A launcher's cgroups, below the one that graderd was started in:
  *
- *   gradespool-<slot>/agent   the container runtime, the agent, and work on images
+ *   gradespool-<slot>/agent   the container runtime and the agent
+ *   gradespool-<slot>/image   work on images
  *   gradespool-<slot>/build   steps that keep their files, and services
  *   gradespool-<slot>/test    all other steps
  *
@@ -20,7 +21,8 @@ Cgroups *cgroups_create(guint slot, uid_t container_root, GError **error);
 gboolean cgroups_open_trees(Cgroups *cgroups, GError **error);
 /* Gives this process those descriptors, from FIRST_CGROUP_FD on. */
 void cgroups_pass_on(const Cgroups *cgroups);
-/* Like fork, with the child in `agent`. */
-pid_t cgroups_fork(const Cgroups *cgroups);
+/* Like fork, with the child in `agent` or `image`. */
+pid_t cgroups_fork(const Cgroups *cgroups, const char *name);
+gboolean cgroups_limit_images(const Cgroups *cgroups, guint64 memory, GError **error);
 void cgroups_set_precedence(const Cgroups *cgroups, gboolean has_it);
 void cgroups_remove(Cgroups *cgroups);

@@ -18,5 +18,5 @@ gboolean become_mapped_root(uid_t first_id);
 
 /* podman.c */
 
-gboolean podman_make_image(const char *state, const ImageRecipe *recipe, const ImageFiles *files,
+gboolean podman_make_image(const SandboxOptions *options, const ImageRecipe *recipe, const ImageFiles *files,
                            GError **error);

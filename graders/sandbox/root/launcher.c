@@ -124,6 +124,8 @@ static gboolean set_up(Launcher *launcher, GError **error)
 	launcher->cgroups = cgroups_create(slot, launcher->first_id, error);
 	if (!launcher->cgroups)
 		return FALSE;
+	if (!cgroups_limit_images(launcher->cgroups, options->image_memory, error))
+		return FALSE;
 	if (!rootfs_create(launcher->first_id, error))
 		return FALSE;
 	if (!cgroups_open_trees(launcher->cgroups, error))
@@ -273,7 +275,7 @@ static gboolean fork_runtime(Launcher *launcher, const ContainerSpec *spec, int 
 	*channel = ends[0];
 
 	g_auto(Fd) agents_end = ends[1];
-	pid_t child = launcher->cgroups ? cgroups_fork(launcher->cgroups) : fork();
+	pid_t child = launcher->cgroups ? cgroups_fork(launcher->cgroups, "agent") : fork();
 
 	if (child < 0)
 		return fail_errno(error, "cannot start the container runtime");
@@ -338,7 +340,7 @@ static gboolean do_image_work(const Launcher *launcher, const LauncherRequest *r
 
 		signal(SIGALRM, run_out_of_time);
 		alarm(IMAGE_BUILD_SECONDS);
-		return podman_make_image(state, &request->recipe, &files, error);
+		return podman_make_image(launcher->options, &request->recipe, &files, error);
 	}
 	if (request->kind == REQUEST_PRUNE_IMAGES) {
 		images_prune(state);
@@ -451,7 +453,7 @@ static gboolean fork_image_worker(Launcher *launcher, const LauncherRequest *req
 		return fail(error, FAULT_SERVICE, "images need containers");
 	end_child(&launcher->image_pid);
 
-	pid_t child = cgroups_fork(launcher->cgroups);
+	pid_t child = cgroups_fork(launcher->cgroups, "image");
 
 	if (child < 0)
 		return fail_errno(error, "cannot fork for work on images");
@@ -540,6 +542,8 @@ void launcher_main(int socket, const SandboxOptions *options)
 	socket = dup2(socket, STDERR_FILENO + 1);
 	closefrom(socket + 1);
 	own.state = g_strdup(options->state);
+	own.image_memory = own.image_memory ? own.image_memory : DEFAULT_IMAGE_MEMORY;
+	own.image_disk = own.image_disk ? own.image_disk : DEFAULT_IMAGE_DISK;
 	clean_environment();
 	fcntl(socket, F_SETFD, FD_CLOEXEC);
 

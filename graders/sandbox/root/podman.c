@@ -9,16 +9,24 @@
 #include "graders/sandbox/root/tree.h"
 
 #include <fcntl.h>
+#include <fts.h>
+#include <poll.h>
 #include <sched.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mount.h>
+#include <sys/statvfs.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #define WORKSHOP "/var/lib/workshop"
 #define EXPORTED (WORKSHOP "/files.tar")
 #define TAG "localhost/gradespool-image"
+#define DISK_POLL_MS 200
+/* A build never takes the last of a disk. */
+#define SPARE_DISK (512 * MIB)
 
 /* How the process that makes the image exits, if not with 0. The first blames the recipe, the second the
  * node. */
@@ -242,8 +250,60 @@ static gboolean confine(const char *folder, GError **error)
 	_exit(fault_of(error) == FAULT_SERVICE ? EXIT_NODE_FAILED : EXIT_NOT_MADE);
 }
 
-static gboolean make_in(const char *folder, const ImageRecipe *recipe, const ImageFiles *files,
-                        GError **error)
+static guint64 free_bytes(const char *folder)
+{
+	struct statvfs disk;
+
+	return statvfs(folder, &disk) == 0 ? (guint64)disk.f_bavail * disk.f_frsize : 0;
+}
+
+static guint64 bytes_below(const char *folder)
+{
+	FTS *walk = fts_open((char *[]){(char *)folder, NULL}, FTS_NOCHDIR | FTS_PHYSICAL | FTS_XDEV, NULL);
+	guint64 total = 0;
+
+	if (!walk)
+		return 0;
+	for (const FTSENT *entry = fts_read(walk); entry; entry = fts_read(walk))
+		if (entry->fts_info == FTS_F || entry->fts_info == FTS_D)
+			total += (guint64)entry->fts_statp->st_blocks * 512;
+	fts_close(walk);
+	return total;
+}
+
+/* Returns when the child has ended, or fails when the build has filled its share of the disk. */
+static gboolean watch_disk(pid_t child, const char *folder, guint64 most, GError **error)
+{
+	g_auto(Fd) process = (int)syscall(SYS_pidfd_open, child, 0);
+	guint64 free_at_first = free_bytes(folder);
+
+	while (process >= 0 && poll(&(struct pollfd){process, POLLIN}, 1, DISK_POLL_MS) == 0) {
+		guint64 free_now = free_bytes(folder);
+
+		if (free_now < SPARE_DISK)
+			return fail(error, FAULT_GRADER,
+			            "the image's build was stopped, since the node's disk is nearly full");
+		/* The walk is slow, and only tells whether it was this build that took the room. */
+		if (free_now + most < free_at_first && bytes_below(folder) > most)
+			return fail(error, FAULT_GRADER,
+			            "the image's build was stopped at %" G_GUINT64_FORMAT
+			            " MiB of disk, the node's image_disk",
+			            most / MIB);
+	}
+	return TRUE;
+}
+
+/* This is the first process of a PID namespace, so -1 is only the build's. */
+static void end_build(void)
+{
+	g_assert(getpid() == 1);
+	kill(-1, SIGKILL);
+	while (wait(NULL) > 0)
+		continue;
+}
+
+static gboolean make_in(const char *folder, const SandboxOptions *options, const ImageRecipe *recipe,
+                        const ImageFiles *files, GError **error)
 {
 	Build build = {.recipe = recipe, .files = files};
 	int status;
@@ -261,18 +321,24 @@ static gboolean make_in(const char *folder, const ImageRecipe *recipe, const Ima
 		return fail_errno(error, "cannot fork to make an image");
 	if (child == 0)
 		make_confined(&build, folder);
+	if (!watch_disk(child, folder, options->image_disk, error)) {
+		end_build();
+		return FALSE;
+	}
 	if (waitpid(child, &status, 0) < 0)
 		return fail_errno(error, "cannot wait for an image");
 	if (status == 0)
 		return TRUE;
 	if (!WIFEXITED(status) || WEXITSTATUS(status) != EXIT_NOT_MADE)
 		return fail(error, FAULT_SERVICE, "the node failed while it made an image");
+	dprintf(files->log, "A build that passes %" G_GUINT64_FORMAT " MiB of memory is killed.\n",
+	        options->image_memory / MIB);
 	if (recipe->names[0][0])
 		return fail(error, FAULT_GRADER, "the image could not be made from '%s'", recipe->names[0]);
 	return fail(error, FAULT_GRADER, "the image could not be made");
 }
 
-gboolean podman_make_image(const char *state, const ImageRecipe *recipe, const ImageFiles *files,
+gboolean podman_make_image(const SandboxOptions *options, const ImageRecipe *recipe, const ImageFiles *files,
                            GError **error)
 {
 	g_autofree char *podman = g_find_program_in_path("podman");
@@ -285,12 +351,12 @@ gboolean podman_make_image(const char *state, const ImageRecipe *recipe, const I
 		if (recipe->names[i][0] && !image_name_is_valid(recipe->names[i]))
 			return fail(error, FAULT_GRADER, "this is no name of an image");
 
-	g_autofree char *folder = images_new_folder(state, error);
+	g_autofree char *folder = images_new_folder(options->state, error);
 
 	if (!folder)
 		return FALSE;
 
-	gboolean made = make_in(folder, recipe, files, error);
+	gboolean made = make_in(folder, options, recipe, files, error);
 
 	tree_remove(folder);
 	return made;
