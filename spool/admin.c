@@ -34,6 +34,15 @@ static PGresult *make_missing(const char *database, const char *const *statement
 	return g_steal_pointer(&result);
 }
 
+/* Since PostgreSQL 16, only a role with this option can add members, and a restore from 15 leaves nobody with
+ * it. */
+static const char let_owner_add_members[] =
+	"DO $$ DECLARE role text; BEGIN "
+	"FOR role IN SELECT rolname FROM pg_roles WHERE rolname ~ '^gradespool_(api|worker|admin|auditor|scaler)$' "
+	"AND current_setting('server_version_num')::integer >= 160000 LOOP "
+	"EXECUTE format('GRANT %I TO gradespool WITH ADMIN TRUE, INHERIT FALSE, SET FALSE', role); "
+	"END LOOP; END $$";
+
 gboolean spool_create_local(GError **error)
 {
 	g_autoptr(PGresult) result = make_missing(
@@ -42,7 +51,8 @@ gboolean spool_create_local(GError **error)
 			"CREATE ROLE gradespool CREATEROLE",
 			"CREATE DATABASE gradespool OWNER gradespool ENCODING UTF8 LOCALE 'C.UTF-8' TEMPLATE template0",
 			"CREATE ROLE root LOGIN", "GRANT gradespool TO root",
-			"ALTER ROLE root IN DATABASE gradespool SET role = gradespool", NULL},
+			"ALTER ROLE root IN DATABASE gradespool SET role = gradespool", let_owner_add_members,
+			NULL},
 		error);
 
 	return result != NULL;
@@ -53,8 +63,9 @@ json_t *spool_furnish_local(GError **error)
 	g_autoptr(PGresult) result = make_missing(
 		SPOOL_LOCAL,
 		(const char *[]){
-			"CREATE ROLE \"gradespool-api\" LOGIN IN ROLE gradespool_api",
-			"CREATE ROLE \"gradespool-worker\" LOGIN IN ROLE gradespool_worker",
+			"CREATE ROLE \"gradespool-api\" LOGIN", "GRANT gradespool_api TO \"gradespool-api\"",
+			"CREATE ROLE \"gradespool-worker\" LOGIN",
+			"GRANT gradespool_worker TO \"gradespool-worker\"",
 			"SELECT coalesce(jsonb_object_agg(role, gradespool.key_create(role, role)), '{}') "
 			"FROM unnest('{client,staff}'::text[]) role WHERE NOT EXISTS (SELECT FROM gradespool.keys)",
 			NULL},

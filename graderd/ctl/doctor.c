@@ -56,6 +56,24 @@ static void check_host(void)
 	conclude("host", before, "containers start, and each limit holds");
 }
 
+static void check_logins(const json_t *state)
+{
+	const json_t *each;
+	gsize i;
+
+	json_array_foreach (json_object_get(state, "roles_without_login"), i, each) {
+		const char *role = json_string_value(each);
+		g_autofree char *cause = g_strdup_printf(
+			"no login is a member of %s, as happens on a restore from PostgreSQL 15 into a later one",
+			role);
+		g_autofree char *remedy = g_strdup_printf(
+			"`sudo gradectl setup`; or for a database elsewhere, as a superuser, GRANT %s TO its login",
+			role);
+
+		complain("database", cause, remedy);
+	}
+}
+
 static void check_server(const json_t *state)
 {
 	guint before = problems;
@@ -71,6 +89,7 @@ static void check_server(const json_t *state)
 		if (g_str_equal(json_string_value(value), "off"))
 			complain("database", cause, remedy);
 	}
+	check_logins(state);
 	if (json_get_number(state, "free_connections") < FEW_CONNECTIONS)
 		complain("database", "it has almost no connections left",
 		         "raise max_connections, or put PgBouncer in front of it");

@@ -44,6 +44,9 @@ CREATE FUNCTION service_state() RETURNS jsonb LANGUAGE sql STABLE SECURITY DEFIN
     SELECT jsonb_build_object(
         'nodes', (SELECT coalesce(jsonb_agg(to_jsonb(n) ORDER BY n.name), '[]') FROM node_states n),
         'stranded', (SELECT coalesce(jsonb_agg(to_jsonb(s)), '[]') FROM stranded s),
+        'roles_without_login', ARRAY(
+            SELECT role FROM unnest('{gradespool_api,gradespool_worker}'::text[]) role
+            WHERE NOT EXISTS (SELECT FROM pg_roles r WHERE r.rolcanlogin AND NOT r.rolsuper AND pg_has_role(r.oid, role, 'usage'))),
         'keys', (SELECT count(*) FROM current_keys), 'unsealed_seconds', unsealed_seconds(),
         'settings', (SELECT jsonb_object_agg(name, setting) FROM pg_settings
                      WHERE name IN ('fsync', 'autovacuum', 'full_page_writes')),
