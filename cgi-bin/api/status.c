@@ -46,8 +46,8 @@ static void add_texts(json_t *job)
 	gboolean has_tests = json_array_size(json_object_get(report, "tests")) ||
 	                     json_object_get(report, "visibilities") || json_object_get(report, "withheld");
 	const char *own = json_get_text(report, "feedback");
-	g_autofree char *remarks =
-		!has_tests && json_object_get(report, "late") ? report_remarks(report) : NULL;
+	gboolean is_late = json_object_get(report, "late") || json_object_get(report, "closed");
+	g_autofree char *remarks = !has_tests && is_late ? report_remarks(report) : NULL;
 	g_autofree char *feedback =
 		has_tests ? report_render(report, FALSE) : g_strjoin("\n\n", own ? own : "", remarks, NULL);
 
