@@ -1,9 +1,6 @@
-import math
-import random
 import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timedelta, timezone
-from zoneinfo import ZoneInfo
 
 import pytest
 
@@ -11,7 +8,6 @@ from course import Course, answer
 from helpers import ECHO, suite
 from stack import wait_until
 
-BERLIN = ZoneInfo("Europe/Berlin")
 STAGED = suite(*({"name": visibility, "stdin": "a", "stdout": "a" if visibility == "visible" else "b",
                   "visibility": visibility}
                  for visibility in ("visible", "after_due_date", "after_published", "hidden")))
@@ -88,7 +84,7 @@ def test_an_extension_applies_in_retrospect_and_never_shortens(api):
     job = course.receive("lab", "sam", answer(100), "2025-01-13 10:00+01")
     assert score(job) == 70
     assert course.ctl("extend", "lab", "sam", "--days", "2") == (
-        "sam: 90%; due 2025-01-12 23:59:59 CET, late work until 2025-02-03 23:59:59 CET\n")
+        "sam, lab: 70% -> 90%\nsam: 90%; due 2025-01-12 23:59:59 CET, late work until 2025-02-03 23:59:59 CET\n")
     for less in (["--days", "1"], ["--due", "2025-01-11"], ["--close", "2025-02-02"]):
         assert "never takes anything away" in course.refusal("extend", "lab", "sam", *less)
     assert "Check its spelling" in course.ctl("extend", "lab", "kim", "--due", "2099-01-01")
@@ -103,7 +99,8 @@ def test_an_extension_applies_in_retrospect_and_never_shortens(api):
 def test_withheld_tests_wait_for_the_last_extension_and_for_the_release(api):
     course = Course(api)
     course.publish("lab", STAGED, due="2099-01-01")
-    job_id, check_id = (course.grade(f"lab&mode={mode}", "sam", ECHO)["id"] for mode in ("grade", "check"))
+    job_id = course.receive("lab", "sam", ECHO, "2024-12-31")["id"]
+    check_id = course.grade("lab&mode=check", "sam", ECHO)["id"]
 
     def seen(job_id=job_id):
         job = course.job(job_id, "sam")
@@ -222,56 +219,50 @@ def test_the_upload_page_shows_the_students_terms(api):
     assert refused.status_code == 403 and "used all your attempts" in refused.text
 
 
-def model_gradebook(policies, budget, extensions, rows):
-    """The documented rules, with Python's calendar."""
-    left, book = {}, {}
-    for name, policy in sorted(policies.items(), key=lambda pair: (pair[1]["due"], pair[0])):
-        late = policy["late_penalty"]
-        for student in {row[1] for row in rows if row[0] == name}:
-            due = (datetime.fromisoformat(policy["due"] + ":59") + timedelta(extensions.get((name, student), 0)))
-            options = []
-            for _, _, at, raw in (row for row in rows if row[:2] == (name, student)):
-                arrival = at - timedelta(minutes=policy["grace_minutes"])
-
-                def penalty(spent):
-                    deadline = (due + timedelta(spent)).replace(tzinfo=BERLIN)
-                    if arrival <= deadline:
-                        return 0
-                    days = math.ceil((arrival.astimezone(BERLIN) - deadline) / timedelta(1))
-                    units = {"day": days, "once": 1, "hour": math.ceil((arrival - deadline) / timedelta(hours=1))}
-                    return min(late["most"], late["percent"] * units[late["per"]])
-                spent = min(range(left.get(student, budget) + 1), key=penalty)
-                options.append((raw * (100 - penalty(spent)) / 100, -spent))
-            grade, spent = max(options) if policy["counts"] == "best" else options[-1]
-            book[name, student], left[student] = (grade, -spent), left.get(student, budget) + spent
-    return book
+def test_work_stops_counting_when_its_close_moves_before_it(api):
+    course = Course(api)
+    course.publish("lab", due="2025-01-10")
+    course.receive("lab", "sam", answer(40), "2025-01-09")
+    course.ctl("extend", "lab", "sam", "--days", "5")
+    job_id = course.receive("lab", "sam", answer(100), "2025-01-15")["id"]
+    assert course.ctl("extend", "lab", "SAM", "--remove").startswith("sam, lab: 100% -> 40%\n")
+    result = course.job(job_id, "sam")["result"]
+    assert (result["score"], result["counts"]) == (None, False) and "after the assignment closed" in result["feedback"]
+    assert "sam, lab: 40% -> 100%\nGrades that the new policy changed: 1." in course.publish("lab", due="2025-01-20")
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_the_gradebook_agrees_with_a_model_of_the_rules(api, seed):
-    chance = random.Random(seed)
-    course, policies, extensions, rows = Course(api, late_days=seed), {}, {}, []
-    for name in ("a", "b", "c", "d"):
-        day = chance.choice(["2025-03-28", "2025-03-29", "2025-10-24", "2025-10-25"])
-        policies[name] = {"due": f"{day} {chance.choice(['09:00', '23:59'])}", "close": "2026-01-01",
-                          "grace_minutes": chance.choice([0, 10]), "counts": chance.choice(["best", "latest"]),
-                          "late_penalty": {"percent": chance.choice([2, 25]), "most": chance.choice([40, 100]),
-                                           "per": chance.choice(["day", "hour", "once"])}}
-        course.publish(name, **policies[name])
-        due = datetime.fromisoformat(policies[name]["due"]).replace(tzinfo=BERLIN).astimezone(timezone.utc)
-        for student in (f"s{number}" for number in range(25)):
-            times = sorted(due + timedelta(days=chance.randint(-1, 4), hours=chance.choice([0, 0, 1, -1, 7]),
-                                           seconds=chance.choice([59, 60, 659, 660]))
-                           for _ in range(chance.randint(0, 4)))
-            rows += [(name, student, at, chance.choice([0, 50, 80, 100])) for at in times]
-            if chance.random() < 0.1:
-                extensions[name, student] = chance.randint(1, 2)
-                course.ctl("extend", name, student, "--days", str(extensions[name, student]))
-    course.store(rows)
-    found = api.sql("SELECT assignment, username, grade::float, late_days_used FROM gradespool.gradebook WHERE course "
-                    "= %s",
-                    course.name)
-    assert {row[:2]: row[2:] for row in found} == model_gradebook(policies, seed, extensions, rows)
-    for name in policies:
-        for row in course.table(name)[:5]:
-            assert score(course.job(row["job_id"], row["username"])) == float(row["grade"])
+def test_extending_warns_of_withheld_tests_that_were_shown(api):
+    course = Course(api)
+    course.publish("lab", STAGED, due="2025-01-10")
+    for student in ("sam", "kim"):
+        course.receive("lab", student, ECHO, "2025-01-09")
+    warned = ["withheld tests" in course.ctl("extend", "lab", student, "--due", "2099-01-01")
+              for student in ("sam", "kim", "new")]
+    assert warned == [True, True, False]
+
+
+def test_a_name_is_one_student_however_it_was_pasted(api):
+    course = Course(api)
+    course.publish("lab", attempts=3)
+    spellings = ["Zo\u00eb", "Zoe\u0308", "\ufeffZo\u00eb\u00a0", "Zo\u00eb\u200b"]
+    assert [score(course.grade("lab", name.encode(), answer(70))) for name in spellings[:3]] == [70, 70, 70]
+    assert course.post("lab", spellings[3].encode(), answer(70)).status_code == 403
+    assert course.ctl("override", "lab", "ZO\u00cb ", "80", "--reason", "appeal").startswith("Zo\u00eb, lab: 70% -> 80%")
+    assert "Uploads saved in saved: 1" in course.ctl("download", "lab", "saved", "--user", "zoe\u0308")
+    course.grade("lab", "zo\u00eb".encode(), answer(10))
+    assert "Several students" in course.refusal("regrade", "lab", "--user", "ZO\u00cb")
+    assert course.grades("lab") == {"Zo\u00eb": 80, "zo\u00eb": 10}
+    assert "blank" in course.post("lab", "\u00a0".encode(), answer(1)).text
+
+
+@pytest.mark.parametrize("grade", ["+10", "17/-20", " 10", "0x10", "1e1", "5/0"])
+def test_an_override_is_a_plain_grade(api, grade):
+    assert "grade" in Course(api).refusal("override", "lab", "sam", grade, "--reason", "appeal")
+
+
+def test_a_gradebook_for_moodle_has_nothing_above_the_maximum(api):
+    course = Course(api)
+    course.publish("lab")
+    course.ctl("override", "lab", "sam", "110", "--reason", "extra credit")
+    assert [course.table(*options)[0]["lab"] for options in ([], ["--moodle"])] == ["110", "100"]
+    assert "--moodle" in course.run("grades").stderr

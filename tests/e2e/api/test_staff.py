@@ -32,7 +32,7 @@ def test_a_dry_run_shows_what_a_regrade_then_does(api):
     assert course.grades("lab") == {"ada": 35, "bo": 90, "cy": 50}
     assert [job["result"]["score"] for job in course.get("/assignments/lab/submissions", "cy")["submissions"]] == [50,
                                                                                                                    10]
-    assert course.ctl("override", "lab", "ada", "--remove") == "ada: 50%\n"
+    assert course.ctl("override", "lab", "ada", "--remove") == "ada, lab: 35% -> 50%\nada: 50%\n"
     assert "no submission to regrade" in course.refusal("regrade", "lab", "--user", "nobody")
 
 
@@ -43,6 +43,7 @@ def test_a_failed_regrade_keeps_the_old_grade(api):
     course.publish("lab", grader("1 // 0"), attempts=1)
     done = course.run("regrade", "lab")
     assert done.returncode == 1 and f"sam, job {job_id}: failed through a fault of the grader" in done.stdout
+    assert "ZeroDivisionError" in done.stdout and "ZeroDivisionError" in course.ctl("explain", job_id)
     job = course.job(job_id, "sam")
     assert (job["status"], job["result"]["score"], course.grades("lab")) == ("completed", 70, {"sam": 70})
     assert course.post("lab", "sam", answer(1)).status_code == 403

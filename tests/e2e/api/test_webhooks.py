@@ -52,7 +52,12 @@ def test_whatever_changes_a_grade_is_announced(api, receiver):
     course.ctl("extend", "lab", "sam", "--remove")
     assert heard() == ("sam", 80, (job_id, 80))
     api.sql("UPDATE gradespool.assignments SET close_at = now() WHERE id = %s", course.id_of("lab"))
-    assert [heard(), heard()] == [("sam", 80, (job_id, 80)), ("sam", 40, (job_id, 40))]
+    assert heard() == ("sam", 40, (job_id, 40))
+    # One student's extension takes the tests out of everybody's sight, and its end brings them back.
+    course.ctl("extend", "lab", "lee", "--close", "2099-01-01")
+    assert heard() == ("sam", 80, (job_id, 80))
+    course.ctl("extend", "lab", "lee", "--remove")
+    assert heard() == ("sam", 40, (job_id, 40)) and receiver.received.empty()
 
 
 def test_failures_outlast_a_restart_and_are_retried_listed_and_resent(own_api, receiver):
