@@ -58,7 +58,7 @@ def first_refusal(send, most):
 def test_submits_and_polls_have_separate_allowances_for_each_student(api):
     assert first_refusal(lambda: api.post("absent", ECHO), 100) >= 20
     assert api.post("absent", ECHO, user="a neighbour").status_code == 400
-    assert api.post("absent", ECHO, key=api.new_key()).status_code == 400
+    assert api.post("absent", ECHO, key=api.new_key(course="another")).status_code == 400
     assert first_refusal(lambda: api.get("/queue"), 500) >= 60
     assert api.get("/queue", user="a neighbour").ok
 

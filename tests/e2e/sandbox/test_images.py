@@ -190,3 +190,13 @@ def test_a_gradescope_autograder_is_root_in_the_image_that_its_setup_made(local,
 def test_an_export_installs_what_it_needs_in_a_bare_image(local, base_image):
     reports = local.grade_all(local.export(EXAMPLES / "c"), EXAMPLES / "c/solution", EXAMPLES / "c/wrong", ANY)
     assert [report["score"] for report in reports] == [5, 4, 0] and "lacks a C file" in reports[2]["feedback"]
+
+
+@pytest.mark.slow
+def test_a_build_is_stopped_at_its_memory_and_its_disk(own_api, base_image):
+    api = own_api(graderd={"image_memory": "400MiB", "image_disk": "1GiB"})
+    hog = api.apply(HELLO | {"setup.sh": "python3 -c 'bytes(1) * (900 << 20) + b\"x\"'"}, "hog")
+    assert hog.returncode == 1 and "400 MiB of memory" in hog.stdout
+    filler = api.apply(HELLO | {"setup.sh": "while head -c 50M /dev/zero >>/big; do sync /big; done"}, "filler")
+    assert filler.returncode == 1 and "stopped at 1024 MiB of disk" in filler.stdout
+    assert not list((api.stack.folder / "graderd").rglob("big"))
