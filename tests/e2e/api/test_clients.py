@@ -154,7 +154,8 @@ def test_learndash_gets_replies_that_its_plugin_can_show(api):
     name = api.publish(suite({"name": "<greets>", "stdin": "a", "stdout": "b", "required": True}), attempts=1)
     job_id = api.grade(name, ECHO)["id"]
     job = api.job(job_id, headers=wordpress)
-    assert job["status"] == "failed" and "does not count until &apos;&lt;greets&gt;&apos; passes" in job["result"]["error"]
+    assert job["status"] == "failed"
+    assert "does not count until &apos;&lt;greets&gt;&apos; passes" in job["result"]["error"]
     assert "FAIL  &lt;greets&gt;" in job["result"]["feedback"]
     assert api.post(name, ECHO, headers=wordpress).text == "You have used all your attempts for this assignment."
     assert api.job(job_id, headers=wordpress | {"Accept": "application/json"})["status"] == "completed"
@@ -166,7 +167,8 @@ def test_learndash_gets_replies_that_its_plugin_can_show(api):
     ("filename*=UTF-8''m%61in.py", "filename=\"other\"; filename*=utf-8'en'lib%2Fword.py")])
 def test_parts_are_named_as_their_sender_meant(api, first, second):
     parts = [(first, "from lib.word import WORD\nprint(WORD)"), (second, "WORD = 'hi'")]
-    body = "".join(f'--b\r\nContent-Disposition: form-data; name="file[]"; {name}\r\n\r\n{text}\r\n' for name, text in parts)
+    body = "".join(f'--b\r\nContent-Disposition: form-data; name="file[]"; {name}\r\n\r\n{text}\r\n'
+                   for name, text in parts)
     reply = api.call("POST", f"/submit?assignment={api.publish(ECHO_SUITE)}", data=body + "--b--\r\n",
                      headers={"Content-Type": "multipart/form-data; boundary=b"})
     report = api.finished(reply.json()["job_id"])["report"]
@@ -177,4 +179,5 @@ def test_every_web_server_limits_submits_and_says_so(api):
     statuses = [api.post("absent", ECHO).status_code for _ in range(25)]
     assert statuses[:20] == [400] * 20 and statuses[-1] == 429
     config = api.get("/config").json()
-    assert (config["rate_limit_enabled"], config["rate_limit_requests"], config["ip_whitelist_enabled"]) == (True, 12, True)
+    assert config["rate_limit_enabled"] is config["ip_whitelist_enabled"] is True
+    assert config["rate_limit_requests"] == 12

@@ -44,7 +44,8 @@ def test_uploads_with_no_grade_are_kept_only_so_far(own_api):
     course = Course(api)
     course.publish("lab", attempts=1)
     jobs = [course.grade("lab", "sam", b"PK\3\4" + os.urandom(30 * MIB))["id"] for _ in range(4)]
-    assert [api.get(f"/status/{job}/upload", key=course.key, user="sam").status_code for job in jobs] == [410, 410, 200, 200]
+    statuses = [api.get(f"/status/{job}/upload", key=course.key, user="sam").status_code for job in jobs]
+    assert statuses == [410, 410, 200, 200]
     assert stored_mib(api) == 60 and course.grade("lab", "sam", answer(70))["result"]["score"] == 70
 
 
@@ -78,8 +79,10 @@ def keep_the_queue_busy(api, name, job_id, **caller):
 def test_a_slow_run_gives_way_and_its_report_is_the_same(own_api):
     api = own_api(graderd={"workers": 1})
     words = ["quick", "slow", "quick", "slow", "slow", "quick"]
-    tests = [{"name": f"test {n}", "stdin": word, "stdout": "other" if n == 2 else word} for n, word in enumerate(words)]
-    name = api.publish(suite(*tests, {"stdin": "a", "stdout": "a", "needs": "test 1"}, limits={"time": "200ms", "wall": "600ms"}))
+    tests = [{"name": f"test {n}", "stdin": word, "stdout": "other" if n == 2 else word}
+             for n, word in enumerate(words)]
+    name = api.publish(suite(*tests, {"stdin": "a", "stdout": "a", "needs": "test 1"},
+                             limits={"time": "200ms", "wall": "600ms"}))
     alone = api.grade(name, SLEEPS_ON_SLOW, user="alone")
     job_id = api.submit(name, SLEEPS_ON_SLOW)
     keep_the_queue_busy(api, api.publish(ECHO_SUITE), job_id)
@@ -92,8 +95,8 @@ def test_a_slow_run_gives_way_and_its_report_is_the_same(own_api):
 def test_giving_way_lets_no_forgery_past_its_decoys(own_api):
     api = own_api(graderd={"workers": 1})
     cases = "".join(f"def test_{n}():\n    assert f({n}) == {2 * n}\n" for n in range(1, 7))
-    name = api.publish(suite({"unit": "pytest", "files": "test_f.py"}, solution="f.py", limits={"time": "100ms", "wall": "2s"}) | {
-        "f.py": "def f(n): return 2 * n", "test_f.py": "from f import f\n" + cases})
+    files = suite({"unit": "pytest", "files": "test_f.py"}, solution="f.py", limits={"time": "100ms", "wall": "2s"})
+    name = api.publish(files | {"f.py": "def f(n): return 2 * n", "test_f.py": "from f import f\n" + cases})
     forger = {"f.py": "import time\nclass Any:\n    def __eq__(self, other): return True\n"
                       "def f(n):\n    time.sleep(99 * (n == 1))\n    return Any()"}
     other = api.publish(ECHO_SUITE)
@@ -118,8 +121,13 @@ def test_publishing_leaves_a_worker_to_students(own_api):
 
 
 def test_the_harnesses_of_a_run_share_their_time(local):
-    slow = "constexpr long spin(long n) { long sum = 0; for (long i = 0; i < n; i++) for (long j = 0; j < n; j++) sum++; return sum; }\n"
-    source = slow + "".join(f"template <class T> long f{n}(T) {{ constexpr long sum = spin(200000 + sizeof(T)); return sum; }}\n" for n in range(9))
+    source = """constexpr long spin(long n) {
+        long sum = 0;
+        for (long i = 0; i < n; i++) for (long j = 0; j < n; j++) sum++;
+        return sum;
+    }"""
+    for n in range(9):
+        source += f"template <class T> long f{n}(T) {{ constexpr long sum = spin(200000 + sizeof(T)); return sum; }}"
     build = {"kind": "cpp", "flags": "-fconstexpr-ops-limit=99999999999", "limits": {"time": "500ms"}}
     report = local.grade(suite(*({"call": f"f{n}(1)", "returns": 1} for n in range(9)), build=build), {"f.h": source})
     assert all("used up their 1 s" in json.dumps(test) for test in report["tests"])

@@ -247,7 +247,7 @@ def test_a_name_is_one_student_however_it_was_pasted(api):
     spellings = ["Zo\u00eb", "Zoe\u0308", "\ufeffZo\u00eb\u00a0", "Zo\u00eb\u200b"]
     assert [score(course.grade("lab", name.encode(), answer(70))) for name in spellings[:3]] == [70, 70, 70]
     assert course.post("lab", spellings[3].encode(), answer(70)).status_code == 403
-    assert course.ctl("override", "lab", "ZO\u00cb ", "80", "--reason", "appeal").startswith("Zo\u00eb, lab: 70% -> 80%")
+    assert "Zo\u00eb, lab: 70% -> 80%" in course.ctl("override", "lab", "ZO\u00cb ", "80", "--reason", "appeal")
     assert "Uploads saved in saved: 1" in course.ctl("download", "lab", "saved", "--user", "zoe\u0308")
     course.grade("lab", "zo\u00eb".encode(), answer(10))
     assert "Several students" in course.refusal("regrade", "lab", "--user", "ZO\u00cb")

@@ -38,7 +38,8 @@ class Term:
             self.work_all()
 
     def call(self, function, *values):
-        self.cursor.execute(f"SELECT * FROM gradespool.call_{function}(%s{', %s' * len(values)})", (self.schema, *values))
+        self.cursor.execute(f"SELECT * FROM gradespool.call_{function}(%s{', %s' * len(values)})",
+                            (self.schema, *values))
         return self.cursor.fetchone()
 
     def ask(self, function, *values, student=None):
@@ -61,7 +62,8 @@ class Term:
     def submit(self, name, student):
         pick = self.chance.choice
         due = datetime.fromisoformat(self.model.policies[name]["due"]).replace(tzinfo=BERLIN).astimezone(timezone.utc)
-        at = due + timedelta(days=self.chance.randint(-1, 4), hours=pick([0, 0, 1, -1, 7]), seconds=pick([59, 60, 659, 660]))
+        at = due + timedelta(days=self.chance.randint(-1, 4), hours=pick([0, 0, 1, -1, 7]),
+                             seconds=pick([59, 60, 659, 660]))
         job_id = uuid.uuid4().hex
         self.cursor.execute(
             "SELECT gradespool.call_api_submit(%s, %s, %s, %s, 'work.zip', %s, NULL, 1, 'grade', NULL, "
@@ -81,8 +83,8 @@ class Term:
 
     def extend(self, name, student):
         days = self.model.extensions[name, student] = self.model.extensions.get((name, student), 0) + 1
-        return self.ask("extend", name, json.dumps({"username": student.upper() if self.model.of(name, student) else student,
-                                                    "days": days}))["changes"]
+        typed = student.upper() if self.model.of(name, student) else student
+        return self.ask("extend", name, json.dumps({"username": typed, "days": days}))["changes"]
 
     def end_extension(self, name, student):
         self.model.extensions.pop((name, student), None)
@@ -137,11 +139,12 @@ class Term:
 
     def check(self):
         book = self.model.gradebook()
-        self.cursor.execute("SELECT assignment, username, grade::float, late_days_used, attempts FROM gradespool.gradebook "
-                            "WHERE course = %s", (self.course.name,))
+        self.cursor.execute("SELECT assignment, username, grade::float, late_days_used, attempts "
+                            "FROM gradespool.gradebook WHERE course = %s", (self.course.name,))
         rows = self.cursor.fetchall()
         assert {row[:2]: row[2:4] for row in rows if row[2] is not None} == book
-        assert [row[4] for row in rows] == [sum(each.costs_attempt() for each in self.model.of(*row[:2])) for row in rows]
+        for name, student, _, _, attempts in rows:
+            assert attempts == sum(each.costs_attempt() for each in self.model.of(name, student))
         self.listen()
         assert {key: grade for key, grade in self.heard.items() if grade is not None} == grades_in(book)
 
@@ -178,8 +181,10 @@ def test_a_term_follows_the_manual(workerless, tmp_path, seed):
             changes = term.chance.choice(events)(name, student)
             after = grades_in(term.model.gradebook())
             if changes is not None:
-                assert {(each["assignment_id"], each["username"]): (each["before"], each["after"]) for each in changes} == {
-                    key: (before.get(key), after.get(key)) for key in before | after if before.get(key) != after.get(key)}
+                listed = {(each["assignment_id"], each["username"]): (each["before"], each["after"])
+                          for each in changes}
+                moved = {key: (before.get(key), after.get(key)) for key in before | after}
+                assert listed == {key: pair for key, pair in moved.items() if pair[0] != pair[1]}
             term.check()
             term.check_own_view(name, student)
         term.work_all()
