@@ -28,8 +28,8 @@ numbers = itertools.count()
 def bare_job(workload, scratch):
     folder = write_files(scratch / f"bare-{(number := next(numbers))}",
                          workload.files(number) | (workload.staff_files or {}))
-    return lambda: subprocess.run(["/bin/sh", "-ec", workload.bare], cwd=folder, env={"PATH": "/usr/bin:/bin"},
-                                  check=True)
+    return lambda: subprocess.run(["/bin/sh", "-ec", workload.bare], cwd=folder, check=True,
+                                  env={"PATH": "/usr/local/bin:/usr/bin:/bin"})
 
 
 def served_job(workload, stack, assignment):
