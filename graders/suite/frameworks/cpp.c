@@ -66,7 +66,7 @@ static char *precompile_tests(const Unit *unit)
 	g_autofree char *quoted = words_quote(sources);
 
 	return g_strdup_printf(
-		"set -- \"$@\" %s; [ $(\"$@\" -M | tr -s ' \\\\' '\\n' | grep -cvE ':$|^$|^/usr/|\\.(h|hh|hpp)$') != %u ] || "
+		"set -- \"$@\" %s; [ $(\"$@\" -M | tr -s ' \\\\' '\\n' | grep -cvE ':$|^$|^/(usr|opt)/|\\.(h|hh|hpp)$') != %u ] || "
 		"\"$@\" -r -nostdlib -o " TESTS_OBJECT " || :",
 		quoted, sources->len);
 }
