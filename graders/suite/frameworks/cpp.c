@@ -14,6 +14,9 @@
 static const guchar catch2_main[] = {
 #embed "graders/suite/shims/catch2_main.cpp"
 };
+static const guchar catch2_header[] = {
+#embed "graders/suite/shims/catch2_catch.hpp"
+};
 static const guchar googletest_main[] = {
 #embed "graders/suite/shims/googletest_main.cpp"
 };
@@ -26,7 +29,7 @@ static Words *compiler(const Unit *unit, const Program *program)
 {
 	Words *command = c_compiler(program, LANGUAGE_CPP);
 
-	words_add(command, "-Wno-error", NULL);
+	words_add(command, "-Wno-error", "-idirafter" UNIT_SUPPORT, NULL);
 	fields_add_words(command, unit->spec.flags);
 	return command;
 }
@@ -96,6 +99,9 @@ static Words *prepare(const Unit *unit, const Program *program, Files *files, GB
 /* Version 2 is all in its header, and version 3 is a library. */
 static Words *prepare_catch2(const Unit *unit, const Program *program, Files *files)
 {
+	g_autoptr(GBytes) header = EMBEDDED(catch2_header);
+
+	files_add(files, UNIT_SUPPORT "/catch2/catch.hpp", MODE_FILE, header);
 	return prepare(unit, program, files, EMBEDDED(catch2_main),
 	               "if nm -uC " MAIN_OBJECT " | grep -q Catch::Session; then echo -lCatch2; fi");
 }
