@@ -16,9 +16,8 @@ static const char *const switches[] = {"--build-id",
                                        "--sysroot=/",
                                        NULL};
 static const char *const with_value[] = {"-m", "-dynamic-linker", "-o", NULL};
-static const char *const libraries[] = {"-lc",          "-lm",         "-lgcc",   "-lgcc_s",
-                                        "-lstdc++",     "-lpthread",   "-lgtest", "-latomic_asneeded",
-                                        "--push-state", "--pop-state", NULL};
+static const char *const libraries[] = {"-lc",       "-lm",     "-lgcc",        "-lgcc_s",     "-lstdc++",
+                                        "-lpthread", "-lgtest", "--push-state", "--pop-state", NULL};
 
 static bool is_silence(const char *messages)
 {
@@ -68,6 +67,10 @@ void try_linker(char **arguments)
 				word++;
 			continue;
 		}
+		/* mold 2 cannot read this script of GCC 16. A program that needs the library is left to ld.
+		 */
+		if (strcmp(*word, "-latomic_asneeded") == 0)
+			continue;
 		if (starts_with(*word, "-L/") && !is_new_folder(*word + 2))
 			continue;
 		/* ld forgets a library that comes before the object which needs it, and mold does not. */
