@@ -163,6 +163,8 @@ def test_an_auditor_cannot_hold_a_snapshot_for_long_even_with_an_owner_who_is_no
     api = own_api()
     api.sql(f"CREATE ROLE owner LOGIN CREATEROLE PASSWORD '{api.stack.passwords.setdefault('owner', 'owner')}'")
     api.sql("CREATE DATABASE owned OWNER owner")
+    if api.value("SELECT current_setting('server_version_num')::integer") >= 160000:
+        api.sql("GRANT gradespool_auditor, auditor TO owner WITH ADMIN TRUE, INHERIT FALSE")
     api.stack.gradectl("migrate", api.stack.database("owner", "owned"), check=True)
     with contextlib.ExitStack() as stack:
         def connect(login):

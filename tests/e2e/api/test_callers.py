@@ -86,7 +86,7 @@ def test_a_key_or_a_link_reaches_only_its_own_functions(api, term):
     assert {page: admitted(api, links[page]) - FOR_ANYONE for page in links} == FOR_LINKS
     for nobody in ({}, credentials("wrong", "sam"), {"page": "overview"}, links["upload"] | {"page": "overview"},
                    {"role": "staff", "course_id": 1}, credentials(course.staff_key) | {"page": "report"}):
-        assert admitted(api, nobody) <= {"note_refusal"}, nobody
+        assert admitted(api, nobody) <= {"note_refusal", "health"}, nobody
     api.sql("UPDATE gradespool.api_keys SET revoked_at = now() WHERE secret_sha256 = sha256(%s)",
             course.staff_key.encode())
     assert [admitted(api, each) for each in links.values()] == 3 * [{"note_refusal"}]

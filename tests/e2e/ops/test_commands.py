@@ -7,6 +7,9 @@ import pytest
 
 from stack import BUILD, ROOT
 
+# They count the machine's stacks, so they must not run beside other tests.
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def checkout(tmp_path_factory):
@@ -19,7 +22,7 @@ def checkout(tmp_path_factory):
 
 def shell(checkout, script):
     done = subprocess.run(["sh", "-ec", f"umask 077; {script}"], cwd=checkout, capture_output=True, text=True,
-                          env={"PATH": "/usr/bin:/bin"})
+                          env={"PATH": "/usr/local/bin:/usr/bin:/bin"})
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
 

@@ -112,6 +112,9 @@ def test_the_doctor_names_each_part_that_is_wrong_and_its_remedy(own_api):
         return re.findall(r"^(?:FAIL|skip) +(\w+(?: server)?)  +(.*)", text, re.M)
     wait_until(lambda: states(api), "the node")
     assert findings(0) == []
+    api.sql("REVOKE gradespool_worker FROM worker")
+    assert "no login is a member of gradespool_worker" in findings()[0][1]
+    api.sql("GRANT gradespool_worker TO worker")
     key, stack.key = stack.key, "wrong"
     stack.own("graderd.json", "root", json.dumps({"database": "", "runtime": "kata"}))
     api.sql("ALTER SYSTEM SET fsync = off")

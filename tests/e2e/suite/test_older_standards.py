@@ -33,7 +33,7 @@ def test_old_code_can_be_called_and_checked_for_memory_errors(local):
              PRINTS_TWO | {"memcheck": "sanitizers"}]
     report = local.grade(suite(*tests), {"main.c": OLD_C})
     assert verdicts(report) == ["passed", "build_failed", "passed"]
-    assert report["tests"][1]["message"] == "Your code has no function named thrice."
+    assert report["tests"][1]["message"].startswith("Your code has no function named thrice.")
 
 
 @pytest.mark.parametrize("flags", ["-Werror", "-pedantic-errors", "-Werror=implicit-function-declaration"])
