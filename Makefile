@@ -48,7 +48,7 @@ UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/*.
 FUZZERS := $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
 ALL_SOURCES := $(call sources,config spool graders cgi-bin graderd tests/unit tests/fuzz tests/bench)
 
-.PHONY: all programs unit-tests install deb image demo up down toolchain test test-slow fuzzers fuzz bench lint format clean
+.PHONY: all programs unit-tests install deb image demo up down toolchain test test-slow test-debian13 fuzzers fuzz bench lint format clean
 .SECONDARY:
 
 all: packages-BUILD
@@ -192,6 +192,12 @@ test-slow: packages-SLOW toolchain all deb fuzzers
 	@for web in apache apache/grader cgi/grader nginx/grader; do \
 		echo "Behind $$web:"; $(SUDO) env GRADESPOOL_WEB=$$web $(PYTEST) $(API_TESTS) || exit; done
 	@$(SUDO) env GRADESPOOL_PROGRAMS=$(BUILD)/sanitized $(PYTEST) $(QUICK)
+
+# The quick tests, and those of the frameworks, whose versions differ most there.
+test-debian13:
+	@tests/install-packages.sh mmdebstrap git debian-archive-keyring
+	@$(SUDO) tests/debian13.sh '$(TEST_PACKAGES) catch2 junit4 junit5' sh -c \
+		"make test; quick=\$$?; $(PYTEST) -m slow -k 'test_frameworks or test_decoys' && exit \$$quick"
 
 promise-%: packages-SLOW all
 	@$(SUDO) $(PYTEST) -m promise_$*
