@@ -3,7 +3,19 @@
 #include "graders/suite/helper.h"
 
 #define LIBRARY BUILD_OUTPUT "/older.so"
-#define NOTE "This was built by the rules of older compilers (C17, C++17), since today's refuse it.\n"
+#define NOTE "This was built by the rules of older compilers, since today's refuse it.\n"
+/* Only a warning, but the program would be stopped there. */
+#define LACKS_RETURN "warning: (no return statement in function returning|control reaches end of) non-void"
+#define ANY_ERROR ":\\d+:\\d+: error: "
+
+/* In order. Each is made if the first build's messages match, until one succeeds. */
+static const struct {
+	const char *messages, *cpp_standard;
+} tries[] = {
+	{LACKS_RETURN "|<cstdint>|-Wtemplate-body|-Werror=unused-but-set", ""},
+	{ANY_ERROR, "-std=gnu++17"},
+	{"error: .*(is ambiguous|dynamic exception specifications|random_shuffle|auto_ptr)", "-std=gnu++14"},
+};
 
 static const char library_source[] = {
 #embed "graders/suite/shims/older_standard.c" suffix(, 0)
@@ -14,7 +26,7 @@ static const char build_script[] =
 
 static guint count_compiler_errors(const Outcome *outcome)
 {
-	g_autoptr(GRegex) pattern = g_regex_new(":\\d+:\\d+: error: ", G_REGEX_RAW, 0, NULL);
+	g_autoptr(GRegex) pattern = g_regex_new(ANY_ERROR, G_REGEX_RAW, 0, NULL);
 	g_autoptr(GMatchInfo) match = NULL;
 	guint count = 0;
 
@@ -41,45 +53,62 @@ static gboolean build_library(Program *program, GError **error)
 	return TRUE;
 }
 
-/* If both fail, the one with fewer errors is by the standard that the student wrote for. */
-static gboolean is_better(const Outcome *second, const Outcome *first)
+/* Of two that fail, the one with fewer errors is by the standard that the student wrote for. */
+static gboolean is_better(const Outcome *later, const Outcome *best)
 {
-	if (outcome_succeeded(second))
+	if (outcome_succeeded(later))
 		return TRUE;
-	if (second->end != END_EXITED || g_strrstr(second->out->str, "unrecognized command"))
+	if (later->end != END_EXITED || g_strrstr(later->out->str, "unrecognized command"))
 		return FALSE;
-	return count_compiler_errors(second) < count_compiler_errors(first);
+	return count_compiler_errors(later) < count_compiler_errors(best);
 }
 
-gboolean older_try(Program *program, const Step *failed, Outcome *outcome, GError **error)
+static gboolean run_again(Program *program, const Step *first, const char *cpp_standard, Outcome *outcome,
+                          GError **error)
 {
-	if (outcome->end != END_EXITED || count_compiler_errors(outcome) == 0)
-		return TRUE;
-	if (!program->older && !build_library(program, error))
-		return FALSE;
-	if (!program->older)
-		return TRUE;
-
-	g_auto(GStrv) variables = g_strdupv((GStrv)failed->variables);
+	g_auto(GStrv) variables = g_strdupv((GStrv)first->variables);
 	const char *preloaded = g_environ_getenv(variables, "LD_PRELOAD");
 	g_autofree char *libraries = g_strjoin(" ", ASIDE_FOLDER "/" LIBRARY, preloaded, NULL);
-	g_auto(Outcome) second = {};
-	Step step = *failed;
+	Step step = *first;
 
 	variables = g_environ_setenv(variables, "LD_PRELOAD", libraries, TRUE);
+	variables = g_environ_setenv(variables, "GRADESPOOL_CPP_STANDARD", cpp_standard, TRUE);
+	/* Or make would keep what the first try built. */
+	variables = g_environ_setenv(variables, "MAKEFLAGS", "-B", TRUE);
 	step.variables = (const char *const *)variables;
 	step.aside = program->older;
 	step.compiles = COMPILES_PLAINLY;
-	if (!container_run(program->container, &step, &second, error))
-		return FALSE;
-	if (!is_better(&second, outcome))
+	return container_run(program->container, &step, outcome, error);
+}
+
+gboolean older_try(Program *program, const Step *step, Outcome *outcome, GError **error)
+{
+	gboolean had_built = outcome_succeeded(outcome);
+	g_autofree char *messages = g_strdup(outcome->out->str);
+
+	if (outcome->end != END_EXITED || !*messages || (had_built && program->language == LANGUAGE_C))
 		return TRUE;
-	if (outcome_succeeded(&second))
-		g_string_prepend(second.out, NOTE);
+	for (gsize i = 0; i < (had_built ? 1 : G_N_ELEMENTS(tries)); i++) {
+		g_auto(Outcome) later = {};
 
-	Outcome first = *outcome;
-
-	*outcome = second;
-	second = first;
+		if (!g_regex_match_simple(had_built ? LACKS_RETURN : tries[i].messages, messages, G_REGEX_RAW,
+		                          0))
+			continue;
+		if (!program->older && !build_library(program, error))
+			return FALSE;
+		if (!program->older)
+			return TRUE;
+		if (!run_again(program, step, tries[i].cpp_standard, &later, error))
+			return FALSE;
+		if (is_better(&later, outcome)) {
+			outcome_clear(outcome);
+			*outcome = later;
+			later = (Outcome){};
+		}
+		if (outcome_succeeded(outcome))
+			break;
+	}
+	if (!had_built && outcome_succeeded(outcome))
+		g_string_prepend(outcome->out, NOTE);
 	return TRUE;
 }

@@ -66,7 +66,7 @@ gboolean program_step(Program *program, const Words *command, const Step *more, 
 		return FALSE;
 	if (outcome->end == END_NOT_RUN)
 		return outcome_fail_not_run(outcome, &step, error);
-	if (!outcome_succeeded(outcome) && !older_try(program, &step, outcome, error))
+	if (!older_try(program, &step, outcome, error))
 		return FALSE;
 	g_string_append_len(program->log, outcome->out->str, (gssize)outcome->out->len);
 	if (outcome_succeeded(outcome))

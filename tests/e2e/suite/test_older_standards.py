@@ -47,3 +47,17 @@ def test_a_real_mistake_is_shown_without_the_noise_of_another_standard(local):
     old, new = local.grade_all(suite(PRINTS_TWO), {"main.c": OLD_C + "int wrong = missing;"},
                                {"main.c": NEW_C + "\nint wrong = missing;"})
     assert [report["build"]["log"].count(" error: ") for report in (old, new)] == [1, 1]
+
+
+def test_what_an_older_g_plus_plus_lets_pass_passes(local):
+    def program(before, statement):
+        return {"main.cpp": f"#include <iostream>\nusing namespace std;\n{before}\nint main() {{ {statement}; }}"}
+    forgetful = program("int show(int n) { cout << n << endl; }", "show(2)")
+    submissions = [
+        forgetful, forgetful | by_cmake("main.cpp", "CXX"),
+        program("int size = 2;", "cout << size << endl"),
+        program("uint64_t two = 2;", 'cout << two * string("ab").starts_with("a") << endl'),
+        program("template <class T> struct A { int f() { return this->absent; } };", "cout << 2 << endl"),
+        program("", "int unused = 0; unused++; cout << 2 << endl") | {
+            "Makefile": "main: main.cpp\n\tg++ -Wall -Werror -o main main.cpp"}]
+    assert [report["score"] for report in local.grade_all(suite(PRINTS_TWO), *submissions)] == [1] * 6
