@@ -194,7 +194,12 @@ void handle_submit(Request *request)
 	if (!receipt)
 		return;
 	request_make_absolute(request, receipt, "report_url");
-	json_object_update_new(receipt, json_pack("{s:s, s:s}", "status", "queued", "message",
-	                                          "File submitted for grading. Use job_id to check status."));
+
+	const char *message =
+		json_object_get(receipt, "conditional")
+			? "File stored. It is graded only if an earlier submission, which has not ended, turns out to cost no attempt."
+			: "File submitted for grading. Use job_id to check status.";
+
+	json_object_update_new(receipt, json_pack("{s:s, s:s}", "status", "queued", "message", message));
 	reply_json(request, 200, receipt);
 }

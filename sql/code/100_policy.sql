@@ -112,8 +112,10 @@ RETURN CASE WHEN has_visible_part OR standing_run IS NULL THEN true
             WHEN standing_regrade IS NULL THEN standing_score IS NOT NULL
             ELSE NOT first_run_had_no_score(submission) END;
 
--- `obstacle` is why a submission of that mode cannot be taken at that moment, or null.
-CREATE FUNCTION allowance(assignment assignments, student integer, moment timestamptz, mode text, OUT obstacle text,
+-- `obstacle` is why a submission of that mode cannot be taken at that moment, or null. `left_out` are submissions
+-- that are taken not to exist.
+CREATE FUNCTION allowance(assignment assignments, student integer, moment timestamptz, mode text,
+                          left_out bigint[] DEFAULT '{}', OUT obstacle text,
                           OUT attempts_left integer, OUT next_allowed_at timestamptz, OUT terms extended)
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
@@ -124,7 +126,7 @@ BEGIN
     IF assignment.attempts IS NOT NULL OR assignment.cooldown IS NOT NULL THEN
         SELECT count(*), max(s.received_at) + assignment.cooldown INTO used, rested_at
         FROM owned s LEFT JOIN LATERAL standing(s.id) x ON true
-        WHERE s.assignment_id = assignment.id AND s.owner_id = student AND s.mode = 'grade'
+        WHERE s.assignment_id = assignment.id AND s.owner_id = student AND s.mode = 'grade' AND s.id <> ALL (left_out)
           AND costs_attempt(s.id, s.has_visible_part, x.run_id, x.regrade_id, x.score);
     END IF;
     attempts_left := terms.attempts - least(used, terms.attempts);

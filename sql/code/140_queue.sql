@@ -30,22 +30,28 @@ END $$;
 
 -- Each course's next submission takes the turn after its last, so courses alternate. A student who is in
 -- the queue already takes no turn from the course, and lets ten others pass instead.
-CREATE FUNCTION enqueue_run(run runs, course integer, sender integer) RETURNS void LANGUAGE plpgsql AS $$
+CREATE FUNCTION enqueue_run(run runs, course integer, sender integer, conditional boolean) RETURNS void
+LANGUAGE plpgsql AS $$
 DECLARE
     head bigint := coalesce((SELECT min(turn) FROM queue WHERE worker_id IS NULL AND priority = 1 AND NOT gave_way),
                             (SELECT max(turn) FROM queue WHERE worker_id IS NOT NULL AND priority = 1 AND NOT gave_way), 0);
     after_course bigint := (SELECT max(turn) + 1 FROM queue WHERE course_id = course AND takes_course_turn);
     after_student bigint := (SELECT max(turn) + 10 FROM queue WHERE course_id = course AND sender_id = sender);
 BEGIN
-    INSERT INTO queue (run_id, version_id, course_id, sender_id, priority, turn, takes_course_turn)
+    INSERT INTO queue (run_id, version_id, course_id, sender_id, priority, turn, takes_course_turn, is_conditional)
     VALUES (run.id, run.version_id, course, sender, 1, greatest(head, after_course, after_student),
-            after_student IS NULL);
+            after_student IS NULL, conditional);
 END $$;
 
 -- A student's submissions of an assignment start in order, since a grader may look at how the earlier ones ended. A suite
 -- does not, so one that gives way holds nothing back. `giving_way` is one that is about to.
 CREATE FUNCTION is_held_back(entry queue, giving_way bigint DEFAULT NULL) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
 BEGIN
+    -- A regrade must not grade what may yet prove to have no attempt.
+    IF entry.priority = 3 THEN
+        RETURN EXISTS (SELECT FROM runs again JOIN runs first USING (submission_id) JOIN queue q ON q.run_id = first.id
+                       WHERE again.id = entry.run_id AND q.is_conditional);
+    END IF;
     RETURN EXISTS (SELECT FROM queue q
                    WHERE q.course_id = entry.course_id AND q.sender_id = entry.sender_id
                      AND q.assignment_id = entry.assignment_id AND q.id < entry.id

@@ -40,6 +40,7 @@ DECLARE
     received timestamptz := now() - waited;
     student integer;
     obstacle text;
+    is_conditional boolean;
     digest bytea;
     submission submissions;
     run runs;
@@ -73,6 +74,12 @@ BEGIN
         RETURN refusal('active') || jsonb_build_object('existing_job_id', submission.job_id, 'queue_info', queue_info());
     END IF;
     obstacle := (allowance(assignment, student, received, wanted_mode)).obstacle;
+    -- What stands in its way may be a bad upload, which only our queue has kept the student from knowing.
+    is_conditional := obstacle IS NOT NULL;
+    IF is_conditional THEN
+        obstacle := (allowance(assignment, student, received, wanted_mode,
+                               left_out => ARRAY(SELECT s.id FROM unfinished(assignment, student) s))).obstacle;
+    END IF;
     IF obstacle IS NOT NULL THEN
         RETURN refusal(obstacle) || allowance_of(assignment, student, received);
     END IF;
@@ -96,12 +103,13 @@ BEGIN
     RETURNING * INTO submission;
     INSERT INTO owners (assignment_id, student_id, submission_id) VALUES (assignment.id, student, submission.id);
     INSERT INTO runs (submission_id, version_id) VALUES (submission.id, assignment.live_version_id) RETURNING * INTO run;
-    PERFORM enqueue_run(run, who.course_id, student);
+    PERFORM enqueue_run(run, who.course_id, student, is_conditional);
     -- NOTIFY makes commits take turns. With this many waiting, workers are busy, and any other polls.
     IF NOT are_waiting(2 * (SELECT count(*) FROM workers) + 2) THEN
         NOTIFY gradespool_work;
     END IF;
-    RETURN receipt(who, assignment, submission);
+    RETURN receipt(who, assignment, submission)
+           || jsonb_strip_nulls(jsonb_build_object('conditional', nullif(is_conditional, false)));
 END $$;
 
 -- The one way to a job: what else is asked of one starts with this, and passes its refusals on.

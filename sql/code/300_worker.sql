@@ -199,6 +199,25 @@ BEGIN
     RETURN CASE WHEN entry.priority = 0 THEN next_for(here, this_daemon, 1, 1) END;
 END $$;
 
+-- For a conditional submission whose turn has come. Returns whether it has an attempt, and if not, ends it.
+CREATE FUNCTION settle_condition(entry queue, submission submissions) RETURNS boolean LANGUAGE plpgsql AS $$
+DECLARE
+    assignment assignments := (SELECT a FROM assignments a WHERE a.id = submission.assignment_id);
+    from_this_on bigint[] := ARRAY(SELECT o.submission_id FROM owners o WHERE o.assignment_id = assignment.id
+                                   AND o.student_id = submission.sender_id AND o.submission_id >= submission.id);
+    obstacle text := (allowance(assignment, submission.sender_id, submission.received_at, 'grade', from_this_on)).obstacle;
+BEGIN
+    IF obstacle = 'no_attempts' THEN
+        PERFORM finish_run(entry, cancelled_report('This was not graded, since an earlier submission took your last attempt.'));
+    ELSIF obstacle IN ('cooling_down', 'cooling_past_close') THEN
+        PERFORM finish_run(entry, cancelled_report('This was not graded, since it came during the pause after your last one.'));
+    ELSE
+        UPDATE queue q SET is_conditional = false WHERE q.id = entry.id;
+        RETURN true;
+    END IF;
+    RETURN false;
+END $$;
+
 -- `run_mode` is `check`, `visible`, `withheld` or `whole`. The middle two part after the tests of `last_shown`.
 CREATE FUNCTION worker_claim(worker uuid, node jsonb)
 RETURNS TABLE (entry_id text, claim_number text, version text, job text, file_name text, upload bytea, run_mode text,
@@ -217,14 +236,18 @@ BEGIN
     -- A worker holds one claim at most. If it asks for another, it has lost track of the first.
     PERFORM give_up(worker, 'the worker was restarted, or never heard of its claim');
     SELECT * INTO here FROM nodes n WHERE n.name = node ->> 'name';
-    chosen := CASE WHEN NOT here.draining THEN next_for(here, (node ->> 'daemon')::uuid) END;
-    IF chosen IS NULL THEN
-        RETURN;
-    END IF;
+    LOOP
+        chosen := CASE WHEN NOT here.draining THEN next_for(here, (node ->> 'daemon')::uuid) END;
+        IF chosen IS NULL THEN
+            RETURN;
+        END IF;
+        SELECT * INTO entry FROM queue q WHERE q.id = chosen;
+        SELECT s.* INTO submission FROM runs r JOIN submissions s ON s.id = r.submission_id WHERE r.id = entry.run_id;
+        EXIT WHEN NOT entry.is_conditional;
+        EXIT WHEN settle_condition(entry, submission);
+    END LOOP;
     -- A node that is cut off while it is sent the upload must not keep these rows locked.
     PERFORM set_config('tcp_user_timeout', node ->> 'lease_ms', true);
-    SELECT * INTO entry FROM queue q WHERE q.id = chosen;
-    SELECT s.* INTO submission FROM runs r JOIN submissions s ON s.id = r.submission_id WHERE r.id = entry.run_id;
     run_mode := CASE WHEN submission.mode = 'check' THEN 'check'
                      WHEN entry.priority = 1 THEN 'visible'
                      WHEN entry.priority = 2 THEN 'withheld'

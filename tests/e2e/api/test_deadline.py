@@ -141,3 +141,19 @@ def test_a_long_history_costs_no_more_than_its_reply(api):
                     "SELECT funcname, calls FROM pg_stat_xact_user_functions WHERE funcname IN ('grades', 'job_of')",
                     api.stack.schema, json.dumps(credentials(course.key, "sam")))
     assert dict(calls) == {"grades": 3, "job_of": 100}
+
+
+@pytest.mark.parametrize("limit", [{"attempts": 1}, {"cooldown": "5m"}])
+def test_a_bad_upload_that_waits_stands_in_nobodys_way(own_api, limit):
+    api = own_api()
+    course = Course(api)
+    course.publish("lab", **limit)
+    api.stack.stop("graderd")
+    uploads = [b"PK\3\4 cut short", answer(70), answer(90)]
+    receipts = [course.post("lab", "sam", upload).json() for upload in uploads]
+    assert [receipt.get("conditional") for receipt in receipts] == [None, True, True]
+    api.stack.start_graderd()
+    results = [course.job(receipt["job_id"], "sam")["result"] for receipt in receipts]
+    assert [result["score"] for result in results] == [None, 70, None] and "not graded" in results[2]["error"]
+    course.ctl("regrade", "lab")
+    assert course.grades("lab") == {"sam": 70} and course.post("lab", "sam", answer(1)).status_code in (403, 429)

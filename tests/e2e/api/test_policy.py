@@ -169,10 +169,10 @@ def test_the_limit_holds_under_concurrent_submits(api):
 
     def insist(_):
         while (outcome := course.receive("lab", "sam", answer(1), "now")) != "no_attempts":
-            assert outcome == "active" or score(outcome) == 1
+            assert outcome == "active" or score(outcome) == 1 or outcome["report"]["cancelled"]
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(insist, range(8)))
-    assert len(course.get("/assignments/lab/submissions", "sam")["submissions"]) == 3
+    assert [score(job) for job in course.get("/assignments/lab/submissions", "sam")["submissions"]].count(1) == 3
 
 
 def test_waiting_for_a_busy_service_does_not_make_a_submission_late(own_api):

@@ -72,7 +72,8 @@ class Term:
         refusal = self.cursor.fetchone()[0].get("refusal")
         assert refusal == self.model.refusal(name, student, at)
         if not refusal:
-            self.model.work.append(Work(job_id, name, student, at))
+            self.model.work.append(work := Work(job_id, name, student, at))
+            work.is_conditional = not self.model.has_attempt(work)
 
     def cancel(self, name, student):
         for work in self.model.of(name, student)[-1:]:
@@ -97,12 +98,22 @@ class Term:
             ask = {"grade": 65, "reason": "appeal"}
         return self.ask("override", name, json.dumps(ask | {"username": student}))["changes"]
 
+    def note_refused(self):
+        """Conditional submissions whose turn has come, with no attempt left."""
+        for work in self.model.work:
+            if work.told is None and "result" in self.ask("status", work.job_id)["job"]:
+                assert work.is_conditional and not self.model.has_attempt(work)
+                work.record("cancelled")
+
     def work_once(self, name=None, student=None, verdicts=None):
         claim = self.call("worker_claim", WORKER, describe_node())
+        self.note_refused()
         if claim and claim[3] is None:
             self.call("worker_record_version", WORKER, claim[0], claim[1], b"", "", 0)
         elif claim:
             [work] = [each for each in self.model.work if each.job_id == claim[3]]
+            is_closed = self.model.is_closed(work.assignment, work.student, work.at)
+            assert work.told is not None or not work.is_conditional or is_closed or self.model.has_attempt(work)
             outcome = verdicts[work.job_id] if verdicts and claim[6] == "whole" else self.chance.choice(OUTCOMES)
             self.call("worker_record_run", WORKER, claim[0], claim[1], json.dumps(report_of(outcome)))
             work.record(outcome)

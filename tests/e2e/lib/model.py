@@ -16,6 +16,7 @@ class Work:
     at: datetime
     told: object = None
     outcome: object = None
+    is_conditional: bool = False
 
     def costs_attempt(self):
         return self.told not in ("bad upload", "fault", "cancelled")
@@ -52,8 +53,15 @@ class Model:
     def refusal(self, name, student, at):
         if self.is_closed(name, student, at):
             return "closed"
-        used = sum(each.costs_attempt() for each in self.of(name, student))
+        used = sum(each.costs_attempt() for each in self.of(name, student) if each.told is not None)
         return "no_attempts" if used >= self.policies[name]["attempts"] else None
+
+    def attempts_before(self, work):
+        own = self.of(work.assignment, work.student)
+        return sum(each.costs_attempt() for each in own[:own.index(work)])
+
+    def has_attempt(self, work):
+        return self.attempts_before(work) < self.policies[work.assignment]["attempts"]
 
     def earned(self, work, days_spent):
         late = self.policies[work.assignment]["late_penalty"]
