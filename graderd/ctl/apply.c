@@ -102,6 +102,8 @@ static void print_net_changes(const json_t *versions)
 	print_grade_changes(net);
 	if (json_array_size(net))
 		print_format("Grades that the new policy changed: %zu.", json_array_size(net));
+	json_array_foreach (versions, i, version)
+		print_regrading(version);
 }
 
 static gboolean apply(char **operands, GError **error)

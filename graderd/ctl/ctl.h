@@ -93,3 +93,5 @@ gboolean pool_grade(const Assignment *assignment, const Job *job, GPtrArray *san
 
 /* staff.c: a line for each of the `changes` in a reply. */
 void print_grade_changes(const json_t *changes);
+/* A line if the change has started runs of an earlier regrade. */
+void print_regrading(const json_t *reply);

@@ -24,6 +24,14 @@ void print_grade_changes(const json_t *changes)
 	}
 }
 
+void print_regrading(const json_t *reply)
+{
+	if (json_get_number(reply, "regrading") > 0)
+		print_format(
+			"Submissions that count again, and are being regraded, since --latest had left them out: %.0f.",
+			json_get_number(reply, "regrading"));
+}
+
 static void print_summary(const json_t *summary)
 {
 	const char *zone = json_get_text(summary, "time_zone");
@@ -48,6 +56,7 @@ static void print_summary(const json_t *summary)
 		g_string_append(line,
 		                "\nWarning: this student's reports have already shown the withheld tests.");
 	print_grade_changes(json_object_get(summary, "changes"));
+	print_regrading(summary);
 	print_line(line->str);
 }
 

@@ -6,7 +6,7 @@ RETURN jsonb_build_object('version', version.number, 'state', version.state, 'lo
 -- Raise it when workers come to prepare something that older versions lack. Edition 2 has decoys.
 CREATE FUNCTION current_edition() RETURNS integer LANGUAGE sql IMMUTABLE RETURN 2;
 
--- Returns whose grades that changes.
+-- The answer says whose grades that changes.
 CREATE FUNCTION settings_apply(assignment assignments, settings jsonb) RETURNS jsonb LANGUAGE plpgsql AS $$
 DECLARE
     course courses := (SELECT c FROM courses c WHERE c.id = assignment.course_id);
@@ -16,14 +16,15 @@ DECLARE
     before grade[];
 BEGIN
     IF (new_course, new_assignment) IS NOT DISTINCT FROM (course, assignment) THEN
-        RETURN '[]';
+        RETURN '{"changes": []}';
     END IF;
     IF new_course IS NOT DISTINCT FROM course AND course.late_days = 0 THEN
         wanted := assignment.id;
     END IF;
     before := ARRAY(SELECT grades(course.id, wanted, NULL, false));
     PERFORM note_exposures(assignment), settings_store(new_course, new_assignment);
-    RETURN grade_changes(assignment, before, ARRAY(SELECT grades(course.id, wanted, NULL, false)));
+    RETURN jsonb_build_object('changes', grade_changes(assignment, before, ARRAY(SELECT grades(course.id, wanted, NULL, false))))
+           || regrades_catch_up(assignment, NULL);
 END $$;
 
 -- The policy changes at once. The files become a new version, unless they are those of the last one.
@@ -40,7 +41,7 @@ BEGIN
     INSERT INTO assignments (course_id, name) VALUES (who.course_id, assignment_name) ON CONFLICT DO NOTHING;
     SELECT * INTO assignment FROM assignments a WHERE a.course_id = who.course_id AND a.name = assignment_name
     FOR NO KEY UPDATE;
-    changes := jsonb_build_object('changes', settings_apply(assignment, settings));
+    changes := settings_apply(assignment, settings);
 
     digest := blob_store(bundle);
     SELECT * INTO version FROM versions v WHERE v.assignment_id = assignment.id AND v.state <> 'failed'

@@ -46,7 +46,8 @@ BEGIN
     more.reason := ask ->> 'reason';
     IF (ask -> 'remove')::boolean THEN
         DELETE FROM extensions e WHERE e.assignment_id = assignment.id AND e.student_id = student_find(who.course_id, name);
-        RETURN student_summary(assignment, name, before);
+        RETURN student_summary(assignment, name, before)
+               || regrades_catch_up(assignment, ARRAY[student_find(who.course_id, name)]);
     END IF;
 
     more.assignment_id := assignment.id;

@@ -83,21 +83,41 @@ BEGIN
       AND NOT is_cancelled(s.id);
 END $$;
 
--- If a submission no longer counts after its regrade, an earlier one takes its place, and must be regraded too.
-CREATE FUNCTION regrade_further(regrade_name text, ended bigint) RETURNS void LANGUAGE plpgsql AS $$
+-- A regrade with `only_latest` leaves earlier submissions out. If one of those comes to count, for those students or with
+-- null for any, it is regraded after all. Returns how many runs that takes.
+CREATE FUNCTION regrade_further(regrade regrades, student_ids integer[]) RETURNS integer LANGUAGE plpgsql AS $$
 DECLARE
-    regrade regrades := (SELECT g FROM regrades g WHERE g.id = regrade_name);
     course integer := (SELECT a.course_id FROM assignments a WHERE a.id = regrade.assignment_id);
     more bigint[];
 BEGIN
     PERFORM FROM courses c WHERE c.id = course FOR SHARE;
-    more := ARRAY(SELECT s.id FROM due_for_regrade(regrade, ARRAY(SELECT o.student_id FROM owners o
-                                                                 WHERE o.submission_id = ended)) s
-                  WHERE s.id < ended AND s.stored_sha256 IS NOT NULL
-                    AND NOT EXISTS (SELECT FROM runs r WHERE r.submission_id = s.id AND r.regrade_id = regrade.id));
+    student_ids := coalesce(student_ids, ARRAY(SELECT p.id FROM students p WHERE p.course_id = course));
+    more := ARRAY(
+        SELECT s.id FROM due_for_regrade(regrade, student_ids) s
+        WHERE s.stored_sha256 IS NOT NULL
+          -- One that came after the regrade began is not its business, nor is one that a later regrade has run.
+          AND EXISTS (SELECT FROM owners o JOIN owners later USING (assignment_id, student_id)
+                      JOIN runs r ON r.submission_id = later.submission_id
+                      WHERE o.submission_id = s.id AND later.submission_id > s.id AND r.regrade_id = regrade.id)
+          AND NOT EXISTS (SELECT FROM runs r LEFT JOIN regrades g ON g.id = r.regrade_id WHERE r.submission_id = s.id
+                          AND (g.id = regrade.id OR (NOT g.is_trial AND g.version_id > regrade.version_id))));
     IF more <> '{}' THEN
         PERFORM enqueue_regrade(regrade, course, more);
     END IF;
+    RETURN cardinality(more);
+END $$;
+
+-- After a change of the policy or of an extension. The answer is for the command's reply.
+CREATE FUNCTION regrades_catch_up(assignment assignments, student_ids integer[]) RETURNS jsonb LANGUAGE plpgsql AS $$
+DECLARE
+    regrade regrades;
+    started integer := 0;
+BEGIN
+    FOR regrade IN SELECT * FROM regrades g WHERE g.assignment_id = assignment.id AND g.only_latest AND NOT g.is_trial
+                   ORDER BY g.version_id DESC LOOP
+        started := started + regrade_further(regrade, student_ids);
+    END LOOP;
+    RETURN jsonb_strip_nulls(jsonb_build_object('regrading', nullif(started, 0)));
 END $$;
 
 -- The program makes the id, as for a job.

@@ -36,7 +36,8 @@ BEGIN
         PERFORM expire_discarded(run.submission_id, entry.course_id);
     END IF;
     IF run.only_latest THEN
-        PERFORM regrade_further(run.regrade_id, run.submission_id);
+        PERFORM regrade_further(g, ARRAY(SELECT o.student_id FROM owners o WHERE o.submission_id = run.submission_id))
+        FROM regrades g WHERE g.id = run.regrade_id;
     END IF;
     IF run.regrade_id IS NOT NULL
        AND (SELECT min(q.turn) FROM queue q WHERE q.worker_id IS NULL AND q.priority = 3 AND NOT q.gave_way) IS NULL THEN

@@ -143,3 +143,14 @@ def test_explain_prints_the_whole_history_and_nobody_elses(api):
         "extension_granted", "policy_changed",
         "published", "regrade_started", "claimed", "result_recorded"]
     assert "private" not in text and "\x1b" not in text
+
+
+def test_what_a_regrade_left_out_is_regraded_once_it_counts(api):
+    course = Course(api)
+    course.publish("lab", due="2025-02-01")
+    for at in ("2025-01-05", "2025-01-20"):
+        course.receive("lab", "sam", answer(30), at)
+    course.publish("lab", grader("500"), due="2025-02-01")
+    assert "version 2: 1." in course.ctl("regrade", "lab", "--latest")
+    assert "are being regraded" in course.publish("lab", grader("500"), due="2025-01-10")
+    wait_until(lambda: course.grades("lab") == {"sam": 50}, "the earlier submission's regrade")
