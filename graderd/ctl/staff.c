@@ -20,7 +20,9 @@ void print_grade_changes(const json_t *changes)
 		g_autofree char *after = describe_grade(json_object_get(each, "after"));
 
 		print_format("%s, %s: %s -> %s", json_get_text(each, "username"),
-		             json_get_text(each, "assignment_id"), before, after);
+		             json_get_text(each, "assignment_id"),
+		             json_is_true(json_object_get(each, "was_pending")) ? "pending" : before,
+		             json_is_true(json_object_get(each, "is_pending")) ? "pending" : after);
 	}
 }
 

@@ -174,6 +174,8 @@ RETURN ARRAY(SELECT g FROM courses c, grades(c.id, CASE WHEN c.late_days = 0 THE
 CREATE FUNCTION grade_changes(assignment assignments, before grade[], after grade[]) RETURNS jsonb LANGUAGE sql STABLE
 RETURN (SELECT coalesce(jsonb_agg(
                    jsonb_build_object('assignment_id', a.name, 'username', username, 'before', b.grade, 'after', n.grade)
+                   || jsonb_strip_nulls(jsonb_build_object('was_pending', nullif(b.is_pending, false),
+                                                           'is_pending', nullif(n.is_pending, false)))
                    ORDER BY a.id <> assignment.id, a.name, username), '[]')
         FROM unnest(before) b FULL JOIN unnest(after) n USING (assignment_id, username)
         JOIN assignments a ON a.id = assignment_id
