@@ -6,11 +6,12 @@ BEGIN
     RETURN (SELECT s.id FROM students s WHERE s.course_id = course AND s.username = name);
 END $$;
 
--- Without the spaces and invisible marks that pasting leaves at either end, and in Unicode's composed form.
+-- Without the spaces and invisible marks that pasting leaves at either end, with no-break spaces as plain ones,
+-- and in Unicode's composed form.
 CREATE FUNCTION tidy_name(name text) RETURNS text LANGUAGE plpgsql IMMUTABLE AS $$
 DECLARE
     blanks constant text := U&'[\0009 \00A0\00AD\1680\180E\2000-\200B\200E\200F\2028-\202F\205F\2060\3000\FEFF]+';
-    tidy text := normalize(regexp_replace(name, format('^%1$s|%1$s$', blanks), '', 'g'), NFC);
+    tidy text := normalize(translate(regexp_replace(name, format('^%1$s|%1$s$', blanks), '', 'g'), U&'\00A0\202F', '  '), NFC);
 BEGIN
     PERFORM require(tidy <> '', 'The username is blank');
     RETURN tidy;

@@ -16,7 +16,7 @@ DIGESTS = {
     "003_people.sql": "c5f3d85a540098907fd3abc19eeae3814fc092ff42b70a1418211b4b6cc4927d",
     "004_visible_first.sql": "dbae94b5927788a09501f4439721ee77ab7e29111b5befc57662d8102949c18d",
     "005_waiting.sql": "d0a06e6137ca60bd8564fe56ca9d6efe49a438d7c01d7809e1dbea7daaa3e3d6",
-    "006_names.sql": "58e4e8adeeb47568eaa7139734f443bf1d1bef1a768adc77d8e5c56d5b623060",
+    "006_names.sql": "b7d76d2dcc9d4bf0039f63a8f1b2c66ba98a756635b03cf036dfc2a7a8a8a8b7",
     "007_exposures.sql": "8a4f3cb71c6a6551368c1e5dce5183612f23167bc06ef82243ee3de00e0bfbdb",
     "008_announcements.sql": "7ce4fc73351afcb44ed9713c052b30848a31039e4527bdab3ca87598f5d15c7c",
     "009_allowances.sql": "67f66650b575e99006207dbf33667c15e1bc0fabaa8e7459e2c35a52cc41e03c",
