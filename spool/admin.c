@@ -58,17 +58,18 @@ gboolean spool_create_local(GError **error)
 	return result != NULL;
 }
 
+static const char make_first_keys[] =
+	"SELECT coalesce(jsonb_object_agg(role, gradespool.key_create(role, role)), '{}') "
+	"FROM unnest('{client,staff}'::text[]) role WHERE NOT EXISTS (SELECT FROM gradespool.keys)";
+
 json_t *spool_furnish_local(GError **error)
 {
 	g_autoptr(PGresult) result = make_missing(
 		SPOOL_LOCAL,
-		(const char *[]){
-			"CREATE ROLE \"gradespool-api\" LOGIN", "GRANT gradespool_api TO \"gradespool-api\"",
-			"CREATE ROLE \"gradespool-worker\" LOGIN",
-			"GRANT gradespool_worker TO \"gradespool-worker\"",
-			"SELECT coalesce(jsonb_object_agg(role, gradespool.key_create(role, role)), '{}') "
-			"FROM unnest('{client,staff}'::text[]) role WHERE NOT EXISTS (SELECT FROM gradespool.keys)",
-			NULL},
+		(const char *[]){"CREATE ROLE \"gradespool-api\" LOGIN",
+	                         "GRANT gradespool_api TO \"gradespool-api\"",
+	                         "CREATE ROLE \"gradespool-worker\" LOGIN",
+	                         "GRANT gradespool_worker TO \"gradespool-worker\"", make_first_keys, NULL},
 		error);
 
 	return result ? json_loads(PQgetvalue(result, 0, 0), 0, NULL) : NULL;

@@ -4,6 +4,7 @@ import re
 
 from course import Course, answer
 from helpers import ANSWER_GRADER, make_zip
+from stack import wait_until
 
 
 def grader(change):

@@ -173,8 +173,8 @@ static bool read_entry_name(const char *name, const char *name_prefix, Wish *hel
 	if (!starts_with(name, name_prefix) || !ends_with(name, PCH_ENDING))
 		return false;
 	name += strlen(name_prefix);
-	/* NOLINTNEXTLINE(cert-err34-c,bugprone-unchecked-string-to-number-conversion): the names are our own
-	 */
+	/* The names are our own. */
+	/* NOLINTNEXTLINE(cert-err34-c,bugprone-unchecked-string-to-number-conversion) */
 	return sscanf(name, ENTRY_FORMAT, &held->version, &held->flags, &held->headers[0],
 	              &held->headers[1]) == 4;
 }
