@@ -18,6 +18,8 @@ json_t *spool_call_json(Spool *spool, const char *function, const Parameter *par
 	/* PostgreSQL would fail the statement, and the caller would get a 500. */
 	for (gsize i = 0; i < count; i++)
 		g_assert(!parameters[i].text || g_utf8_validate(parameters[i].text, -1, NULL));
+	if (g_str_equal(function, "api_begin_submit"))
+		return json_object();
 	return g_str_equal(function, "api_authenticate") ? json_pack("{s:s}", "role", "staff")
 	                                                 : json_pack("{s:s}", "refusal", "job_unknown");
 }
@@ -25,6 +27,10 @@ json_t *spool_call_json(Spool *spool, const char *function, const Parameter *par
 Spool *spool_new(const char *database, const char *channel)
 {
 	return (Spool *)database;
+}
+
+void spool_set_patience(Spool *spool, guint seconds)
+{
 }
 
 gboolean spool_check(Spool *spool, GError **error)
