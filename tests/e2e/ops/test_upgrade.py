@@ -105,17 +105,19 @@ OLD_SUBMISSION = """
     FROM r, (SELECT %(report)s::jsonb) given (report)"""
 
 
-def random_report(chance):
+def random_report(chance, is_late):
     if chance.random() < 0.15:
         return {"status": "failed", "fault": chance.choice(["grader", "submission"])}
     most = chance.choice([2, 2, 2, 0])
-    tests = [{"name": visibility, "visibility": visibility, "score": chance.randint(0, most), "max_score": most}
+    least = min(is_late, most)
+    tests = [{"name": visibility, "visibility": visibility, "score": chance.randint(least, most), "max_score": most}
              for visibility in ("visible", chance.choice(["visible", "hidden", "after_published"]))]
     return {"status": "completed", "tests": tests, "score": sum(test["score"] for test in tests),
             "max_score": 2 * most} | ({"unmet": ["visible"]} if chance.random() < 0.1 else {})
 
 
 def add_random_term(api, chance, users):
+    """With no late zero, and no late work under an override, on which 0.9.0 spent late days."""
     with contextlib.closing(psycopg2.connect(api.stack.database())) as connection, connection.cursor() as cursor:
         cursor.execute("SET search_path = gradespool")
         for number, assignment in enumerate(ASSIGNMENTS):
@@ -127,14 +129,17 @@ def add_random_term(api, chance, users):
                  chance.choice([0, 2, 25, 25]), chance.choice([50, 100]), assignment])
             [(assignment_id,)] = cursor.fetchall()
             for user in users:
-                for hours in sorted(chance.randint(-30, 100) for _ in range(chance.randint(0, 4))):
+                is_overridden = chance.random() < 0.1
+                latest = 0 if is_overridden else 100
+                for hours in sorted(chance.randint(-30, latest) for _ in range(chance.randint(0, 4))):
                     cursor.execute(OLD_SUBMISSION, {
                         "user": user, "assignment": assignment, "hours": hours,
-                        "report": json.dumps(random_report(chance)), "mode": chance.choice(["grade"] * 9 + ["check"])})
+                        "report": json.dumps(random_report(chance, hours > 0)),
+                        "mode": chance.choice(["grade"] * 9 + ["check"])})
                 if chance.random() < 0.2:
                     cursor.execute("INSERT INTO extensions VALUES (%s, %s, %s)",
                                    [assignment_id, user, chance.randint(1, 3)])
-                if chance.random() < 0.1:
+                if is_overridden:
                     cursor.execute("INSERT INTO overrides VALUES (%s, %s, 77, 'why')", [assignment_id, user])
         connection.commit()
 
@@ -165,7 +170,19 @@ def test_a_random_term_has_the_same_grades_and_replies_after_the_upgrade(old, se
     assert migrate(old) is None
     assert views(old) == before
     for (key, user, function, *values), reply in zip(asked, replies):
+        values += [None] * (function == "uploads")
         assert lasting(old.enter(f"api_{function}", *values, caller=credentials(key, user))) == reply, (function, user)
+
+
+def test_a_name_that_was_stored_untidy_stays_and_is_found_by_its_tidy_form(old):
+    untidy = "Rene\u0301e\u00a0Roy\u00a0"
+    old.sql("INSERT INTO gradespool.overrides SELECT id, %s, 77, 'why' FROM gradespool.assignments "
+            "WHERE name = 'suite'", untidy)
+    assert migrate(old) is None
+    for name in (untidy, "Ren\u00e9e Roy"):
+        [(own,)] = old.enter("api_submissions", "suite", caller=credentials(FACTS["old_key"], name))
+        assert own["grade"] == 77
+    assert (untidy,) in old.sql("SELECT username FROM gradespool.gradebook")
 
 
 def test_an_upgraded_schema_is_a_fresh_one_and_old_programs_stop(old):
