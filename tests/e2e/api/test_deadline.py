@@ -39,6 +39,7 @@ def stored_mib(api):
     return api.value("SELECT sum(length(content)) FROM gradespool.blobs") // MIB
 
 
+@pytest.mark.slow
 def test_uploads_with_no_grade_are_kept_only_so_far(own_api):
     api = own_api()
     course = Course(api)
@@ -92,6 +93,7 @@ def test_a_slow_run_gives_way_and_its_report_is_the_same(own_api):
 
 
 @pytest.mark.promise_2
+@pytest.mark.slow
 def test_giving_way_lets_no_forgery_past_its_decoys(own_api):
     api = own_api(graderd={"workers": 1})
     cases = "".join(f"def test_{n}():\n    assert f({n}) == {2 * n}\n" for n in range(1, 7))

@@ -60,6 +60,7 @@ def test_whatever_changes_a_grade_is_announced(api, receiver):
     assert heard() == ("sam", 40, (job_id, 40)) and receiver.received.empty()
 
 
+@pytest.mark.slow
 def test_failures_outlast_a_restart_and_are_retried_listed_and_resent(own_api, receiver):
     api = own_api()
     _, key, _ = api.new_hooked_course(receiver)

@@ -52,6 +52,7 @@ def test_work_goes_to_a_node_with_its_labels_and_a_device_to_that_work_alone(own
     assert states(api) == {"graderd": "ready"} and "no such node" in ctl(api, "drain", "bench", status=1)
 
 
+@pytest.mark.slow
 def test_runs_are_admitted_by_free_cores_and_memory(own_api):
     api = own_api(graderd={"workers": 3, "memory": "1GiB", "jobe_workers": 0})
     for resources, at_once in (({"memory_mb": 100}, 3), ({"memory_mb": 400}, 2),

@@ -45,6 +45,7 @@ def slow_database(stack):
             server.shutdown()
 
 
+@pytest.mark.slow
 def test_a_claim_outlasts_storing_and_fetching_a_version_for_longer_than_its_lease(own_api):
     # The idle worker is the one that would release the other's claim.
     api = own_api(graderd={"lease": f"{LEASE_SECONDS}s", "workers": 2})

@@ -41,6 +41,7 @@ def both_ways(local, assignment, submissions):
     return fast
 
 
+@pytest.mark.slow
 def test_awkward_python_scripts(local):
     reports = both_ways(local, suite(*SHOWS_ALL, build="python", limits={"time": "500ms", "memory": "64MiB"}),
                         awkward.PYTHON_PROJECTS)
@@ -76,6 +77,7 @@ def test_a_copy_pays_for_the_interpreters_start(local):
     assert copy["cpu_ms"] >= plain["cpu_ms"] / 2
 
 
+@pytest.mark.slow
 def test_a_precompiled_header_is_used_and_cannot_be_changed(local, cache):
     assignment = suite(*SHOWS_ALL)
     warm(local, assignment, {"main.cpp": awkward.CPP["plain"]})
@@ -141,6 +143,7 @@ def test_ld_links_where_mold_does_not_run(local):
     assert local.grade(suite({"exit": 0}), {"main.cpp": "int main() {}"})["score"] == 1
 
 
+@pytest.mark.slow
 def test_a_few_overruns_of_a_global_array(local):
     reports = both_ways(local, suite({"stdout": "?"}), list(awkward.overruns(["cpp"], [1000], [1])))
     assert verdicts(reports[0]) == ["wrong_output"]
