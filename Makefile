@@ -203,9 +203,10 @@ promise-%: packages-SLOW all
 	@$(SUDO) $(PYTEST) -m promise_$*
 
 FUZZ_SECONDS ?= 600
+# Without the check of functions' types, since GLib's destructors are cast.
 fuzzers: packages-FUZZ
 	@$(MAKE) $(JOBS) BUILD=$(BUILD)/fuzz CC=clang-22 CFLAGS='-O1 -g' HARDENING= $(FUZZERS:%=$(BUILD)/fuzz/%) \
-		SANITIZE='-fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all'
+		SANITIZE='-fsanitize=fuzzer-no-link,address,undefined -fno-sanitize=function -fno-sanitize-recover=all'
 	@$(PYTHON) -B tests/fuzz/seeds.py $(BUILD)/fuzz/corpus
 
 fuzz: fuzzers
