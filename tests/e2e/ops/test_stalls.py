@@ -27,25 +27,26 @@ def count_waiting(api, event):
 @pytest.mark.slow
 def test_nothing_is_acknowledged_while_the_standby_is_absent(own_api):
     api = own_api()
-    name, upload, once = api.publish(ECHO_SUITE), make_zip(ECHO), {"Idempotency-Key": "once"}
+    name, once = api.publish(ECHO_SUITE), {"Idempotency-Key": "once"}
+    uploads = {f"s{n}": make_zip(ECHO | {"note.txt": str(n)}) for n in range(50)}
     api.stack.stop("graderd")
     set_standby(api, "absent")
     started = time.monotonic()
     with ThreadPoolExecutor(60) as pool:
-        submits = [pool.submit(api.post, name, upload, user=f"s{n}", headers=once) for n in range(50)]
+        submits = [pool.submit(api.post, name, upload, user=user, headers=once) for user, upload in uploads.items()]
         wait_until(lambda: count_waiting(api, "SyncRep") == 8, "every connection to stall")
         health = api.get("/health")
         assert health.status_code == 503 and health.elapsed.total_seconds() < 10
         assert {each.result().status_code for each in submits} == {503} and time.monotonic() - started < 30
         # Those that were cancelled are stored on the primary alone, which a repeat must not vouch for.
         stored = api.value("SELECT min(username) FROM gradespool.students")
-        repeat = pool.submit(api.post, name, upload, user=stored, headers=once)
+        repeat = pool.submit(api.post, name, uploads[stored], user=stored, headers=once)
         while not repeat.done():
             api.sql("SELECT pg_cancel_backend(pid) FROM pg_stat_activity WHERE wait_event = 'SyncRep'")
         assert repeat.result().status_code == 503
     wait_until(lambda: count_waiting(api, "SyncRep") == 0, "the abandoned statements to end")
     set_standby(api, "")
-    assert api.post(name, upload, user=stored, headers=once).ok
+    assert api.post(name, uploads[stored], user=stored, headers=once).ok
 
 
 def test_health_answers_while_the_server_is_frozen(own_api):

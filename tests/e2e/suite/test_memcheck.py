@@ -97,7 +97,7 @@ def assert_in_force(local, tool, submissions, acts=("fine", "leak", "overflow"))
 
 
 def test_sanitizers_apply_however_the_build_names_its_compiler(local):
-    version = subprocess.check_output(["gcc", "-dumpversion"], text=True).strip()
+    version = subprocess.check_output(["/usr/bin/gcc", "-dumpversion"], text=True).strip()
     cmake = "set(CMAKE_C_COMPILER /usr/bin/gcc)\nproject(m C)\nadd_executable(main m.c)\n"
     submissions = {
         "version": made_by(f"gcc-{version} -Werror -c m.c", "/usr/bin/cc -static -o main m.o") | {"m.o": b"\x7fELF\0"},
