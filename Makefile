@@ -169,7 +169,6 @@ down:
 SANITIZED := BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g' HARDENING= \
 	SANITIZE='-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer'
 PYTEST = $(PYTHON) -B -m pytest -q -p no:cacheprovider tests/e2e
-# Quick tests run two at a time. Slow ones have the machine to themselves, since some count what is left on it.
 QUICK := -m 'not slow' --numprocesses=2
 
 # The tests are of these releases, which Debian does not package yet.
@@ -188,7 +187,8 @@ API_TESTS := $(QUICK) -k 'test_api or test_clients or test_jobe or test_staff or
 test-slow: packages-SLOW toolchain all deb fuzzers
 	@$(MAKE) $(JOBS) unit-tests
 	@$(MAKE) $(JOBS) $(SANITIZED) unit-tests programs
-	@$(SUDO) $(PYTEST) -m slow
+	@$(SUDO) $(PYTEST) -m 'slow and not alone' --numprocesses=2
+	@$(SUDO) $(PYTEST) -m alone
 	@for web in apache apache/grader cgi/grader nginx/grader; do \
 		echo "Behind $$web:"; $(SUDO) env GRADESPOOL_WEB=$$web $(PYTEST) $(API_TESTS) || exit; done
 	@$(SUDO) env GRADESPOOL_PROGRAMS=$(BUILD)/sanitized $(PYTEST) $(QUICK)
@@ -200,7 +200,7 @@ test-debian13:
 		"make test; quick=\$$?; $(PYTEST) -m slow -k 'test_frameworks or test_decoys' && exit \$$quick"
 
 promise-%: packages-SLOW all
-	@$(SUDO) $(PYTEST) -m promise_$*
+	@$(SUDO) env GRADESPOOL_FULL_SIZE=1 $(PYTEST) -m promise_$*
 
 FUZZ_SECONDS ?= 600
 # Without the check of functions' types, since GLib's destructors are cast.

@@ -7,8 +7,7 @@ import pytest
 
 from stack import BUILD, ROOT
 
-# They count the machine's stacks, so they must not run beside other tests.
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.alone]
 
 
 @pytest.fixture(scope="module")

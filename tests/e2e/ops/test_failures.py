@@ -121,7 +121,8 @@ def test_a_program_that_kills_itself_loses_that_test(local):
     assert verdicts(report) == ["runtime_error", "passed"]
 
 
-@pytest.mark.slow  # it counts the machine's cgroups
+@pytest.mark.slow
+@pytest.mark.alone
 def test_only_launchers_are_root_and_nothing_outlives_graderd(own_api):
     cgroups = set(glob.glob("/sys/fs/cgroup/**/gradespool-[0-9]*", recursive=True))
     api = own_api()

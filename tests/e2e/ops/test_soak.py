@@ -1,4 +1,4 @@
-"""Ten thousand submissions, while processes are killed, the database restarts and the disk fills."""
+"""Thousands of submissions, while processes are killed, the database restarts and the disk fills."""
 import concurrent.futures
 import contextlib
 import glob
@@ -13,14 +13,14 @@ from pathlib import Path
 
 import pytest
 
-from helpers import ANSWER_GRADER, cap, descendants, kill_postgres, make_zip, processes_named, suite
+from helpers import ANSWER_GRADER, IS_FULL_SIZE, cap, descendants, kill_postgres, make_zip, processes_named, suite
 from stack import start_time, wait_until
 
 pytestmark = pytest.mark.promise_1
 
-COUNT = 10000
+COUNT = 10000 if IS_FULL_SIZE else 3000
 # Those that go before the processes' use of memory and descriptors is taken, and in which they are killed.
-STORMY = 7000
+STORMY = COUNT * 7 // 10
 ASSIGNMENTS = {
     "suite": suite(*({"command": f"sh ./act; test $(cat answer.txt) -gt {bar}"} for bar in (333, 666)),
                    build="command", limits={"disk": "1MiB"}),
@@ -76,6 +76,7 @@ def cgroups():
 
 
 @pytest.mark.slow
+@pytest.mark.alone
 def test_nothing_is_lost_doubled_misgraded_or_left_behind(own_api):
     cgroups_before, mounts_before = cgroups(), Path("/proc/self/mountinfo").read_text()
     api = own_api(graderd={"lease": "3s"}, api={"max_queue": COUNT})
@@ -141,7 +142,7 @@ def test_nothing_is_lost_doubled_misgraded_or_left_behind(own_api):
     assert api.sql("SELECT DISTINCT count(*) FROM gradespool.audit_trail WHERE action = 'result_recorded' "
                    "GROUP BY job_id") == [(1,)]
     lost_claims = api.value("SELECT count(*) FROM gradespool.audit_log WHERE action = 'claim_lost'")
-    assert lost_claims > 10 and api.value("SELECT intact FROM gradespool.audit_verify()")
+    assert lost_claims > COUNT // 1000 and api.value("SELECT intact FROM gradespool.audit_verify()")
     print(f"{sum(each != results for each in faults)} faults, {lost_claims} lost claims\n{before}\n{after}")
     assert after.keys() == before.keys()
     for name, (count, descriptors, mounts, megabytes) in after.items():

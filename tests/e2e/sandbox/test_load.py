@@ -7,10 +7,10 @@ import subprocess
 import pytest
 
 from each_format import FORMATS, task
-from helpers import make_zip, suite, verdicts
+from helpers import IS_FULL_SIZE, make_zip, suite, verdicts
 from stack import wait_until
 
-pytestmark = [pytest.mark.slow, pytest.mark.promise_4]
+pytestmark = [pytest.mark.slow, pytest.mark.alone, pytest.mark.promise_4]
 
 # A fixed amount of work, which load may well make dearer.
 WORKER = """
@@ -45,11 +45,11 @@ def busy(count, *wrapper):
             hog.wait()
 
 
-def test_500_solutions_that_use_half_their_time_get_the_same_verdicts_under_4x_load(own_api, rounds_a_second):
+def test_solutions_that_use_half_their_time_get_the_same_verdicts_under_4x_load(own_api, rounds_a_second):
     cores = len(os.sched_getaffinity(0))
     api = own_api(graderd={"workers": cores})
     name = api.publish(suite({"stdout": "ok"}, limits={"time": "200ms", "wall": "400ms"}))
-    endings = random.Random(8).choices(list(ENDINGS), [70, 15, 5, 5, 3, 2], k=500)
+    endings = random.Random(8).choices(list(ENDINGS), [70, 15, 5, 5, 3, 2], k=500 if IS_FULL_SIZE else 100)
 
     def grade_all(prefix):
         jobs = [api.submit(name, make_zip({"main.c": WORKER % (rounds_a_second // 10 + number, ending)}),
