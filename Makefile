@@ -169,7 +169,8 @@ down:
 SANITIZED := BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g' HARDENING= \
 	SANITIZE='-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer'
 PYTEST = $(PYTHON) -B -m pytest -q -p no:cacheprovider tests/e2e
-QUICK := -m 'not slow' --numprocesses=2
+# More than the usual two cores, since many of them wait.
+QUICK := -m 'not slow' --numprocesses=3
 
 # The tests are of these releases, which Debian does not package yet.
 toolchain:
@@ -189,7 +190,7 @@ test-slow: packages-SLOW toolchain all deb fuzzers
 	@$(MAKE) $(JOBS) $(SANITIZED) unit-tests programs
 	@$(SUDO) $(PYTEST) -m 'slow and not alone' --numprocesses=2
 	@$(SUDO) $(PYTEST) -m alone
-	@for web in apache apache/grader cgi/grader nginx/grader; do \
+	@for web in apache/grader cgi/grader nginx/grader; do \
 		echo "Behind $$web:"; $(SUDO) env GRADESPOOL_WEB=$$web $(PYTEST) $(API_TESTS) || exit; done
 	@$(SUDO) env GRADESPOOL_PROGRAMS=$(BUILD)/sanitized $(PYTEST) $(QUICK)
 

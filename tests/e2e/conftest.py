@@ -19,7 +19,7 @@ from stack import Stack  # noqa: E402
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "slow: run by `make test-slow` instead of `make test`")
-    config.addinivalue_line("markers", "alone: a slow test that loads the machine, or counts what is left on it")
+    config.addinivalue_line("markers", "alone: a slow test that needs the machine to itself")
     for number in range(1, 7):
         config.addinivalue_line("markers", f"promise_{number}: run by `make promise-{number}`")
 

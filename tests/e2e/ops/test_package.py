@@ -61,6 +61,7 @@ def test_lintian_accepts_the_package():
 
 
 @pytest.mark.slow
+@pytest.mark.alone
 def test_on_a_clean_debian_with_cgroup_v2_five_commands_grade_and_the_limits_hold():
     [first_steps] = re.findall(r"five commands.*?```sh\n(.*?)```", (ROOT / "docs/install.md").read_text(), re.S)
     assert len(first_steps.splitlines()) == 5

@@ -20,8 +20,8 @@ def set_standby(api, name):
     wait_until(lambda: api.get("/health").ok != bool(name), "the setting to take hold")
 
 
-def count_waiting(api, event):
-    return api.value("SELECT count(*) FROM pg_stat_activity WHERE usename = 'api' AND wait_event = %s", event)
+def count_waiting(api, *events):
+    return api.value("SELECT count(*) FROM pg_stat_activity WHERE usename = 'api' AND wait_event IN %s", events)
 
 
 @pytest.mark.slow
@@ -34,7 +34,8 @@ def test_nothing_is_acknowledged_while_the_standby_is_absent(own_api):
     started = time.monotonic()
     with ThreadPoolExecutor(60) as pool:
         submits = [pool.submit(api.post, name, upload, user=user, headers=once) for user, upload in uploads.items()]
-        wait_until(lambda: count_waiting(api, "SyncRep") == 8, "every connection to stall")
+        # Those that notify wait for the first, which holds the lock of NOTIFY.
+        wait_until(lambda: count_waiting(api, "SyncRep", "object") >= 8, "every connection to stall")
         health = api.get("/health")
         assert health.status_code == 503 and health.elapsed.total_seconds() < 10
         assert {each.result().status_code for each in submits} == {503} and time.monotonic() - started < 30

@@ -111,7 +111,7 @@ FORKERS = {
 @pytest.mark.parametrize("kind, acts", [
     ("make", ["all fork", "parent forks", "child forks"]),
     pytest.param("python", ["all fork", "parent forks"], marks=pytest.mark.slow),
-    *(pytest.param(kind, ["never waits"], marks=pytest.mark.slow) for kind in FORKERS)])
+    *(pytest.param(kind, ["never waits"], marks=[pytest.mark.slow, pytest.mark.alone]) for kind in FORKERS)])
 def test_a_fork_loop_leaves_a_graders_next_case_all_its_room(local, form, kind, acts):
     cases = {name: "ok" for act in acts for name in (act, f"after {act}")}
     # Only the loop whose children die at once lasts until its timeout.
