@@ -48,7 +48,7 @@ UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/*.
 FUZZERS := $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
 ALL_SOURCES := $(call sources,config spool graders cgi-bin graderd tests/unit tests/fuzz tests/bench)
 
-.PHONY: all programs unit-tests install deb image demo up down toolchain test test-slow test-debian13 fuzzers fuzz bench lint format clean
+.PHONY: all programs unit-tests install deb image demo up down toolchain test test-slow test-debian13 test-examples fuzzers fuzz bench lint format clean
 .SECONDARY:
 
 all: packages-BUILD
@@ -199,6 +199,9 @@ test-debian13:
 	@tests/install-packages.sh mmdebstrap git debian-archive-keyring
 	@$(SUDO) tests/debian13.sh '$(TEST_PACKAGES) catch2 junit4 junit5' sh -c \
 		"make test; quick=\$$?; $(PYTEST) -m slow -k 'test_frameworks or test_decoys' && exit \$$quick"
+
+test-examples: packages-SLOW all
+	@$(SUDO) env GRADESPOOL_FULL_SIZE=1 $(PYTEST) -k test_new_writes
 
 promise-%: packages-SLOW all
 	@$(SUDO) env GRADESPOOL_FULL_SIZE=1 $(PYTEST) -m promise_$*
