@@ -72,4 +72,7 @@ CREATE VIEW owned AS
 SELECT o.assignment_id, o.student_id AS owner_id, o.submission_id AS id,
        s.job_id, s.mode, s.received_at, s.filename, s.stored_sha256,
        v.submission_id IS NOT NULL AS has_visible_part, v.counts AS part_counts, v.shown_percents AS part_percents
-FROM owners o JOIN submissions s ON s.id = o.submission_id LEFT JOIN visible_parts v ON v.submission_id = o.submission_id;
+FROM owners o
+-- OFFSET 0 keeps these two as look-ups. A plan from when the tables were small would read them whole for each student.
+CROSS JOIN LATERAL (SELECT * FROM submissions WHERE id = o.submission_id OFFSET 0) s
+LEFT JOIN LATERAL (SELECT * FROM visible_parts WHERE submission_id = o.submission_id OFFSET 0) v ON true;
