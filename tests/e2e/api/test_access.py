@@ -27,6 +27,7 @@ ASKS = {"extension": {"username": "owner", "attempts": 1}, "override": {"usernam
         "runs": {"run_spec": {"language_id": "c", "sourcecode": "", "file_list": [["secretfile", "name"]]}}}
 
 
+@pytest.mark.slow
 def test_no_route_crosses_a_course_a_role_or_a_student(own_api):
     api = own_api()  # the walk with no key uses up the address's allowance of bad keys
     course, other = Course(api), Course(api)

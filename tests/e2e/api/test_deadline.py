@@ -108,6 +108,7 @@ def test_giving_way_lets_no_forgery_past_its_decoys(own_api):
     assert "flagged" in api.actions(job_id)
 
 
+@pytest.mark.slow
 def test_publishing_leaves_a_worker_to_students(own_api):
     api = own_api(graderd={"workers": 2})
     name = api.publish(ECHO_SUITE)

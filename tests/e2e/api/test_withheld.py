@@ -63,6 +63,7 @@ def staff_job(course, job_id):
     return course.api.job(job_id, key=course.staff_key, user=None)
 
 
+@pytest.mark.slow
 def test_students_see_the_same_whatever_happens_in_withheld_tests(own_api):
     api = own_api()
     course = Course(api)

@@ -100,7 +100,8 @@ EVERYWHERE = [
 ]
 
 
-@pytest.mark.parametrize("language", SOURCES)
+@pytest.mark.parametrize("language", [pytest.param(each, marks=[pytest.mark.slow] * (each in ("cpp", "java")))
+                                      for each in SOURCES])
 def test_calls_are_compared_by_value(local, language):
     report = local.grade(suite(*RIGHT[language], *(test for test, _, _ in EVERYWHERE), build=language),
                          SOURCES[language])

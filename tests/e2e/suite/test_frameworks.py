@@ -54,7 +54,7 @@ FRAMEWORKS = {
                 + five("@Test public void isN() { Assert.assertEquals(N, F.f(N)); }") + "}", "T.is1"),
     "command": (PYTHON, "run.sh", SCRIPT, "1"),
 }
-SLOW = ("catch2", "junit 5", "junit 4")
+SLOW = ("catch2", "googletest", "junit 5", "junit 4")
 
 
 def assignment(name, **keys):

@@ -49,6 +49,7 @@ def test_a_real_mistake_is_shown_without_the_noise_of_another_standard(local):
     assert [report["build"]["log"].count(" error: ") for report in (old, new)] == [1, 1]
 
 
+@pytest.mark.slow
 def test_what_an_older_g_plus_plus_lets_pass_passes(local):
     def program(before, statement):
         return {"main.cpp": f"#include <iostream>\nusing namespace std;\n{before}\nint main() {{ {statement}; }}"}
