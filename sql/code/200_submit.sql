@@ -1,7 +1,10 @@
 -- Handing in, and asking after a job.
 
 CREATE FUNCTION receipt(who caller, assignment assignments, submission submissions) RETURNS jsonb LANGUAGE sql STABLE
-RETURN jsonb_build_object('job_id', submission.job_id)
+RETURN jsonb_strip_nulls(jsonb_build_object(
+           'job_id', submission.job_id,
+           'conditional', (SELECT true FROM runs r JOIN queue q ON q.run_id = r.id
+                           WHERE r.submission_id = submission.id AND q.is_conditional)))
        || allowance_of(assignment, submission.sender_id)
        || link_to_report(who, submission.job_id, who.username);
 
@@ -108,8 +111,7 @@ BEGIN
     IF NOT are_waiting(2 * (SELECT count(*) FROM workers) + 2) THEN
         NOTIFY gradespool_work;
     END IF;
-    RETURN receipt(who, assignment, submission)
-           || jsonb_strip_nulls(jsonb_build_object('conditional', nullif(is_conditional, false)));
+    RETURN receipt(who, assignment, submission);
 END $$;
 
 -- The one way to a job: what else is asked of one starts with this, and passes its refusals on.

@@ -152,9 +152,11 @@ def test_a_bad_upload_that_waits_stands_in_nobodys_way(own_api, limit):
     course = Course(api)
     course.publish("lab", **limit)
     api.stack.stop("graderd")
-    uploads = [b"PK\3\4 cut short", answer(70), answer(90)]
-    receipts = [course.post("lab", "sam", upload).json() for upload in uploads]
-    assert [receipt.get("conditional") for receipt in receipts] == [None, True, True]
+    uploads = [b"PK\3\4 cut short", make_zip(answer(70)), make_zip(answer(90))]
+    for _ in ("sent", "repeated"):
+        receipts = [api.post("lab", upload, key=course.key, user="sam", headers={"Idempotency-Key": str(n)}).json()
+                    for n, upload in enumerate(uploads)]
+        assert [receipt.get("conditional") for receipt in receipts] == [None, True, True]
     api.stack.start_graderd()
     results = [course.job(receipt["job_id"], "sam")["result"] for receipt in receipts]
     assert [result["score"] for result in results] == [None, 70, None] and "not graded" in results[2]["error"]
