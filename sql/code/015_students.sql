@@ -70,7 +70,7 @@ END $$;
 -- Each submission, once for each of its owners.
 CREATE VIEW owned AS
 SELECT o.assignment_id, o.student_id AS owner_id, o.submission_id AS id,
-       s.job_id, s.mode, s.received_at, s.filename, s.stored_sha256,
+       s.job_id, s.mode, s.received_at, s.filename, s.size, s.stored_sha256,
        v.submission_id IS NOT NULL AS has_visible_part, v.counts AS part_counts, v.shown_percents AS part_percents
 FROM owners o
 -- OFFSET 0 keeps these two as look-ups. A plan from when the tables were small would read them whole for each student.

@@ -7,15 +7,16 @@ CREATE FUNCTION most_ungraded_bytes() RETURNS bigint LANGUAGE sql IMMUTABLE RETU
 
 -- `is_discarded` tells the first kind from the second.
 CREATE VIEW ungraded_uploads AS
-SELECT s.assignment_id, s.owner_id, s.id, u.size, x.run_id IS NOT NULL AND (s.mode = 'check' OR x.fault = 'submission') AS is_discarded
-FROM owned s JOIN submissions u ON u.id = s.id LEFT JOIN LATERAL standing(s.id) x ON true
+SELECT s.assignment_id, s.owner_id, s.id, s.size,
+       x.run_id IS NOT NULL AND (s.mode = 'check' OR x.fault = 'submission') AS is_discarded
+FROM owned s LEFT JOIN LATERAL standing(s.id) x ON true
 WHERE s.stored_sha256 IS NOT NULL AND NOT s.has_visible_part AND (s.mode = 'check' OR x.score IS NULL);
 
 CREATE FUNCTION holds_too_much(assignment assignments, student integer) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
 BEGIN
     -- Nearly always, all that they have sent is less.
-    IF (SELECT coalesce(sum(s.size), 0) FROM owners o JOIN submissions s ON s.id = o.submission_id
-        WHERE o.assignment_id = assignment.id AND o.student_id = student) < most_ungraded_bytes() THEN
+    IF (SELECT coalesce(sum(s.size), 0) FROM owned s
+        WHERE s.assignment_id = assignment.id AND s.owner_id = student) < most_ungraded_bytes() THEN
         RETURN false;
     END IF;
     RETURN (SELECT coalesce(sum(u.size), 0) >= most_ungraded_bytes() FROM ungraded_uploads u
