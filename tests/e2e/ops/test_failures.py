@@ -116,6 +116,19 @@ def test_a_program_that_is_killed_from_outside_loses_nothing(api, how):
         assert run.result().json()["outcome"] == 15
 
 
+@pytest.mark.parametrize("victim", ["jobe-worker", "agent"])
+def test_a_jobe_run_that_is_lost_is_never_marked_wrong(own_api, victim):
+    api = own_api(graderd={"jobe_workers": 1})
+    spec = {"language_id": "python3", "sourcecode": "import os; os.execlp('sleep', 'sleep', '8')"}
+    with concurrent.futures.ThreadPoolExecutor() as pool:
+        run = pool.submit(api.call, "POST", "/jobe/index.php/restapi/runs", user=None, json={"run_spec": spec})
+        wait_until(lambda: processes_named(api.stack, "sleep"), "the run to start")
+        for pid in processes_named(api.stack, victim):
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGKILL)
+        assert run.result().json()["outcome"] == 21
+
+
 def test_a_program_that_kills_itself_loses_that_test(local):
     report = local.grade(suite({"command": "kill -KILL $$"}, {"command": "true"}, build="command"), {"x": ""})
     assert verdicts(report) == ["runtime_error", "passed"]
