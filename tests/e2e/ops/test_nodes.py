@@ -53,13 +53,18 @@ def test_work_goes_to_a_node_with_its_labels_and_a_device_to_that_work_alone(own
 
 
 @pytest.mark.slow
+@pytest.mark.alone
 def test_runs_are_admitted_by_free_cores_and_memory(own_api):
     api = own_api(graderd={"workers": 3, "memory": "1GiB", "jobe_workers": 0})
     for resources, at_once in (({"memory_mb": 100}, 3), ({"memory_mb": 400}, 2),
                                ({"memory_mb": 100, "cpu_limit": 1.5}, 1),
                                ({"memory_mb": 2000}, 1)):
         assignment = api.publish(ANSWER_GRADER, resources=resources)
-        for user, job_id in [(user, api.submit(assignment, PAUSED, user=user)) for user in "abc"]:
+        # So that all three are there when the workers look.
+        api.sql("SELECT gradespool.node_drain('graderd')")
+        jobs = {user: api.submit(assignment, PAUSED, user=user) for user in "abc"}
+        api.sql("SELECT gradespool.node_drain('graderd', false)")
+        for user, job_id in jobs.items():
             assert api.finished(job_id, user=user)["status"] == "completed"
         assert api.value("SELECT max((SELECT count(*) FROM gradespool.run_history b WHERE a.started_at + '0.2 s' "
                          "BETWEEN "

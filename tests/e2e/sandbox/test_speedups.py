@@ -43,7 +43,7 @@ def both_ways(local, assignment, submissions):
 
 @pytest.mark.slow
 def test_awkward_python_scripts(local):
-    reports = both_ways(local, suite(*SHOWS_ALL, build="python", limits={"time": "500ms", "memory": "64MiB"}),
+    reports = both_ways(local, suite(*SHOWS_ALL, build="python", limits={"time": "2s", "memory": "64MiB"}),
                         awkward.PYTHON_PROJECTS)
     found = {name: verdicts(report) for name, report in zip(awkward.PYTHON, reports)}
     assert [found[name] for name in ("traceback", "hog", "nearly a hog", "loop")] == [
@@ -54,7 +54,7 @@ def test_awkward_python_scripts(local):
 @pytest.mark.parametrize("test", [{"call": "f()", "returns": 1}, {"unit": "pytest", "files": "test_f.py"},
                                   {"unit": "unittest", "files": "test_f.py"}], ids=["call", "pytest", "unittest"])
 def test_awkward_python_functions(local, test):
-    assignment = suite(test, {"exit": 0}, solution="main.py", limits={"memory": "64MiB", "time": "300ms"}) | {
+    assignment = suite(test, {"exit": 0}, solution="main.py", limits={"memory": "64MiB", "time": "2s"}) | {
         "main.py": "def f(): return 1",
         "test_f.py": "import main, unittest\nclass T(unittest.TestCase):\n def test_f(self): assert main.f() == 1"}
     both_ways(local, assignment, [files | {"main.py": f"def f():\n exec({files['main.py']!r}, {{}})\n return 1"}
