@@ -183,6 +183,8 @@ test: packages-TEST toolchain all
 	@$(SUDO) $(PYTEST) $(QUICK)
 
 API_TESTS := $(QUICK) -k 'test_api or test_clients or test_jobe or test_staff or test_browser_pages'
+# Sanitizers have nothing to find in these.
+SQL_TESTS := test_terms or test_callers or test_spool or test_audit or test_upgrade
 
 # The slow tests; those of the API behind each other web server; and the quick ones with sanitizers.
 test-slow: packages-SLOW toolchain all deb fuzzers
@@ -192,7 +194,7 @@ test-slow: packages-SLOW toolchain all deb fuzzers
 	@$(SUDO) $(PYTEST) -m alone
 	@for web in apache/grader cgi/grader nginx/grader; do \
 		echo "Behind $$web:"; $(SUDO) env GRADESPOOL_WEB=$$web $(PYTEST) $(API_TESTS) || exit; done
-	@$(SUDO) env GRADESPOOL_PROGRAMS=$(BUILD)/sanitized $(PYTEST) $(QUICK)
+	@$(SUDO) env GRADESPOOL_PROGRAMS=$(BUILD)/sanitized $(PYTEST) $(QUICK) -k 'not ($(SQL_TESTS))'
 
 # The quick tests, and those of the frameworks, whose versions differ most there.
 test-debian13:

@@ -203,6 +203,7 @@ def test_uploads_expire_only_when_told_and_grades_stay(own_api):
     assert "upload_expired" in course.ctl("explain", older["id"])
 
 
+@pytest.mark.slow
 def test_an_erased_student_leaves_no_trace_and_a_restored_dump_verifies(own_api):
     api = own_api()
     course, jobs = busy_term(api)

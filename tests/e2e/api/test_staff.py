@@ -2,6 +2,8 @@ import hashlib
 import json
 import re
 
+import pytest
+
 from course import Course, answer
 from helpers import ANSWER_GRADER, make_zip
 from stack import wait_until
@@ -50,6 +52,7 @@ def test_a_failed_regrade_keeps_the_old_grade(api):
     assert course.post("lab", "sam", answer(1)).status_code == 403
 
 
+@pytest.mark.slow
 def test_regrades_wait_behind_submissions_and_hold_no_student_up(own_api):
     api = own_api(graderd={"workers": 1})
     course = Course(api)

@@ -103,6 +103,7 @@ SLEEPER = suite({"stdin": "open\n", "stdout": "open"},
 
 
 @pytest.mark.parametrize("workers", [1, pytest.param(3, marks=pytest.mark.slow)])
+@pytest.mark.slow
 def test_no_submission_waits_for_a_withheld_test(own_api, receiver, workers):
     """These sleep for longer than the test runs, so any time that depended on them would never come."""
     api = own_api(graderd={"workers": workers, "jobe_workers": 0, "memory": "300MiB" if workers == 1 else "1GiB"})

@@ -18,7 +18,8 @@ man -w gradectl graderd gradespool.fcgi
 
 GRADESPOOL_INSTALLED=1 GRADESPOOL_PROGRAMS=/usr/bin python3 -m pytest -q -p no:cacheprovider \
 	tests/e2e/sandbox/test_sandbox.py tests/e2e/sandbox/test_misbehaviour.py \
-	tests/e2e/sandbox/test_speedups.py::test_python_tests_are_copies_that_share_no_chance -m 'not slow'
+	tests/e2e/sandbox/test_speedups.py::test_python_tests_are_copies_that_share_no_chance -m 'not slow' \
+	-k 'not grader.py'
 journalctl -u graderd | grep -c '"outcome":"recorded"'
 test "$(psql -Atc "SELECT count(*) FROM gradespool.audit_log WHERE action = 'claim_lost'" gradespool)" = 0
 

@@ -51,6 +51,7 @@ def test_every_acknowledged_submission_ends_with_one_right_result(own_api):
                    "GROUP BY job_id") == [(1,)]
 
 
+@pytest.mark.slow
 def test_both_programs_ride_out_a_database_restart(own_api):
     api = own_api()
     job = api.submit(api.publish(ANSWER_GRADER), SLOW_ANSWER)
@@ -67,6 +68,7 @@ def test_both_programs_ride_out_a_database_restart(own_api):
     assert api.actions(job) == ["submitted", "claimed", "result_recorded"]
 
 
+@pytest.mark.slow
 def test_sigterm_finishes_the_run_under_way_and_claims_no_more(own_api):
     api = own_api(graderd={"workers": 1})
     assignment = api.publish(ANSWER_GRADER)
@@ -117,6 +119,7 @@ def test_a_program_that_is_killed_from_outside_loses_nothing(api, how):
 
 
 @pytest.mark.parametrize("victim", ["jobe-worker", "agent"])
+@pytest.mark.slow
 def test_a_jobe_run_that_is_lost_is_never_marked_wrong(own_api, victim):
     api = own_api(graderd={"jobe_workers": 1})
     spec = {"language_id": "python3", "sourcecode": "import os; os.execlp('sleep', 'sleep', '8')"}

@@ -80,6 +80,7 @@ def test_draining_waits_for_the_runs_under_way(own_api):
     assert not api.get("/queue").json()["worker_running"] and "no node is ready" in ctl(api, "doctor", status=1)
 
 
+@pytest.mark.slow
 def test_a_node_with_a_full_disk_or_a_broken_runtime_stops_claiming_and_says_why(own_api):
     api = own_api()
     stack, assignment = api.stack, api.publish(ECHO_SUITE)
@@ -108,6 +109,7 @@ def test_a_node_with_a_full_disk_or_a_broken_runtime_stops_claiming_and_says_why
     assert api.value("SELECT count(*) FROM gradespool.audit_log WHERE action = 'claim_lost'") == 0
 
 
+@pytest.mark.slow
 def test_the_doctor_names_each_part_that_is_wrong_and_its_remedy(own_api):
     api = own_api()
     stack = api.stack

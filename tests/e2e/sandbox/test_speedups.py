@@ -215,6 +215,7 @@ def test_each_example(local, cache, folder):
     assert both_ways(local, folder, samples)[0]["score"] > 0
 
 
+@pytest.mark.slow
 def test_a_jobe_build_is_reused_only_for_the_same_inputs_of_the_same_course(own_api):
     api = own_api(graderd={"jobe_workers": 1})
     code = ('#include <stdio.h>\nint main(void) { printf("%s %c %d", STAMP, getchar(), !fopen("left", "r")); '

@@ -113,6 +113,7 @@ def test_calls_are_compared_by_value(local, language):
 
 
 @pytest.mark.parametrize("language", ["c", "cpp", "python", "java"])
+@pytest.mark.slow
 def test_a_wrong_signature_fails_that_call_alone(local, language):
     source = {"c": {"f.c": "int f(int n) { return n; }"}, "cpp": {"f.h": "template <class T> T f(T n) { return n; }"},
               "python": {"f.py": "def f(n): return n"},

@@ -54,7 +54,7 @@ FRAMEWORKS = {
                 + five("@Test public void isN() { Assert.assertEquals(N, F.f(N)); }") + "}", "T.is1"),
     "command": (PYTHON, "run.sh", SCRIPT, "1"),
 }
-SLOW = ("catch2", "googletest", "junit 5", "junit 4")
+SLOW = ("catch2", "googletest", "unittest", "command", "junit 5", "junit 4")
 
 
 def assignment(name, **keys):
@@ -89,6 +89,7 @@ def test_cases_can_be_chosen_and_weighed_one_by_one(local):
     assert "put the withheld cases in files of their own" in local.refusal(mixed)
 
 
+@pytest.mark.slow
 def test_withheld_test_code_reaches_no_visible_output(api):
     files = assignment("googletest", visibility="hidden")
     files["t.cpp"] += '\nstatic_assert(sizeof("SECRET"), "");\nint g(); int SECRET = g();'

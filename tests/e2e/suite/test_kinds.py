@@ -54,6 +54,7 @@ int main(int argc, char **argv) {
 @pytest.mark.parametrize("tool, overflow, leak", [
     ("valgrind", "Invalid write of size 4", "16 bytes in 1 blocks are definitely lost"),
     ("sanitizers", "heap-buffer-overflow", "memory leaks")])
+@pytest.mark.slow
 def test_memory_errors_and_leaks_name_the_students_line(local, build, files, tool, overflow, leak):
     tests = [{"args": act, "memcheck": tool} for act in ("fine", "overflow", "leak")]
     report = local.grade(suite(*tests, {"args": "leak", "exit": 0}, build=build), files | {"list.c": CARELESS})

@@ -97,6 +97,7 @@ def surprises(local, assignment, uploads):
 
 
 @pytest.mark.parametrize("form", FORMATS)
+@pytest.mark.slow
 def test_a_messy_c_project_gets_the_clean_grade(local, form):
     older = write_files(local.place({}), C_PROJECT | {"twice.c": "int twice(int n) { return 0; }"})
     subprocess.run("chmod +x generate && make -s CFLAGS=-MD", shell=True, cwd=older, check=True)
