@@ -108,3 +108,12 @@ def test_unit_tests_need_a_solution_that_they_run_with(local):
     files = assignment("pytest")
     assert "no cases were found" in local.refusal(files | {"right/f.py": "def g(): pass"})
     assert "this needs a reference solution" in local.refusal(suite({"unit": "pytest", "files": "t.py"}) | {"t.py": ""})
+
+
+@pytest.mark.slow
+def test_a_catch2_case_with_no_assertion_passes_if_it_reaches_its_end(local):
+    tests = '#include <catch2/catch.hpp>\nint f(int);\nTEST_CASE("only runs") { f(1); }\n'
+    right, leaves, throws = ({"f.cpp": f"#include <cstdlib>\nint f(int n) {{ {body}; }}"}
+                             for body in ("return n", "std::exit(0)", "throw n"))
+    assignment = suite({"unit": "catch2", "files": "t.cpp"}, solution="f.cpp") | right | {"t.cpp": tests}
+    assert [report["score"] for report in local.grade_all(assignment, right, leaves, throws)] == [1, 0, 0]
