@@ -179,7 +179,7 @@ def workerless():
         yield stack
 
 
-@pytest.mark.parametrize("seed", [2, 3, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(4, 12))])
+@pytest.mark.parametrize("seed", [2, 3, *(pytest.param(n, marks=pytest.mark.slow) for n in (0, 1, *range(4, 12)))])
 def test_a_term_follows_the_manual(workerless, tmp_path, seed):
     with contextlib.closing(psycopg2.connect(workerless.database(), options="-c synchronous_commit=off")) as connection:
         connection.autocommit = True
