@@ -102,7 +102,7 @@ SLEEPER = suite({"stdin": "open\n", "stdout": "open"},
                 {"stdin": "secret\n", "stdout": "secret", "visibility": "hidden", "limits": {"wall": "10min"}})
 
 
-@pytest.mark.parametrize("workers", [1, pytest.param(3, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("workers", [1, 3])
 @pytest.mark.slow
 def test_no_submission_waits_for_a_withheld_test(own_api, receiver, workers):
     """These sleep for longer than the test runs, so any time that depended on them would never come."""
