@@ -196,10 +196,15 @@ static GStrv environment_of(const Container *container, const Step *step)
 	                        SPEEDUPS "/usr/lib/gcc:" SPEEDUPS "/usr/libexec/gcc", TRUE);
 }
 
-/* A step on a terminal cannot be a copy of a waiting Python, which has already found that it has none. */
+/*
+ * A step on a terminal cannot be a copy of a waiting Python, which has already found that it has none. Nor
+ * can one with a judge, whose notes only an exec puts out of the program's reach.
+ */
 static guint shared_arguments_of(const Container *container, const Step *step)
 {
-	return container->has_speedups && !(step->flags & STEP_TERMINAL) ? step->shared_arguments : 0;
+	return container->has_speedups && !(step->flags & (STEP_TERMINAL | STEP_JUDGED))
+	               ? step->shared_arguments
+	               : 0;
 }
 
 static gboolean send_step(Container *container, const Step *step)
@@ -391,6 +396,8 @@ static gboolean run_once(Container *container, const Step *step, Outcome *outcom
 			keep_output(outcome->result, container->frame, header.size, step->limits.output);
 		} else if (header.type == FRAME_SERVICES) {
 			keep_output(outcome->services_log, container->frame, header.size, MAX_SERVICES_LOG);
+		} else if (header.type == FRAME_TALK && header.size == sizeof(WireTalk) && !outcome->talk) {
+			outcome->talk = g_memdup2(container->frame, header.size);
 		} else if (header.type == FRAME_FILE && header.size > sizeof(WireFile)) {
 			if (!receive_file(container, outcome, &file_budget))
 				break;

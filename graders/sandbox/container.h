@@ -61,6 +61,7 @@ typedef struct {
 	gboolean straggler_wrote; /* see STEP_TEST_STRAGGLERS */
 	GString *out, *err, *result, *services_log;
 	Files *files;
+	WireTalk *talk; /* with STEP_JUDGED */
 } Outcome;
 
 void outcome_clear(Outcome *outcome);

@@ -11,6 +11,7 @@ void outcome_clear(Outcome *outcome)
 		g_string_free(outcome->result, TRUE);
 		g_string_free(outcome->services_log, TRUE);
 		g_tree_unref(outcome->files);
+		g_free(outcome->talk);
 	}
 	*outcome = (Outcome){};
 }

@@ -61,6 +61,7 @@ typedef enum {
 	FRAME_FAILED,   /* its last: a message */
 	/* The program on the terminal waits for input. A uint32_t: the step's FRAME_TYPEs so far. */
 	FRAME_WAITING,
+	FRAME_TALK, /* a WireTalk, before the end of a step that has a judge */
 } FrameType;
 
 typedef struct {
@@ -104,6 +105,8 @@ enum {
 	/* With STEP_ROOT: find out whether a program that is left running writes the first path to collect.
 	 */
 	STEP_TEST_STRAGGLERS = 1 << 11,
+	/* The last service is a judge: its output is the program's input, and the other way round. */
+	STEP_JUDGED = 1 << 12,
 };
 
 /* A staff program that runs beside the step's, as the grader, in ASIDE_FOLDER. */
@@ -137,8 +140,31 @@ typedef enum {
 	END_OUTPUT_LIMIT,
 	END_STOPPED,
 	END_NOT_READY, /* code: the service that did not start */
-	END_STARVED,   /* the node, not the program, ran out of processors or memory */
+	END_SLOW_JUDGE,
+	END_STARVED, /* the node, not the program, ran out of processors or memory */
 } StepEnd;
+
+/* A judge follows the rules of Kattis's validators. These are its exit statuses. */
+enum { JUDGE_ACCEPTS = 42, JUDGE_REJECTS = 43 };
+/* Names the folder in which it may leave messages and a score. */
+#define JUDGE_FEEDBACK_VARIABLE "FEEDBACK"
+/* It may use so many times the program's limit on CPU time. */
+#define JUDGE_TIME_FACTOR 30
+#define TALK_TAIL 1024
+
+/* What passed between a program and its judge. */
+typedef struct {
+	uint64_t size, program_size; /* the bytes that both have said, and the program alone */
+	/* The last of them. Byte N lies at N % TALK_TAIL. */
+	char tail[TALK_TAIL];
+	uint8_t is_judges[TALK_TAIL];
+	uint8_t met_silence; /* the judge still wanted input when the program had ended */
+	uint8_t has_ended;   /* the judge has, and all that follows is set */
+	uint32_t end;
+	int32_t code;
+	/* The start of each file that it left. */
+	char message[2048], staff_message[2048], score[64], share[64];
+} WireTalk;
 
 /*
  * A wish names a precompiled header that a compiler would have used, had it been in the node's cache. The

@@ -112,6 +112,20 @@ TerminalState terminal_state(int master, uint64_t longest_pause_ms);
  */
 bool stragglers_rewrite(const char *path, const struct timespec *start);
 
+/* judge.c, for a step with STEP_JUDGED. */
+
+/* In the agent, before and after the step. */
+void judge_begin(void);
+void judge_report(void);
+/* In the step's first process: before it starts the judge's keeper, after that, and when the program ends. */
+void judge_open_pipes(void);
+void judge_leave_pipes(void);
+void judge_note_program_end(void);
+/* In the program. Sets its standard input and output. */
+void judge_connect_program(int streams[]);
+/* In the keeper. It exits once the verdict is known. */
+[[noreturn]] void judge_keep(const Step *step, const char *command);
+
 /* enter.c */
 
 /*

@@ -6,6 +6,7 @@
 #include <grp.h>
 #include <netinet/in.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/personality.h>
 #include <sys/resource.h>
@@ -78,14 +79,20 @@ static void prepare_child(const Step *step, Role role, const int streams[RESULT_
 		MUST(setresuid(user, user, user));
 	}
 	environ = step->variables;
+	/* A memory check preloads a library from the working folder, where the program can replace it. */
+	if (role == ROLE_SERVICE)
+		unsetenv("LD_PRELOAD");
 }
 
 [[noreturn]] static void start_program(const Step *step, void (*resume)(void))
 {
 	const int *all = step->streams;
 	int result = step->wire.flags & STEP_RESULT ? all[STREAM_RESULT] : -1;
+	int streams[] = {all[STREAM_IN], all[STREAM_OUT], all[STREAM_ERR], result};
 
-	prepare_child(step, ROLE_PROGRAM, (int[]){all[STREAM_IN], all[STREAM_OUT], all[STREAM_ERR], result});
+	if (step->wire.flags & STEP_JUDGED)
+		judge_connect_program(streams);
+	prepare_child(step, ROLE_PROGRAM, streams);
 	if (step->wire.flags & STEP_TERMINAL)
 		MUST(ioctl(STDIN_FILENO, TIOCSCTTY, 0));
 	if (resume)
@@ -189,6 +196,24 @@ static pid_t start_service(const Step *step, uint32_t index)
 	return keeper;
 }
 
+static pid_t start_judge(const Step *step, uint32_t index)
+{
+	int log = step->streams[STREAM_SERVICES];
+
+	judge_open_pipes();
+
+	pid_t keeper = isolation_fork(step, ROLE_SERVICE);
+
+	MUST(keeper);
+	if (keeper == 0) {
+		prepare_child(step, ROLE_SERVICE, (int[]){-1, log, log, -1});
+		MUST(chdir(ASIDE_FOLDER));
+		judge_keep(step, step->service_commands[2 * index]);
+	}
+	judge_leave_pipes();
+	return keeper;
+}
+
 static uint64_t microseconds(struct timeval time)
 {
 	return (uint64_t)time.tv_sec * 1000000 + time.tv_usec;
@@ -206,9 +231,9 @@ static WireOutcome outcome_of(int status, const struct rusage *usage)
 
 /*
  * Reaps orphans until the step is over. That is when the program ends, unless a service is awaited: then it
- * is when that service ends, or when the program fails.
+ * is when that service ends, or when the program fails. A judge has the last word even then.
  */
-static WireOutcome await(pid_t program, pid_t awaited)
+static WireOutcome await(const Step *step, pid_t program, pid_t awaited)
 {
 	WireOutcome outcome = {.end = END_STOPPED};
 
@@ -222,7 +247,9 @@ static WireOutcome await(pid_t program, pid_t awaited)
 		if (ended != program)
 			continue;
 		outcome = outcome_of(status, &usage);
-		if (!awaited || status != 0)
+		if (step->wire.flags & STEP_JUDGED)
+			judge_note_program_end();
+		else if (!awaited || status != 0)
 			return outcome;
 	}
 }
@@ -243,7 +270,8 @@ static WireOutcome await(pid_t program, pid_t awaited)
 		tell(&(News){.kind = NEWS_FOLDER}, folder);
 	}
 	for (uint32_t i = 0; i < step->wire.service_count; i++) {
-		pid_t keeper = start_service(step, i);
+		bool is_judge = step->wire.flags & STEP_JUDGED && i == step->wire.service_count - 1;
+		pid_t keeper = is_judge ? start_judge(step, i) : start_service(step, i);
 
 		if (step->wire.services[i].awaited)
 			awaited = keeper;
@@ -260,7 +288,7 @@ static WireOutcome await(pid_t program, pid_t awaited)
 	if (program == 0)
 		start_program(step, resume);
 
-	WireOutcome outcome = await(program, awaited);
+	WireOutcome outcome = await(step, program, awaited);
 
 	if (step->wire.flags & STEP_TEST_STRAGGLERS)
 		outcome.straggler_wrote = stragglers_rewrite(step->collect[0], &start);

@@ -327,6 +327,24 @@ static struct timespec time_to_sleep(const Watch *watch)
 	return (struct timespec){.tv_nsec = (long)sleep_us * 1000};
 }
 
+/* How much of a tick's time was the judge's, which has a limit of its own. */
+static uint64_t judges_share(const Watch *watch, const Usage *usage, uint64_t counted)
+{
+	uint64_t ran = usage->services_cpu_us - watch->last.services_cpu_us;
+
+	if (!(watch->step->wire.flags & STEP_JUDGED))
+		return 0;
+	return ran < counted ? ran : counted;
+}
+
+static bool judge_is_slow(const Watch *watch)
+{
+	const WireStep *wire = &watch->step->wire;
+	uint64_t cpu_us = watch->last.services_cpu_us - watch->before.services_cpu_us;
+
+	return wire->flags & STEP_JUDGED && cpu_us > wire->limits.cpu_ms * 1000 * JUDGE_TIME_FACTOR;
+}
+
 /* Time spent waiting for a processor is not on the wall clock, so a busy node gives the same verdicts. */
 static void check_clocks(Watch *watch, uint64_t now)
 {
@@ -342,7 +360,7 @@ static void check_clocks(Watch *watch, uint64_t now)
 	/* Unless the step is asleep by its own choice, only the time that it ran counts. */
 	if (cpu_us == 0 || ran > counted || isolation_wants_to_run(watch->step))
 		counted = ran < elapsed ? ran : elapsed;
-	watch->wall_us += counted;
+	watch->wall_us += counted - judges_share(watch, &usage, counted);
 	watch->starved_us += elapsed - counted;
 	/* The wait adds to the lag, and the time that counts works it off. */
 	watch->lag_us += elapsed - counted;
@@ -355,6 +373,8 @@ static void check_clocks(Watch *watch, uint64_t now)
 		decide(watch, END_CPU_LIMIT, 0);
 	else if (watch->wall_us > limits->wall_ms * 1000)
 		decide(watch, END_WALL_LIMIT, 0);
+	else if (judge_is_slow(watch))
+		decide(watch, END_SLOW_JUDGE, 0);
 	else if (watch->starved_us > (limits->wall_ms + 2000) * 1000 * STARVATION_FACTOR)
 		decide(watch, END_STARVED, 0);
 }
@@ -445,12 +465,16 @@ void step_run(char *payload, uint32_t size, int input)
 	step_parse(&step, payload, size);
 	watch.head_start_us = isolation_begin(&step);
 	open_streams(&step, &watch, input);
+	if (step.wire.flags & STEP_JUDGED)
+		judge_begin();
 	start(&step, &watch);
 	supervise(&watch);
 	settle(&watch);
 	if (watch.folder >= 0)
 		collect(&watch);
 	isolation_end(&step, &watch.outcome);
+	if (step.wire.flags & STEP_JUDGED)
+		judge_report();
 	wire_send(CHANNEL_OUT, FRAME_END, &watch.outcome, sizeof watch.outcome, NULL, 0);
 	step_clear(&step);
 }
