@@ -21,7 +21,31 @@ gboolean helper_fail(const Yaml *blamed, const char *name, const Outcome *outcom
 	return yaml_fail(blamed, error, "%s %s\n%s", name, end, log);
 }
 
-static gboolean build_helper(Suite *suite, const Yaml *path, const char *memo, GError **error)
+/* An archive may have lost a script's mode. */
+static gboolean make_runnable(Files *files, const char *path)
+{
+	const File *file = files_get(files, path);
+	g_autoptr(GBytes) content = file && S_ISREG(file->mode) ? bytes_unix_text(file->content) : NULL;
+
+	if (content)
+		files_add(files, path, MODE_PROGRAM, content);
+	return content != NULL;
+}
+
+static void use_own_scripts(Suite *suite, const Yaml *path, Files *sources, BuildSpec *spec)
+{
+	extern const Builder builder_command;
+	gboolean has_build = make_runnable(sources, "build");
+
+	if (!make_runnable(sources, "run") && !has_build)
+		return;
+	spec->builder = &builder_command;
+	spec->command = has_build ? "./build" : NULL;
+	spec->run = suite_own(suite, yaml_new_text(path, "./run", -1), (GDestroyNotify)yaml_unref);
+}
+
+static gboolean build_helper(Suite *suite, const Yaml *path, const char *memo, gboolean takes_scripts,
+                             GError **error)
 {
 	g_autoptr(Files) sources = value_tree(suite, path, error);
 	const File *script =
@@ -40,10 +64,14 @@ static gboolean build_helper(Suite *suite, const Yaml *path, const char *memo, G
 		suite_remember_files(suite, memo, sources);
 		return TRUE;
 	}
+	if (takes_scripts)
+		use_own_scripts(suite, path, sources, &spec);
 	build_settle(&spec, NULL);
 	brief_init(&brief);
 	brief.is_built = TRUE;
-	brief.runs_program = TRUE;
+	brief.runs_program = !spec.run;
+	brief.runs_anything = spec.run != NULL;
+	brief.goes_by_path = spec.run != NULL;
 
 	g_autoptr(Project) project = project_open(&brief, sources, &cause);
 	g_autoptr(Program) program =
@@ -66,7 +94,7 @@ static gboolean build_helper(Suite *suite, const Yaml *path, const char *memo, G
 	return TRUE;
 }
 
-const Helper *suite_helper(Suite *suite, const Yaml *path, GError **error)
+static const Helper *find_or_build(Suite *suite, const Yaml *path, gboolean takes_scripts, GError **error)
 {
 	const char *text;
 
@@ -79,7 +107,7 @@ const Helper *suite_helper(Suite *suite, const Yaml *path, GError **error)
 
 	if (helper)
 		return helper;
-	if (!suite_recall(suite, memo) && !build_helper(suite, path, memo, error))
+	if (!suite_recall(suite, memo) && !build_helper(suite, path, memo, takes_scripts, error))
 		return NULL;
 	assignment_use_packages(suite->assignment, path_ends_in(text, ".py") ? "python3" : "make g++");
 	helper = g_new0(Helper, 1);
@@ -92,4 +120,14 @@ const Helper *suite_helper(Suite *suite, const Yaml *path, GError **error)
 
 	fields_add_words(helper->command, words);
 	return helper;
+}
+
+const Helper *suite_helper(Suite *suite, const Yaml *path, GError **error)
+{
+	return find_or_build(suite, path, FALSE, error);
+}
+
+const Helper *suite_validator(Suite *suite, const Yaml *path, GError **error)
+{
+	return find_or_build(suite, path, TRUE, error);
 }

@@ -196,7 +196,8 @@ static gboolean retry_at_keyboard(Process *process, GError **error)
 	Keyboard keyboard;
 
 	if (process->program->language != LANGUAGE_JAVA || process->test->exit != 0 ||
-	    !died_for_want_of_input(&process->outcome) || !keyboard_attach(&keyboard, &step))
+	    step.flags & STEP_JUDGED || !died_for_want_of_input(&process->outcome) ||
+	    !keyboard_attach(&keyboard, &step))
 		return TRUE;
 	if (!process_run_step(process, &step, &outcome, error))
 		return FALSE;
@@ -326,20 +327,29 @@ static int wanted_status(const Process *process)
 	return process->status_is_undefined && !yaml_get(test->yaml, "exit") ? EXIT_ANY : test->exit;
 }
 
-gboolean process_judge(const Process *process, Result *result, GError **error)
+gboolean process_ended_badly(const Process *process, Result *result)
 {
 	const Outcome *outcome = &process->outcome;
 	int wanted = wanted_status(process);
 
-	if (!process_crashed(process, result)) {
-		if (wanted == EXIT_ANY || outcome->code == wanted)
-			return process_judge_texts(process, result, error);
-		if (wanted == 0)
-			result_fail_by_end(result, process->subject, outcome, &process->step.limits);
-		else
-			result_fail(result, VERDICT_WRONG_OUTPUT, "%s exited with status %d instead of %d.",
-			            process->subject, outcome->code, wanted);
-	}
+	if (process_crashed(process, result))
+		return TRUE;
+	if (wanted == EXIT_ANY || outcome->code == wanted)
+		return FALSE;
+	if (wanted == 0)
+		result_fail_by_end(result, process->subject, outcome, &process->step.limits);
+	else
+		result_fail(result, VERDICT_WRONG_OUTPUT, "%s exited with status %d instead of %d.",
+		            process->subject, outcome->code, wanted);
+	return TRUE;
+}
+
+gboolean process_judge(const Process *process, Result *result, GError **error)
+{
+	const Outcome *outcome = &process->outcome;
+
+	if (!process_ended_badly(process, result))
+		return process_judge_texts(process, result, error);
 	if (!(process->step.flags & STEP_TERMINAL))
 		result_show(result, "Output", outcome->out->str, outcome->out->len);
 	return TRUE;

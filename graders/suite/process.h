@@ -37,6 +37,8 @@ gboolean process_run(Process *process, Result *result, GError **error);
 gboolean process_run_step(const Process *process, const Step *variant, Outcome *outcome, GError **error);
 /* Fails the test if a limit, a signal or a memory error ended the step. Returns whether it did. */
 gboolean process_crashed(const Process *process, Result *result);
+/* The same, and also for an exit status that the test does not expect. */
+gboolean process_ended_badly(const Process *process, Result *result);
 /* Fails the test unless each text that it expects is right. */
 gboolean process_judge_texts(const Process *process, Result *result, GError **error);
 /* Judges all: how the step ended, its exit status, and then the texts. */

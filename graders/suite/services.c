@@ -59,10 +59,17 @@ static gboolean load_one(Suite *suite, Test *test, const Yaml *yaml, GError **er
 	return compare_prepare(suite, &test->compare, services->expected, keys.output, error);
 }
 
+Services *services_new(Suite *suite)
+{
+	Services *services = suite_own(suite, g_new0(Services, 1), g_free);
+
+	services->files = suite_own(suite, files_new(), (GDestroyNotify)g_tree_unref);
+	return services;
+}
+
 gboolean services_load(Suite *suite, Test *test, const Yaml *list, GError **error)
 {
-	test->services = suite_own(suite, g_new0(Services, 1), g_free);
-	test->services->files = suite_own(suite, files_new(), (GDestroyNotify)g_tree_unref);
+	test->services = services_new(suite);
 	EACH (Yaml, yaml, list->items)
 		if (!load_one(suite, test, yaml, error))
 			return FALSE;

@@ -13,4 +13,5 @@ struct Services {
 
 extern const FieldType field_services;
 
+Services *services_new(Suite *suite);
 gboolean services_load(Suite *suite, Test *test, const Yaml *list, GError **error);

@@ -28,10 +28,10 @@ static const File *find_answer(Files *files, const char *stem)
 	return answer;
 }
 
-/* The entry has an expected output of its own, or a checker. */
+/* The entry has an expected output of its own, or a program that judges. */
 static gboolean needs_no_answer(const Suite *suite, const Yaml *entry)
 {
-	return yaml_get(entry, "stdout") || suite->compare.checker ||
+	return yaml_get(entry, "stdout") || yaml_get(entry, "judge") || suite->compare.checker ||
 	       yaml_get(yaml_get(entry, "compare"), "checker");
 }
 

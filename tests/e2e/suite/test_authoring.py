@@ -2,6 +2,7 @@ import csv
 import json
 import os
 import pty
+import re
 import subprocess
 
 import jsonschema
@@ -28,6 +29,12 @@ def test_new_writes_an_assignment_that_passes_its_check(local, tmp_path, request
     assert done.returncode == 0 and "solution: " in done.stdout, done.stdout + done.stderr
     assert "warning" not in done.stdout
     assert "File exists" in local.run("new", kind, "lab", cwd=tmp_path).stderr
+
+
+def test_the_page_of_more_kinds_quotes_the_examples():
+    examples = "".join(path.read_text() for path in EXAMPLES.glob("*/assignment.yaml"))
+    quotes = re.findall(r"^```yaml\n(.*?)^```", (ROOT / "docs/kinds.md").read_text(), re.M | re.S)
+    assert quotes and [quote for quote in quotes if quote not in examples] == []
 
 
 def test_new_lists_its_kinds(local):
