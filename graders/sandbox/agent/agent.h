@@ -114,7 +114,7 @@ bool stragglers_rewrite(const char *path, const struct timespec *start);
 
 /* judge.c, for a step with STEP_JUDGED. */
 
-/* In the agent, before and after the step. */
+/* In the agent, before the step and once its end is decided. The second does nothing in other cases. */
 void judge_begin(void);
 void judge_report(void);
 /* In the step's first process: before it starts the judge's keeper, after that, and when the program ends. */

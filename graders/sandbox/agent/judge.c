@@ -50,8 +50,11 @@ void judge_begin(void)
 
 void judge_report(void)
 {
+	if (!talk)
+		return;
 	wire_send(CHANNEL_OUT, FRAME_TALK, talk, sizeof *talk, NULL, 0);
 	MUST(munmap(talk, sizeof *talk));
+	talk = NULL;
 }
 
 static void open_pipe(int ends[2], int keepers_end)

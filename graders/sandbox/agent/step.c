@@ -148,6 +148,8 @@ static void decide(Watch *watch, StepEnd end, int code)
 		watch->outcome.end = end;
 		watch->outcome.code = code;
 	}
+	/* First, since the kill reaches one process after another, and the keeper may take note of that. */
+	judge_report();
 	isolation_kill(watch->init);
 }
 
@@ -428,6 +430,7 @@ static void settle(Watch *watch)
 	if (!watch->decided) {
 		/* The first process died without news, and nothing in the step can kill it. */
 		outcome->end = END_STARVED;
+		judge_report();
 	} else if (after.oom_kills > watch->before.oom_kills) {
 		bool supervisor_lived =
 			watch->step->wire.flags & STEP_ANY_GRADER && outcome->end == END_EXITED;
@@ -473,8 +476,6 @@ void step_run(char *payload, uint32_t size, int input)
 	if (watch.folder >= 0)
 		collect(&watch);
 	isolation_end(&step, &watch.outcome);
-	if (step.wire.flags & STEP_JUDGED)
-		judge_report();
 	wire_send(CHANNEL_OUT, FRAME_END, &watch.outcome, sizeof watch.outcome, NULL, 0);
 	step_clear(&step);
 }

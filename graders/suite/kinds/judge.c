@@ -211,7 +211,7 @@ static gboolean judge_talk(Process *process, Result *result, GError **error)
 	if (talk->program_size > process->step.limits.output)
 		outcome->end = END_OUTPUT_LIMIT;
 	/* The program had ended well, so it was the judge that hung. */
-	if (outcome->end == END_WALL_LIMIT && talk->met_silence)
+	if (outcome->end == END_WALL_LIMIT && talk->met_silence && !talk->has_ended)
 		return fail_judge(process, error);
 	if (process_ended_badly(process, result)) {
 		if (result->verdict == VERDICT_TIME_LIMIT)
