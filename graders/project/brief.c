@@ -1,7 +1,7 @@
 /* The paths that an assignment names or suggests. */
 #include "graders/project/catalog.h"
 
-static gboolean has_name_of(const GPtrArray *paths, const char *path)
+gboolean paths_have_name_of(const GPtrArray *paths, const char *path)
 {
 	EACH (char, other, paths)
 		if (path_has_name(path, path_name(other)))
@@ -11,7 +11,7 @@ static gboolean has_name_of(const GPtrArray *paths, const char *path)
 
 gboolean brief_requires_name(const Brief *brief, const char *path)
 {
-	return has_name_of(brief->required, path) || has_name_of(brief->wanted, path);
+	return paths_have_name_of(brief->required, path) || paths_have_name_of(brief->wanted, path);
 }
 
 GPtrArray *brief_expected_paths(const Brief *brief)

@@ -251,6 +251,8 @@ static const char *why_leftover(const Catalog *catalog, const Candidate *candida
 	if (has_namesake && path_is_in_backup(path) && !is_in_its_package(candidate) &&
 	    candidate->in_solution != SOLUTION_HAS_PATH)
 		return "it is a backup";
+	if (catalog_has_script_for(catalog, path))
+		return "the script of that name is graded";
 	if (candidate->is_in_the_way)
 		return "it would be taken for one of the course's tests";
 	return NULL;
@@ -270,6 +272,8 @@ static void mark_by_path(const Catalog *catalog, Candidate *candidate)
 	candidate->is_outside = g_hash_table_contains(catalog->outside, path);
 	candidate->is_on_the_side =
 		!is_expected && (path_is_on_the_side(within) || is_beside_a_page(catalog, candidate));
+	/* Beside a script, a notebook that nobody asked for is where the student tried things out. */
+	candidate->is_on_the_side |= path_is_notebook(path) && !catalog->asks_for_notebook;
 	candidate->is_test = catalog->brief.tests && files_get(catalog->brief.tests, path);
 	/* In C, a file with such a name may well hold data for the program. Its outline will tell. */
 	candidate->is_test |=

@@ -65,6 +65,7 @@ struct Catalog {
 	Brief brief;
 	Files *upload;
 	Files *all;          /* the student's files in their places, with the staff's */
+	Files *notebooks;    /* as they were sent, since `all` has only their code */
 	GHashTable *origins; /* for each of the student's, its path in the upload */
 	GHashTable *outside; /* those that lay outside the project's folder */
 	GHashTable *lost;    /* by its path in the upload, why a file has no place */
@@ -84,6 +85,7 @@ struct Catalog {
 	gboolean has_whole_program; /* the student has one under that program's name, and it reads input */
 	gboolean has_empty_required, has_reading_required; /* of those sources: no code, or reads input */
 	gboolean has_sample;
+	gboolean asks_for_notebook;
 	guint reading_count;              /* of the student's sources that read input */
 	const Candidate *reading_program; /* a required one that is a program */
 	gboolean has_reading_start;       /* a program that reads input, and that nothing uses */
@@ -107,6 +109,8 @@ GPtrArray *brief_named_paths(const Brief *brief);
 GPtrArray *brief_anchoring_paths(const Brief *brief);
 /* The paths that suggest where the work lies, without the staff having asked for them. */
 GPtrArray *brief_expected_paths(const Brief *brief);
+/* Whether one of the paths ends in the file name of `path`. */
+gboolean paths_have_name_of(const GPtrArray *paths, const char *path);
 gboolean brief_requires_name(const Brief *brief, const char *path);
 
 /* own.c */
@@ -136,6 +140,13 @@ void catalog_restore_names(Catalog *catalog);
 
 /* staff.c: adds the provided files and the starter files. */
 void catalog_add_staffs(Catalog *catalog);
+
+/* notebooks.c */
+void catalog_open_notebooks(Catalog *catalog);
+/* Whether it is a notebook beside a script of the same name. */
+gboolean catalog_has_script_for(const Catalog *catalog, const char *path);
+/* After the folder is laid out. A graded notebook that cannot be read is the submission's fault. */
+gboolean project_add_notebooks(Project *project, GError **error);
 
 /* catalog.c */
 void catalog_list(Catalog *catalog);

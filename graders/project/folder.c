@@ -121,8 +121,8 @@ static char *folder_above_package(const char *entry, const char *import)
 
 static void run_as_module(Project *project)
 {
-	g_autofree char *module =
-		g_strndup(project->entry->path, strlen(project->entry->path) - strlen(".py"));
+	const char *path = project->entry->path;
+	g_autofree char *module = g_strndup(path, strrchr(path, '.') - path);
 	/* With its folder taken for a wrapper, the package is the working folder itself. */
 	gboolean is_at_top = !strchr(module, '/');
 

@@ -41,6 +41,7 @@ static Catalog *catalog_new(const Brief *brief, Files *upload)
 	*catalog = (Catalog){.brief = *brief,
 	                     .upload = g_tree_ref(upload),
 	                     .all = files_new(),
+	                     .notebooks = files_new(),
 	                     .origins = table_new(g_free),
 	                     .outside = table_new(NULL),
 	                     .lost = table_new(NULL),
@@ -73,6 +74,7 @@ static void catalog_free(Catalog *catalog)
 	g_hash_table_unref(catalog->lost);
 	g_hash_table_unref(catalog->outside);
 	g_hash_table_unref(catalog->origins);
+	g_tree_unref(catalog->notebooks);
 	g_tree_unref(catalog->all);
 	g_tree_unref(catalog->upload);
 	g_free(catalog);
@@ -91,6 +93,7 @@ Project *project_open(const Brief *brief, Files *upload, GError **error)
 		return g_steal_pointer(&project);
 	catalog_mend_text(catalog);
 	catalog_add_staffs(catalog);
+	catalog_open_notebooks(catalog);
 	catalog_list(catalog);
 	catalog_read_all(catalog);
 	catalog_read_solution(catalog);
@@ -104,7 +107,7 @@ Project *project_open(const Brief *brief, Files *upload, GError **error)
 		project->entry_is_certain = candidate_is_certain(catalog, catalog->entry);
 	}
 	project_lay_out(project);
-	return g_steal_pointer(&project);
+	return project_add_notebooks(project, error) ? g_steal_pointer(&project) : NULL;
 }
 
 void project_free(Project *project)
@@ -115,6 +118,7 @@ void project_free(Project *project)
 	g_free(project->script);
 	g_free(project->import_folder);
 	g_free(project->module);
+	g_free(project->cells.stops);
 	catalog_free(project->catalog);
 	g_free(project);
 }

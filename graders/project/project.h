@@ -3,6 +3,7 @@
  * test takes the answer. No step depends on how well a file would score.
  *
  *   place.c    gives files the names and the folder that the staff's anchors expect
+ *   notebooks.c makes scripts of notebooks, and at the end modules
  *   catalog.c  ranks the sources by the anchors that name them; uses.c finds which uses which
  *   lead.c     picks the file that the work starts from, and with it the language and the build file
  *   needs.c    follows what that file and the tests need
@@ -13,6 +14,7 @@
  */
 #pragma once
 
+#include "graders/source/notebook.h"
 #include "graders/source/outline.h"
 
 /* Where builds put what they make, in the working folder. */
@@ -74,6 +76,11 @@ typedef struct {
 	/* For a Python entry: where else its imports start from, and the module to run it as. Each may be
 	 * NULL. */
 	char *import_folder, *module;
+	/* What the build found when it ran the notebooks: where cells must stop, and what the rest take. */
+	struct {
+		char *stops; /* NULL if it ran none */
+		guint64 cpu_ms, memory;
+	} cells;
 	Catalog *catalog;
 } Project;
 
@@ -104,6 +111,8 @@ const File *project_find(const Project *project, const char *path);
 gboolean project_holds_unasked(const Project *project, const char *path);
 /* A file's path as the student knows it. */
 const char *project_origin(const Project *project, const File *file);
+/* The cells of one of its notebooks, whose File holds only their code. */
+Notebook *project_read_notebook(const Project *project, const File *file, GError **error);
 /* The file in which to run one of the brief's calls; NULL if there is no source. */
 const File *project_target(const Project *project, const char *call);
 /* Whether a source that is built holds unit tests of its own. */

@@ -205,6 +205,11 @@ Role candidate_role(const Catalog *catalog, const Candidate *candidate)
 	if (is_named_as_main(catalog, candidate))
 		return ROLE_MAIN;
 
+	/* One that is handed in beside a program is its report. */
+	if (path_is_notebook(candidate->file->path))
+		return candidate->is_required && catalog->brief.wanted->len ? ROLE_ASKED_SCRIPT
+		                                                            : ROLE_MINOR_PROGRAM;
+
 	Role role = candidate->outline->starts ? ROLE_MINOR_PROGRAM : ROLE_NONE;
 
 	if (is_program(catalog, candidate))

@@ -28,7 +28,7 @@ static void read_sources(Files *solution, GPtrArray *files, GPtrArray *outlines)
 
 		if (!S_ISREG(file->mode) || language == LANGUAGE_NONE ||
 		    path_ends_in(file->path, HEADER_ENDINGS) || path_is_hidden(file->path) ||
-		    files->len == MAX_SOLUTION_FILES)
+		    path_is_notebook(file->path) || files->len == MAX_SOLUTION_FILES)
 			continue;
 		g_ptr_array_add(files, file);
 		g_ptr_array_add(outlines, outline_read(file->content, language));

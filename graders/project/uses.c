@@ -65,11 +65,13 @@ static gboolean add_modules_in(const Catalog *catalog, Candidate *from, const ch
 		g_string_append(path, *part);
 
 		g_autofree char *module = g_strconcat(path->str, ".py", NULL);
+		g_autofree char *notebook = g_strconcat(path->str, NOTEBOOK_ENDING, NULL);
 		g_autofree char *package = g_strconcat(path->str, "/__init__.py", NULL);
 		Candidate *found = candidate_at(catalog, folder, package);
 
 		if (!found)
-			found = candidate_at(catalog, folder, module);
+			found = candidate_at(catalog, folder,
+			                     file_at(catalog, folder, module) ? module : notebook);
 		/* Its __all__ may name any of its modules. */
 		else if (part[1] && g_str_equal(part[1], "*"))
 			from->outline->loads_by_name = TRUE;
@@ -251,7 +253,7 @@ void catalog_read_all(Catalog *catalog)
 	EACH (File, file, tests) {
 		Language language = language_of_file(file->path);
 
-		if (!S_ISREG(file->mode) || language == LANGUAGE_NONE)
+		if (!S_ISREG(file->mode) || language == LANGUAGE_NONE || path_is_notebook(file->path))
 			continue;
 
 		Candidate *test = candidate_new(file, language);

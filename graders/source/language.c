@@ -7,7 +7,7 @@ static const struct {
 } languages[] = {
 	[LANGUAGE_C] = {"C", ".c"},
 	[LANGUAGE_CPP] = {"C++", ".cc .cp .cpp .cxx .c++ " HEADER_ENDINGS},
-	[LANGUAGE_PYTHON] = {"Python", ".py"},
+	[LANGUAGE_PYTHON] = {"Python", ".py .ipynb"},
 	[LANGUAGE_JAVA] = {"Java", ".java"},
 	[LANGUAGE_JAVASCRIPT] = {"JavaScript", ".js .mjs .cjs"},
 	[LANGUAGE_NONE] = {"source"},

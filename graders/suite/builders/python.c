@@ -1,5 +1,5 @@
 /* A Python script, or the script that a pyproject.toml declares. */
-#include "graders/suite/program.h"
+#include "graders/suite/builders/notebook.h"
 
 #include <string.h>
 
@@ -18,12 +18,14 @@ static gboolean check_syntax(Program *program, const File *file, GError **error)
 {
 	g_autoptr(Words) command = words_new("python3", "-ISc", build_shim, file->path, NULL);
 
-	return program_run(program, command, error);
+	/* A cell that does not compile costs only what depends on it. */
+	return path_is_notebook(file->path) || program_run(program, command, error);
 }
 
 static void set_command(Program *program)
 {
 	const Project *project = program->project;
+	g_autofree char *script = project->entry ? notebook_module_path(project->entry->path) : NULL;
 	Words *command = words_new(NULL);
 
 	program->command = command;
@@ -38,7 +40,7 @@ static void set_command(Program *program)
 	else if (project->module)
 		words_add(command, "-m", project->module, NULL);
 	else
-		words_add_path(command, project->entry->path);
+		words_add_path(command, script);
 	program->shared_arguments = program->spec->flags || project->import_folder ? 0 : command->len;
 	if (!project->script)
 		return;
@@ -57,6 +59,8 @@ static gboolean build(Program *program, GError **error)
 		set_command(program);
 	else if (program->uses & USES_PROGRAM)
 		return project_lacks(project, "main.py", error);
+	if (program->uses & USES_CODE && !notebooks_try(program, error))
+		return FALSE;
 	if (project->entry && program->uses & USES_PROGRAM)
 		return check_syntax(program, project->entry, error);
 	/* Of several files, one that does not compile costs only the tests that load it. */

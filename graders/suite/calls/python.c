@@ -7,8 +7,9 @@ static const char shim_source[] = {
 static void invoke(Process *process, const File *target)
 {
 	const Call *call = process->test->spec;
+	g_autofree char *module = notebook_module_path(target->path);
 
-	words_add(process->command, "python3", "-Bc", shim_source, WORK_FOLDER "/" CALL_RESULT, target->path,
+	words_add(process->command, "python3", "-Bc", shim_source, WORK_FOLDER "/" CALL_RESULT, module,
 	          call->setup ? call->setup : "", call->expression, NULL);
 	process->step.shared_arguments = SHIM_ARGUMENTS;
 }

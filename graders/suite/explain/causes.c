@@ -1,4 +1,5 @@
 /* The table of beginners' causes. The first that holds is shown, so the sure and the cheap come first. */
+#include "graders/suite/builders/notebook.h"
 #include "graders/suite/explain/evidence.h"
 
 #include <signal.h>
@@ -256,6 +257,7 @@ void explain_test(Run *run, const Test *test, const Process *process, Result *re
 
 	if (cause)
 		put_first(&result->message, cause);
+	notebooks_explain(run, test, result);
 }
 
 GString *explain_build(Run *run, const Program *program)

@@ -11,7 +11,8 @@ static Words *runner(const Unit *unit, const Program *program)
 	g_autoptr(GString) paths = g_string_new(NULL);
 
 	EACH (File, file, sources)
-		g_string_append_printf(paths, "%s\n", file->path);
+		if (!path_is_notebook(file->path))
+			g_string_append_printf(paths, "%s\n", file->path);
 	return words_new("python3", "-Bc", shim_source, unit->spec.framework->name, paths->str,
 	                 WORK_FOLDER "/" UNIT_CASES, WORK_FOLDER "/" UNIT_REPORT, NULL);
 }

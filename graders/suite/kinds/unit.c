@@ -1,5 +1,6 @@
 /* One case of a unit test framework, in a process of its own. It passes only if its report says so. */
 #include "graders/suite/frameworks/unit.h"
+#include "graders/suite/builders/notebook.h"
 #include "graders/suite/decoys/decoys.h"
 #include "graders/suite/junit.h"
 
@@ -136,6 +137,7 @@ gboolean unit_run_case(Run *run, const Test *test, Layer top, Result *result, GE
 	process.step.shared_arguments = process.step.preload ? SHIM_ARGUMENTS : 0;
 	process.step.layers[1] = second->layer;
 	process.step.layers[3] = top;
+	notebooks_prepare(&process);
 	words_add(process.collect, UNIT_REPORT, NULL);
 	unit_add_command(own->unit, process.program,
 	                 for_all ? NULL : g_hash_table_lookup(own->unit->ids, own->name), process.command,
