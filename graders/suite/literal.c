@@ -1,6 +1,7 @@
 #include "graders/suite/literal.h"
 
 #include "graders/report/report.h"
+#include "graders/suite/calls/tables.h"
 
 #include <math.h>
 #include <string.h>
@@ -8,25 +9,24 @@
 #define MAX_DEPTH 100
 #define MAX_NUMBER_LENGTH 100000
 
-typedef enum { NOTHING, TRUTH, NUMBER, TEXT, BYTES, LIST, TUPLE, BRACES, SET, MAP } LiteralKind;
-
-struct Literal {
-	LiteralKind kind;
-	double number;
-	GString *text;    /* of a text, or the decimal digits of a whole number */
-	GPtrArray *items; /* a map's are tuples of a key and a value */
-};
-
 typedef struct {
 	const char *at, *end;
 } Reader;
+
+static const struct {
+	const char *opener, *closer;
+	LiteralKind kind;
+} brackets[] = {
+	{"[", "]", LITERAL_LIST},   {"(", ")", LITERAL_TUPLE},      {"{", "}", LITERAL_BRACES},
+	{"set(", ")", LITERAL_SET}, {"frame(", ")", LITERAL_FRAME}, {"series(", ")", LITERAL_SERIES},
+};
 
 static Literal *literal_new(LiteralKind kind)
 {
 	Literal *literal = g_new0(Literal, 1);
 
 	literal->kind = kind;
-	if (kind >= LIST)
+	if (kind >= LITERAL_LIST)
 		literal->items = g_ptr_array_new_with_free_func((GDestroyNotify)literal_free);
 	return literal;
 }
@@ -123,7 +123,7 @@ static Literal *read_number(char *word)
 	if (rest == word || rest[strspn(rest, "fFdDlLuUn")] != '\0')
 		return NULL;
 
-	Literal *literal = literal_new(NUMBER);
+	Literal *literal = literal_new(LITERAL_NUMBER);
 
 	literal->number = number;
 	/* Kept as digits, since a double holds only 15 of them. */
@@ -147,14 +147,14 @@ static Literal *read_word(Reader *reader)
 			g_string_append_c(word, *reader->at);
 	if (g_strv_contains((const char *[]){"None", "null", "NULL", "nullptr", "undefined", "nullopt", NULL},
 	                    word->str))
-		return literal_new(NOTHING);
+		return literal_new(LITERAL_NOTHING);
 
 	gboolean yes = g_ascii_strcasecmp(word->str, "true") == 0;
 
 	if (!yes && g_ascii_strcasecmp(word->str, "false") != 0)
 		return word->len <= MAX_NUMBER_LENGTH ? read_number(word->str) : NULL;
 
-	Literal *truth = literal_new(TRUTH);
+	Literal *truth = literal_new(LITERAL_TRUTH);
 
 	truth->number = yes;
 	return truth;
@@ -167,9 +167,9 @@ static gboolean read_item(Reader *reader, Literal *collection, int depth)
 	g_autoptr(Literal) item = read_value(reader, depth);
 	gboolean is_pair = item && take(reader, ":");
 
-	if (is_pair && collection->kind == BRACES && collection->items->len == 0)
-		collection->kind = MAP;
-	if (!item || is_pair != (collection->kind == MAP))
+	if (is_pair && collection->kind == LITERAL_BRACES && collection->items->len == 0)
+		collection->kind = LITERAL_MAP;
+	if (!item || is_pair != (collection->kind == LITERAL_MAP))
 		return FALSE;
 	if (is_pair) {
 		Literal *value = read_value(reader, depth);
@@ -177,7 +177,7 @@ static gboolean read_item(Reader *reader, Literal *collection, int depth)
 		if (!value)
 			return FALSE;
 
-		Literal *pair = literal_new(TUPLE);
+		Literal *pair = literal_new(LITERAL_TUPLE);
 
 		g_ptr_array_add(pair->items, item);
 		g_ptr_array_add(pair->items, value);
@@ -199,18 +199,13 @@ static Literal *read_items(Reader *reader, LiteralKind kind, const char *closer,
 
 static Literal *read_value(Reader *reader, int depth)
 {
-	static const struct {
-		const char *opener, *closer;
-		LiteralKind kind;
-	} brackets[] = {{"[", "]", LIST}, {"(", ")", TUPLE}, {"{", "}", BRACES}, {"set(", ")", SET}};
-
 	for (gsize i = 0; depth < MAX_DEPTH && i < G_N_ELEMENTS(brackets); i++)
 		if (take(reader, brackets[i].opener))
 			return read_items(reader, brackets[i].kind, brackets[i].closer, depth);
 	if (take(reader, "b\"") || take(reader, "b'"))
-		return read_text(reader, BYTES);
+		return read_text(reader, LITERAL_BYTES);
 	if (take(reader, "\"") || take(reader, "'") || take(reader, "`"))
-		return read_text(reader, TEXT);
+		return read_text(reader, LITERAL_TEXT);
 	return read_word(reader);
 }
 
@@ -255,15 +250,15 @@ static int compare_literals(gconstpointer first, gconstpointer second)
 /* Braces with no colon are a set in Python, unless they are empty, and an array elsewhere. */
 static LiteralKind kind_in_python(const Literal *literal)
 {
-	if (literal->kind != BRACES)
+	if (literal->kind != LITERAL_BRACES)
 		return literal->kind;
-	return literal->items->len ? SET : MAP;
+	return literal->items->len ? LITERAL_SET : LITERAL_MAP;
 }
 
 static gboolean collections_equal(const Literal *expected, const Literal *actual, const LiteralRules *rules)
 {
-	gboolean unordered =
-		expected->kind >= SET || actual->kind >= SET || (rules->typed && expected->kind == BRACES);
+	gboolean unordered = expected->kind >= LITERAL_SET || actual->kind >= LITERAL_SET ||
+	                     (rules->typed && expected->kind == LITERAL_BRACES);
 
 	if (expected->items->len != actual->items->len ||
 	    (rules->typed && kind_in_python(expected) != kind_in_python(actual)))
@@ -286,21 +281,64 @@ static gboolean collections_equal(const Literal *expected, const Literal *actual
 
 gboolean literal_equal(const Literal *expected, const Literal *actual, const LiteralRules *rules)
 {
+	if (literal_is_table(expected) || literal_is_table(actual))
+		return tables_equal(expected, actual, rules);
 	if (expected->items && actual->items)
 		return collections_equal(expected, actual, rules);
 	/* C has no type for a truth or, in 'a', for a character. */
-	if (rules->as_in_c && expected->kind == TRUTH && actual->kind == NUMBER)
+	if (rules->as_in_c && expected->kind == LITERAL_TRUTH && actual->kind == LITERAL_NUMBER)
 		return (expected->number != 0) == (actual->number != 0);
-	if (rules->as_in_c && expected->kind == NUMBER && actual->kind == TRUTH)
+	if (rules->as_in_c && expected->kind == LITERAL_NUMBER && actual->kind == LITERAL_TRUTH)
 		return expected->number == actual->number;
-	if (rules->as_in_c && expected->kind == TEXT && expected->text->len == 1 && actual->kind == NUMBER)
+	if (rules->as_in_c && expected->kind == LITERAL_TEXT && expected->text->len == 1 &&
+	    actual->kind == LITERAL_NUMBER)
 		return expected->text->str[0] == actual->number;
 	if (expected->kind != actual->kind)
 		return FALSE;
 	if (expected->text && actual->text)
 		return g_string_equal(expected->text, actual->text);
 	return numbers_are_close(expected->number, actual->number,
-	                         expected->kind == NUMBER ? rules->tolerance : 0);
+	                         expected->kind == LITERAL_NUMBER ? rules->tolerance : 0);
+}
+
+static void write_items(const Literal *literal, const char *separator, GString *text, gsize most)
+{
+	for (guint i = 0; i < literal->items->len; i++) {
+		g_string_append(text, i ? separator : "");
+		if (text->len > most) {
+			g_string_append(text, "…");
+			return;
+		}
+		if (literal->kind == LITERAL_MAP)
+			write_items(literal->items->pdata[i], ": ", text, most);
+		else
+			literal_write(literal->items->pdata[i], text, most);
+	}
+}
+
+void literal_write(const Literal *literal, GString *text, gsize most)
+{
+	LiteralKind kind = literal->kind == LITERAL_MAP ? LITERAL_BRACES : literal->kind;
+	char number[G_ASCII_DTOSTR_BUF_SIZE];
+
+	if (kind == LITERAL_NOTHING) {
+		g_string_append(text, "None");
+	} else if (kind == LITERAL_TRUTH) {
+		g_string_append(text, literal->number != 0 ? "True" : "False");
+	} else if (literal->text) {
+		g_autofree char *start = text_excerpt(literal->text->str, literal->text->len, most);
+
+		g_string_append_printf(text, kind == LITERAL_NUMBER ? "%s" : "'%s'", start);
+	} else if (kind == LITERAL_NUMBER) {
+		g_string_append(text, g_ascii_formatd(number, sizeof number, "%.12g", literal->number));
+	}
+	for (gsize i = 0; i < G_N_ELEMENTS(brackets); i++) {
+		if (brackets[i].kind != kind)
+			continue;
+		g_string_append(text, brackets[i].opener);
+		write_items(literal, ", ", text, most);
+		g_string_append(text, brackets[i].closer);
+	}
 }
 
 static void write_yaml(GString *text, const Yaml *yaml)

@@ -1,5 +1,7 @@
 /* `call`: an expression is evaluated beside the student's code, and its value is compared in the worker. */
 #include "graders/suite/calls/call.h"
+#include "graders/suite/builders/notebook.h"
+#include "graders/suite/calls/tables.h"
 #include "graders/suite/compare.h"
 #include "graders/suite/literal.h"
 #include "graders/suite/part.h"
@@ -222,9 +224,20 @@ static gboolean judge_value(const Process *process, Span value, Result *result, 
 
 	if (!expected)
 		return yaml_fail(call->returns, error, "the expected value %s is no literal", wanted);
-	if (!actual || !literal_equal(expected, actual, &rules))
+	if (actual && literal_equal(expected, actual, &rules))
+		return TRUE;
+
+	/* Quotations that are cut short might not show where two lists differ. */
+	gboolean is_long = rules.typed && MAX(span_size(text), span_size(value)) > MAX_QUOTED;
+	g_autoptr(GString) rows = g_string_new(NULL);
+	g_autofree char *contrast = actual ? tables_contrast(expected, actual, &rules, is_long, rows) : NULL;
+
+	result_show(result, "The first rows that differ", rows->str, rows->len);
+	if (contrast)
+		result_fail(result, VERDICT_WRONG_OUTPUT, "%s returned %s.", call->expression, contrast);
+	else
 		result_fail(result, VERDICT_WRONG_OUTPUT, "%s returned %s, but should return %s.",
-		            call->expression, got, wanted);
+		            call->expression, got, literal_is_table(expected) ? "a pandas table" : wanted);
 	return TRUE;
 }
 
@@ -319,6 +332,7 @@ static gboolean run_test(Run *run, const Test *test, Result *result, GError **er
 		return TRUE;
 	}
 	process.subject = "Your code";
+	notebooks_prepare(&process);
 	words_add(process.collect, CALL_RESULT, NULL);
 	languages[program->language]->invoke(&process, target);
 	if (!process_run(&process, result, error) || !judge(&process, result, error))

@@ -3,9 +3,45 @@ import os
 import sys
 
 CALL = "<the test>"
+NO_LITERAL = "an object of type "
+PLAIN = (bool, int, float, str, bytes, type(None))
+
+
+def show_item(value: object) -> str:
+    """In a table, whatever has no literal, such as a date, is compared as its text."""
+    if isinstance(value, tuple):
+        return f"({''.join(show_item(part) + ', ' for part in value)})"
+    text = show(value)
+    return repr(str(value)) if text.startswith(NO_LITERAL) else text
+
+
+def show_column(column: object) -> str:
+    """Of a series or an index."""
+    values = getattr(column, "tolist")()
+    # An index of several levels holds tuples, which are never missing.
+    gaps = [False] * len(values) if getattr(column, "nlevels", 1) > 1 else getattr(column, "isna")().tolist()
+    texts = ["None" if gap else repr(value) if type(value) in PLAIN else show_item(value)
+             for value, gap in zip(values, gaps)]
+    return f"[{', '.join(texts)}]"
+
+
+def show_table(table: object, is_frame: bool) -> str:
+    """As calls/tables.c reads it."""
+    index = getattr(table, "index")
+    counts_rows = index.name is None and index.tolist() == list(range(len(index)))
+    labels = "None" if counts_rows else show_column(index)
+    if not is_frame:
+        return f"series({labels}, {show_column(table)})"
+    columns = [f"{show_item(name)}: {show_column(column)}" for name, column in getattr(table, "items")()]
+    return f"frame({labels}, {{{', '.join(columns)}}})"
 
 
 def show(value: object) -> str:
+    if type(value) in PLAIN:
+        return repr(value)
+    pandas = sys.modules.get("pandas")
+    if hasattr(pandas, "DataFrame") and isinstance(value, (getattr(pandas, "DataFrame"), getattr(pandas, "Series"))):
+        return show_table(value, value.ndim == 2)
     if hasattr(value, "tolist"):  # NumPy's arrays and numbers
         value = value.tolist()
     if isinstance(value, dict):
@@ -15,10 +51,10 @@ def show(value: object) -> str:
         if isinstance(value, (list, tuple)):
             return f"[{items}]" if isinstance(value, list) else f"({items}{',' * (len(value) == 1)})"
         return f"{{{items}}}" if value else "set()"
-    for plain in (bool, int, float, str, bytes, type(None)):
+    for plain in PLAIN:
         if isinstance(value, plain):
             return str(getattr(plain, "__repr__")(value))
-    return f"an object of type {type(value).__name__}"
+    return NO_LITERAL + type(value).__name__
 
 
 def print_own_frames(error: BaseException) -> None:
@@ -78,11 +114,19 @@ def load(path: str) -> "dict[str, object]":
     return vars(module)
 
 
-def explain(error: BaseException, expression: str) -> str:
+def why_lost(names: "dict[str, object]", name: str) -> "str | None":
+    """A notebook's module knows which cell would have set a name."""
+    notebook = getattr(names.get("__getattr__"), "__self__", None)
+    return getattr(notebook, "why_lost")(name) if hasattr(notebook, "why_lost") else None
+
+
+def explain(error: BaseException, expression: str, names: "dict[str, object]") -> str:
     frames = error.__traceback__
     while frames and frames.tb_next:
         frames = frames.tb_next
     in_test = frames is not None and frames.tb_frame.f_code.co_filename == CALL
+    if isinstance(error, NameError) and (reason := why_lost(names, str(getattr(error, "name", "")))):
+        return f"?{reason}."
     if in_test and isinstance(error, NameError):
         return f"?Your code has no function named {getattr(error, 'name', error)}."
     if in_test and isinstance(error, TypeError) and "argument" in str(error):
@@ -105,7 +149,7 @@ def evaluate(path: str, setup: str, expression: str) -> str:
     except MemoryError:
         raise
     except Exception as error:
-        return explain(error, expression)
+        return explain(error, expression, names)
     getattr(sys, "set_int_max_str_digits", int)(0)
     return "=" + show(value)
 
