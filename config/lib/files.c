@@ -321,7 +321,7 @@ static la_ssize_t append_block(struct archive *archive, void *tar, const void *b
 	return (la_ssize_t)size;
 }
 
-static gboolean pack_file(struct archive *archive, const File *file)
+static gboolean pack_file(struct archive *archive, const File *file, FileTime modified_at)
 {
 	struct archive_entry *entry = archive_entry_new();
 	gsize size;
@@ -334,6 +334,8 @@ static gboolean pack_file(struct archive *archive, const File *file)
 	archive_entry_set_mode(entry, file->mode);
 	archive_entry_copy_symlink(entry, target);
 	archive_entry_set_size(entry, (la_int64_t)size);
+	if (modified_at)
+		archive_entry_set_mtime(entry, modified_at(file), 0);
 
 	gboolean written = archive_write_header(archive, entry) >= ARCHIVE_WARN;
 
@@ -344,33 +346,26 @@ static gboolean pack_file(struct archive *archive, const File *file)
 	return written;
 }
 
-static gboolean pack_files(struct archive *archive, Files *files, GString *output)
+static gboolean pack_files(struct archive *archive, Files *files, FileTime modified_at, GString *output)
 {
 	g_autoptr(GPtrArray) all = files_list(files);
 
 	if (archive_write_open(archive, output, NULL, append_block, NULL) != ARCHIVE_OK)
 		return FALSE;
 	EACH (File, file, all)
-		if (!pack_file(archive, file))
+		if (!pack_file(archive, file, modified_at))
 			return FALSE;
 	return archive_write_close(archive) == ARCHIVE_OK;
 }
 
-static GBytes *pack_as(Files *files, int format, GError **error)
+/* Frees `archive`, whose format is set. `modified_at` may be NULL. */
+static GBytes *pack_into(struct archive *archive, Files *files, FileTime modified_at, GError **error)
 {
 	g_autoptr(GString) output = g_string_new(NULL);
-	struct archive *archive = archive_write_new();
 
-	if (format == ARCHIVE_FORMAT_ZIP) {
-		archive_write_set_format_zip(archive);
-		/* The fastest level: an export takes a third of the time. */
-		archive_write_set_format_option(archive, "zip", "compression-level", "1");
-	} else {
-		archive_write_set_format_gnutar(archive);
-	}
 	archive_write_set_bytes_per_block(archive, 0);
 
-	gboolean packed = pack_files(archive, files, output);
+	gboolean packed = pack_files(archive, files, modified_at, output);
 
 	if (!packed)
 		fail(error, FAULT_SERVICE, "cannot pack files: %s", archive_error_string(archive));
@@ -381,10 +376,27 @@ static GBytes *pack_as(Files *files, int format, GError **error)
 /* This format stores names as bytes, whatever the locale. */
 GBytes *files_pack(Files *files, GError **error)
 {
-	return pack_as(files, ARCHIVE_FORMAT_TAR_GNUTAR, error);
+	struct archive *archive = archive_write_new();
+
+	archive_write_set_format_gnutar(archive);
+	return pack_into(archive, files, NULL, error);
 }
 
 GBytes *files_zip(Files *files, GError **error)
 {
-	return pack_as(files, ARCHIVE_FORMAT_ZIP, error);
+	struct archive *archive = archive_write_new();
+
+	archive_write_set_format_zip(archive);
+	/* The fastest level: an export takes a third of the time. */
+	archive_write_set_format_option(archive, "zip", "compression-level", "1");
+	return pack_into(archive, files, NULL, error);
+}
+
+GBytes *files_pack_by_name(Files *files, const char *name, FileTime modified_at, GError **error)
+{
+	struct archive *archive = archive_write_new();
+	g_autofree char *lower = g_ascii_strdown(name, -1);
+
+	archive_write_set_format_filter_by_ext_def(archive, lower, ".tar");
+	return pack_into(archive, files, modified_at, error);
 }

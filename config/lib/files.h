@@ -57,3 +57,7 @@ Files *files_read_folder(const char *folder, gboolean follow_links, guint64 max_
 /* A tar archive that depends on the paths, modes and contents alone. */
 GBytes *files_pack(Files *files, GError **error);
 GBytes *files_zip(Files *files, GError **error);
+/* When a file was changed, in seconds since 1970. */
+typedef gint64 (*FileTime)(const File *file);
+/* An archive of the kind that `name` ends in, such as .zip or .tar.gz. */
+GBytes *files_pack_by_name(Files *files, const char *name, FileTime modified_at, GError **error);
