@@ -98,8 +98,12 @@ static gboolean read_files(Assignment *assignment, GBytes *bundle, GError **erro
 
 	if (!files || !format_find_by_marker(files, &format, &marker, error))
 		return FALSE;
+
+	const char *image = assignment->options.image;
+	gboolean image_may_hold_grader = image && !g_str_equal(image, "host");
+
 	/* With no marker at the top, a zip may hold the assignment's folder rather than its contents. */
-	if (!marker && g_tree_nnodes(files) && !assignment->options.image)
+	if (!marker && g_tree_nnodes(files) && !image_may_hold_grader)
 		assignment->files = intake_tidy(assignment->sandbox, g_tree_ref(files), &cause);
 	else
 		assignment->files = intake_unix_text(files);
