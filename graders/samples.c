@@ -28,6 +28,14 @@ static gboolean meets(const json_t *report, const char *expectation)
 	return fabs(score - g_ascii_strtod(expectation, NULL)) < SCORE_SLACK;
 }
 
+/* What was expected and is not so, or NULL. */
+static char *find_surprise(const Assignment *assignment, const Sample *sample, const json_t *report)
+{
+	if (assignment->format->find_surprise)
+		return assignment->format->find_surprise(assignment, sample, report);
+	return meets(report, sample->expectation) ? NULL : g_strdup(sample->expectation);
+}
+
 static gboolean service_worked(const json_t *report, GError **error)
 {
 	if (json_says(report, "fault", "service"))
@@ -101,12 +109,12 @@ gboolean assignment_check(const Assignment *assignment, const Job *job, GString 
 		assignment->format->warn(assignment, log);
 	EACH (Sample, sample, assignment->samples) {
 		json_auto_t *report = assignment_grade_files(assignment, job, sample->files);
-		gboolean met = meets(report, sample->expectation);
+		g_autofree char *surprise = find_surprise(assignment, sample, report);
 
 		if (!service_worked(report, error))
 			return FALSE;
-		log_sample(log, met, sample->name, report, sample->expectation);
-		wrong += !met;
+		log_sample(log, !surprise, sample->name, report, surprise);
+		wrong += surprise != NULL;
 	}
 	if (!check_empty(assignment, job, log, &wrong, error))
 		return FALSE;

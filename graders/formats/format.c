@@ -1,9 +1,10 @@
 #include "graders/formats/format.h"
 
-extern const Format format_suite, format_gradescope, format_bytegrader;
+extern const Format format_suite, format_gradescope, format_bytegrader, format_autolab;
 
 /* The first that fits wins, so a suite may have a grader.py among its files. */
-const Format *const formats[] = {&format_suite, &format_gradescope, &format_bytegrader, NULL};
+const Format *const formats[] = {&format_suite, &format_gradescope, &format_autolab, &format_bytegrader,
+                                 NULL};
 
 gboolean format_find_by_marker(Files *files, const Format **format, const File **marker, GError **error)
 {

@@ -17,6 +17,11 @@ struct Format {
 	GDestroyNotify free_state;
 	/* Adds lines for the staff on what loads but is likely a mistake. */
 	void (*warn)(const Assignment *assignment, GString *log);
+	/*
+	 * For samples whose expectation is no score or verdict. Returns what was expected and is not so, or
+	 * NULL.
+	 */
+	char *(*find_surprise)(const Assignment *assignment, const Sample *sample, const json_t *report);
 	/* The folders of `prepared` that hold good in any image, and so go into an export. */
 	const char *portable[3];
 
