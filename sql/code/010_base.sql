@@ -1,9 +1,9 @@
 -- Small things that the rest builds on.
 
--- The lock keeps it from `blobs_forget` until the caller has referred to it.
-CREATE FUNCTION blob_store(content bytea) RETURNS bytea LANGUAGE plpgsql AS $$
+-- The lock keeps it from `blobs_forget` until the caller has referred to it. A caller that knows its digest passes that on.
+CREATE FUNCTION blob_store(content bytea, known_digest bytea DEFAULT NULL) RETURNS bytea LANGUAGE plpgsql AS $$
 DECLARE
-    digest bytea := sha256(content);
+    digest bytea := coalesce(known_digest, sha256(content));
 BEGIN
     LOOP
         INSERT INTO blobs VALUES (digest, content) ON CONFLICT DO NOTHING;

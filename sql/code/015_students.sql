@@ -1,9 +1,9 @@
 -- Students, and the submissions that they own.
 
 -- Null for a name that the course has not met.
-CREATE FUNCTION student_find(course integer, name text) RETURNS integer LANGUAGE plpgsql STABLE AS $$
+CREATE FUNCTION student_find(course integer, wanted text) RETURNS integer LANGUAGE plpgsql STABLE AS $$
 BEGIN
-    RETURN (SELECT s.id FROM students s WHERE s.course_id = course AND s.username = name);
+    RETURN (SELECT s.id FROM students s WHERE s.course_id = course AND s.username = wanted);
 END $$;
 
 -- Without the spaces and invisible marks that pasting leaves at either end, with no-break spaces as plain ones,
@@ -17,7 +17,18 @@ BEGIN
     RETURN tidy;
 END $$;
 
--- The name under which the course has that student, or will.
+CREATE FUNCTION folded(name text) RETURNS text LANGUAGE sql IMMUTABLE RETURN lower(name COLLATE "und-x-icu");
+
+-- The person of the roster who has that name, in any letter case if only one does. Otherwise a row of nulls.
+CREATE FUNCTION listed_person(course integer, given text) RETURNS students LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    alike students[] := ARRAY(SELECT p FROM students p WHERE p.course_id = course AND p.is_listed
+                              AND lower(p.username COLLATE "und-x-icu") = folded(given));
+BEGIN
+    RETURN (SELECT p FROM unnest(alike) p WHERE cardinality(alike) = 1 OR p.username = given);
+END $$;
+
+-- The name under which the course has that student, or will. A roster is seldom in the platform's letter case.
 CREATE FUNCTION stored_name(course integer, given text) RETURNS text LANGUAGE plpgsql STABLE AS $$
 DECLARE
     tidy text;
@@ -29,38 +40,42 @@ BEGIN
     IF student_find(course, tidy) IS NOT NULL THEN
         RETURN tidy;
     END IF;
-    RETURN coalesce((SELECT min(s.username) FROM students s WHERE s.course_id = course AND s.tidy_username = tidy), tidy);
+    RETURN coalesce((SELECT min(s.username) FROM students s WHERE s.course_id = course AND s.tidy_username = tidy),
+                    (listed_person(course, tidy)).username, tidy);
 END $$;
 
 -- The same for a name that staff typed, which may be in another letter case if only one student fits.
 CREATE FUNCTION meant_name(course integer, typed text) RETURNS text LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    name text := stored_name(course, typed);
+    wanted text := stored_name(course, typed);
     alike text[];
 BEGIN
-    IF name IS NULL OR student_find(course, name) IS NOT NULL THEN
-        RETURN name;
+    IF wanted IS NULL OR student_find(course, wanted) IS NOT NULL THEN
+        RETURN wanted;
     END IF;
     alike := ARRAY(SELECT s.username FROM students s WHERE s.course_id = course
-                   AND lower(coalesce(s.tidy_username, s.username) COLLATE "und-x-icu") = lower(name COLLATE "und-x-icu"));
+                   AND folded(coalesce(s.tidy_username, s.username)) = folded(wanted));
     PERFORM require(cardinality(alike) <= 1,
                     'Several students have this name, in different letter cases; write it as the gradebook does');
-    RETURN coalesce(alike[1], name);
+    RETURN coalesce(alike[1], wanted);
 END $$;
 
 -- Makes the row if there is none. The lock keeps it from being erased until the caller has referred to it.
-CREATE FUNCTION student_enrol(course integer, name text) RETURNS integer LANGUAGE plpgsql AS $$
+CREATE FUNCTION student_enrol(course integer, wanted text) RETURNS integer LANGUAGE plpgsql AS $$
 DECLARE
     student integer;
 BEGIN
     LOOP
-        SELECT s.id INTO student FROM students s WHERE s.course_id = course AND s.username = name FOR KEY SHARE;
+        SELECT s.id INTO student FROM students s WHERE s.course_id = course AND s.username = wanted FOR KEY SHARE;
         EXIT WHEN FOUND;
-        INSERT INTO students (course_id, username) VALUES (course, name) ON CONFLICT DO NOTHING RETURNING id INTO student;
+        INSERT INTO students (course_id, username) VALUES (course, wanted) ON CONFLICT DO NOTHING RETURNING id INTO student;
         EXIT WHEN FOUND;
     END LOOP;
     RETURN student;
 END $$;
+
+CREATE FUNCTION has_roster(course integer) RETURNS boolean LANGUAGE sql STABLE
+RETURN EXISTS (SELECT FROM students p WHERE p.course_id = course AND p.is_listed);
 
 CREATE FUNCTION username_of(student integer) RETURNS text LANGUAGE plpgsql STABLE AS $$
 BEGIN

@@ -6,11 +6,14 @@ CREATE FUNCTION audit(action text, course_id integer, assignment_id integer, sub
                       detail jsonb) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
     actor text := nullif(current_setting('gradespool.actor', true), '');
+    person text := nullif(current_setting('gradespool.person', true), '');
 BEGIN
     -- Anybody can set that, so only the service's own logins are believed.
     IF actor IS NULL OR NOT (pg_has_role(session_user, 'gradespool_api', 'member')
                              OR pg_has_role(session_user, 'gradespool_worker', 'member')) THEN
         actor := 'sql:' || session_user;
+    ELSIF person IS NOT NULL THEN
+        detail := detail || jsonb_build_object('by', person);
     END IF;
     INSERT INTO audit_log (actor, action, course_id, assignment_id, submission_id, username, detail)
     VALUES (actor, action, course_id, assignment_id, submission_id, username, detail);
@@ -41,6 +44,7 @@ DECLARE
                          WHERE coalesce(new_row -> key, 'null') = coalesce(old_row -> key, 'null'));
     assignment integer := subject -> CASE TG_TABLE_NAME WHEN 'assignments' THEN 'id' ELSE 'assignment_id' END;
     course integer := subject -> CASE TG_TABLE_NAME WHEN 'courses' THEN 'id' ELSE 'course_id' END;
+    student integer := subject -> CASE TG_TABLE_NAME WHEN 'students' THEN 'id' ELSE 'student_id' END #>> '{}';
     detail jsonb;
 BEGIN
     IF new_row = old_row THEN
@@ -52,7 +56,7 @@ BEGIN
     IF old_row IS NOT NULL THEN
         detail := detail || jsonb_build_object('was', audited_fields(old_row - same));
     END IF;
-    PERFORM audit(TG_ARGV[0], course, assignment, NULL, username_of((subject ->> 'student_id')::integer), detail);
+    PERFORM audit(TG_ARGV[0], course, assignment, NULL, username_of(student), detail);
     RETURN NULL;
 END $$;
 
@@ -82,6 +86,9 @@ SELECT audit_table('courses', 'course_created', 'course_changed', 'course_remove
        audit_table('versions', 'version_uploaded', NULL, 'version_removed'),
        audit_table('extensions', 'extension_granted', 'extension_changed', 'extension_removed'),
        audit_table('overrides', 'override_set', 'override_changed', 'override_removed'),
+       audit_table('adjustments', 'adjustment_set', 'adjustment_changed', 'adjustment_removed'),
+       audit_table('team_members', 'team_joined', 'team_changed', 'team_left'),
+       audit_table('students', NULL, 'roster_changed', NULL),
        audit_table('regrades', 'regrade_started', 'regrade_changed', 'regrade_removed'),
        audit_table('api_keys', NULL, NULL, 'key_removed'),
        audit_table('queue', NULL, NULL, NULL);
@@ -189,7 +196,7 @@ END $$;
 CREATE TRIGGER flagged AFTER INSERT ON results FOR EACH ROW WHEN (NEW.report ? 'flags') EXECUTE FUNCTION audit_flags();
 
 CREATE TRIGGER written_once BEFORE UPDATE OR DELETE OR TRUNCATE ON visible_parts EXECUTE FUNCTION refuse_change();
-CREATE TRIGGER written_once BEFORE DELETE OR TRUNCATE OR UPDATE OF id, course_id, username ON students
+CREATE TRIGGER written_once BEFORE DELETE OR UPDATE OF id, course_id, username ON students
 EXECUTE FUNCTION refuse_change();
 CREATE TRIGGER written_once BEFORE UPDATE OR DELETE OR TRUNCATE ON owners EXECUTE FUNCTION refuse_change();
 CREATE TRIGGER written_once BEFORE UPDATE OR DELETE OR TRUNCATE ON audit_log EXECUTE FUNCTION refuse_change();

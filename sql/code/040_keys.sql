@@ -24,8 +24,8 @@ LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
 DECLARE
     key api_keys;
 BEGIN
-    IF role NOT IN ('client', 'staff', 'monitor') THEN
-        RAISE EXCEPTION 'a key''s role is client, staff or monitor, not %', role;
+    IF role NOT IN ('client', 'assistant', 'staff', 'monitor') THEN
+        RAISE EXCEPTION 'a key''s role is client, assistant, staff or monitor, not %', role;
     END IF;
     IF EXISTS (SELECT FROM current_keys k WHERE k.name = key_create.name) THEN
         RAISE EXCEPTION 'there is a key named % already', name USING HINT = 'key_rotate gives it a new secret.';

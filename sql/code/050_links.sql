@@ -1,4 +1,5 @@
--- Signed links to pages. A link names a key, a subject, a student and its expiry; a new `link_secret` ends them all.
+-- Signed links to pages. A link names a key, a subject, a student and its expiry, and one for staff a person and a role.
+-- A new `link_secret` ends them all.
 
 -- RFC 2104, since pgcrypto takes a superuser to install.
 CREATE FUNCTION hmac_sha256(secret bytea, message text) RETURNS bytea LANGUAGE plpgsql IMMUTABLE AS $$
@@ -23,16 +24,21 @@ BEGIN
     RETURN base64url(hmac_sha256((SELECT secret FROM link_secret LIMIT 1), page || '.' || body));
 END $$;
 
-CREATE FUNCTION link_path(page text, key_id integer, subject text, username text, expiry timestamptz) RETURNS text
+CREATE FUNCTION link_path(page text, key_id integer, subject text, username text, expiry timestamptz,
+                          person text DEFAULT NULL, role text DEFAULT NULL) RETURNS text
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
     claims jsonb := jsonb_build_array(key_id, subject, username, extract(epoch FROM expiry)::bigint);
-    body text := base64url(convert_to(claims::text, 'UTF8'));
+    body text;
 BEGIN
+    IF person IS NOT NULL OR role IS NOT NULL THEN
+        claims := claims || jsonb_build_array(person, role);
+    END IF;
+    body := base64url(convert_to(claims::text, 'UTF8'));
     RETURN '/pages/' || page || '/' || body || '.' || link_signature(page, body);
 END $$;
 
-CREATE TYPE link AS (key_id integer, subject text, username text);
+CREATE TYPE link AS (key_id integer, subject text, username text, person text, role text);
 
 -- A row of nulls unless the token was signed for this page, and has not expired.
 CREATE FUNCTION link_read(page text, token text) RETURNS link LANGUAGE plpgsql STABLE AS $$
@@ -51,6 +57,8 @@ BEGIN
         link.key_id := claims -> 0;
         link.subject := claims ->> 1;
         link.username := claims ->> 2;
+        link.person := claims ->> 4;
+        link.role := claims ->> 5;
     END IF;
     RETURN link;
 END $$;
