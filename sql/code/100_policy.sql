@@ -113,7 +113,7 @@ RETURN CASE WHEN has_visible_part OR standing_run IS NULL THEN true
             ELSE NOT first_run_had_no_score(submission) END;
 
 -- `obstacle` is why a submission of that mode cannot be taken at that moment, or null. `left_out` are submissions
--- that are taken not to exist.
+-- that are taken not to exist. A team has used as many attempts as the member who has used most.
 CREATE FUNCTION allowance(assignment assignments, student integer, moment timestamptz, mode text,
                           left_out bigint[] DEFAULT '{}', OUT obstacle text,
                           OUT attempts_left integer, OUT next_allowed_at timestamptz, OUT terms extended)
@@ -124,10 +124,12 @@ DECLARE
 BEGIN
     terms := terms_of(assignment, student);
     IF assignment.attempts IS NOT NULL OR assignment.cooldown IS NOT NULL THEN
-        SELECT count(*), max(s.received_at) + assignment.cooldown INTO used, rested_at
-        FROM owned s LEFT JOIN LATERAL standing(s.id) x ON true
-        WHERE s.assignment_id = assignment.id AND s.owner_id = student AND s.mode = 'grade' AND s.id <> ALL (left_out)
-          AND costs_attempt(s.id, s.has_visible_part, x.run_id, x.regrade_id, x.score);
+        SELECT coalesce(max(member.used), 0), max(member.last_at) + assignment.cooldown INTO used, rested_at
+        FROM unnest(team_of(assignment.id, student)) member_id, LATERAL (
+            SELECT count(*) AS used, max(s.received_at) AS last_at
+            FROM owned s LEFT JOIN LATERAL standing(s.id) x ON true
+            WHERE s.assignment_id = assignment.id AND s.owner_id = member_id AND s.mode = 'grade' AND s.id <> ALL (left_out)
+              AND costs_attempt(s.id, s.has_visible_part, x.run_id, x.regrade_id, x.score)) member;
     END IF;
     attempts_left := terms.attempts - least(used, terms.attempts);
     next_allowed_at := greatest(moment, assignment.open_at, rested_at);

@@ -35,6 +35,7 @@ DECLARE
     unseen text[] := ARRAY(SELECT key FROM jsonb_each_text(for_staff || coalesce(report -> 'visibilities', '{}'))
                            WHERE value <> ALL (seen));
     shown record;
+    hidden integer;
 BEGIN
     SELECT coalesce(jsonb_agg(test ORDER BY place), '[]') AS tests, count(*) AS count,
            coalesce(sum((test -> 'score')::numeric), 0) AS score,
@@ -45,8 +46,10 @@ BEGIN
     IF shown.count = jsonb_array_length(report -> 'tests') AND NOT 'score' = ANY (unseen) THEN
         RETURN report - unseen;
     END IF;
+    hidden := jsonb_array_length(jsonb_path_query_array(report, '$.tests[*].visibility ? (@ == "hidden")'));
     RETURN report - unseen || jsonb_build_object('tests', shown.tests, 'score', shown.score, 'max_score', shown.max_score,
-                                                 'withheld', jsonb_array_length(report -> 'tests') - shown.count);
+                                                 'withheld', jsonb_array_length(report -> 'tests') - shown.count)
+           || jsonb_strip_nulls(jsonb_build_object('never_shown', nullif(hidden, 0)));
 END $$;
 
 -- Null where there is no score, or nothing to score out of.

@@ -4,7 +4,7 @@ CREATE TYPE grade AS (
     assignment_id integer,
     student_id integer,
     username text,
-    grade numeric,            -- a percentage, after any penalty or override
+    grade numeric,            -- a percentage, after any penalty, adjustment or override
     is_override boolean,
     is_pending boolean,       -- it is null because it depends on withheld tests that have not ended, or have failed
     submission_id bigint,     -- the one that counts, which the fields down to `penalty` are about
@@ -16,7 +16,8 @@ CREATE TYPE grade AS (
     penalty numeric,
     late_days_before integer, -- what earlier assignments had left of the budget
     days_are_open boolean,    -- how many late days it takes depends on withheld tests that have not ended
-    attempts integer
+    attempts integer,
+    adjustment numeric        -- in percentage points. It waits for a grade to add to, and does nothing under an override
 );
 
 -- `days_spent` maps a student's id to the late days that they have used so far.
@@ -49,6 +50,10 @@ BEGIN ATOMIC
     WHERE s.assignment_id = assignment.id AND s.mode = 'grade' AND s.owner_id = ANY (student_ids);
 END;
 
+-- An adjustment takes no grade below zero.
+CREATE FUNCTION after_adjustment(earned numeric, points numeric) RETURNS numeric LANGUAGE sql IMMUTABLE
+RETURN CASE WHEN points IS NULL OR earned IS NULL THEN earned ELSE trim_scale(greatest(earned + points, least(earned, 0))) END;
+
 -- One assignment's part of `grades`. `unsettled` are the students whose budget of late days is not known yet.
 CREATE FUNCTION assignment_grades(course courses, assignment assignments, student_ids integer[], as_student boolean,
                                   days_spent jsonb, unsettled integer[], regrade text, with_regrade boolean)
@@ -62,6 +67,9 @@ BEGIN
     ), overridden AS (
         SELECT o.student_id, o.grade FROM overrides o
         WHERE o.assignment_id = assignment.id AND o.student_id = ANY (student_ids)
+    ), adjusted AS (
+        SELECT j.student_id, j.points FROM adjustments j
+        WHERE j.assignment_id = assignment.id AND j.student_id = ANY (student_ids)
     ), candidates AS MATERIALIZED (
         SELECT w.*, lateness(assignment, course.time_zone, w.received_at, w.due_at,
                              days_on_offer(late_days_left(course, days_spent, w.student_id), w.raw_score,
@@ -91,7 +99,8 @@ BEGIN
     SELECT assignment.id AS assignment_id,
            student_id,
            (SELECT p.username FROM students p WHERE p.id = student_id) AS username,
-           coalesce(overridden.grade, CASE WHEN NOT chosen.is_open THEN chosen.earned END) AS grade,
+           coalesce(overridden.grade,
+                    CASE WHEN NOT chosen.is_open THEN after_adjustment(chosen.earned, adjusted.points) END) AS grade,
            overridden.grade IS NOT NULL AS is_override,
            overridden.grade IS NULL AND coalesce(chosen.is_open, false) AS is_pending,
            chosen.submission_id,
@@ -105,8 +114,9 @@ BEGIN
            -- It is not known yet which submission is the best, or whether the latest is a zero.
            overridden.grade IS NULL AND chosen.is_open AND chosen.late_days_matter
                AND (assignment.counts = 'best' OR ((chosen.late).days_used > 0 AND NOT chosen.has_points)) AS days_are_open,
-           coalesce(tried.attempts, 0)::integer AS attempts
-    FROM tried FULL JOIN overridden USING (student_id) LEFT JOIN chosen USING (student_id);
+           coalesce(tried.attempts, 0)::integer AS attempts,
+           adjusted.points AS adjustment
+    FROM tried FULL JOIN overridden USING (student_id) FULL JOIN adjusted USING (student_id) LEFT JOIN chosen USING (student_id);
 END $$;
 
 -- A grade for each assignment and student of a course; `wanted` and `student_ids` narrow that unless they are null.
@@ -155,7 +165,7 @@ BEGIN
     END LOOP;
 END $$;
 
--- A row of nulls if the student has neither a submission nor an override, or is null.
+-- A row of nulls if the student has no submission, override or adjustment, or is null.
 CREATE FUNCTION grade_of(assignment assignments, student integer, as_student boolean) RETURNS grade
 LANGUAGE plpgsql STABLE AS $$
 BEGIN

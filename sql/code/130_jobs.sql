@@ -41,6 +41,17 @@ RETURNS lateness LANGUAGE sql STABLE
 RETURN lateness(assignment, view.time_zone, received_at, view.due_at,
                 days_on_offer(view.days_left, raw_score, view.is_overridden));
 
+-- In a word, what became of a job with that report. Only `graded` has a score for its reader.
+CREATE FUNCTION outcome_of(report jsonb) RETURNS text LANGUAGE sql IMMUTABLE
+RETURN CASE WHEN report ? 'cancelled' THEN 'cancelled'
+            WHEN report ->> 'score' IS NULL AND report ->> 'fault' = 'submission' THEN 'rejected'
+            WHEN report ->> 'score' IS NULL THEN 'fault'
+            WHEN report ? 'check' THEN 'check'
+            WHEN report ? 'unmet' THEN 'unmet'
+            WHEN report ? 'closed' THEN 'closed'
+            WHEN report ? 'withheld' AND report_percentage(report) IS NULL THEN 'withheld'
+            ELSE 'graded' END;
+
 -- `report` is what the reader may see of it.
 CREATE FUNCTION finished_job(submission submissions, assignment assignments, view viewpoint, report jsonb, counts boolean,
                              ended_at timestamptz) RETURNS jsonb LANGUAGE plpgsql STABLE AS $$
@@ -64,11 +75,10 @@ BEGIN
         score := after_penalty(report_percentage(report), late.penalty);
     END IF;
     IF late.days > 0 THEN
-        report := report || jsonb_build_object(
-            'late', jsonb_build_object('days', late.days, 'late_days_used', late.days_used, 'penalty', late.penalty));
+        report := report || jsonb_build_object('late', lateness_json(late));
     END IF;
     RETURN jsonb_build_object(
-        'status', report -> 'status', 'updated_at', rfc3339(ended_at), 'report', report,
+        'status', report -> 'status', 'updated_at', rfc3339(ended_at), 'report', report, 'outcome', outcome_of(report),
         'result', jsonb_build_object('score', score, 'counts', counts, 'provisional', report ? 'withheld'));
 END $$;
 
@@ -132,3 +142,7 @@ BEGIN
     ended_at := coalesce(part.finished_at, ended_at);
     RETURN job || finished_job(submission, assignment, view, report, result.counts, ended_at);
 END $$;
+
+-- For a list: without its report, but for what explains its score.
+CREATE FUNCTION job_in_brief(job jsonb) RETURNS jsonb LANGUAGE sql STABLE
+RETURN job - 'report' || jsonb_strip_nulls(jsonb_build_object('late', job #> '{report,late}', 'unmet', job #> '{report,unmet}'));

@@ -1,4 +1,4 @@
--- Extensions, overrides and releases. `ask` is the request's JSON, whose shape the program has checked.
+-- Extensions, adjustments, overrides and releases. `ask` is the request's JSON, whose shape the program has checked.
 
 CREATE FUNCTION assignment_to_change(who caller, assignment_name text) RETURNS assignments LANGUAGE plpgsql AS $$
 BEGIN
@@ -10,24 +10,29 @@ CREATE FUNCTION has_handed_in(student students) RETURNS boolean LANGUAGE sql STA
 RETURN EXISTS (SELECT FROM assignments a JOIN owners o ON o.assignment_id = a.id
                WHERE a.course_id = student.course_id AND o.student_id = student.id);
 
+-- If not, the name may be a slip of the staff's.
+CREATE FUNCTION is_known(student students) RETURNS boolean LANGUAGE sql STABLE
+RETURN coalesce(student.is_listed, false) OR has_handed_in(student);
+
 CREATE FUNCTION grades_of_student(assignment assignments, name text) RETURNS grade[] LANGUAGE sql STABLE
 RETURN grades_around(assignment, ARRAY[student_find(assignment.course_id, name)]);
 
 -- After a change. `before` is what `grades_of_student` gave before it.
-CREATE FUNCTION student_summary(assignment assignments, name text, before grade[]) RETURNS jsonb LANGUAGE plpgsql AS $$
+CREATE FUNCTION student_summary(assignment assignments, stored text, before grade[]) RETURNS jsonb LANGUAGE plpgsql AS $$
 DECLARE
-    student integer := student_find(assignment.course_id, name);
+    student integer := student_find(assignment.course_id, stored);
 BEGIN
-    RETURN allowance_of(assignment, student) || jsonb_build_object(
-        'username', name, 'is_known', EXISTS (SELECT FROM students p WHERE p.id = student AND has_handed_in(p)),
-        'grade', (grade_of(assignment, student, as_student => false)).grade,
-        'changes', grade_changes(assignment, before, grades_of_student(assignment, name)));
+    RETURN allowance_of(assignment, student) || student_grade_json(grade_of(assignment, student, as_student => false))
+        || jsonb_build_object(
+        'username', stored, 'is_known', EXISTS (SELECT FROM students p WHERE p.id = student AND is_known(p)),
+        'changes', grade_changes(assignment, before, grades_of_student(assignment, stored)));
 END $$;
 
 CREATE FUNCTION whole_number(ask jsonb, key text, most integer) RETURNS integer LANGUAGE plpgsql AS $$
 BEGIN
-    PERFORM require((ask -> key)::numeric BETWEEN 1 AND most, format('%s must be from 1 to %s', key, most));
-    RETURN ask -> key;
+    PERFORM require((ask -> key)::numeric BETWEEN 1 AND most AND (ask -> key)::numeric % 1 = 0,
+                    format('%s must be a whole number from 1 to %s', key, most));
+    RETURN (ask -> key)::integer;
 END $$;
 
 CREATE FUNCTION api_extend(who caller, assignment_name text, ask jsonb) RETURNS jsonb LANGUAGE plpgsql AS $$
@@ -92,6 +97,29 @@ BEGIN
     VALUES (assignment.id, student_enrol(who.course_id, name), percent, why)
     ON CONFLICT (assignment_id, student_id) DO UPDATE SET grade = percent, reason = why;
     RETURN student_summary(assignment, name, before);
+END $$;
+
+-- A student has one adjustment for an assignment, so a call that is repeated adds nothing twice.
+CREATE FUNCTION api_adjust(who caller, assignment_name text, ask jsonb) RETURNS jsonb LANGUAGE plpgsql AS $$
+DECLARE
+    assignment assignments := assignment_to_change(who, assignment_name);
+    name text := meant_name(who.course_id, ask ->> 'username');
+    student integer := student_find(who.course_id, name);
+    before grade[] := grades_of_student(assignment, name);
+    earlier numeric := (SELECT j.points FROM adjustments j WHERE j.assignment_id = assignment.id AND j.student_id = student);
+    amount numeric := trim_scale(round((ask -> 'points')::numeric, 4));
+    why text := ask ->> 'comment';
+BEGIN
+    IF (ask -> 'remove')::boolean THEN
+        DELETE FROM adjustments j WHERE j.assignment_id = assignment.id AND j.student_id = student;
+    ELSE
+        PERFORM require(coalesce(amount BETWEEN -1000 AND 1000, false), 'An adjustment needs points from -1000 to 1000');
+        PERFORM require(coalesce(why ~ '\S', false), 'An adjustment needs a comment, which the student will see');
+        INSERT INTO adjustments (assignment_id, student_id, points, comment)
+        VALUES (assignment.id, student_enrol(who.course_id, name), amount, why)
+        ON CONFLICT (assignment_id, student_id) DO UPDATE SET points = amount, comment = why;
+    END IF;
+    RETURN student_summary(assignment, name, before) || jsonb_build_object('replaced_adjustment', earlier);
 END $$;
 
 CREATE FUNCTION api_release(who caller, assignment_name text, ask jsonb) RETURNS jsonb LANGUAGE plpgsql AS $$

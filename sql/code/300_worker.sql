@@ -204,9 +204,10 @@ END $$;
 CREATE FUNCTION settle_condition(entry queue, submission submissions) RETURNS boolean LANGUAGE plpgsql AS $$
 DECLARE
     assignment assignments := (SELECT a FROM assignments a WHERE a.id = submission.assignment_id);
+    sender integer := first_owner(submission);
     from_this_on bigint[] := ARRAY(SELECT o.submission_id FROM owners o WHERE o.assignment_id = assignment.id
-                                   AND o.student_id = submission.sender_id AND o.submission_id >= submission.id);
-    obstacle text := (allowance(assignment, submission.sender_id, submission.received_at, 'grade', from_this_on)).obstacle;
+                                   AND o.student_id = ANY (team_of(assignment.id, sender)) AND o.submission_id >= submission.id);
+    obstacle text := (allowance(assignment, sender, submission.received_at, 'grade', from_this_on)).obstacle;
 BEGIN
     IF obstacle = 'no_attempts' THEN
         PERFORM finish_run(entry, cancelled_report('This was not graded, since an earlier submission took your last attempt.'));
@@ -256,7 +257,7 @@ BEGIN
     shown_stage := entry.stage;
     checkpoint := entry.checkpoint;
     IF run_mode = 'visible' AND NOT entry.gave_way THEN
-        SELECT stage_to_run(stage_of(a, submission.sender_id)) INTO shown_stage
+        SELECT stage_to_run(stage_of(a, first_owner(submission))) INTO shown_stage
         FROM assignments a WHERE a.id = submission.assignment_id;
     ELSIF run_mode = 'withheld' THEN
         SELECT v.report INTO visible_report FROM visible_parts v WHERE v.run_id = entry.run_id;
@@ -306,7 +307,8 @@ CREATE FUNCTION worker_job_history(job text) RETURNS jsonb LANGUAGE plpgsql STAB
 DECLARE
     submission submissions := (SELECT s FROM submissions s WHERE s.job_id = job);
     assignment assignments := (SELECT a FROM assignments a WHERE a.id = submission.assignment_id);
-    terms extended := terms_of(assignment, submission.sender_id);
+    sender integer := first_owner(submission);
+    terms extended := terms_of(assignment, sender);
     first_published timestamptz := (SELECT min(v.created_at) FROM versions v WHERE v.assignment_id = assignment.id);
     earlier jsonb;
 BEGIN
@@ -316,7 +318,7 @@ BEGIN
     WITH graded AS (
         SELECT p.id, p.received_at, x.score, x.report, p.id = max(p.id) OVER () AS is_latest
         FROM owned p, standing(p.id) x
-        WHERE p.assignment_id = assignment.id AND p.owner_id = submission.sender_id AND p.id < submission.id
+        WHERE p.assignment_id = assignment.id AND p.owner_id = sender AND p.id < submission.id
           AND (x.fault IS DISTINCT FROM 'submission' OR x.score IS NOT NULL))
     SELECT jsonb_agg(jsonb_build_object('received_at', rfc3339(received_at), 'score', score)
                      || CASE WHEN is_latest THEN jsonb_build_object('results', coalesce(report -> 'results', '{}'))
@@ -324,7 +326,7 @@ BEGIN
                      ORDER BY id)
     INTO earlier FROM graded;
     RETURN jsonb_build_object(
-        'number', submission.id, 'received_at', rfc3339(submission.received_at), 'username', username_of(submission.sender_id),
+        'number', submission.id, 'received_at', rfc3339(submission.received_at), 'username', username_of(sender),
         'assignment', assignment.name, 'assignment_number', assignment.id, 'course_number', assignment.course_id,
         'open_at', rfc3339(coalesce(assignment.open_at, first_published)), 'due_at', rfc3339(terms.due_at),
         'late_until', rfc3339(nullif(terms.close_at, terms.due_at)), 'earlier', earlier);

@@ -50,7 +50,7 @@ BEGIN
 END $$;
 
 -- Removes all that a course holds of one student. Their rows of the log stay, as digests, so that the chain
--- verifies. Returns how many submissions went.
+-- verifies. What a teammate owns too stays theirs, with no sender. Returns how many submissions went.
 CREATE FUNCTION student_erase(username text, course text DEFAULT 'default') RETURNS bigint
 LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
 DECLARE
@@ -69,18 +69,24 @@ BEGIN
     SELECT p.id INTO student FROM students p WHERE p.course_id = home AND p.username = erased FOR UPDATE;
     PERFORM set_config('gradespool.erasing', pg_current_xact_id()::text, true);
 
-    SELECT array_agg(s.id), array_agg(s.upload_sha256) INTO submission_ids, digests FROM submissions s
-    WHERE s.assignment_id = ANY (assignment_ids) AND s.sender_id = student;
+    SELECT array_agg(s.id), array_agg(s.upload_sha256) INTO submission_ids, digests
+    FROM owners o JOIN submissions s ON s.id = o.submission_id
+    WHERE o.assignment_id = ANY (assignment_ids) AND o.student_id = student AND owners_of(s.id) = ARRAY[student];
     run_ids := ARRAY(SELECT r.id FROM runs r WHERE r.submission_id = ANY (submission_ids));
     DELETE FROM queue q WHERE q.run_id = ANY (run_ids);
     DELETE FROM results x WHERE x.run_id = ANY (run_ids);
     DELETE FROM visible_parts v WHERE v.run_id = ANY (run_ids);
     DELETE FROM runs r WHERE r.id = ANY (run_ids);
-    DELETE FROM owners o WHERE o.submission_id = ANY (submission_ids);
     DELETE FROM owners o WHERE o.assignment_id = ANY (assignment_ids) AND o.student_id = student;
     DELETE FROM submissions s WHERE s.id = ANY (submission_ids);
+    UPDATE submissions s SET sender_id = NULL, address = NULL, idempotency_key = NULL
+    WHERE s.assignment_id = ANY (assignment_ids) AND s.sender_id = student;
     PERFORM blobs_forget(digests);
-    DELETE FROM regrades g WHERE g.student_id = student;
+    -- A regrade of theirs may have run a team's submissions.
+    DELETE FROM regrades g WHERE g.student_id = student AND NOT EXISTS (SELECT FROM runs r WHERE r.regrade_id = g.id);
+    UPDATE regrades g SET student_id = NULL WHERE g.student_id = student;
+    DELETE FROM adjustments j WHERE j.student_id = student;
+    DELETE FROM team_members m WHERE m.student_id = student;
     DELETE FROM extensions e WHERE e.student_id = student;
     DELETE FROM overrides o WHERE o.student_id = student;
     DELETE FROM webhook_outbox o WHERE o.student_id = student;
@@ -88,7 +94,8 @@ BEGIN
     DELETE FROM submit_allowances a WHERE a.course_id = home AND a.username = erased;
     DELETE FROM refusal_counts r USING api_keys k WHERE k.id = r.key_id AND k.course_id = home AND r.username = erased;
     WITH changed AS (UPDATE audit_log l SET erased_sha256 = erasable_sha256(l), username = NULL, detail = NULL, salt = NULL
-                     WHERE l.course_id = home AND l.username = erased RETURNING l.id)
+                     WHERE l.course_id = home AND l.erased_sha256 IS NULL
+                       AND (l.username = erased OR l.submission_id = ANY (submission_ids)) RETURNING l.id)
     SELECT range_agg(int8range(id, id + 1)) INTO blanked FROM changed;
     IF blanked IS NULL THEN
         RAISE EXCEPTION 'the course % holds nothing of that student', course USING HINT = 'Letter case counts.';
