@@ -3,8 +3,8 @@
 CREATE FUNCTION version_of(version versions) RETURNS jsonb LANGUAGE sql STABLE
 RETURN jsonb_build_object('version', version.number, 'state', version.state, 'log', coalesce(version.log, ''));
 
--- Raise it when workers come to prepare something that older versions lack. Edition 2 has decoys.
-CREATE FUNCTION current_edition() RETURNS integer LANGUAGE sql IMMUTABLE RETURN 2;
+-- Raise it when workers come to prepare something that older versions lack. Edition 2 has decoys, and 3 handouts.
+CREATE FUNCTION current_edition() RETURNS integer LANGUAGE sql IMMUTABLE RETURN 3;
 
 -- The answer says whose grades that changes.
 CREATE FUNCTION settings_apply(assignment assignments, settings jsonb) RETURNS jsonb LANGUAGE plpgsql AS $$
@@ -27,23 +27,57 @@ BEGIN
            || regrades_catch_up(assignment, NULL);
 END $$;
 
--- The policy changes at once. The files become a new version, unless they are those of the last one.
+-- Dates as staff would write them, in the course's zone. `usual_seconds` go without saying.
+CREATE FUNCTION written_time(moment timestamptz, zone text, usual_seconds text) RETURNS text LANGUAGE sql STABLE
+RETURN regexp_replace(to_char(moment AT TIME ZONE zone, 'YYYY-MM-DD"T"HH24:MI:SS'), usual_seconds || '$', '');
+
+CREATE FUNCTION api_settings(who caller, assignment_name text) RETURNS jsonb LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    assignment assignments := assignment_required(who, assignment_name);
+    course courses := (SELECT c FROM courses c WHERE c.id = who.course_id);
+BEGIN
+    RETURN rules_json(assignment) || jsonb_build_object(
+        'open', written_time(assignment.open_at, course.time_zone, ':00'),
+        'due', written_time(assignment.due_at, course.time_zone, ':59'),
+        'close', written_time(nullif(assignment.close_at, assignment.due_at), course.time_zone, ':59'),
+        'attempts', assignment.attempts, 'leaderboard', assignment.has_leaderboard,
+        'time_zone', course.time_zone, 'late_days', course.late_days);
+END $$;
+
+-- The policy alone, as `api_publish` takes it.
+CREATE FUNCTION api_set_settings(who caller, assignment_name text, settings jsonb) RETURNS jsonb LANGUAGE plpgsql AS $$
+DECLARE
+    assignment assignments := assignment_to_change(who, assignment_name);
+BEGIN
+    SELECT * INTO assignment FROM assignments a WHERE a.id = assignment.id FOR NO KEY UPDATE;
+    RETURN settings_apply(assignment, settings);
+END $$;
+
+-- The policy changes at once. The files become a new version, unless they are those of the last one. Settings with no
+-- `enabled` leave the policy as it is, and those with no `options` the options. With `is_new`, it replaces nothing.
 CREATE FUNCTION api_publish(who caller, assignment_name text, settings jsonb, bundle bytea) RETURNS jsonb
 LANGUAGE plpgsql AS $$
 DECLARE
     assignment assignments;
     version versions;
     digest bytea;
-    changes jsonb;
+    changes jsonb := '{"changes": []}';
+    live versions;
     rebuild boolean := coalesce((settings -> 'rebuild')::boolean, false);
 BEGIN
     PERFORM commit_durably();
     INSERT INTO assignments (course_id, name) VALUES (who.course_id, assignment_name) ON CONFLICT DO NOTHING;
     SELECT * INTO assignment FROM assignments a WHERE a.course_id = who.course_id AND a.name = assignment_name
     FOR NO KEY UPDATE;
-    changes := settings_apply(assignment, settings);
-
+    SELECT * INTO live FROM versions v WHERE v.id = assignment.live_version_id;
     digest := blob_store(bundle);
+    IF settings ? 'is_new' AND live.id IS NOT NULL THEN
+        PERFORM require(live.bundle_sha256 = digest, 'The course has an assignment with this id already');
+    ELSIF settings ? 'enabled' THEN
+        changes := settings_apply(assignment, settings);
+    END IF;
+    settings := jsonb_build_object('options', coalesce(live.options, '{}')) || settings;
+
     SELECT * INTO version FROM versions v WHERE v.assignment_id = assignment.id AND v.state <> 'failed'
     ORDER BY v.number DESC LIMIT 1;
     IF version.bundle_sha256 = digest AND version.options = settings -> 'options' AND version.edition = current_edition()

@@ -8,7 +8,7 @@ BEGIN
                    'open_at', rfc3339(a.open_at), 'due_at', rfc3339(a.due_at), 'close_at', rfc3339(a.close_at))
                    ORDER BY a.name), '[]')
         FROM assignments a JOIN versions v ON v.id = a.live_version_id
-        WHERE a.course_id = who.course_id AND (a.enabled OR who.role = 'staff')));
+        WHERE a.course_id = who.course_id AND (a.enabled OR has_role(who.role, 'assistant'))));
 END $$;
 
 -- The newest hundred, without their reports. The best and the latest score are of them all.
@@ -35,33 +35,54 @@ BEGIN
     SELECT jsonb_build_object(
         'best_score', (SELECT max(score) FROM scores),
         'latest_score', (SELECT score FROM scores ORDER BY submission_id DESC LIMIT 1),
-        'submissions', coalesce(jsonb_agg(job_of(s, assignment, who.student_id, false, view) - 'report'
+        'submissions', coalesce(jsonb_agg(job_in_brief(job_of(s, assignment, who.student_id, false, view))
                                           || link_to_report(who, s.job_id, who.username) ORDER BY s.id DESC), '[]'))
     INTO listing FROM newest JOIN submissions s USING (id);
-    RETURN listing || allowance_of(assignment, who.student_id) || jsonb_build_object(
-        'grade', (grade_of(assignment, who.student_id, as_student => true)).grade, 'late_days_left', days_left,
-        'takes_checks', assignment.takes_checks, 'description', assignment.description);
+    RETURN listing || allowance_of(assignment, who.student_id) || rules_json(assignment)
+        || student_grade_json(grade_of(assignment, who.student_id, as_student => true)) || jsonb_build_object(
+            'late_days_left', days_left, 'late_now', lateness_now(assignment, who.student_id),
+            'obstacle', certain_obstacle(assignment, who.student_id, now(), 'grade'),
+            'team', team_json(assignment.id, who.student_id));
 END $$;
 
-CREATE FUNCTION link_to_assignment(who caller, page text, assignment_name text, username text, seconds integer) RETURNS jsonb
+-- `page` is a caller's scope. A link to the whole course only starts at the assignment, if it names one.
+CREATE FUNCTION link_json(who caller, page text, assignment_name text, seconds integer) RETURNS jsonb
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
+    subject text := CASE WHEN page IN ('upload', 'overview') THEN coalesce(assignment_name, '') END;
     expiry timestamptz := date_trunc('second', now()) + seconds * interval '1 s';
+    url text;
 BEGIN
-    PERFORM assignment_required(who, assignment_name);
-    RETURN jsonb_build_object('expires_at', rfc3339(expiry),
-                              'url', link_path(page, who.key_id, assignment_name, username, expiry));
+    IF coalesce(subject, assignment_name) IS NOT NULL THEN
+        PERFORM assignment_required(who, assignment_name);
+    END IF;
+    IF page IN ('upload', 'course') THEN
+        PERFORM require(who.username IS NOT NULL, 'This page is for one student');
+        url := link_path(page, who.key_id, subject, who.username, expiry);
+    ELSE
+        PERFORM require((listed_person(who.course_id, who.person)).role <> 'student',
+                        'The roster lists this person as a student');
+        -- It shows everybody's work, so it lasts a working day at most.
+        expiry := least(expiry, date_trunc('second', now()) + interval '8 h');
+        url := link_path(page, who.key_id, subject, NULL, expiry, who.person, who.role);
+    END IF;
+    IF subject IS NULL AND assignment_name IS NOT NULL THEN
+        url := url || CASE page WHEN 'course' THEN '/hand-in?id=' ELSE '/assignment?id=' END || assignment_name;
+    END IF;
+    RETURN jsonb_build_object('expires_at', rfc3339(expiry), 'url', url);
 END $$;
 
-CREATE FUNCTION api_upload_link(who caller, assignment_name text, seconds integer) RETURNS jsonb
-LANGUAGE plpgsql STABLE AS $$
-BEGIN
-    PERFORM require(who.username IS NOT NULL, 'An upload page is for one student');
-    RETURN link_to_assignment(who, 'upload', assignment_name, who.username, seconds);
-END $$;
+CREATE FUNCTION api_upload_link(who caller, assignment_name text, seconds integer) RETURNS jsonb LANGUAGE sql STABLE
+RETURN link_json(who, 'upload', assignment_name, seconds);
+
+CREATE FUNCTION api_course_link(who caller, assignment_name text, seconds integer) RETURNS jsonb LANGUAGE sql STABLE
+RETURN link_json(who, 'course', assignment_name, seconds);
 
 CREATE FUNCTION api_overview_link(who caller, assignment_name text, seconds integer) RETURNS jsonb LANGUAGE sql STABLE
-RETURN link_to_assignment(who, 'overview', assignment_name, NULL, seconds);
+RETURN link_json(who, 'overview', assignment_name, seconds);
+
+CREATE FUNCTION api_staff_link(who caller, assignment_name text, seconds integer) RETURNS jsonb LANGUAGE sql STABLE
+RETURN link_json(who, 'staff', assignment_name, seconds);
 
 -- The same for a student and an assignment, and not to be traced from one assignment to the next.
 CREATE FUNCTION pseudonym(assignment integer, username text) RETURNS text LANGUAGE plpgsql STABLE AS $$

@@ -13,15 +13,19 @@ BEGIN
                          grades_around(assignment, student_ids, regrade.id, with_regrade => true));
 END $$;
 
+CREATE FUNCTION log_ending(log text) RETURNS text LANGUAGE sql IMMUTABLE
+RETURN CASE WHEN length(log) > 2000 THEN '[' || (length(log) - 2000)::text || E' earlier characters are left out]\n' ELSE '' END
+       || right(log, 2000);
+
 -- For staff: the end of the grader's log, which says more than what the student is told. Null unless it failed.
 CREATE FUNCTION failure_cause(report jsonb) RETURNS text LANGUAGE sql IMMUTABLE
 RETURN CASE WHEN report ->> 'status' = 'completed' THEN NULL
             WHEN report ->> 'fault' = 'submission' THEN left(report ->> 'error', 2000)
-            ELSE right(coalesce(nullif(report ->> 'log', ''), report ->> 'error'), 2000) END;
+            ELSE log_ending(coalesce(nullif(report ->> 'log', ''), report ->> 'error')) END;
 
 CREATE FUNCTION regrade_failures(regrade regrades) RETURNS jsonb LANGUAGE sql STABLE
 RETURN (SELECT coalesce(jsonb_agg(
-                   jsonb_build_object('username', username_of(s.sender_id), 'job_id', s.job_id, 'fault', x.fault,
+                   jsonb_build_object('username', username_of(first_owner(s)), 'job_id', s.job_id, 'fault', x.fault,
                                       'cause', failure_cause(x.report))
                    ORDER BY s.id), '[]')
         FROM runs r JOIN results x ON x.run_id = r.id JOIN submissions s ON s.id = r.submission_id
@@ -44,6 +48,7 @@ BEGIN
     FROM runs r LEFT JOIN results x ON x.run_id = r.id WHERE r.regrade_id = regrade.id;
     state := jsonb_build_object(
         'id', regrade.id, 'dry_run', regrade.is_trial, 'expired', regrade.expired, 'total', total, 'done', done,
+        'username', username_of(regrade.student_id), 'latest', regrade.only_latest,
         'version', (SELECT v.number FROM versions v WHERE v.id = regrade.version_id));
     IF done < total THEN
         RETURN state;

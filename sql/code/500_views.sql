@@ -5,7 +5,7 @@ SELECT l.id, l.at, l.actor, l.login, l.action, c.name AS course, a.name AS assig
        encode(s.upload_sha256, 'hex') AS upload_sha256,
        coalesce(k.name, CASE WHEN l.action ~ '^key_|^refused' THEN l.detail ->> 'name' END,
                 substring(l.actor FROM '^key:(.*)')) AS key_name,
-       l.detail, l.erased_sha256 IS NOT NULL AS is_erased
+       l.detail, l.erased_sha256 IS NOT NULL AS is_erased, l.detail ->> 'by' AS person
 FROM audit_log l
 LEFT JOIN courses c ON c.id = l.course_id
 LEFT JOIN assignments a ON a.id = l.assignment_id
@@ -19,11 +19,12 @@ SELECT s.job_id, c.name AS course, a.name AS assignment, p.username, k.name AS k
        r.regrade_id, coalesce(g.is_trial, false) AS is_dry_run, v.number AS version,
        encode(v.bundle_sha256, 'hex') AS bundle_sha256, x.image, x.node, x.started_at, x.finished_at,
        s.mode, x.status, x.fault, x.counts, x.score, x.max_score,
-       r.id IN (SELECT run_id FROM standing(s.id)) AS stands, x.report
+       r.id IN (SELECT run_id FROM standing(s.id)) AS stands, x.report,
+       ARRAY(SELECT m.username FROM owners o JOIN students m ON m.id = o.student_id WHERE o.submission_id = s.id ORDER BY 1) AS owners
 FROM submissions s
 JOIN assignments a ON a.id = s.assignment_id
 JOIN courses c ON c.id = a.course_id
-JOIN students p ON p.id = s.sender_id
+LEFT JOIN students p ON p.id = s.sender_id
 JOIN api_keys k ON k.id = s.key_id
 JOIN runs r ON r.submission_id = s.id
 JOIN versions v ON v.id = r.version_id
@@ -37,8 +38,20 @@ SELECT c.name AS course, (SELECT a.name FROM assignments a WHERE a.id = g.assign
        g.late_days_used, g.penalty, g.attempts,
        (SELECT o.reason FROM overrides o
         WHERE (o.assignment_id, o.student_id) = (g.assignment_id, g.student_id)) AS override_reason,
-       g.is_pending
-FROM courses c, grades(c.id, NULL, NULL, false) g;
+       g.is_pending, (SELECT p.name FROM students p WHERE p.id = g.student_id) AS name, g.adjustment,
+       (SELECT j.comment FROM adjustments j
+        WHERE (j.assignment_id, j.student_id) = (g.assignment_id, g.student_id)) AS adjustment_comment
+FROM courses c, class_grades(c.id, NULL, NULL) g;
+
+-- Everybody whom a course knows, on its roster or not.
+CREATE VIEW people AS
+SELECT c.name AS course, p.username, p.name, p.email, p.sis_id AS id, p.section, p.role, p.is_listed
+FROM students p JOIN courses c ON c.id = p.course_id;
+
+CREATE VIEW teams AS
+SELECT c.name AS course, a.name AS assignment, m.team, p.username
+FROM team_members m JOIN assignments a ON a.id = m.assignment_id JOIN courses c ON c.id = a.course_id
+JOIN students p ON p.id = m.student_id;
 
 -- What a grader noticed, for a person to look at. A run that does not stand may have one too.
 CREATE VIEW flags AS
@@ -78,7 +91,7 @@ jsonb_to_record(r.detail) d (first_at timestamptz, last_at timestamptz, count bi
                              route text, status integer, reason text);
 
 -- Submissions, owners and results that are not as the log recorded them. Somebody who can switch triggers off could do that.
-CREATE VIEW audit_discrepancies AS
+CREATE VIEW discrepancies AS
 SELECT l.id AS audit_id, s.job_id, 'submission' AS what
 FROM (SELECT * FROM audit_log WHERE action = 'submitted' AND erased_sha256 IS NULL) l
 FULL JOIN submissions s ON s.id = l.submission_id
@@ -104,3 +117,10 @@ FULL JOIN results x ON x.run_id = (l.detail -> 'run')::bigint
 WHERE (l.submission_id, l.detail ->> 'status', (l.detail -> 'score')::numeric, (l.detail -> 'max_score')::numeric,
        (l.detail -> 'counts')::boolean, l.detail ? 'dry_run', l.detail ->> 'report_sha256')
       IS DISTINCT FROM (x.submission_id, x.status, x.score, x.max_score, x.counts, x.is_trial, report_sha256(x.report));
+
+-- The log's rows of a team's submission are erased with its sender, and cannot be compared any more.
+CREATE VIEW audit_discrepancies AS
+SELECT d.* FROM discrepancies d
+WHERE d.audit_id IS NOT NULL OR d.what = 'owner'
+   OR NOT EXISTS (SELECT FROM submissions s JOIN audit_log l ON l.submission_id = s.id
+                  WHERE s.job_id = d.job_id AND s.sender_id IS NULL AND l.action = 'submitted' AND l.erased_sha256 IS NOT NULL);

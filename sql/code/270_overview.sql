@@ -1,0 +1,198 @@
+-- An assignment as a whole, for its staff: who stands where, which tests fail and how, and what needs a person.
+
+CREATE FUNCTION summary_of_report(run bigint, report jsonb) RETURNS result_summaries LANGUAGE plpgsql IMMUTABLE AS $$
+DECLARE
+    summary result_summaries;
+BEGIN
+    summary.run_id := run;
+    summary.unmet := report ->> 'unmet';
+    WITH tests AS (
+        SELECT test, place::integer - 1 AS place, test ->> 'verdict' NOT IN ('passed', 'skipped', 'build_failed') AS has_failed
+        FROM jsonb_array_elements(report -> 'tests') WITH ORDINALITY t (test, place))
+    SELECT hashtextextended(coalesce(string_agg(test ->> 'name', E'\n'), ''), 0),
+           coalesce(array_agg(place) FILTER (WHERE has_failed), '{}'),
+           coalesce(array_agg(hashtext(concat(test -> 'verdict', test -> 'message', test -> 'details')))
+                    FILTER (WHERE has_failed), '{}'),
+           coalesce(bool_or(test ->> 'verdict' = 'build_failed'), false)
+    INTO summary.test_list, summary.failed, summary.answers, summary.build_failed FROM tests;
+    RETURN summary;
+END $$;
+
+CREATE FUNCTION summarise_result() RETURNS trigger LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+BEGIN
+    INSERT INTO result_summaries SELECT * FROM summary_of_report(NEW.run_id, NEW.report);
+    RETURN NULL;
+END $$;
+CREATE TRIGGER summarised AFTER INSERT ON results FOR EACH ROW WHEN (NEW.score IS NOT NULL AND NOT NEW.is_trial)
+EXECUTE FUNCTION summarise_result();
+
+-- Results from before there were summaries get theirs here, with every `migrate` that finds any.
+INSERT INTO result_summaries
+SELECT s.* FROM results x, summary_of_report(x.run_id, x.report) s
+WHERE x.score IS NOT NULL AND NOT x.is_trial AND NOT EXISTS (SELECT FROM result_summaries r WHERE r.run_id = x.run_id);
+
+CREATE FUNCTION reported_test(run bigint, place integer) RETURNS jsonb LANGUAGE sql STABLE
+RETURN (SELECT x.report -> 'tests' -> place FROM results x WHERE x.run_id = run);
+
+-- The three commonest ways in which those runs failed one test.
+CREATE FUNCTION commonest_answers(summaries result_summaries[], list bigint, place integer) RETURNS jsonb LANGUAGE sql STABLE
+RETURN (SELECT jsonb_agg(jsonb_build_object(
+                   'students', students, 'test', reported_test(example, place),
+                   'job_id', (SELECT s.job_id FROM runs r JOIN submissions s ON s.id = r.submission_id WHERE r.id = example))
+                   ORDER BY students DESC, example)
+        FROM (SELECT count(*) AS students, min(s.run_id) AS example
+              FROM unnest(summaries) s, array_position(s.failed, place) position
+              WHERE s.test_list = list AND position IS NOT NULL
+              GROUP BY s.answers[position] ORDER BY 1 DESC, 2 LIMIT 3) commonest);
+
+-- A run is in `summaries` once for each student whose grade it gives. The ten tests that fail most have their `answers`.
+CREATE FUNCTION failed_tests(summaries result_summaries[]) RETURNS jsonb LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN (
+        WITH lists AS MATERIALIZED (
+            SELECT s.test_list, min(s.run_id) AS example FROM unnest(summaries) s WHERE s.failed <> '{}' GROUP BY 1
+        ), names AS MATERIALIZED (
+            SELECT l.test_list, t.place::integer - 1 AS place, t.test ->> 'name' AS name
+            FROM lists l, jsonb_array_elements((SELECT x.report -> 'tests' FROM results x WHERE x.run_id = l.example))
+                          WITH ORDINALITY t (test, place)
+        ), counts AS MATERIALIZED (
+            SELECT f.test_list, f.place, count(*) AS students
+            FROM (SELECT s.test_list, unnest(s.failed) AS place FROM unnest(summaries) s) f GROUP BY 1, 2
+        ), ranked AS (
+            -- Versions may differ in their tests. A name's answers are those of the list in which it failed most.
+            SELECT name, sum(students) AS students, row_number() OVER (ORDER BY sum(students) DESC, min(place)) AS rank,
+                   (array_agg(test_list ORDER BY students DESC, test_list, place))[1] AS test_list,
+                   (array_agg(place ORDER BY students DESC, test_list, place))[1] AS place
+            FROM counts JOIN names USING (test_list, place) GROUP BY name)
+        SELECT coalesce(jsonb_agg(jsonb_build_object(
+                   'name', name, 'students', students,
+                   'answers', CASE WHEN rank <= 10 THEN commonest_answers(summaries, test_list, place) END) ORDER BY rank), '[]')
+        FROM ranked);
+END $$;
+
+-- The last line of a cause, less what differs from run to run.
+CREATE FUNCTION cause_pattern(cause text) RETURNS text LANGUAGE sql IMMUTABLE
+RETURN regexp_replace(substring(rtrim(cause, E' \n') FROM '[^\n]*$'), $$'[^']*'|"[^"]*"|\S*\d\S*$$, '_', 'g');
+
+-- Runs that failed through no fault of the student's, and may still cost somebody their grade. A later run with a score
+-- mends one, as does an override, and a later submission that counts unless the faulty one had a score to lose.
+CREATE FUNCTION open_faults(assignment assignments, graded grade[]) RETURNS jsonb LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN (
+        WITH failures AS (
+            SELECT x.run_id FROM results x JOIN submissions s ON s.id = x.submission_id
+            WHERE x.fault <> 'submission' AND NOT x.is_trial AND s.assignment_id = assignment.id AND s.mode = 'grade'
+            -- The student hears nothing of a failure of the withheld tests, whoever is blamed for it.
+            UNION SELECT x.run_id FROM unnest(graded) g, standing(g.submission_id) x WHERE g.is_pending AND x.score IS NULL
+        ), open AS (
+            SELECT DISTINCT ON (o.student_id, pattern)
+                   o.student_id, x.fault, x.regrade_id IS NOT NULL AS is_regrade, s.job_id, s.received_at, cause, pattern
+            FROM failures f JOIN results x USING (run_id) JOIN submissions s ON s.id = x.submission_id
+            JOIN owners o ON o.submission_id = s.id
+            LEFT JOIN unnest(graded) g ON g.student_id = o.student_id,
+            failure_cause(x.report) cause, cause_pattern(cause) pattern
+            WHERE NOT EXISTS (SELECT FROM results later
+                              WHERE later.submission_id = s.id AND later.run_id > x.run_id AND NOT later.is_trial)
+              AND g.is_override IS NOT TRUE
+              AND (g.submission_id > s.id AND (x.regrade_id IS NULL OR assignment.counts = 'latest')) IS NOT TRUE
+            ORDER BY o.student_id, pattern, x.run_id DESC
+        ), groups AS (
+            SELECT fault, (array_agg(cause ORDER BY received_at DESC))[1] AS cause, count(*) AS students,
+                   jsonb_agg(jsonb_build_object('username', username_of(student_id), 'job_id', job_id, 'is_regrade', is_regrade,
+                                                'received_at', rfc3339(received_at)) ORDER BY received_at DESC) AS jobs
+            FROM open GROUP BY fault, pattern)
+        SELECT jsonb_build_object(
+            'students_with_faults', (SELECT count(DISTINCT student_id) FROM open),
+            'faults', coalesce(jsonb_agg(to_jsonb(groups) ORDER BY students DESC, cause), '[]'))
+        FROM groups);
+END $$;
+
+CREATE FUNCTION flagged_jobs(assignment assignments) RETURNS jsonb LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN (
+        WITH flagged AS (
+            SELECT l.submission_id, jsonb_agg(l.detail - 'run' ORDER BY l.id) AS flags
+            FROM audit_log l, standing(l.submission_id) x
+            WHERE l.action = 'flagged' AND l.assignment_id = assignment.id AND x.run_id = (l.detail -> 'run')::bigint
+            GROUP BY 1)
+        SELECT jsonb_build_object('flagged', (SELECT count(*) FROM flagged), 'flags', coalesce(jsonb_agg(jsonb_build_object(
+                   'job_id', s.job_id, 'username', username_of(first_owner(s)), 'received_at', rfc3339(s.received_at),
+                   'flags', f.flags) ORDER BY s.id DESC), '[]'))
+        FROM (SELECT * FROM flagged ORDER BY submission_id DESC LIMIT 100) f JOIN submissions s ON s.id = f.submission_id);
+END $$;
+
+-- For a student with no submission that counts: the `outcome` of their latest, as a job has it, or `waiting` or `only_checks`.
+CREATE FUNCTION latest_without_grade(assignment assignments, student integer) RETURNS jsonb LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN (
+        SELECT jsonb_build_object(
+            'job_id', s.job_id, 'received_at', rfc3339(s.received_at), 'unmet', summary.unmet,
+            'outcome', CASE WHEN s.mode = 'check' THEN 'only_checks'
+                            WHEN x.run_id IS NULL THEN 'waiting'
+                            WHEN x.score IS NULL THEN outcome_of(x.report)
+                            WHEN summary.unmet IS NOT NULL THEN 'unmet'
+                            ELSE 'closed' END)
+        FROM (SELECT * FROM owned s WHERE s.assignment_id = assignment.id AND s.owner_id = student
+              ORDER BY s.mode = 'grade' DESC, s.id DESC LIMIT 1) s
+        LEFT JOIN LATERAL standing(s.id) x ON true
+        LEFT JOIN result_summaries summary ON summary.run_id = x.run_id);
+END $$;
+
+-- With a roster, its students and whoever else has work here. Without one, everybody whom the course knows.
+CREATE FUNCTION class_rows(assignment assignments, graded grade[]) RETURNS json LANGUAGE plpgsql STABLE
+SET enable_nestloop = off AS $$
+DECLARE
+    takes_everybody boolean := NOT has_roster(assignment.course_id);
+BEGIN
+    RETURN (
+        SELECT coalesce(json_agg(json_strip_nulls(to_json(each)) ORDER BY each.username COLLATE "C"), '[]') FROM (
+            SELECT p.username, p.name, p.section, nullif(p.role, 'student') AS role, m.team, g.grade, g.adjustment,
+                   nullif(g.is_override, false) AS is_override, nullif(g.is_pending, false) AS is_pending,
+                   nullif(g.days_late, 0) AS days_late, nullif(g.attempts, 0) AS attempts,
+                   nullif(e.student_id IS NOT NULL, false) AS has_extension, rfc3339(g.received_at) AS received_at,
+                   (SELECT s.job_id FROM submissions s WHERE s.id = g.submission_id) AS job_id,
+                   CASE WHEN g.submission_id IS NULL THEN latest_without_grade(assignment, p.id) END AS latest
+            FROM students p
+            LEFT JOIN unnest(graded) g ON g.student_id = p.id
+            LEFT JOIN team_members m ON (m.assignment_id, m.student_id) = (assignment.id, p.id)
+            LEFT JOIN extensions e ON (e.assignment_id, e.student_id) = (assignment.id, p.id)
+            WHERE p.course_id = assignment.course_id
+              AND (g.student_id IS NOT NULL OR (p.role = 'student' AND (p.is_listed OR takes_everybody)))) each);
+END $$;
+
+CREATE FUNCTION distribution(graded grade[]) RETURNS jsonb LANGUAGE sql STABLE
+BEGIN ATOMIC
+    WITH bands AS (SELECT least(greatest(floor(g.grade / 10), 0), 9) AS band, count(*) AS students
+                   FROM unnest(graded) g WHERE g.grade IS NOT NULL GROUP BY 1)
+    SELECT jsonb_build_object(
+        'students', count(g.grade), 'pending', count(*) FILTER (WHERE g.is_pending), 'mean', round(avg(g.grade), 4),
+        'median', round((percentile_cont(0.5) WITHIN GROUP (ORDER BY g.grade))::numeric, 4),
+        'histogram', (SELECT jsonb_agg(coalesce(students, 0) ORDER BY band)
+                      FROM generate_series(0, 9) band LEFT JOIN bands USING (band)))
+    FROM unnest(graded) g;
+END;
+
+-- With nothing withheld. The figures are of students: work of the roster's staff is only listed.
+CREATE FUNCTION api_assignment_overview(who caller, assignment_name text) RETURNS jsonb LANGUAGE plpgsql STABLE
+SET plan_cache_mode = force_custom_plan AS $$
+DECLARE
+    assignment assignments := assignment_required(who, assignment_name);
+    graded grade[] := ARRAY(SELECT grades(assignment.course_id, assignment.id, NULL, false));
+    staff_ids integer[] := ARRAY(SELECT p.id FROM students p WHERE p.course_id = who.course_id AND p.role <> 'student');
+    of_students grade[] := ARRAY(SELECT g FROM unnest(graded) g WHERE g.student_id <> ALL (staff_ids));
+    summaries result_summaries[] := ARRAY(
+        -- The columns are named, so that large arrays are decompressed once.
+        SELECT (s.run_id, s.test_list, s.failed || '{}'::integer[], s.answers || '{}'::integer[], s.build_failed, s.unmet)
+               ::result_summaries
+        FROM unnest(of_students) g JOIN result_summaries s ON s.run_id = g.run_id);
+BEGIN
+    RETURN rules_json(assignment) || allowance_of(assignment, NULL) || distribution(of_students)
+        || open_faults(assignment, graded) || flagged_jobs(assignment) || jsonb_build_object(
+            'released', assignment.released,
+            'version', (SELECT v.number FROM versions v WHERE v.id = assignment.live_version_id),
+            'build_failures', (SELECT count(*) FROM unnest(summaries) s WHERE s.build_failed),
+            'failed_tests', failed_tests(summaries),
+            'class', class_rows(assignment, graded),
+            'queue', queue_info() || jsonb_build_object('own', (
+                SELECT count(*) FROM queue q WHERE q.assignment_id = assignment.id AND q.run_id IS NOT NULL)));
+END $$;
