@@ -31,6 +31,16 @@ void clues_free(Clues *clues);
 /* Opens sandboxes whose reader is the archive reader. */
 GPtrArray *intake_open_sandboxes(guint count, SandboxOptions options, GError **error);
 
+void intake_read_archive(int input, int output);
+
+/* apart.c: a program may pass NULL for a sandbox below, if its `main` starts with this. */
+void own_reader_serve_if_asked(int argc, char **argv);
+typedef pid_t OwnReader;
+/* Returns its output, or -1. */
+int own_reader_start(OwnReader *reader, int input, GError **error);
+void own_reader_end(OwnReader reader);
+G_DEFINE_AUTO_CLEANUP_FREE_FUNC(OwnReader, own_reader_end, 0)
+
 /* An archive's files, for `intake_check_tree` to check. What is wrong with it is the submission's fault. */
 Files *intake_unpack(Sandbox *sandbox, GBytes *archive, guint64 max_size, GError **error);
 /* The same for an upload, less its wrapping and with its text as Unix saves it. What `clues` name is no

@@ -93,7 +93,7 @@ static gboolean send_entries(struct archive *archive, int output, guint64 room, 
 }
 
 /* The input is the most bytes that the worker will take, as a guint64, and then the archive. */
-static void read_archive(int input, int output)
+void intake_read_archive(int input, int output)
 {
 	g_autoptr(GError) error = NULL;
 	g_autoptr(GMappedFile) file = g_mapped_file_new_from_fd(input, FALSE, NULL);
@@ -127,6 +127,6 @@ GPtrArray *intake_open_sandboxes(guint count, SandboxOptions options, GError **e
 	/* The reader can open no file, so it inherits the time zone and the UTF-8 locale that libarchive
 	 * needs. */
 	tzset();
-	options.reader = read_archive;
+	options.reader = intake_read_archive;
 	return sandboxes_open(count, &options, error);
 }

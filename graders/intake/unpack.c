@@ -106,7 +106,9 @@ Files *intake_unpack(Sandbox *sandbox, GBytes *archive, guint64 max_size, GError
 		return NULL;
 	}
 
-	g_auto(Fd) reader = sandbox_start_reader(sandbox, input, error);
+	g_auto(OwnReader) own = 0;
+	g_auto(Fd) reader =
+		sandbox ? sandbox_start_reader(sandbox, input, error) : own_reader_start(&own, input, error);
 	g_autoptr(Files) files = files_new();
 	Unpacking unpacking = {.files = files, .max_size = max_size, .room = max_size};
 

@@ -19,7 +19,8 @@ Sandbox *fuzz_sandbox(void)
 		program_begin("fuzz");
 		intake_open_sandboxes(1, (SandboxOptions){}, NULL);
 	}
-	return NULL;
+	/* Nothing looks into it. */
+	return (Sandbox *)&reader;
 }
 
 int sandbox_start_reader(Sandbox *sandbox, int input, GError **error)

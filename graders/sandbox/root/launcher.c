@@ -38,8 +38,6 @@
 #define SEARCH_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 #define NOBODY 65534
 #define CONTAINER_EXIT_MS 5000
-#define READER_MEMORY (2 * GIB)
-#define READER_CPU_SECONDS 60
 #define IMAGE_BUILD_SECONDS 3600
 /* How an image worker exits when a build has used them up. */
 #define EXIT_OUT_OF_TIME 3
@@ -399,25 +397,15 @@ static gboolean oversee_image_work(const Launcher *launcher, const LauncherReque
 {
 	/* The slot's last id is the one that containers do not get. */
 	uid_t id = launcher->first_id ? launcher->first_id + IDS_PER_SLOT - 1 : NOBODY;
-	gsize size;
-	struct sock_filter *code = (struct sock_filter *)g_bytes_get_data(launcher->reader_filter, &size);
-	struct sock_fprog filter = {size / sizeof *code, code};
 
-#ifndef __SANITIZE_ADDRESS__
-	setrlimit(RLIMIT_AS, &(struct rlimit){READER_MEMORY, READER_MEMORY});
-#endif
-	setrlimit(RLIMIT_CPU, &(struct rlimit){READER_CPU_SECONDS, READER_CPU_SECONDS});
 	if (dup2(input, STDIN_FILENO) < 0 || dup2(output, STDOUT_FILENO) < 0)
 		_exit(1);
-	closefrom(STDERR_FILENO);
 	/* The groups go while it is still root, and the filter comes last, since it forbids all of these. */
 	if (setgroups(0, NULL) < 0 || setresgid(id, id, id) < 0)
 		_exit(1);
 	if (setresuid(id, id, id) < 0)
 		_exit(1);
-	if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0)
-		_exit(1);
-	if (prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) < 0)
+	if (!seccomp_confine_reader(launcher->reader_filter))
 		_exit(1);
 	launcher->options->reader(STDIN_FILENO, STDOUT_FILENO);
 	_exit(0);

@@ -1,9 +1,13 @@
 #include "graders/sandbox/root/seccomp.h"
 
 #include <errno.h>
+#include <linux/filter.h>
 #include <linux/sched.h>
+#include <linux/seccomp.h>
 #include <seccomp.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 
 /* Left out: io_uring, bpf, perf, userfaultfd, keys, modules, clocks, quotas, swap and the new mount calls. */
@@ -53,6 +57,9 @@ static const char container_calls[] =
 
 /* clone3 hides its flags in memory, and socketcall its family. C libraries fall back on ENOSYS. */
 static const char not_for_steps[] = "mount unshare clone3 socketcall";
+
+#define READER_MEMORY (2 * GIB)
+#define READER_CPU_SECONDS 60
 
 static const char reader_calls[] =
 	"read write writev lseek fstat newfstatat brk mmap munmap mremap mprotect madvise futex close exit_group";
@@ -131,4 +138,20 @@ GBytes *seccomp_for_reader(GError **error)
 	g_autoptr(Filter) filter = filter_new(SCMP_ACT_ERRNO(EACCES), FALSE);
 
 	return compile(filter, add_calls(filter, SCMP_ACT_ALLOW, reader_calls), error);
+}
+
+gboolean seccomp_confine_reader(GBytes *filter)
+{
+	gsize size;
+	struct sock_filter *code = (struct sock_filter *)g_bytes_get_data(filter, &size);
+	struct sock_fprog program = {size / sizeof *code, code};
+
+#ifndef __SANITIZE_ADDRESS__
+	setrlimit(RLIMIT_AS, &(struct rlimit){READER_MEMORY, READER_MEMORY});
+#endif
+	setrlimit(RLIMIT_CPU, &(struct rlimit){READER_CPU_SECONDS, READER_CPU_SECONDS});
+	closefrom(STDERR_FILENO);
+	if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0)
+		return FALSE;
+	return prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) == 0;
 }
