@@ -1,5 +1,6 @@
 /* A worker for submissions and versions: claim, grade or prepare, record. */
 #include "graderd/worker.h"
+#include "graders/handout.h"
 
 #define RETRY_MS 250
 /* How long a worker that was told to stop keeps trying to record its last result. */
@@ -21,9 +22,21 @@ static void grade(Worker *worker, const Assignment *assignment, const GError *er
 	end->fault = g_strdup(json_get_text(report, "fault"));
 }
 
+static gboolean choose_handout(const Assignment *assignment, GString *log, ClaimEnd *end, GError **error)
+{
+	end->handout = handout_of(assignment, error);
+	if (end->handout && g_tree_nnodes(end->handout)) {
+		g_autofree char *names = files_describe(end->handout);
+
+		g_string_append_printf(log, "students can read: %s\n", names);
+	}
+	return end->handout != NULL;
+}
+
 static void prepare(const Assignment *assignment, GString *log, GError **error, ClaimEnd *end)
 {
-	if (assignment && assignment_check(assignment, &(Job){}, log, error))
+	if (assignment && choose_handout(assignment, log, end, error) &&
+	    assignment_check(assignment, &(Job){}, log, error))
 		end->prepared = assignment_pack_prepared(assignment, error);
 	end->memory = assignment ? assignment->memory : 0;
 	if (*error && fault_of(*error) == FAULT_SERVICE) {

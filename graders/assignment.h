@@ -66,6 +66,7 @@ struct Assignment {
 	RunOptions options;
 	ContainerSpec spec;
 	Files *in_image; /* what the image holds at the formats' paths */
+	Files *starter;  /* borrowed from a format that has such files for students; or NULL */
 	Spellings *spellings;
 	Clues *clues; /* set by a format whose grader may want a folder or an archive left on; or NULL */
 	GPtrArray *variables;

@@ -31,6 +31,7 @@ void claim_end_clear(ClaimEnd *end)
 	g_free(end->log);
 	g_free(end->cause);
 	g_bytes_unref(end->prepared);
+	g_clear_pointer(&end->handout, g_tree_unref);
 }
 
 static gboolean perform(Spool *spool, const char *function, const Parameter *parameters, gsize count,
@@ -163,9 +164,23 @@ static PGresult *send_end(Spool *spool, const WorkerName *worker, const Claim *c
 	                  PARAMETERS({worker->id}, {claim->entry}, {claim->number}, {end->cause}), error);
 }
 
+static gboolean put_handout(Spool *spool, const char *version, Files *handout, GError **error)
+{
+	g_autoptr(GPtrArray) files = files_list(handout);
+
+	EACH (File, file, files)
+		if (!perform(spool, "worker_handout_put",
+		             PARAMETERS({version}, {file->path}, {.bytes = file->content}), error))
+			return FALSE;
+	return TRUE;
+}
+
 gboolean spool_claim_end(Spool *spool, const WorkerName *worker, const Claim *claim, const ClaimEnd *end,
                          gboolean *held, GError **error)
 {
+	if (end->prepared && !put_handout(spool, claim->version, end->handout, error))
+		return FALSE;
+
 	g_autoptr(PGresult) result = send_end(spool, worker, claim, end, error);
 
 	*held = result && *PQgetvalue(result, 0, 0);

@@ -1,6 +1,7 @@
 /* The calls of a graderd worker. */
 #pragma once
 
+#include "config/lib/files.h"
 #include "spool/spool.h"
 
 typedef struct {
@@ -84,7 +85,8 @@ typedef struct {
 	gboolean gave_way; /* the report is only a checkpoint */
 	char *log;
 	GBytes *prepared; /* NULL if the version failed */
-	guint64 memory;   /* that its runs may use */
+	Files *handout;
+	guint64 memory; /* that its runs may use */
 	char *cause;
 } ClaimEnd;
 

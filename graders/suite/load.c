@@ -111,6 +111,7 @@ static gboolean read_staff_files(Suite *suite, const SuiteKeys *keys, GError **e
 	}
 	if (keys->starter) {
 		suite->starter = value_files(suite, keys->starter, error);
+		suite->assignment->starter = suite->starter;
 		if (!suite->starter)
 			return FALSE;
 	}
