@@ -382,14 +382,19 @@ GBytes *files_pack(Files *files, GError **error)
 	return pack_into(archive, files, NULL, error);
 }
 
-GBytes *files_zip(Files *files, GError **error)
+static struct archive *zip_writer_new(void)
 {
 	struct archive *archive = archive_write_new();
 
 	archive_write_set_format_zip(archive);
 	/* The fastest level: an export takes a third of the time. */
 	archive_write_set_format_option(archive, "zip", "compression-level", "1");
-	return pack_into(archive, files, NULL, error);
+	return archive;
+}
+
+GBytes *files_zip(Files *files, GError **error)
+{
+	return pack_into(zip_writer_new(), files, NULL, error);
 }
 
 GBytes *files_pack_by_name(Files *files, const char *name, FileTime modified_at, GError **error)
@@ -399,4 +404,52 @@ GBytes *files_pack_by_name(Files *files, const char *name, FileTime modified_at,
 
 	archive_write_set_format_filter_by_ext_def(archive, lower, ".tar");
 	return pack_into(archive, files, modified_at, error);
+}
+
+struct Zip {
+	struct archive *archive;
+	int fd;
+};
+
+Zip *zip_new(void)
+{
+	Zip zip = {.archive = zip_writer_new(), .fd = open_nameless(g_get_tmp_dir())};
+
+	archive_write_set_bytes_in_last_block(zip.archive, 1);
+	/* A failure shows at the first write. */
+	archive_write_open_fd(zip.archive, zip.fd);
+	return g_memdup2(&zip, sizeof zip);
+}
+
+gboolean zip_add(Zip *zip, Files *files, guint64 max_size, GError **error)
+{
+	g_autoptr(GPtrArray) all = files_list(files);
+
+	EACH (File, file, all)
+		if (!pack_file(zip->archive, file, NULL))
+			return fail(error, FAULT_SERVICE, "cannot write a zip: %s",
+			            archive_error_string(zip->archive));
+	if ((guint64)archive_filter_bytes(zip->archive, -1) > max_size)
+		return fail(error, FAULT_SERVICE, "the zip would be larger than %" G_GUINT64_FORMAT " MiB",
+		            max_size / MIB);
+	return TRUE;
+}
+
+GBytes *zip_finish(Zip *zip, GError **error)
+{
+	if (archive_write_close(zip->archive) != ARCHIVE_OK) {
+		fail(error, FAULT_SERVICE, "cannot write a zip: %s", archive_error_string(zip->archive));
+		return NULL;
+	}
+
+	g_autoptr(GMappedFile) mapped = g_mapped_file_new_from_fd(zip->fd, FALSE, error);
+
+	return mapped ? g_mapped_file_get_bytes(mapped) : NULL;
+}
+
+void zip_free(Zip *zip)
+{
+	archive_write_free(zip->archive);
+	close(zip->fd);
+	g_free(zip);
 }

@@ -61,3 +61,11 @@ GBytes *files_zip(Files *files, GError **error);
 typedef gint64 (*FileTime)(const File *file);
 /* An archive of the kind that `name` ends in, such as .zip or .tar.gz. */
 GBytes *files_pack_by_name(Files *files, const char *name, FileTime modified_at, GError **error);
+
+/* A zip that is written bit by bit, to a temporary file. */
+typedef struct Zip Zip;
+Zip *zip_new(void);
+gboolean zip_add(Zip *zip, Files *files, guint64 max_size, GError **error);
+GBytes *zip_finish(Zip *zip, GError **error);
+void zip_free(Zip *zip);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Zip, zip_free)

@@ -37,3 +37,8 @@ char *json_to_text(const json_t *value)
 {
 	return json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
 }
+
+char *json_describe(const json_t *value)
+{
+	return json_is_string(value) ? g_strdup(json_string_value(value)) : json_to_text(value);
+}

@@ -15,3 +15,5 @@ void json_set_text(json_t *object, const char *key, const char *text, gssize siz
 json_t *json_from_bytes(GBytes *text, size_t flags);
 /* Compact JSON, for `g_free`. */
 char *json_to_text(const json_t *value);
+/* Likewise, but a text stands for itself. */
+char *json_describe(const json_t *value);

@@ -5,6 +5,8 @@
 #define CONTROL_PICTURES 0x2400
 #define DELETE_PICTURE 0x2421
 #define REPLACEMENT 0xfffd
+/* In bytes, with room for a prefix. */
+#define MAX_FILE_NAME 180
 
 char *text_printable(const char *text, gssize size)
 {
@@ -57,4 +59,21 @@ char *text_ending(const char *text, gsize size, gsize most)
 	g_autofree char *ending = text_printable(text + cut, (gssize)(size - cut));
 
 	return g_strdup_printf("[%zu earlier bytes]\n%s", cut, ending);
+}
+
+char *text_as_file_name(const char *text)
+{
+	g_autofree char *escaped = g_uri_escape_string(text, "@+ ", TRUE);
+	g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
+	gsize length = strlen(escaped);
+
+	if (length > MAX_FILE_NAME)
+		return g_strdup_printf("%.16s=%s", digest,
+		                       g_utf8_find_next_char(escaped + length - MAX_FILE_NAME + 20, NULL));
+	if (length == 0)
+		return g_strdup("%00");
+	/* It would be hidden, lead out of the folder, or look like an option. */
+	if (*escaped == '.' || *escaped == '-')
+		return g_strdup_printf("%%%02X%s", *escaped, escaped + 1);
+	return g_steal_pointer(&escaped);
 }

@@ -9,3 +9,5 @@ char *text_printable(const char *text, gssize size);
 char *text_excerpt(const char *text, gsize size, gsize most);
 /* Its end, which is where a traceback says what happened. */
 char *text_ending(const char *text, gsize size, gsize most);
+/* One name in a path, whatever a student called themselves or their file. No two texts give the same. */
+char *text_as_file_name(const char *text);

@@ -10,9 +10,9 @@ static void add_fields(GString *line, json_t *fields, const json_t *was)
 		if (json_is_object(value))
 			continue;
 
-		g_autofree char *now = describe_value(value);
+		g_autofree char *now = json_describe(value);
 		g_autofree char *before =
-			json_object_get(was, key) ? describe_value(json_object_get(was, key)) : NULL;
+			json_object_get(was, key) ? json_describe(json_object_get(was, key)) : NULL;
 
 		g_string_append_printf(line, " %s=%s", key, now);
 		if (before)

@@ -69,7 +69,7 @@ static gboolean grade(char **operands, GError **error)
 
 	if (!pool_grade(local.assignment, &job, local.sandboxes, paths, print_graded, &output, error))
 		return FALSE;
-	if (csv_path && !csv_write(csv_path, rows, error))
+	if (csv_path && !table_save(csv_path, rows, error))
 		return FALSE;
 	return !output.any_fault;
 }

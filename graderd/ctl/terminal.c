@@ -1,3 +1,4 @@
+#include "config/lib/csv.h"
 #include "graderd/ctl/ctl.h"
 
 #include <stdio.h>
@@ -30,11 +31,6 @@ void print_format(const char *format, ...)
 	g_autofree char *text = g_strdup_vprintf(format, args);
 	va_end(args);
 	print_line(text);
-}
-
-char *describe_value(const json_t *value)
-{
-	return json_is_string(value) ? g_strdup(json_string_value(value)) : json_to_text(value);
 }
 
 char *describe_grade(const json_t *percentage)
@@ -79,4 +75,17 @@ void print_indented(const char *text)
 
 	g_string_replace(lines, "\n", "\n    ", 0);
 	print_format("    %s", lines->str);
+}
+
+gboolean table_save(const char *path, const json_t *rows, GError **error)
+{
+	gboolean to_output = g_str_equal(path, "-");
+	g_autoptr(GBytes) csv = csv_write(rows, !to_output);
+	gsize size;
+	const char *text = bytes_text(csv, &size);
+
+	progress_clear();
+	if (to_output)
+		return fwrite(text, 1, size, stdout) == size;
+	return g_file_set_contents_full(path, text, (gssize)size, G_FILE_SET_CONTENTS_NONE, 0666, error);
 }
