@@ -24,11 +24,12 @@ static void add_styled(Page *page, const char *style, const char *text, gssize s
 		g_string_append(page->text, printable);
 }
 
+/* A line with a plus is the student's, and wrong. */
 static const char *style_of_diff_line(const char *line)
 {
 	if (*line == '-')
-		return RED;
-	return *line == '+' ? GREEN : NULL;
+		return GREEN;
+	return *line == '+' ? RED : NULL;
 }
 
 static void add_lines(Page *page, int indent, const char *text, gboolean is_diff)
@@ -145,16 +146,28 @@ static void add_lateness(GString *text, const json_t *late)
 	g_string_append(text, ".\n");
 }
 
+static void add_withheld(GString *text, const json_t *report)
+{
+	json_int_t hidden = json_integer_value(json_object_get(report, "never_shown"));
+	json_int_t later = json_integer_value(json_object_get(report, "withheld")) - hidden;
+
+	if (later)
+		g_string_append_printf(text, "%lld more %s withheld for now, and not in this score.\n", later,
+		                       later == 1 ? "test is" : "tests are");
+	if (hidden)
+		g_string_append_printf(
+			text, "%lld hidden %s in the final grade, but never shown, and not in this score.\n",
+			hidden, hidden == 1 ? "test is" : "tests are");
+	if (!later && !hidden)
+		g_string_append(text, "The score is withheld for now.\n");
+}
+
 char *report_remarks(const json_t *report)
 {
-	json_int_t withheld = json_integer_value(json_object_get(report, "withheld"));
 	GString *text = g_string_new(NULL);
 
-	if (withheld)
-		g_string_append_printf(text, "%lld more %s withheld for now, and not in this score.\n",
-		                       withheld, withheld == 1 ? "test is" : "tests are");
-	else if (json_object_get(report, "withheld"))
-		g_string_append(text, "The score is withheld for now.\n");
+	if (json_object_get(report, "withheld"))
+		add_withheld(text, report);
 	if (json_object_get(report, "late"))
 		add_lateness(text, json_object_get(report, "late"));
 	if (json_get_text(report, "unmet"))
