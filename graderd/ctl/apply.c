@@ -103,7 +103,7 @@ static void print_net_changes(const json_t *versions)
 	if (json_array_size(net))
 		print_format("Grades that the new policy changed: %zu.", json_array_size(net));
 	json_array_foreach (versions, i, version)
-		print_regrading(version);
+		print_remarks(version);
 }
 
 static gboolean apply(char **operands, GError **error)

@@ -12,8 +12,11 @@ typedef struct {
 	const GOptionEntry *options;
 	/* An error is printed and gives status 1, as does returning FALSE without one. */
 	gboolean (*run)(char **operands, GError **error);
-	gboolean is_local; /* it takes `local_options` too */
+	gboolean is_local;       /* it takes `local_options` too */
+	gboolean takes_negative; /* an operand such as -5 is no option. It arrives with MINUS for its sign */
 } Command;
+
+#define MINUS "−"
 
 #define EXPORTED_BUNDLE "assignment.tar"
 #define EXPORTED_PREPARED "prepared.tar"
@@ -46,18 +49,15 @@ void print_line(const char *text);
 void print_format(const char *format, ...) G_GNUC_PRINTF(1, 2);
 /* Nothing for NULL. */
 void print_indented(const char *text);
-/* Both for `g_free`. A text stands for itself, and anything else is JSON. */
-char *describe_value(const json_t *value);
+/* For `g_free`. */
 char *describe_grade(const json_t *percentage);
 void print_report(const json_t *report, gboolean as_json);
 /* A line on standard error that the next one replaces. Nothing unless that is a terminal. */
 void progress_show(guint done, guint total, const char *unit);
 void progress_show_tests(guint done, guint total);
 void progress_clear(void);
-
-/* csv.c: `rows` is a list of lists, the first of which is the heading. A path of - is the output. */
-#define CSV_NO_GRADE "-"
-gboolean csv_write(const char *path, const json_t *rows, GError **error);
+/* As CSV. `rows` is a list of lists, the first of which is the heading. A path of - is the output. */
+gboolean table_save(const char *path, const json_t *rows, GError **error);
 
 /* upload.c: a folder becomes an archive, and any other file goes as it is. `name` is for `g_free`. */
 GBytes *upload_read(const char *path, char **name, GError **error);
@@ -93,5 +93,5 @@ gboolean pool_grade(const Assignment *assignment, const Job *job, GPtrArray *san
 
 /* staff.c: a line for each of the `changes` in a reply. */
 void print_grade_changes(const json_t *changes);
-/* A line if the change has started runs of an earlier regrade. */
-void print_regrading(const json_t *reply);
+/* What else there is to know of a change. */
+void print_remarks(const json_t *reply);

@@ -1,69 +1,12 @@
 /* gradectl grades, download and leaderboard: a class's work, from the server. */
+#include "graders/report/gradebook.h"
+
 #include "graderd/ctl/ctl.h"
 
 #include <glib/gstdio.h>
-#include <string.h>
-
-/* In the bytes of one name in a path, with room for a prefix. */
-#define MAX_NAME 180
 
 static char *csv_path, *student;
-static gboolean every, for_moodle;
-static guint out_of_range;
-
-/* Moodle takes a dash for no grade, and would take an empty cell of a new item for a number. */
-static json_t *grade_cell(json_t *grade)
-{
-	if (!json_is_number(grade))
-		return json_string(CSV_NO_GRADE);
-
-	double percent = json_number_value(grade);
-
-	if (percent >= 0 && percent <= 100)
-		return json_incref(grade);
-	out_of_range++;
-	return for_moodle ? json_integer(percent < 0 ? 0 : 100) : json_incref(grade);
-}
-
-static json_t *course_table(json_t *book)
-{
-	json_t *names = json_object_get(book, "assignments");
-	json_t *table = json_pack("[[s]]", "username");
-	json_t *each, *name;
-	gsize i, j;
-
-	json_array_extend(json_array_get(table, 0), names);
-	json_array_foreach (json_object_get(book, "students"), i, each) {
-		json_t *row = json_pack("[O]", json_object_get(each, "username"));
-
-		json_array_foreach (names, j, name)
-			json_array_append_new(row, grade_cell(json_object_get(json_object_get(each, "grades"),
-			                                                      json_string_value(name))));
-		json_array_append_new(table, row);
-	}
-	return table;
-}
-
-static json_t *assignment_table(const json_t *answer)
-{
-	static const char *const columns[] = {"username",  "grade",           "raw_score",  "penalty",
-	                                      "days_late", "late_days_used",  "attempts",   "received_at",
-	                                      "job_id",    "override_reason", "is_pending", NULL};
-	json_t *table = json_pack("[[]]"), *each;
-	gsize i;
-
-	for (const char *const *column = columns; *column; column++)
-		json_array_append_new(json_array_get(table, 0), json_string(*column));
-	json_array_foreach (json_object_get(answer, "grades"), i, each) {
-		json_t *row = json_array();
-
-		json_object_set_new(each, "grade", grade_cell(json_object_get(each, "grade")));
-		for (const char *const *column = columns; *column; column++)
-			json_array_append(row, json_object_get(each, *column));
-		json_array_append_new(table, row);
-	}
-	return table;
-}
+static gboolean every, for_moodle, for_canvas;
 
 /* A dash does not tell a pending grade from none. */
 static void warn_of_pending(const json_t *answer)
@@ -83,38 +26,35 @@ static void warn_of_pending(const json_t *answer)
 static gboolean grades(char **operands, GError **error)
 {
 	const char *assignment = operands ? operands[0] : NULL;
+	Gradebook book = {.layout = for_moodle ? FOR_MOODLE : FOR_SPREADSHEET};
+
+	if (for_moodle && for_canvas)
+		return fail(error, FAULT_SERVICE, "give --moodle or --canvas, not both");
+
 	json_auto_t *answer = staff_call(assignment, "grades", NULL, error);
 
 	if (!answer)
 		return FALSE;
-
-	json_auto_t *table = assignment ? assignment_table(answer) : course_table(answer);
-
 	warn_of_pending(answer);
-	if (out_of_range && for_moodle)
-		say("grades above 100 or below 0, which were written as those: %u", out_of_range);
-	else if (out_of_range)
+	/* Canvas's layout is that of a course, also for one assignment. */
+	if (for_canvas && assignment) {
+		json_decref(answer);
+		answer = staff_call(NULL, "grades", NULL, error);
+	}
+	if (!answer)
+		return FALSE;
+	if (for_canvas)
+		book.layout = FOR_CANVAS;
+
+	json_auto_t *table = assignment && !for_canvas ? gradebook_of_assignment(&book, answer)
+	                                               : gradebook_of_course(&book, answer, assignment);
+
+	if (book.out_of_range && for_moodle)
+		say("grades above 100 or below 0, which were written as those: %u", book.out_of_range);
+	else if (book.out_of_range && !for_canvas)
 		say("grades above 100 or below 0: %u. For one of them Moodle cancels a whole import, so give it --moodle",
-		    out_of_range);
-	return csv_write(csv_path ? csv_path : "-", table, error);
-}
-
-/* One name in a path, whatever a student called themselves or their file. No two texts give the same. */
-static char *safe_name(const char *text)
-{
-	g_autofree char *escaped = g_uri_escape_string(text, "@+ ", TRUE);
-	g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
-	gsize length = strlen(escaped);
-
-	if (length > MAX_NAME)
-		return g_strdup_printf("%.16s=%s", digest,
-		                       g_utf8_find_next_char(escaped + length - MAX_NAME + 20, NULL));
-	if (length == 0)
-		return g_strdup("%00");
-	/* It would be hidden, lead out of the folder, or look like an option. */
-	if (*escaped == '.' || *escaped == '-')
-		return g_strdup_printf("%%%02X%s", *escaped, escaped + 1);
-	return g_steal_pointer(&escaped);
+		    book.out_of_range);
+	return table_save(csv_path ? csv_path : "-", table, error);
 }
 
 static gboolean save_upload(const char *folder, const json_t *upload, GError **error)
@@ -127,8 +67,8 @@ static gboolean save_upload(const char *folder, const json_t *upload, GError **e
 	if (!content)
 		return FALSE;
 
-	g_autofree char *owner = safe_name(json_get_text(upload, "username"));
-	g_autofree char *name = safe_name(json_get_text(upload, "filename"));
+	g_autofree char *owner = text_as_file_name(json_get_text(upload, "username"));
+	g_autofree char *name = text_as_file_name(json_get_text(upload, "filename"));
 	g_autofree char *home = g_build_filename(folder, owner, NULL);
 	g_autofree char *path = NULL;
 	gsize size;
@@ -185,7 +125,7 @@ static gboolean leaderboard(char **operands, GError **error)
 		g_autoptr(GString) values = g_string_new(NULL);
 
 		json_array_foreach (json_object_get(row, "values"), j, value) {
-			g_autofree char *text = describe_value(json_object_get(value, "value"));
+			g_autofree char *text = json_describe(json_object_get(value, "value"));
 
 			g_string_append_printf(values, "  %s: %s", json_get_text(value, "name"), text);
 		}
@@ -199,6 +139,7 @@ static const GOptionEntry grades_options[] = {
 	{"csv", 0, 0, G_OPTION_ARG_FILENAME, &csv_path, "Write to FILE instead of the output", "FILE"},
 	{"moodle", 0, 0, G_OPTION_ARG_NONE, &for_moodle,
          "Keep grades between 0 and 100, as Moodle's import needs"},
+	{"canvas", 0, 0, G_OPTION_ARG_NONE, &for_canvas, "Use the layout of Canvas's import"},
 	{},
 };
 static const GOptionEntry download_options[] = {

@@ -42,8 +42,10 @@ static Headers *add_header(Headers *headers, const char *name, const char *value
 static Headers *make_headers(const HttpCall *call)
 {
 	g_autofree char *bearer = call->key ? g_strconcat("Bearer ", call->key, NULL) : NULL;
+	const char *person = g_getenv("GRADESPOOL_PERSON");
 	Headers *headers = NULL;
 
+	headers = add_header(headers, "X-Person", person ? person : g_get_user_name());
 	headers = add_header(headers, "Authorization", bearer);
 	headers = add_header(headers, "X-Username", call->username);
 	return add_header(headers, "Content-Type", call->json ? "application/json" : NULL);

@@ -6,31 +6,18 @@
 extern const Command command_new, command_grade, command_check, command_export, command_gradescope,
 	command_schema, command_apply, command_submit, command_migrate, command_extend, command_override,
 	command_release, command_regrade, command_grades, command_download, command_leaderboard,
-	command_explain, command_setup, command_doctor, command_nodes, command_drain, command_manual;
+	command_explain, command_setup, command_doctor, command_nodes, command_drain, command_manual,
+	command_adjust, command_roster, command_teams, command_open;
 
-const Command *const commands[] = {&command_new,
-                                   &command_grade,
-                                   &command_check,
-                                   &command_schema,
-                                   &command_export,
-                                   &command_gradescope,
-                                   &command_apply,
-                                   &command_submit,
-                                   &command_extend,
-                                   &command_override,
-                                   &command_release,
-                                   &command_regrade,
-                                   &command_grades,
-                                   &command_download,
-                                   &command_leaderboard,
-                                   &command_explain,
-                                   &command_setup,
-                                   &command_migrate,
-                                   &command_doctor,
-                                   &command_nodes,
-                                   &command_drain,
-                                   &command_manual,
-                                   NULL};
+const Command *const commands[] = {&command_new,         &command_grade,    &command_check,
+                                   &command_schema,      &command_export,   &command_gradescope,
+                                   &command_apply,       &command_submit,   &command_open,
+                                   &command_roster,      &command_teams,    &command_extend,
+                                   &command_adjust,      &command_override, &command_release,
+                                   &command_regrade,     &command_grades,   &command_download,
+                                   &command_leaderboard, &command_explain,  &command_setup,
+                                   &command_migrate,     &command_doctor,   &command_nodes,
+                                   &command_drain,       &command_manual,   NULL};
 
 static void print_usage(FILE *stream)
 {
@@ -41,14 +28,31 @@ static void print_usage(FILE *stream)
 	fputs("\nEach command takes --help.\n", stream);
 }
 
+/* The option parser would take them for options. The texts are kept in `kept`. */
+static void disguise_negative_numbers(int argc, char **argv, GPtrArray *kept)
+{
+	for (int i = 1; i < argc; i++) {
+		gboolean is_negative =
+			argv[i][0] == '-' && (g_ascii_isdigit(argv[i][1]) || argv[i][1] == '.');
+
+		if (is_negative && !g_str_has_prefix(argv[i - 1], "--")) {
+			argv[i] = g_strconcat(MINUS, argv[i] + 1, NULL);
+			g_ptr_array_add(kept, argv[i]);
+		}
+	}
+}
+
 static int run(const Command *command, int argc, char **argv)
 {
 	g_autofree char *synopsis = g_strconcat(command->name, " ", command->operands, NULL);
 	g_autoptr(GOptionContext) context = g_option_context_new(synopsis);
 	g_auto(GStrv) operands = NULL;
 	const GOptionEntry rest[] = {{G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &operands}, {0}};
+	g_autoptr(GPtrArray) disguised = g_ptr_array_new_with_free_func(g_free);
 	g_autoptr(GError) error = NULL;
 
+	if (command->takes_negative)
+		disguise_negative_numbers(argc, argv, disguised);
 	g_option_context_set_summary(context, command->summary);
 	g_option_context_add_main_entries(context, rest, NULL);
 	if (command->is_local)

@@ -1,12 +1,13 @@
-/* gradectl extend, override, release and regrade: the staff's changes to grades. */
+/* gradectl extend, adjust, override, release and regrade: the staff's changes to grades. */
 #include "graderd/ctl/ctl.h"
+#include "graders/report/gradebook.h"
 
 #include <math.h>
 #include <string.h>
 
 #define WAIT_SECONDS 2
 
-static char *due, *close_at, *reason, *student;
+static char *due, *close_at, *reason, *comment, *student;
 static int days, attempts;
 static gboolean take_back, only_latest, dry_run;
 
@@ -26,12 +27,12 @@ void print_grade_changes(const json_t *changes)
 	}
 }
 
-void print_regrading(const json_t *reply)
+void print_remarks(const json_t *reply)
 {
-	if (json_get_number(reply, "regrading") > 0)
-		print_format(
-			"Submissions that count again, and are being regraded, since --latest had left them out: %.0f.",
-			json_get_number(reply, "regrading"));
+	g_autofree char *remarks = g_strchomp(change_remarks(reply));
+
+	if (*remarks)
+		print_line(remarks);
 }
 
 static void print_summary(const json_t *summary)
@@ -43,6 +44,9 @@ static void print_summary(const json_t *summary)
 	g_autoptr(GString) line = g_string_new(json_get_text(summary, "username"));
 
 	g_string_append_printf(line, ": %s", grade);
+	if (json_is_number(json_object_get(summary, "adjustment")))
+		g_string_append_printf(line, ", with an adjustment of %+.10g",
+		                       json_get_number(summary, "adjustment"));
 	if (due_at)
 		g_string_append_printf(line, "; due %s", due_at);
 	if (g_strcmp0(closes, due_at) != 0)
@@ -50,16 +54,9 @@ static void print_summary(const json_t *summary)
 	if (json_is_number(json_object_get(summary, "attempts_left")))
 		g_string_append_printf(line, "; attempts left: %.0f",
 		                       json_get_number(summary, "attempts_left"));
-	if (json_is_false(json_object_get(summary, "is_known")))
-		g_string_append(
-			line,
-			"\nNobody of this name has handed anything in to this course. Check its spelling.");
-	if (json_is_true(json_object_get(summary, "has_seen_withheld")))
-		g_string_append(line,
-		                "\nWarning: this student's reports have already shown the withheld tests.");
 	print_grade_changes(json_object_get(summary, "changes"));
-	print_regrading(summary);
 	print_line(line->str);
+	print_remarks(summary);
 }
 
 /* Takes `ask`. */
@@ -107,10 +104,29 @@ static gboolean override(char **operands, GError **error)
 	if (operands[2] && strpbrk(operands[2], "+-"))
 		return fail(
 			error, FAULT_SERVICE,
-			"an override sets the grade, and adds nothing to it; give the whole grade, with no sign");
+			"an override sets the grade, and adds nothing to it; give the whole grade, with no sign, or use adjust");
 	if ((take_back && operands[2]) || (!take_back && !isfinite(grade)))
 		return fail(error, FAULT_SERVICE, "give either a grade, such as 85%% or 17/20, or --remove");
 	return change_student(operands, "override", json_pack("{s:o*}", "grade", json_real(grade)), error);
+}
+
+static gboolean adjust(char **operands, GError **error)
+{
+	const char *text = operands[2] ? operands[2] : "";
+	gboolean is_negative = g_str_has_prefix(text, MINUS) || *text == '-';
+
+	/* A number with no sign could be meant as the grade. */
+	if (take_back ? operands[2] != NULL
+	              : !g_regex_match_simple("^(\\+|-|" MINUS ")" NUMBER "%?\\z", text, G_REGEX_RAW, 0))
+		return fail(error, FAULT_SERVICE,
+		            "give either percentage points with a sign, such as +10 or -2.5, or --remove");
+
+	double points = take_back ? NAN : g_ascii_strtod(g_utf8_next_char(text), NULL);
+
+	return change_student(operands, "adjustment",
+	                      json_pack("{s:o*, s:s*}", "points", json_real(is_negative ? -points : points),
+	                                "comment", comment),
+	                      error);
 }
 
 static gboolean release(char **operands, GError **error)
@@ -202,6 +218,11 @@ static const GOptionEntry override_options[] = {
 	{"remove", 0, 0, G_OPTION_ARG_NONE, &take_back, "Go back to the grade that was earned"},
 	{},
 };
+static const GOptionEntry adjust_options[] = {
+	{"comment", 0, 0, G_OPTION_ARG_STRING, &comment, "Tell the student why; required", "TEXT"},
+	{"remove", 0, 0, G_OPTION_ARG_NONE, &take_back, "Take the student's adjustment away"},
+	{},
+};
 static const GOptionEntry release_options[] = {
 	{"undo", 0, 0, G_OPTION_ARG_NONE, &take_back, "Withhold them again"},
 	{},
@@ -221,6 +242,17 @@ const Command command_extend = {
 	.most = 2,
 	.options = extend_options,
 	.run = extend,
+};
+
+const Command command_adjust = {
+	.name = "adjust",
+	.operands = "ASSIGNMENT STUDENT [+N|-N]",
+	.summary = "Add percentage points to a grade, or take them off",
+	.least = 2,
+	.most = 3,
+	.options = adjust_options,
+	.run = adjust,
+	.takes_negative = TRUE,
 };
 
 const Command command_override = {
