@@ -1,9 +1,10 @@
 /*
  * gradespool.fcgi answers the web server on a Unix socket, with a thread for each request under way. It
- * keeps no state, never opens an upload, and can only call the api_ functions of the database. Started as
- * plain CGI, it answers one request.
+ * keeps no state, and can only call the api_ functions of the database. To show what an upload holds, it has
+ * a confined copy of itself decode the archive. Started as plain CGI, it answers one request.
  */
 #include "cgi-bin/http/request.h"
+#include "graders/intake/intake.h"
 
 #include <errno.h>
 #include <malloc.h>
@@ -159,6 +160,7 @@ int main(int argc, char **argv)
 	program_begin("gradespool.fcgi");
 	if (g_getenv("GATEWAY_INTERFACE"))
 		serve_one();
+	own_reader_serve_if_asked(argc, argv);
 	/* Or else each thread keeps an arena as large as its largest request. */
 	mallopt(M_ARENA_MAX, 2);
 	mallopt(M_MMAP_THRESHOLD, MIB);

@@ -11,9 +11,14 @@ typedef enum {
 	STUDENT_OR_OTHER, /* any key, and with a client's a username */
 	COURSE,           /* this and what follows is for no monitor's key */
 	STUDENT,          /* a key and a username */
-	STUDENT_OR_STAFF, /* the same, or a staff key alone */
+	STUDENT_OR_STAFF, /* the same, or the key of staff or an assistant alone */
+	SENDER,           /* as STUDENT, but no assistant's key */
+	ASSISTANT,        /* or staff */
 	STAFF,
-	LINK, /* the last part of the path is a signed link to this page */
+	/* The path starts with a signed link. */
+	LINK,
+	STUDENT_LINK,
+	STAFF_LINK, /* an assistant's too */
 } Access;
 
 typedef struct {
@@ -24,6 +29,7 @@ typedef struct {
 
 #define JOBE "/jobe/index.php/restapi"
 #define PAGES "/pages/"
+#define VIEWS PAGES "*/*/"
 
 static const Route routes[] = {
 	{"GET", "/health", ANYONE, handle_health},
@@ -32,22 +38,35 @@ static const Route routes[] = {
 	{"GET", "/config", ANY_KEY, handle_config},
 	{"GET", "/metrics", ANY_KEY, handle_metrics},
 	{"GET", "/queue", STUDENT_OR_OTHER, handle_queue},
-	{"POST", "/submit", STUDENT, handle_submit},
+	{"POST", "/submit", SENDER, handle_submit},
 	{"GET", "/status/*", STUDENT_OR_STAFF, handle_status},
 	{"DELETE", "/status/*", STUDENT_OR_STAFF, handle_cancel},
 	{"GET", "/status/*/upload", STUDENT_OR_STAFF, handle_download},
-	{"GET", "/status/*/history", STAFF, handle_history},
-	{"GET", "/grades", STAFF, handle_gradebook},
+	{"GET", "/status/*/files", STUDENT_OR_STAFF, handle_download_unpacked},
+	{"GET", "/status/*/history", ASSISTANT, handle_history},
+	{"GET", "/grades", ASSISTANT, handle_gradebook},
+	{"GET", "/roster", ASSISTANT, handle_roster},
+	{"POST", "/roster", STAFF, handle_set_roster},
+	{"GET", "/student", STUDENT_OR_STAFF, handle_student},
+	{"POST", "/course-link", SENDER, handle_course_link},
+	{"POST", "/staff-link", ASSISTANT, handle_staff_link},
 	{"GET", "/assignments", COURSE, handle_assignments},
 	{"PUT", "/assignments/*", STAFF, handle_publish},
 	{"GET", "/assignments/*/versions/*", STAFF, handle_version_status},
 	{"GET", "/assignments/*/submissions", STUDENT, handle_submissions},
-	{"POST", "/assignments/*/upload-link", STUDENT, handle_upload_link},
-	{"POST", "/assignments/*/overview-link", STAFF, handle_overview_link},
+	{"POST", "/assignments/*/upload-link", SENDER, handle_upload_link},
+	{"POST", "/assignments/*/overview-link", ASSISTANT, handle_overview_link},
 	{"GET", "/assignments/*/leaderboard", STUDENT_OR_STAFF, handle_leaderboard},
-	{"GET", "/assignments/*/grades", STAFF, handle_grades},
-	{"GET", "/assignments/*/uploads", STAFF, handle_uploads},
-	{"POST", "/assignments/*/extension", STAFF, handle_extend},
+	{"GET", "/assignments/*/grades", ASSISTANT, handle_grades},
+	{"GET", "/assignments/*/uploads", ASSISTANT, handle_uploads},
+	{"POST", "/assignments/*/extension", ASSISTANT, handle_extend},
+	{"GET", "/assignments/*/handout", STUDENT_OR_STAFF, handle_handout},
+	{"GET", "/assignments/*/overview", ASSISTANT, handle_assignment_overview},
+	{"GET", "/assignments/*/files", ASSISTANT, handle_class_download},
+	{"GET", "/assignments/*/teams", ASSISTANT, handle_teams},
+	{"POST", "/assignments/*/teams", STAFF, handle_set_teams},
+	{"POST", "/assignments/*/hand-in", STAFF, handle_hand_in},
+	{"POST", "/assignments/*/adjustment", ASSISTANT, handle_adjust},
 	{"POST", "/assignments/*/override", STAFF, handle_override},
 	{"POST", "/assignments/*/release", STAFF, handle_release},
 	{"POST", "/assignments/*/regrades", STAFF, handle_regrade},
@@ -58,10 +77,38 @@ static const Route routes[] = {
 	{"PUT", JOBE "/files/*", COURSE, handle_jobe_put_file},
 	{"HEAD", JOBE "/files/*", COURSE, handle_jobe_has_file},
 	{"GET", PAGES "assets/*", ANYONE, handle_asset},
-	{"GET", PAGES "report/*", LINK, handle_report_page},
-	{"GET", PAGES "upload/*", LINK, handle_upload_page},
-	{"POST", PAGES "upload/*", LINK, handle_upload_form},
-	{"GET", PAGES "overview/*", LINK, handle_overview_page},
+	{"GET", PAGES "*/*", LINK, handle_start_page},
+	{"POST", PAGES "*/*", STUDENT_LINK, handle_hand_in_form},
+	{"GET", VIEWS "start", LINK, handle_start_page},
+	{"POST", VIEWS "start", STUDENT_LINK, handle_hand_in_form},
+	{"GET", VIEWS "job", LINK, handle_job_page},
+	{"GET", VIEWS "files", LINK, handle_files_page},
+	{"GET", VIEWS "changes", LINK, handle_changes_page},
+	{"GET", VIEWS "upload", LINK, handle_upload_file},
+	{"GET", VIEWS "files.zip", LINK, handle_files_zip_file},
+	{"GET", VIEWS "handout", LINK, handle_handout_file},
+	{"GET", VIEWS "assignments", STUDENT_LINK, handle_assignments_page},
+	{"GET", VIEWS "hand-in", STUDENT_LINK, handle_hand_in_page},
+	{"POST", VIEWS "hand-in", STUDENT_LINK, handle_hand_in_form},
+	{"GET", VIEWS "gradebook", STAFF_LINK, handle_gradebook_page},
+	{"GET", VIEWS "grades.csv", STAFF_LINK, handle_grades_file},
+	{"GET", VIEWS "class.zip", STAFF_LINK, handle_class_zip_file},
+	{"GET", VIEWS "task", STAFF_LINK, handle_task_page},
+	{"GET", VIEWS "version", STAFF_LINK, handle_version_page},
+	{"GET", VIEWS "assignment", STAFF_LINK, handle_assignment_page},
+	{"POST", VIEWS "assignment", STAFF_LINK, handle_assignment_page},
+	{"GET", VIEWS "student", STAFF_LINK, handle_student_page},
+	{"POST", VIEWS "student", STAFF_LINK, handle_student_page},
+	{"GET", VIEWS "people", STAFF_LINK, handle_people_page},
+	{"POST", VIEWS "people", STAFF_LINK, handle_people_page},
+	{"GET", VIEWS "teams", STAFF_LINK, handle_teams_page},
+	{"POST", VIEWS "teams", STAFF_LINK, handle_teams_page},
+	{"GET", VIEWS "settings", STAFF_LINK, handle_settings_page},
+	{"POST", VIEWS "settings", STAFF_LINK, handle_settings_page},
+	{"GET", VIEWS "publish", STAFF_LINK, handle_publish_page},
+	{"POST", VIEWS "publish", STAFF_LINK, handle_publish_page},
+	{"GET", VIEWS "regrade", STAFF_LINK, handle_regrade_page},
+	{"POST", VIEWS "regrade", STAFF_LINK, handle_regrade_page},
 };
 
 /* Callers prove themselves with a header, never a cookie, so any origin may ask. */
@@ -70,7 +117,7 @@ static const char cors[] = "Access-Control-Allow-Origin: *\r\n"
 static const char cors_preflight[] =
 	"Access-Control-Allow-Methods: GET, POST, PUT, DELETE, OPTIONS\r\nAccess-Control-Max-Age: 86400\r\n"
 	"Access-Control-Allow-Headers: Content-Type, Authorization, X-Requested-With, X-API-Key, X-Username, "
-	"X-Assignment-ID, Idempotency-Key\r\n";
+	"X-Person, X-Assignment-ID, Idempotency-Key\r\n";
 
 static gboolean takes_method(const Route *route, const char *method)
 {
@@ -121,9 +168,12 @@ static json_t *authenticate_key(Request *request)
 		return reply_unless_accepted(request, json_pack("{s:s}", "refusal", "key"), NULL);
 
 	g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, secret, -1);
+	const char *person = request_variable(request, "HTTP_X_PERSON");
 
-	return authenticate(request,
-	                    json_pack("{s:s, s:s*}", "key_sha256", digest, "username", request->username));
+	if (person && !require_username(request, person))
+		return NULL;
+	return authenticate(request, json_pack("{s:s, s:s*, s:s*}", "key_sha256", digest, "username",
+	                                       request->username, "person", person));
 }
 
 /* The database decides for itself on every call. This only words the refusal, before a body is read. */
@@ -140,14 +190,17 @@ static gboolean admit(Request *request, Access access)
 		return FALSE;
 
 	gboolean is_staff = json_says(caller, "role", "staff");
+	gboolean is_assistant = json_says(caller, "role", "assistant");
 	gboolean is_client = json_says(caller, "role", "student");
-	gboolean needs_username = access == STUDENT ||
+	gboolean needs_username = access == STUDENT || access == SENDER ||
 	                          (is_client && (access == STUDENT_OR_STAFF || access == STUDENT_OR_OTHER));
 
 	json_object_set(request->log, "key", json_object_get(caller, "key_name"));
-	if (access == STAFF && !is_staff)
+	if (is_assistant && (access == STAFF || access == SENDER))
+		reply_error(request, 403, "An assistant can read, adjust and extend, and nothing else");
+	else if (access >= ASSISTANT && !is_staff && !is_assistant)
 		reply_error(request, 403, "This needs a staff key");
-	else if (access > STUDENT_OR_OTHER && !is_staff && !is_client)
+	else if (access > STUDENT_OR_OTHER && json_says(caller, "role", "monitor"))
 		reply_error(request, 403, "A monitor key reaches no assignment and no student");
 	else if (!username && needs_username)
 		reply_error(request, 400, "Username required (X-Username header)");
@@ -158,19 +211,21 @@ static gboolean admit(Request *request, Access access)
 	return FALSE;
 }
 
-/* The link's subject takes the place of its token among the route's arguments. */
 static gboolean open_link(Request *request, const Route *route)
 {
-	const char *name = route->path + strlen(PAGES);
-	g_autofree char *page = g_strndup(name, strcspn(name, "/"));
-	json_auto_t *caller =
-		authenticate(request, json_pack("{s:s, s:s}", "page", page, "token", request->arguments[0]));
+	const char *scope = request->arguments[0], *token = request->arguments[1];
 
-	if (!caller)
+	request->caller = authenticate(request, json_pack("{s:s, s:s}", "page", scope, "token", token));
+	if (!request->caller)
 		return FALSE;
-	request->username = g_strdup(json_get_text(caller, "username"));
-	g_free(request->arguments[0]);
-	request->arguments[0] = g_strdup(json_get_text(caller, "subject"));
+	request->username = g_strdup(json_get_text(request->caller, "username"));
+	request->to_views =
+		g_str_has_prefix(route->path, VIEWS) ? g_strdup("") : g_strconcat(token, "/", NULL);
+	if (route->access != LINK &&
+	    json_says(request->caller, "role", "student") != (route->access == STUDENT_LINK)) {
+		reply_error(request, 403, "This link does not lead to that page");
+		return FALSE;
+	}
 	return TRUE;
 }
 
@@ -191,6 +246,14 @@ static GHashTable *parse_query(const char *text)
 	return query;
 }
 
+static const char *refused_assignment(const Request *request)
+{
+	if (request->assignment)
+		return request->assignment;
+	return request->audience == FOR_BROWSER ? json_get_text(request->caller, "subject")
+	                                        : request->arguments[0];
+}
+
 static void note_refusal(const Request *request, const Route *route)
 {
 	g_autofree char *name = route ? g_strconcat(route->method, " ", route->path, NULL) : NULL;
@@ -198,7 +261,7 @@ static void note_refusal(const Request *request, const Route *route)
 		.route = name,
 		.status = request->status,
 		.reason = request->refusal,
-		.assignment = request->assignment ? request->assignment : request->arguments[0],
+		.assignment = refused_assignment(request),
 		.address = request_address(request),
 	};
 	g_auto(Loan) loan = {};
@@ -211,8 +274,7 @@ static void note_refusal(const Request *request, const Route *route)
 /* The route's pattern stands for the path, which for a page is a secret. No line names a student. */
 static void log_request(const Request *request, const Route *route, gint64 start)
 {
-	gboolean is_about_job =
-		route && (g_str_has_prefix(route->path, "/status/") || route->handle == handle_report_page);
+	gboolean is_about_job = route && g_str_has_prefix(route->path, "/status/");
 	g_autofree char *method = g_utf8_make_valid(request->method, (gssize)strnlen(request->method, 16));
 
 	json_object_update_new(
@@ -244,11 +306,13 @@ static Audience audience_of(const Request *request, const char *path)
 	return is_from_learndash(request, path) ? FOR_LEARNDASH : FOR_API;
 }
 
-static Lane lane_of(const Route *route)
+static Lane lane_of(const Request *request, const Route *route)
 {
-	if (route->handle == handle_submit || route->handle == handle_upload_form)
+	gboolean is_by_staffs_link = request->caller && !json_says(request->caller, "role", "student");
+
+	if (route->handle == handle_submit || route->handle == handle_hand_in_form)
 		return LANE_SUBMIT;
-	if (route->access == STAFF || route->handle == handle_overview_page)
+	if (route->access == STAFF || route->access == ASSISTANT || is_by_staffs_link)
 		return LANE_STAFF;
 	return LANE_ORDINARY;
 }
@@ -258,7 +322,7 @@ static gboolean authorize(Request *request, const Route *route)
 {
 	if (route->access == ANYONE)
 		return TRUE;
-	return route->access == LINK ? open_link(request, route) : admit(request, route->access);
+	return route->access >= LINK ? open_link(request, route) : admit(request, route->access);
 }
 
 static void route_request(Request *request, const Route *route)
@@ -275,10 +339,10 @@ static void route_request(Request *request, const Route *route)
 		return;
 	}
 	/* Until it has shown a key, nobody gets the staff's patience. */
-	request->lane = lane_of(route) == LANE_SUBMIT ? LANE_SUBMIT : LANE_ORDINARY;
+	request->lane = lane_of(request, route) == LANE_SUBMIT ? LANE_SUBMIT : LANE_ORDINARY;
 	if (!authorize(request, route))
 		return;
-	request->lane = lane_of(route);
+	request->lane = lane_of(request, route);
 	if (!takes_method(route, request->method)) {
 		g_string_append_printf(request->headers, "Allow: %s\r\n", route->method);
 		reply_error(request, 405, "Only %s method allowed", route->method);
@@ -314,4 +378,6 @@ void routes_dispatch(Request *request)
 	g_free(request->assignment);
 	g_free(request->credentials);
 	g_free(request->username);
+	g_free(request->to_views);
+	json_decref(request->caller);
 }

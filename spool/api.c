@@ -21,16 +21,26 @@ static json_t *call(Spool *spool, const char *function, const Parameter *paramet
 	return require_answer(answer, function, cause, error);
 }
 
-json_t *spool_api_call(Spool *spool, const char *function, const char *credentials, const Texts *texts,
-                       GError **error)
+/* Returns how many there are. */
+static gsize list_parameters(Parameter parameters[MAX_PARAMETERS], const char *credentials,
+                             const Texts *texts)
 {
-	Parameter parameters[MAX_PARAMETERS] = {{credentials}};
 	gsize count = texts ? texts->count : 0;
 
 	g_assert(count < MAX_PARAMETERS);
+	parameters[0].text = credentials;
 	for (gsize i = 0; i < count; i++)
 		parameters[i + 1].text = texts->each[i];
-	return call(spool, function, parameters, count + 1, error);
+	return count + 1;
+}
+
+json_t *spool_api_call(Spool *spool, const char *function, const char *credentials, const Texts *texts,
+                       GError **error)
+{
+	Parameter parameters[MAX_PARAMETERS] = {};
+	gsize count = list_parameters(parameters, credentials, texts);
+
+	return call(spool, function, parameters, count, error);
 }
 
 void spool_note_refusal(Spool *spool, const char *credentials, const Refused *refused)
@@ -55,11 +65,21 @@ json_t *spool_job_submit(Spool *spool, const char *credentials, const NewSubmiss
 	            error);
 }
 
-json_t *spool_job_upload(Spool *spool, const char *credentials, const char *job_id, GBytes **upload,
-                         GError **error)
+json_t *spool_job_hand_in(Spool *spool, const char *credentials, const NewSubmission *job, GError **error)
 {
-	g_autoptr(PGresult) result =
-		spool_call(spool, "api_upload", PARAMETERS({credentials}, {job_id}), error);
+	return call(spool, "api_hand_in",
+	            PARAMETERS({credentials}, {job->job_id}, {job->assignment}, {job->filename},
+	                       {.bytes = job->content}, {job->address}, {job->student},
+	                       {job->idempotency_key}, {job->received}),
+	            error);
+}
+
+json_t *spool_api_call_for_file(Spool *spool, const char *function, const char *credentials,
+                                const Texts *texts, GBytes **content, GError **error)
+{
+	Parameter parameters[MAX_PARAMETERS] = {};
+	gsize count = list_parameters(parameters, credentials, texts);
+	g_autoptr(PGresult) result = spool_call(spool, function, parameters, count, error);
 	GError *cause = NULL;
 
 	if (!result)
@@ -67,8 +87,8 @@ json_t *spool_job_upload(Spool *spool, const char *credentials, const char *job_
 
 	json_t *answer = result_json(result, 0, &cause);
 
-	*upload = result_bytes(result, 1);
-	return require_answer(answer, "api_upload", cause, error);
+	*content = result_bytes(result, 1);
+	return require_answer(answer, function, cause, error);
 }
 
 json_t *spool_version_publish(Spool *spool, const char *credentials, const char *assignment,

@@ -19,6 +19,8 @@ typedef struct {
 	guint64 max_queue;
 	const char *mode, *idempotency_key;
 	gint64 whole_at; /* the monotonic time at which all of it had arrived */
+	/* When staff hand in: for whom, and as of what time. The time may be NULL. */
+	const char *student, *received;
 } NewSubmission;
 
 typedef struct {
@@ -37,13 +39,15 @@ typedef struct {
 json_t *spool_api_call(Spool *spool, const char *function, const char *credentials, const Texts *texts,
                        GError **error);
 
+/* The same for one that also returns a file. Sets `content` unless it is a refusal. */
+json_t *spool_api_call_for_file(Spool *spool, const char *function, const char *credentials,
+                                const Texts *texts, GBytes **content, GError **error);
+
 /* Each text may be NULL. */
 void spool_note_refusal(Spool *spool, const char *credentials, const Refused *refused);
 
 json_t *spool_job_submit(Spool *spool, const char *credentials, const NewSubmission *job, GError **error);
-/* The job, without its report. Sets `upload` unless it is a refusal. */
-json_t *spool_job_upload(Spool *spool, const char *credentials, const char *job_id, GBytes **upload,
-                         GError **error);
+json_t *spool_job_hand_in(Spool *spool, const char *credentials, const NewSubmission *job, GError **error);
 json_t *spool_version_publish(Spool *spool, const char *credentials, const char *assignment,
                               const char *settings, GBytes *bundle, GError **error);
 json_t *spool_jobe_run(Spool *spool, const char *credentials, const JobeRun *run, GError **error);

@@ -26,30 +26,42 @@ void handle_leaderboard(Request *request)
 	reply_with_call(request, "api_leaderboard", TEXTS(request->arguments[0]));
 }
 
-static void reply_with_link(Request *request, const char *function)
+/* As `expires_in` asks. If that makes no sense, answers the request and returns NULL. */
+static const char *link_seconds(Request *request)
 {
-	const char *given = request_query(request, "expires_in"),
-		   *seconds = given ? given : DEFAULT_LINK_SECONDS;
+	const char *given = request_query(request, "expires_in");
 
-	if (!g_ascii_string_to_unsigned(seconds, 10, 1, MAX_LINK_SECONDS, NULL, NULL)) {
-		reply_error(request, 400, "expires_in must be from 1 to %d seconds", MAX_LINK_SECONDS);
-		return;
-	}
+	if (!given || g_ascii_string_to_unsigned(given, 10, 1, MAX_LINK_SECONDS, NULL, NULL))
+		return given ? given : DEFAULT_LINK_SECONDS;
+	reply_error(request, 400, "expires_in must be from 1 to %d seconds", MAX_LINK_SECONDS);
+	return NULL;
+}
 
-	json_auto_t *link = request_call(request, function, TEXTS(request->arguments[0], seconds));
+static void reply_with_link(Request *request, const char *function, const char *assignment)
+{
+	const char *seconds = link_seconds(request);
+	json_t *link = seconds ? request_call(request, function, TEXTS(assignment, seconds)) : NULL;
 
-	if (link) {
-		request_make_absolute(request, link, "url");
-		reply_json(request, 200, link);
-	}
+	request_make_absolute(request, link, "url");
+	reply_with_answer(request, link);
 }
 
 void handle_upload_link(Request *request)
 {
-	reply_with_link(request, "api_upload_link");
+	reply_with_link(request, "api_upload_link", request->arguments[0]);
 }
 
 void handle_overview_link(Request *request)
 {
-	reply_with_link(request, "api_overview_link");
+	reply_with_link(request, "api_overview_link", request->arguments[0]);
+}
+
+void handle_course_link(Request *request)
+{
+	reply_with_link(request, "api_course_link", request_query(request, "assignment"));
+}
+
+void handle_staff_link(Request *request)
+{
+	reply_with_link(request, "api_staff_link", request_query(request, "assignment"));
 }

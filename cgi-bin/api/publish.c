@@ -14,15 +14,26 @@ static gboolean settings_are_valid(const char *text)
 	       policy_json_is_valid(json_object_get(settings, "policy"), json_object_get(settings, "course"));
 }
 
-static json_t *store(const Request *request, const char *settings, GBytes *bundle, GError **error)
+static json_t *store(const Request *request, const char *assignment, const char *settings, GBytes *bundle,
+                     GError **error)
 {
 	g_auto(Loan) loan = {};
 	Spool *spool = pool_borrow(&loan, request->lane, error);
 
 	if (!spool)
 		return NULL;
-	return spool_version_publish(spool, request->credentials, request->arguments[0], settings, bundle,
-	                             error);
+	return spool_version_publish(spool, request->credentials, assignment, settings, bundle, error);
+}
+
+json_t *publish_bundle(Request *request, const char *assignment, const char *settings, GBytes *bundle)
+{
+	g_autoptr(GError) error = NULL;
+
+	if (!assignment_id_is_valid(assignment)) {
+		reply_error(request, 400, "Invalid assignment ID format");
+		return NULL;
+	}
+	return reply_unless_accepted(request, store(request, assignment, settings, bundle, &error), &error);
 }
 
 void handle_publish(Request *request)
@@ -34,28 +45,18 @@ void handle_publish(Request *request)
 
 	const Part *bundle = form_get(form.parts, "bundle");
 	g_autofree char *settings = form_get_text(form.parts, "settings");
-	g_autoptr(GError) error = NULL;
 
-	if (!assignment_id_is_valid(request->arguments[0])) {
-		reply_error(request, 400, "Invalid assignment ID format");
-	} else if (!bundle || !settings_are_valid(settings)) {
+	if (bundle && settings_are_valid(settings))
+		reply_with_answer(request,
+		                  publish_bundle(request, request->arguments[0], settings, bundle->content));
+	else
 		reply_error(request, 400,
 		            "The form needs a bundle, and the settings that /openapi.json describes");
-	} else {
-		json_auto_t *version = reply_unless_accepted(
-			request, store(request, settings, bundle->content, &error), &error);
-
-		if (version)
-			reply_json(request, 200, version);
-	}
 }
 
 static json_t *look(Request *request, Spool *spool, GError **error)
 {
-	if (!g_ascii_string_to_unsigned(request->arguments[1], 10, 1, G_MAXINT32, NULL, NULL))
-		return json_pack("{s:s}", "refusal", "version_unknown");
-	return spool_api_call(spool, "api_version", request->credentials,
-	                      TEXTS(request->arguments[0], request->arguments[1]), error);
+	return spool_api_call(spool, "api_version", request->credentials, request->data, error);
 }
 
 static gboolean is_prepared(const json_t *version)
@@ -63,10 +64,15 @@ static gboolean is_prepared(const json_t *version)
 	return !json_says(version, "state", "preparing");
 }
 
+json_t *version_await(Request *request, const char *assignment, const char *number)
+{
+	gboolean is_number = g_ascii_string_to_unsigned(number, 10, 1, G_MAXINT32, NULL, NULL);
+
+	request->data = TEXTS(assignment, is_number ? number : NULL);
+	return wait_as_asked(request, (Wait){assignment, look, is_prepared});
+}
+
 void handle_version_status(Request *request)
 {
-	json_auto_t *version = wait_as_asked(request, (Wait){request->arguments[0], look, is_prepared});
-
-	if (version)
-		reply_json(request, 200, version);
+	reply_with_answer(request, version_await(request, request->arguments[0], request->arguments[1]));
 }

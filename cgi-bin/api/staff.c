@@ -1,4 +1,4 @@
-/* What course staff change and read: extensions, overrides, releases, regrades and grades. */
+/* What course staff change and read: extensions, adjustments, overrides, releases, regrades and grades. */
 #include "cgi-bin/http/upload.h"
 #include "config/lib/json.h"
 
@@ -22,9 +22,7 @@ static char *receive_ask(Request *request, const char *shape, ...)
 	va_end(keys);
 	if (!fits)
 		reply_error(request, 400, "The body is not the JSON object that /openapi.json describes");
-	else if (username && !username_is_valid(username))
-		reply_error(request, 400, "The username must be UTF-8 text of up to %d bytes", MAX_USERNAME);
-	else
+	else if (!username || require_username(request, username))
 		return json_to_text(ask);
 	return NULL;
 }
@@ -42,6 +40,12 @@ void handle_extend(Request *request)
 	carry_out(request, "api_extend",
 	          receive_ask(request, "{s:s, s?i, s?s, s?s, s?i, s?s, s?b}", "username", "days", "due",
 	                      "close", "attempts", "reason", "remove"));
+}
+
+void handle_adjust(Request *request)
+{
+	carry_out(request, "api_adjust",
+	          receive_ask(request, "{s:s, s?F, s?s, s?b}", "username", "points", "comment", "remove"));
 }
 
 void handle_override(Request *request)
@@ -66,8 +70,7 @@ void handle_regrade(Request *request)
 
 static json_t *look(Request *request, Spool *spool, GError **error)
 {
-	return spool_api_call(spool, "api_regrade_status", request->credentials,
-	                      TEXTS(request->arguments[0], request->arguments[1]), error);
+	return spool_api_call(spool, "api_regrade_status", request->credentials, request->data, error);
 }
 
 static gboolean has_ended(const json_t *regrade)
@@ -75,12 +78,15 @@ static gboolean has_ended(const json_t *regrade)
 	return json_object_get(regrade, "changes") != NULL;
 }
 
+json_t *regrade_await(Request *request, const char *assignment, const char *id)
+{
+	request->data = TEXTS(assignment, id);
+	return wait_as_asked(request, (Wait){id, look, has_ended});
+}
+
 void handle_regrade_status(Request *request)
 {
-	json_auto_t *regrade = wait_as_asked(request, (Wait){request->arguments[1], look, has_ended});
-
-	if (regrade)
-		reply_json(request, 200, regrade);
+	reply_with_answer(request, regrade_await(request, request->arguments[0], request->arguments[1]));
 }
 
 void handle_gradebook(Request *request)
@@ -98,9 +104,7 @@ void handle_uploads(Request *request)
 	const char *every = g_strcmp0(request_query(request, "all"), "true") == 0 ? "true" : "false";
 	const char *username = request_query(request, "username");
 
-	if (username && !username_is_valid(username))
-		reply_error(request, 400, "The username must be UTF-8 text of up to %d bytes", MAX_USERNAME);
-	else
+	if (!username || require_username(request, username))
 		reply_with_call(request, "api_uploads", TEXTS(request->arguments[0], every, username));
 }
 

@@ -1,5 +1,5 @@
 /* /status/{id}: one job. */
-#include "cgi-bin/http/upload.h"
+#include "cgi-bin/http/request.h"
 #include "graders/report/report.h"
 
 static json_t *look(Request *request, Spool *spool, GError **error)
@@ -7,7 +7,7 @@ static json_t *look(Request *request, Spool *spool, GError **error)
 	return spool_api_call(spool, "api_status", request->credentials, TEXTS(request->arguments[0]), error);
 }
 
-static gboolean has_ended(const json_t *answer)
+gboolean job_has_ended(const json_t *answer)
 {
 	return json_object_get(json_object_get(answer, "job"), "result") != NULL;
 }
@@ -61,18 +61,18 @@ static void reply_with_job(Request *request, json_t *answer)
 {
 	if (!answer)
 		return;
-	if (has_ended(answer) && request->audience == FOR_LEARNDASH)
+	if (job_has_ended(answer) && request->audience == FOR_LEARNDASH)
 		fail_if_scoreless(json_object_get(answer, "job"));
-	if (has_ended(answer))
+	if (job_has_ended(answer))
 		add_texts(json_object_get(answer, "job"));
 	request_make_absolute(request, json_object_get(answer, "job"), "report_url");
 	reply_json(request, 200, answer);
 	json_decref(answer);
 }
 
-json_t *status_await(Request *request)
+static json_t *status_await(Request *request)
 {
-	return wait_as_asked(request, (Wait){request->arguments[0], look, has_ended});
+	return wait_as_asked(request, (Wait){request->arguments[0], look, job_has_ended});
 }
 
 void handle_status(Request *request)
@@ -86,37 +86,4 @@ void handle_status(Request *request)
 void handle_cancel(Request *request)
 {
 	reply_with_job(request, request_call(request, "api_cancel", TEXTS(request->arguments[0])));
-}
-
-static json_t *fetch_upload(Request *request, GBytes **upload, GError **error)
-{
-	g_auto(Loan) loan = {};
-	Spool *spool = pool_borrow(&loan, request->lane, error);
-
-	if (!spool)
-		return NULL;
-	return spool_job_upload(spool, request->credentials, request->arguments[0], upload, error);
-}
-
-void handle_download(Request *request)
-{
-	g_autoptr(GError) error = NULL;
-	g_auto(Body) body = {};
-	gsize size;
-
-	body_take_large_turn(&body);
-
-	json_auto_t *answer =
-		reply_unless_accepted(request, fetch_upload(request, &body.content, &error), &error);
-
-	if (!answer)
-		return;
-
-	g_autofree char *name =
-		g_uri_escape_string(json_get_text(json_object_get(answer, "job"), "filename"), NULL, FALSE);
-	const char *data = bytes_text(body.content, &size);
-
-	g_string_append_printf(request->headers, "Content-Disposition: attachment; filename*=UTF-8''%s\r\n",
-	                       name);
-	reply_content(request, 200, "application/octet-stream", data, size);
 }

@@ -1,4 +1,4 @@
-/* POST /submit */
+/* Handing in: POST /submit, the student's form, and staff on a student's behalf. */
 #include "cgi-bin/http/upload.h"
 #include "config/lib/files.h"
 #include "config/registry.h"
@@ -15,11 +15,11 @@ static const char *filename_of(const Part *part)
 }
 
 /* The part named `file` and all that have a file name. A browser sends an empty one for an unused picker. */
-static GPtrArray *file_parts(const Body *form)
+static GPtrArray *file_parts(const GPtrArray *form)
 {
 	GPtrArray *files = g_ptr_array_new();
 
-	EACH (Part, part, form->parts)
+	EACH (Part, part, form)
 		if (part->filename ? *part->filename || g_bytes_get_size(part->content)
 		                   : g_strcmp0(part->name, "file") == 0)
 			g_ptr_array_add(files, part);
@@ -106,10 +106,47 @@ static json_t *store(const Request *request, const NewSubmission *submission, GE
 
 	if (!spool)
 		return NULL;
+	if (submission->student)
+		return spool_job_hand_in(spool, request->credentials, submission, error);
 	return spool_job_submit(spool, request->credentials, submission, error);
 }
 
-static json_t *submit(Request *request, NewSubmission *submission, const GPtrArray *parts)
+/* A page's form is sent again by a second click or a reload, and with other files after going back. */
+static char *key_of_form(const GPtrArray *form, const NewSubmission *submission)
+{
+	g_autofree char *once = form_get_text(form, "once");
+
+	if (!once)
+		return NULL;
+
+	g_autofree char *digest = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, submission->content);
+	g_autofree char *whole = g_strjoin(" ", once, digest, submission->mode, submission->received, NULL);
+
+	return g_compute_checksum_for_string(G_CHECKSUM_SHA256, whole, -1);
+}
+
+/* If there are no files or too many bytes, answers the request and returns NULL. */
+static GPtrArray *files_to_submit(Request *request, const GPtrArray *form)
+{
+	g_autoptr(GPtrArray) parts = file_parts(form);
+	guint64 most = request->settings->max_upload, size = 0;
+
+	EACH (Part, part, parts)
+		size += g_bytes_get_size(part->content);
+	if (parts->len == 0)
+		reply_error(request, 400, "%s",
+		            request->audience == FOR_BROWSER ? "No file was chosen"
+		                                             : "Unable to get file from form");
+	else if (size > most)
+		reply_error(request, 400, "File too large. File size: %.2f MB, Maximum allowed: %g MB",
+		            (double)size / MIB, (double)most / MIB);
+	else
+		return g_steal_pointer(&parts);
+	return NULL;
+}
+
+static json_t *submit(Request *request, NewSubmission *submission, const GPtrArray *form,
+                      const GPtrArray *parts)
 {
 	g_autoptr(GError) error = NULL;
 	g_autoptr(GBytes) content =
@@ -124,13 +161,38 @@ static json_t *submit(Request *request, NewSubmission *submission, const GPtrArr
 	submission->job_id = job_id;
 	submission->filename = filename;
 	submission->content = content;
+	submission->address = request_address(request);
 	request->assignment = g_strdup(submission->assignment);
 
-	json_t *receipt = reply_unless_accepted(request, store(request, submission, &error), &error);
+	g_autofree char *form_key = request->audience == FOR_BROWSER ? key_of_form(form, submission) : NULL;
 
+	if (form_key)
+		submission->idempotency_key = form_key;
+
+	json_t *receipt = store(request, submission, &error);
+
+	/* The same work is being graded already, and its report is what the student came for. */
+	if (request->audience == FOR_BROWSER && json_says(receipt, "refusal", "active")) {
+		json_object_set(receipt, "job_id", json_object_get(receipt, "existing_job_id"));
+		json_object_del(receipt, "refusal");
+	}
+	receipt = reply_unless_accepted(request, receipt, &error);
 	if (receipt)
 		json_object_set(request->log, "job_id", json_object_get(receipt, "job_id"));
 	return receipt;
+}
+
+static gboolean read_idempotency_key(Request *request, NewSubmission *submission)
+{
+	const char *once = request_variable(request, "HTTP_IDEMPOTENCY_KEY");
+
+	if (once && (strlen(once) > MAX_IDEMPOTENCY_KEY || !g_str_is_ascii(once))) {
+		reply_error(request, 400, "An Idempotency-Key must be ASCII text of up to %d bytes",
+		            MAX_IDEMPOTENCY_KEY);
+		return FALSE;
+	}
+	submission->idempotency_key = once;
+	return TRUE;
 }
 
 static gboolean take_from_allowance(Request *request)
@@ -145,46 +207,61 @@ static gboolean take_from_allowance(Request *request)
 
 json_t *submit_form(Request *request, const char *fixed_assignment)
 {
-	guint64 most = request->settings->max_upload, size = 0;
 	g_auto(Body) form = {};
 
-	if (!take_from_allowance(request) || !form_receive(request, most, &form))
+	if (!take_from_allowance(request) || !form_receive(request, request->settings->max_upload, &form))
 		return NULL;
 
-	g_autoptr(GPtrArray) parts = file_parts(&form);
+	g_autoptr(GPtrArray) parts = files_to_submit(request, form.parts);
 	g_autofree char *assignment =
 		fixed_assignment ? g_strdup(fixed_assignment) : find_assignment(request, &form);
 	g_autofree char *chosen_mode = form_get_text(form.parts, "mode");
 	const char *mode = chosen_mode ? chosen_mode : request_query(request, "mode");
-	const char *once = request_variable(request, "HTTP_IDEMPOTENCY_KEY");
+	NewSubmission submission = {.assignment = assignment,
+	                            .max_queue = request->settings->max_queue,
+	                            .mode = mode ? mode : "grade",
+	                            .whole_at = form.whole_at};
 
-	EACH (Part, part, parts)
-		size += g_bytes_get_size(part->content);
-	if (parts->len == 0)
-		reply_error(request, 400, "Unable to get file from form");
-	else if (size > most)
-		reply_error(request, 400, "File too large. File size: %.2f MB, Maximum allowed: %g MB",
-		            (double)size / MIB, (double)most / MIB);
-	else if (!assignment)
+	if (!parts)
+		return NULL;
+	if (!assignment)
 		reply_error(request, 400,
 		            "Assignment ID required (form field, query param, or X-Assignment-ID header)");
 	else if (!assignment_id_is_valid(assignment))
 		reply_error(request, 400, "Invalid assignment ID format");
 	else if (mode && !g_str_equal(mode, "grade") && !g_str_equal(mode, "check"))
 		reply_error(request, 400, "The mode must be grade or check");
-	else if (once && (strlen(once) > MAX_IDEMPOTENCY_KEY || !g_str_is_ascii(once)))
-		reply_error(request, 400, "An Idempotency-Key must be ASCII text of up to %d bytes",
-		            MAX_IDEMPOTENCY_KEY);
-	else
-		return submit(request,
-		              &(NewSubmission){.assignment = assignment,
-		                               .address = request_address(request),
-		                               .max_queue = request->settings->max_queue,
-		                               .mode = mode ? mode : "grade",
-		                               .idempotency_key = once,
-		                               .whole_at = form.whole_at},
-		              parts);
+	else if (read_idempotency_key(request, &submission))
+		return submit(request, &submission, form.parts, parts);
 	return NULL;
+}
+
+json_t *hand_in_for_student(Request *request, const char *assignment, const GPtrArray *form)
+{
+	g_autofree char *student = form_get_text(form, "username");
+	g_autofree char *received = form_get_text(form, "received");
+	NewSubmission submission = {
+		.assignment = assignment, .mode = "grade", .student = student, .received = received};
+
+	if (!require_username(request, student) || !read_idempotency_key(request, &submission))
+		return NULL;
+
+	g_autoptr(GPtrArray) parts = files_to_submit(request, form);
+
+	return parts ? submit(request, &submission, form, parts) : NULL;
+}
+
+void handle_hand_in(Request *request)
+{
+	g_auto(Body) form = {};
+
+	if (!form_receive(request, request->settings->max_upload, &form))
+		return;
+
+	json_t *receipt = hand_in_for_student(request, request->arguments[0], form.parts);
+
+	request_make_absolute(request, receipt, "report_url");
+	reply_with_answer(request, receipt);
 }
 
 void handle_submit(Request *request)

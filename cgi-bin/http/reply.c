@@ -17,6 +17,7 @@ static const struct {
 	{"no_such_assignment", 404, "Assignment not found"},
 	{"link", 403, "This link has expired or is not whole. Please open it again from your course."},
 	{"file_missing", 404, "One or more of the specified files is missing/unavailable"},
+	{"file_unknown", 404, "The handout has no such file"},
 	{"version_unknown", 404, "Version not found"},
 	{"regrade_unknown", 404, "Regrade not found"},
 	{"no_leaderboard", 403, "This assignment has no leaderboard"},
@@ -62,6 +63,20 @@ void reply_json(Request *request, int status, const json_t *body)
 	reply_content(request, status, "application/json", text, strlen(text));
 }
 
+void reply_file(Request *request, const char *name, const char *type, GBytes *content)
+{
+	g_autofree char *escaped = g_uri_escape_string(name, NULL, FALSE);
+	gsize size;
+	const char *data = bytes_text(content, &size);
+
+	g_string_append_printf(
+		request->headers,
+		"Content-Disposition: attachment; filename*=UTF-8''%s\r\n"
+		"Content-Security-Policy: sandbox; default-src 'none'\r\nReferrer-Policy: no-referrer\r\n",
+		escaped);
+	reply_content(request, 200, type, data, size);
+}
+
 /* `more` has fields for the API's reply, or is NULL. */
 static void reply_failure(Request *request, int status, const char *message, json_t *more)
 {
@@ -93,12 +108,16 @@ void reply_error(Request *request, int status, const char *format, ...)
 	reply_failure(request, status, message, NULL);
 }
 
-void reply_with_call(Request *request, const char *function, const Texts *texts)
+void reply_with_answer(Request *request, json_t *answer)
 {
-	json_auto_t *answer = request_call(request, function, texts);
-
 	if (answer)
 		reply_json(request, 200, answer);
+	json_decref(answer);
+}
+
+void reply_with_call(Request *request, const char *function, const Texts *texts)
+{
+	reply_with_answer(request, request_call(request, function, texts));
 }
 
 /* Puts the answer's field in place of a `{name}`. */

@@ -13,10 +13,13 @@ gsize request_read(Request *request, char *buffer, gsize size)
 
 void request_write(Request *request, const char *data, gsize size)
 {
-	if (request->out)
-		FCGX_PutStr(data, (int)size, request->out);
-	else
+	if (!request->out) {
 		fwrite(data, 1, size, stdout);
+		return;
+	}
+	/* It takes the size as an int. */
+	for (gsize done = 0; done < size; done += GIB)
+		FCGX_PutStr(data + done, (int)MIN(size - done, GIB), request->out);
 }
 
 const char *request_variable(const Request *request, const char *name)
@@ -40,12 +43,12 @@ const char *request_address(const Request *request)
 	return address && g_str_is_ascii(address) ? address : NULL;
 }
 
-gboolean username_is_valid(const char *username)
+gboolean require_username(Request *request, const char *username)
 {
-	g_autofree char *printable = text_printable(username, -1);
-
-	return *username && strlen(username) <= MAX_USERNAME && g_str_equal(printable, username) &&
-	       !strpbrk(username, "\n\t");
+	if (username && username_is_valid(username))
+		return TRUE;
+	reply_error(request, 400, "The username must be UTF-8 text of up to %d bytes", MAX_USERNAME);
+	return FALSE;
 }
 
 static char *own_address(const Request *request)
