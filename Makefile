@@ -10,20 +10,21 @@ MAKEFLAGS += --no-print-directory
 JOBS := -j$(shell nproc)
 
 BUILD_PACKAGES := gcc make libc6-dev pkgconf libglib2.0-dev libfcgi-dev libarchive-dev libjansson-dev libyaml-dev \
-	libpq-dev libseccomp-dev libgit2-dev libexpat1-dev libcurl4-openssl-dev
+	libpq-dev libseccomp-dev libgit2-dev libexpat1-dev libcurl4-openssl-dev libcmark-gfm-dev \
+	libcmark-gfm-extensions-dev
 STACK_PACKAGES := $(BUILD_PACKAGES) nginx postgresql crun openssl python3
 TEST_PACKAGES := $(STACK_PACKAGES) runc g++ libcmocka-dev python3-pytest python3-requests python3-psycopg2 util-linux mount \
 	python3-jsonschema python3-yaml cmake valgrind flake8 libgtest-dev slirp4netns default-jdk-headless nodejs apache2 \
 	zip p7zip-full git mold netbase python3-pytest-xdist
 DEB_PACKAGES := $(BUILD_PACKAGES) build-essential debhelper
-SLOW_PACKAGES := $(TEST_PACKAGES) catch2 junit4 junit5 chromium fonts-dejavu-core podman mmdebstrap docker-registry iproute2 \
+SLOW_PACKAGES := $(TEST_PACKAGES) catch2 junit4 junit5 chromium chromium-driver python3-selenium fonts-dejavu-core podman mmdebstrap docker-registry iproute2 \
 	$(DEB_PACKAGES) lintian pgbouncer prometheus qemu-system-x86 e2fsprogs python3-numpy \
 	python3-matplotlib r-base-core maven php-cli php-mbstring mono-mcs
 BENCH_PACKAGES := $(TEST_PACKAGES) catch2 wrk
 FUZZ_PACKAGES := $(TEST_PACKAGES) clang-22 libclang-rt-22-dev
 LINT_PACKAGES := $(BUILD_PACKAGES) libcmocka-dev clang-format-22 clang-tidy-22 flake8 mypy shellcheck node-acorn
 
-LIBRARIES := glib-2.0 jansson yaml-0.1 libarchive libpq libseccomp libgit2 expat libcurl fcgi
+LIBRARIES := glib-2.0 jansson yaml-0.1 libarchive libpq libseccomp libgit2 expat libcurl fcgi libcmark-gfm
 INCLUDES = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES) 2>/dev/null))
 LDLIBS = -Wl,--as-needed $(shell pkg-config --libs $(LIBRARIES)) -lm -pthread
 VERSION := $(shell sed -n 's/.*GRADESPOOL_VERSION "\(.*\)"/\1/p' config/lib/base.h)

@@ -1,74 +1,125 @@
 #include "cgi-bin/pages/html.h"
 
-static const guchar style[] = {
-#embed "cgi-bin/pages/style.css"
-};
-static const guchar script[] = {
-#embed "cgi-bin/pages/live.js"
-};
+#include <string.h>
 
-/* A page's address is its key, so it must not travel on as a referrer. A platform may frame the page. */
-static const char guards[] =
-	"Content-Security-Policy: default-src 'none'; style-src 'self'; script-src 'self'; "
-	"connect-src 'self'; form-action 'self'; base-uri 'none'\r\nReferrer-Policy: no-referrer\r\n";
+void html(Page *page, const char *format, ...)
+{
+	va_list args;
 
-void html(GString *page, const char *format, ...)
+	/* Most calls have no argument, and a large table makes many. */
+	if (!strchr(format, '%')) {
+		g_string_append(page->text, format);
+		return;
+	}
+	va_start(args, format);
+	g_autofree char *text = g_markup_vprintf_escaped(format, args);
+	va_end(args);
+	g_string_append(page->text, text);
+}
+
+const char *text_of(const json_t *object, const char *key)
+{
+	const char *text = json_get_text(object, key);
+
+	return text ? text : "";
+}
+
+gboolean flag_of(const json_t *object, const char *key)
+{
+	return json_is_true(json_object_get(object, key));
+}
+
+const char *plural(double count)
+{
+	return count == 1 ? "" : "s";
+}
+
+char *view_address(const Request *request, const char *view, ...)
+{
+	GString *address = g_string_new(request->to_views);
+	char separator = '?';
+	va_list args;
+
+	g_string_append(address, view);
+	va_start(args, view);
+	for (const char *name = va_arg(args, const char *); name; name = va_arg(args, const char *)) {
+		const char *value = va_arg(args, const char *);
+
+		if (!value)
+			continue;
+		g_string_append_printf(address, "%c%s=", separator, name);
+		g_string_append_uri_escaped(address, value, NULL, FALSE);
+		separator = '&';
+	}
+	va_end(args);
+	return g_string_free(address, FALSE);
+}
+
+void html_link(Page *page, const char *text, char *address)
+{
+	html(page, "<a href=\"%s\" dir=\"auto\">%s</a>", address, text);
+	g_free(address);
+}
+
+void html_time(Page *page, const char *moment)
+{
+	g_autoptr(GDateTime) utc = moment ? g_date_time_new_from_iso8601(moment, NULL) : NULL;
+
+	if (!utc)
+		return;
+
+	g_autoptr(GDateTime) local = g_date_time_to_timezone(utc, page->zone);
+	g_autofree char *text = g_date_time_format(local, "%a %-d %b %Y, %R %Z");
+
+	html(page, "<time datetime=\"%s\" data-offset=\"%d\">%s</time>", moment,
+	     (int)(g_date_time_get_utc_offset(local) / G_TIME_SPAN_MINUTE), text);
+}
+
+void html_percent(Page *page, const json_t *percentage)
+{
+	if (json_is_number(percentage))
+		html(page, "%.4g%%", report_short_percentage(json_number_value(percentage)));
+	else
+		html(page, "–");
+}
+
+void html_size(Page *page, double bytes)
+{
+	g_autofree char *size = g_format_size((guint64)bytes);
+
+	html(page, "%s", size);
+}
+
+void html_tag(Page *page, const char *tone, const char *text)
+{
+	html(page, " <span class=\"tag %s\">%s</span>", tone, text);
+}
+
+void html_notice(Page *page, const char *tone, const char *format, ...)
 {
 	va_list args;
 
 	va_start(args, format);
-	g_autofree char *text = g_markup_vprintf_escaped(format, args);
+	g_autofree char *text = g_strdup_vprintf(format, args);
 	va_end(args);
-	g_string_append(page, text);
+	html(page, "<p class=\"notice %s\">%s</p>", tone, text);
 }
 
-GString *page_begin(const char *title, gboolean is_live)
+void html_code(Page *page, const char *text)
 {
-	GString *page = g_string_new(NULL);
-
-	html(page,
-	     "<!doctype html>\n<html lang=\"en\"><meta charset=\"utf-8\">"
-	     "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\"><meta name=\"robots\" content=\"noindex\">"
-	     "<title>%s</title><link rel=\"stylesheet\" href=\"../assets/style.css\">",
-	     title);
-	if (is_live)
-		g_string_append(page, "<script defer src=\"../assets/live.js\"></script>"
-		                      "<noscript><meta http-equiv=\"refresh\" content=\"5\"></noscript>");
-	g_string_append(page, is_live ? "<main data-live>" : "<main>");
-	return page;
+	/* A newline right after the tag is no part of the text. */
+	html(page, "<pre>\n%s</pre>", text);
 }
 
-void page_send(Request *request, int status, GString *page)
+void html_progress(Page *page, double done, double total, const char *format, ...)
 {
-	g_string_append(page, "</main></html>\n");
-	g_string_append(request->headers, guards);
-	reply_content(request, status, "text/html; charset=utf-8", page->str, page->len);
-	g_string_free(page, TRUE);
-}
+	va_list args;
 
-void page_error(Request *request, int status, const char *message)
-{
-	GString *page = page_begin("Gradespool", FALSE);
-
-	html(page, "<h1>That did not work</h1><p class=\"notice\" role=\"alert\">%s</p>", message);
-	page_send(request, status, page);
-}
-
-void html_time(GString *page, const char *moment, const json_t *answer)
-{
-	g_autofree char *text = time_in_zone(moment, json_get_text(answer, "time_zone"));
-
-	html(page, "<time datetime=\"%s\">%s</time>", moment, text);
-}
-
-void handle_asset(Request *request)
-{
-	gboolean is_style = g_str_equal(request->arguments[0], "style.css");
-	g_autoptr(GBytes) content = is_style ? EMBEDDED(style) : EMBEDDED(script);
-
-	if (is_style || g_str_equal(request->arguments[0], "live.js"))
-		reply_content(request, 200, is_style ? "text/css" : "text/javascript",
-		              g_bytes_get_data(content, NULL), g_bytes_get_size(content));
-	else
-		reply_error(request, 404, "No such file");
+	va_start(args, format);
+	g_autofree char *text = g_strdup_vprintf(format, args);
+	va_end(args);
+	html(page, "<p role=\"status\">%s</p><progress aria-label=\"Progress\"", text);
+	if (total > 0)
+		html(page, " value=\"%.0f\" max=\"%.0f\"", done, total);
+	html(page, "></progress>");
 }
