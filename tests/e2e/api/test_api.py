@@ -146,8 +146,9 @@ def test_fifty_megabytes_pass_whole_and_more_do_not(api, echo):
 
 def test_a_student_has_one_active_submission_even_when_they_race(api):
     assignment = api.publish(ANSWER_GRADER)
+    upload = make_zip({"answer.txt": "1", "pause.txt": "1"})  # once, since a zip holds the time
     with concurrent.futures.ThreadPoolExecutor(8) as pool:
-        replies = list(pool.map(lambda _: api.post(assignment, {"answer.txt": "1", "pause.txt": "1"}), range(8)))
+        replies = list(pool.map(lambda _: api.post(assignment, upload), range(8)))
     [accepted] = [reply.json()["job_id"] for reply in replies if reply.status_code == 200]
     for body in (reply.json() for reply in replies if reply.status_code != 200):
         assert body["existing_job_id"] == accepted and f"(Job ID: {accepted})" in body["error"]
