@@ -23,6 +23,7 @@ import urllib.request
 import uuid
 from pathlib import Path
 
+import demo_class
 import sites
 from sites import ROOT
 
@@ -243,9 +244,8 @@ class Stack:
         except OSError:
             return False
 
-    def upload_link(self, assignment, user):
-        headers = {"X-API-Key": self.key, "X-Username": user}
-        return self.request(f"/assignments/{assignment}/upload-link", data=b"", headers=headers)["url"]
+    def link(self, route, user):
+        return self.request(route, data=b"", headers={"X-API-Key": self.key, "X-Username": user})["url"]
 
     def up(self):
         self.create_cluster()
@@ -293,9 +293,11 @@ def up():
     lines = [f"export {name}={shlex.quote(value)}\n" for name, value in stack.environment().items()]
     write_for_caller(BUILD / "stack.env", "".join(lines))
     stack.gradectl("apply", EXAMPLES / "registry.yaml", check=True)
+    students, staffs = demo_class.fill(stack)
     print(f"\nGradespool is at {stack.url}, and its logs are in {stack.folder}. Try:\n\n"
           "  . build/stack.env\n  build/gradectl submit add graders/examples/c/solution\n  make down\n\n"
-          f"Or hand in graders/examples/c/solution/add.c in a browser, at\n\n  {stack.upload_link('add', 'you')}")
+          "It has a small made-up class. These addresses last two hours, and `build/gradectl open` makes another.\n\n"
+          f"  A student's pages: {students}\n\n  The staff's pages: {staffs}")
 
 
 def down():
@@ -320,9 +322,9 @@ def demo():
             print(f"\n$ gradectl submit add {sample}.zip --user {user}", flush=True)
             stack.gradectl("submit", "add", upload, "--user", user, check=True)
         print('\n$ curl -X POST -H "X-API-Key: $GRADESPOOL_KEY" -H "X-Username: third-try" '
-              f'"$GRADESPOOL_URL/assignments/add/upload-link"\n{stack.upload_link("add", "third-try")}')
+              f'"$GRADESPOOL_URL/assignments/add/upload-link"\n{stack.link("/assignments/add/upload-link", "third-try")}')
     print("\nThat is how a platform gets a student's upload page. This stack is gone again;\n"
-          "`make up` keeps one running, and prints such a link to open.")
+          "`make up` keeps one running, and prints links for a student and for the staff.")
 
 
 if __name__ == "__main__":
