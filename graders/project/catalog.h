@@ -95,7 +95,7 @@ struct Catalog {
 	GHashTable *miscased;             /* by the path that an #include spells, that of the header */
 	GHashTable *lost_packages;        /* Python packages whose modules lie at the top */
 
-	const Candidate *declared; /* as the main of a package.json */
+	const Candidate *declared; /* as the main of a package.json or a Java manifest */
 	const Candidate *lead;     /* which settled the language */
 	Candidate *entry;
 	GHashTable *targets; /* each call, to its candidate */
@@ -221,6 +221,9 @@ gboolean project_find_build_file(Project *project, const Candidate *lead, GError
 const Candidate *catalog_declared_main(const Catalog *catalog);
 /* Sets the project's script, unless `named`, which may be NULL, is to be run instead. */
 void project_find_script(Project *project, const Candidate *named);
+
+/* manifests.c: the class that a Maven or Gradle file declares as the main one, or NULL. */
+const Candidate *catalog_declared_class(const Catalog *catalog);
 
 /* targets.c */
 typedef struct {

@@ -175,6 +175,8 @@ gboolean project_find_lead(Project *project, GError **error)
 	weigh_languages(&search);
 	catalog_survey(catalog);
 	catalog->declared = catalog_declared_main(catalog);
+	if (!catalog->declared)
+		catalog->declared = catalog_declared_class(catalog);
 	catalog->lead = choose_lead(&search, &entry);
 	if (!project_find_build_file(project, catalog->lead, error))
 		return FALSE;

@@ -4,6 +4,8 @@
 
 /* No tool makes a longer name, and those patterns would be slow on it. */
 #define MAX_COPY_NAME 100
+/* Where Maven and Gradle keep the sources that are no tests. Intake may have taken src/ off. */
+#define JAVA_ROOT "main/java/"
 
 /* The marks of a copy in a file's name. Each pattern captures what comes before the mark, and the ending. */
 static const struct {
@@ -68,10 +70,20 @@ gboolean path_is_hidden(const char *path)
 	return *path == '.' || strstr(path, "/.");
 }
 
+/* In the layout of Maven and Gradle, the folders of a package such as com.example say nothing about a file. */
+static char *without_package(const char *path)
+{
+	const char *root = strstr(path, JAVA_ROOT);
+
+	return root ? g_strdup_printf("%.*s%s%s", (int)(root - path), path, JAVA_ROOT, path_name(path))
+	            : g_strdup(path);
+}
+
 gboolean path_is_in_backup(const char *path)
 {
 	static GRegex *regex;
-	g_autofree char *folder = path_folder(path);
+	g_autofree char *plain = without_package(path);
+	g_autofree char *folder = path_folder(plain);
 
 	return g_regex_match(compiled(&regex, backup_folder, G_REGEX_CASELESS), folder, 0, NULL);
 }
@@ -79,16 +91,17 @@ gboolean path_is_in_backup(const char *path)
 gboolean path_is_on_the_side(const char *path)
 {
 	static GRegex *regex;
+	g_autofree char *plain = without_package(path);
 
 	return path_is_hidden(path) || path_is_in_backup(path) ||
-	       g_regex_match(compiled(&regex, side, G_REGEX_CASELESS), path, 0, NULL);
+	       g_regex_match(compiled(&regex, side, G_REGEX_CASELESS), plain, 0, NULL);
 }
 
 gboolean path_suggests_test(const char *path)
 {
 	static GRegex *regex;
 
-	return g_regex_match(compiled(&regex, test, 0), path, 0, NULL);
+	return !strstr(path, JAVA_ROOT) && g_regex_match(compiled(&regex, test, 0), path, 0, NULL);
 }
 
 gboolean path_has_name(const char *path, const char *name)

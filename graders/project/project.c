@@ -119,6 +119,8 @@ void project_free(Project *project)
 	g_free(project->import_folder);
 	g_free(project->module);
 	g_free(project->cells.stops);
+	g_clear_pointer(&project->jars, g_ptr_array_unref);
+	g_clear_pointer(&project->missing_jars, g_ptr_array_unref);
 	catalog_free(project->catalog);
 	g_free(project);
 }

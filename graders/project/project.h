@@ -81,6 +81,8 @@ typedef struct {
 		char *stops; /* NULL if it ran none */
 		guint64 cpu_ms, memory;
 	} cells;
+	/* What the build found of the libraries that its manifests ask for: paths, and names. Each may be NULL. */
+	GPtrArray *jars, *missing_jars;
 	Catalog *catalog;
 } Project;
 
@@ -96,6 +98,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Project, project_free)
 GPtrArray *project_sources(const Project *project);
 /* The folders in which Java looks for resources. It owns the texts. */
 GPtrArray *project_resource_folders(const Project *project);
+/* Its Maven and Gradle files, after the staff's, which hold for an upload that has none. */
+GPtrArray *project_manifests(const Project *project);
 /* The headers whose folders an #include should search. */
 GPtrArray *project_headers(const Project *project);
 /* The student's own sources and headers that are the work. */
@@ -115,6 +119,8 @@ const char *project_origin(const Project *project, const File *file);
 Notebook *project_read_notebook(const Project *project, const File *file, GError **error);
 /* The file in which to run one of the brief's calls; NULL if there is no source. */
 const File *project_target(const Project *project, const char *call);
+/* Whether the assignment itself is a Maven or Gradle project. */
+gboolean project_has_staff_manifest(const Project *project);
 /* Whether a source that is built holds unit tests of its own. */
 gboolean project_tests_itself(const Project *project);
 /* Whether a source beside the entry has a `main` too, which the linker must pass over. */

@@ -4,11 +4,11 @@
 #include "graders/suite/values.h"
 
 extern const Builder builder_auto, builder_c, builder_cpp, builder_cmake, builder_make, builder_python,
-	builder_java, builder_node, builder_command;
+	builder_java, builder_maven, builder_gradle, builder_node, builder_command;
 
 const Builder *const builders[] = {
 	&builder_auto,   &builder_c,    &builder_cpp,  &builder_cmake,   &builder_make,
-	&builder_python, &builder_java, &builder_node, &builder_command, NULL};
+	&builder_python, &builder_java, &builder_maven, &builder_gradle, &builder_node, &builder_command, NULL};
 
 static gboolean read_builder(const Yaml *yaml, void *out, GError **error)
 {

@@ -1,5 +1,6 @@
 #include "graders/suite/part.h"
 
+#include "graders/suite/builders/packages.h"
 #include "graders/suite/program.h"
 
 #include <string.h>
@@ -83,6 +84,8 @@ Part *suite_part(Suite *suite, const Yaml *require)
 	part->brief.starter = suite->starter;
 	part->brief.goes_by_path = suite->provided || suite->starter;
 	describe_build(part, &suite->build);
+	if (part->index == 0)
+		packages_use_solutions(suite);
 	EACH (Part, other, suite->parts)
 		if (other != part)
 			tell_each_other(part, other);

@@ -1,5 +1,7 @@
-/* Java sources, and the class with the main method. */
+/* Java sources, and the class with the main method. A Maven or Gradle project is compiled in the same way: those
+ * tools would want the plugins and versions of the student's machine, and let the student say how tests run. */
 #include "graders/suite/build.h"
+#include "graders/suite/builders/jars.h"
 
 void java_add_junit(Words *classpath)
 {
@@ -28,6 +30,8 @@ char *java_classpath(const Program *program, const char *before)
 	g_autoptr(GPtrArray) resources = project_resource_folders(program->project);
 
 	fields_add_words(entries, program->spec->libs);
+	if (program->project->jars)
+		words_add_all(entries, program->project->jars);
 	words_add(entries, WORK_FOLDER "/" JAVA_CLASSES, NULL);
 	EACH (char, folder, resources)
 		words_add_printf(entries, WORK_FOLDER "/%s", folder);
@@ -59,8 +63,10 @@ static Words *compile_command(const Program *program, const GPtrArray *sources)
 	Words *command = java_compiler(classpath, JAVA_CLASSES);
 
 	fields_add_words(command, program->spec->flags);
+	/* A module would not see the class path, where libraries and tests lie. */
 	EACH (File, file, sources)
-		words_add_path(command, file->path);
+		if (!g_str_equal(path_name(file->path), "module-info.java") || sources->len == 1)
+			words_add_path(command, file->path);
 	return command;
 }
 
@@ -78,24 +84,26 @@ static const char *choose_main_class(const Program *program)
 static gboolean build(Program *program, GError **error)
 {
 	const char *main_class = choose_main_class(program);
-	g_autofree char *classpath = java_classpath(program, NULL);
 
-	if (!program_check_sources(program, error) || !program_compile(program, compile_command, error))
+	if (!program_check_sources(program, error) || !jars_find(program, error))
 		return FALSE;
+	if (!program_compile(program, compile_command, error))
+		return FALSE;
+	jars_explain(program);
 	if (program->built && program->uses & USES_PROGRAM && !main_class) {
 		program_fail(program, "No class has a method public static void main(String[] args).");
 		return TRUE;
 	}
+
+	g_autofree char *classpath = java_classpath(program, NULL);
+
 	if (main_class)
 		program->command = java_command(classpath, main_class);
 	return TRUE;
 }
 
-const Builder builder_java = {
-	.name = "java",
-	.language = LANGUAGE_JAVA,
-	.keys = "flags libs sources main",
-	.usual_file = "Main.java",
-	.build = build,
-	.packages = "default-jdk-headless",
-};
+#define JAVA_BUILDER(kind) {.name = (kind), .language = LANGUAGE_JAVA, .keys = "flags libs sources main", .usual_file = "Main.java", .build = build, .packages = "default-jdk-headless"}
+
+const Builder builder_java = JAVA_BUILDER("java");
+const Builder builder_maven = JAVA_BUILDER("maven");
+const Builder builder_gradle = JAVA_BUILDER("gradle");

@@ -74,6 +74,10 @@ static const Cause causes[] = {
 	{"error: (?:class|interface|enum) (\\S+) is public, should be declared in a file named", NULL,
          "In Java, the public class \\1 must be in a file named \\1.java, with the same capital letters. Rename the "
          "file or the class."},
+	{"error: (.*?) (?:are|is) (?:a preview feature|not supported in -source)", NULL,
+         "Your code uses \\1, which the version of Java here does not have yet. Write that part in the older way."},
+	{"error: package lombok\\S* does not exist", NULL,
+         "Lombok does not run here. Write out the getters, setters and constructors that it makes for you."},
 	{NULL, has_package_line,
          "The tests cannot find your class because of the line \"package \\1;\". Remove that line, unless the "
          "assignment names a package: then use that name."},

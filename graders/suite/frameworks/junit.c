@@ -2,6 +2,8 @@
 #include "graders/suite/build.h"
 #include "graders/suite/frameworks/unit.h"
 
+#include <string.h>
+
 #define RUNNER_SOURCE BUILD_OUTPUT "/GradespoolJUnit.java"
 #define TEST_CLASSES BUILD_OUTPUT "/unit"
 
@@ -9,12 +11,28 @@ static const guchar runner_source[] = {
 #embed "graders/suite/shims/GradespoolJUnit.java"
 };
 
+/* Maven and Gradle keep them in src/test/resources. */
+static void add_resources(Words *entries, Files *tests)
+{
+	g_autoptr(GPtrArray) all = files_list(tests);
+
+	EACH (File, file, all) {
+		const char *found = strstr(file->path, "resources/");
+
+		if (!found)
+			continue;
+		words_add_printf(entries, WORK_FOLDER "/%.*sresources", (int)(found - file->path), file->path);
+		return;
+	}
+}
+
 /* `libs` names any jars beside Debian's, and comes first. */
 static char *classpath_of(const Unit *unit, const Program *program)
 {
 	g_autoptr(Words) entries =
 		words_new(WORK_FOLDER "/" UNIT_SUPPORT, WORK_FOLDER "/" TEST_CLASSES, NULL);
 
+	add_resources(entries, unit->files);
 	fields_add_words(entries, unit->spec.libs);
 	java_add_junit(entries);
 
@@ -51,6 +69,9 @@ static Words *runner(const Unit *unit, const Program *program)
 	g_autofree char *classpath = classpath_of(unit, program);
 	Words *command = java_command(classpath, "gradespool.GradespoolJUnit");
 
+	/* Maven and Gradle run tests with Java's own assertions on. */
+	if (project_has_staff_manifest(program->project))
+		g_ptr_array_insert(command, 1, g_strdup("-ea"));
 	words_add(command, WORK_FOLDER "/" TEST_CLASSES, WORK_FOLDER "/" UNIT_CASES,
 	          WORK_FOLDER "/" UNIT_REPORT, NULL);
 	return command;

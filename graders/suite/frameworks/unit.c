@@ -1,6 +1,7 @@
 /* Prepares a set of unit tests: builds what all submissions share, and fixes the list of cases. */
 #include "graders/suite/frameworks/unit.h"
 
+#include "graders/suite/builders/jars.h"
 #include "graders/suite/decoys/decoys.h"
 #include "graders/suite/helper.h"
 #include "graders/suite/junit.h"
@@ -126,7 +127,12 @@ static Program *build_tests(const Unit *unit, const Program *program, gboolean w
 	else
 		files_add_all(files, unit->files);
 	files_add_all(files, unit->support);
-	return extend_and_run(program, files, command, NULL, &outcome, error);
+
+	Program *second = extend_and_run(program, files, command, NULL, &outcome, error);
+
+	if (second)
+		jars_explain(second);
+	return second;
 }
 
 /* While a version is published, twins that do not build with the solution are given up. */

@@ -1,7 +1,9 @@
 package gradespool;
 
+import java.lang.reflect.AnnotatedElement;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.Set;
 import java.util.TreeSet;
 import org.junit.platform.engine.DiscoverySelector;
@@ -34,7 +36,7 @@ public class GradespoolJUnit implements TestExecutionListener {
         StringBuilder text = new StringBuilder(failure.toString());
         int shown = 0;
         for (StackTraceElement frame : failure.getStackTrace()) {
-            if (!frame.getClassName().matches("(org\\.junit|junit|java|jdk|gradespool)\\..*") && shown++ < 8) {
+            if (!frame.getClassName().matches("(org\\.junit|org\\.assertj|junit|java|jdk|gradespool)\\..*") && shown++ < 8) {
                 text.append("\n  at ").append(frame);
             }
         }
@@ -56,6 +58,24 @@ public class GradespoolJUnit implements TestExecutionListener {
         }
     }
 
+    private static boolean isDisabled(AnnotatedElement element) {
+        return Arrays.stream(element.getAnnotations()).map(mark -> mark.annotationType().getName())
+                .anyMatch(name -> name.equals("org.junit.jupiter.api.Disabled") || name.equals("org.junit.Ignore"));
+    }
+
+    private static boolean isDisabled(MethodSource method) {
+        for (Class<?> around = method.getJavaClass(); around != null; around = around.getEnclosingClass()) {
+            if (isDisabled(around)) {
+                return true;
+            }
+        }
+        try {
+            return isDisabled(method.getJavaMethod());
+        } catch (RuntimeException notFound) {
+            return false;
+        }
+    }
+
     /** A parameterised method is one case, since its invocations are known only when it runs. */
     private static String list(Path classes) {
         TestPlan plan = LauncherFactory.create()
@@ -63,7 +83,8 @@ public class GradespoolJUnit implements TestExecutionListener {
         Set<String> lines = new TreeSet<>();
         for (TestIdentifier engine : plan.getRoots()) {
             for (TestIdentifier test : plan.getDescendants(engine)) {
-                test.getSource().filter(MethodSource.class::isInstance).map(MethodSource.class::cast).ifPresent(method -> {
+                test.getSource().filter(MethodSource.class::isInstance).map(MethodSource.class::cast)
+                        .filter(method -> !isDisabled(method)).ifPresent(method -> {
                     String name = test.getLegacyReportingName().replaceAll("\\(\\)$", "");
                     lines.add(method.getClassName() + "." + name + "\t" + test.getUniqueId() + "\n");
                 });
