@@ -272,6 +272,13 @@ static void mark_by_path(const Catalog *catalog, Candidate *candidate)
 	candidate->is_outside = g_hash_table_contains(catalog->outside, path);
 	candidate->is_on_the_side =
 		!is_expected && (path_is_on_the_side(within) || is_beside_a_page(catalog, candidate));
+	/* Dune and Cargo keep the sources of programs in bin. */
+	if (candidate->language == LANGUAGE_NONE && candidate->is_on_the_side) {
+		g_autoptr(GString) elsewhere = g_string_new(within);
+
+		g_string_replace(elsewhere, "bin/", "src/", 0);
+		candidate->is_on_the_side = path_is_on_the_side(elsewhere->str);
+	}
 	/* Beside a script, a notebook that nobody asked for is where the student tried things out. */
 	candidate->is_on_the_side |= path_is_notebook(path) && !catalog->asks_for_notebook;
 	candidate->is_test = catalog->brief.tests && files_get(catalog->brief.tests, path);
@@ -282,7 +289,7 @@ static void mark_by_path(const Catalog *catalog, Candidate *candidate)
 	candidate->leftover = why_leftover(catalog, candidate, copy);
 }
 
-void catalog_list(Catalog *catalog)
+void catalog_list(Catalog *catalog, const Toolchain *toolchain)
 {
 	const Brief *brief = &catalog->brief;
 	g_autoptr(GPtrArray) all = files_list(catalog->all);
@@ -291,7 +298,8 @@ void catalog_list(Catalog *catalog)
 	EACH (File, file, all) {
 		Language language = language_of_file(file->path);
 
-		if (!S_ISREG(file->mode) || language == LANGUAGE_NONE)
+		if (!S_ISREG(file->mode) ||
+		    (toolchain ? toolchain_of_file(file) != toolchain : language == LANGUAGE_NONE))
 			continue;
 
 		Candidate *candidate = catalog_add(catalog, file, language);

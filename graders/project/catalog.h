@@ -111,6 +111,8 @@ GPtrArray *brief_anchoring_paths(const Brief *brief);
 GPtrArray *brief_expected_paths(const Brief *brief);
 /* Whether one of the paths ends in the file name of `path`. */
 gboolean paths_have_name_of(const GPtrArray *paths, const char *path);
+/* Whether it is in a language that is read, or in that of the build's toolchain. */
+gboolean brief_takes_for_source(const Brief *brief, const char *path);
 gboolean brief_requires_name(const Brief *brief, const char *path);
 
 /* own.c */
@@ -128,6 +130,8 @@ gboolean path_is_taken(Files *files, const char *path);
 
 /* place.c */
 gboolean catalog_place(Catalog *catalog, char **missing, GError **error);
+/* `files` may be NULL. */
+gboolean files_have_build_file(Files *files, const char *folder);
 gboolean catalog_lacks(const Catalog *catalog, const char *wanted, GError **error);
 gboolean catalog_fail_two(const Catalog *catalog, const char *one, const char *other, const char *trouble,
                           GError **error);
@@ -149,7 +153,8 @@ gboolean catalog_has_script_for(const Catalog *catalog, const char *path);
 gboolean project_add_notebooks(Project *project, GError **error);
 
 /* catalog.c */
-void catalog_list(Catalog *catalog);
+/* With a toolchain, which may be NULL, it lists only the sources of that. */
+void catalog_list(Catalog *catalog, const Toolchain *toolchain);
 void catalog_sort(Catalog *catalog);
 Candidate *catalog_add(Catalog *catalog, File *file, Language language);
 /* Those with the file name of `path`, in any letter case. */
@@ -224,6 +229,10 @@ void project_find_script(Project *project, const Candidate *named);
 
 /* manifests.c: the class that a Maven or Gradle file declares as the main one, or NULL. */
 const Candidate *catalog_declared_class(const Catalog *catalog);
+
+/* toolchains.c */
+const Toolchain *catalog_find_toolchain(const Catalog *catalog);
+gboolean project_sift_by_toolchain(Project *project, GError **error);
 
 /* targets.c */
 typedef struct {

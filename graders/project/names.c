@@ -24,8 +24,8 @@ static const struct {
 static const char backup_folder[] =
 	"(?:^|/)(?:[^/]*[ _.-])?(?:backups?|bak|old|copy|history|archive)(?:[ _.\\d-][^/]*)?/|(?:^|/)[^/]+ ?\\(\\d+\\)/";
 static const char side[] =
-	"(?:^|/)(?:docs?|javadoc|static|assets|(?:examples?|samples?|starter|skeleton)(?:[ _-](?:code|files))?|build|dist|out|target|bin|obj|debug|release|cmake-build-[^/]*)/"
-	"|(?:^|/)(?:setup\\.py|conftest\\.py|[^/]+\\.config\\.[cm]?js|(?:backup|old|scratch(?:_\\d+)?)\\.\\w+)$";
+	"(?:^|/)(?:docs?|javadoc|static|assets|(?:examples?|samples?|starter|skeleton)(?:[ _-](?:code|files))?|_?build|dist|dist-newstyle|out|target|bin|obj|debug|release|cmake-build-[^/]*)/"
+	"|(?:^|/)(?:setup\\.(?:py|hs)|build\\.rs|conftest\\.py|[^/]+\\.config\\.[cm]?js|(?:backup|old|scratch(?:_\\d+)?)\\.\\w+)$";
 /* Letter case tells CalcTest from Contest. */
 static const char test[] = "(?:^|/)(?:(?i:tests?|spec|__tests__)/|(?i:tests?)(?:[_.A-Z-]|\\d|$))"
 			   "|(?:[_.-](?i:tests?|spec)|Tests?)(?:\\.\\w+)?$";
@@ -70,7 +70,8 @@ gboolean path_is_hidden(const char *path)
 	return *path == '.' || strstr(path, "/.");
 }
 
-/* In the layout of Maven and Gradle, the folders of a package such as com.example say nothing about a file. */
+/* In the layout of Maven and Gradle, the folders of a package such as com.example say nothing about a file.
+ */
 static char *without_package(const char *path)
 {
 	const char *root = strstr(path, JAVA_ROOT);

@@ -239,7 +239,7 @@ static void stay_in_folder(Catalog *catalog, const char *folder)
 			g_hash_table_add(catalog->outside, g_strdup(path));
 }
 
-static gboolean has_build_file(Files *files, const char *folder)
+gboolean files_have_build_file(Files *files, const char *folder)
 {
 	g_autoptr(GPtrArray) all = files ? files_list(files) : g_ptr_array_new();
 
@@ -257,9 +257,10 @@ static gboolean is_built_from_above(const Catalog *catalog, const char *folder, 
 	                        brief_requires_name(brief, "Makefile") ||
 	                        brief_requires_name(brief, "CMakeLists.txt");
 
-	if (brief->way == BUILT_PLAINLY || has_build_file(brief->provided, "") || (is_named && !is_asked_for))
+	if (brief->way == BUILT_PLAINLY || files_have_build_file(brief->provided, "") ||
+	    (is_named && !is_asked_for))
 		return FALSE;
-	return has_build_file(catalog->all, "") && !has_build_file(catalog->all, folder);
+	return files_have_build_file(catalog->all, "") && !files_have_build_file(catalog->all, folder);
 }
 
 /* Moves files only if the staff's paths need that, since a program may count on where its files lie. */
@@ -295,7 +296,7 @@ static gboolean provides_sources_at_top(const Brief *brief)
 			return FALSE;
 		has_source = TRUE;
 	}
-	return has_source && !brief->runs_anything && !has_build_file(staffs, "");
+	return has_source && !brief->runs_anything && !files_have_build_file(staffs, "");
 }
 
 /* The deepest folder that holds all the sources, but for those on the side. */
@@ -376,7 +377,7 @@ static gboolean check_required(const Catalog *catalog, const char *required, GSt
 
 	g_autoptr(GPtrArray) found = catalog_find(catalog, required);
 	gboolean may_lie_elsewhere =
-		language_of_file(required) != LANGUAGE_NONE &&
+		brief_takes_for_source(&catalog->brief, required) &&
 		(!catalog->brief.goes_by_path || path_ends_in(required, ".java " HEADER_ENDINGS));
 
 	if (found->len == 0 || !may_lie_elsewhere) {

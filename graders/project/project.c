@@ -80,6 +80,24 @@ static void catalog_free(Catalog *catalog)
 	g_free(catalog);
 }
 
+static gboolean sift_by_outlines(Project *project, GError **error)
+{
+	Catalog *catalog = project->catalog;
+
+	catalog_read_all(catalog);
+	catalog_read_solution(catalog);
+	catalog_find_uses(catalog);
+	if (!project_find_lead(project, error) || !project_sift(project, error))
+		return FALSE;
+	project_match_package(project);
+	if (catalog->entry) {
+		project->entry = catalog->entry->file;
+		project->entry_outline = catalog->entry->outline;
+		project->entry_is_certain = candidate_is_certain(catalog, catalog->entry);
+	}
+	return TRUE;
+}
+
 Project *project_open(const Brief *brief, Files *upload, GError **error)
 {
 	g_autoptr(Project) project = g_new(Project, 1);
@@ -87,6 +105,9 @@ Project *project_open(const Brief *brief, Files *upload, GError **error)
 
 	*project = (Project){
 		.files = files_new(), .own = files_new(), .is_built = brief->is_built, .catalog = catalog};
+	/* Under `auto` too, the paths of its sources are anchors. */
+	if (brief->runs_program)
+		catalog->brief.toolchain = brief_toolchain(brief);
 	if (!catalog_place(catalog, &project->missing, error))
 		return NULL;
 	if (project->missing)
@@ -94,18 +115,11 @@ Project *project_open(const Brief *brief, Files *upload, GError **error)
 	catalog_mend_text(catalog);
 	catalog_add_staffs(catalog);
 	catalog_open_notebooks(catalog);
-	catalog_list(catalog);
-	catalog_read_all(catalog);
-	catalog_read_solution(catalog);
-	catalog_find_uses(catalog);
-	if (!project_find_lead(project, error) || !project_sift(project, error))
+	project->toolchain = catalog_find_toolchain(catalog);
+	catalog_list(catalog, project->toolchain);
+	if (!(project->toolchain ? project_sift_by_toolchain(project, error)
+	                         : sift_by_outlines(project, error)))
 		return NULL;
-	project_match_package(project);
-	if (catalog->entry) {
-		project->entry = catalog->entry->file;
-		project->entry_outline = catalog->entry->outline;
-		project->entry_is_certain = candidate_is_certain(catalog, catalog->entry);
-	}
 	project_lay_out(project);
 	return project_add_notebooks(project, error) ? g_steal_pointer(&project) : NULL;
 }

@@ -8,6 +8,7 @@
  *   lead.c     picks the file that the work starts from, and with it the language and the build file
  *   needs.c    follows what that file and the tests need
  *   sift.c     decides about the rest, and sets rivals and leftovers aside
+ *   toolchains.c does those three steps for a language that is not read
  *   adapt.c    makes up for what the student's own machine forgave
  *   folder.c   lays the working folder out
  *   retry.c    sets more aside after a failed build
@@ -16,6 +17,7 @@
 
 #include "graders/source/notebook.h"
 #include "graders/source/outline.h"
+#include "graders/source/toolchain.h"
 
 /* Where builds put what they make, in the working folder. */
 #define BUILD_OUTPUT ".gradespool"
@@ -29,7 +31,8 @@ typedef enum {
 
 /* What an assignment says about the files that it wants. It owns only its arrays, which hold texts. */
 typedef struct {
-	Language language; /* LANGUAGE_NONE if the submission may choose */
+	Language language;          /* LANGUAGE_NONE if the submission may choose */
+	const Toolchain *toolchain; /* if the build is of its kind */
 	BuildWay way;
 	const char *main;     /* a file or a class, or NULL */
 	GPtrArray *required;  /* paths and patterns that every submission must hold */
@@ -56,6 +59,9 @@ void brief_init(Brief *brief);
 void brief_clear(Brief *brief);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Brief, brief_clear)
 
+/* The one that the build, the named files or the solution suggest; or NULL. */
+const Toolchain *brief_toolchain(const Brief *brief);
+
 typedef struct Catalog Catalog;
 
 typedef struct {
@@ -63,8 +69,9 @@ typedef struct {
 	Files *files;  /* the working folder */
 	Files *own;    /* those of them that are the student's */
 	Language language;
-	gboolean is_built; /* as its brief says */
-	BuildWay way;      /* never BUILT_AS_IT_ASKS */
+	const Toolchain *toolchain; /* in place of a language; or NULL */
+	gboolean is_built;          /* as its brief says */
+	BuildWay way;               /* never BUILT_AS_IT_ASKS */
 	const File *build_file;
 	/* Where the program starts, if it is run and one file can be seen to start it. */
 	const File *entry;
@@ -81,7 +88,8 @@ typedef struct {
 		char *stops; /* NULL if it ran none */
 		guint64 cpu_ms, memory;
 	} cells;
-	/* What the build found of the libraries that its manifests ask for: paths, and names. Each may be NULL. */
+	/* What the build found of the libraries that its manifests ask for: paths, and names. Each may be
+	 * NULL. */
 	GPtrArray *jars, *missing_jars;
 	Catalog *catalog;
 } Project;
@@ -96,6 +104,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Project, project_free)
 
 /* What to compile. */
 GPtrArray *project_sources(const Project *project);
+/* For a toolchain: the entry, and the sources that it may use. */
+GPtrArray *project_needed(const Project *project);
 /* The folders in which Java looks for resources. It owns the texts. */
 GPtrArray *project_resource_folders(const Project *project);
 /* Its Maven and Gradle files, after the staff's, which hold for an upload that has none. */

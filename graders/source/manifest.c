@@ -113,19 +113,23 @@ static void read_pom(Manifest *manifest, const char *text, gboolean for_users)
 
 static void read_gradle(Manifest *manifest, const char *text)
 {
-	/* "g:a:v", or group: "g", name: "a", version: "v". A comment and a platform match too, with no groups. */
+	/* "g:a:v", or group: "g", name: "a", version: "v". A comment and a platform match too, with no
+	 * groups. */
 	g_autoptr(GRegex) library = g_regex_new(
-		"(?<!\\S)(?://|#).*|/\\*(?s:.*?)(?:\\*/|\\z)|(?:[pP]latform|classpath|exclude)\\b.*|(?|" QUOTE "(" NAME
-		"):(" NAME ")(?::([^\"'\\s]{0,99}))?" QUOTE "|group\\s*[:=]\\s*" QUOTE "(" NAME ")" QUOTE
-		",\\s*name\\s*[:=]\\s*" QUOTE "(" NAME ")" QUOTE "(?:,\\s*version\\s*[:=]\\s*" QUOTE "(" NAME "))?)",
+		"(?<!\\S)(?://|#).*|/\\*(?s:.*?)(?:\\*/|\\z)|(?:[pP]latform|classpath|exclude)\\b.*|(?|" QUOTE
+		"(" NAME "):(" NAME ")(?::([^\"'\\s]{0,99}))?" QUOTE "|group\\s*[:=]\\s*" QUOTE "(" NAME
+		")" QUOTE ",\\s*name\\s*[:=]\\s*" QUOTE "(" NAME ")" QUOTE "(?:,\\s*version\\s*[:=]\\s*" QUOTE
+		"(" NAME "))?)",
 		G_REGEX_RAW, 0, NULL);
-	g_autoptr(GRegex) main = g_regex_new(
-		"^[^/\\n]{0,80}(?:mainClass(?:Name)?|Main-Class" QUOTE ")(?:\\.set)?[ (=:]+" QUOTE "(" NAME ")",
-		G_REGEX_RAW | G_REGEX_MULTILINE, 0, NULL);
+	g_autoptr(GRegex) main = g_regex_new("^[^/\\n]{0,80}(?:mainClass(?:Name)?|Main-Class" QUOTE
+	                                     ")(?:\\.set)?[ (=:]+" QUOTE "(" NAME ")",
+	                                     G_REGEX_RAW | G_REGEX_MULTILINE, 0, NULL);
 	g_autoptr(GMatchInfo) match = NULL, named = NULL;
 
-	for (g_regex_match(library, text, 0, &match); g_match_info_matches(match); g_match_info_next(match, NULL)) {
-		g_autofree char *group = g_match_info_fetch(match, 1), *artifact = g_match_info_fetch(match, 2);
+	for (g_regex_match(library, text, 0, &match); g_match_info_matches(match);
+	     g_match_info_next(match, NULL)) {
+		g_autofree char *group = g_match_info_fetch(match, 1),
+				*artifact = g_match_info_fetch(match, 2);
 		g_autofree char *version = g_match_info_fetch(match, 3);
 
 		add_library(manifest, group, artifact, version);
@@ -136,7 +140,8 @@ static void read_gradle(Manifest *manifest, const char *text)
 
 Manifest *manifest_read(const char *path, GBytes *content, gboolean for_users)
 {
-	g_autoptr(GBytes) start = g_bytes_new_from_bytes(content, 0, MIN(g_bytes_get_size(content), MAX_SIZE));
+	g_autoptr(GBytes) start =
+		g_bytes_new_from_bytes(content, 0, MIN(g_bytes_get_size(content), MAX_SIZE));
 	g_autoptr(GBytes) plain = bytes_unix_text(start);
 	gsize size;
 	const char *data = bytes_text(plain, &size);

@@ -7,8 +7,9 @@ extern const Builder builder_auto, builder_c, builder_cpp, builder_cmake, builde
 	builder_java, builder_maven, builder_gradle, builder_node, builder_command;
 
 const Builder *const builders[] = {
-	&builder_auto,   &builder_c,    &builder_cpp,  &builder_cmake,   &builder_make,
-	&builder_python, &builder_java, &builder_maven, &builder_gradle, &builder_node, &builder_command, NULL};
+	&builder_auto,    &builder_c,     &builder_cpp,    &builder_cmake, &builder_make,    &builder_python,
+	&builder_java,    &builder_maven, &builder_gradle, &builder_node,  &builder_rust,    &builder_go,
+	&builder_haskell, &builder_ocaml, &builder_r,      &builder_shell, &builder_command, NULL};
 
 static gboolean read_builder(const Yaml *yaml, void *out, GError **error)
 {

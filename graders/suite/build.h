@@ -12,6 +12,9 @@ const char *build_usual_file(const BuildSpec *spec);
 Program *program_build(const BuildSpec *spec, Container *container, Project *project, guint uses,
                        const Memcheck *memcheck, GError **error);
 
+/* builders/toolchains.c */
+extern const Builder builder_rust, builder_go, builder_haskell, builder_ocaml, builder_r, builder_shell;
+
 /* builders/c.c */
 /* The compiler with the assignment's flags and the folders of the submission's headers. */
 Words *c_compiler(const Program *program, Language language);

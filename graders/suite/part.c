@@ -39,6 +39,7 @@ static void describe_build(Part *part, const BuildSpec *spec)
 	g_autofree char *run = spell_words(spec->run);
 
 	part->brief.language = spec->builder->language;
+	part->brief.toolchain = toolchain_named(spec->builder->name);
 	part->brief.way = spec->builder->way;
 	part->brief.main = spec->main;
 	part->brief.names_encoding = strstr(flags, "-encoding") != NULL;
@@ -84,8 +85,7 @@ Part *suite_part(Suite *suite, const Yaml *require)
 	part->brief.starter = suite->starter;
 	part->brief.goes_by_path = suite->provided || suite->starter;
 	describe_build(part, &suite->build);
-	if (part->index == 0)
-		packages_use_solutions(suite);
+	packages_use(suite, part);
 	EACH (Part, other, suite->parts)
 		if (other != part)
 			tell_each_other(part, other);

@@ -7,6 +7,8 @@ static const Builder *pick(const Project *project)
 		gboolean has_language =
 			project->language != LANGUAGE_NONE && (*builder)->language == project->language;
 
+		if (project->toolchain && g_str_equal((*builder)->name, project->toolchain->name))
+			return *builder;
 		if ((*builder)->way == project->way && (project->way != BUILT_PLAINLY || has_language))
 			return *builder;
 	}

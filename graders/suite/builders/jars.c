@@ -18,7 +18,8 @@ typedef struct {
 /* The runner is built with the image's JUnit, and a second one beside it would break it. */
 static gboolean is_junit(const char *library)
 {
-	return g_regex_match_simple("^(junit|org\\.(junit|opentest4j|apiguardian))[.:]", library, G_REGEX_RAW, 0);
+	return g_regex_match_simple("^(junit|org\\.(junit|opentest4j|apiguardian))[.:]", library, G_REGEX_RAW,
+	                            0);
 }
 
 static char *less_version(const char *library)
@@ -54,12 +55,15 @@ static gboolean find_waiting(Program *program, Search *search, Words *missing, G
 	search->waiting = words_new(NULL);
 	words_add_all(command, wanted);
 
-	Step step = {.arguments = words_vector(command), .layers = {program->layer}, .limits = program->spec->limits};
+	Step step = {.arguments = words_vector(command),
+	             .layers = {program->layer},
+	             .limits = program->spec->limits};
 
 	if (!container_run(program->container, &step, &outcome, error))
 		return FALSE;
 	if (!outcome_succeeded(&outcome))
-		return fail(error, FAULT_GRADER, "the search for Java libraries failed: %.500s", outcome.err->str);
+		return fail(error, FAULT_GRADER, "the search for Java libraries failed: %.500s",
+		            outcome.err->str);
 
 	Span rest = span_of_string(outcome.out);
 
@@ -108,8 +112,9 @@ void jars_explain(Program *program)
 
 	g_autofree char *names = g_strjoinv(", ", (char **)missing->pdata);
 
-	program_fail(program,
-	             "The project asks for %.500s, which is not installed here, and nothing can be downloaded. Do "
-	             "without it, or ask the course staff to install it.\n",
-	             names);
+	program_fail(
+		program,
+		"The project asks for %.500s, which is not installed here, and nothing can be downloaded. Do "
+		"without it, or ask the course staff to install it.\n",
+		names);
 }

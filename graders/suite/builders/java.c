@@ -1,5 +1,6 @@
-/* Java sources, and the class with the main method. A Maven or Gradle project is compiled in the same way: those
- * tools would want the plugins and versions of the student's machine, and let the student say how tests run. */
+/* Java sources, and the class with the main method. A Maven or Gradle project is compiled in the same way:
+ * those tools would want the plugins and versions of the student's machine, and let the student say how tests
+ * run. */
 #include "graders/suite/build.h"
 #include "graders/suite/builders/jars.h"
 
@@ -102,7 +103,13 @@ static gboolean build(Program *program, GError **error)
 	return TRUE;
 }
 
-#define JAVA_BUILDER(kind) {.name = (kind), .language = LANGUAGE_JAVA, .keys = "flags libs sources main", .usual_file = "Main.java", .build = build, .packages = "default-jdk-headless"}
+#define JAVA_BUILDER(kind)                                                                                   \
+	{.name = (kind),                                                                                     \
+	 .language = LANGUAGE_JAVA,                                                                          \
+	 .keys = "flags libs sources main",                                                                  \
+	 .usual_file = "Main.java",                                                                          \
+	 .build = build,                                                                                     \
+	 .packages = "default-jdk-headless"}
 
 const Builder builder_java = JAVA_BUILDER("java");
 const Builder builder_maven = JAVA_BUILDER("maven");

@@ -42,9 +42,10 @@ static void use_imports(Suite *suite, const File *file)
 			use_library(suite, fact->name);
 }
 
-void packages_use_solutions(Suite *suite)
+static void use_solutions(Suite *suite)
 {
-	g_autoptr(GPtrArray) all = suite->solution_files ? files_list(suite->solution_files) : g_ptr_array_new();
+	g_autoptr(GPtrArray) all =
+		suite->solution_files ? files_list(suite->solution_files) : g_ptr_array_new();
 
 	EACH (File, file, all) {
 		if (language_of_file(file->path) == LANGUAGE_PYTHON)
@@ -57,4 +58,14 @@ void packages_use_solutions(Suite *suite)
 		EACH (char, library, manifest->libraries)
 			use_library(suite, library);
 	}
+}
+
+void packages_use(Suite *suite, const Part *part)
+{
+	const Toolchain *toolchain = brief_toolchain(&part->brief);
+
+	if (toolchain)
+		assignment_use_packages(suite->assignment, toolchain->packages);
+	if (part->index == 0)
+		use_solutions(suite);
 }

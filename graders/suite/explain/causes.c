@@ -78,6 +78,12 @@ static const Cause causes[] = {
          "Your code uses \\1, which the version of Java here does not have yet. Write that part in the older way."},
 	{"error: package lombok\\S* does not exist", NULL,
          "Lombok does not run here. Write out the getters, setters and constructors that it makes for you."},
+	{"(?|(?:can't find crate for|maybe a missing crate|use of undeclared crate or module|unlinked crate|no external crate) `(\\w+)`"
+         "|cannot find module providing package ([^\\s:]+)|Could not (?:find|load) module [‘`]([\\w.]+)|Error: Unbound module (\\w+)"
+         "|there is no package called [‘']([\\w.]+))",
+         NULL,
+         "Your code uses \\1, which is neither in your submission nor installed here, and nothing can be downloaded. If "
+         "it is yours, check its name and send its file too. Otherwise do without it, or ask the course staff."},
 	{NULL, has_package_line,
          "The tests cannot find your class because of the line \"package \\1;\". Remove that line, unless the "
          "assignment names a package: then use that name."},

@@ -21,7 +21,8 @@ static void add_resources(Words *entries, Files *tests)
 
 		if (!found)
 			continue;
-		words_add_printf(entries, WORK_FOLDER "/%.*sresources", (int)(found - file->path), file->path);
+		words_add_printf(entries, WORK_FOLDER "/%.*sresources", (int)(found - file->path),
+		                 file->path);
 		return;
 	}
 }

@@ -1,0 +1,16 @@
+package main
+
+import "fmt"
+
+func main() {
+	var largest, number int
+	for {
+		if _, err := fmt.Scan(&number); err != nil {
+			break
+		}
+		if number > largest {
+			largest = number
+		}
+	}
+	fmt.Println(largest)
+}

@@ -1,0 +1,3 @@
+let () =
+  let numbers = List.map int_of_string (String.split_on_char ' ' (read_line ())) in
+  Printf.printf "%d\n" (List.fold_left max min_int numbers)

@@ -1,0 +1,9 @@
+#!/bin/bash
+read -ra numbers
+largest=0
+for number in "${numbers[@]}"; do
+	if ((number > largest)); then
+		largest=$number
+	fi
+done
+echo "$largest"
