@@ -42,7 +42,7 @@ def test_a_project_gets_its_grade_whole_or_as_its_sources(local):
         "src/test/java/com/example/test/WordsTest.java": "class WordsTest { half written",
         ".mvn/wrapper/Downloader.java": "class Downloader { public static void main(String[] a) {} }"})
     lacking = SOURCES | {CODE + "Words.java": WORDS.replace("public class", "import no.such.Thing; public class"),
-                         "build.gradle.kts": 'dependencies {\n implementation("no.such:thing:1.0")\n // api("a:b:1")\n}'}
+                         "build.gradle.kts": 'dependencies {\n api("no.such:thing:1.0")\n // api("a:b:1")\n}'}
     reports = local.grade_all(assignment | TESTS | below("solution/", SOURCES | {"pom.xml": POM}), whole, SOURCES,
                               SOURCES | {"src/main/resources/greeting.txt": "ho"}, lacking)
     assert list(map(verdicts, reports)) == [["passed"], ["passed"], ["wrong_output"], ["build_failed"]]
