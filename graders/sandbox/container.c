@@ -22,6 +22,7 @@ struct Container {
 	int channel;
 	GStrv environment;
 	Layer last_layer;
+	GHashTable *named_layers;
 	guint32 typed; /* how often, in the step under way */
 	gint64 created_at;
 	gboolean lagged, saw_kill, has_speedups;
@@ -68,6 +69,7 @@ Container *container_new(Sandbox *sandbox, const ContainerSpec *spec, const char
 	*container = (Container){.sandbox = sandbox,
 	                         .spec = *spec,
 	                         .channel = -1,
+	                         .named_layers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
 	                         .has_speedups = is_usual && sandbox_has_speedups(sandbox),
 	                         .environment = with_variables(base_environment, variables),
 	                         .created_at = g_get_real_time() / G_USEC_PER_SEC,
@@ -80,6 +82,7 @@ void container_free(Container *container)
 	if (container->channel >= 0)
 		close(container->channel);
 	g_strfreev(container->environment);
+	g_hash_table_unref(container->named_layers);
 	g_free(container->frame);
 	g_free(container);
 }
@@ -89,6 +92,7 @@ void container_renew(Container *container)
 	if (container->channel >= 0)
 		close(container->channel);
 	container->channel = -1;
+	g_hash_table_remove_all(container->named_layers);
 }
 
 static gboolean connect_once(Container *container, GError **error)
@@ -148,6 +152,16 @@ Layer container_put(Container *container, Files *files, FileStamp stamp, GError 
 		}
 	}
 	return layer;
+}
+
+void container_name_layer(Container *container, const char *name, Layer layer)
+{
+	g_hash_table_insert(container->named_layers, g_strdup(name), GUINT_TO_POINTER(layer));
+}
+
+Layer container_find_layer(const Container *container, const char *name)
+{
+	return GPOINTER_TO_UINT(g_hash_table_lookup(container->named_layers, name));
 }
 
 /* A failure of these two shows in the next step, or in the one that is running. */

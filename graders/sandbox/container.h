@@ -90,6 +90,9 @@ typedef void (*FileStamp)(const File *file, WireFile *stamp);
  */
 Layer container_put(Container *container, Files *files, FileStamp stamp, GError **error);
 void container_drop(Container *container, Layer layer);
+/* So that what is costly to make is made once. The second returns 0 if no layer has that name. */
+void container_name_layer(Container *container, const char *name, Layer layer);
+Layer container_find_layer(const Container *container, const char *name);
 
 /* Fails only for a fault of the sandbox. How the program fared is in `outcome`. */
 gboolean container_run(Container *container, const Step *step, Outcome *outcome, GError **error);

@@ -10,9 +10,17 @@ static void outcome_free(gpointer outcome)
 	g_free(outcome);
 }
 
+static Project *open_project(const Suite *suite, const Part *part, Files *submission, GError **error)
+{
+	Suite unbuilt = *suite;
+
+	unbuilt.build = (BuildSpec){};
+	return part_open_project(part->takes_build ? suite : &unbuilt, part, submission, error);
+}
+
 Run *run_new(const Suite *suite, const Part *part, Container *container, Files *submission, GError **error)
 {
-	Project *project = part_open_project(suite, part, submission, error);
+	Project *project = open_project(suite, part, submission, error);
 
 	if (!project)
 		return NULL;

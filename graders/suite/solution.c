@@ -2,6 +2,7 @@
 
 #include "graders/suite/process.h"
 #include "graders/suite/program.h"
+#include "graders/suite/test.h"
 
 /* Fails for a submission's fault too, such as a file that is missing. */
 static Run *start_run(Suite *suite, const Part *part, GError **error)
@@ -69,6 +70,7 @@ gboolean suite_record_expected(Suite *suite, GError **error)
 		if (result.verdict != VERDICT_PASSED)
 			return yaml_fail(test->yaml, error, "the solution fails '%s': %s", test->name,
 			                 result.message);
+		test_fit_output(test);
 	}
 	return TRUE;
 }

@@ -59,6 +59,7 @@ typedef struct {
 	Brief brief;
 	guint uses;
 	guint test_count;
+	gboolean takes_build; /* it has a test that does not stand alone */
 	/* Only while the suite loads. */
 	Run *solution_run;          /* or NULL */
 	gboolean brief_has_changed; /* since that run began */
@@ -120,6 +121,7 @@ typedef struct {
 	gboolean extra_credit, required;
 	Visibility visibility;
 	Limits limits;
+	gboolean has_output_limit; /* that staff set */
 	Files *files;
 	/* For kinds that run the student's code. */
 	const Yaml *args;
@@ -145,6 +147,7 @@ struct TestKind {
 	guint takes, uses;
 	gboolean shares_process;  /* the student's code runs beside what judges it */
 	gboolean may_time_itself; /* its tools or the staff's code may have timeouts */
+	gboolean stands_alone;    /* its key names the files that it requires, and `build` is not for them */
 	Limits allowance;         /* what its tools need, beside the test's limits */
 	gboolean (*load)(Suite *suite, Test *test, GError **error);
 	/* Leaves `result` alone if the test passes. Fails only for a fault that is not the student's. Unless

@@ -10,12 +10,12 @@
 #define LEAST_OUTPUT_LIMIT (8 * MIB)
 
 extern const TestKind kind_dialogue, kind_call, kind_unit, kind_command, kind_source, kind_lint, kind_page,
-	kind_judge, kind_io;
+	kind_judge, kind_sql, kind_io;
 
 /* A test is of the first kind whose key it has. The last kind needs none. */
 static const TestKind *const test_kinds[] = {&kind_dialogue, &kind_call, &kind_unit, &kind_command,
                                              &kind_source,   &kind_lint, &kind_page, &kind_judge,
-                                             &kind_io,       NULL};
+                                             &kind_sql,      &kind_io,   NULL};
 
 /* A test while it is read, with the values that take the suite to resolve. */
 typedef struct {
@@ -143,17 +143,23 @@ static guint64 expected_size(const Expected *expected)
 	return expected->content ? g_bytes_get_size(expected->content) : ASSIGNMENT_MAX_SIZE / 2;
 }
 
-/* Fills in the limits that are not set, and adds what the test's tools need. The output limit fits the
- * expected text. */
-static void settle_limits(Test *test)
+void test_fit_output(Test *test)
 {
-	const Limits *allowance = &test->kind->allowance;
 	guint64 expected = MAX(expected_size(test->output), expected_size(test->errors));
 
 	EACH (Expected, written, test->writes)
 		expected += expected_size(written);
-	if (!test->limits.output)
+	if (!test->has_output_limit)
 		test->limits.output = MAX(LEAST_OUTPUT_LIMIT, 2 * expected);
+}
+
+/* Fills in the limits that are not set, and adds what the test's tools need. */
+static void settle_limits(Test *test)
+{
+	const Limits *allowance = &test->kind->allowance;
+
+	test->has_output_limit = test->limits.output != 0;
+	test_fit_output(test);
 	if (test->memcheck)
 		memcheck_widen(test->memcheck, &test->limits);
 	test->limits.cpu_ms += allowance->cpu_ms;
@@ -268,11 +274,14 @@ gboolean suite_add_test(Suite *suite, const Yaml *yaml, const TestSet *set, cons
 	Test *test = suite_own(suite, g_memdup2(&keys.test, sizeof keys.test), g_free);
 
 	g_ptr_array_add(suite->tests, test);
+	if (kind->stands_alone && !keys.require)
+		keys.require = yaml_get(yaml, kind->key);
 	test->part = suite_part(suite, keys.require);
 	if (suite->parts->len > SUITE_MAX_PARTS + 1)
 		return yaml_fail(yaml, error, "tests can have %d different values of 'require' at most",
 		                 SUITE_MAX_PARTS);
 	test->part->test_count++;
+	test->part->takes_build |= !kind->stands_alone;
 	test->part->brief.goes_by_path |= keys.files || keys.writes;
 	test->part->brief.gives_input |= keys.input || test->args || kind == &kind_dialogue;
 	part_use(test->part, kind->uses);

@@ -1,0 +1,1 @@
+SELECT id, town FROM cards JOIN loans ON card = id WHERE returned IS NULL;

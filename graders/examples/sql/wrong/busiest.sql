@@ -1,0 +1,1 @@
+SELECT title, count(*) FROM loans GROUP BY title ORDER BY 2;
