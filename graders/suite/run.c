@@ -46,6 +46,7 @@ void run_free(Run *run)
 	g_clear_pointer(&run->harnesses, g_ptr_array_unref);
 	g_clear_pointer(&run->unit_builds, g_ptr_array_unref);
 	g_clear_pointer(&run->decoy_trials, g_ptr_array_unref);
+	g_clear_pointer(&run->own_trials, g_hash_table_unref);
 	g_hash_table_unref(run->unit_outcomes);
 	g_hash_table_unref(run->checker_layers);
 	g_hash_table_unref(run->sources);

@@ -10,12 +10,12 @@
 #define LEAST_OUTPUT_LIMIT (8 * MIB)
 
 extern const TestKind kind_dialogue, kind_call, kind_unit, kind_command, kind_source, kind_lint, kind_page,
-	kind_judge, kind_sql, kind_io;
+	kind_judge, kind_sql, kind_own_tests, kind_io;
 
 /* A test is of the first kind whose key it has. The last kind needs none. */
-static const TestKind *const test_kinds[] = {&kind_dialogue, &kind_call, &kind_unit, &kind_command,
-                                             &kind_source,   &kind_lint, &kind_page, &kind_judge,
-                                             &kind_sql,      &kind_io,   NULL};
+static const TestKind *const test_kinds[] = {&kind_dialogue, &kind_call,      &kind_unit, &kind_command,
+                                             &kind_source,   &kind_lint,      &kind_page, &kind_judge,
+                                             &kind_sql,      &kind_own_tests, &kind_io,   NULL};
 
 /* A test while it is read, with the values that take the suite to resolve. */
 typedef struct {

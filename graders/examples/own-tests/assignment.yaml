@@ -1,0 +1,10 @@
+# Students hand in tests for median(). The solution holds both that function and tests that earn full marks.
+solution: solution
+samples: {wrong: wrong_output}
+tests:
+  - own_tests: test_median.py
+    tests:
+      - {points: 0}
+      - {name: catches fault 1, catches: faulty/unsorted.py, hint: Does the order of the values matter?}
+      - {name: catches fault 2, catches: faulty/upper.py}
+      - {coverage: 100%, points: 2}

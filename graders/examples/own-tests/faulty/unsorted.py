@@ -1,0 +1,8 @@
+def median(values):
+    if not values:
+        raise ValueError("no values")
+    ordered = list(values)
+    middle = len(ordered) // 2
+    if len(ordered) % 2:
+        return ordered[middle]
+    return (ordered[middle - 1] + ordered[middle]) / 2

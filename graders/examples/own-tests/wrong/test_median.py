@@ -1,0 +1,5 @@
+from median import median
+
+
+def test_middle():
+    assert median([1, 2, 3]) == 2
