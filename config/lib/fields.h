@@ -5,13 +5,14 @@
 
 typedef struct Field Field;
 
-typedef struct {
+typedef struct FieldType {
 	/* NULL stores the value itself, for the owner to interpret. */
 	gboolean (*read)(const Yaml *yaml, void *out, GError **error);
-	const char *schema;  /* what it accepts, in JSON Schema with single quotes */
-	const Field *fields; /* for a map that is read into a nested struct */
-	const void *rows;    /* for a name from a table, as `fields_choose_row` takes it */
-	const Field *items;  /* for a list of maps, which the owner reads */
+	const char *schema;                /* what it accepts, in JSON Schema with single quotes */
+	const Field *fields;               /* for a map that is read into a nested struct */
+	const void *rows;                  /* for a name from a table, as `fields_choose_row` takes it */
+	const Field *items;                /* for a list of maps, which the owner reads */
+	const struct FieldType *otherwise; /* what it accepts beside `schema` */
 } FieldType;
 
 /* A table ends with an empty row. */

@@ -2,6 +2,7 @@
 
 #include "graders/suite/checkpoint.h"
 #include "graders/suite/explain/explain.h"
+#include "graders/suite/pace.h"
 
 #include <string.h>
 
@@ -109,7 +110,7 @@ static gboolean run_test(Grading *grading, const Test *test, GError **error)
 	if (!program->built) {
 		fail_by_build(run, program, result);
 	} else if (!precursor) {
-		gboolean ran = test->kind->run(run, test, result, error);
+		gboolean ran = pace_run(run, test, result, error);
 
 		if (ran)
 			explain_test(run, test, run->failed, result);

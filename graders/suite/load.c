@@ -8,6 +8,7 @@
 #include "graders/suite/explain/explain.h"
 #include "graders/suite/grade.h"
 #include "graders/suite/order.h"
+#include "graders/suite/pace.h"
 #include "graders/suite/part.h"
 #include "graders/suite/services.h"
 #include "graders/suite/solution.h"
@@ -18,8 +19,7 @@
 typedef struct {
 	BuildSpec build;
 	CompareSpec compare;
-	Limits limits;
-	const Yaml *tests, *require, *provide, *starter, *solution, *samples, *services;
+	const Yaml *limits, *tests, *require, *provide, *starter, *solution, *samples, *services;
 	double empty_score;
 	const char *image, *schema;
 } SuiteKeys;
@@ -34,7 +34,7 @@ const Field suite_fields[] = {
          "Staff files that join the student's, unless they have their own."},
 	{"compare", &field_compare, offsetof(SuiteKeys, compare),
          "How output is compared, unless a test differs."},
-	{"limits", &field_limits, offsetof(SuiteKeys, limits), "The limits of each test."},
+	{"limits", &field_paced_limits, offsetof(SuiteKeys, limits), "The limits of each test."},
 	{"services", &field_services, offsetof(SuiteKeys, services),
          "Staff programs beside each test that runs code."},
 	{"tests", &field_tests, offsetof(SuiteKeys, tests), "The tests."},
@@ -125,18 +125,20 @@ static gboolean read_staff_files(Suite *suite, const SuiteKeys *keys, GError **e
 static gboolean read_suite(Suite *suite, GError **error)
 {
 	const RunOptions *options = &suite->assignment->options;
-	SuiteKeys keys = {.build.limits = build_limits, .compare = compare_default, .limits = test_limits};
+	SuiteKeys keys = {.build.limits = build_limits, .compare = compare_default};
 
-	assignment_apply_resources(suite->assignment, &keys.limits);
+	suite->limits = test_limits;
+	assignment_apply_resources(suite->assignment, &suite->limits);
 	if (options->timeout_minutes)
 		keys.build.limits.cpu_ms = options->timeout_minutes * 60 * 1000;
 	if (!fields_read(suite->document, suite_fields, &keys, error))
+		return FALSE;
+	if (!pace_read_limits(keys.limits, &suite->limits, &suite->time_factor, error))
 		return FALSE;
 	if (!keys.tests)
 		return yaml_fail(suite->document, error, "the key 'tests' is missing");
 	suite->build = keys.build;
 	suite->compare = keys.compare;
-	suite->limits = keys.limits;
 	suite->require = keys.require;
 	suite->services = keys.services;
 	suite->solution = keys.solution;
@@ -145,6 +147,8 @@ static gboolean read_suite(Suite *suite, GError **error)
 	/* The first part checks the assignment's own `require`, so it exists even with no test. */
 	suite_part(suite, NULL);
 	if (!suite_expand(suite, keys.tests, error) || !suite_order(suite, error))
+		return FALSE;
+	if (!pace_check_series(suite, error))
 		return FALSE;
 	if (!suite_record_expected(suite, error) || !decoys_prove(suite, error))
 		return FALSE;

@@ -22,7 +22,7 @@ gboolean process_begin(Process *process, Run *run, const Test *test, Result *res
 	                     .program = program,
 	                     .subject = "Your program",
 	                     .step = {.layers = {program->layer},
-	                              .limits = test->limits,
+	                              .limits = run->limits ? *run->limits : test->limits,
 	                              .input = test->input,
 	                              .may_time_itself = test->kind->may_time_itself || test->services},
 	                     .command = words_new(NULL),

@@ -41,6 +41,7 @@ Run *run_new(const Suite *suite, const Part *part, Container *container, Files *
 
 void run_free(Run *run)
 {
+	g_clear_pointer(&run->solution, run_free);
 	g_clear_pointer(&run->program, program_free);
 	g_hash_table_unref(run->checked_programs);
 	g_clear_pointer(&run->harnesses, g_ptr_array_unref);

@@ -17,8 +17,11 @@ struct Run {
 	/* Of the test under way, if that failed. Whoever runs the test frees it, once its cause is known. */
 	Process *failed;
 
+	const Limits *limits; /* in place of those of the test under way, or NULL */
+
 	/* What its tests share. Each is made when a test first needs it. */
 	Program *program;
+	Run *solution;                    /* the same part on the reference solution, to time it */
 	GHashTable *checked_programs;     /* the name of a memory check to the Program built for it */
 	GPtrArray *harnesses;             /* of Harness, in kinds/call.c; or NULL */
 	guint64 harness_ms[VISIBILITIES]; /* the time that building them has taken */

@@ -20,8 +20,9 @@ static json_t *describe_type(const FieldType *type)
 		g_autofree char *text = g_strdelimit(g_strdup(type->schema), "'", '"');
 		json_t *plain = json_loads(text, 0, NULL);
 
-		return type->fields ? json_pack("{s:[o, o]}", "anyOf", plain, describe_fields(type->fields))
-		                    : plain;
+		if (type->otherwise)
+			return json_pack("{s:[o, o]}", "anyOf", describe_type(type->otherwise), plain);
+		return plain;
 	}
 	if (type->items)
 		return json_pack("{s:s, s:o}", "type", "array", "items", describe_fields(type->items));

@@ -21,6 +21,7 @@
 
 typedef struct Builder Builder;
 typedef struct Comparison Comparison;
+typedef struct Growth Growth;
 typedef struct Helper Helper;
 typedef struct Memcheck Memcheck;
 typedef struct Process Process;
@@ -71,6 +72,7 @@ typedef struct {
 	BuildSpec build;
 	CompareSpec compare;
 	Limits limits;
+	double time_factor; /* as in a Pace */
 	const Yaml *require, *solution, *services;
 	Files *provided, *starter, *solution_files; /* each may be NULL */
 	GPtrArray *parts; /* the first is of the tests with no `require` of their own */
@@ -108,7 +110,17 @@ typedef struct {
 	const char *path;  /* of the staff's file that holds it, or NULL */
 } Expected;
 
+/* A test's relative limits on time: see pace.h. */
 typedef struct {
+	double factor;        /* of the solution's time, or 0 */
+	const Growth *growth; /* or NULL */
+	guint64 size;
+	const struct Test *smaller; /* the one before it in a series, or NULL */
+	gboolean has_larger;
+	guint64 wall_ms; /* if staff set that */
+} Pace;
+
+typedef struct Test {
 	const Yaml *yaml;
 	const TestSet *set;
 	Part *part;
@@ -121,6 +133,7 @@ typedef struct {
 	gboolean extra_credit, required;
 	Visibility visibility;
 	Limits limits;
+	Pace pace;
 	gboolean has_output_limit; /* that staff set */
 	Files *files;
 	/* For kinds that run the student's code. */
@@ -138,7 +151,11 @@ typedef struct {
 #define EXIT_ANY (-1)
 
 /* The groups of keys that a kind takes beside the common ones and its own. */
-enum { TAKES_PROCESS_KEYS = 1 << 0, TAKES_TEXT_KEYS = 1 << 1 };
+enum {
+	TAKES_PROCESS_KEYS = 1 << 0,
+	TAKES_TEXT_KEYS = 1 << 1,
+	TAKES_PACE = 1 << 2, /* relative limits on time, which come with the keys of texts too */
+};
 
 struct TestKind {
 	const char *key; /* a test with this key is of this kind */

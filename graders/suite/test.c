@@ -2,6 +2,7 @@
 
 #include "graders/suite/compare.h"
 #include "graders/suite/memcheck.h"
+#include "graders/suite/pace.h"
 #include "graders/suite/part.h"
 #include "graders/suite/services.h"
 #include "graders/suite/values.h"
@@ -21,7 +22,7 @@ static const TestKind *const test_kinds[] = {&kind_dialogue, &kind_call,      &k
 typedef struct {
 	Test test;
 	double points;
-	const Yaml *require, *files, *input, *output, *errors, *writes, *services;
+	const Yaml *limits, *require, *files, *input, *output, *errors, *writes, *services;
 } TestKeys;
 
 static gboolean read_visibility(const Yaml *yaml, void *out, GError **error)
@@ -58,8 +59,11 @@ static const Field test_fields[] = {
 	{"required", &field_flag, offsetof(TestKeys, test.required),
          "A submission that fails it is no grade."},
 	{"visibility", &field_visibility, offsetof(TestKeys, test.visibility), "When students see it."},
-	{"limits", &field_limits, offsetof(TestKeys, test.limits),
+	{"limits", &field_paced_limits, offsetof(TestKeys, limits),
          "Limits that differ from the assignment's."},
+	{"growth", &field_growth, offsetof(TestKeys, test.pace),
+         "How fast its time may grow with `size`, from the test before it."},
+	{"size", &field_count, offsetof(TestKeys, test.pace.size), "The n of its input, for `growth`."},
 	{"require", &field_texts, offsetof(TestKeys, require),
          "The student's files that it is about. Without one, only such tests fail."},
 	{"files", &field_files, offsetof(TestKeys, files),
@@ -254,6 +258,7 @@ gboolean suite_add_test(Suite *suite, const Yaml *yaml, const TestSet *set, cons
 	                          .kind = kind,
 	                          .spec = suite_own(suite, g_malloc0(kind->spec_size), g_free),
 	                          .limits = suite->limits,
+	                          .pace.factor = suite->time_factor,
 	                          .compare = suite->compare},
 	                 .points = 1,
 	                 .services = kind->takes & TAKES_PROCESS_KEYS ? suite->services : NULL};
@@ -266,6 +271,8 @@ gboolean suite_add_test(Suite *suite, const Yaml *yaml, const TestSet *set, cons
 
 	if (!check_keys(yaml, kind, groups, G_N_ELEMENTS(groups), all_tables, error) ||
 	    !fields_read_groups(yaml, groups, G_N_ELEMENTS(groups), error))
+		return FALSE;
+	if (!pace_read_limits(keys.limits, &keys.test.limits, &keys.test.pace.factor, error))
 		return FALSE;
 	if (keys.test.required && keys.test.visibility != VISIBLE)
 		return yaml_fail(yaml, error,
@@ -294,6 +301,8 @@ gboolean suite_add_test(Suite *suite, const Yaml *yaml, const TestSet *set, cons
 		test->name = test->usual_name;
 	if (!test->name)
 		test->name = suite_own(suite, g_strdup_printf("test %u", test->index + 1), g_free);
+	if (!pace_load(suite, test, error))
+		return FALSE;
 	settle_limits(test);
 	return TRUE;
 }

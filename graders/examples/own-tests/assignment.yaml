@@ -1,6 +1,6 @@
 # Students hand in tests for median(). The solution holds both that function and tests that earn full marks.
 solution: solution
-samples: {wrong: wrong_output}
+samples: {wrong: 1.43}
 tests:
   - own_tests: test_median.py
     tests:

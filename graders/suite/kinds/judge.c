@@ -282,7 +282,8 @@ static gboolean read_judge(const Yaml *yaml, void *out, GError **error)
 	return TRUE;
 }
 
-static const FieldType field_judge = {read_judge, "{'type':'string'}", judge_fields};
+static const FieldType field_judge_map = {.fields = judge_fields};
+static const FieldType field_judge = {read_judge, "{'type':'string'}", .otherwise = &field_judge_map};
 
 static const Field fields[] = {
 	{"judge", &field_judge, 0, "A staff program that talks to the student's, and gives the verdict."},

@@ -252,6 +252,7 @@ const TestKind kind_sql = {
 	.key = "sql",
 	.fields = fields,
 	.spec_size = sizeof(Query),
+	.takes = TAKES_PACE,
 	.stands_alone = TRUE,
 	.allowance = {.cpu_ms = 1000, .memory = 256 * MIB, .disk = 192 * MIB},
 	.load = load,

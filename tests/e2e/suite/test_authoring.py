@@ -106,3 +106,11 @@ def test_whatever_a_program_does_to_the_grader_py_example_costs_points(local, bo
     programs = [{"greet.c": f"{headers}int main(void) {{ {body} }}"} for body in bodies]
     for body, report in zip(bodies, local.grade_all(EXAMPLES / "grader-py", *programs)):
         assert report["score"] == 0 and report.get("fault") in (None, "submission"), (body, report)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind, score", [("sql", 0), ("own-tests", 1.428571), ("efficiency", 2)])
+def test_an_exported_example_gives_the_same_score(local, kind, score):
+    """Its setup.sh holds the solution to full marks."""
+    exported = local.grade(local.export(EXAMPLES / kind), EXAMPLES / kind / "wrong", options=["--image=host"])
+    assert exported["score"] == score, exported
