@@ -5,6 +5,6 @@ tests:
   - own_tests: test_median.py
     tests:
       - {points: 0}
-      - {name: catches fault 1, catches: faulty/unsorted.py, hint: Does the order of the values matter?}
+      - {name: catches fault 1, catches: faulty/unsorted.py, hint: Try values that are out of order.}
       - {name: catches fault 2, catches: faulty/upper.py}
       - {coverage: 100%, points: 2}
