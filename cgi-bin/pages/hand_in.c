@@ -153,7 +153,7 @@ static void add_form(Page *page, const json_t *answer)
 	int obstacle = find_obstacle(answer);
 	gboolean takes_checks = flag_of(answer, "takes_checks") && !json_says(answer, "obstacle", "not_open");
 
-	html(page, "<h2>Hand in</h2>");
+	html(page, "<h2 id=\"hand-in\">Hand in</h2>");
 	if (!flag_of(answer, "enabled")) {
 		html_notice(page, "warn", "This assignment takes no submissions.");
 		return;
@@ -210,6 +210,8 @@ void handle_hand_in_page(Request *request)
 
 	html(page, "<p class=\"about\">%s</p>", text_of(answer, "description"));
 	add_standing(page, answer);
+	if (json_get_text(handouts, "task"))
+		html(page, "<p><a href=\"#hand-in\">Go to handing in, and your submissions</a></p>");
 	add_task(page, handouts, assignment);
 	add_form(page, answer);
 	html(page, "<h2>Submissions</h2>");

@@ -20,6 +20,10 @@ DECLARE
     closes timestamptz := last_close(assignment);
     listing jsonb;
 BEGIN
+    -- A link to the course names no assignment, so a student must not find a draft by guessing its name.
+    IF who.page = 'course' AND NOT assignment.enabled AND (grade_of(assignment, who.student_id, true)).student_id IS NULL THEN
+        RETURN refusal('no_such_assignment');
+    END IF;
     IF days_left > 0 THEN
         days_left := days_left - (SELECT coalesce(sum(g.late_days_used), 0)
                                   FROM grades(who.course_id, NULL, ARRAY[who.student_id], as_student => true) g);

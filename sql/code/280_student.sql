@@ -10,7 +10,7 @@ DECLARE
 BEGIN
     SELECT * INTO student FROM students p
     WHERE p.id = CASE WHEN for_staff THEN student_find(course.id, meant_name(course.id, typed)) ELSE who.student_id END;
-    student.username := coalesce(student.username, who.username, tidy_name(typed));
+    student.username := coalesce(student.username, who.username, typed);
     PERFORM require(student.username IS NOT NULL, 'Name the student');
     graded := ARRAY(SELECT grades(course.id, NULL, ARRAY[student.id], as_student => NOT for_staff));
     RETURN CASE WHEN for_staff THEN person_json(student) || jsonb_build_object('is_known', is_known(student))
