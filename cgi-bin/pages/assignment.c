@@ -5,14 +5,14 @@
 
 static void add_figure(Page *page, const char *label, double count)
 {
-	html(page, "<li><b>%.0f</b>%s", count, label);
+	html(page, "<li><b>%.0f</b> %s", count, label);
 }
 
 static void add_percentage_figure(Page *page, const char *label, const json_t *percentage)
 {
 	html(page, "<li><b>");
 	html_percent(page, percentage);
-	html(page, "</b>%s", label);
+	html(page, "</b> %s", label);
 }
 
 /* Gives each row its `state` in words, to show, sort and search by. Returns how many have sent nothing. */

@@ -114,7 +114,9 @@ static void end_action(Page *page, const char *button, const char *removal)
 		html(page,
 		     "<button class=\"other\" name=\"remove\" value=\"true\" formnovalidate>%s</button>",
 		     removal);
-	html(page, "</div></form></details>");
+	html(page, "</div>");
+	html_form_end(page, NULL);
+	html(page, "</details>");
 }
 
 /* For `g_free`. NULL unless it is a number. */

@@ -63,6 +63,10 @@ static void print_conclusion(const json_t *job, const json_t *grade)
 	print_format("\nThis job earns: %s\n%s", own, remarks);
 	if (flags)
 		print_format("It is flagged:\n%s", flags);
+	if (json_get_text(grade, "adjustment_comment"))
+		print_format("The student has an adjustment of %+.10g: %s",
+		             json_get_number(grade, "adjustment"),
+		             json_get_text(grade, "adjustment_comment"));
 	if (json_get_text(grade, "override_reason"))
 		print_format("The gradebook has %s, by an override: %s", final,
 		             json_get_text(grade, "override_reason"));
@@ -86,6 +90,7 @@ static gboolean explain(char **operands, GError **error)
 		key ? http_call(&(HttpCall){.method = "GET", .key = key}, error, "/status/%s/history", id)
 		    : NULL;
 	const json_t *job = json_object_get(history, "job");
+	const char *sender = json_get_text(job, "username");
 	const json_t *each;
 	const char *zone = json_get_text(history, "time_zone");
 	g_autofree char *received = time_in_zone(json_get_text(job, "created_at"), zone);
@@ -95,7 +100,7 @@ static gboolean explain(char **operands, GError **error)
 	if (!history)
 		return FALSE;
 	print_format("%s sent %s to %s\n  received %s, due %s\n  %.0f bytes with SHA-256 %s\n\nRuns",
-	             json_get_text(job, "username"), json_get_text(job, "filename"),
+	             sender ? sender : "A student who was erased", json_get_text(job, "filename"),
 	             json_get_text(job, "assignment_id"), received, due ? due : "at no time",
 	             json_get_number(job, "size"), json_get_text(history, "upload_sha256"));
 	json_array_foreach (json_object_get(history, "runs"), i, each)

@@ -36,7 +36,7 @@ DECLARE
     standing jsonb := rules_json(assignment) || allowance_of(assignment, student) || student_grade_json(own);
 BEGIN
     IF for_staff THEN
-        standing := standing || grade_json(own) - 'username' || jsonb_build_object(
+        standing := standing || coalesce(grade_json(own) - 'username', '{}') || jsonb_build_object(
             'extension', (SELECT jsonb_strip_nulls(jsonb_build_object(
                               'days', e.days, 'due_at', rfc3339(e.due_at), 'close_at', rfc3339(e.close_at),
                               'attempts', e.attempts, 'reason', e.reason))
