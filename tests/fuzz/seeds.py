@@ -40,8 +40,9 @@ def step(output=b"", **files):
 
 def requests():
     table = (ROOT / "cgi-bin/routes.c").read_text()
-    for method, prefix, path in re.findall(r'{"([A-Z]+)", (JOBE |PAGES |)"([^"]*)"', table):
-        path = {"JOBE ": "/jobe/index.php/restapi", "PAGES ": "/pages/", "": ""}[prefix] + path.replace("*", "1")
+    for method, prefix, path in re.findall(r'{"([A-Z]+)", (JOBE |PAGES |VIEWS |)"([^"]*)"', table):
+        prefixes = {"JOBE ": "/jobe/index.php/restapi", "PAGES ": "/pages/", "VIEWS ": "/pages/1/1/", "": ""}
+        path = prefixes[prefix] + path.replace("*", "1")
         for body in BODIES if method in ("POST", "PUT") else [""]:
             yield (f"REQUEST_METHOD={method}\nPATH_INFO={path}\n"
                    "QUERY_STRING=assignment=a&wait=1&mode=check&expires_in=5\n"

@@ -14,14 +14,19 @@ from stack import ROOT, postgres_program, wait_until
 pytestmark = pytest.mark.promise_2
 
 JOBE = "/jobe/index.php/restapi"
-ROUTES = [(method, {"JOBE ": JOBE, "PAGES ": "/pages/", "": ""}[prefix] + path, access) for method, prefix, path,
-          access in
+ROUTES = [(method, {"JOBE ": JOBE, "PAGES ": "/pages/", "VIEWS ": "/pages/*/*/", "": ""}[prefix] + path, access)
+          for method, prefix, path, access in
           re.findall(r'{"([A-Z]+)", (\w+ |)"([^"]*)", (\w+),', (ROOT / "cgi-bin/routes.c").read_text())]
 # Stated here, and not taken from the table, so that a route that is added to it needs a decision.
 OPEN = {"/health", "/openapi.json", "/pages/assets/*"}
 FOR_MONITORS = OPEN | {"/version", "/config", "/metrics", "/queue"}
-FOR_STAFF = {"/grades", "/status/*/history", "/assignments/*", *(f"/assignments/*/{path}" for path in (
-    "versions/*", "overview-link", "grades", "uploads", "extension", "override", "release", "regrades", "regrades/*"))}
+FOR_ASSISTANTS = {"/grades", "/staff-link", "/status/*/history", *(f"/assignments/*/{path}" for path in (
+    "overview-link", "overview", "grades", "uploads", "files", "extension", "adjustment"))}
+# An assistant can get these two, and not post them.
+LISTS = {"/roster", "/assignments/*/teams"}
+FOR_STAFF = FOR_ASSISTANTS | LISTS | {"/assignments/*", *(f"/assignments/*/{path}" for path in (
+    "versions/*", "override", "release", "regrades", "regrades/*", "hand-in"))}
+FOR_SENDERS = {"/submit", "/course-link", "/assignments/*/upload-link"}
 ASKS = {"extension": {"username": "owner", "attempts": 1}, "override": {"username": "owner", "grade": 1, "reason": "x"},
         "release": {"released": True}, "regrades": {},
         "runs": {"run_spec": {"language_id": "c", "sourcecode": "", "file_list": [["secretfile", "name"]]}}}
@@ -37,7 +42,7 @@ def test_no_route_crosses_a_course_a_role_or_a_student(own_api):
     assert api.call("PUT", f"{JOBE}/files/secretfile", key=course.key, json={"file_contents": "AA=="}).ok
     api.get(f"/assignments/lab/regrades/{regrade}?wait=30", key=course.staff_key)
     names = {"status": job["id"], "assignments": "lab", "versions": "1", "regrades": regrade, "files": "secretfile",
-             "assets": "style.css", "overview": job["report_url"].rpartition("/")[2], "upload": "x", "report": "x.y"}
+             "assets": "style.css", "pages": "staff"}
 
     def walk(key, user):
         for method, route, _ in sorted(ROUTES, key=lambda row: row[0] == "PUT"):
@@ -48,6 +53,7 @@ def test_no_route_crosses_a_course_a_role_or_a_student(own_api):
                 body = {"files": {"bundle": make_tar(ECHO_SUITE),
                                   "settings": (None, '{"description": "", "enabled": true, "options": {}}')}}
             path = re.sub(r"(\w+)/\*", lambda match: f"{match[1]}/{names[match[1]]}", route)
+            path = path.replace("*", job["report_url"].rpartition("/")[2])
             reply = api.call(method, path, key=key, user=user, **(body if method in ("POST", "PUT") else {}))
             assert reply.status_code < 500, (route, reply.text)
             yield method, route, reply
@@ -71,9 +77,14 @@ def test_no_route_crosses_a_course_a_role_or_a_student(own_api):
         assert (reply.status_code == 403) == (route in FOR_STAFF or route.startswith("/status") or
                                               route.startswith("/pages") and route not in OPEN), route
     assert {username for action, username in changes()[len(before):] if action != "jobe_run"} == {"stranger"}
+    for method, route, reply in walk(api.new_key("assistant", course.name), "owner"):
+        may = route not in FOR_STAFF - FOR_ASSISTANTS | FOR_SENDERS or (route in LISTS and method == "GET")
+        assert may or reply.status_code == 403, route
+    done = {action for action, username in changes()[len(before):] if username != "stranger"}
+    assert done - {"jobe_run"} == {"extension_granted"}
     refused = {(method, route) for method, route, reply in walk(course.staff_key, "owner")
                if reply.status_code in (401, 403)}
-    assert refused == {(method, route) for method, route, access in ROUTES if access == "LINK"}
+    assert refused == {(method, route) for method, route, access in ROUTES if access.endswith("LINK")}
 
 
 def test_a_secret_is_in_no_table_and_no_log(own_api):

@@ -14,11 +14,21 @@ pytestmark = pytest.mark.promise_2
 # Stated here, and not taken from sql/, so that a function that is added there needs a decision.
 FOR_ANYONE = {"authenticate", "note_refusal"}
 FOR_MONITORS = FOR_ANYONE | {"health", "overview", "metrics"}
-FOR_CLIENTS = FOR_MONITORS | {"assignments", "begin_submit", "submit", "submissions", "status", "upload", "cancel",
-                              "leaderboard", "upload_link", "jobe_languages", "jobe_file", "jobe_run"}
-FOR_LINKS = {"report": {"status"}, "upload": {"begin_submit", "submit", "submissions"},
-             "overview": {"assignment_overview"}}
-FOR_AUDITORS = {"audit_verify", "audit_checkpoint", "grades", "standing", "add_days", "rfc3339", "report_sha256"}
+FOR_READERS = {"status", "job", "upload", "handouts", "handout"}
+FOR_SENDERS = {"begin_submit", "submit", "cancel", "upload_link", "course_link", "jobe_file", "jobe_run"}
+FOR_CLIENTS = FOR_MONITORS | FOR_READERS | FOR_SENDERS | {"assignments", "submissions", "student", "leaderboard",
+                                                          "jobe_languages"}
+FOR_OVERVIEW = FOR_READERS | {"student", "student_history", "assignment_overview", "history", "grades", "uploads"}
+FOR_ASSISTANTS_LINK = FOR_OVERVIEW | {"assignments", "gradebook", "gradebook_part", "roster", "teams", "extend",
+                                      "adjust"}
+FOR_ASSISTANTS = FOR_CLIENTS - FOR_SENDERS | FOR_ASSISTANTS_LINK | {"overview_link", "staff_link"}
+FOR_UPLOAD = FOR_READERS | {"begin_submit", "submit", "submissions"}
+FOR_LINKS = {"report": {"status", "job"}, "upload": FOR_UPLOAD, "course": FOR_UPLOAD | {"student"},
+             "overview": FOR_OVERVIEW,
+             "staff": FOR_ASSISTANTS_LINK | {"override", "release", "regrade", "regrade_status", "hand_in", "publish",
+                                             "version", "settings", "set_settings", "set_roster", "set_teams"}}
+FOR_AUDITORS = {"audit_verify", "audit_checkpoint", "grades", "class_grades", "standing", "add_days", "rfc3339",
+                "report_sha256"}
 FOR_ADMINS = FOR_AUDITORS | {"key_create", "key_rotate", "key_revoke", "webhook_add", "webhook_remove",
                              "webhook_resend", "retention_set", "student_erase", "audit_seal", "node_drain",
                              "service_state", "backlog", "schema_digests"}
@@ -58,7 +68,8 @@ def outcome(api, caller, function, *values):
 def admitted(api, caller):
     """Null arguments make most functions fail, but only once they have let the caller in."""
     functions = api.sql(f"SELECT substr(proname, 5), pronargs - 1 {FUNCTIONS} AND proname ~ '^api_'")
-    return {name for name, count in functions if outcome(api, caller, name, *[None] * count) not in ("key", "link")}
+    with api.one_connection("api"):
+        return {name for name, count in functions if outcome(api, caller, name, *[None] * count) not in ("key", "link")}
 
 
 @pytest.fixture
@@ -71,7 +82,8 @@ def term(api):
 
 
 def staff_link(course, page, user=None):
-    reply = course.api.call("POST", f"/assignments/lab/{page}-link", key=course.staff_key, user=user)
+    route = f"/{page}-link" if page in ("course", "staff") else f"/assignments/lab/{page}-link"
+    reply = course.api.call("POST", route, key=course.staff_key, user=user)
     return link(reply.json()["url"])
 
 
@@ -82,14 +94,15 @@ def test_a_key_or_a_link_reaches_only_its_own_functions(api, term):
     assert admitted(api, credentials(course.key, "sam")) == FOR_CLIENTS
     assert admitted(api, credentials(api.new_key("monitor", course.name))) == FOR_MONITORS
     links = {"report": link(api.job(job["id"], key=course.staff_key, user=None)["report_url"]),
-             "upload": staff_link(course, "upload", "sam"), "overview": staff_link(course, "overview")}
+             **{page: staff_link(course, page, "sam") for page in ("upload", "course", "overview", "staff")}}
+    assert admitted(api, credentials(api.new_key("assistant", course.name))) == FOR_ASSISTANTS
     assert {page: admitted(api, links[page]) - FOR_ANYONE for page in links} == FOR_LINKS
     for nobody in ({}, credentials("wrong", "sam"), {"page": "overview"}, links["upload"] | {"page": "overview"},
                    {"role": "staff", "course_id": 1}, credentials(course.staff_key) | {"page": "report"}):
         assert admitted(api, nobody) <= {"note_refusal", "health"}, nobody
     api.sql("UPDATE gradespool.api_keys SET revoked_at = now() WHERE secret_sha256 = sha256(%s)",
             course.staff_key.encode())
-    assert [admitted(api, each) for each in links.values()] == 3 * [{"note_refusal"}]
+    assert [admitted(api, each) for each in links.values()] == 5 * [{"note_refusal"}]
 
 
 def test_a_link_reaches_only_its_own_subject_and_student(api, term):

@@ -1,3 +1,4 @@
+import copy
 import json
 import re
 from concurrent.futures import ThreadPoolExecutor
@@ -5,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import jsonschema
 import pytest
 
+from course import Course
 from helpers import ANSWER_GRADER, ECHO, ECHO_SUITE, make_tar, make_zip, suite
 from stack import ROOT
 
@@ -47,6 +49,10 @@ def test_openapi_names_every_route_and_describes_its_real_replies(api):
         seen.add((method, pattern))
         return reply
 
+    # A course of its own, since it gets a roster.
+    course = Course(api)
+    api.stack = copy.copy(api.stack)
+    api.stack.key, api.stack.staff_key = course.key, course.staff_key
     name, staff = api.publish(TWO_TESTS, attempts=5, checks=True), {"key": api.stack.staff_key}
     for path in ("/health", "/openapi.json", "/version", "/config", "/metrics", "/queue", "/assignments"):
         assert call("GET", path).ok
@@ -71,6 +77,17 @@ def test_openapi_names_every_route_and_describes_its_real_replies(api):
     assert "changes" in api.get(f"/assignments/{name}/regrades/{reply.json()['id']}?wait=30", **staff).json()
     assert call("GET", "/assignments/*/regrades/*", name, reply.json()["id"], **staff).ok
     assert call("GET", "/grades", **staff).ok and call("GET", "/status/*/history", job_id, **staff).ok
+    roster = {"files": {"file": f"username,team\n{api.user},red\nsam,red"}}
+    for path, arguments in (("/roster", []), ("/assignments/*/teams", [name])):
+        assert call("POST", path, *arguments, **roster, **staff).ok and call("GET", path, *arguments, **staff).ok
+    ask = {"username": api.user, "points": 1, "comment": "-"}
+    assert call("POST", "/assignments/*/adjustment", name, json=ask, **staff).ok
+    assert call("POST", "/assignments/*/hand-in", name, files={"file": "1"}, data={"username": "kim"}, **staff).ok
+    assert call("POST", "/course-link").ok and call("POST", "/staff-link", **staff).ok
+    assert call("GET", "/student").ok and call("GET", "/student", params={"username": api.user}, user=None, **staff).ok
+    assert call("GET", "/status/*/files", job_id).ok
+    for path in ("handout", "overview", "files"):
+        assert call("GET", f"/assignments/*/{path}", name, user=None, **staff).ok
     form = {"bundle": ("bundle", make_tar(ECHO_SUITE)),
             "settings": (None, '{"description": "", "enabled": true, "options": {}}')}
     assert call("PUT", "/assignments/*", name, files=form, **staff).ok

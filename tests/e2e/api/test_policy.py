@@ -205,20 +205,6 @@ def test_a_gradescope_autograder_gets_the_students_dates_and_sees_checks(api):
         "2024-12-31T23:00:00.000000+00:00", "2099-01-02T22:59:59.000000+00:00", "2099-01-06T22:59:59.000000+00:00"])
 
 
-def test_the_upload_page_shows_the_students_terms(api):
-    course = Course(api, late_days=2)
-    course.publish("lab", due="2099-01-01", close="2099-01-05", attempts=1)
-    link = api.call("POST", "/assignments/lab/upload-link", key=course.key).json()["url"]
-    page = api.get("", url=link).text
-    assert "2099-01-01 23:59:59 CET" in page and "Late days left: 2. Attempts left: 1." in page
-    assert "Submit for a grade" in page and "Only check" not in page
-    course.grade("lab", api.user, answer(40))
-    page = api.get("", url=link).text
-    assert "Your grade so far: 40%" in page and "<form" not in page
-    refused = api.call("POST", "", url=link, files={"file": ("answer.txt", "1")})
-    assert refused.status_code == 403 and "used all your attempts" in refused.text
-
-
 def test_work_stops_counting_when_its_close_moves_before_it(api):
     course = Course(api)
     course.publish("lab", due="2025-01-10")

@@ -41,7 +41,8 @@ def program(act):
 
 
 def anonymous(text, *names):
-    text = re.sub(r'\d{4}-\d\d-\d\d[T ][\d:.]+|/pages/report/[\w.-]+|"(cpu_ms|memory_kib|size)": ?\d+|\d+ ms', "", text)
+    text = re.sub(r'<time.*?</time>|name="once" value="[\w-]+"|[\w-]{20,}\.[\w-]{43}', "", text)
+    text = re.sub(r'\d{4}-\d\d-\d\d[T ][\d:.]+|"(cpu_ms|memory_kib|size)": ?\d+|\d+ ms', "", text)
     for name in names:
         text = text.replace(name, "")
     return text

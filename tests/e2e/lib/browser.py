@@ -42,15 +42,18 @@ class Browser(webdriver.Chrome):
     def field(self, label):
         return self.find_element(By.ID, self.shown("label", label).get_attribute("for"))
 
-    def text(self):
-        """Empty while one page gives way to the next."""
+    def text(self, frame=None):
+        """Empty while one page gives way to the next, which can also make the driver lose a frame."""
         with contextlib.suppress(WebDriverException):
+            if frame is not None:
+                self.switch_to.default_content()
+                self.switch_to.frame(frame)
             return self.one("body").text
         return ""
 
-    def await_text(self, wanted):
+    def await_text(self, wanted, frame=None):
         try:
-            return wait_until(lambda: wanted in (text := self.text()) and text, wanted, 90)
+            return wait_until(lambda: wanted in (text := self.text(frame)) and text, wanted, 90)
         except TimeoutError:
             raise AssertionError(f"{wanted!r} is not in: {self.text()}") from None
 

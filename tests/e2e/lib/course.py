@@ -58,6 +58,12 @@ class Course:
     def publish(self, *arguments, **entry):
         return self.ctl("apply", self.registry(*arguments, **entry))
 
+    def roster(self, text):
+        return self.ctl("roster", write_files(self.api.folder, {"list.csv": text}) / "list.csv")
+
+    def teams(self, assignment, text, *options):
+        return self.ctl("teams", assignment, write_files(self.api.folder, {"list.csv": text}) / "list.csv", *options)
+
     def id_of(self, assignment):
         return self.api.value("SELECT a.id FROM gradespool.assignments a JOIN gradespool.courses c ON c.id = "
                               "a.course_id "

@@ -190,6 +190,7 @@ class Api:
         self.stack = stack
         self.folder = folder
         self.user = f"student-{uuid.uuid4().hex[:8]}"
+        self.connections = {}
 
     def call(self, method, path, key=..., user=..., headers=None, url=None, **options):
         named = {"X-API-Key": self.stack.key if key is ... else key, "X-Username": self.user if user is ... else user}
@@ -236,8 +237,19 @@ class Api:
         caller = {name: options[name] for name in ("key", "user") if name in options}
         return self.finished(self.submit(*arguments, **options), **caller)
 
+    @contextlib.contextmanager
+    def one_connection(self, login):
+        """Statements within it share that login's connection, since making one takes longer than most of them."""
+        with contextlib.closing(psycopg2.connect(self.stack.database(login))) as self.connections[login]:
+            try:
+                yield
+            finally:
+                del self.connections[login]
+
     def sql(self, statement, *values, login="admin"):
-        with contextlib.closing(psycopg2.connect(self.stack.database(login))) as connection:
+        with contextlib.ExitStack() as closing:
+            connection = self.connections.get(login) or closing.enter_context(
+                contextlib.closing(psycopg2.connect(self.stack.database(login))))
             connection.autocommit = True
             cursor = connection.cursor()
             cursor.execute(statement, values or None)

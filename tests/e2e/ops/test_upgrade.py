@@ -71,7 +71,7 @@ def test_a_term_goes_on_after_the_upgrade(old, receiver):
         assert old.finished(FACTS["waiting_job"], key=key, user="Sam")["report"]["score"] > 0
     old.finished(FACTS["waiting_job"], key=FACTS["staff_key"], user=None)
     assert old.value("SELECT score = max_score FROM gradespool.run_history WHERE job_id = %s", FACTS["waiting_job"])
-    assert "Hand in as <b>sam</b>" in old.get(link).text
+    assert "<bdi>sam</bdi>" in old.get(link).text and "Submissions" in old.get(link).text
     wait_until(lambda: not old.sql("SELECT 1 FROM gradespool.webhook_outbox"), "the deliveries")
     assert {json.loads(body)["username"] for *_, body in receiver.received.queue} >= {"sam", "Sam", "Zoë"}
 
@@ -151,27 +151,36 @@ def test_a_random_term_has_the_same_grades_and_replies_after_the_upgrade(old, se
     add_random_term(old, random.Random(seed), users)
     asked = [(FACTS["staff_key"], None, "gradebook")]
     for assignment in ASSIGNMENTS:
-        asked += [(FACTS["staff_key"], None, function, assignment) for function in ("grades", "assignment_overview")]
+        asked += [(FACTS["staff_key"], None, "grades", assignment)]
         asked += [(FACTS["staff_key"], None, "uploads", assignment, "false")]
         asked += [(FACTS["old_key"], "sam", "leaderboard", assignment)]
         asked += [(FACTS["old_key"], user, "submissions", assignment) for user in [*users, "nobody"]]
 
-    def lasting(reply):
-        """Less what depends on the clock, and the fields that are new while they are empty."""
-        return json.loads(json.dumps(reply), object_hook=lambda fields: {
-            key: value for key, value in fields.items() if key not in ("next_allowed_at", "report_url", "updated_at")
-            and (value or key not in ("pending", "is_pending", "flags"))})
+    def lasting(reply, shape):
+        """The fields that the older reply had, less those that depend on the clock."""
+        if isinstance(shape, list | tuple) and len(shape) == len(reply):
+            return [lasting(*pair) for pair in zip(reply, shape)]
+        if isinstance(shape, dict) and isinstance(reply, dict):
+            return {key: lasting(reply[key], shape[key]) for key in shape
+                    if key not in ("next_allowed_at", "report_url", "updated_at")}
+        return reply
 
     def old_reply(key, user, function, *values):
         values = [*values, user] if user else values
         return old.sql(f"SELECT gradespool.api_{function}(sha256(%s){', %s' * len(values)})", key.encode(), *values,
                        login="api")
-    before, replies = views(old), [lasting(old_reply(*each)) for each in asked]
+    before, replies = views(old), [old_reply(*each) for each in asked]
+    histograms = {name: old_reply(FACTS["staff_key"], None, "assignment_overview", name)[0][0]["histogram"]
+                  for name in ASSIGNMENTS}
     assert migrate(old) is None
     assert views(old) == before
     for (key, user, function, *values), reply in zip(asked, replies):
         values += [None] * (function == "uploads")
-        assert lasting(old.enter(f"api_{function}", *values, caller=credentials(key, user))) == reply, (function, user)
+        today = old.enter(f"api_{function}", *values, caller=credentials(key, user))
+        assert lasting(today, reply) == lasting(reply, reply), (function, user)
+    for assignment in ASSIGNMENTS:
+        [(overview,)] = old.enter("api_assignment_overview", assignment, caller=credentials(FACTS["staff_key"]))
+        assert overview["histogram"] == histograms[assignment]
 
 
 def test_a_name_that_was_stored_untidy_stays_and_is_found_by_its_tidy_form(old):

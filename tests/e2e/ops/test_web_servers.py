@@ -71,7 +71,7 @@ def test_each_request_and_run_is_one_line_of_json_with_no_secret(api):
     def events(log):
         return [json.loads(line) for line in api.stack.log(log).splitlines() if job["id"] in line]
     assert [(each["method"], each["route"], each["status"], each.get("key")) for each in events("api")] == [
-        ("POST", "/submit", 200, "client"), ("GET", "/status/*", 200, "client"), ("GET", "/pages/report/*", 200, None)]
+        ("POST", "/submit", 200, "client"), ("GET", "/status/*", 200, "client"), ("GET", "/pages/*/*", 200, None)]
     [run] = wait_until(lambda: events("graderd"), "the run's line")
     assert (run["event"], run["outcome"]) == ("run", "recorded") and run["ms"] > 0
     logs = api.stack.log("api") + api.stack.log("graderd")
