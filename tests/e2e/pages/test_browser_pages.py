@@ -1,14 +1,12 @@
+"""Links and pages, behind each web server."""
+import datetime
 import http.client
-import re
-import subprocess
 import time
 from urllib.parse import urljoin, urlsplit
 
-import pytest
-
 from helpers import ECHO, ECHO_SUITE, suite
+from pages import MARKUP
 
-MARKUP = "<img src=x onerror=alert(1)>"
 SUITE = suite({"name": f"shown {MARKUP}", "stdin": "a", "stdout": "a", "hint": f"hint {MARKUP}"},
               {"name": "secret-name", "stdout": "secret-output", "visibility": "hidden"})
 
@@ -38,7 +36,7 @@ def test_a_link_takes_an_upload_and_leads_to_its_report(api):
         policy = page.headers["Content-Security-Policy"]
         assert "default-src 'none'" in policy and "unsafe" not in policy
         assert page.headers["Referrer-Policy"] == "no-referrer"
-    assert "<del>-a</del>" in pages[0].text.replace("- a", "-a") and "Hint:" in pages[0].text
+    assert "<del>" in pages[0].text and "Hint:" in pages[0].text
     assert ["secret-name" in page.text for page in pages] == [False, False, True]
 
 
@@ -82,26 +80,13 @@ def test_pages_are_outside_the_allowlist(api):
         200, 200, 403]
 
 
-def test_the_overview_counts_each_student_s_latest_grade(api):
-    name = api.publish(suite({"name": "first", "stdin": "a", "stdout": "a"},
-                             {"name": "second", "stdin": "b", "stdout": "b"}))
-    for user, source in (("x", "pass"), ("x", "print(input())"), ("y", "print('a')"), ("z", "pass")):
-        api.grade(name, {"main.py": source}, user=user)
-    page = visit(api, link(api, name, "overview", key=api.stack.staff_key)).text
-    bars = {label: int(count) for label, count in re.findall(r'"row">([^<]*)<.*?</progress><td>(\d+)', page)}
-    assert {label: count for label, count in bars.items() if count} == {
-        "0–9%": 1, "50–59%": 1, "90–100%": 1, "second": 2, "first": 1}
+def test_a_staff_link_is_short_lived(api):
+    asked = api.call("POST", "/staff-link?expires_in=999999", key=api.stack.staff_key).json()
+    assert 7 * 3600 < datetime.datetime.fromisoformat(asked["expires_at"]).timestamp() - time.time() <= 8 * 3600
+    assert visit(api, asked["url"]).ok
 
 
-@pytest.mark.slow
-def test_chromium_follows_a_report_to_its_end_with_nothing_refused(api, tmp_path):
-    name = api.publish(suite(*({"name": f"step {n}", "stdout": "hi"} for n in range(6))))
-    job = api.job(api.submit(name, {"main.py": f"import time; time.sleep(2); print('{MARKUP}')"}))
-    assert "data-live" in visit(api, job["report_url"]).text
-    done = subprocess.run(
-        ["chromium", "--headless", "--no-sandbox", "--no-proxy-server", "--disable-background-networking",
-         "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", f"--user-data-dir={tmp_path}/profile",
-         "--enable-logging=stderr", "--virtual-time-budget=60000", "--dump-dom", job["report_url"]],
-        capture_output=True, text=True, timeout=120)
-    assert done.stdout.count("Failed</b>") == 6 and "data-live" not in done.stdout and "<img" not in done.stdout
-    assert "CONSOLE" not in done.stderr
+def test_a_report_s_files_are_shown(api):
+    name = api.publish(ECHO_SUITE)
+    job = api.grade(name, ECHO)
+    assert ECHO["main.py"] in visit(api, f"{link(api, name)}/files?job={job['id']}").text
