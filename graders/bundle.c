@@ -11,8 +11,27 @@ static GBytes *read_archive(const char *path, GError **error)
 	return g_bytes_new_take(archive, size);
 }
 
+/* NULL if its top has no marker. What is wrong with the folder shows once it is read. */
+static const Format *format_of_folder(const char *folder)
+{
+	g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+	g_autoptr(Files) names = files_new();
+	const Format *format = NULL;
+	const File *marker = NULL;
+
+	for (const char *name; listing && (name = g_dir_read_name(listing));)
+		files_add(names, name, MODE_FILE, NULL);
+	format_find_by_marker(names, &format, &marker, NULL);
+	return format;
+}
+
 static Files *read_folder(const char *folder, GError **error)
 {
+	const Format *own = format_of_folder(folder);
+
+	if (own && own->read_folder)
+		return own->read_folder(folder, error);
+
 	g_autoptr(Files) files = files_read_folder(folder, TRUE, ASSIGNMENT_MAX_SIZE, FAULT_GRADER, error);
 
 	if (!files)

@@ -29,10 +29,11 @@ static gboolean meets(const json_t *report, const char *expectation)
 }
 
 /* What was expected and is not so, or NULL. */
-static char *find_surprise(const Assignment *assignment, const Sample *sample, const json_t *report)
+static char *find_surprise(const Assignment *assignment, const Sample *sample, const json_t *report,
+                           GString *log)
 {
 	if (assignment->format->find_surprise)
-		return assignment->format->find_surprise(assignment, sample, report);
+		return assignment->format->find_surprise(assignment, sample, report, log);
 	return meets(report, sample->expectation) ? NULL : g_strdup(sample->expectation);
 }
 
@@ -109,7 +110,7 @@ gboolean assignment_check(const Assignment *assignment, const Job *job, GString 
 		assignment->format->warn(assignment, log);
 	EACH (Sample, sample, assignment->samples) {
 		json_auto_t *report = assignment_grade_files(assignment, job, sample->files);
-		g_autofree char *surprise = find_surprise(assignment, sample, report);
+		g_autofree char *surprise = find_surprise(assignment, sample, report, log);
 
 		if (!service_worked(report, error))
 			return FALSE;

@@ -1,9 +1,13 @@
 #include "graders/formats/format.h"
 
-extern const Format format_suite, format_gradescope, format_bytegrader, format_autolab;
+extern const Format format_suite, format_gradescope, format_bytegrader, format_autolab, format_kattis;
 
 /* The first that fits wins, so a suite may have a grader.py among its files. */
-const Format *const formats[] = {&format_suite, &format_gradescope, &format_autolab, &format_bytegrader,
+const Format *const formats[] = {&format_suite,
+                                 &format_gradescope,
+                                 &format_autolab,
+                                 &format_bytegrader,
+                                 &format_kattis,
                                  NULL};
 
 gboolean format_find_by_marker(Files *files, const Format **format, const File **marker, GError **error)

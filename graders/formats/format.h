@@ -7,9 +7,11 @@
 struct Format {
 	const char
 		*markers[4]; /* a folder that holds one of these files, in any letter case, has this format */
-	const char *named_markers;  /* those of them that a message names */
+	const char *named_markers;               /* those of them that a message names */
 	const char *image_paths[3]; /* a folder with no marker has it if its image holds something here */
 
+	/* In place of reading the folder with all its links followed. */
+	Files *(*read_folder)(const char *folder, GError **error);
 	/* May run steps, if what they give goes in the assignment's `prepared`. Sets its `state`. */
 	gboolean (*load)(Assignment *assignment, const File *marker, Container *container, GError **error);
 	json_t *(*grade)(const Assignment *assignment, const Job *job, Container *container,
@@ -21,7 +23,8 @@ struct Format {
 	 * For samples whose expectation is no score or verdict. Returns what was expected and is not so, or
 	 * NULL.
 	 */
-	char *(*find_surprise)(const Assignment *assignment, const Sample *sample, const json_t *report);
+	char *(*find_surprise)(const Assignment *assignment, const Sample *sample, const json_t *report,
+	                       GString *log);
 	/* The folders of `prepared` that hold good in any image, and so go into an export. */
 	const char *portable[3];
 

@@ -278,7 +278,8 @@ static gboolean load(Assignment *assignment, const File *marker, Container *cont
 }
 
 /* Some of a lab's problems may be graded by hand, so its reference need not score in full. */
-static char *find_surprise(const Assignment *assignment, const Sample *sample, const json_t *report)
+static char *find_surprise(const Assignment *assignment, const Sample *sample, const json_t *report,
+                           GString *log)
 {
 	return json_says(report, "status", "completed") ? NULL : g_strdup(sample->expectation);
 }
