@@ -1,5 +1,6 @@
 /* An assignment's folder as one archive, which is what a version stores. */
 #include "graders/formats/format.h"
+#include "graders/source/notebook.h"
 
 static GBytes *read_archive(const char *path, GError **error)
 {
@@ -8,7 +9,15 @@ static GBytes *read_archive(const char *path, GError **error)
 
 	if (!g_file_get_contents(path, &archive, &size, error))
 		return NULL;
-	return g_bytes_new_take(archive, size);
+
+	g_autoptr(GBytes) content = g_bytes_new_take(archive, size);
+	g_autoptr(Files) alone = files_new();
+
+	if (!path_is_notebook(path))
+		return g_steal_pointer(&content);
+	/* It is a whole assignment. */
+	files_add(alone, path_name(path), MODE_FILE, content);
+	return files_pack(alone, error);
 }
 
 /* NULL if its top has no marker. What is wrong with the folder shows once it is read. */

@@ -1,6 +1,7 @@
 #include "graders/formats/format.h"
 
-extern const Format format_suite, format_gradescope, format_bytegrader, format_autolab, format_kattis;
+extern const Format format_suite, format_gradescope, format_bytegrader, format_autolab, format_kattis,
+	format_nbgrader;
 
 /* The first that fits wins, so a suite may have a grader.py among its files. */
 const Format *const formats[] = {&format_suite,
@@ -8,6 +9,7 @@ const Format *const formats[] = {&format_suite,
                                  &format_autolab,
                                  &format_bytegrader,
                                  &format_kattis,
+                                 &format_nbgrader,
                                  NULL};
 
 gboolean format_find_by_marker(Files *files, const Format **format, const File **marker, GError **error)
@@ -18,6 +20,11 @@ gboolean format_find_by_marker(Files *files, const Format **format, const File *
 		EACH (File, file, all) {
 			g_autofree char *name = g_ascii_strdown(file->path, -1);
 
+			if (S_ISREG(file->mode) && !*marker && formats[i]->is_marker &&
+			    formats[i]->is_marker(file)) {
+				*marker = file;
+				*format = formats[i];
+			}
 			if (!S_ISREG(file->mode) || !g_strv_contains(formats[i]->markers, name))
 				continue;
 			if (*marker)

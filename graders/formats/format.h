@@ -7,6 +7,7 @@
 struct Format {
 	const char
 		*markers[4]; /* a folder that holds one of these files, in any letter case, has this format */
+	gboolean (*is_marker)(const File *file); /* or this says so of any of its files */
 	const char *named_markers;               /* those of them that a message names */
 	const char *image_paths[3]; /* a folder with no marker has it if its image holds something here */
 
