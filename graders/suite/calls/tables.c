@@ -38,6 +38,11 @@ gboolean literal_is_table(const Literal *literal)
 	return literal->kind == LITERAL_FRAME || literal->kind == LITERAL_SERIES;
 }
 
+gboolean text_is_table(const char *text)
+{
+	return g_str_has_prefix(text, "frame(") || g_str_has_prefix(text, "series(");
+}
+
 static const Literal *item_of(const Literal *literal, guint index)
 {
 	return literal->items->pdata[index];

@@ -5,6 +5,8 @@
 
 /* Whether it is a frame or a series. */
 gboolean literal_is_table(const Literal *literal);
+/* The same for a value that has not been parsed. */
+gboolean text_is_table(const char *text);
 /* One of the two is a table. The other may be the list or the map that staff wrote for it. */
 gboolean tables_equal(const Literal *expected, const Literal *actual, const LiteralRules *rules);
 /*

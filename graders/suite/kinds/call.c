@@ -235,6 +235,9 @@ static gboolean judge_value(const Process *process, Span value, Result *result, 
 	result_show(result, "The first rows that differ", rows->str, rows->len);
 	if (contrast)
 		result_fail(result, VERDICT_WRONG_OUTPUT, "%s returned %s.", call->expression, contrast);
+	else if (span_size(value) > most && text_is_table(got))
+		result_fail(result, VERDICT_WRONG_OUTPUT, "%s returned a table with far more data than it should have.",
+		            call->expression);
 	else
 		result_fail(result, VERDICT_WRONG_OUTPUT, "%s returned %s, but should return %s.",
 		            call->expression, got, literal_is_table(expected) ? "a pandas table" : wanted);
@@ -264,14 +267,31 @@ static void judge_exception(const Call *call, const char *raised, Result *result
 		            raised + length);
 }
 
+/* The value counts as output, though the student has printed nothing. */
+static void blame_large_value(const Process *process, Result *result)
+{
+	const Call *call = process->test->spec;
+	const Outcome *outcome = &process->outcome;
+	guint64 limit = process->step.limits.output;
+
+	if (result->verdict == VERDICT_OUTPUT_LIMIT && process->test->writes->len == 0 &&
+	    MAX(outcome->out->len, outcome->err->len) < limit / 2)
+		result_fail(result, VERDICT_OUTPUT_LIMIT,
+		            "%s returned a value that is too large to compare: written out, it is over the output "
+		            "limit of %.3g MiB.",
+		            call->expression, (double)limit / MIB);
+}
+
 static gboolean judge(Process *process, Result *result, GError **error)
 {
 	const Call *call = process->test->spec;
 	const File *file = files_get(process->outcome.files, CALL_RESULT);
 	Span answer = file ? span_of_bytes(file->content) : (Span){};
 
-	if (process_crashed(process, result))
+	if (process_crashed(process, result)) {
+		blame_large_value(process, result);
 		return TRUE;
+	}
 	if (span_size(answer) == 0 && process->test->exit != 0 && !call->returns && !call->raises)
 		return process_judge(process, result, error);
 	if (span_size(answer) == 0) {

@@ -95,6 +95,8 @@ CONTRASTS = [
     ("frame().head(1)", COLUMNS, "a DataFrame of 1 row, but it should have 2"),
     ("frame().n", {"a": 1, "b": 2}, "a Series that differs in 2 of its 2 rows"),
     ("frame()[['n']]", [1, 2], "a DataFrame, but should return a list or an array"),
+    ("pd.Series(range(300_000))", [1], "a table with far more data than it should have"),
+    ("pd.Series(['x' * 9_000_000])", [1], "too large to compare"),
     ("np.eye(12)", [[int(i == j < 11) for i in range(12)] for j in range(12)], "differs in 1 of its 12 rows"),
 ]
 
