@@ -80,7 +80,7 @@ static const Cause causes[] = {
          "Lombok does not run here. Write out the getters, setters and constructors that it makes for you."},
 	{"(?|(?:can't find crate for|maybe a missing crate|use of undeclared crate or module|unlinked crate|no external crate) `(\\w+)`"
          "|cannot find module providing package ([^\\s:]+)|Could not (?:find|load) module [‘`]([\\w.]+)|Error: Unbound module (\\w+)"
-         "|there is no package called [‘']([\\w.]+))",
+         "|package (\\S+) is not in (?:GOROOT|std)|there is no package called [‘']([\\w.]+))",
          NULL,
          "Your code uses \\1, which is neither in your submission nor installed here, and nothing can be downloaded. If "
          "it is yours, check its name and send its file too. Otherwise do without it, or ask the course staff."},
@@ -100,6 +100,9 @@ static const Cause causes[] = {
          "calls itself has a base case, and that every call gets closer to it."},
 	{NULL, opens_own_computers_path,
          "Your code opens \\1, a place on your own computer that does not exist here. Open the file by its name alone."},
+	{NULL, reads_r_console,
+         "Your code reads with \\1(), which gets input only in R's console or in RStudio. A script reads all lines of "
+         "its input with readLines(\"stdin\")."},
 	{NULL, divides_by_zero,
          "Your program most likely divided a whole number by zero, with / or %. That is what this signal means, "
          "despite its name."},

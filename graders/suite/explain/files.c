@@ -254,6 +254,26 @@ char *opens_own_computers_path(Evidence *evidence)
 	return *lab->opened_path ? g_strdup(lab->opened_path) : NULL;
 }
 
+char *reads_r_console(Evidence *evidence)
+{
+	if (!evidence->process || evidence->run->project->toolchain != toolchain_named("r"))
+		return NULL;
+
+	g_autoptr(GPtrArray) files = run_own_sources(evidence->run, NULL);
+
+	EACH (File, file, files) {
+		gsize size;
+		const char *data = bytes_text(file->content, &size);
+		g_autofree char *code = g_utf8_make_valid(data, (gssize)MIN(size, 64 * KIB));
+		char *function =
+			evidence_match("(?m)^[^#\\n]{0,200}?\\b(readline(?=\\()|scan(?=\\(\\)))", code);
+
+		if (function)
+			return function;
+	}
+	return NULL;
+}
+
 static gboolean wraps_system_in(const Source *source, gint64 index)
 {
 	return token_is(source_token(source, index), "System") &&

@@ -84,6 +84,12 @@ def test_a_toolchain_builds_untidy_uploads(local, kind):
         assert f"Your code uses {name}, which is neither" in json.dumps(report), report
 
 
+@pytest.mark.slow
+def test_r_that_reads_from_the_console_is_told_so(local):
+    report = local.grade(suite(DOUBLES), {"hw.R": 'cat(2 * as.numeric(readline("n: ")))'})
+    assert report["tests"][0]["message"].startswith("Your code reads with readline(), which gets input only")
+
+
 def test_auto_takes_a_script_for_the_work_only_if_nothing_speaks_for_another(local):
     script, python = SHELL_TWICE + SHELL, "print(2 * int(input()))"
     alone, beside, two, broken = local.grade_all(
