@@ -146,7 +146,7 @@ void catalog_restore_names(Catalog *catalog);
 void catalog_add_staffs(Catalog *catalog);
 
 /* notebooks.c */
-void catalog_open_notebooks(Catalog *catalog);
+gboolean catalog_open_notebooks(Catalog *catalog, GError **error);
 /* Whether it is a notebook beside a script of the same name. */
 gboolean catalog_has_script_for(const Catalog *catalog, const char *path);
 /* After the folder is laid out. A graded notebook that cannot be read is the submission's fault. */

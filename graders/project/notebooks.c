@@ -4,6 +4,8 @@
  */
 #include "graders/project/catalog.h"
 
+#define MAX_CELLS_SIZE (8 * MIB)
+
 static GPtrArray *asked_paths(const Brief *brief)
 {
 	GPtrArray *paths = brief_named_paths(brief);
@@ -27,7 +29,21 @@ static void drop_export(Catalog *catalog, const File *notebook, const GPtrArray 
 	catalog_remove_own(catalog, script);
 }
 
-void catalog_open_notebooks(Catalog *catalog)
+/* One notebook alone cannot be too much, so what is wrong with that is said only if it is graded. */
+static gboolean check_size(const GPtrArray *notebooks, GError **error)
+{
+	gsize size = 0;
+
+	EACH (File, file, notebooks)
+		size += notebooks->len > 1 && size <= MAX_CELLS_SIZE ? notebook_size(file->content) : 0;
+	if (size > MAX_CELLS_SIZE)
+		return fail(
+			error, FAULT_SUBMISSION,
+			"Your notebooks hold over 8 MiB, not counting their outputs. Send only those of this assignment.");
+	return TRUE;
+}
+
+gboolean catalog_open_notebooks(Catalog *catalog, GError **error)
 {
 	g_autoptr(GPtrArray) notebooks = language_sources(catalog->all, LANGUAGE_PYTHON);
 	g_autoptr(GPtrArray) asked = asked_paths(&catalog->brief);
@@ -35,6 +51,8 @@ void catalog_open_notebooks(Catalog *catalog)
 	for (guint i = notebooks->len; i-- > 0;)
 		if (!path_is_notebook(((File *)notebooks->pdata[i])->path))
 			g_ptr_array_remove_index_fast(notebooks, i);
+	if (!check_size(notebooks, error))
+		return FALSE;
 	EACH (char, path, asked)
 		catalog->asks_for_notebook |= path_is_notebook(path);
 	EACH (File, file, notebooks) {
@@ -45,6 +63,7 @@ void catalog_open_notebooks(Catalog *catalog)
 		file->content = notebook ? notebook_script(notebook) : g_bytes_new(NULL, 0);
 		drop_export(catalog, file, asked);
 	}
+	return TRUE;
 }
 
 gboolean catalog_has_script_for(const Catalog *catalog, const char *path)

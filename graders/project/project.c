@@ -114,7 +114,8 @@ Project *project_open(const Brief *brief, Files *upload, GError **error)
 		return g_steal_pointer(&project);
 	catalog_mend_text(catalog);
 	catalog_add_staffs(catalog);
-	catalog_open_notebooks(catalog);
+	if (!catalog_open_notebooks(catalog, error))
+		return NULL;
 	project->toolchain = catalog_find_toolchain(catalog);
 	catalog_list(catalog, project->toolchain);
 	if (!(project->toolchain ? project_sift_by_toolchain(project, error)

@@ -86,7 +86,7 @@ typedef struct {
 	/* What the build found when it ran the notebooks: where cells must stop, and what the rest take. */
 	struct {
 		char *stops; /* NULL if it ran none */
-		guint64 cpu_ms, memory;
+		guint64 cpu_ms, wall_ms, memory;
 	} cells;
 	/* What the build found of the libraries that its manifests ask for: paths, and names. Each may be
 	 * NULL. */

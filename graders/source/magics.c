@@ -78,6 +78,8 @@ char *python_closers(const char *code)
 /* NULL if the line is plain Python. */
 static char *rewrite_magic(const char *line)
 {
+	if (!strpbrk(line, "%!?") && !strstr(line, " install "))
+		return NULL;
 	for (gsize i = 0; i < G_N_ELEMENTS(line_magics); i++) {
 		Rewrite *magic = &line_magics[i];
 		g_autoptr(GMatchInfo) match = NULL;

@@ -8,6 +8,7 @@
 #define CELL_MARK "# %% cell "
 /* The members of a cell lie so many brackets deep, and those of the notebook's metadata less. */
 #define CELL_DEPTH 3
+#define MAX_CELLS 5000
 
 static const char runner_source[] = {
 #embed "graders/suite/shims/python_notebook.py" suffix(, 0)
@@ -93,6 +94,14 @@ static GString *without_results(Span rest)
 	return lean;
 }
 
+gsize notebook_size(GBytes *content)
+{
+	g_autoptr(GBytes) plain = bytes_unix_text(content);
+	g_autoptr(GString) lean = without_results(span_of_bytes(plain));
+
+	return MIN(lean->len, SOURCE_MAX_SIZE);
+}
+
 static void append_text(GString *text, const json_t *string)
 {
 	if (json_is_string(string))
@@ -111,9 +120,9 @@ static char *source_of(const json_t *cell)
 		append_text(text, line);
 
 	g_autofree char *valid = g_utf8_make_valid(text->str, (gssize)text->len);
-	g_auto(GStrv) lines = g_regex_split_simple("\r\n?", valid, G_REGEX_RAW, 0);
+	g_auto(GStrv) lines = g_strsplit(valid, "\r\n", -1);
 
-	return g_strjoinv("\n", lines);
+	return g_strdelimit(g_strjoinv("\n", lines), "\r", '\n');
 }
 
 static gboolean check_document(const char *path, const json_t *document, GError **error)
@@ -126,6 +135,9 @@ static gboolean check_document(const char *path, const json_t *document, GError 
 		            "%s is damaged, or is no notebook despite its name. Open your notebook, save or "
 		            "download it as .ipynb again, and send that file.",
 		            path);
+	if (json_array_size(json_object_get(document, "cells")) > MAX_CELLS)
+		return fail(error, FAULT_SUBMISSION,
+		            "%s has over %d cells, which is more than can be graded.", path, MAX_CELLS);
 	if (language && *language && !strcasestr(language, "python"))
 		return fail(error, FAULT_SUBMISSION,
 		            "%s is a notebook in %.40s, and only those in Python can be graded.", path,

@@ -20,6 +20,8 @@ gboolean path_is_notebook(const char *path);
 /* Where the module that runs it lies: hw.py for hw.ipynb. Any other path comes back as it is. */
 char *notebook_module_path(const char *path);
 
+/* The bytes that `notebook_read` would parse: all but the outputs. */
+gsize notebook_size(GBytes *content);
 /* An empty file has no cells. What is wrong with any other is the submission's fault, and names `path`. */
 Notebook *notebook_read(const char *path, GBytes *content, GError **error);
 Notebook *notebook_new(void);

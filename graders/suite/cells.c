@@ -114,6 +114,9 @@ static gboolean run_once(Container *container, const Step *plain, const char *pa
 	words_add_printf(variables, "GRADESPOOL_CELL_SECONDS=%s",
 	                 g_ascii_dtostr(seconds, sizeof seconds, cell_seconds(trial->limits)));
 	step.variables = words_vector(variables);
+
+	gint64 start = g_get_monotonic_time();
+
 	if (!container_run(container, &step, outcome, error))
 		return FALSE;
 	if (outcome->end == END_NOT_RUN)
@@ -123,6 +126,7 @@ static gboolean run_once(Container *container, const Step *plain, const char *pa
 	for (Span rest = span_of_string(outcome->out); span_size(rest);)
 		read_event(trial, span_next_line(&rest));
 	trial->run->cpu_ms = outcome->cpu_us / 1000;
+	trial->run->wall_ms = (g_get_monotonic_time() - start) / G_TIME_SPAN_MILLISECOND;
 	trial->run->peak_memory = outcome->peak_memory;
 	return TRUE;
 }

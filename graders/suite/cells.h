@@ -13,10 +13,10 @@
 #include "graders/source/notebook.h"
 
 typedef struct {
-	GHashTable *passed;          /* the numbers of the cells that ran to their end without an error */
-	GHashTable *troubles;        /* for any other that was started, a sentence */
-	json_t *stops;               /* for CELL_STOPS: where the cells that hang must stop */
-	guint64 cpu_ms, peak_memory; /* of the last run */
+	GHashTable *passed;   /* the numbers of the cells that ran to their end without an error */
+	GHashTable *troubles; /* for any other that was started, a sentence */
+	json_t *stops;        /* for CELL_STOPS: where the cells that hang must stop */
+	guint64 cpu_ms, wall_ms, peak_memory; /* of the last run */
 } CellsRun;
 
 /* The variable that holds a JSON object with the `stops` of each notebook, by its path. */

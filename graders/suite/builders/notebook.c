@@ -24,6 +24,11 @@ static void log_troubles(Program *program, const Notebook *notebook, const char 
 		g_string_append_printf(program->log, "%u more cells failed.\n", count - MAX_TROUBLES);
 }
 
+static guint64 time_allowed(guint64 taken_ms)
+{
+	return (2 * taken_ms / TIME_STEP_MS + 1) * TIME_STEP_MS;
+}
+
 static gboolean try_notebook(Program *program, const File *file, json_t *stops, GError **error)
 {
 	const Project *project = program->project;
@@ -35,7 +40,8 @@ static gboolean try_notebook(Program *program, const File *file, json_t *stops, 
 		return FALSE;
 	log_troubles(program, notebook, project_origin(project, file), &run);
 	json_object_set(stops, file->path, run.stops);
-	program->project->cells.cpu_ms += (2 * run.cpu_ms / TIME_STEP_MS + 1) * TIME_STEP_MS;
+	program->project->cells.cpu_ms += time_allowed(run.cpu_ms);
+	program->project->cells.wall_ms += time_allowed(run.wall_ms);
 	program->project->cells.memory += (run.peak_memory / MEMORY_STEP + 1) * MEMORY_STEP;
 	return TRUE;
 }
@@ -66,7 +72,7 @@ void notebooks_prepare(Process *process)
 		return;
 	words_add_printf(process->variables, CELL_STOPS "=%s", program->project->cells.stops);
 	limits->cpu_ms += program->project->cells.cpu_ms;
-	limits->wall_ms += program->spec->limits.wall_ms;
+	limits->wall_ms += program->project->cells.wall_ms;
 	limits->memory += program->project->cells.memory;
 }
 

@@ -7,7 +7,8 @@ static const char shim_source[] = {
 static gboolean imports_pandas(Run *run, const File *file)
 {
 	EACH (Fact, fact, run_source(run, file)->facts)
-		if (fact->kind == FACT_IMPORT && (g_str_equal(fact->name, "pandas") || g_str_has_prefix(fact->name, "pandas.")))
+		if (fact->kind == FACT_IMPORT &&
+		    (g_str_equal(fact->name, "pandas") || g_str_has_prefix(fact->name, "pandas.")))
 			return TRUE;
 	return FALSE;
 }
@@ -22,8 +23,8 @@ static void invoke(Process *process, const File *target)
 	process->step.shared_arguments = SHIM_ARGUMENTS;
 	if (!imports_pandas(process->run, target))
 		return;
-	/* It takes longer to import than most tests take to run. The shim imports it first too, so that a test is
-	 * the same without the speed-up. */
+	/* It takes longer to import than most tests take to run. The shim imports it first too, so that a
+	 * test is the same without the speed-up. */
 	process->step.preload = "try: import pandas\nexcept Exception: pass";
 	words_add(process->variables, "GRADESPOOL_PANDAS=1", NULL);
 }

@@ -236,8 +236,8 @@ static gboolean judge_value(const Process *process, Span value, Result *result, 
 	if (contrast)
 		result_fail(result, VERDICT_WRONG_OUTPUT, "%s returned %s.", call->expression, contrast);
 	else if (span_size(value) > most && text_is_table(got))
-		result_fail(result, VERDICT_WRONG_OUTPUT, "%s returned a table with far more data than it should have.",
-		            call->expression);
+		result_fail(result, VERDICT_WRONG_OUTPUT,
+		            "%s returned a table with far more data than it should have.", call->expression);
 	else
 		result_fail(result, VERDICT_WRONG_OUTPUT, "%s returned %s, but should return %s.",
 		            call->expression, got, literal_is_table(expected) ? "a pandas table" : wanted);
@@ -276,10 +276,11 @@ static void blame_large_value(const Process *process, Result *result)
 
 	if (result->verdict == VERDICT_OUTPUT_LIMIT && process->test->writes->len == 0 &&
 	    MAX(outcome->out->len, outcome->err->len) < limit / 2)
-		result_fail(result, VERDICT_OUTPUT_LIMIT,
-		            "%s returned a value that is too large to compare: written out, it is over the output "
-		            "limit of %.3g MiB.",
-		            call->expression, (double)limit / MIB);
+		result_fail(
+			result, VERDICT_OUTPUT_LIMIT,
+			"%s returned a value that is too large to compare: written out, it is over the output "
+			"limit of %.3g MiB.",
+			call->expression, (double)limit / MIB);
 }
 
 static gboolean judge(Process *process, Result *result, GError **error)

@@ -39,12 +39,14 @@ def test_a_notebook_is_graded_as_each_tool_saves_it(local):
          ".ipynb_checkpoints/hw-checkpoint.ipynb": notebook("")},
     ]
     wrong = [{"hw.ipynb": notebook(TWICE, "answer = 41", outputs=picture)},
-             {"hw.ipynb": notebook(*clean)[:-40]}, {"hw.ipynb": notebook("x <- 1", language="R")}]
-    *reports, stale, cut, other = local.grade_all(suite(*CALLS, require="hw.ipynb"), *right, *wrong)
+             {"hw.ipynb": notebook(*clean)[:-40]}, {"hw.ipynb": notebook("x <- 1", language="R")},
+             {f"{name}.ipynb": notebook("#" * 3_000_000) for name in ("hw", "a", "b")}]
+    *reports, stale, cut, other, huge = local.grade_all(suite(*CALLS, require="hw.ipynb"), *right, *wrong)
     assert [verdicts(report) for report in reports] == [["passed"] * 2] * len(right)
     assert reports[-1]["files"]["graded"] == ["hw.ipynb"]
     assert verdicts(stale) == ["passed", "wrong_output"]
     assert "hw.ipynb is damaged" in json.dumps(cut) and "a notebook in R" in json.dumps(other)
+    assert "hold over 8 MiB" in json.dumps(huge)
     assert cut["status"] == other["status"] == "failed"
 
 
