@@ -8,7 +8,8 @@ for library; do
 	base=
 	for home in "/usr/local/share/maven-repo/$folder" "/usr/share/maven-repo/$folder"; do
 		[ -d "$home" ] || continue
-		for version in "${rest#*:}" $(cd "$home" && printf '%s\n' * | sort -rV); do
+		# Debian's names, such as debian-android, would sort as newer than any number.
+		for version in "${rest#*:}" $(cd "$home" && printf '%s\n' [0-9]* | sort -rV) debian; do
 			[ -f "$home/$version/$artifact-$version.jar" ] && base=$home/$version/$artifact-$version && break 2
 		done
 	done

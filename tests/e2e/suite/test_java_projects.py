@@ -44,7 +44,7 @@ def test_a_project_gets_its_grade_whole_or_as_its_sources(local):
     lacking = SOURCES | {CODE + "Words.java": WORDS.replace("public class", "import no.such.Thing; public class"),
                          "build.gradle.kts": 'dependencies {\n api("no.such:thing:1.0")\n // api("a:b:1")\n}'}
     reports = local.grade_all(assignment | TESTS | below("solution/", SOURCES | {"pom.xml": POM}), whole, SOURCES,
-                              SOURCES | {"src/main/resources/greeting.txt": "ho"}, lacking)
+                              SOURCES | {"src/main/resources/greeting.txt": "ho"}, lacking, options=["--no-speedups"])
     assert list(map(verdicts, reports)) == [["passed"], ["passed"], ["wrong_output"], ["build_failed"]]
     assert "AssertionError" in detail(reports[2]["tests"][0], "It said")
     assert reports[3]["build"]["log"].startswith("The project asks for no.such:thing, which is not installed here")
