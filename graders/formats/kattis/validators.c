@@ -33,6 +33,7 @@ gboolean strictness_read(const Words *args, const char *origin, Strictness *stri
 		gboolean is_both = g_str_equal(option, "float_tolerance");
 		gboolean is_absolute = is_both || g_str_equal(option, "float_absolute_tolerance");
 		gboolean is_relative = is_both || g_str_equal(option, "float_relative_tolerance");
+		const char *next = i + 1 < args->len ? args->pdata[i + 1] : "";
 		double tolerance = 0;
 
 		if (g_str_equal(option, "case_sensitive"))
@@ -42,8 +43,10 @@ gboolean strictness_read(const Words *args, const char *origin, Strictness *stri
 		else if (!is_absolute && !is_relative)
 			return fail(error, FAULT_GRADER,
 			            "%s: the default output validator has no option '%s'", origin, option);
-		else if (++i == args->len || !read_number(span_of_text(args->pdata[i]), &tolerance))
+		else if (!read_number(span_of_text(next), &tolerance))
 			return fail(error, FAULT_GRADER, "%s: %s needs a number after it", origin, option);
+		else
+			i++;
 		if (is_absolute)
 			strictness->absolute_tolerance = tolerance;
 		if (is_relative)
