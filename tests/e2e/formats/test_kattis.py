@@ -111,6 +111,7 @@ def test_a_validator_may_talk_or_ask_for_another_pass(local):
     assert scores(local.grade_all(again, *programs(DOUBLE, fails_on(8)))) == [100, 0]
 
 
+@pytest.mark.slow
 def test_included_files_go_by_language_and_the_stack_is_large(local):
     package = cases("secret", 1000000) | {
         "problem.yaml": FIXED, "include/python3/main.py": "import twice\nprint(twice.twice(int(input())))",
@@ -120,6 +121,7 @@ def test_included_files_go_by_language_and_the_stack_is_large(local):
     assert scores(local.grade_all(package, {"twice.py": "def twice(n): return 2 * n"}, {"a.c": deep})) == [100, 100]
 
 
+@pytest.mark.slow
 def test_check_holds_submissions_to_their_folders(local):
     done = local.check(GROUPS | {
         "problem.yaml": "type: scoring\nlimits: {time_resolution: 30}",
