@@ -51,6 +51,13 @@ void *suite_own(Suite *suite, void *data, GDestroyNotify free_data)
 	return data;
 }
 
+const char *suite_image(const Suite *suite)
+{
+	const Assignment *assignment = suite->assignment;
+
+	return *assignment->spec.image ? assignment->spec.image : sandbox_host_image(assignment->sandbox);
+}
+
 GBytes *suite_recall(const Suite *suite, const char *memo)
 {
 	const File *file = files_get(suite->assignment->prepared, memo);

@@ -181,6 +181,8 @@ void suite_free(Suite *suite);
 /* Frees `data` with the suite, and returns it. */
 void *suite_own(Suite *suite, void *data, GDestroyNotify free_data);
 
+/* Names what the image holds, for what is stored but suits only its tools. */
+const char *suite_image(const Suite *suite);
 /* What an earlier load worked out under that name, or NULL. */
 GBytes *suite_recall(const Suite *suite, const char *memo);
 /* Stores it with the version. The suite owns the result. */

@@ -65,6 +65,28 @@ static gboolean gather_data(Suite *suite, Query *query, GError **error)
 	return TRUE;
 }
 
+/* Making an empty cluster takes PostgreSQL longer than all else, so that is done once, when publishing. */
+static gboolean add_cluster(Suite *suite, const Test *test, Files *data, GError **error)
+{
+	g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, suite_image(suite), -1);
+	g_autofree char *memo = g_strdup_printf("clusters/%.16s", digest);
+
+	if (!suite_recall(suite, memo)) {
+		Step step = {.arguments = (const char *[]){"python3", "-Bc", shim_source, postgresql.name,
+		                                           "cluster", NULL},
+		             .limits = helper_limits};
+		g_auto(Outcome) outcome = {};
+
+		if (!container_run(suite->container, &step, &outcome, error))
+			return FALSE;
+		if (!outcome_succeeded(&outcome))
+			return helper_fail(test->yaml, postgresql.title, &outcome, error);
+		suite_remember(suite, memo, outcome.out->str, outcome.out->len);
+	}
+	files_add(data, BUILD_OUTPUT "/cluster.tar.gz", MODE_FILE, suite_recall(suite, memo));
+	return TRUE;
+}
+
 static gboolean load(Suite *suite, Test *test, GError **error)
 {
 	Query *query = test->spec;
@@ -81,7 +103,9 @@ static gboolean load(Suite *suite, Test *test, GError **error)
 	/* So that the limit on output fits it. */
 	test->output = query->rows;
 	test->usual_name = query->path;
-	return gather_data(suite, query, error);
+	if (!gather_data(suite, query, error))
+		return FALSE;
+	return query->engine != &postgresql || add_cluster(suite, test, query->data, error);
 }
 
 /* Returns 0 for an error. */

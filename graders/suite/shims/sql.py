@@ -1,4 +1,4 @@
-"""Arguments: ENGINE, then `load FILE...` or `query THEN`. A query comes on standard input.
+"""Arguments: ENGINE, then `cluster`, `load FILE...` or `query THEN`. A query comes on standard input.
 
 The rows go to standard output: a line of names, then a line for each row, with tabs between SQL literals.
 """
@@ -125,9 +125,13 @@ class Postgresql:
         with open(f"{FOLDER}/log") as log:
             stop(1, log.read())
 
-    def load(self, paths: list[str]) -> None:
+    def write_cluster(self) -> None:
         subprocess.run([self.tool("initdb"), "--no-sync", "--auth=trust", "--username=postgres", "--locale=C.UTF-8",
-                        "--wal-segsize=1", DATABASE], check=True, stdout=subprocess.DEVNULL)
+                        "--wal-segsize=1", "database"], check=True, stdout=subprocess.DEVNULL)
+        subprocess.run(["tar", "-cz", "database"], check=True)
+
+    def load(self, paths: list[str]) -> None:
+        subprocess.run(["tar", "-xzf", "cluster.tar.gz"], cwd=FOLDER, check=True)
         self.open()
         scripts = [f"--file={path}" for path in paths if path.lower().endswith(".sql")]
         client = [self.tool("psql"), "-qX", "-h", FOLDER, "-U", "postgres", "--set=ON_ERROR_STOP=1"]
@@ -186,7 +190,9 @@ def query(engine: Sqlite | Postgresql, then: str) -> None:
 
 
 chosen: Sqlite | Postgresql = Sqlite() if sys.argv[1] == "sqlite" else Postgresql()
-if sys.argv[2] == "load":
+if sys.argv[2] == "cluster":
+    Postgresql().write_cluster()
+elif sys.argv[2] == "load":
     chosen.load(sys.argv[3:])
 else:
     query(chosen, sys.argv[3])

@@ -156,15 +156,12 @@ static Files *compile(const Subject *subject, const Version *version, Container 
 /* All that decides what is compiled. Bytecode and counts of lines suit only the tools of one image. */
 static char *memo_of(const Suite *suite, const Subject *subject, const Version *version)
 {
-	const Assignment *assignment = suite->assignment;
 	g_autoptr(Files) files = files_new();
 	g_autoptr(Words) words = words_new(NULL);
 
 	files_add_all(files, version->sources);
 	subject->tools->compile(subject, files, version->covers, words);
-	words_add(words,
-	          *assignment->spec.image ? assignment->spec.image : sandbox_host_image(assignment->sandbox),
-	          NULL);
+	words_add(words, suite_image(suite), NULL);
 
 	g_autoptr(GPtrArray) all = files_list(files);
 
