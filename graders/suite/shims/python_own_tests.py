@@ -10,6 +10,7 @@ import json  # noqa: E402
 import marshal  # noqa: E402
 import os  # noqa: E402
 import threading  # noqa: E402
+from inspect import CO_OPTIMIZED  # noqa: E402
 from types import CodeType, FrameType  # noqa: E402
 from typing import Any, Iterator  # noqa: E402
 
@@ -30,16 +31,16 @@ def trace(frame: FrameType, event: str, argument: object) -> Any:
     code = frame.f_code
     if not code.co_filename.startswith(MARK):
         return None
-    if event == "line" and code.co_name != "<module>":
+    if event == "line" and code.co_flags & CO_OPTIMIZED:
         reached.add((code.co_filename, frame.f_lineno))
     return trace
 
 
 def function_lines(code: CodeType) -> Iterator[tuple[int, str]]:
     """What runs on import needs no test, so it does not count."""
-    is_function = code.co_flags & 1 and not code.co_name.startswith("<")
+    is_function = code.co_flags & CO_OPTIMIZED and not code.co_name.startswith("<")
     if is_function and code.co_name != "main":
-        lines = {line for _, _, line in code.co_lines() if line} - {code.co_firstlineno}
+        lines = {line for _, _, line in code.co_lines() if line} - {code.co_firstlineno} or {code.co_firstlineno}
         yield from ((line, code.co_name) for line in lines)
     for constant in code.co_consts:
         if isinstance(constant, CodeType):

@@ -47,3 +47,12 @@ def test_tests_find_no_source_and_nothing_that_they_print_is_shown(local):
     assert verdicts(blind) == ["passed", "wrong_output", "wrong_output"] and blind["score"] == 1
     assert "6666" not in str([(test["message"], test.get("details")) for test in told["tests"]])
     assert verdicts(unlinked)[0] == "build_failed" and "need a main" in unlinked["tests"][0]["message"]
+
+
+@pytest.mark.slow
+def test_another_correct_version_must_pass_and_a_function_of_one_line_counts(local):
+    tests = {"test_f.py": "import f\ndef test_pair(): assert f.pair() == [1, 2]"}
+    lab = suite({"own_tests": "test_*.py", "tests": [{"accepts": "other.py"}, {"coverage": "100%"}]}, solution="f.py")
+    report = local.grade(lab | {"f.py": "def pair(): return [1, 2]\ndef one(): return 1",
+                                "other.py": "def pair(): return [2, 1]"}, tests)
+    assert report["score"] == 0.5 and "another correct solution" in report["tests"][0]["message"], report
