@@ -10,6 +10,8 @@ database: postgresql:///gradespool
 
 # Where browsers reach the service, for links to its pages. By default, where the client that asks reached it.
 # public_url: https://grader.example.edu
+# The certificates to trust, for an LTI platform that the system's do not cover.
+# ca_file: /etc/ssl/campus-ca.pem
 
 # max_upload: 50MiB   # up to 256MiB; keep client_max_body_size in nginx a little above it
 # max_queue: 5000     # waiting submissions; past it, /submit answers 503 unless the work has a deadline

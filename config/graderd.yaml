@@ -18,5 +18,6 @@ user: gradespool-worker        # the workers' account; nobody if it is left out
 # image_memory: 4GiB           # that building one image may use
 # image_disk: 40GiB            # likewise, in the state folder
 # networked_courses: []        # courses whose runs may reach the network; give every node the same list
+# ca_file: /etc/ssl/ca.pem     # to trust for webhooks and LTI platforms; the system's certificates
 # lease: 15s                   # a worker that is silent for this long loses its claim
 # runtime: crun                # crun or runc; the first of them that is installed

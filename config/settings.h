@@ -15,6 +15,7 @@ typedef struct {
 	const char *notifications; /* the same, unless that loses them */
 	const char *socket;
 	const char *public_url;
+	const char *ca_file;
 	guint64 max_upload;
 	guint64 max_queue;
 	guint64 submits_at_once, submits_per_minute;
@@ -31,6 +32,7 @@ typedef struct {
 	const char *user;
 	const char *runtime;
 	const char *state;
+	const char *ca_file;
 	const Yaml *networked_courses, *labels, *devices;
 	guint64 workers, jobe_workers;
 	guint64 memory, min_free_disk;

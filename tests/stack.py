@@ -98,7 +98,10 @@ class Stack:
         # Not in the checkout: other users must reach it, and a socket's path must be short.
         self.folder = Path(tempfile.mkdtemp(prefix="gradespool-", dir="/tmp"))
         self.folder.chmod(0o711)
-        self.settings = {"api": api or {}, "graderd": graderd or {}}
+        self.certificate = self.folder / "cert.pem"
+        # The tests' LTI platform has the web server's certificate.
+        trust = {"ca_file": str(self.certificate)}
+        self.settings = {"api": trust | (api or {}), "graderd": trust | (graderd or {})}
         self.processes = {}
         self.children = {}
         self.database_port, self.port, self.tls_port = free_ports(3)
@@ -108,7 +111,6 @@ class Stack:
         self.prefix = slash + prefix
         self.url = f"http://127.0.0.1:{self.port}{self.prefix}"
         self.tls_url = f"https://127.0.0.1:{self.tls_port}{self.prefix}"
-        self.certificate = self.folder / "cert.pem"
         self.key = self.staff_key = ""
 
     def __enter__(self):
