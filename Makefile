@@ -11,7 +11,7 @@ JOBS := -j$(shell nproc)
 
 BUILD_PACKAGES := gcc make libc6-dev pkgconf libglib2.0-dev libfcgi-dev libarchive-dev libjansson-dev libyaml-dev \
 	libpq-dev libseccomp-dev libgit2-dev libexpat1-dev libcurl4-openssl-dev libcmark-gfm-dev \
-	libcmark-gfm-extensions-dev
+	libcmark-gfm-extensions-dev libcjose-dev libssl-dev
 STACK_PACKAGES := $(BUILD_PACKAGES) nginx postgresql crun openssl python3
 TEST_PACKAGES := $(STACK_PACKAGES) runc g++ libcmocka-dev python3-pytest python3-requests python3-psycopg2 util-linux mount \
 	python3-jsonschema python3-yaml cmake valgrind flake8 libgtest-dev slirp4netns default-jdk-headless nodejs apache2 \
@@ -24,7 +24,7 @@ BENCH_PACKAGES := $(TEST_PACKAGES) catch2 wrk
 FUZZ_PACKAGES := $(TEST_PACKAGES) clang-22 libclang-rt-22-dev
 LINT_PACKAGES := $(BUILD_PACKAGES) libcmocka-dev clang-format-22 clang-tidy-22 flake8 mypy shellcheck node-acorn
 
-LIBRARIES := glib-2.0 jansson yaml-0.1 libarchive libpq libseccomp libgit2 expat libcurl fcgi libcmark-gfm
+LIBRARIES := glib-2.0 jansson yaml-0.1 libarchive libpq libseccomp libgit2 expat libcurl fcgi libcmark-gfm cjose
 INCLUDES = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES) 2>/dev/null))
 LDLIBS = -Wl,--as-needed $(shell pkg-config --libs $(LIBRARIES)) -lm -pthread
 VERSION := $(shell sed -n 's/.*GRADESPOOL_VERSION "\(.*\)"/\1/p' config/lib/base.h)
@@ -112,7 +112,7 @@ $(UNIT_TESTS): $(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.o $(call objects,cgi-b
 	$(BUILD)/libgradespool.a
 $(UNIT_TESTS): LDLIBS += -lcmocka
 $(FUZZERS:%=$(BUILD)/%): $(BUILD)/%: $(call objects,tests/fuzz/fuzz_%.c tests/fuzz/ends.c) $(BUILD)/libgradespool.a
-$(BUILD)/requests: $(call objects,$(filter-out %/main.c,$(call sources,cgi-bin)))
+$(BUILD)/requests: $(call objects,tests/fuzz/tokens.c $(filter-out %/main.c,$(call sources,cgi-bin)))
 $(FUZZERS:%=$(BUILD)/%): LDLIBS += -fsanitize=fuzzer
 $(BUILD)/gradespool.fcgi $(BUILD)/graderd $(BUILD)/gradectl $(UNIT_TESTS) $(FUZZERS:%=$(BUILD)/%):
 	@mkdir -p $(@D)
@@ -178,7 +178,14 @@ toolchain:
 	@dpkg --compare-versions "$$(cmake --version | sed -n 's/cmake version //p')" ge 4.4 || ! echo 'The tests need CMake 4.4.'
 	@dpkg --compare-versions "$$(node --print process.versions.node)" ge 26 || ! echo 'The tests need Node.js 26.'
 
-test: packages-TEST toolchain all
+# The tests' LTI platform is built on it.
+PROVIDER_VERSION := 9.17.0
+PROVIDER := $(BUILD)/platform/oidc-provider-$(PROVIDER_VERSION)
+$(PROVIDER):
+	@npm install --prefix $(@D) --ignore-scripts --no-audit --no-fund --loglevel=error oidc-provider@$(PROVIDER_VERSION)
+	@touch $@
+
+test: packages-TEST toolchain all $(PROVIDER)
 	@$(MAKE) $(JOBS) unit-tests
 	@$(MAKE) $(JOBS) $(SANITIZED) unit-tests programs
 	@$(SUDO) $(PYTEST) $(QUICK)
@@ -188,7 +195,7 @@ API_TESTS := $(QUICK) -k 'test_api or test_clients or test_jobe or test_staff or
 SQL_TESTS := test_terms or test_callers or test_spool or test_audit or test_upgrade
 
 # The slow tests; those of the API behind each other web server; and the quick ones with sanitizers.
-test-slow: packages-SLOW toolchain all deb fuzzers
+test-slow: packages-SLOW toolchain all deb fuzzers $(PROVIDER)
 	@$(MAKE) $(JOBS) unit-tests
 	@$(MAKE) $(JOBS) $(SANITIZED) unit-tests programs
 	@$(SUDO) $(PYTEST) -m 'slow and not alone' --numprocesses=2
