@@ -31,11 +31,11 @@ groups:
         expr: increase(gradespool_results_total{fault=~"service|grader"}[15m]) > 2
         labels: {severity: warning}
         annotations: {summary: "Submissions get no score, through a fault of the {{ $labels.fault }}."}
-      - alert: GradespoolWebhooksFailing
-        expr: gradespool_webhooks_failing > 0
+      - alert: GradespoolGradesUndelivered
+        expr: gradespool_webhooks_failing > 0 or gradespool_scores_undelivered > 0
         for: 1h
         labels: {severity: warning}
-        annotations: {summary: "Grades are not reaching a platform; see gradespool.webhook_failures."}
+        annotations: {summary: "Grades are not reaching a platform; see gradespool.webhook_failures and undelivered_scores."}
       - alert: GradespoolAuditUnsealed
         expr: gradespool_audit_unsealed_seconds > 600
         for: 5m

@@ -1,4 +1,4 @@
-/* The clerk does what the database cannot do by itself as time passes, and delivers webhooks. */
+/* The clerk does what the database cannot do by itself as time passes, and runs its errands. */
 #include "graderd/worker.h"
 
 #define UPKEEP_US (5 * G_TIME_SPAN_SECOND)
@@ -22,7 +22,7 @@ gboolean serve_as_clerk(Worker *worker, GError **error)
 			return FALSE;
 	}
 
-	gboolean delivered = webhooks_deliver(worker, error);
+	gboolean has_errands = courier_run(worker, error);
 
-	return delivered || more_expire;
+	return has_errands || more_expire;
 }

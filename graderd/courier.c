@@ -1,92 +1,74 @@
-/* Delivers webhooks, several at a time, so that one slow receiver holds up no other for long. */
+/*
+ * Runs the database's errands: webhooks, and the tokens, scores and rosters of LTI platforms. SQL makes each
+ * request and reads its outcome. Several are under way at once, so a slow server holds up no other.
+ */
 #include "graderd/worker.h"
 
-#include <curl/curl.h>
+#include "config/lib/outbound.h"
 
-#define BATCH 32
-/* Less than the first pause between attempts, so that no two nodes send the same delivery at once. */
-#define TIMEOUT_SECONDS 10L
+#define MOST_AT_ONCE 64
+/* After this long, the clerk gets its turn though no answer has come. */
+#define POLL_MS 250
 
-static size_t discard(char *data, size_t size, size_t count, void *unused)
+/* It outlives each round, and so do its connections. */
+static CURLM *transfers;
+static guint under_way;
+
+static void start_errands(Worker *worker, GError **error)
 {
-	return size * count;
-}
+	json_auto_t *errands = spool_errands_take(worker->spool, MOST_AT_ONCE - under_way, error);
+	json_t *errand;
+	gsize i;
 
-static CURL *prepare_request(const json_t *delivery, GPtrArray *header_lists)
-{
-	g_autofree char *signature =
-		g_strconcat("Gradespool-Signature: ", json_get_text(delivery, "signature"), NULL);
-	struct curl_slist *headers =
-		curl_slist_append(curl_slist_append(NULL, "Content-Type: application/json"), signature);
-	CURL *request = curl_easy_init();
-
-	g_ptr_array_add(header_lists, headers);
-	curl_easy_setopt(request, CURLOPT_URL, json_get_text(delivery, "url"));
-	curl_easy_setopt(request, CURLOPT_PROTOCOLS_STR, "http,https");
-	curl_easy_setopt(request, CURLOPT_USERAGENT, "Gradespool/" GRADESPOOL_VERSION);
-	curl_easy_setopt(request, CURLOPT_HTTPHEADER, headers);
-	curl_easy_setopt(request, CURLOPT_POSTFIELDS, json_get_text(delivery, "body"));
-	curl_easy_setopt(request, CURLOPT_TIMEOUT, TIMEOUT_SECONDS);
-	curl_easy_setopt(request, CURLOPT_WRITEFUNCTION, discard);
-	curl_easy_setopt(request, CURLOPT_PRIVATE, json_get_text(delivery, "id"));
-	return request;
-}
-
-static void finish_request(Worker *worker, CURL *request, CURLcode code, GError **error)
-{
-	const char *id = NULL;
-	long status = 0;
-
-	curl_easy_getinfo(request, CURLINFO_PRIVATE, &id);
-	curl_easy_getinfo(request, CURLINFO_RESPONSE_CODE, &status);
-
-	g_autofree char *failure = NULL;
-
-	if (code != CURLE_OK)
-		failure = g_strdup(curl_easy_strerror(code));
-	else if (status / 100 != 2)
-		failure = g_strdup_printf("HTTP status %ld", status);
-	if (!*error)
-		spool_webhook_end(worker->spool, id, failure, error);
-}
-
-static void finish_requests(Worker *worker, CURLM *all, GError **error)
-{
-	for (;;) {
-		int left;
-		const CURLMsg *done = curl_multi_info_read(all, &left);
-
-		if (!done)
-			return;
-
-		CURL *request = done->easy_handle;
-
-		finish_request(worker, request, done->data.result, error);
-		curl_multi_remove_handle(all, request);
-		curl_easy_cleanup(request);
+	json_array_foreach (errands, i, errand) {
+		curl_multi_add_handle(transfers, outbound_begin(errand, worker->settings->ca_file));
+		under_way++;
 	}
 }
 
-gboolean webhooks_deliver(Worker *worker, GError **error)
+/* An errand whose end cannot be recorded is run again, like one whose courier died. */
+static void end_errand(Worker *worker, CURL *handle, CURLcode code, GError **error)
 {
-	json_auto_t *deliveries = spool_webhooks_take(worker->spool, BATCH, error);
+	g_autofree char *ticket = json_to_text(json_object_get(outbound_request(handle), "ticket"));
 
-	if (!deliveries)
+	curl_multi_remove_handle(transfers, handle);
+	under_way--;
+
+	json_auto_t *outcome = outbound_end(handle, code);
+	g_autofree char *text = json_to_text(outcome);
+
+	if (!*error)
+		spool_errand_end(worker->spool, ticket, text, error);
+}
+
+/* Returns whether any has ended. */
+static gboolean advance(Worker *worker, GError **error)
+{
+	guint before = under_way;
+	int count;
+
+	curl_multi_perform(transfers, &count);
+	for (const CURLMsg *done; (done = curl_multi_info_read(transfers, &count));)
+		end_errand(worker, done->easy_handle, done->data.result, error);
+	return under_way < before;
+}
+
+gboolean courier_run(Worker *worker, GError **error)
+{
+	if (!transfers)
+		transfers = curl_multi_init();
+	start_errands(worker, error);
+	if (!under_way)
 		return FALSE;
 
-	g_autoptr(GPtrArray) header_lists =
-		g_ptr_array_new_with_free_func((GDestroyNotify)curl_slist_free_all);
-	CURLM *all = curl_multi_init();
-	const json_t *delivery;
-	int running;
-	gsize i;
+	gint64 turn_ends_at = g_get_monotonic_time() + POLL_MS * G_TIME_SPAN_MILLISECOND;
 
-	json_array_foreach (deliveries, i, delivery)
-		curl_multi_add_handle(all, prepare_request(delivery, header_lists));
-	do {
-		curl_multi_perform(all, &running);
-		finish_requests(worker, all, error);
-	} while (running && curl_multi_poll(all, NULL, 0, 1000, NULL) == CURLM_OK);
-	curl_multi_cleanup(all);
-	return TRUE;
+	for (;;) {
+		gboolean has_news = advance(worker, error) || g_get_monotonic_time() >= turn_ends_at;
+
+		/* A clerk that is stopping finishes what it has begun. */
+		if (!under_way || (has_news && !worker_told_to_stop(worker, 0)))
+			return TRUE;
+		curl_multi_poll(transfers, NULL, 0, POLL_MS, NULL);
+	}
 }

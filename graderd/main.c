@@ -3,7 +3,7 @@
  *
  *   graderd (unprivileged)   replaces workers that die, and passes SIGTERM on
  *   ├─ worker (unprivileged) has the database connection; judges submissions, or runs those of Jobe
- *   ├─ clerk (unprivileged)  seals the audit log, expires uploads and delivers webhooks
+ *   ├─ clerk (unprivileged)  seals the audit log, expires uploads and delivers webhooks and scores
  *   └─ launcher (root)       takes fixed-size requests from its worker over a socket
  *      ├─ reader             unpacks one archive into a pipe, with no other right
  *      └─ crun or runc ─ agent ─ steps     the worker talks to the agent over a socket
@@ -23,7 +23,7 @@
 
 static const Duty grading = {"worker", SPOOL_CHANNEL_WORK, serve_submissions};
 static const Duty jobe = {"jobe-worker", SPOOL_CHANNEL_JOBE, serve_jobe};
-static const Duty clerk = {"clerk", SPOOL_CHANNEL_WEBHOOKS, serve_as_clerk};
+static const Duty clerk = {"clerk", SPOOL_CHANNEL_ERRANDS, serve_as_clerk};
 
 typedef struct {
 	GraderdSettings settings;

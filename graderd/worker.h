@@ -38,8 +38,9 @@ gboolean serve_submissions(Worker *worker, GError **error);
 gboolean serve_jobe(Worker *worker, GError **error);
 gboolean serve_as_clerk(Worker *worker, GError **error);
 
-/* courier.c: sends one batch, and returns whether there was any. */
-gboolean webhooks_deliver(Worker *worker, GError **error);
+/* courier.c: starts the errands that are due, and attends to them for a moment. Returns whether there were
+ * any. */
+gboolean courier_run(Worker *worker, GError **error);
 
 /* heartbeat.c: keeps a claim alive while the worker is busy with it. */
 typedef struct Heartbeat Heartbeat;

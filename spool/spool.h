@@ -21,7 +21,8 @@ typedef enum {
 
 #define SPOOL_CHANNEL_WORK "gradespool_work"
 #define SPOOL_CHANNEL_JOBE "gradespool_jobe"
-#define SPOOL_CHANNEL_WEBHOOKS "gradespool_webhooks"
+#define SPOOL_CHANNEL_ERRANDS "gradespool_errands"
+#define SPOOL_CHANNEL_SIGNER "gradespool_signer"
 /* The payload is a job's id or, for a version, its assignment's. */
 #define SPOOL_CHANNEL_DONE "gradespool_done"
 

@@ -238,14 +238,14 @@ gboolean spool_jobe_record(Spool *spool, const WorkerName *worker, const char *i
 	return perform(spool, "worker_jobe_record", PARAMETERS({worker->id}, {id}, {result}), error);
 }
 
-json_t *spool_webhooks_take(Spool *spool, guint most, GError **error)
+json_t *spool_errands_take(Spool *spool, guint most, GError **error)
 {
 	g_autofree char *count = g_strdup_printf("%u", most);
 
-	return spool_call_json(spool, "worker_webhooks_take", PARAMETERS({count}), error);
+	return spool_call_json(spool, "worker_errands_take", PARAMETERS({count}), error);
 }
 
-gboolean spool_webhook_end(Spool *spool, const char *id, const char *failure, GError **error)
+gboolean spool_errand_end(Spool *spool, const char *ticket, const char *outcome, GError **error)
 {
-	return perform(spool, "worker_webhook_end", PARAMETERS({id}, {failure}), error);
+	return perform(spool, "worker_errand_end", PARAMETERS({ticket}, {outcome}), error);
 }

@@ -74,9 +74,9 @@ gboolean spool_jobe_file(Spool *spool, const char *course, const char *id, GByte
 gboolean spool_jobe_record(Spool *spool, const WorkerName *worker, const char *id, const char *result,
                            GError **error);
 
-/* NULL, with no error, if none is due. */
-json_t *spool_webhooks_take(Spool *spool, guint most, GError **error);
-gboolean spool_webhook_end(Spool *spool, const char *id, const char *failure, GError **error);
+/* Requests as config/lib/outbound.h takes them, each with a `ticket`. NULL, with no error, if none is due. */
+json_t *spool_errands_take(Spool *spool, guint most, GError **error);
+gboolean spool_errand_end(Spool *spool, const char *ticket, const char *outcome, GError **error);
 
 /* How a claim ends: with a report, with a version's log, or else with the cause for which it is given back.
  */

@@ -145,6 +145,7 @@ BEGIN
         RETURN jsonb_build_object('role', who.role, 'key_name', who.key_name);
     END IF;
     RETURN (SELECT jsonb_build_object('role', who.role, 'username', who.username, 'subject', who.subject, 'page', who.page,
-                                      'person', who.person, 'course', c.name, 'time_zone', c.time_zone)
+                                      'person', who.person, 'course', c.name, 'time_zone', c.time_zone,
+                                      'has_platform', EXISTS (SELECT FROM lti_contexts x WHERE x.course_id = c.id))
             FROM courses c WHERE c.id = who.course_id);
 END $$;

@@ -1,5 +1,25 @@
 -- Whatever might change a grade leaves a note, in its own transaction. A courier then compares the grades with what each
--- webhook was last told, and delivers the differences at least once.
+-- webhook and LTI platform was last told, and delivers the differences from one outbox, at least once.
+
+-- One transaction at a time compares grades or changes the outbox.
+CREATE FUNCTION outbox_lock() RETURNS void LANGUAGE sql
+RETURN pg_advisory_xact_lock(hashtextextended('gradespool announce', 0));
+
+-- Longer than a request may take, so that no two couriers send the same thing at once.
+CREATE FUNCTION errand_lease() RETURNS interval LANGUAGE sql IMMUTABLE RETURN interval '15 s';
+
+CREATE FUNCTION is_under_way(taken_at timestamptz) RETURNS boolean LANGUAGE sql STABLE
+RETURN taken_at IS NOT NULL AND taken_at > now() - errand_lease();
+
+-- Requests at a time, so that a receiver is not flooded, and a slow one leaves room for the others.
+CREATE FUNCTION most_per_receiver() RETURNS integer LANGUAGE sql IMMUTABLE RETURN 8;
+
+-- Of a request's outcome. Null if it succeeded.
+CREATE FUNCTION failure_of(outcome jsonb) RETURNS text LANGUAGE sql IMMUTABLE
+RETURN coalesce(outcome ->> 'failure',
+                CASE WHEN outcome ->> 'status' NOT LIKE '2__' THEN 'HTTP status ' || (outcome ->> 'status') END);
+
+CREATE VIEW webhook_outbox AS SELECT * FROM outbox WHERE webhook_id IS NOT NULL;
 
 SELECT audit_table('webhooks', 'webhook_added', 'webhook_changed', 'webhook_removed');
 
@@ -42,17 +62,19 @@ WHERE o.last_error IS NOT NULL;
 -- Tries one failure again now, or all of them. Returns how many.
 CREATE FUNCTION webhook_resend(failure bigint DEFAULT NULL) RETURNS bigint
 LANGUAGE sql SECURITY DEFINER SET search_path FROM CURRENT AS $$
-    NOTIFY gradespool_webhooks;
+    NOTIFY gradespool_errands;
     WITH again AS (UPDATE webhook_outbox SET attempts = 0, next_attempt_at = now()
                    WHERE last_error IS NOT NULL AND id = coalesce(failure, id) RETURNING 1)
     SELECT count(*) FROM again;
 $$;
 
+CREATE VIEW courses_with_receivers AS SELECT course_id FROM webhooks UNION ALL SELECT course_id FROM lti_contexts;
+
 CREATE FUNCTION compare_later(course integer, student integer, submission bigint) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
-    IF EXISTS (SELECT FROM webhooks w WHERE w.course_id = course) THEN
+    IF EXISTS (SELECT FROM courses_with_receivers w WHERE w.course_id = course) THEN
         INSERT INTO grades_to_compare VALUES (course, student, submission);
-        NOTIFY gradespool_webhooks;
+        NOTIFY gradespool_errands;
     END IF;
 END $$;
 
@@ -74,7 +96,8 @@ BEGIN
     RETURN NULL;
 END $$;
 CREATE TRIGGER announce AFTER INSERT ON audit_log FOR EACH ROW
-WHEN (NEW.submission_id IS NULL AND NEW.course_id IS NOT NULL AND NEW.action NOT IN ('jobe_run', 'refused'))
+WHEN (NEW.submission_id IS NULL AND NEW.course_id IS NOT NULL
+      AND NEW.action NOT IN ('jobe_run', 'refused', 'roster_changed', 'launched', 'score_sent', 'score_failed'))
 EXECUTE FUNCTION note_change();
 
 -- And on the clock: when somebody's time ends, withheld tests may come to count in what students see.
@@ -82,7 +105,7 @@ CREATE FUNCTION note_deadlines() RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
     since timestamptz := (SELECT announced_to FROM webhook_clock FOR UPDATE);
 BEGIN
-    PERFORM compare_later(w.course_id, NULL, NULL) FROM webhooks w
+    PERFORM compare_later(w.course_id, NULL, NULL) FROM courses_with_receivers w
     WHERE EXISTS (SELECT FROM assignments a,
                   LATERAL (SELECT a.close_at UNION SELECT e.close_at FROM extended e WHERE e.assignment_id = a.id) ends
                   WHERE a.course_id = w.course_id
@@ -109,31 +132,33 @@ BEGIN
     ), new_results AS (
         SELECT w.id AS webhook_id, o.student_id, o.assignment_id, o.submission_id
         FROM webhooks w, unnest(results) result JOIN owners o ON o.submission_id = result WHERE w.course_id = course)
-    INSERT INTO webhook_outbox (webhook_id, student_id, assignment_id, submission_id)
+    INSERT INTO outbox (webhook_id, student_id, assignment_id, submission_id)
     SELECT webhook_id, student_id, assignment_id, submission_id
     FROM changed FULL JOIN new_results USING (webhook_id, student_id, assignment_id) ORDER BY submission_id;
 END $$;
 
--- One courier at a time compares. Each statement sees all that was committed before its notes were taken.
+-- With the outbox's lock. Each statement sees all that was committed before its notes were taken.
 CREATE FUNCTION announce_noted() RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
     noted record;
 BEGIN
-    IF NOT pg_try_advisory_xact_lock(hashtextextended('gradespool announce', 0)) THEN
-        RETURN;
-    END IF;
     FOR noted IN
         WITH taken AS (DELETE FROM grades_to_compare RETURNING *)
         SELECT course_id, CASE WHEN bool_and(student_id IS NOT NULL) THEN array_agg(DISTINCT student_id) END AS student_ids,
                array_agg(submission_id) FILTER (WHERE submission_id IS NOT NULL) AS results
         FROM taken GROUP BY course_id
     LOOP
-        PERFORM announce(noted.course_id, noted.student_ids, noted.results);
+        IF EXISTS (SELECT FROM webhooks w WHERE w.course_id = noted.course_id) THEN
+            PERFORM announce(noted.course_id, noted.student_ids, noted.results);
+        END IF;
+        IF EXISTS (SELECT FROM lti_contexts c WHERE c.course_id = noted.course_id) THEN
+            PERFORM scores_compare(noted.course_id, noted.student_ids);
+        END IF;
     END LOOP;
 END $$;
 
 -- It has the grade and the job as they stand now, so a late delivery never brings an older grade.
-CREATE FUNCTION webhook_body(delivery webhook_outbox) RETURNS jsonb LANGUAGE plpgsql STABLE AS $$
+CREATE FUNCTION webhook_body(delivery outbox) RETURNS jsonb LANGUAGE plpgsql STABLE AS $$
 DECLARE
     assignment assignments := (SELECT a FROM assignments a WHERE a.id = delivery.assignment_id);
     shown grade := grade_of(assignment, delivery.student_id, as_student => true);
@@ -153,29 +178,35 @@ BEGIN
     RETURN format('t=%s,v1=%s', moment, encode(hmac_sha256(convert_to(secret, 'UTF8'), moment || '.' || body), 'hex'));
 END $$;
 
--- Taking a delivery books its next attempt, so one whose courier dies is simply tried again. The pauses double
--- from 15 s, and the thirteenth attempt, 17 hours on, is the last.
-CREATE FUNCTION worker_webhooks_take(most integer) RETURNS jsonb LANGUAGE sql AS $$
-    SELECT announce_noted();
-    WITH taken AS (
-        UPDATE webhook_outbox o
-        SET attempts = o.attempts + 1,
+-- The pauses double from 15 s, and the thirteenth attempt, 17 hours on, is the last.
+CREATE FUNCTION webhook_errands(most integer) RETURNS jsonb[] LANGUAGE sql AS $$
+    WITH due AS (
+        SELECT o.id FROM webhooks w, LATERAL (
+            SELECT id, next_attempt_at FROM outbox WHERE webhook_id = w.id AND next_attempt_at <= now()
+            ORDER BY next_attempt_at, id
+            LIMIT greatest(most_per_receiver() - (SELECT count(*) FROM outbox t
+                                                  WHERE t.webhook_id = w.id AND is_under_way(t.taken_at)), 0)) o
+        ORDER BY o.next_attempt_at, o.id LIMIT most
+    ), taken AS (
+        UPDATE outbox o
+        SET attempts = o.attempts + 1, taken_at = now(),
             last_error = coalesce(o.last_error, CASE WHEN o.attempts > 0 THEN 'no answer' END),
-            next_attempt_at = CASE WHEN o.attempts < 12 THEN now() + interval '15 s' * 2 ^ o.attempts END
-        WHERE o.id IN (SELECT id FROM webhook_outbox WHERE next_attempt_at <= now() ORDER BY next_attempt_at, id
-                       LIMIT most FOR UPDATE SKIP LOCKED)
+            next_attempt_at = CASE WHEN o.attempts < 12 THEN now() + errand_lease() * 2 ^ o.attempts END
+        WHERE o.id IN (SELECT id FROM due)
         RETURNING o.id, o.webhook_id, o.student_id, o.assignment_id, webhook_body(o) AS body
     ), noted AS (
         -- The grade may have moved on since it was compared, and may yet move back.
         UPDATE announced a SET grade = (t.body ->> 'grade')::numeric, is_pending = (t.body -> 'pending')::boolean
         FROM taken t WHERE (a.webhook_id, a.student_id, a.assignment_id) = (t.webhook_id, t.student_id, t.assignment_id))
-    SELECT jsonb_agg(jsonb_build_object('id', t.id::text, 'url', w.url, 'body', t.body::text,
-                                        'signature', webhook_signature(w.secret, t.body::text)))
+    SELECT array_agg(jsonb_build_object(
+               'ticket', jsonb_build_object('kind', 'webhook', 'id', t.id), 'url', w.url, 'body', t.body::text, 'most', 0,
+               'headers', ARRAY['Content-Type: application/json',
+                                'Gradespool-Signature: ' || webhook_signature(w.secret, t.body::text)]) ORDER BY t.id)
     FROM taken t JOIN webhooks w ON w.id = t.webhook_id
 $$;
 
 -- `failure` is null if it arrived.
-CREATE FUNCTION worker_webhook_end(delivery bigint, failure text) RETURNS void LANGUAGE sql AS $$
-    DELETE FROM webhook_outbox WHERE id = delivery AND failure IS NULL;
-    UPDATE webhook_outbox SET last_error = failure WHERE id = delivery;
+CREATE FUNCTION webhook_end(delivery bigint, failure text) RETURNS void LANGUAGE sql AS $$
+    DELETE FROM outbox WHERE id = delivery AND failure IS NULL;
+    UPDATE outbox SET last_error = failure, taken_at = NULL WHERE id = delivery;
 $$;

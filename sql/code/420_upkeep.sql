@@ -89,7 +89,7 @@ BEGIN
     DELETE FROM team_members m WHERE m.student_id = student;
     DELETE FROM extensions e WHERE e.student_id = student;
     DELETE FROM overrides o WHERE o.student_id = student;
-    DELETE FROM webhook_outbox o WHERE o.student_id = student;
+    DELETE FROM outbox o WHERE o.student_id = student;
     DELETE FROM students p WHERE p.id = student;
     DELETE FROM submit_allowances a WHERE a.course_id = home AND a.username = erased;
     DELETE FROM refusal_counts r USING api_keys k WHERE k.id = r.key_id AND k.course_id = home AND r.username = erased;
@@ -139,7 +139,7 @@ CREATE FUNCTION worker_upkeep(node_name text) RETURNS void LANGUAGE plpgsql AS $
 BEGIN
     PERFORM FROM webhook_clock FOR UPDATE SKIP LOCKED;
     IF FOUND THEN
-        PERFORM act_as('worker:' || node_name), note_deadlines(), audit_refusals(), end_stalled_auditors();
+        PERFORM act_as('worker:' || node_name), note_deadlines(), audit_refusals(), end_stalled_auditors(), lti_prune();
         DELETE FROM nodes n WHERE n.seen_at < now() - CASE WHEN n.draining THEN interval '30 days' ELSE '1 day' END;
         PERFORM audit_seal(20);
         DELETE FROM submit_allowances WHERE ctid = ANY (ARRAY(

@@ -46,6 +46,8 @@ UNION ALL SELECT format('nodes{state="%s"}', kind), (SELECT count(*) FROM node_s
           FROM unnest('{ready,draining,drained,trouble,silent}'::text[]) WITH ORDINALITY k (kind, place)
 UNION ALL SELECT 'ready_cores', coalesce(sum(cores), 0), 0 FROM ready_nodes
 UNION ALL SELECT 'webhooks_failing', count(*), 0 FROM webhook_outbox WHERE last_error IS NOT NULL
+UNION ALL SELECT 'scores_undelivered', count(*), 0 FROM outbox
+          WHERE activity_id IS NOT NULL AND (last_error IS NOT NULL OR created_at < now() - interval '5 min')
 UNION ALL SELECT 'audit_unsealed_seconds', unsealed_seconds(), 0;
 
 CREATE FUNCTION api_metrics(who caller) RETURNS jsonb LANGUAGE plpgsql STABLE AS $$
@@ -65,6 +67,7 @@ BEGIN
                      ('nodes', 'gauge', 'Nodes in each state.'),
                      ('ready_cores', 'gauge', 'Cores of the nodes that take runs.'),
                      ('webhooks_failing', 'gauge', 'Deliveries whose last attempt failed.'),
+                     ('scores_undelivered', 'gauge', 'Scores for LTI platforms that have failed, or waited five minutes.'),
                      ('audit_unsealed_seconds', 'gauge', 'The age of the oldest audit row that is not sealed.')
              ) m (name, type, help)
         JOIN series s ON starts_with(s.series, m.name) GROUP BY name, type, help) families);

@@ -13,25 +13,30 @@ pytestmark = pytest.mark.promise_2
 
 # Stated here, and not taken from sql/, so that a function that is added there needs a decision.
 FOR_ANYONE = {"authenticate", "note_refusal"}
-FOR_MONITORS = FOR_ANYONE | {"health", "overview", "metrics"}
+# Each has its own proof, or relies on the API's check of a platform's signature.
+FOR_LTI = {f"lti_{name}" for name in ("register", "keys", "unsigned", "signed", "login", "expect", "may_fetch_keys",
+                                      "keep_keys", "launch", "setup", "connect", "pick")}
+FOR_MONITORS = FOR_ANYONE | FOR_LTI | {"health", "overview", "metrics"}
 FOR_READERS = {"status", "job", "upload", "handouts", "handout"}
 FOR_SENDERS = {"begin_submit", "submit", "cancel", "upload_link", "course_link", "jobe_file", "jobe_run"}
 FOR_CLIENTS = FOR_MONITORS | FOR_READERS | FOR_SENDERS | {"assignments", "submissions", "student", "leaderboard",
                                                           "jobe_languages"}
 FOR_OVERVIEW = FOR_READERS | {"student", "student_history", "assignment_overview", "history", "grades", "uploads"}
 FOR_ASSISTANTS_LINK = FOR_OVERVIEW | {"assignments", "gradebook", "gradebook_part", "roster", "teams", "extend",
-                                      "adjust"}
+                                      "adjust", "lti_status", "lti_retry"}
 FOR_ASSISTANTS = FOR_CLIENTS - FOR_SENDERS | FOR_ASSISTANTS_LINK | {"overview_link", "staff_link"}
 FOR_UPLOAD = FOR_READERS | {"begin_submit", "submit", "submissions"}
 FOR_LINKS = {"report": {"status", "job"}, "upload": FOR_UPLOAD, "course": FOR_UPLOAD | {"student"},
              "overview": FOR_OVERVIEW,
              "staff": FOR_ASSISTANTS_LINK | {"override", "release", "regrade", "regrade_status", "hand_in", "publish",
-                                             "version", "settings", "set_settings", "set_roster", "set_teams"}}
+                                             "version", "settings", "set_settings", "set_roster", "set_teams",
+                                             "lti_change"}}
 FOR_AUDITORS = {"audit_verify", "audit_checkpoint", "grades", "class_grades", "standing", "add_days", "rfc3339",
                 "report_sha256"}
 FOR_ADMINS = FOR_AUDITORS | {"key_create", "key_rotate", "key_revoke", "webhook_add", "webhook_remove",
                              "webhook_resend", "retention_set", "student_erase", "audit_seal", "node_drain",
-                             "service_state", "backlog", "schema_digests"}
+                             "service_state", "backlog", "schema_digests", "lti_invite", "lti_platform_add",
+                             "lti_platform_allow", "lti_platform_remove", "lti_key_rotate"}
 FUNCTIONS = "FROM pg_proc WHERE pronamespace = 'gradespool'::regnamespace"
 
 
@@ -99,7 +104,7 @@ def test_a_key_or_a_link_reaches_only_its_own_functions(api, term):
     assert {page: admitted(api, links[page]) - FOR_ANYONE for page in links} == FOR_LINKS
     for nobody in ({}, credentials("wrong", "sam"), {"page": "overview"}, links["upload"] | {"page": "overview"},
                    {"role": "staff", "course_id": 1}, credentials(course.staff_key) | {"page": "report"}):
-        assert admitted(api, nobody) <= {"note_refusal", "health"}, nobody
+        assert admitted(api, nobody) <= {"note_refusal", "health"} | FOR_LTI, nobody
     api.sql("UPDATE gradespool.api_keys SET revoked_at = now() WHERE secret_sha256 = sha256(%s)",
             course.staff_key.encode())
     assert [admitted(api, each) for each in links.values()] == 5 * [{"note_refusal"}]

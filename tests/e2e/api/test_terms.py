@@ -142,11 +142,11 @@ class Term:
             work.outcome = kept[work.job_id]
 
     def listen(self):
-        while deliveries := self.call("worker_webhooks_take", 32)[0]:
+        while deliveries := self.call("worker_errands_take", 32)[0]:
             for delivery in deliveries:
                 event = json.loads(delivery["body"])
                 self.heard[event["assignment_id"], event["username"]] = event["grade"]
-                self.call("worker_webhook_end", delivery["id"], None)
+                self.call("worker_errand_end", json.dumps(delivery["ticket"]), '{"status": 204}')
 
     def check(self):
         book = self.model.gradebook()

@@ -22,6 +22,7 @@ DIGESTS = {
     "009_allowances.sql": "67f66650b575e99006207dbf33667c15e1bc0fabaa8e7459e2c35a52cc41e03c",
     "010_giving_way.sql": "ad33ec25e49df4d49ce725ad1dc264bafde99c3322c863ddec8eb3e82234d0b8",
     "011_course_pages.sql": "a6ee5f8f63038e8572ef5f3a2480262103c71d0aa80364322eb68c1ac18ff42f",
+    "012_lti.sql": "21d402e25d147fa7538c03b0bcbb8840698c0fa68a716c5c844dada31dc7c90a",
 }
 
 
