@@ -1,6 +1,7 @@
 /* Every route, with who may use it. The dispatcher enforces that before a handler runs. */
 #include "cgi-bin/http/path.h"
 #include "cgi-bin/http/request.h"
+#include "cgi-bin/lti/lti.h"
 #include "config/lib/json.h"
 
 #include <string.h>
@@ -29,6 +30,7 @@ typedef struct {
 
 #define JOBE "/jobe/index.php/restapi"
 #define PAGES "/pages/"
+#define LTI "/lti/"
 #define VIEWS PAGES "*/*/"
 
 static const Route routes[] = {
@@ -109,6 +111,17 @@ static const Route routes[] = {
 	{"POST", VIEWS "publish", STAFF_LINK, handle_publish_page},
 	{"GET", VIEWS "regrade", STAFF_LINK, handle_regrade_page},
 	{"POST", VIEWS "regrade", STAFF_LINK, handle_regrade_page},
+	{"GET", VIEWS "platform", STAFF_LINK, handle_platform_page},
+	{"POST", VIEWS "platform", STAFF_LINK, handle_platform_page},
+	/* Each of these has its own proof: an invitation, a platform's token, or a teacher's launch. */
+	{"GET", LTI "jwks", ANYONE, handle_lti_keys},
+	{"GET", LTI "lti.js", ANYONE, handle_lti_script},
+	{"GET", LTI "register", ANYONE, handle_lti_register},
+	{"GET", LTI "login", ANYONE, handle_lti_login},
+	{"POST", LTI "login", ANYONE, handle_lti_login},
+	{"POST", LTI "launch", ANYONE, handle_lti_launch},
+	{"GET", LTI "setup", ANYONE, handle_lti_setup},
+	{"POST", LTI "setup", ANYONE, handle_lti_setup_form},
 };
 
 /* Callers prove themselves with a header, never a cookie, so any origin may ask. */
@@ -229,23 +242,6 @@ static gboolean open_link(Request *request, const Route *route)
 	return TRUE;
 }
 
-/* Pair by pair, so that one that is malformed or has no value does not hide the others. */
-static GHashTable *parse_query(const char *text)
-{
-	GHashTable *query = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-	g_auto(GStrv) pairs = g_strsplit(text ? text : "", "&", -1);
-
-	for (char **pair = pairs; *pair; pair++) {
-		GUriParamsIter iter;
-		char *name, *value;
-
-		g_uri_params_iter_init(&iter, *pair, -1, "&", G_URI_PARAMS_WWW_FORM);
-		if (g_uri_params_iter_next(&iter, &name, &value, NULL))
-			g_hash_table_insert(query, name, value);
-	}
-	return query;
-}
-
 static const char *refused_assignment(const Request *request)
 {
 	if (request->assignment)
@@ -301,7 +297,7 @@ static Audience audience_of(const Request *request, const char *path)
 {
 	if (g_str_has_prefix(path, JOBE))
 		return FOR_JOBE;
-	if (g_str_has_prefix(path, PAGES))
+	if (g_str_has_prefix(path, PAGES) || g_str_has_prefix(path, LTI))
 		return FOR_BROWSER;
 	return is_from_learndash(request, path) ? FOR_LEARNDASH : FOR_API;
 }
@@ -354,12 +350,15 @@ static void route_request(Request *request, const Route *route)
 void routes_dispatch(Request *request)
 {
 	gint64 start = g_get_monotonic_time();
-	g_autoptr(GHashTable) query = parse_query(request_variable(request, "QUERY_STRING"));
+	g_autoptr(GHashTable) query = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 	g_autoptr(GString) headers = g_string_new(NULL);
 	const char *method = request_variable(request, "REQUEST_METHOD");
 	const char *given_path = request_variable(request, "PATH_INFO");
 	const char *path = given_path ? given_path : "/";
 
+	if (request->in)
+		lti_signer_start(request->settings);
+	query_read(query, request_variable(request, "QUERY_STRING"));
 	request->method = method ? method : "GET";
 	request->audience = audience_of(request, path);
 	request->query = query;

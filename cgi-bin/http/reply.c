@@ -36,6 +36,15 @@ static const struct {
          "This assignment closes before the pause after your last submission is over."},
 	{"assignment_unknown", 400, "This course has published no assignment with that id."},
 	{"assignment_disabled", 400, "This assignment is not enabled, so it takes no submissions."},
+	{"lti_invitation", 403,
+         "This invitation has been used, or has expired. Gradespool's admin can make another."},
+	{"lti_platform", 403, "This platform is not registered with Gradespool, or names no client_id."},
+	{"lti_deployment", 403, "The deployment {deployment} is not known. Gradespool's admin can allow it."},
+	{"lti_state", 403,
+         "This launch has expired, has been used, or began in another browser. Open it again from your course; if that fails, in a new window."},
+	{"lti_role", 403, "Your role in this course does not allow that."},
+	{"lti_unready", 403, "This activity has not been set up yet. A teacher must open it first."},
+	{"lti_proof", 403, "That needs a staff key of the other course."},
 	{"queue_full", 503, "The grading queue is full. Please try again in a minute.", RETRY_AFTER},
 };
 

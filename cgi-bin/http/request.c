@@ -29,6 +29,21 @@ const char *request_variable(const Request *request, const char *name)
 	return value && *value ? value : NULL;
 }
 
+/* Pair by pair, so that one that is malformed or has no value does not hide the others. */
+void query_read(GHashTable *query, const char *text)
+{
+	g_auto(GStrv) pairs = g_strsplit(text ? text : "", "&", -1);
+
+	for (char **pair = pairs; *pair; pair++) {
+		GUriParamsIter iter;
+		char *name, *value;
+
+		g_uri_params_iter_init(&iter, *pair, -1, "&", G_URI_PARAMS_WWW_FORM);
+		if (g_uri_params_iter_next(&iter, &name, &value, NULL))
+			g_hash_table_insert(query, name, value);
+	}
+}
+
 const char *request_query(const Request *request, const char *name)
 {
 	const char *value = g_hash_table_lookup(request->query, name);

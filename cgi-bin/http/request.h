@@ -45,6 +45,8 @@ void request_write(Request *request, const char *data, gsize size);
 const char *request_variable(const Request *request, const char *name);
 /* Likewise for the query string. */
 const char *request_query(const Request *request, const char *name);
+/* Adds the pairs of a query string, or of a form that is encoded like one. `text` may be NULL. */
+void query_read(GHashTable *query, const char *text);
 const char *request_address(const Request *request);
 /* Answers the request unless that is a username. */
 gboolean require_username(Request *request, const char *username);

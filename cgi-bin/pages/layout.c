@@ -68,6 +68,8 @@ static void add_course_links(Page *page)
 		return;
 	html_view_link(page, "Gradebook", "gradebook");
 	html_view_link(page, "People", "people");
+	if (flag_of(request->caller, "has_platform"))
+		html_view_link(page, "Platform", "platform");
 	if (caller_is(request, "staff"))
 		html_view_link(page, "New assignment", "publish");
 }

@@ -17,3 +17,6 @@ extern GBytes *fuzz_agent_words;
 char *fuzz_take_line(GBytes **input);
 /* Whatever reaches a report must be fit to store and to show. */
 void fuzz_check_report(const json_t *report);
+
+/* tokens.c: for an input of the requests' fuzzer that is about LTI's tokens. */
+void fuzz_tokens(const uint8_t *data, size_t size);

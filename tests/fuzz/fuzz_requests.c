@@ -82,6 +82,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		pool_start(&settings);
 		started = TRUE;
 	}
+	/* No request would get as far as a token's parsers without a state that the database has signed. */
+	if (size && data[0] == '{') {
+		fuzz_tokens(data, size);
+		return 0;
+	}
 	do
 		g_ptr_array_add(variables, fuzz_take_line(&input));
 	while (*(char *)variables->pdata[variables->len - 1]);

@@ -19,7 +19,7 @@ FORM = ('--b\r\nContent-Disposition: form-data; name="file"; filename="a.c"\r\n\
         '{"description": "", "enabled": true, "options": {}, "policy": {"due": "x"}}\r\n--b--\r\n')
 BODIES = [FORM, '{"username": "a", "days": 1, "reason": "b"}', '{"file_contents": "AA=="}', json.dumps({"run_spec": {
     "language_id": "c", "sourcecode": "x", "sourcefilename": "a.c", "input": "", "file_list": [["abcdefgh", "name"]],
-    "parameters": {"cputime": 1}}})]
+    "parameters": {"cputime": 1}}}), "iss=i&login_hint=%7B&lti_message_hint=a+b&state=s&id_token=e30.e30.AA"]
 RESULTS = ['j\n{"score": 1, "output": "<b>a &amp; b</b>", "leaderboard": [{"name": "a", "value": 1}], /* c */ "tests": '
            '[{"name": "\\ud83d\\ude00", "score": "1", "max_score": .5, "visibility": "hidden", "output": "\\u001b[1m", '
            '"output_format": "ansi"},]}',
@@ -40,12 +40,14 @@ def step(output=b"", **files):
 
 def requests():
     table = (ROOT / "cgi-bin/routes.c").read_text()
-    for method, prefix, path in re.findall(r'{"([A-Z]+)", (JOBE |PAGES |VIEWS |)"([^"]*)"', table):
-        prefixes = {"JOBE ": "/jobe/index.php/restapi", "PAGES ": "/pages/", "VIEWS ": "/pages/1/1/", "": ""}
+    for method, prefix, path in re.findall(r'{"([A-Z]+)", (JOBE |PAGES |VIEWS |LTI |)"([^"]*)"', table):
+        prefixes = {"JOBE ": "/jobe/index.php/restapi", "PAGES ": "/pages/", "VIEWS ": "/pages/1/1/", "LTI ": "/lti/",
+                    "": ""}
         path = prefixes[prefix] + path.replace("*", "1")
         for body in BODIES if method in ("POST", "PUT") else [""]:
             yield (f"REQUEST_METHOD={method}\nPATH_INFO={path}\n"
                    "QUERY_STRING=assignment=a&wait=1&mode=check&expires_in=5\n"
+                   "HTTP_COOKIE=a=b; gradespool=c\nHTTP_SEC_FETCH_DEST=iframe\n"
                    "HTTP_X_API_KEY=k\nHTTP_X_USERNAME=u\nHTTP_HOST=h\nHTTP_IDEMPOTENCY_KEY=i\nREMOTE_ADDR=::1\n"
                    f"REQUEST_RECEIVED=1.5\nCONTENT_LENGTH=9\nCONTENT_TYPE=multipart/form-data; boundary=b\n\n{body}")
 
@@ -67,9 +69,17 @@ def projects():
             yield "\f".join([brief, *(f"lab/{text}" for text in texts), staffs + texts[0], "Makefile\nlab: lab.o"])
 
 
+def tokens():
+    """A key set, a header, claims and a signature."""
+    key = {"kty": "RSA", "kid": "k", "use": "sig", "alg": "RS256", "n": "w" * 341 + "Q", "e": "AQAB"}
+    for audience in ("c", ["c", "d"]):
+        claims = {"iss": "i", "aud": audience, "azp": "c", "exp": 1060, "iat": 1000, "nbf": 1000, "nonce": "n"}
+        yield "\n".join([*map(json.dumps, ({"keys": [key]}, {"alg": "RS256", "kid": "k"}, claims)), "A" * 342])
+
+
 SEEDS = {
     "project": projects(),
-    "requests": requests(),
+    "requests": [*requests(), *tokens()],
     "intake": [b"a.zip\n" + upload for upload in [*MESSY.values(), *(upload for upload, _ in REFUSED.values())]],
     "assignment": assignments(),
     "results": RESULTS + [f"{path.name}\n{path.read_text()}" for path in EXAMPLES.rglob("*")

@@ -14,11 +14,13 @@ from stack import ROOT, postgres_program, wait_until
 pytestmark = pytest.mark.promise_2
 
 JOBE = "/jobe/index.php/restapi"
-ROUTES = [(method, {"JOBE ": JOBE, "PAGES ": "/pages/", "VIEWS ": "/pages/*/*/", "": ""}[prefix] + path, access)
-          for method, prefix, path, access in
+PREFIXES = {"JOBE ": JOBE, "PAGES ": "/pages/", "VIEWS ": "/pages/*/*/", "LTI ": "/lti/", "": ""}
+ROUTES = [(method, PREFIXES[prefix] + path, access) for method, prefix, path, access in
           re.findall(r'{"([A-Z]+)", (\w+ |)"([^"]*)", (\w+),', (ROOT / "cgi-bin/routes.c").read_text())]
 # Stated here, and not taken from the table, so that a route that is added to it needs a decision.
-OPEN = {"/health", "/openapi.json", "/pages/assets/*"}
+OPEN = {"/health", "/openapi.json", "/pages/assets/*", "/lti/jwks", "/lti/lti.js"}
+# No key opens these.
+BY_PLATFORM = {"/lti/register", "/lti/launch", "/lti/setup"}
 FOR_MONITORS = OPEN | {"/version", "/config", "/metrics", "/queue"}
 FOR_ASSISTANTS = {"/grades", "/staff-link", "/status/*/history", *(f"/assignments/*/{path}" for path in (
     "overview-link", "overview", "grades", "uploads", "files", "extension", "adjustment"))}
@@ -74,7 +76,7 @@ def test_no_route_crosses_a_course_a_role_or_a_student(own_api):
     assert changes() == before
     for _, route, reply in walk(course.key, "stranger"):
         assert route in OPEN or not re.search(f"{job['id']}|\"owner\"", reply.text), route
-        assert (reply.status_code == 403) == (route in FOR_STAFF or route.startswith("/status") or
+        assert (reply.status_code == 403) == (route in FOR_STAFF | BY_PLATFORM or route.startswith("/status") or
                                               route.startswith("/pages") and route not in OPEN), route
     assert {username for action, username in changes()[len(before):] if action != "jobe_run"} == {"stranger"}
     for method, route, reply in walk(api.new_key("assistant", course.name), "owner"):
@@ -84,7 +86,8 @@ def test_no_route_crosses_a_course_a_role_or_a_student(own_api):
     assert done - {"jobe_run"} == {"extension_granted"}
     refused = {(method, route) for method, route, reply in walk(course.staff_key, "owner")
                if reply.status_code in (401, 403)}
-    assert refused == {(method, route) for method, route, access in ROUTES if access.endswith("LINK")}
+    assert refused == {(method, route) for method, route, access in ROUTES
+                       if access.endswith("LINK") or route in BY_PLATFORM}
 
 
 def test_a_secret_is_in_no_table_and_no_log(own_api):
