@@ -1,6 +1,7 @@
 """Keys and database roles reach what they should, and nothing else."""
 import contextlib
 import hashlib
+import itertools
 import re
 import subprocess
 
@@ -46,7 +47,11 @@ def test_no_route_crosses_a_course_a_role_or_a_student(own_api):
     names = {"status": job["id"], "assignments": "lab", "versions": "1", "regrades": regrade, "files": "secretfile",
              "assets": "style.css", "pages": "staff"}
 
+    walks = itertools.count()
+
     def walk(key, user):
+        # nginx gives each link an allowance, which two walks with one would use up.
+        token = job["report_url"].rpartition("/")[2] + "x" * next(walks)
         for method, route, _ in sorted(ROUTES, key=lambda row: row[0] == "PUT"):
             body = {"json": ASKS.get(route.rstrip("/").rpartition("/")[2], {"file_contents": "AA=="})}
             if route == "/submit":
@@ -55,8 +60,10 @@ def test_no_route_crosses_a_course_a_role_or_a_student(own_api):
                 body = {"files": {"bundle": make_tar(ECHO_SUITE),
                                   "settings": (None, '{"description": "", "enabled": true, "options": {}}')}}
             path = re.sub(r"(\w+)/\*", lambda match: f"{match[1]}/{names[match[1]]}", route)
-            path = path.replace("*", job["report_url"].rpartition("/")[2])
-            reply = api.call(method, path, key=key, user=user, **(body if method in ("POST", "PUT") else {}))
+            path = path.replace("*", token)
+            # No page reads a username, and with one nginx would count all these against a student's allowance.
+            named = None if route.startswith(("/pages/", "/lti/")) else user
+            reply = api.call(method, path, key=key, user=named, **(body if method in ("POST", "PUT") else {}))
             assert reply.status_code < 500, (route, reply.text)
             yield method, route, reply
 
