@@ -298,7 +298,7 @@ def up():
     students, staffs = demo_class.fill(stack)
     print(f"\nGradespool is at {stack.url}, and its logs are in {stack.folder}. Try:\n\n"
           "  . build/stack.env\n  build/gradectl submit add graders/examples/c/solution\n  make down\n\n"
-          "It has a small made-up class. These addresses last two hours; `build/gradectl open` makes more.\n\n"
+          "It has a small made-up class. These addresses last two hours:\n\n"
           f"  A student's pages: {students}\n\n  The staff's pages: {staffs}")
 
 

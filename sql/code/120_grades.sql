@@ -119,6 +119,15 @@ BEGIN
     FROM tried FULL JOIN overridden USING (student_id) FULL JOIN adjusted USING (student_id) LEFT JOIN chosen USING (student_id);
 END $$;
 
+-- Those of the students who handed something in after the assignment was due. Only they can spend late days on it.
+CREATE FUNCTION late_students(assignment assignments, student_ids integer[]) RETURNS integer[] LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN ARRAY(SELECT unnest(student_ids)
+                 INTERSECT
+                 SELECT o.student_id FROM submissions s, LATERAL (SELECT * FROM owners WHERE submission_id = s.id OFFSET 0) o
+                 WHERE s.assignment_id = assignment.id AND s.received_at > assignment.due_at);
+END $$;
+
 -- A grade for each assignment and student of a course; `wanted` and `student_ids` narrow that unless they are null.
 -- Late days go to assignments in the order in which they are due. `as_student` goes by the scores that the student
 -- sees, so that not even the choice of the best tells of a withheld test. `regrade` and `with_regrade` are as for
@@ -132,6 +141,8 @@ DECLARE
     assignment assignments;
     is_wanted boolean;
     takes_late_days boolean;
+    is_class boolean;
+    concerned integer[];
     graded grade[];
     days_spent jsonb := '{}';
     unsettled integer[] := '{}';
@@ -140,7 +151,8 @@ BEGIN
         student_ids := ARRAY(SELECT p.id FROM students p WHERE p.course_id = course.id);
     END IF;
     -- For one student, planning would take longer than the work. A class needs a plan for its size.
-    IF cardinality(student_ids) > 10 THEN
+    is_class := cardinality(student_ids) > 10;
+    IF is_class THEN
         PERFORM set_config('plan_cache_mode', 'force_custom_plan', true);
     END IF;
 
@@ -149,7 +161,8 @@ BEGIN
         takes_late_days := course.late_days > 0 AND assignment.late_percent > 0;
         CONTINUE WHEN NOT is_wanted AND NOT takes_late_days;
 
-        graded := ARRAY(SELECT assignment_grades(course, assignment, student_ids, as_student, days_spent, unsettled,
+        concerned := CASE WHEN is_class AND NOT is_wanted THEN late_students(assignment, student_ids) ELSE student_ids END;
+        graded := ARRAY(SELECT assignment_grades(course, assignment, concerned, as_student, days_spent, unsettled,
                                                  regrade, with_regrade));
         IF is_wanted THEN
             RETURN QUERY SELECT * FROM unnest(graded) g ORDER BY g.username COLLATE "C";

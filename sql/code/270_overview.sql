@@ -31,43 +31,44 @@ INSERT INTO result_summaries
 SELECT s.* FROM results x, summary_of_report(x.run_id, x.report) s
 WHERE x.score IS NOT NULL AND NOT x.is_trial AND NOT EXISTS (SELECT FROM result_summaries r WHERE r.run_id = x.run_id);
 
-CREATE FUNCTION reported_test(run bigint, place integer) RETURNS jsonb LANGUAGE sql STABLE
-RETURN (SELECT x.report -> 'tests' -> place FROM results x WHERE x.run_id = run);
+CREATE FUNCTION answer_json(example bigint, place integer, students bigint) RETURNS jsonb LANGUAGE sql STABLE
+RETURN (SELECT jsonb_build_object('students', students, 'test', x.report -> 'tests' -> place, 'job_id', s.job_id)
+        FROM results x JOIN submissions s ON s.id = x.submission_id WHERE x.run_id = example);
 
--- The three commonest ways in which those runs failed one test.
-CREATE FUNCTION commonest_answers(summaries result_summaries[], list bigint, place integer) RETURNS jsonb LANGUAGE sql STABLE
-RETURN (SELECT jsonb_agg(jsonb_build_object(
-                   'students', students, 'test', reported_test(example, place),
-                   'job_id', (SELECT s.job_id FROM runs r JOIN submissions s ON s.id = r.submission_id WHERE r.id = example))
-                   ORDER BY students DESC, example)
-        FROM (SELECT count(*) AS students, min(s.run_id) AS example
-              FROM unnest(summaries) s, array_position(s.failed, place) position
-              WHERE s.test_list = list AND position IS NOT NULL
-              GROUP BY s.answers[position] ORDER BY 1 DESC, 2 LIMIT 3) commonest);
-
--- A run is in `summaries` once for each student whose grade it gives. The ten tests that fail most have their `answers`.
-CREATE FUNCTION failed_tests(summaries result_summaries[]) RETURNS jsonb LANGUAGE plpgsql STABLE AS $$
+-- A run is in `run_ids` once for each student whose grade it gives. The ten tests that fail most have their three
+-- commonest `answers`.
+CREATE FUNCTION failures_json(run_ids bigint[]) RETURNS jsonb LANGUAGE plpgsql STABLE SET work_mem = '32MB' AS $$
 BEGIN
     RETURN (
-        WITH lists AS MATERIALIZED (
-            SELECT s.test_list, min(s.run_id) AS example FROM unnest(summaries) s WHERE s.failed <> '{}' GROUP BY 1
+        WITH summaries AS MATERIALIZED (
+            -- Appending nothing has a large array decompressed here, and not each time that it is read.
+            SELECT s.run_id, s.test_list, s.failed || '{}' AS failed, s.answers || '{}' AS answers, s.build_failed
+            FROM unnest(run_ids) run JOIN result_summaries s ON s.run_id = run
         ), names AS MATERIALIZED (
             SELECT l.test_list, t.place::integer - 1 AS place, t.test ->> 'name' AS name
-            FROM lists l, jsonb_array_elements((SELECT x.report -> 'tests' FROM results x WHERE x.run_id = l.example))
-                          WITH ORDINALITY t (test, place)
+            FROM (SELECT s.test_list, min(s.run_id) AS example FROM summaries s WHERE s.failed <> '{}' GROUP BY 1) l,
+                 jsonb_array_elements((SELECT x.report -> 'tests' FROM results x WHERE x.run_id = l.example))
+                 WITH ORDINALITY t (test, place)
         ), counts AS MATERIALIZED (
             SELECT f.test_list, f.place, count(*) AS students
-            FROM (SELECT s.test_list, unnest(s.failed) AS place FROM unnest(summaries) s) f GROUP BY 1, 2
-        ), ranked AS (
+            FROM (SELECT s.test_list, unnest(s.failed) AS place FROM summaries s) f GROUP BY 1, 2
+        ), ranked AS MATERIALIZED (
             -- Versions may differ in their tests. A name's answers are those of the list in which it failed most.
             SELECT name, sum(students) AS students, row_number() OVER (ORDER BY sum(students) DESC, min(place)) AS rank,
                    (array_agg(test_list ORDER BY students DESC, test_list, place))[1] AS test_list,
                    (array_agg(place ORDER BY students DESC, test_list, place))[1] AS place
             FROM counts JOIN names USING (test_list, place) GROUP BY name)
-        SELECT coalesce(jsonb_agg(jsonb_build_object(
-                   'name', name, 'students', students,
-                   'answers', CASE WHEN rank <= 10 THEN commonest_answers(summaries, test_list, place) END) ORDER BY rank), '[]')
-        FROM ranked);
+        SELECT jsonb_build_object(
+            'build_failures', (SELECT count(*) FROM summaries s WHERE s.build_failed),
+            'failed_tests', coalesce(jsonb_agg(jsonb_build_object(
+                'name', r.name, 'students', r.students, 'answers', CASE WHEN r.rank <= 10 THEN (
+                    SELECT jsonb_agg(answer_json(example, r.place, alike) ORDER BY alike DESC, example) FROM (
+                        SELECT count(*) AS alike, min(run_id) AS example
+                        FROM (SELECT s.run_id, s.answers[array_position(s.failed, r.place)] AS answer
+                              FROM summaries s WHERE s.test_list = r.test_list OFFSET 0) given
+                        WHERE answer IS NOT NULL GROUP BY answer ORDER BY 1 DESC, 2 LIMIT 3) commonest) END)
+                ORDER BY r.rank), '[]'))
+        FROM ranked r);
 END $$;
 
 -- The last line of a cause, less what differs from run to run.
@@ -180,18 +181,12 @@ DECLARE
     graded grade[] := ARRAY(SELECT grades(assignment.course_id, assignment.id, NULL, false));
     staff_ids integer[] := ARRAY(SELECT p.id FROM students p WHERE p.course_id = who.course_id AND p.role <> 'student');
     of_students grade[] := ARRAY(SELECT g FROM unnest(graded) g WHERE g.student_id <> ALL (staff_ids));
-    summaries result_summaries[] := ARRAY(
-        -- The columns are named, so that large arrays are decompressed once.
-        SELECT (s.run_id, s.test_list, s.failed || '{}'::integer[], s.answers || '{}'::integer[], s.build_failed, s.unmet)
-               ::result_summaries
-        FROM unnest(of_students) g JOIN result_summaries s ON s.run_id = g.run_id);
 BEGIN
     RETURN rules_json(assignment) || allowance_of(assignment, NULL) || distribution(of_students)
+        || failures_json(ARRAY(SELECT g.run_id FROM unnest(of_students) g))
         || open_faults(assignment, graded) || flagged_jobs(assignment) || jsonb_build_object(
             'released', assignment.released,
             'version', (SELECT v.number FROM versions v WHERE v.id = assignment.live_version_id),
-            'build_failures', (SELECT count(*) FROM unnest(summaries) s WHERE s.build_failed),
-            'failed_tests', failed_tests(summaries),
             'class', class_rows(assignment, graded),
             'queue', queue_info() || jsonb_build_object('own', (
                 SELECT count(*) FROM queue q WHERE q.assignment_id = assignment.id AND q.run_id IS NOT NULL)));
