@@ -82,7 +82,7 @@ def wait_until(condition, what, seconds=60):
 @functools.cache
 def empty_cluster():
     """Made once, since a copy takes a tenth of the time."""
-    folder = tempfile.TemporaryDirectory(prefix="gradespool-empty-", dir="/tmp")
+    folder = tempfile.TemporaryDirectory(prefix="gradespool-empty-", dir=Stack.scratch)
     (password := Path(folder.name, "password")).write_text(ADMIN_PASSWORD)
     for path in (folder.name, password):
         shutil.chown(path, "postgres")
@@ -93,10 +93,12 @@ def empty_cluster():
 
 
 class Stack:
+    scratch = "/tmp"
+
     def __init__(self, api=None, graderd=None, web=WEB):
         """`api` and `graderd` are settings beside the stack's own."""
         # Not in the checkout: other users must reach it, and a socket's path must be short.
-        self.folder = Path(tempfile.mkdtemp(prefix="gradespool-", dir="/tmp"))
+        self.folder = Path(tempfile.mkdtemp(prefix="gradespool-", dir=Stack.scratch))
         self.folder.chmod(0o711)
         self.certificate = self.folder / "cert.pem"
         # The tests' LTI platform has the web server's certificate.
@@ -323,8 +325,9 @@ def demo():
             upload = shutil.make_archive(str(stack.folder / sample), "zip", EXAMPLES / "c", sample)
             print(f"\n$ gradectl submit add {sample}.zip --user {user}", flush=True)
             stack.gradectl("submit", "add", upload, "--user", user, check=True)
+        link = stack.link("/assignments/add/upload-link", "third-try")
         print('\n$ curl -X POST -H "X-API-Key: $GRADESPOOL_KEY" -H "X-Username: third-try" '
-              f'"$GRADESPOOL_URL/assignments/add/upload-link"\n{stack.link("/assignments/add/upload-link", "third-try")}')
+              f'"$GRADESPOOL_URL/assignments/add/upload-link"\n{link}')
     print("\nThat is how a platform gets a student's upload page. This stack is gone again;\n"
           "`make up` keeps one running, and prints links for a student and for the staff.")
 

@@ -13,11 +13,12 @@ import pytest
 TESTS = Path(__file__).resolve().parent.parent
 sys.path[:0] = [str(TESTS), str(TESTS / "e2e/lib")]
 
-from helpers import TEST_HOST, Api, Local, Served, podman  # noqa: E402
+from helpers import TEST_HOST, Api, Local, Served, podman, roomy_memory_folder  # noqa: E402
 from stack import Stack  # noqa: E402
 
 
 def pytest_configure(config):
+    Stack.scratch = roomy_memory_folder() or Stack.scratch
     config.addinivalue_line("markers", "slow: run by `make test-slow` instead of `make test`")
     config.addinivalue_line("markers", "alone: a slow test that needs the machine to itself")
     for number in range(1, 7):
@@ -43,7 +44,7 @@ def stack():
 @pytest.fixture(scope="session", autouse=True)
 def image_stores():
     """Podman's and gradectl's, instead of the machine's own. A build's user must be able to reach them."""
-    folder = Path(tempfile.mkdtemp(prefix="image-stores-", dir="/var/tmp"))
+    folder = Path(tempfile.mkdtemp(prefix="image-stores-", dir=roomy_memory_folder() or "/var/tmp"))
     folder.chmod(0o711)
     (folder / "storage.conf").write_text(f'[storage]\ndriver = "overlay"\ngraphroot = "{folder}/podman"\n'
                                          f'runroot = "{folder}/run"\n')

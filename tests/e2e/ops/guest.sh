@@ -14,6 +14,11 @@ gradectl submit add /usr/share/gradespool/examples/c/solution --user restarted &
 systemctl restart gradespool-api graderd
 wait $!
 systemd-analyze security --threshold=20 gradespool-api.service | tail -n 1
+# The API starts its archive reader under the unit's own filter.
+python3 -c 'import io, os, requests, zipfile
+reply = requests.get(os.environ["GRADESPOOL_URL"] + "/assignments/add/files",
+                     headers={"X-API-Key": os.environ["GRADESPOOL_STAFF_KEY"]})
+assert "restarted/add.c" in zipfile.ZipFile(io.BytesIO(reply.content)).namelist()'
 man -w gradectl graderd gradespool.fcgi
 
 GRADESPOOL_INSTALLED=1 GRADESPOOL_PROGRAMS=/usr/bin python3 -m pytest -q -p no:cacheprovider \

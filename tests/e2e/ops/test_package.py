@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from helpers import write_files
+from helpers import roomy_memory_folder, write_files
 from stack import BUILD, PROGRAMS, ROOT
 
 PACKAGE = BUILD / "gradespool.deb"
@@ -67,7 +67,7 @@ def test_on_a_clean_debian_with_cgroup_v2_five_commands_grade_and_the_limits_hol
     assert len(first_steps.splitlines()) == 5
     # The machine has no network, so what apt would fetch is there already.
     needed = ", ".join(output("dpkg-deb", "--field", PACKAGE, field).strip() for field in ("Depends", "Recommends"))
-    with tempfile.TemporaryDirectory(dir="/var/tmp") as scratch:
+    with tempfile.TemporaryDirectory(dir=roomy_memory_folder() or "/var/tmp") as scratch:
         root, disk = Path(scratch, "root"), Path(scratch, "disk")
         output("unshare", "--mount", "mmdebstrap", "--quiet", "--variant=apt",
                "--include=linux-image-cloud-amd64,systemd-sysv,dbus,sudo,man-db,runc",
