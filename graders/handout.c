@@ -1,6 +1,8 @@
 /* The files of an assignment that its students may read. */
 #include "graders/handout.h"
 
+#include "graders/formats/format.h"
+
 #include <string.h>
 
 #define TASK "README.md"
@@ -69,7 +71,7 @@ Files *handout_of(const Assignment *assignment, GError **error)
 		add_regular_files(handout, assignment->starter);
 	add_regular_files(handout, given);
 	g_tree_remove(handout, TASK);
-	if (!task)
+	if (!task && assignment->format->readme_is_task)
 		task = find_at_top(assignment->files, TASK);
 	if (task && !add_task(handout, task, error))
 		return NULL;

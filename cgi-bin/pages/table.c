@@ -109,7 +109,7 @@ static int compare_entries(gconstpointer one, gconstpointer other, gpointer data
 	if (!a->value || !b->value)
 		return !a->value - !b->value;
 	if (a->text && b->text)
-		return direction * strcmp(a->text, b->text);
+		return order->descends ? strcmp(b->text, a->text) : strcmp(a->text, b->text);
 
 	double difference = json_number_value(a->value) - json_number_value(b->value);
 

@@ -10,6 +10,8 @@ struct Format {
 	gboolean (*is_marker)(const File *file); /* or this says so of any of its files */
 	const char *named_markers;               /* those of them that a message names */
 	const char *image_paths[3]; /* a folder with no marker has it if its image holds something here */
+	/* Students may read the folder's README.md. In other graders' layouts, that is the staff's own. */
+	gboolean readme_is_task;
 
 	/* In place of reading the folder with all its links followed. */
 	Files *(*read_folder)(const char *folder, GError **error);

@@ -201,6 +201,7 @@ static char *declared_image(const File *marker)
 
 const Format format_suite = {
 	.markers = {"assignment.yaml", "assignment.yml", "assignment.json"},
+	.readme_is_task = TRUE,
 	.named_markers = "assignment.yaml, assignment.json",
 	.load = load,
 	.grade = suite_grade,

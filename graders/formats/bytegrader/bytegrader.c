@@ -258,6 +258,7 @@ static json_t *grade(const Assignment *assignment, const Job *job, Container *co
 
 const Format format_bytegrader = {
 	.markers = {"grader.py"},
+	.readme_is_task = TRUE,
 	.named_markers = "grader.py",
 	.image_paths = {"assignment", "assignments"},
 	.load = load,

@@ -103,6 +103,9 @@ def test_students_read_the_task_and_the_handout_and_nothing_else_of_the_folder(a
     assert page.open("handout?id=lab&path=lib.py").reply.text == "# starter"
     for path in ("solution/main.py", "assignment.json", "../assignment.json", ""):
         assert page.open(f"handout?id=lab&path={path}").status == 404
+    autograder = {"run_autograder": "#!/bin/sh\necho '{\"score\": 0}' >/autograder/results/results.json",
+                  "README.md": "for staff"}
+    assert "students can read" not in course.publish("theirs", autograder, max_score=1)
 
 
 def test_students_see_the_files_that_they_sent_and_what_changed(api):
