@@ -131,6 +131,7 @@ void handle_job_page(Request *request)
 	Page *page =
 		page_begin(request, (Layout){.title = title, .assignment = assignment, .is_live = !report});
 
+	json_object_set(request->log, "job_id", json_object_get(job, "id"));
 	add_origin(page, answer, job);
 	if (report) {
 		add_headline(page, job);

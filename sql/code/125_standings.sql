@@ -1,17 +1,22 @@
 -- Where a student stands in an assignment, as replies put it.
 
--- The grades, and an empty row for each student of the roster who has none. The arguments are as for `grades`.
+-- A gradebook has a row for each of these, with a grade or not.
+CREATE VIEW expected_grades AS
+SELECT a.course_id, a.id AS assignment_id, p.id AS student_id, p.username FROM assignments a JOIN students p USING (course_id)
+WHERE a.live_version_id IS NOT NULL AND p.is_listed AND p.role = 'student';
+
+-- The grades, and an empty row for each that is expected and missing. The arguments are as for `grades`.
 CREATE FUNCTION class_grades(course integer, wanted integer, student_ids integer[]) RETURNS SETOF grade
-LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
+LANGUAGE plpgsql STABLE AS $$
 DECLARE
     graded grade[] := ARRAY(SELECT grades(course, wanted, student_ids, false));
 BEGIN
     RETURN QUERY SELECT * FROM unnest(graded);
     RETURN QUERY
     SELECT blank.* FROM (
-        SELECT a.id AS assignment_id, p.id AS student_id, p.username FROM assignments a JOIN students p USING (course_id)
-        WHERE a.course_id = course AND a.id = coalesce(wanted, a.id) AND a.live_version_id IS NOT NULL
-          AND p.is_listed AND p.role = 'student' AND (student_ids IS NULL OR p.id = ANY (student_ids))
+        SELECT e.assignment_id, e.student_id, e.username FROM expected_grades e
+        WHERE e.course_id = course AND e.assignment_id = coalesce(wanted, e.assignment_id)
+          AND (student_ids IS NULL OR e.student_id = ANY (student_ids))
         EXCEPT SELECT g.assignment_id, g.student_id, g.username FROM unnest(graded) g) absent,
     jsonb_populate_record(NULL::grade, to_jsonb(absent)
                           || '{"is_override": false, "is_pending": false, "late_days_used": 0, "attempts": 0}') blank;

@@ -35,13 +35,17 @@ LEFT JOIN results x ON x.run_id = r.id;
 CREATE VIEW gradebook AS
 SELECT c.name AS course, (SELECT a.name FROM assignments a WHERE a.id = g.assignment_id) AS assignment, g.username, g.grade,
        (SELECT s.job_id FROM submissions s WHERE s.id = g.submission_id) AS job_id, g.received_at, g.raw_score, g.days_late,
-       g.late_days_used, g.penalty, g.attempts,
+       coalesce(g.late_days_used, 0) AS late_days_used, g.penalty, coalesce(g.attempts, 0) AS attempts,
        (SELECT o.reason FROM overrides o
         WHERE (o.assignment_id, o.student_id) = (g.assignment_id, g.student_id)) AS override_reason,
-       g.is_pending, (SELECT p.name FROM students p WHERE p.id = g.student_id) AS name, g.adjustment,
+       coalesce(g.is_pending, false) AS is_pending,
+       (SELECT p.name FROM students p WHERE p.id = g.student_id) AS name, g.adjustment,
        (SELECT j.comment FROM adjustments j
         WHERE (j.assignment_id, j.student_id) = (g.assignment_id, g.student_id)) AS adjustment_comment
-FROM courses c, class_grades(c.id, NULL, NULL) g;
+-- Not by `class_grades`, since a site that has granted this view has granted only `grades` with it.
+FROM courses c, LATERAL (SELECT * FROM grades(c.id, NULL, NULL, false)
+                         FULL JOIN (SELECT * FROM expected_grades e WHERE e.course_id = c.id) expected
+                         USING (assignment_id, student_id, username)) g;
 
 -- Everybody whom a course knows, on its roster or not.
 CREATE VIEW people AS

@@ -7,7 +7,7 @@ GRANT SELECT ON audit_trail, run_history, gradebook, policies, student_terms, ke
                 flags, people, teams, audit_log, audit_seals, results, visible_parts
 TO gradespool_auditor, gradespool_admin;
 -- A view calls its functions with the rights of its reader.
-GRANT EXECUTE ON FUNCTION audit_verify, audit_checkpoint, grades, class_grades, standing, add_days, rfc3339, report_sha256
+GRANT EXECUTE ON FUNCTION audit_verify, audit_checkpoint, grades, standing, add_days, rfc3339, report_sha256
 TO gradespool_auditor, gradespool_admin;
 
 GRANT EXECUTE ON FUNCTION backlog TO gradespool_scaler, gradespool_admin;

@@ -19,10 +19,9 @@ FORM = ('--b\r\nContent-Disposition: form-data; name="file"; filename="a.c"\r\n\
         '{"description": "", "enabled": true, "options": {}, "policy": {"due": "x"}}\r\n--b--\r\n')
 ROSTER = ('--b\r\nContent-Disposition: form-data; name="file"; filename="r"\r\n\r\nTitle\n'
           'Student;ID;SIS Login ID;Role;Team\n"A ""a""";1;a;TA;x\nB;2;b;;X\r\n--b--')
-BODIES = [FORM, ROSTER,
-          '{"username": "a", "days": 1, "reason": "b"}', '{"file_contents": "AA=="}', json.dumps({"run_spec": {
+BODIES = [FORM, '{"username": "a", "days": 1, "reason": "b"}', '{"file_contents": "AA=="}', json.dumps({"run_spec": {
     "language_id": "c", "sourcecode": "x", "sourcefilename": "a.c", "input": "", "file_list": [["abcdefgh", "name"]],
-    "parameters": {"cputime": 1}}}), "iss=i&login_hint=%7B&lti_message_hint=a+b&state=s&id_token=e30.e30.AA"]
+    "parameters": {"cputime": 1}}}), ROSTER, "iss=i&login_hint=%7B&lti_message_hint=a+b&state=s&id_token=e30.e30.AA"]
 RESULTS = ['j\n{"score": 1, "output": "<b>a &amp; b</b>", "leaderboard": [{"name": "a", "value": 1}], /* c */ "tests": '
            '[{"name": "\\ud83d\\ude00", "score": "1", "max_score": .5, "visibility": "hidden", "output": "\\u001b[1m", '
            '"output_format": "ansi"},]}',
