@@ -1,19 +1,24 @@
 -- The one place that decides what a student may see. Results are stored whole and read through it.
 
 -- The stage of what a student sees: 1 for `after_due_date` tests, plus 2 for `after_published` ones. Nobody sees
--- the first while anybody can still hand in, nor the second while they can themselves.
+-- the first while anybody can still hand in, nor the second while they or a teammate can.
 CREATE FUNCTION stage_at(assignment assignments, last_close timestamptz, own_close timestamptz, moment timestamptz)
 RETURNS integer LANGUAGE sql STABLE
 RETURN CASE WHEN assignment.close_at IS NULL THEN 3 * assignment.released::integer
             ELSE is_after(moment, last_close, assignment.grace)::integer
                  + 2 * (assignment.released AND is_after(moment, own_close, assignment.grace))::integer END;
 
+CREATE FUNCTION team_close(assignment assignments, student integer) RETURNS timestamptz LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN (SELECT max((terms_of(assignment, member)).close_at) FROM unnest(team_of(assignment.id, student)) member);
+END $$;
+
 CREATE FUNCTION stage_of(assignment assignments, student integer) RETURNS integer LANGUAGE plpgsql STABLE AS $$
 BEGIN
     IF NOT is_after(now(), assignment.close_at, assignment.grace) THEN
         RETURN stage_at(assignment, assignment.close_at, assignment.close_at, now());
     END IF;
-    RETURN stage_at(assignment, last_close(assignment), (terms_of(assignment, student)).close_at, now());
+    RETURN stage_at(assignment, last_close(assignment), team_close(assignment, student), now());
 END $$;
 
 -- A visible part runs the tests of this stage. One that lacks `after_due_date` tests lacks the others too, which

@@ -46,7 +46,9 @@ BEGIN ATOMIC
     LATERAL (SELECT coalesce(e.due_at, assignment.due_at) AS due_at,
                     coalesce(e.close_at, assignment.close_at) AS close_at) terms,
     LATERAL (SELECT coalesce(s.part_counts AND x.score IS NULL, false) AS awaits_withheld,
-                    stage_at(assignment, last_close, terms.close_at, now()) AS stage) known
+                    stage_at(assignment, last_close,
+                             CASE WHEN as_student AND assignment.released THEN team_close(assignment, s.owner_id) END,
+                             now()) AS stage) known
     WHERE s.assignment_id = assignment.id AND s.mode = 'grade' AND s.owner_id = ANY (student_ids);
 END;
 

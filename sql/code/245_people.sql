@@ -97,6 +97,7 @@ BEGIN
     PERFORM FROM courses c WHERE c.id = who.course_id FOR NO KEY UPDATE;
     SELECT coalesce(jsonb_object_agg(student_enrol(who.course_id, n.stored), n.person ->> 'team'), '{}') INTO teams
     FROM people_named(who.course_id, members) n;
+    PERFORM note_exposures(assignment);
     DELETE FROM team_members m WHERE m.assignment_id = assignment.id AND NOT teams ? m.student_id::text;
     INSERT INTO team_members SELECT assignment.id, key::integer, value FROM jsonb_each_text(teams)
     ON CONFLICT (assignment_id, student_id) DO UPDATE SET team = excluded.team;

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from course import Course, answer
-from helpers import ANSWER_GRADER, make_zip
+from helpers import ANSWER_GRADER, make_zip, suite
 
 PEOPLE = [["Username", "Name", "Email", "ID"], ["zoe", "O'Test, Zoë", "z@example.edu", "007"],
           ["kim", 'K; "Q"', "k@example.edu", "8"]]
@@ -171,3 +171,17 @@ def test_an_assistant_reads_adjusts_and_extends_under_their_name(api, monkeypatc
                    course.name, person) == [("adjustment_set",), ("extension_granted",)]
     monkeypatch.setenv("GRADESPOOL_PERSON", "sam")
     assert "as a student" in course.refusal("open")
+
+
+def test_released_tests_stay_withheld_from_a_team_while_a_member_can_hand_in(api):
+    course = Course(api)
+    course.publish("lab", suite({"stdout": "a"}, {"stdout": "b", "visibility": "after_published"}), due="2025-01-10")
+    course.teams("lab", "username,team\nsam,red\nkim,red")
+    course.receive("lab", "kim", {"main.py": "print('a')"}, "2025-01-09")
+    course.ctl("extend", "lab", "sam", "--due", "2099-01-01")
+    course.ctl("release", "lab")
+    job = course.grade("lab", "sam", {"main.py": "print('a') "})
+    assert course.job(job["id"], "kim")["report"]["withheld"] == 1
+    assert course.get("/assignments/lab/submissions", "kim")["grade"] == 100
+    course.ctl("extend", "lab", "sam", "--remove")
+    assert course.get("/assignments/lab/submissions", "kim")["grade"] == 50
