@@ -30,7 +30,7 @@ static const char *const headings[MEANINGS] = {
 	[NAME] = "name fullname student studentname displayname",
 	[FIRST_NAME] = "firstname givenname forename first",
 	[LAST_NAME] = "lastname surname familyname last",
-	[EMAIL] = "email emailaddress mail",
+	[EMAIL] = "email emailaddress mail emailadresse",
 	[ID] = "sisuserid studentsisid sisid idnumber studentid studentnumber userid id",
 	[CANVAS_ID] = "canvasid canvasuserid",
 	[SECTION] = "section sections sectionname groups",
@@ -184,7 +184,8 @@ static char *name_of(const Table *table, const CsvRow *row)
 		g_strjoin(" ", cell_of(table, row, FIRST_NAME), cell_of(table, row, LAST_NAME), NULL));
 }
 
-/* Canvas has rows of points and of posting policies, and a made-up student. Pasted lists repeat the headings.
+/* Canvas has rows of points and of posting policies, observers and a made-up student. Lists may end with a
+ * total, and pasted ones repeat the headings.
  */
 static gboolean is_nobody(const Table *table, const CsvRow *row)
 {
@@ -192,6 +193,10 @@ static gboolean is_nobody(const Table *table, const CsvRow *row)
 	g_autofree char *name = name_of(table, row);
 
 	if (g_str_equal(username, cell_of(table, table->rows->pdata[table->first - 1], USERNAME)))
+		return TRUE;
+	if (reads_as(cell_of(table, row, ROLE), "observer"))
+		return TRUE;
+	if (row->cells->len == 1 && g_regex_match_simple("^total\\b.* ", username, G_REGEX_CASELESS, 0))
 		return TRUE;
 	if (table->is_from_canvas && (reads_as(name, "studenttest") || reads_as(name, "teststudent")))
 		return TRUE;
@@ -256,8 +261,14 @@ static gboolean read_person(const Table *table, const CsvRow *row, json_t *perso
 static gboolean read_member(const Table *table, const CsvRow *row, json_t *person, GError **error)
 {
 	g_autofree char *earlier = g_strdup(json_get_text(person, "team"));
+	const char *team = cell_of(table, row, TEAM);
 
-	set_cell(person, "team", cell_of(table, row, TEAM));
+	/* Moodle lists all of a student's groups in one cell, and the table cannot tell which is the team. */
+	if (table->columns[TEAM] == table->columns[SECTION] && strchr(team, ','))
+		return fail(error, FAULT_SUBMISSION, "Row %u lists several groups. Keep only the team",
+		            row->number);
+	if (!reads_as(team, "nogroup") && !reads_as(team, "nogroups") && !reads_as(team, "noteam"))
+		set_cell(person, "team", team);
 	if (earlier && g_ascii_strcasecmp(earlier, json_get_text(person, "team")) != 0)
 		return fail(error, FAULT_SUBMISSION,
 		            "Row %u puts a student of an earlier row into a second team", row->number);

@@ -70,7 +70,8 @@ json_t *spool_job_hand_in(Spool *spool, const char *credentials, const NewSubmis
 	return call(spool, "api_hand_in",
 	            PARAMETERS({credentials}, {job->job_id}, {job->assignment}, {job->filename},
 	                       {.bytes = job->content}, {job->address}, {job->student},
-	                       {job->idempotency_key}, {job->received}),
+	                       {job->idempotency_key}, {job->received},
+	                       {job->may_replace ? "true" : "false"}),
 	            error);
 }
 

@@ -21,6 +21,7 @@ typedef struct {
 	gint64 whole_at; /* the monotonic time at which all of it had arrived */
 	/* When staff hand in: for whom, and as of what time. The time may be NULL. */
 	const char *student, *received;
+	gboolean may_replace; /* work that came after that time */
 } NewSubmission;
 
 typedef struct {

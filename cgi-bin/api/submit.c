@@ -240,8 +240,12 @@ json_t *hand_in_for_student(Request *request, const char *assignment, const GPtr
 {
 	g_autofree char *student = form_get_text(form, "username");
 	g_autofree char *received = form_get_text(form, "received");
-	NewSubmission submission = {
-		.assignment = assignment, .mode = "grade", .student = student, .received = received};
+	g_autofree char *replace = form_get_text(form, "replace");
+	NewSubmission submission = {.assignment = assignment,
+	                            .mode = "grade",
+	                            .student = student,
+	                            .received = received,
+	                            .may_replace = g_strcmp0(replace, "true") == 0};
 
 	if (!require_username(request, student) || !read_idempotency_key(request, &submission))
 		return NULL;

@@ -178,11 +178,15 @@ static void add_override(Page *page, const json_t *standing)
 static void add_hand_in(Page *page, const json_t *standing)
 {
 	g_autofree char *hint = g_strconcat(text_of(standing, "time_zone"), ". Empty for now", NULL);
+	gboolean has_team = json_is_object(json_object_get(standing, "team"));
 
-	begin_action(page, "Hand in for the student", "hand-in");
+	begin_action(page, has_team ? "Hand in for the whole team" : "Hand in for the student", "hand-in");
 	html_hidden(page, "username", request_query(page->request, "name"));
 	html_file_picker(page, "Their work");
 	html_control(page, (Control){"Count it as received at", "received", "datetime-local", .hint = hint});
+	if (json_says(standing, "counts", "latest"))
+		html_control(page,
+		             (Control){"It replaces later work, if there is any", "replace", "checkbox"});
 	end_action(page, "Hand in", NULL);
 }
 

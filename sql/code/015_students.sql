@@ -19,16 +19,20 @@ END $$;
 
 CREATE FUNCTION folded(name text) RETURNS text LANGUAGE sql IMMUTABLE RETURN lower(name COLLATE "und-x-icu");
 
--- The person of the roster who has that name, in any letter case if only one does. Otherwise a row of nulls.
-CREATE FUNCTION listed_person(course integer, given text) RETURNS students LANGUAGE plpgsql STABLE AS $$
+-- Of those whom staff have named, the one with that name, in any letter case if only one has it. Otherwise a row of nulls.
+CREATE FUNCTION named_by_staff(course integer, given text) RETURNS students LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    alike students[] := ARRAY(SELECT p FROM students p WHERE p.course_id = course AND p.is_listed
+    alike students[] := ARRAY(SELECT p FROM students p WHERE p.course_id = course AND p.is_from_staff
                               AND lower(p.username COLLATE "und-x-icu") = folded(given));
 BEGIN
     RETURN (SELECT p FROM unnest(alike) p WHERE cardinality(alike) = 1 OR p.username = given);
 END $$;
 
--- The name under which the course has that student, or will. A roster is seldom in the platform's letter case.
+-- Null unless they are on the roster.
+CREATE FUNCTION listed_role(course integer, given text) RETURNS text LANGUAGE sql STABLE
+RETURN (SELECT p.role FROM named_by_staff(course, given) p WHERE p.is_listed);
+
+-- The name under which the course has that student, or will.
 CREATE FUNCTION stored_name(course integer, given text) RETURNS text LANGUAGE plpgsql STABLE AS $$
 DECLARE
     tidy text;
@@ -41,7 +45,7 @@ BEGIN
         RETURN tidy;
     END IF;
     RETURN coalesce((SELECT min(s.username) FROM students s WHERE s.course_id = course AND s.tidy_username = tidy),
-                    (listed_person(course, tidy)).username, tidy);
+                    (named_by_staff(course, tidy)).username, tidy);
 END $$;
 
 -- The same for a name that staff typed, which may be in another letter case if only one student fits.
@@ -61,14 +65,16 @@ BEGIN
 END $$;
 
 -- Makes the row if there is none. The lock keeps it from being erased until the caller has referred to it.
-CREATE FUNCTION student_enrol(course integer, wanted text) RETURNS integer LANGUAGE plpgsql AS $$
+CREATE FUNCTION student_enrol(course integer, wanted text, by_staff boolean DEFAULT false) RETURNS integer
+LANGUAGE plpgsql AS $$
 DECLARE
     student integer;
 BEGIN
     LOOP
         SELECT s.id INTO student FROM students s WHERE s.course_id = course AND s.username = wanted FOR KEY SHARE;
         EXIT WHEN FOUND;
-        INSERT INTO students (course_id, username) VALUES (course, wanted) ON CONFLICT DO NOTHING RETURNING id INTO student;
+        INSERT INTO students (course_id, username, is_from_staff) VALUES (course, wanted, by_staff)
+        ON CONFLICT DO NOTHING RETURNING id INTO student;
         EXIT WHEN FOUND;
     END LOOP;
     RETURN student;

@@ -27,7 +27,7 @@ RETURN CASE WHEN needed = 'sender' THEN role IN ('student', 'staff') ELSE role_r
 -- The roster can lower a person's role, and never raise it. It is read on every call, so a change holds at once.
 CREATE FUNCTION role_of_person(who caller) RETURNS text LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    listed text := (listed_person(who.course_id, who.person)).role;
+    listed text := listed_role(who.course_id, who.person);
 BEGIN
     -- Whoever has the key could as well give no name, so only a link is refused.
     IF listed = 'student' AND who.page IS NOT NULL THEN

@@ -173,7 +173,7 @@ END $$;
 
 -- Staff hand in for a student, whatever their attempts and cooldown, and perhaps as of an earlier time.
 CREATE FUNCTION api_hand_in(who caller, job text, assignment_name text, file_name text, content bytea, address text,
-                            typed text, once text, received text) RETURNS jsonb LANGUAGE plpgsql AS $$
+                            typed text, once text, received text, may_replace boolean) RETURNS jsonb LANGUAGE plpgsql AS $$
 DECLARE
     assignment assignments := assignment_required(who, assignment_name);
     zone text := (SELECT c.time_zone FROM courses c WHERE c.id = who.course_id);
@@ -185,11 +185,17 @@ BEGIN
     PERFORM require(who.username IS NOT NULL, 'Name the student'),
             require(moment <= now(), 'The time of receipt cannot be in the future');
     arrival := arrival_of(who, assignment, job, file_name, content, address, 'grade', once, moment);
+    arrival.sender_id := student_enrol(who.course_id, who.username, by_staff => true);
     submission := submitted_before(arrival);
     IF submission.id IS NULL THEN
         PERFORM require(NOT is_after(moment, (terms_of(assignment, arrival.sender_id)).close_at, assignment.grace),
                         'The assignment had closed for this student by then, so the work would not count. '
                         'Give the time at which you received it, or extend their time first.');
+        PERFORM require(may_replace OR assignment.counts = 'best' OR NOT EXISTS (
+                            SELECT FROM owned s WHERE s.assignment_id = assignment.id AND s.mode = 'grade'
+                              AND s.owner_id = ANY (team_of(assignment.id, arrival.sender_id)) AND s.received_at > moment),
+                        'The student, or a teammate, has handed in since that time, and this would count in place of that '
+                        'work. If it should, say that it replaces later work.');
         submission := submission_store(who, assignment, arrival, content, is_conditional => false);
         PERFORM audit_submission('handed_in_by_staff', submission.id, '{}');
     END IF;

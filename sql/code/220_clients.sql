@@ -64,8 +64,7 @@ BEGIN
         PERFORM require(who.username IS NOT NULL, 'This page is for one student');
         url := link_path(page, who.key_id, subject, who.username, expiry);
     ELSE
-        PERFORM require((listed_person(who.course_id, who.person)).role <> 'student',
-                        'The roster lists this person as a student');
+        PERFORM require(listed_role(who.course_id, who.person) <> 'student', 'The roster lists this person as a student');
         -- It shows everybody's work, so it lasts a working day at most.
         expiry := least(expiry, date_trunc('second', now()) + interval '8 h');
         url := link_path(page, who.key_id, subject, NULL, expiry, who.person, who.role);

@@ -56,7 +56,7 @@ BEGIN
     END IF;
 
     more.assignment_id := assignment.id;
-    more.student_id := student_enrol(who.course_id, name);
+    more.student_id := student_enrol(who.course_id, name, by_staff => true);
     terms := terms_of(assignment, more.student_id);
     PERFORM require(ask ?| '{days,due,close,attempts}', 'An extension needs days, due, close or attempts');
     PERFORM require(assignment.due_at IS NOT NULL OR NOT ask ?| '{days,due,close}',
@@ -94,7 +94,7 @@ BEGIN
     PERFORM require(coalesce(percent BETWEEN 0 AND 1000, false), 'An override needs a grade from 0 to 1000 per cent');
     PERFORM require(coalesce(why ~ '\S', false), 'An override needs a reason');
     INSERT INTO overrides (assignment_id, student_id, grade, reason)
-    VALUES (assignment.id, student_enrol(who.course_id, name), percent, why)
+    VALUES (assignment.id, student_enrol(who.course_id, name, by_staff => true), percent, why)
     ON CONFLICT (assignment_id, student_id) DO UPDATE SET grade = percent, reason = why;
     RETURN student_summary(assignment, name, before);
 END $$;
@@ -116,7 +116,7 @@ BEGIN
         PERFORM require(coalesce(amount BETWEEN -1000 AND 1000, false), 'An adjustment needs points from -1000 to 1000');
         PERFORM require(coalesce(why ~ '\S', false), 'An adjustment needs a comment, which the student will see');
         INSERT INTO adjustments (assignment_id, student_id, points, comment)
-        VALUES (assignment.id, student_enrol(who.course_id, name), amount, why)
+        VALUES (assignment.id, student_enrol(who.course_id, name, by_staff => true), amount, why)
         ON CONFLICT (assignment_id, student_id) DO UPDATE SET points = amount, comment = why;
     END IF;
     RETURN student_summary(assignment, name, before) || jsonb_build_object('replaced_adjustment', earlier);

@@ -28,13 +28,13 @@ DECLARE
 BEGIN
     PERFORM FROM courses c WHERE c.id = course FOR NO KEY UPDATE;
     before := ARRAY(SELECT p.id FROM students p WHERE p.course_id = course AND p.is_listed);
-    SELECT coalesce(jsonb_object_agg(student_enrol(course, n.stored), n.person), '{}') INTO named
+    SELECT coalesce(jsonb_object_agg(student_enrol(course, n.stored, by_staff => true), n.person), '{}') INTO named
     FROM people_named(course, people) n;
     listed := ARRAY(SELECT jsonb_object_keys(named)::integer);
 
     UPDATE students p
-    SET is_listed = true, name = g.name, email = g.email, sis_id = g.id, canvas_id = g.canvas_id, section = g.section,
-        role = coalesce(g.role, 'student')
+    SET is_listed = true, is_from_staff = true, name = g.name, email = g.email, sis_id = g.id, canvas_id = g.canvas_id,
+        section = g.section, role = coalesce(g.role, 'student')
     FROM jsonb_each(named) n,
          jsonb_to_record(n.value) g (name text, email text, id text, canvas_id text, section text, role text)
     WHERE p.id = n.key::integer;
@@ -85,6 +85,17 @@ BEGIN
         FROM team_members m WHERE m.assignment_id = assignment.id GROUP BY m.team) t);
 END $$;
 
+-- An email address in place of a username stands for the one person of the roster who has it.
+CREATE FUNCTION by_listed_emails(course integer, people jsonb) RETURNS jsonb LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    usernames jsonb := (SELECT jsonb_object_agg(email, username) FROM (
+        SELECT folded(p.email) AS email, min(p.username) AS username FROM students p
+        WHERE p.course_id = course AND p.is_listed AND p.email IS NOT NULL GROUP BY 1 HAVING count(*) = 1) unique_emails);
+BEGIN
+    RETURN (SELECT jsonb_agg(each || jsonb_strip_nulls(jsonb_build_object('username', usernames -> folded(each ->> 'username'))))
+            FROM jsonb_array_elements(people) each);
+END $$;
+
 -- `members`, each with a `username` and a `team`, become all the assignment's teams. No grade moves, unless `share` gives
 -- each member what their teammates have handed in so far.
 CREATE FUNCTION api_set_teams(who caller, assignment_name text, members jsonb, share boolean) RETURNS jsonb
@@ -95,15 +106,17 @@ DECLARE
     before grade[];
 BEGIN
     PERFORM FROM courses c WHERE c.id = who.course_id FOR NO KEY UPDATE;
-    SELECT coalesce(jsonb_object_agg(student_enrol(who.course_id, n.stored), n.person ->> 'team'), '{}') INTO teams
-    FROM people_named(who.course_id, members) n;
+    SELECT coalesce(jsonb_object_agg(student_enrol(who.course_id, n.stored, by_staff => true), n.person ->> 'team'), '{}')
+    INTO teams FROM people_named(who.course_id, by_listed_emails(who.course_id, members)) n;
     PERFORM note_exposures(assignment);
     DELETE FROM team_members m WHERE m.assignment_id = assignment.id AND NOT teams ? m.student_id::text;
     INSERT INTO team_members SELECT assignment.id, key::integer, value FROM jsonb_each_text(teams)
     ON CONFLICT (assignment_id, student_id) DO UPDATE SET team = excluded.team;
     IF share THEN
         before := grades_around(assignment, NULL);
-        INSERT INTO owners SELECT DISTINCT assignment.id, u.student_id, u.submission_id FROM unshared_work(assignment) u;
+        INSERT INTO owners SELECT DISTINCT assignment.id, u.student_id, u.submission_id FROM unshared_work(assignment) u
+        -- Not what a member made with somebody who is in another team now.
+        WHERE owners_of(u.submission_id) <@ team_of(assignment.id, u.student_id);
         PERFORM compare_later(who.course_id, NULL, NULL);
     END IF;
     RETURN api_teams(who, assignment_name) || jsonb_build_object(

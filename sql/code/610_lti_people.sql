@@ -91,7 +91,8 @@ BEGIN
     ON CONFLICT (context_id, subject) DO UPDATE SET role = excluded.role, is_active = true, seen_at = now();
     -- Moodle calls a non-editing teacher an instructor, so whom staff have listed as an assistant stays one.
     UPDATE students p
-    SET is_listed = true, name = coalesce(person.name, p.name), email = coalesce(person.email, p.email),
+    SET is_listed = true, is_from_staff = true,
+        name = coalesce(person.name, p.name), email = coalesce(person.email, p.email),
         sis_id = coalesce(p.sis_id, person.sis_id),
         role = CASE WHEN (p.role, person.role) = ('assistant', 'staff') AND before.role IS DISTINCT FROM 'assistant'
                     THEN p.role ELSE person.role END

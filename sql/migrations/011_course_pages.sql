@@ -12,8 +12,11 @@ ALTER TABLE students
     ADD canvas_id text,  -- Canvas's own, which its import trusts above all else
     ADD section text,
     ADD role text NOT NULL DEFAULT 'student' CHECK (role IN ('student', 'assistant', 'staff')),
-    ADD is_listed boolean NOT NULL DEFAULT false;
-CREATE INDEX students_listed ON students (course_id, lower(username COLLATE "und-x-icu")) WHERE is_listed;
+    ADD is_listed boolean NOT NULL DEFAULT false,
+    -- Staff wrote this name, perhaps in another letter case than the platform's, so any will find it.
+    ADD is_from_staff boolean NOT NULL DEFAULT false;
+CREATE INDEX students_from_staff ON students (course_id, lower(username COLLATE "und-x-icu")) WHERE is_from_staff;
+CREATE INDEX students_listed ON students (course_id) WHERE is_listed;
 
 -- Who will own the next submission of each. What was handed in earlier keeps its owners.
 CREATE TABLE team_members (

@@ -123,6 +123,8 @@ def test_a_team_shares_its_work_and_attempts_but_not_its_terms(api):
     course.teams("lab", "username,team\nkim,blue\nlee,blue")
     assert course.grades("lab") == before and course.get("/assignments/lab/submissions", "lee")["attempts_left"] == 1
     printed = course.teams("lab", "username,team\nkim,b\nlee,b", "--share")
+    assert "Grades that changed: 0" in printed  # since sam has a part in all of it
+    printed = course.teams("lab", "username,team\nkim,b\nlee,b\nsam,b", "--share")
     assert f"lee, lab: no grade -> {before['kim'] / 2:g}%" in printed
     assert "second team" in post(course, "username,team\nkim,a\nKim,b", "/assignments/lab/teams").json()["error"]
 
@@ -185,3 +187,23 @@ def test_released_tests_stay_withheld_from_a_team_while_a_member_can_hand_in(api
     assert course.get("/assignments/lab/submissions", "kim")["grade"] == 100
     course.ctl("extend", "lab", "sam", "--remove")
     assert course.get("/assignments/lab/submissions", "kim")["grade"] == 50
+
+
+def test_names_that_staff_wrote_find_their_students_in_any_letter_case(api):
+    course = Course(api)
+    course.publish("lab", due="2025-01-10", close="2099-01-01", late_penalty={"percent": 50, "per": "once"})
+    course.ctl("extend", "lab", "Tom", "--due", "2098-01-01")
+    course.roster("username,email\nKim,k@example.edu\nlee,l@example.edu\nTotal: 2")
+    course.teams("lab", "Email address,Groups\nK@example.edu,G1\nNED,G1\nl@example.edu,No group\nTom,No group")
+    course.roster("username")
+    for user, percent in (("ned", 20), ("kim", 40), ("tom", 60), ("tom", 80)):
+        course.grade("lab", user, answer(percent))
+    assert course.grades("lab") == {"Kim": 20, "NED": 20, "Tom": 80}
+    assert "several groups" in post(course, 'username,Groups\nsam,"A, G1"', "/assignments/lab/teams").json()["error"]
+
+    form = {"files": {"file": ("answer.txt", "100")}, "key": course.staff_key, "user": None}
+    earlier = {"username": "ned", "received": "2025-01-09"}
+    assert "teammate" in api.call("POST", "/assignments/lab/hand-in", data=earlier, **form).json()["error"]
+    receipt = api.call("POST", "/assignments/lab/hand-in", data=earlier | {"replace": "true"}, **form).json()
+    course.job(receipt["job_id"], "ned")
+    assert course.grades("lab") == {"Kim": 10, "NED": 10, "Tom": 80}
