@@ -16,6 +16,7 @@ static const struct {
 	{"key_reused", 422, "This Idempotency-Key was used for another upload or mode"},
 	{"no_such_assignment", 404, "Assignment not found"},
 	{"link", 403, "This link has expired or is not whole. Please open it again from your course."},
+	{"scope", 403, "This link does not lead to that page"},
 	{"file_missing", 404, "One or more of the specified files is missing/unavailable"},
 	{"file_unknown", 404, "The handout has no such file"},
 	{"version_unknown", 404, "Version not found"},
@@ -156,6 +157,9 @@ static void advise_retry(Request *request, const char *moment)
 
 static void reply_refusal(Request *request, json_t *answer)
 {
+	/* The link has been found to work, so it is its role or its scope that falls short. */
+	if (request->caller && json_says(answer, "refusal", "link"))
+		json_object_set_new(answer, "refusal", json_string("scope"));
 	for (gsize i = 0; i < G_N_ELEMENTS(refusals); i++) {
 		if (!json_says(answer, "refusal", refusals[i].name))
 			continue;

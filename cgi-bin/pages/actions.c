@@ -21,16 +21,16 @@ gboolean may_publish(const Request *request)
 /* How a form's field goes into the JSON that the API would have got. */
 typedef struct {
 	const char *name;
-	enum { AS_TEXT, AS_NUMBER, AS_FLAG } kind;
+	enum { AS_TEXT, AS_NUMBER, AS_GRADE, AS_FLAG } kind;
 } Asked;
 
 #define ASKED(...) ((const Asked[]){__VA_ARGS__, {}})
 
 /* NULL unless all of it is a number. */
-static json_t *number_from(const char *text)
+static json_t *number_from(const Asked *field, const char *text)
 {
-	char *rest;
-	double number = g_ascii_strtod(text, &rest);
+	char *rest = "";
+	double number = field->kind == AS_GRADE ? grade_parse(text) : g_ascii_strtod(text, &rest);
 
 	return *rest || !isfinite(number) ? NULL : json_real(number);
 }
@@ -45,7 +45,7 @@ static gboolean read_ask(Request *request, const GPtrArray *form, const Asked *f
 			json_object_set_new(ask, field->name, json_boolean(text != NULL));
 		else if (field->kind == AS_TEXT)
 			json_set_text(ask, field->name, text, -1);
-		else if (text && json_object_set_new(ask, field->name, number_from(text)) < 0) {
+		else if (text && json_object_set_new(ask, field->name, number_from(field, text)) < 0) {
 			reply_error(request, 400, "The field for the %s needs a number", field->name);
 			return FALSE;
 		}
@@ -83,7 +83,7 @@ static json_t *adjust(Request *request, const GPtrArray *form)
 static json_t * override(Request *request, const GPtrArray *form)
 {
 	return change_student(request, form, "api_override",
-	                      ASKED({"grade", AS_NUMBER}, {"reason"}, {"remove", AS_FLAG}));
+	                      ASKED({"grade", AS_GRADE}, {"reason"}, {"remove", AS_FLAG}));
 }
 
 static json_t *release(Request *request, const GPtrArray *form)

@@ -23,18 +23,7 @@ static int find_obstacle(const json_t *answer)
 	return -1;
 }
 
-static void add_name_cell(Page *page, const json_t *standing)
-{
-	html_view_link(page, text_of(standing, "id"), "hand-in", "id", text_of(standing, "id"));
-	html(page, "<br><small>%s</small>", text_of(standing, "description"));
-}
-
-static void add_due_cell(Page *page, const json_t *standing)
-{
-	html_time(page, json_get_text(standing, "due_at"));
-}
-
-static void add_state_cell(Page *page, const json_t *standing)
+static void add_state(Page *page, const json_t *standing)
 {
 	int obstacle = find_obstacle(standing);
 
@@ -42,8 +31,25 @@ static void add_state_cell(Page *page, const json_t *standing)
 		html_tag(page, "plain", "Closed");
 	else if (obstacle >= 0)
 		html_tag(page, "plain", obstacles[obstacle].label);
+	else if (flag_of(standing, "is_past_due"))
+		html_tag(page, "warn", "Open for late work");
 	else
 		html_tag(page, "good", "Open");
+}
+
+/* All in one cell, so that a phone shows it beside the grade. */
+static void add_assignment_cell(Page *page, const json_t *standing)
+{
+	html(page, "<div class=\"lines\">");
+	html_view_link(page, text_of(standing, "id"), "hand-in", "id", text_of(standing, "id"));
+	add_state(page, standing);
+	html(page, "<div>%s</div>", text_of(standing, "description"));
+	if (json_get_text(standing, "due_at")) {
+		html(page, "<div class=\"about\">Due ");
+		html_time(page, json_get_text(standing, "due_at"));
+		html(page, "</div>");
+	}
+	html(page, "</div>");
 }
 
 /* `job` is the one that counts, or else the latest; or NULL. */
@@ -74,11 +80,8 @@ static void add_grade_cell(Page *page, const json_t *standing)
 
 void handle_assignments_page(Request *request)
 {
-	static const Column columns[] = {{"Assignment", .cell = add_name_cell},
-	                                 {"Your grade", .cell = add_grade_cell},
-	                                 {"Due", .cell = add_due_cell},
-	                                 {"State", .cell = add_state_cell},
-	                                 {}};
+	static const Column columns[] = {
+		{"Assignment", .cell = add_assignment_cell}, {"Your grade", .cell = add_grade_cell}, {}};
 	json_auto_t *student = request_call(request, "api_student", TEXTS(NULL));
 
 	if (!student)
@@ -87,7 +90,7 @@ void handle_assignments_page(Request *request)
 	Page *page = page_begin(request, (Layout){.title = "Assignments"});
 
 	if (json_is_number(json_object_get(student, "late_days_left")))
-		html(page, "<p class=\"about\">Late days left: %.0f.</p>",
+		html(page, "<p class=\"about\">Late days not yet spent: %.0f.</p>",
 		     json_get_number(student, "late_days_left"));
 	html_table(page, "Assignments", columns, json_object_get(student, "assignments"),
 	           "This course has no assignments yet.");

@@ -130,7 +130,7 @@ static void add_dates(Page *page, const json_t *answer)
 		return;
 	add_penalty(page, json_object_get(answer, "late_penalty"));
 	if (json_get_number(answer, "late_days_left") > 0)
-		html(page, "<dt>Late days left<dd>%.0f", json_get_number(answer, "late_days_left"));
+		html(page, "<dt>Late days not yet spent<dd>%.0f", json_get_number(answer, "late_days_left"));
 }
 
 void html_terms(Page *page, const json_t *answer)

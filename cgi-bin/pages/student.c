@@ -168,8 +168,9 @@ static void add_override(Page *page, const json_t *standing)
 	g_autofree char *grade = flag_of(standing, "is_override") ? number_text(standing, "grade") : NULL;
 
 	begin_action(page, "Override", "override");
-	html_control(page, (Control){"Grade in per cent", "grade", "number", grade,
-	                             "It stands whatever is handed in", .is_required = TRUE});
+	html_control(page,
+	             (Control){"Grade", "grade", NULL, grade,
+	                       "Such as 85% or 17/20. It stands whatever is handed in", .is_required = TRUE});
 	html_control(page, (Control){"Reason", "reason", NULL, json_get_text(standing, "override_reason"),
 	                             "Only staff see it", .is_required = TRUE});
 	end_action(page, "Override", grade ? "Remove the override" : NULL);

@@ -83,23 +83,9 @@ static gboolean extend(char **operands, GError **error)
 	return change_student(operands, "extension", ask, error);
 }
 
-#define NUMBER "(\\d+\\.?\\d*|\\.\\d+)"
-
-/* 85, 85% or 17/20. NAN for anything else. */
-static double parse_percentage(const char *text)
-{
-	if (!g_regex_match_simple("^" NUMBER "(%|/" NUMBER ")?\\z", text, G_REGEX_RAW, 0))
-		return NAN;
-
-	char *rest;
-	double number = g_ascii_strtod(text, &rest);
-
-	return *rest == '/' ? number * 100 / g_ascii_strtod(rest + 1, NULL) : number;
-}
-
 static gboolean override(char **operands, GError **error)
 {
-	double grade = operands[2] ? parse_percentage(operands[2]) : NAN;
+	double grade = operands[2] ? grade_parse(operands[2]) : NAN;
 
 	if (operands[2] && strpbrk(operands[2], "+-"))
 		return fail(
@@ -117,7 +103,8 @@ static gboolean adjust(char **operands, GError **error)
 
 	/* A number with no sign could be meant as the grade. */
 	if (take_back ? operands[2] != NULL
-	              : !g_regex_match_simple("^(\\+|-|" MINUS ")" NUMBER "%?\\z", text, G_REGEX_RAW, 0))
+	              : !g_regex_match_simple("^(\\+|-|" MINUS ")" UNSIGNED_NUMBER "%?\\z", text, G_REGEX_RAW,
+	                                      0))
 		return fail(error, FAULT_SERVICE,
 		            "give either percentage points with a sign, such as +10 or -2.5, or --remove");
 

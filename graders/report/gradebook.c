@@ -2,6 +2,8 @@
 
 #include "config/lib/csv.h"
 
+#include <math.h>
+
 typedef struct {
 	const char *heading, *key;
 } Detail;
@@ -110,4 +112,15 @@ json_t *gradebook_of_assignment(Gradebook *book, json_t *answer)
 		json_array_append_new(table, row);
 	}
 	return table;
+}
+
+double grade_parse(const char *text)
+{
+	if (!g_regex_match_simple("^" UNSIGNED_NUMBER "(%|/" UNSIGNED_NUMBER ")?\\z", text, G_REGEX_RAW, 0))
+		return NAN;
+
+	char *rest;
+	double number = g_ascii_strtod(text, &rest);
+
+	return *rest == '/' ? number * 100 / g_ascii_strtod(rest + 1, NULL) : number;
 }

@@ -12,5 +12,10 @@ typedef struct {
 json_t *gradebook_of_course(Gradebook *book, json_t *answer, const char *only);
 json_t *gradebook_of_assignment(Gradebook *book, json_t *answer);
 
+#define UNSIGNED_NUMBER "(\\d+\\.?\\d*|\\.\\d+)"
+
+/* The percentage that 85, 85% or 17/20 stands for. NAN for anything else. */
+double grade_parse(const char *text);
+
 /* changes.c: what staff should know of a change beside the grades that it moved, a line for each thing. */
 char *change_remarks(const json_t *answer);

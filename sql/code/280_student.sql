@@ -44,6 +44,7 @@ BEGIN
     END IF;
     RETURN standing || jsonb_build_object(
         'id', assignment.name, 'team', team_json(assignment.id, student),
+        'is_past_due', is_after(now(), (terms_of(assignment, student)).due_at, assignment.grace),
         'obstacle', (allowance(assignment, student, now(), 'grade')).obstacle,
         'job', (SELECT job_in_brief(job_of(s, assignment, student, for_staff)) FROM submissions s WHERE s.id = shown));
 END $$;

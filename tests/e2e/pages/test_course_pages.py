@@ -98,7 +98,7 @@ def test_a_course_runs_on_the_staff_s_forms_alone(api):
     assert handed[0].url == handed[1].url and "handed in by the staff 40%" in handed[0].text
     assert "sam lab 40% 45%" in sam.send("extend", days=1, reason="was ill").text
     assert "sam lab 45% 47.5%" in sam.send("adjust", points="2.5", comment="neat").text
-    assert "sam lab 47.5% 99%" in sam.send("override", grade=99, reason="appeal").text
+    assert "sam lab 47.5% 99%" in sam.send("override", grade="198/200", reason="appeal").text
     assert "sam lab 99% 47.5%" in sam.send("override", remove="true").text
     assert [sam.send("extend", days=each).status for each in ("1.5", "many")] == [400, 400]
     assert re.search("teacher override removed .* teacher extension granted", visit(api, sam.url).text)
