@@ -33,8 +33,9 @@ static const char *const folders[] = {
 	(AGENT_HOME "/scratch"),
 };
 
-static const char *const shown[] = {"/usr",   "/bin",   "/sbin",   "/lib",
-                                    "/lib32", "/lib64", "/libx32", "/var/cache/fontconfig"};
+static const char *const shown[] = {"/usr",        "/bin",   "/sbin",   "/lib",
+                                    "/lib32",      "/lib64", "/libx32", "/var/cache/fontconfig",
+                                    "/var/lib/ghc"};
 
 /* What shows of a toolchain's folder. Settings and tokens lie elsewhere in it. */
 #define TOOLCHAIN_PARTS "{bin,conf,include,lib,lib32,lib64,libexec,share,*-linux-*}"

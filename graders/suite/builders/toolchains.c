@@ -34,7 +34,7 @@ static const Recipe recipes[] = {
 	/* Go would start a thread for each of the node's cores. */
 	{&builder_go, "go", go_script, .setting = "GOMAXPROCS=1"},
 	/* Debian keeps its list of libraries in /var. */
-	{&builder_haskell, "ghc", haskell_script, .probe = "ghc --print-global-package-db"},
+	{&builder_haskell, "ghc", haskell_script, .probe = "test -d \"$(ghc --print-global-package-db)\""},
 	{&builder_ocaml, "ocamlopt", ocaml_script},
 	{&builder_r, "Rscript", "Rscript -e 'invisible(parse(Sys.getenv(\"ENTRY\"), keep.source = TRUE))'",
          TRUE},

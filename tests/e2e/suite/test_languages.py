@@ -76,8 +76,6 @@ def test_a_toolchain_builds_untidy_uploads(local, kind):
     working = [as_windows_saves(upload) for upload in UPLOADS[kind] if isinstance(upload, dict)]
     lacking = [upload for upload in UPLOADS[kind] if isinstance(upload, tuple)]
     reports = local.grade_all(suite(DOUBLES, build=kind), *working, *(files for files, _ in lacking))
-    if "can't find a package database" in json.dumps(reports[0]):
-        pytest.skip("the host's image lacks /var/lib/ghc")
     for report in reports[:len(working)]:
         assert verdicts(report) == ["passed"], report
     for report, (_, name) in zip(reports[len(working):], lacking, strict=True):
