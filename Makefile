@@ -17,9 +17,10 @@ TEST_PACKAGES := $(STACK_PACKAGES) runc g++ libcmocka-dev python3-pytest python3
 	python3-jsonschema python3-yaml cmake valgrind flake8 libgtest-dev slirp4netns default-jdk-headless nodejs apache2 \
 	zip p7zip-full git mold netbase python3-pytest-xdist
 DEB_PACKAGES := $(BUILD_PACKAGES) build-essential debhelper
-SLOW_PACKAGES := $(TEST_PACKAGES) catch2 junit4 junit5 chromium chromium-driver python3-selenium fonts-dejavu-core podman mmdebstrap docker-registry iproute2 \
-	$(DEB_PACKAGES) lintian pgbouncer prometheus qemu-system-x86 e2fsprogs python3-numpy \
-	python3-matplotlib r-base-core maven php-cli php-mbstring mono-mcs
+SLOW_PACKAGES := $(TEST_PACKAGES) catch2 junit4 junit5 chromium chromium-driver python3-selenium fonts-dejavu-core podman \
+	mmdebstrap docker-registry iproute2 $(DEB_PACKAGES) lintian pgbouncer prometheus qemu-system-x86 e2fsprogs python3-numpy \
+	python3-matplotlib python3-pandas r-base-core maven libassertj-core-java libjacoco-java php-cli php-mbstring mono-mcs
+EXAMPLE_PACKAGES := $(SLOW_PACKAGES) rustc golang-go ghc ocaml-nox
 BENCH_PACKAGES := $(TEST_PACKAGES) catch2 wrk
 FUZZ_PACKAGES := $(TEST_PACKAGES) clang-22 libclang-rt-22-dev
 LINT_PACKAGES := $(BUILD_PACKAGES) libcmocka-dev clang-format-22 clang-tidy-22 flake8 mypy shellcheck node-acorn
@@ -210,8 +211,8 @@ test-debian13:
 	@$(SUDO) tests/debian13.sh '$(TEST_PACKAGES) catch2 junit4 junit5' sh -c \
 		"make test; quick=\$$?; $(PYTEST) -m slow -k 'test_frameworks or test_decoys' && exit \$$quick"
 
-test-examples: packages-SLOW all
-	@$(SUDO) env GRADESPOOL_FULL_SIZE=1 $(PYTEST) -k test_new_writes
+test-examples: packages-EXAMPLE all
+	@$(SUDO) env GRADESPOOL_FULL_SIZE=1 $(PYTEST) -k 'test_new_writes or test_a_toolchain'
 
 promise-%: packages-SLOW all
 	@$(SUDO) env GRADESPOOL_FULL_SIZE=1 $(PYTEST) -m promise_$*
