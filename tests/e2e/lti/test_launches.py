@@ -150,6 +150,9 @@ def test_an_invitation_works_once_and_our_keys_rotate_out_of_everybodys_sight(ap
     assert signer() == old["kid"]
     api.sql("UPDATE gradespool.lti_keys SET signs_until = now() WHERE signs_until IS NOT NULL")
     assert signer() == new["kid"] and published() == [old, new]
+    # That skipped the day in which a platform learns of the new key, and other tests share this one.
+    api.sql("DELETE FROM gradespool.lti_keys WHERE signs_until IS NULL; "
+            "UPDATE gradespool.lti_keys SET signs_until = NULL, published_until = NULL")
     secret = api.value("SELECT jwk ->> 'd' FROM gradespool.lti_keys ORDER BY id DESC")
     assert secret not in str(api.sql("SELECT * FROM gradespool.audit_log", login="auditor"))
     for login in ("worker", "auditor", "keeper"):
