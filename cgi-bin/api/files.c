@@ -178,6 +178,12 @@ void handle_download_unpacked(Request *request)
 
 void handle_class_download(Request *request)
 {
+	json_auto_t *credentials = json_loads(request->credentials, 0, NULL);
+
+	/* Staff who name a student would reach only that student's uploads. */
+	json_object_del(credentials, "username");
+	g_free(request->credentials);
+	request->credentials = json_to_text(credentials);
 	send_class_unpacked(request, request->arguments[0]);
 }
 
