@@ -18,7 +18,7 @@ shift
 chmod 755 "$root"
 mkdir -p "$root/gradespool" "$root/old" "$root/run/gradespool-sandbox" /run/gradespool-sandbox
 git ls-files -z | xargs -0 cp --parents -t "$root/gradespool"
-for tool in cc c++ gcc g++ cmake node; do
+for tool in cc c++ gcc g++ cmake node npm; do
 	[ ! -e "/usr/local/bin/$tool" ] || cp -a "/usr/local/bin/$tool" "$root/usr/local/bin/"
 done
 cp -n /etc/ld.so.conf.d/* "$root/etc/ld.so.conf.d/"
