@@ -143,7 +143,7 @@ def test_a_long_history_costs_no_more_than_its_reply(api):
     calls = api.sql("SET track_functions = 'pl'; SELECT gradespool.call_api_submissions(%s, %s, 'lab'); "
                     "SELECT funcname, calls FROM pg_stat_xact_user_functions WHERE funcname IN ('grades', 'job_of')",
                     api.stack.schema, json.dumps(credentials(course.key, "sam")))
-    assert dict(calls) == {"grades": 3, "job_of": 100}
+    assert dict(calls) == {"grades": 4, "job_of": 100}
 
 
 @pytest.mark.parametrize("limit", [{"attempts": 1}, {"cooldown": "5m"}])

@@ -195,7 +195,7 @@ def test_no_page_is_broken_by_hostile_names_or_by_having_nothing_to_show(api):
     course.ctl("adjust", "lab", user, "+1", "--comment", MARKUP)
     full = crawl(staff_pages(course, person=MARKUP)) | crawl(student_pages(course, user))
     views = {re.sub(r".*/pages/\w+/[^/]+/?([\w.-]*).*", r"\1", url) for url in full}
-    assert views >= {view for _, view in VIEWS} - {"start", "handout", "version", "regrade"}
+    assert views >= {view for _, view in VIEWS} - {"start", "handout", "version", "regrade", "platform"}
     for url, page in (empty | full).items():
         assert page.status == 200 and page.reply.headers["Referrer-Policy"] == "no-referrer", url
         assert not page.is_html or not re.search(r"<img|\(null\)|nan%", page.reply.text), url

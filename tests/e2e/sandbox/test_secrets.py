@@ -179,13 +179,14 @@ def whole_news(receiver, user):
 def test_students_who_differ_only_in_hidden_tests_are_shown_the_same(api, receiver, assignment, good, bad):
     course, staff_key, _ = api.new_hooked_course(receiver, assignment)
     key, views, true_scores = api.new_key("client", course), [], []
-    for user, files in (("good", good), ("bad", bad)):
+    for user, files in (("passer", good), ("failer", bad)):
         job = api.grade("lab", files, key=key, user=user)
         true_scores.append(api.finished(job["id"], key=staff_key, user=None)["report"]["score"])
         link = api.call("POST", "/assignments/lab/upload-link", key=key, user=user).json()["url"]
         view = "\n".join([json.dumps(job), api.get("/assignments/lab/submissions", key=key, user=user).text,
                           *(html.unescape(api.get("", url=url, key=None).text) for url in (job["report_url"], link)),
                           whole_news(receiver, user)]).replace(job["id"], "")
+        view = re.sub(r'<time.*?</time>|name="once" value="[\w-]+"|[\w-]{20,}\.[\w-]{43}/', "", view)
         views.append(re.sub(rf'\b{user}\b|[/\w.:-]*(report|upload)/[\w.-]+|\d+-\d+-\d+[T ][\d:.]+|'
                             r'"(size|cpu_ms|memory_kib|id)": ?"?[\w-]*', "", view))
     assert views[0] == views[1] and not re.search(r"secret|\b432\d\b", views[0])

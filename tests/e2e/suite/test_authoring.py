@@ -15,12 +15,12 @@ from stack import EXAMPLES, PROGRAMS, ROOT
 KINDS = sorted(path.name for path in EXAMPLES.iterdir() if path.is_dir())
 WITH_IMAGES = [path.parent.name for path in EXAMPLES.glob("*/setup.sh")]
 # Each of those takes a minute to install its toolchain, so only `make test-examples` tries them all.
+SLOW = {"cmake", "cpp", "efficiency", "web", *WITH_IMAGES}
 TRIED = [kind for kind in KINDS if IS_FULL_SIZE or kind not in WITH_IMAGES or kind == "assembly"]
 SCHEMA = ROOT / "docs/assignment.schema.json"
 
 
-@pytest.mark.parametrize("kind", [pytest.param(kind, marks=[pytest.mark.slow] * (kind == "web" or kind in WITH_IMAGES))
-                                  for kind in TRIED])
+@pytest.mark.parametrize("kind", [pytest.param(kind, marks=[pytest.mark.slow] * (kind in SLOW)) for kind in TRIED])
 def test_new_writes_an_assignment_that_passes_its_check(local, tmp_path, request, kind):
     if kind in WITH_IMAGES:
         request.getfixturevalue("base_image")
