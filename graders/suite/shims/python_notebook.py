@@ -25,6 +25,12 @@ def stand_in(reason: str) -> object:
     return type("Lost", (), members | {"__getattr__": refuse_attribute, "__repr__": lambda _: f"<{reason}>"})()
 
 
+class IdleShell:
+    """What get_ipython() gives. Its methods are magics written out, so they do nothing."""
+    def __getattr__(self, name: str) -> object:
+        return lambda *arguments, **options: None
+
+
 def write_file(path: str, mode: str, text: str) -> None:
     with open(path, mode, encoding="utf-8") as file:
         file.write(text)
@@ -59,6 +65,15 @@ def names_set_by(statement: ast.AST) -> Iterator[str]:
     else:
         for part in ast.iter_child_nodes(statement):
             yield from names_set_by(part)
+
+
+def split_imports(statements: list[ast.stmt]) -> Iterator[ast.stmt]:
+    """So that a missing module does not take those on its line with it."""
+    for statement in statements:
+        if isinstance(statement, ast.Import):
+            yield from (ast.copy_location(ast.Import([name]), statement) for name in statement.names)
+        else:
+            yield statement
 
 
 def names_in_broken(source: str) -> list[str]:
@@ -100,17 +115,16 @@ class Notebook:
 
     def lacks_module(self, statement: ast.stmt, error: BaseException) -> bool:
         """What only the student's machine has, such as google.colab, must not cost the rest of its cell."""
-        if isinstance(error, ImportError) and isinstance(statement, (ast.Import, ast.ImportFrom)):
-            self.not_imported.update(names_set_by(statement))
-            return True
-        return isinstance(error, NameError) and getattr(error, "name", None) in self.not_imported
+        if isinstance(error, NameError):
+            return getattr(error, "name", None) in self.not_imported
+        return isinstance(error, ImportError) and isinstance(statement, (ast.Import, ast.ImportFrom))
 
     def run_cell(self, number: int, source: str) -> None:
         label = f"{self.path}, cell {number}"
         linecache.cache[label] = (len(source), None, source.splitlines(True), label)
         self.note("at", number, 1)
         try:
-            statements = ast.parse(source).body
+            statements = list(split_imports(ast.parse(source).body))
         except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
             self.note_failure(number, getattr(error, "lineno", None) or 1, error)
             self.lost.update(dict.fromkeys(names_in_broken(source), number))
@@ -127,6 +141,9 @@ class Notebook:
                 self.note_failure(number, statement.lineno, error)
                 if not self.lacks_module(statement, error):
                     return self.lose(number, statements[index:])
+                # What it would have set is missing for the same reason.
+                self.not_imported.update(names_set_by(statement))
+                self.lose(number, [statement])
         self.note("ended", number)
 
     def run_cells(self) -> None:
@@ -156,7 +173,8 @@ class Notebook:
 
     def run(self) -> None:
         os.environ.setdefault("MPLBACKEND", "Agg")
-        vars(builtins).update(display=lambda *values, **options: print(*values, sep="\n"), _write_file=write_file)
+        vars(builtins).update(display=lambda *values, **options: print(*values, sep="\n"), _write_file=write_file,
+                              get_ipython=IdleShell)
         if self.is_program:
             return self.run_cells()
         if self.seconds:

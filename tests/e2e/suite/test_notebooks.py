@@ -19,7 +19,8 @@ TWICE = "def twice(n):\n    return 2 * n"
 CALLS = [{"call": "twice(4)", "returns": 8, "stdout": ""}, {"call": "answer", "returns": 42}]
 MAGIC_CELLS = [
     "%matplotlib inline\n!pip install numpy \\\n  it's\npip install pandas\nfiles = !ls\nlen?",
-    "from google.colab import drive\ndrive.mount('/content')\nimport math",
+    "from google.colab import drive\ndisk = drive.mount('/content')\ndisk.flush()\n"
+    "get_ipython().run_line_magic('matplotlib', 'inline')\nimport no_such_plots, math",
     "%%bash\nfor i in *; do echo $i; done",
     "%%writefile extra.py\nBASE = 40",
     "  %time rest = (7\n   % 5)\n  text = '''\n  !kept\n  '''",
