@@ -62,6 +62,8 @@ def write_coverage() -> None:
 def test(paths: list[str], covers: bool) -> int:
     os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
     pytest = importlib.import_module("pytest")
+    # A file that starts its own tests with no guard would do so on import, and then exit.
+    setattr(importlib.import_module("unittest"), "main", lambda *arguments, **options: None)
     sys.path[:0] = [VERSION, f"{VERSION}/src", "/work"]
     if covers:
         threading.settrace(trace)

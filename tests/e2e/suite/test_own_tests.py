@@ -56,3 +56,17 @@ def test_another_correct_version_must_pass_and_a_function_of_one_line_counts(loc
     report = local.grade(lab | {"f.py": "def pair(): return [1, 2]\ndef one(): return 1",
                                 "other.py": "def pair(): return [2, 1]"}, tests)
     assert report["score"] == 0.5 and "another correct solution" in report["tests"][0]["message"], report
+
+
+# For each language, tests that work on the student's machine and catch the fault.
+HABITS = {
+    "python": "import unittest\nfrom sign import sign\nclass T(unittest.TestCase):\n"
+              "    def test_it(self): self.assertEqual(sign(0), 1)\nunittest.main()",
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("language", HABITS)
+def test_a_beginners_habit_costs_nothing(local, language):
+    report = local.grade(assignment(language), {LANGUAGES[language][1]: HABITS[language]})
+    assert verdicts(report)[:2] == ["passed", "passed"], report
