@@ -101,6 +101,8 @@ static void run_java(const Subject *subject, const GPtrArray *tests, gboolean co
 
 	/* Most of so short a run would go on optimising JUnit. */
 	g_ptr_array_insert(java, 1, g_strdup("-XX:TieredStopAtLevel=1"));
+	/* As under Maven, Gradle and the IDEs. */
+	g_ptr_array_insert(java, 1, g_strdup("-ea"));
 	words_add_all(command, java);
 	words_add(command, WORK_FOLDER "/" BUILD_OUTPUT, NULL);
 }
