@@ -5,8 +5,16 @@ top=$PWD
 mkdir /tmp/modules
 cd /tmp/modules || exit
 
+# A file that was written for `ocaml FILE` has directives, which the compiler does not know.
+without_directives() {
+	sed -E -e '1s/^#!.*//' \
+		-e 's/^\s*#(load|require|directory|mod_use)\s*"[^"]*"//' \
+		-e 's/^\s*#use\s*"topfind"//' \
+		-e 's/^\s*#use\s*"([^"]*\/)?(\w+)\.ml"/include \u\2/' "$1"
+}
+
 copy() {
-	[ -e "$2" ] || { echo "# 1 \"${1//\"/}\"" && sed '1s/^#!.*//' "$top/$1"; } >"$2"
+	[ -e "$2" ] || { echo "# 1 \"${1//\"/}\"" && without_directives "$top/$1"; } >"$2"
 }
 
 copy "$ENTRY" gradespool_main.ml

@@ -52,6 +52,7 @@ UPLOADS = {
         {"dune-project": "(lang dune 3.99)\n", "bin/main.ml": "open Lab\n" + OCAML % "Sums.twice",
          "bin/dune": "(executable (name main) (libraries lab))\n", "lib/dune": "(library\n (name lab))\n",
          "lib/sums.ml": "let twice n = 2 * n\n", "_build/default/bin/main.ml": "stale"},
+        {"main.ml": '#load "str.cma";;\n#use "sums.ml";;\n' + OCAML % "twice", "sums.ml": "let twice n = 2 * n\n"},
         ({"main.ml": "open Core\n"}, "Core"),
     ],
     "r": [
