@@ -6,12 +6,15 @@ while [ "$root" != . ] && [ ! -f "$root/Cargo.toml" ]; do root=${root%/*}; done
 # Prints a key of one table of Cargo.toml.
 setting() {
 	[ ! -f "$root/Cargo.toml" ] ||
-		sed -n "/^\[$1\]/,/^\[/s/^$2 *= *[\"']\([[:alnum:]_-]*\).*/\1/p" "$root/Cargo.toml" | head -n 1
+		sed -n "/^\[$1\]/,/^\[/s/^$2 *= *[\"']\([[:alnum:]_.+-]*\).*/\1/p" "$root/Cargo.toml" | head -n 1
 }
 
 edition=$(setting package edition)
 # Cargo writes the newest edition that it knows, and most code is the same in the one before.
 rustc --edition "${edition:=2021}" --print sysroot &>/dev/null || edition=2021
+CARGO_PKG_NAME=$(setting package name)
+CARGO_PKG_VERSION=$(setting package version)
+export CARGO_PKG_NAME=${CARGO_PKG_NAME:-program} CARGO_PKG_VERSION=${CARGO_PKG_VERSION:-0.0.0}
 options=(-O -C debug-assertions=on -C strip=debuginfo)
 [[ $* == *--edition* ]] || options+=(--edition "$edition")
 

@@ -28,7 +28,7 @@ UPLOADS = {
         {"hw 1.rs": "mod sums;\n" + RUST % "sums::twice", "sums.rs": RUST_TWICE, "scratch.rs": "fn half("},
         RUST_CRATE | {"Cargo.toml": '[package]\nname = "my-lab"\nedition = "2024"\n', "Cargo.lock": "version = 4\n",
                       "build.rs": "fn main() {}", "src/bin/try.rs": "fn main() {}", "target/doc/search.js": "x()"},
-        RUST_CRATE,
+        RUST_CRATE | {"src/lib.rs": 'pub mod sums;\npub const VERSION: &str = env!("CARGO_PKG_VERSION");\n'},
         ({"main.rs": "use rand::Rng;\nfn main() {}"}, "rand"),
     ],
     "go": [
