@@ -16,8 +16,10 @@ from typing import Any, Iterator, NoReturn
 REFUSED, NO_ROWS, THEN_REFUSED = 10, 11, 12
 FOLDER = "/work/.gradespool"
 DATABASE = f"{FOLDER}/database"
-# What people put in a file for the sqlite3 and psql shells. It changes only how rows are shown, or which file is open.
-SHELL_LINE = re.compile(r"^[ \t]*(\.(mode|headers?|width|nullvalue|timer|open)|\\(x|pset|timing|c|connect))\b.*", re.M)
+# What people put in a file for the sqlite3 and psql shells. It changes no data, and no query's rows.
+SQLITE_COMMANDS = "mode|headers?|width|nullvalue|separator|timer|echo|bail|print|tables|schema|open|quit|exit"
+PSQL_COMMANDS = r"x|a|t|pset|timing|q?echo|set +(ON_ERROR_STOP|ECHO|QUIET)|d[tv]?|c|connect|q|quit"
+SHELL_LINE = re.compile(rf"^[ \t]*(\.({SQLITE_COMMANDS})|\\({PSQL_COMMANDS}))\b.*", re.M)
 ESCAPES = str.maketrans({"'": "''", "\\": "\\\\", "\t": "\\t", "\n": "\\n", "\r": "\\r"})
 WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 
