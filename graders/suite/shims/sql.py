@@ -175,6 +175,16 @@ def write_rows(rows: Iterator[Any]) -> None:
     sys.stdout.writelines("\t".join(map(literal, row)) + "\n" for row in rows)
 
 
+def name_pasted_character(script: str) -> str:
+    """Slides and word processors put these in, and an engine's complaint does not show them."""
+    for match in re.finditer(r"--.*|/\*[\s\S]*?\*/|'[^']*'|([\xa0\u200b])|([‘’“”])", script):
+        if match.lastindex:
+            line = script.count("\n", 0, match.start()) + 1
+            what = "an invisible character that is no plain space" if match[1] else f"the curly quote {match[2]}"
+            return f"\nLine {line} has {what}, as pasted text often does. Type that line again."
+    return ""
+
+
 def query(engine: Sqlite | Postgresql, then: str) -> None:
     script = SHELL_LINE.sub("", decode(sys.stdin.buffer.read()))
     status = REFUSED
@@ -188,7 +198,7 @@ def query(engine: Sqlite | Postgresql, then: str) -> None:
             rows = engine.run(then)
         write_rows(rows)
     except Refusal as refusal:
-        stop(status, refusal)
+        stop(status, f"{refusal}{name_pasted_character(script) if status == REFUSED else ''}")
 
 
 chosen: Sqlite | Postgresql = Sqlite() if sys.argv[1] == "sqlite" else Postgresql()

@@ -18,6 +18,7 @@ CASES = {
     "columns": (ALL, "SELECT n FROM t", {}, "1 column instead of 2"),
     "shuffled": (ALL, "SELECT word, n FROM t", {}, "another order"),
     "misspelt": (ALL, "\nSELECT wrod FROM t", {}, "wrod"),
+    "pasted": (ALL, "-- it’s mine\nSELECT\xa0n, word FROM t", {}, "Line 2 has an invisible character"),
     "blank": (ALL, "-- to do", {}, "must end with a query"),
     "dropped": (ALL, "DROP TABLE t", {"then": ALL}, "the query that checks them"),
     "absent": (ALL, None, {}, "lacks absent.sql"),
