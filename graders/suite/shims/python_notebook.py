@@ -55,6 +55,12 @@ def without_streams() -> Iterator[None]:
             os.close(copy)
 
 
+def find_here(path: str) -> str | None:
+    """The file in the working folder that a path on the student's machine stands for."""
+    name = path.replace("\\", "/").rpartition("/")[2]
+    return name if name != path and os.path.isfile(name) else None
+
+
 def names_set_by(statement: ast.AST) -> Iterator[str]:
     if isinstance(statement, (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)):
         yield statement.name
@@ -65,6 +71,10 @@ def names_set_by(statement: ast.AST) -> Iterator[str]:
     else:
         for part in ast.iter_child_nodes(statement):
             yield from names_set_by(part)
+
+
+def is_main_guard(statement: ast.stmt) -> bool:
+    return isinstance(statement, ast.If) and getattr(getattr(statement.test, "left", None), "id", "") == "__name__"
 
 
 def split_imports(statements: list[ast.stmt]) -> Iterator[ast.stmt]:
@@ -92,6 +102,7 @@ class Notebook:
         self.flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
         self.lost: dict[str, int] = {}
         self.not_imported: set[str] = set()
+        self.guarded: set[str] = set()
 
     def note(self, event: str, number: int, line: int = 0, text: str = "") -> None:
         if self.journal is not None:
@@ -99,6 +110,8 @@ class Notebook:
 
     def note_failure(self, number: int, line: int, error: BaseException) -> None:
         text = f"{type(error).__name__}: {error.msg if isinstance(error, SyntaxError) else error}".rstrip(": ")
+        if isinstance(error, FileNotFoundError) and (name := find_here(str(error.filename))):
+            text += f". Here that file lies beside the notebook, so write only {name!r}"
         self.note("raised", number, line, text)
         print(f"{self.path}, cell {number}, line {line}: {text}", file=sys.stderr)
 
@@ -133,6 +146,8 @@ class Notebook:
             if statement.lineno >= self.stops.get(str(number), sys.maxsize):
                 return self.lose(number, statements[index:])
             self.note("at", number, statement.lineno)
+            if is_main_guard(statement):
+                self.guarded.update(names_set_by(statement))
             try:
                 self.execute(statement, label)
             except BaseException as error:
@@ -156,6 +171,8 @@ class Notebook:
                 break
 
     def why_lost(self, name: str) -> str | None:
+        if name in self.guarded and name not in self.lost:
+            return f'{name} is set under if __name__ == "__main__", which tests do not run. Set it outside that block'
         if name not in self.lost:
             return None
         return f"{name} is not defined, because cell {self.lost[name]} of {self.path} failed"

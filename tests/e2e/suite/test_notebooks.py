@@ -60,6 +60,13 @@ def test_a_script_is_graded_before_a_notebook_that_nobody_asked_for(local):
     assert [verdicts(report) for report in reports] == [["passed"] * 3] * 3
 
 
+def test_what_works_only_in_the_students_session_is_explained(local):
+    cells = ["open('/content/drive/data.csv')", "if __name__ == '__main__':\n    answer = 42"]
+    test, = local.grade(suite(CALLS[1], provide="data.csv") | {"data.csv": ""}, {"hw.ipynb": notebook(*cells)})["tests"]
+    assert test["message"].endswith("Set it outside that block.")
+    assert "write only 'data.csv'" in detail(test, "Cells that failed")
+
+
 def test_a_cell_that_fails_costs_only_what_depends_on_it(local):
     cells = ["def broken(:\n    '''", TWICE + "\nwhile True:\n    try: pass\n    except: pass\nlate = 1",
              "answer = 1 / 0", "import os\nos._exit(3)", "input()", "last = sorted([twice(1)])"]
