@@ -62,6 +62,7 @@ def test_another_correct_version_must_pass_and_a_function_of_one_line_counts(loc
 HABITS = {
     "python": "import unittest\nfrom sign import sign\nclass T(unittest.TestCase):\n"
               "    def test_it(self): self.assertEqual(sign(0), 1)\nunittest.main()",
+    "c": '#include <assert.h>\n#include "sign.h"\nvoid main() { assert(sign(0) == 1); }',
     "java": JUNIT % "assert Sign.sign(0) == 1;",
 }
 

@@ -1,3 +1,4 @@
+#include "graders/source/outline.h"
 #include "graders/suite/build.h"
 #include "graders/suite/kinds/own_tests/own_tests.h"
 
@@ -5,6 +6,7 @@
 
 #define TESTS_OBJECT BUILD_OUTPUT "/tests.o"
 #define TESTS_PROGRAM BUILD_OUTPUT "/tests"
+#define START_OBJECT BUILD_OUTPUT "/start.o"
 #define TEST_CLASSES WORK_FOLDER "/" BUILD_OUTPUT "/tests"
 #define VERSION_CLASSES WORK_FOLDER "/" VERSION_FOLDER
 
@@ -173,17 +175,35 @@ static void build_c(const Subject *subject, const GPtrArray *tests, Words *comma
 	add_paths(command, tests);
 }
 
+static gboolean have_void_main(const GPtrArray *tests)
+{
+	EACH (File, file, tests) {
+		g_autoptr(Outline) outline = outline_read(file->content, language_of_file(file->path));
+
+		if (outline->main_is_void)
+			return TRUE;
+	}
+	return FALSE;
+}
+
+/* A void main exits with whatever a register held, so this one calls it and then returns 0. */
+static const char wrap_main[] =
+	"echo 'void __real_main(int, char **);"
+	" int __wrap_main(int count, char **words) { __real_main(count, words); return 0; }' |"
+	" gcc -xc -c -o " START_OBJECT " -\n"
+	"set -- -Wl,--wrap=main " START_OBJECT " \"$@\"\n";
+
 static void run_c(const Subject *subject, const GPtrArray *tests, gboolean covers, Words *command)
 {
 	gboolean is_c = subject->language == LANGUAGE_C && language_of_tests(tests) == LANGUAGE_C;
 
 	words_add(command, "sh", "-ec", NULL);
 	words_add_printf(command,
-	                 "said=$(%s --coverage -o " TESTS_PROGRAM " " TESTS_OBJECT " " VERSION_FOLDER
+	                 "%ssaid=$(%s --coverage -o " TESTS_PROGRAM " " TESTS_OBJECT " " VERSION_FOLDER
 	                 "/*.o \"$@\" -lm 2>&1) || { echo \"$said\" >&3; exit 1; }\n"
 	                 "exec 3>&-\n"
 	                 "export GTEST_OUTPUT=xml:" OWN_REPORT "\n%s",
-	                 is_c ? "gcc" : "g++",
+	                 have_void_main(tests) ? wrap_main : "", is_c ? "gcc" : "g++",
 	                 covers ? TESTS_PROGRAM "\ngcov --json-format --stdout " VERSION_FOLDER
 	                                        "/*.o >" OWN_COVERAGE
 	                        : "exec " TESTS_PROGRAM);
