@@ -72,3 +72,13 @@ HABITS = {
 def test_a_beginners_habit_costs_nothing(local, language):
     report = local.grade(assignment(language), {LANGUAGES[language][1]: HABITS[language]})
     assert verdicts(report)[:2] == ["passed", "passed"], report
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("language, files", [
+    ("python", {"test_sign.py": "from sign import sign\nfrom data import N\ndef test_it(): assert sign(N) == 1",
+                "data.py": "N = 0"}),
+    ("java", {"SignTest.java": JUNIT % "assert Sign.sign(Data.N) == 1;", "Data.java": "class Data { static int N; }"})])
+def test_the_students_helpers_come_along_but_not_their_own_version(local, language, files):
+    report = local.grade(assignment(language), files | LANGUAGES[language][0])
+    assert verdicts(report)[:2] == ["passed", "passed"], report

@@ -209,14 +209,21 @@ GPtrArray *subject_tests(const Subject *subject, const Run *run)
 	return tests;
 }
 
-/* The student's data and headers come along. Their own version of the code does not. */
+static gboolean is_version_of(const Subject *subject, const File *file)
+{
+	g_autoptr(GPtrArray) namesakes = files_shallowest(subject->sources, path_name(file->path));
+
+	return namesakes->len > 0;
+}
+
+/* The student's data, headers and helpers come along. Their own version of the code does not. */
 static Files *files_to_build(const Subject *subject, const Run *run, const GPtrArray *tests)
 {
 	g_autoptr(GPtrArray) all = files_glob(run->project->files, "**");
 	Files *files = files_new();
 
 	EACH (File, file, all)
-		if (!is_code(file->path) && !g_str_has_prefix(file->path, BUILD_OUTPUT "/"))
+		if (!is_version_of(subject, file) && !g_str_has_prefix(file->path, BUILD_OUTPUT "/"))
 			files_add(files, file->path, file->mode, file->content);
 	EACH (File, file, tests)
 		files_add(files, file->path, file->mode, file->content);

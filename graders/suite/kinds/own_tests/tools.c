@@ -92,7 +92,14 @@ static void compile_java(const Subject *subject, Files *sources, gboolean covers
 
 static void build_java(const Subject *subject, const GPtrArray *tests, Words *command)
 {
+	g_autoptr(GString) roots = g_string_new(".");
+
+	/* Helpers are compiled if the tests use them. Their packages start at some folder above a test. */
+	EACH (File, file, tests)
+		for (const char *slash = strchr(file->path, '/'); slash; slash = strchr(slash + 1, '/'))
+			g_string_append_printf(roots, ":%.*s", (int)(slash - file->path), file->path);
 	add_javac(command, subject, TEST_CLASSES, tests);
+	words_add(command, "-sourcepath", roots->str, NULL);
 }
 
 static void run_java(const Subject *subject, const GPtrArray *tests, gboolean covers, Words *command)
