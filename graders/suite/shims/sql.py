@@ -19,7 +19,8 @@ DATABASE = f"{FOLDER}/database"
 # What people put in a file for the sqlite3 and psql shells. It changes no data, and no query's rows.
 SQLITE_COMMANDS = "mode|headers?|width|nullvalue|separator|timer|echo|bail|print|tables|schema|open|quit|exit"
 PSQL_COMMANDS = r"x|a|t|pset|timing|q?echo|set +(ON_ERROR_STOP|ECHO|QUIET)|d[tv]?|c|connect|q|quit"
-SHELL_LINE = re.compile(rf"^[ \t]*(\.({SQLITE_COMMANDS})|\\({PSQL_COMMANDS}))\b.*", re.M)
+COMMENT_OR_QUOTED = r"""--.*|/\*[\s\S]*?\*/|'[^']*'|"[^"]*\""""
+SHELL_LINE = re.compile(rf"({COMMENT_OR_QUOTED})|^[ \t]*(\.({SQLITE_COMMANDS})|\\({PSQL_COMMANDS}))\b.*", re.M)
 ESCAPES = str.maketrans({"'": "''", "\\": "\\\\", "\t": "\\t", "\n": "\\n", "\r": "\\r"})
 WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 
@@ -33,6 +34,10 @@ def decode(data: bytes) -> str:
         return data.decode("utf-8-sig")
     except UnicodeDecodeError:
         return data.decode("cp1252", "replace")
+
+
+def read_script(data: bytes) -> str:
+    return SHELL_LINE.sub(r"\1", decode(data))
 
 
 def stop(status: int, message: object) -> NoReturn:
@@ -62,7 +67,7 @@ class Sqlite:
             if path.lower().endswith(".sql"):
                 try:
                     with open(path, "rb") as file:
-                        connection.executescript(SHELL_LINE.sub("", decode(file.read())))
+                        connection.executescript(read_script(file.read()))
                 except self.module.Error as error:
                     stop(REFUSED, f"{path}: {error}")
                 os.remove(path)
@@ -177,7 +182,7 @@ def write_rows(rows: Iterator[Any]) -> None:
 
 def name_pasted_character(script: str) -> str:
     """Slides and word processors put these in, and an engine's complaint does not show them."""
-    for match in re.finditer(r"--.*|/\*[\s\S]*?\*/|'[^']*'|([\xa0\u200b])|([‘’“”])", script):
+    for match in re.finditer(rf"{COMMENT_OR_QUOTED}|([\xa0\u200b])|([‘’“”])", script):
         if match.lastindex:
             line = script.count("\n", 0, match.start()) + 1
             what = "an invisible character that is no plain space" if match[1] else f"the curly quote {match[2]}"
@@ -186,7 +191,7 @@ def name_pasted_character(script: str) -> str:
 
 
 def query(engine: Sqlite | Postgresql, then: str) -> None:
-    script = SHELL_LINE.sub("", decode(sys.stdin.buffer.read()))
+    script = read_script(sys.stdin.buffer.read())
     status = REFUSED
     engine.open()
     try:

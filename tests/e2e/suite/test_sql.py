@@ -8,6 +8,7 @@ ALL = "SELECT n, word FROM t"
 CASES = {
     "as saved": (ALL, f".mode column\r\n-- å;\r\n{ALL} WHERE ';' = ';' ORDER BY n; -- end".encode("utf-16"), {}, ""),
     "for a shell": (ALL, f".print Q1\n\\set ON_ERROR_STOP on\n\\echo Q1\n{ALL};\n.quit\n\\q\n", {}, ""),
+    "quoted": ("SELECT 6", "SELECT length('\n.quit')", {}, ""),
     "numbers": ("SELECT 3, 0.3, 7", "SELECT 3.0, CAST(0.1 AS float) + 0.2, '7'", {}, ""),
     "ties": (f"{ALL} ORDER BY n, word", f"{ALL} ORDER BY n, word DESC", {"ordered": "N"}, ""),
     "changes": ("DELETE FROM t WHERE n = 2", "DELETE FROM t WHERE n < 3 AND n > 1;", {"then": ALL}, ""),
