@@ -15,6 +15,14 @@ LANGUAGES = {
     "java": ({"Sign.java": "class Sign { static int sign(int n) {\n if (n < 0) // SECRET\n return -1;\n return 1; } }"},
              "SignTest.java", JUNIT, "Assertions.assertEquals(Sign.sign(%d), %d);"),
 }
+# Beginners' tests that work on their own machines, and catch the fault.
+HABITS = {
+    "python": {"test_sign.py": "import unittest, data\nfrom sign import sign\nclass T(unittest.TestCase):\n"
+                               "    def test_it(self): self.assertEqual(sign(data.N), 1)\nunittest.main()",
+               "data.py": "N = 0"},
+    "c": {"tests.c": '#include <assert.h>\n#include "sign.h"\nvoid main() { assert(sign(0) == 1); }'},
+    "java": {"SignTest.java": JUNIT % "assert Sign.sign(Data.N) == 1;", "Data.java": "class Data { static int N; }"},
+}
 
 
 def work(language, *pairs):
@@ -33,7 +41,10 @@ def assignment(language):
 @pytest.mark.parametrize("language", ["c", *(pytest.param(each, marks=pytest.mark.slow)
                                              for each in ("python", "cpp", "java"))])
 def test_tests_score_by_the_faults_that_they_catch_and_the_lines_that_they_run(local, language):
-    partial, mistaken = local.grade_all(assignment(language), work(language, (0, 1)), work(language, (0, 0)))
+    habits = [HABITS[language] | LANGUAGES[language][0]] if language in HABITS else []
+    partial, mistaken, *odd = local.grade_all(assignment(language), work(language, (0, 1)), work(language, (0, 0)),
+                                              *habits)
+    assert [verdicts(report) for report in odd] == [verdicts(partial)] * len(habits), odd
     assert verdicts(partial) == ["passed", "passed", "wrong_output"] and 2.6 < partial["score"] < 2.8, partial
     assert partial["tests"][2]["details"][0]["text"] == "sign\n"
     assert verdicts(mistaken) == ["wrong_output", "skipped", "skipped"], mistaken
@@ -56,29 +67,3 @@ def test_another_correct_version_must_pass_and_a_function_of_one_line_counts(loc
     report = local.grade(lab | {"f.py": "def pair(): return [1, 2]\ndef one(): return 1",
                                 "other.py": "def pair(): return [2, 1]"}, tests)
     assert report["score"] == 0.5 and "another correct solution" in report["tests"][0]["message"], report
-
-
-# For each language, tests that work on the student's machine and catch the fault.
-HABITS = {
-    "python": "import unittest\nfrom sign import sign\nclass T(unittest.TestCase):\n"
-              "    def test_it(self): self.assertEqual(sign(0), 1)\nunittest.main()",
-    "c": '#include <assert.h>\n#include "sign.h"\nvoid main() { assert(sign(0) == 1); }',
-    "java": JUNIT % "assert Sign.sign(0) == 1;",
-}
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("language", HABITS)
-def test_a_beginners_habit_costs_nothing(local, language):
-    report = local.grade(assignment(language), {LANGUAGES[language][1]: HABITS[language]})
-    assert verdicts(report)[:2] == ["passed", "passed"], report
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("language, files", [
-    ("python", {"test_sign.py": "from sign import sign\nfrom data import N\ndef test_it(): assert sign(N) == 1",
-                "data.py": "N = 0"}),
-    ("java", {"SignTest.java": JUNIT % "assert Sign.sign(Data.N) == 1;", "Data.java": "class Data { static int N; }"})])
-def test_the_students_helpers_come_along_but_not_their_own_version(local, language, files):
-    report = local.grade(assignment(language), files | LANGUAGES[language][0])
-    assert verdicts(report)[:2] == ["passed", "passed"], report
