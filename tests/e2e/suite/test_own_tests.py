@@ -20,7 +20,7 @@ HABITS = {
     "python": {"test_sign.py": "import unittest, data\nfrom sign import sign\nclass T(unittest.TestCase):\n"
                                "    def test_it(self): self.assertEqual(sign(data.N), 1)\nunittest.main()",
                "data.py": "N = 0"},
-    "c": {"tests.c": '#include <assert.h>\n#include "sign.h"\nvoid main() { assert(sign(0) == 1); }'},
+    "c": {"tests.c": '#include <assert.h>\n#include "sign.c"\nvoid main() { assert(sign(0) == 1); }'},
     "java": {"SignTest.java": JUNIT % "assert Sign.sign(Data.N) == 1;", "Data.java": "class Data { static int N; }"},
 }
 

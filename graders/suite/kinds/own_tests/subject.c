@@ -209,6 +209,21 @@ GPtrArray *subject_tests(const Subject *subject, const Run *run)
 	return tests;
 }
 
+/* Beginners include sign.c itself. That code is linked in, so its header is all that they need. */
+static void add_stand_ins(const Subject *subject, Files *files)
+{
+	g_autoptr(GPtrArray) sources = files_list(subject->sources);
+
+	EACH (File, source, sources) {
+		g_autofree char *stem = g_strndup(source->path, strrchr(source->path, '.') - source->path);
+		g_autofree char *header = g_strconcat(stem, ".h", NULL);
+		g_autofree char *line = g_strdup_printf("#include \"%s\"\n", path_name(header));
+
+		if (files_get(subject->interface, header))
+			files_add_text(files, source->path, line);
+	}
+}
+
 static gboolean is_version_of(const Subject *subject, const File *file)
 {
 	g_autoptr(GPtrArray) namesakes = files_shallowest(subject->sources, path_name(file->path));
@@ -227,6 +242,8 @@ static Files *files_to_build(const Subject *subject, const Run *run, const GPtrA
 			files_add(files, file->path, file->mode, file->content);
 	EACH (File, file, tests)
 		files_add(files, file->path, file->mode, file->content);
+	if (language_is_c(subject->language))
+		add_stand_ins(subject, files);
 	files_add_all(files, subject->interface);
 	files_add(files, BUILD_OUTPUT, MODE_FOLDER, NULL);
 	return files;
