@@ -103,6 +103,9 @@ static const Cause causes[] = {
 	{NULL, reads_r_console,
          "Your code reads with \\1(), which gets input only in R's console or in RStudio. A script reads all lines of "
          "its input with readLines(\"stdin\")."},
+	{NULL, ends_in_false_condition,
+         "A script exits with the status of its last command, and that is 1 if \\1 is false. End yours with the "
+         "line: exit 0"},
 	{NULL, divides_by_zero,
          "Your program most likely divided a whole number by zero, with / or %. That is what this signal means, "
          "despite its name."},

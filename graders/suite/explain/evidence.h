@@ -38,7 +38,7 @@ char *holds_if(gboolean truth);
 /* files.c: what the submission holds. */
 Condition has_only_compiled_files, has_only_documents, has_hidden_ending, has_odd_character_in_code,
 	has_package_line, lacks_package_line, runs_when_imported, opens_own_computers_path,
-	has_garbled_string, reads_r_console;
+	has_garbled_string, reads_r_console, ends_in_false_condition;
 /* Whether the code wraps System.in in several places, or in one that may be reached again. */
 gboolean may_make_several_readers(Run *run);
 

@@ -274,6 +274,24 @@ char *reads_r_console(Evidence *evidence)
 	return NULL;
 }
 
+char *ends_in_false_condition(Evidence *evidence)
+{
+	const Project *project = evidence->run->project;
+
+	if (!evidence->process || project->toolchain != toolchain_named("shell") || !project->entry ||
+	    evidence->result->verdict != VERDICT_RUNTIME_ERROR || evidence->process->outcome.code != 1 ||
+	    evidence->process->outcome.err->len)
+		return NULL;
+
+	gsize size;
+	const char *data = bytes_text(project->entry->content, &size);
+	gsize tail = MIN(size, KIB);
+	g_autofree char *code = g_utf8_make_valid(data + size - tail, (gssize)tail);
+
+	return evidence_match(
+		"^(?!.*\\bexit\\b)[ \\t]*([^#\\s][^\\n]{0,80}?) *&&[^\\n]*(?:\\s+(?:done|fi))*\\s*\\z", code);
+}
+
 static gboolean wraps_system_in(const Source *source, gint64 index)
 {
 	return token_is(source_token(source, index), "System") &&

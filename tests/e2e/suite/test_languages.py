@@ -91,9 +91,11 @@ def test_r_that_reads_from_the_console_is_told_so(local):
 
 def test_auto_takes_a_script_for_the_work_only_if_nothing_speaks_for_another(local):
     script, python = SHELL_TWICE + SHELL, "print(2 * int(input()))"
-    alone, beside, two, broken = local.grade_all(
+    alone, beside, two, broken, false = local.grade_all(
         suite(DOUBLES), {"hw.sh": script, "notes.txt": ""}, {"hw.py": python, "run.sh": "exit 1"},
-        {"one.sh": script, "two.sh": "echo"}, {"hw.sh": "if true; then"})
+        {"one.sh": script, "two.sh": "echo"}, {"hw.sh": "if true; then"},
+        {"hw.sh": script + '[ -z "$n" ] && echo none\n'})
+    assert 'is 1 if [ -z "$n" ] is false' in false["tests"][0]["message"]
     assert [report["files"]["graded"] for report in (alone, beside)] == [["hw.sh"], ["hw.py"]]
     assert list(map(verdicts, (alone, beside, broken))) == [["passed"], ["passed"], ["build_failed"]]
     assert "both one.sh and two.sh" in json.dumps(two)
