@@ -81,15 +81,25 @@ BEGIN
 END $$;
 
 -- Notes that the person is in the platform's course, and returns their row in ours.
-CREATE FUNCTION lti_meet(context lti_contexts, person lti_person) RETURNS students LANGUAGE plpgsql AS $$
+CREATE FUNCTION lti_meet(context lti_contexts, person lti_person, by_roster boolean DEFAULT false) RETURNS students
+LANGUAGE plpgsql AS $$
 DECLARE
     before lti_members := (SELECT m FROM lti_members m WHERE (m.context_id, m.subject) = (context.id, person.subject));
     student integer := coalesce(before.student_id, lti_identify(context, person));
+    launch_role text := CASE WHEN by_roster THEN before.launch_role ELSE person.role END;
+    roster_role text := CASE WHEN by_roster THEN person.role ELSE before.roster_role END;
     met students;
 BEGIN
-    INSERT INTO lti_members (context_id, subject, student_id, role) VALUES (context.id, person.subject, student, person.role)
-    ON CONFLICT (context_id, subject) DO UPDATE SET role = excluded.role, is_active = true, seen_at = now();
-    -- Moodle calls a non-editing teacher an instructor, so whom staff have listed as an assistant stays one.
+    -- Moodle calls a non-editing teacher an instructor in a launch, and a learner in the roster.
+    IF launch_role = 'staff' AND roster_role = 'student' THEN
+        person.role := 'assistant';
+    END IF;
+    INSERT INTO lti_members (context_id, subject, student_id, role, launch_role, roster_role)
+    VALUES (context.id, person.subject, student, person.role, launch_role, roster_role)
+    ON CONFLICT (context_id, subject) DO UPDATE
+    SET role = excluded.role, launch_role = excluded.launch_role, roster_role = excluded.roster_role, is_active = true,
+        seen_at = now();
+    -- Whom staff have listed as an assistant stays one.
     UPDATE students p
     SET is_listed = true, is_from_staff = true,
         name = coalesce(person.name, p.name), email = coalesce(person.email, p.email),

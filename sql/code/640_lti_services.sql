@@ -168,7 +168,8 @@ BEGIN
         RETURN;
     END IF;
 
-    PERFORM lti_meet(context, person) FROM jsonb_array_elements(members) member, lti_person_of(member) person
+    PERFORM lti_meet(context, person, by_roster => true)
+    FROM jsonb_array_elements(members) member, lti_person_of(member) person
     WHERE person.subject IS NOT NULL AND person.role IS NOT NULL AND coalesce(member ->> 'status', 'Active') = 'Active';
     IF next_url IS NOT NULL THEN
         UPDATE lti_contexts c SET roster_page_url = next_url, roster_pages = c.roster_pages + 1, roster_due_at = now()

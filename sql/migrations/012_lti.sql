@@ -82,6 +82,8 @@ CREATE TABLE lti_members (
     subject text NOT NULL,  -- the platform's id for the person
     student_id integer NOT NULL REFERENCES students ON DELETE CASCADE,
     role text NOT NULL CHECK (role IN ('student', 'assistant', 'staff')),
+    launch_role text,  -- what the last launch said, and the last roster; `role` follows from them
+    roster_role text,
     is_active boolean NOT NULL DEFAULT true,
     seen_at timestamptz NOT NULL DEFAULT now(),
     PRIMARY KEY (context_id, subject),

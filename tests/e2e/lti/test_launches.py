@@ -123,6 +123,26 @@ def test_the_roster_and_due_dates_come_from_the_platform_and_erasure_takes_them(
                    "SELECT 1 FROM gradespool.audit_log WHERE detail::text LIKE '%%id-s1\"%%'") == []
 
 
+@pytest.mark.promise_2
+def test_moodles_non_editing_teacher_is_an_assistant_through_each_reading_of_the_roster(api, lms, term):
+    course, context = term
+    tutor = "tutor", TEACHER, context, "one", {"assignment": "lab"}
+    platform = lms.launch("teacher", *tutor[1:])
+    platform = lms.browser().get(platform.url.replace("/assignment?id=lab", "/platform"))
+
+    def read_roster(role, newcomer):
+        lms.control(members={context: [member("teacher", ["Instructor"]), member("tutor", [role]), member(newcomer)]})
+        assert lms.post(platform, change="retry").ok
+        wait_until(lambda: api.sql("SELECT 1 FROM gradespool.people WHERE course = %s AND username = %s",
+                                   course.name, newcomer), "the roster")
+    opened = lms.launch(*tutor)
+    read_roster("Learner", "sam")
+    for page in (lms.browser().get(opened.url), lms.launch(*tutor)):
+        assert scope_of(page) == "staff" and "New assignment" not in page.text
+    read_roster("Instructor", "kim")
+    assert "New assignment" in lms.launch(*tutor).text
+
+
 def test_an_invitation_works_once_and_our_keys_rotate_out_of_everybodys_sight(api, lms, term):
     def published():
         return lms.browser().get(f"{api.stack.tls_url}/lti/jwks").json()["keys"]

@@ -22,7 +22,7 @@ DIGESTS = {
     "009_allowances.sql": "67f66650b575e99006207dbf33667c15e1bc0fabaa8e7459e2c35a52cc41e03c",
     "010_giving_way.sql": "ad33ec25e49df4d49ce725ad1dc264bafde99c3322c863ddec8eb3e82234d0b8",
     "011_course_pages.sql": "89b67cdad4a93903d268079755056fde653003e880d01d32680f382828da9a56",
-    "012_lti.sql": "21d402e25d147fa7538c03b0bcbb8840698c0fa68a716c5c844dada31dc7c90a",
+    "012_lti.sql": "8e7de41afd003d0801ad892a5669ab8d46be43a9358f435bd65b2da87aef6284",
 }
 
 
