@@ -80,7 +80,7 @@ BEGIN
                     lti_enrol(context, person));
 END $$;
 
--- Notes that the person is in the platform's course, and returns their row in ours.
+-- Notes that the person is in the platform's course, and returns their row in ours, with the role that they have this time.
 CREATE FUNCTION lti_meet(context lti_contexts, person lti_person, by_roster boolean DEFAULT false) RETURNS students
 LANGUAGE plpgsql AS $$
 DECLARE
@@ -99,14 +99,16 @@ BEGIN
     ON CONFLICT (context_id, subject) DO UPDATE
     SET role = excluded.role, launch_role = excluded.launch_role, roster_role = excluded.roster_role, is_active = true,
         seen_at = now();
-    -- Whom staff have listed as an assistant stays one.
+    -- Whom staff have listed as an assistant stays one, also through a launch in a student's role.
     UPDATE students p
     SET is_listed = true, is_from_staff = true,
         name = coalesce(person.name, p.name), email = coalesce(person.email, p.email),
         sis_id = coalesce(p.sis_id, person.sis_id),
-        role = CASE WHEN (p.role, person.role) = ('assistant', 'staff') AND before.role IS DISTINCT FROM 'assistant'
-                    THEN p.role ELSE person.role END
+        role = CASE WHEN p.role = 'assistant' AND before.role IS DISTINCT FROM 'assistant' THEN p.role ELSE person.role END
     WHERE p.id = student RETURNING * INTO met;
+    IF person.role = 'student' THEN
+        met.role := 'student';
+    END IF;
     IF (before.role, before.is_active) IS DISTINCT FROM (person.role, true) THEN
         PERFORM compare_later(context.course_id, student, NULL);
     END IF;

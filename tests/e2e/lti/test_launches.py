@@ -143,6 +143,16 @@ def test_moodles_non_editing_teacher_is_an_assistant_through_each_reading_of_the
     assert "New assignment" in lms.launch(*tutor).text
 
 
+@pytest.mark.promise_2
+def test_a_listed_assistant_gains_nothing_by_switching_roles(api, lms, term):
+    course, context = term
+    (api.folder / "roster.csv").write_text("username,role\ntutor,assistant\n")
+    course.ctl("roster", "roster.csv")
+    for roles, scope in ((TEACHER, "staff"), (STUDENT, "upload"), (TEACHER, "staff")):
+        page = lms.launch("tutor", roles, context, "one", {"assignment": "lab"})
+        assert scope_of(page) == scope and "New assignment" not in page.text
+
+
 def test_an_invitation_works_once_and_our_keys_rotate_out_of_everybodys_sight(api, lms, term):
     def published():
         return lms.browser().get(f"{api.stack.tls_url}/lti/jwks").json()["keys"]
