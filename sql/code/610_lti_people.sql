@@ -130,7 +130,7 @@ CREATE FUNCTION lti_extend(assignment assignments, student integer, given timest
 DECLARE
     later timestamptz := CASE WHEN given > assignment.due_at THEN given END;
     more extensions := (SELECT e FROM extensions e WHERE (e.assignment_id, e.student_id) = (assignment.id, student));
-    own timestamptz := nullif(more.due_at, more.platform_due_at);
+    own timestamptz := CASE WHEN more.due_at = more.platform_due_at THEN more.staff_due_at ELSE more.due_at END;
 BEGIN
     IF given IS NULL OR later IS NOT DISTINCT FROM more.platform_due_at THEN
         RETURN;
@@ -139,10 +139,11 @@ BEGIN
     IF num_nonnulls(later, own, more.days, more.close_at, more.attempts) = 0 THEN
         DELETE FROM extensions e WHERE (e.assignment_id, e.student_id) = (assignment.id, student);
     ELSE
-        INSERT INTO extensions (assignment_id, student_id, due_at, platform_due_at, reason)
-        VALUES (assignment.id, student, greatest(own, later), CASE WHEN later > coalesce(own, '-infinity') THEN later END,
+        INSERT INTO extensions (assignment_id, student_id, due_at, platform_due_at, staff_due_at, reason)
+        VALUES (assignment.id, student, greatest(own, later), CASE WHEN later > coalesce(own, '-infinity') THEN later END, own,
                 'The due date in the learning platform')
-        ON CONFLICT (assignment_id, student_id) DO UPDATE SET due_at = excluded.due_at, platform_due_at = excluded.platform_due_at;
+        ON CONFLICT (assignment_id, student_id) DO UPDATE
+        SET due_at = excluded.due_at, platform_due_at = excluded.platform_due_at, staff_due_at = excluded.staff_due_at;
     END IF;
     PERFORM regrades_catch_up(assignment, ARRAY[student]);
 END $$;

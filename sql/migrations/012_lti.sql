@@ -139,3 +139,5 @@ CREATE INDEX outbox_taken ON outbox (taken_at) WHERE taken_at IS NOT NULL;
 
 -- The due date that a launch last gave. While `due_at` equals it, the platform may move it back.
 ALTER TABLE extensions ADD platform_due_at timestamptz;
+-- But not before this one, which staff had given until then.
+ALTER TABLE extensions ADD staff_due_at timestamptz;

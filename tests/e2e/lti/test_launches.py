@@ -117,6 +117,7 @@ def test_the_roster_and_due_dates_come_from_the_platform_and_erasure_takes_them(
     assert [due_after_launch(each) for each in dates] == ["2098-03-01", "2098-02-01", "2098-02-01", None]
     course.ctl("extend", "lab", "s1", "--due", "2098-04-01 12:00")
     assert [due_after_launch(each) for each in dates[:2]] == ["2098-04-01"] * 2
+    assert [due_after_launch(each) for each in ("2098-05-01T12:00:00Z", dates[3])] == ["2098-05-01", "2098-04-01"]
 
     api.sql("SELECT gradespool.student_erase('s1', %s)", course.name)
     assert api.sql("SELECT 1 FROM gradespool.lti_members WHERE subject = 'id-s1' UNION ALL "
