@@ -132,7 +132,7 @@ DECLARE
     more extensions := (SELECT e FROM extensions e WHERE (e.assignment_id, e.student_id) = (assignment.id, student));
     own timestamptz := CASE WHEN more.due_at = more.platform_due_at THEN more.staff_due_at ELSE more.due_at END;
 BEGIN
-    IF given IS NULL OR later IS NOT DISTINCT FROM more.platform_due_at THEN
+    IF later IS NOT DISTINCT FROM more.platform_due_at THEN
         RETURN;
     END IF;
     PERFORM note_exposures(assignment);

@@ -136,9 +136,29 @@ BEGIN
     RETURNING v.id INTO activity;
     PERFORM audit('activity_linked', context.course_id, assignment.id, NULL, NULL,
                   jsonb_build_object('resource_link', message.resource_link, 'title', message.title, 'line_item', url));
+    IF assignment.id <> before.assignment_id THEN
+        DELETE FROM lti_due_dates d WHERE d.activity_id = activity;
+    END IF;
     IF url <> before.line_item_url THEN
         PERFORM scores_send_again(activity);
     END IF;
+END $$;
+
+-- Several activities may lead to one assignment. The latest of their dates holds, whichever the student has opened last.
+CREATE FUNCTION due_date_note(context lti_contexts, message lti_message, assignment assignments, student integer) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+    given timestamptz := lti_due_date(message);
+BEGIN
+    IF given IS NULL THEN
+        RETURN;
+    END IF;
+    INSERT INTO lti_due_dates (activity_id, student_id, due_at)
+    SELECT v.id, student, given FROM lti_activities v WHERE (v.context_id, v.resource_link) = (context.id, message.resource_link)
+    ON CONFLICT (student_id, activity_id) DO UPDATE SET due_at = excluded.due_at;
+    PERFORM lti_extend(assignment, student, max(d.due_at))
+    FROM lti_due_dates d JOIN lti_activities v ON v.id = d.activity_id
+    WHERE d.student_id = student AND v.assignment_id = assignment.id;
 END $$;
 
 -- The one that the launch names in its own course, or else the one that a teacher has picked for the activity.
@@ -178,7 +198,7 @@ BEGIN
         RETURN refusal('lti_unready');
     END IF;
     IF assignment.id IS NOT NULL THEN
-        PERFORM lti_extend(assignment, person.id, lti_due_date(message));
+        PERFORM due_date_note(context, message, assignment, person.id);
     END IF;
     RETURN jsonb_build_object('path', link_path(CASE WHEN assignment.id IS NULL THEN 'course' ELSE 'upload' END, context.key_id,
                                                 assignment.name, person.username, now() + interval '12 h'));

@@ -113,7 +113,15 @@ CREATE TABLE lti_activities (
     UNIQUE (context_id, resource_link)
 );
 
--- What each cell of such a column should hold.
+-- The due date that a student's last launch of an activity gave.
+CREATE TABLE lti_due_dates (
+    activity_id integer NOT NULL REFERENCES lti_activities ON DELETE CASCADE,
+    student_id integer NOT NULL REFERENCES students ON DELETE CASCADE,
+    due_at timestamptz NOT NULL,
+    PRIMARY KEY (student_id, activity_id)
+);
+
+-- What each cell of an activity's column should hold.
 CREATE TABLE lti_scores (
     activity_id integer NOT NULL REFERENCES lti_activities ON DELETE CASCADE,
     student_id integer NOT NULL REFERENCES students ON DELETE CASCADE,
@@ -137,7 +145,7 @@ ALTER TABLE outbox
 ALTER INDEX webhook_outbox_due RENAME TO outbox_due;
 CREATE INDEX outbox_taken ON outbox (taken_at) WHERE taken_at IS NOT NULL;
 
--- The due date that a launch last gave. While `due_at` equals it, the platform may move it back.
+-- The due date that launches gave. While `due_at` equals it, the platform may move it back.
 ALTER TABLE extensions ADD platform_due_at timestamptz;
 -- But not before this one, which staff had given until then.
 ALTER TABLE extensions ADD staff_due_at timestamptz;

@@ -109,12 +109,14 @@ def test_the_roster_and_due_dates_come_from_the_platform_and_erasure_takes_them(
     read_roster(*staff, member("s1"))
     wait_until(lambda: listed() == {"teacher": "staff", "ta": "assistant", "s1": "student"}, "the others to leave")
 
-    def due_after_launch(given):
-        assert lms.launch("s1", STUDENT, context, "one", {"assignment": "lab", "due_at": given}).ok
+    def due_after_launch(given, link="one"):
+        assert lms.launch("s1", STUDENT, context, link, {"assignment": "lab", "due_at": given}).ok
         rows = api.sql("SELECT due_at::date::text FROM gradespool.student_terms WHERE course = %s", course.name)
         return rows[0][0] if rows else None
     dates = "2098-03-01T12:00:00Z", "2098-02-01T12:00:00+01:00", "2098-02-31T12:00:00Z", "2097-01-01T12:00:00Z"
     assert [due_after_launch(each) for each in dates] == ["2098-03-01", "2098-02-01", "2098-02-01", None]
+    assert [due_after_launch(dates[0]), due_after_launch(dates[3], "two"), due_after_launch(dates[3])] == [
+        "2098-03-01", "2098-03-01", None]
     course.ctl("extend", "lab", "s1", "--due", "2098-04-01 12:00")
     assert [due_after_launch(each) for each in dates[:2]] == ["2098-04-01"] * 2
     assert [due_after_launch(each) for each in ("2098-05-01T12:00:00Z", dates[3])] == ["2098-05-01", "2098-04-01"]
