@@ -138,7 +138,7 @@ static void add_activities(Page *page, const json_t *activities)
 	html_table(page, "Activities", columns, activities, "None has been opened yet.");
 	html(page,
 	     "<p class=\"about\">Final grades count hidden tests too, so students can read those totals in "
-	     "the platform. Each is sent once its student can no longer hand in. Forget an activity that "
+	     "the platform. Each is sent once its student and any teammates can no longer hand in. Forget an activity that "
 	     "you have deleted there; opening one brings it back.</p>");
 }
 

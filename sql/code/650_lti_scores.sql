@@ -1,10 +1,10 @@
 -- Grades for a platform's gradebook. `lti_scores` has what each cell should hold, and the outbox a row until it does.
 
 CREATE FUNCTION is_over_for(assignment assignments, student integer) RETURNS boolean LANGUAGE sql STABLE
-RETURN NOT assignment.enabled OR is_after(now(), (terms_of(assignment, student)).close_at, assignment.grace);
+RETURN NOT assignment.enabled OR is_after(now(), team_close(assignment, student), assignment.grace);
 
 -- The one place that decides what a platform is told: the grade that the student sees, until staff send the final ones and
--- the student can no longer hand in. A cell whose grade awaits withheld tests has no row, and so keeps what it has.
+-- their team can no longer hand in. A cell whose grade awaits withheld tests has no row, and so keeps what it has.
 CREATE FUNCTION scores_to_tell(course integer, student_ids integer[])
 RETURNS TABLE (activity_id integer, student_id integer, grade numeric, submission_id bigint) LANGUAGE sql STABLE
 BEGIN ATOMIC

@@ -44,7 +44,10 @@ def test_a_team_gets_what_it_may_see_and_hidden_tests_count_only_at_the_end(api,
     lms.await_gradebook(column, sam=100, kim=100, lee=None)
     course.ctl("extend", "lab", "kim", "--due", "2098-02-01")
     api.sql("UPDATE gradespool.assignments SET due_at = now(), close_at = now() WHERE id = %s", course.id_of("lab"))
-    lms.await_gradebook(column, sam=50, kim=100, lee=None)
+    course.ctl("override", "lab", "lee", "60", "--reason", "on paper")
+    lms.await_gradebook(column, sam=100, kim=100, lee=60)
+    api.sql("UPDATE gradespool.extensions SET due_at = now() WHERE assignment_id = %s", course.id_of("lab"))
+    lms.await_gradebook(column, sam=50, kim=50, lee=60)
 
     received_at = api.value("SELECT received_at FROM gradespool.run_history WHERE course = %s", course.name)
     assert [(score["scoreGiven"], score[CANVAS]["new_submission"],
@@ -52,7 +55,7 @@ def test_a_team_gets_what_it_may_see_and_hidden_tests_count_only_at_the_end(api,
             for score in lms.scores(column) if score["userId"] == "id-sam"] == [(100, True, received_at),
                                                                                 (50, False, received_at)]
     assert api.value("SELECT count(*) FROM gradespool.audit_trail WHERE course = %s AND action = 'score_sent' "
-                     "AND username = 'kim'", course.name) == 1
+                     "AND username = 'kim' AND detail -> 'grade' = '100'", course.name) == 1
 
 
 @pytest.mark.slow
