@@ -128,6 +128,7 @@ static void add_changes_cell(Page *page, const json_t *activity)
 static void add_activities(Page *page, const json_t *activities)
 {
 	static const Column columns[] = {{"Activity", "title"},
+	                                 {"In", "context"},
 	                                 {"Assignment", "assignment"},
 	                                 {"Gets", .cell = add_kind_cell},
 	                                 {"Delivered", "sent", .is_number = TRUE},

@@ -3,6 +3,7 @@
 CREATE FUNCTION activities_json(course integer) RETURNS jsonb LANGUAGE sql STABLE
 RETURN (SELECT coalesce(jsonb_agg(jsonb_build_object(
                    'id', v.id::text, 'title', coalesce(v.title, v.resource_link), 'assignment', a.name,
+                   'context', coalesce(c.title, c.context),
                    'has_column', v.line_item_url IS NOT NULL, 'sends_final', v.sends_final,
                    'sent', cells.sent, 'differing', cells.differing) ORDER BY a.name, v.id), '[]')
         FROM lti_contexts c JOIN lti_activities v ON v.context_id = c.id JOIN assignments a ON a.id = v.assignment_id,

@@ -38,6 +38,7 @@ def test_a_team_gets_what_it_may_see_and_hidden_tests_count_only_at_the_end(api,
     course.ctl("override", "lab", "lee", "70", "--reason", "on paper")
     lms.await_gradebook(column, sam=100, kim=100, lee=70)
 
+    assert page.text.count(f"&lt;b&gt;{column.removesuffix('-one')}") == 2
     activity = re.search(r'name="activity" value="(\d+)"', page.text)[1]
     assert "2 differ from" in lms.post(page, activity=activity, change="final").text
     course.ctl("override", "lab", "lee", "--remove")
