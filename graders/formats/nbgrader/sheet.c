@@ -100,6 +100,28 @@ static StaffCode prepare_code(const char *source, gboolean is_test)
 		g_strdup_printf("%.*s" CREDIT_VARIABLE " = %s", (int)(last - source), source, last), TRUE};
 }
 
+/* Magics that only set things up are left out without harm. Any other may be what judges the work. */
+static gboolean loses_a_magic(const char *source)
+{
+	static const char pattern[] =
+		"^\\h*\\K%(?!(matplotlib|config|(re)?load_ext|autoreload|precision|pip|conda)\\b)%?\\w.*";
+	g_autoptr(GRegex) magic = g_regex_new(pattern, G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
+	g_autoptr(GMatchInfo) match = NULL;
+
+	for (g_regex_match(magic, source, 0, &match); g_match_info_matches(match);
+	     g_match_info_next(match, NULL)) {
+		g_autofree char *line = g_match_info_fetch(match, 0);
+		g_autofree char *python = cell_python(line);
+		gboolean is_lost = g_str_equal(python, "") || g_str_equal(python, "pass\n");
+		int start;
+
+		g_match_info_fetch_pos(match, 0, &start, NULL);
+		if (is_lost && is_at_top(source, source + start))
+			return TRUE;
+	}
+	return FALSE;
+}
+
 static CellRole role_of(const Cell *cell)
 {
 	gboolean is_graded = is_marked(cell, "grade");
@@ -134,6 +156,8 @@ static const char *add_cell(Sheet *sheet, const Cell *cell)
 	if (cell->is_code &&
 	    g_regex_match_simple("^\\s*#+\\s*(HASHED\\s+)?AUTOTEST\\b", cell->source, G_REGEX_MULTILINE, 0))
 		return "has an AUTOTEST, which only nbgrader can write out; replace it by the tests that it gives";
+	if (role == ROLE_TEST && loses_a_magic(cell->source))
+		return "is a test with a %magic that is not run here, so wrong work could pass; write it in plain Python";
 	if (has_hidden && role != ROLE_TEST)
 		return "has hidden tests, but is not marked as autograder tests";
 	if (!id)

@@ -65,6 +65,10 @@ def test_a_lone_notebook_is_checked_and_its_mistakes_named(local):
     assert "WRONG   solution: 0/1" in check(answer("return 0"), SMALL)
     assert "cell 2 has an AUTOTEST" in check(RIGHT, cell("### AUTOTEST double(1)", "a", grade=True, points=1))
     assert "cell 1 has hidden tests, but is not marked" in check(cell(HIDDEN), SMALL)
+    for source in ("%%ipytest\ndef test(): assert double(1) == 2", "n = 1\n%run -i tests/double.py"):
+        assert "cell 2 is a test with a %magic" in check(RIGHT, cell(source, "a", grade=True, points=1))
+    harmless = "%%time\n%matplotlib inline\nassert (7\n%len('ab'))\n%time assert True"
+    assert "ok      solution: 1/1" in check(cell(harmless, "a", grade=True, points=1))
 
 
 @pytest.mark.slow
