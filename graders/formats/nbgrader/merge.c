@@ -7,13 +7,13 @@
 #define FIRST_STAFF_NUMBER 10000000
 #define MAX_CANDIDATES 50
 
-/* Each grade_id to the first cell that has it. A copied cell keeps its original's id. */
+/* A copied cell keeps its original's id. As in nbgrader, each grade_id goes to the last cell that has it. */
 static GHashTable *index_cells(const Notebook *notebook)
 {
 	GHashTable *cells = g_hash_table_new(g_str_hash, g_str_equal);
 
 	EACH (Cell, cell, notebook)
-		if (cell_grade_id(cell) && !g_hash_table_contains(cells, cell_grade_id(cell)))
+		if (cell_grade_id(cell))
 			g_hash_table_insert(cells, (char *)cell_grade_id(cell), cell);
 	return cells;
 }

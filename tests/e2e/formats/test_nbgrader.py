@@ -46,6 +46,10 @@ def test_the_staffs_cells_judge_whatever_became_of_the_copy(local):
     assert "Both a.ipynb and b.ipynb" in two["error"] and "takes your notebook hw.ipynb" in other["error"]
 
 
+def test_of_a_copied_test_the_last_counts(local):
+    assert local.grade(SOURCE, {"hw.ipynb": notebook(SETUP, SMALL, RIGHT, SMALL)})["score"] == 7
+
+
 def test_hidden_tests_reach_no_student_and_count_in_the_end(api):
     spy = answer("raise OSError('432' + '1' in open(__file__).read())")
     name = api.publish(SOURCE)
