@@ -294,12 +294,19 @@ static json_t *grade(const Assignment *assignment, const Job *job, Container *co
 	return NULL;
 }
 
-static gboolean is_source_notebook(const File *file)
+static gboolean holds(const File *file, const char *words)
 {
+	if (!S_ISREG(file->mode))
+		return FALSE;
+
 	Span text = span_of_bytes(file->content);
 
-	return path_depth(file->path) == 0 && path_is_notebook(file->path) &&
-	       memmem(text.start, span_size(text), "\"grade_id\"", strlen("\"grade_id\""));
+	return span_size(text) > 0 && memmem(text.start, span_size(text), words, strlen(words));
+}
+
+static gboolean is_source_notebook(const File *file)
+{
+	return path_depth(file->path) == 0 && path_is_notebook(file->path) && holds(file, "\"grade_id\"");
 }
 
 static gboolean add_sheet(ProblemSet *set, const File *file, GError **error)
@@ -319,10 +326,16 @@ static gboolean add_sheet(ProblemSet *set, const File *file, GError **error)
 	return TRUE;
 }
 
+/* Such as a notebook's backup, its export, or the script that Jupytext pairs with it. */
+static gboolean copies_secrets(const File *file)
+{
+	return !path_is_notebook(file->path) && (holds(file, BEGIN_SOLUTION) || holds(file, BEGIN_HIDDEN));
+}
+
 /* Any notebook of the staff's may hold solutions. */
 static gboolean is_supporting(const File *file)
 {
-	return !path_is_notebook(file->path) &&
+	return !path_is_notebook(file->path) && !copies_secrets(file) &&
 	       !g_regex_match_simple("^(handout(/|$)|(Dockerfile|setup\\.sh)$)", file->path, G_REGEX_RAW, 0);
 }
 
@@ -367,7 +380,13 @@ static gboolean load(Assignment *assignment, const File *marker, Container *cont
 static void warn(const Assignment *assignment, GString *log)
 {
 	const ProblemSet *set = assignment->state;
+	g_autoptr(GPtrArray) all = files_list(assignment->files);
 
+	EACH (File, file, all)
+		if (copies_secrets(file))
+			g_string_append_printf(
+				log, "note    %s has solutions or hidden tests, so no cell can read it\n",
+				file->path);
 	if (set->points_by_hand > 0)
 		g_string_append_printf(
 			log, "note    %g of the %g points are given by hand, with gradectl adjust\n",

@@ -2,9 +2,6 @@
 
 #include <string.h>
 
-#define BEGIN_HIDDEN "BEGIN HIDDEN TESTS"
-#define END_HIDDEN "END HIDDEN TESTS"
-
 static void sheet_cell_free(gpointer data)
 {
 	SheetCell *cell = data;

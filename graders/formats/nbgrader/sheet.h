@@ -10,6 +10,10 @@
 #include "graders/assignment.h"
 #include "graders/source/notebook.h"
 
+#define BEGIN_SOLUTION "BEGIN SOLUTION"
+#define BEGIN_HIDDEN "BEGIN HIDDEN TESTS"
+#define END_HIDDEN "END HIDDEN TESTS"
+
 /* Is given the value of a test's last expression, which nbgrader takes for partial credit. */
 #define CREDIT_VARIABLE "_nbgrader_credit"
 

@@ -50,6 +50,14 @@ def test_of_a_copied_test_the_last_counts(local):
     assert local.grade(SOURCE, {"hw.ipynb": notebook(SETUP, SMALL, RIGHT, SMALL)})["score"] == 7
 
 
+def test_no_copy_of_the_source_lies_beside_the_notebook(local):
+    files = SOURCE | {"hw.ipynb.bak": SOURCE["hw.ipynb"], "export/hw.py": "### BEGIN SOLUTION", "empty.txt": ""}
+    lists = answer("import glob\n    raise OSError(*sorted(glob.glob('**/[ehf]*.*', recursive=True)))")
+    report = local.grade(files, {"hw.ipynb": notebook(lists)})
+    assert "hw.ipynb.bak" not in str(report) and "hw.py" not in str(report) and "factor.txt" in str(report)
+    assert "note    hw.ipynb.bak has solutions or hidden tests" in local.check(files).stdout
+
+
 def test_hidden_tests_reach_no_student_and_count_in_the_end(api):
     spy = answer("raise OSError('432' + '1' in open(__file__).read())")
     name = api.publish(SOURCE)
