@@ -408,6 +408,17 @@ static gboolean uses_legacy_keys(const Package *package)
 	return FALSE;
 }
 
+/* A package's repository often holds only the samples, which alone would give the full score. */
+static gboolean has_secret_case(const Item *item)
+{
+	if (!item->children)
+		return g_str_has_prefix(item->name, "secret/");
+	EACH (Item, child, item->children)
+		if (has_secret_case(child))
+			return TRUE;
+	return FALSE;
+}
+
 gboolean package_read_data(Package *package, GError **error)
 {
 	g_autoptr(GHashTable) trials = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -422,7 +433,7 @@ gboolean package_read_data(Package *package, GError **error)
 	package->root = read_group(&reading, "data", defaults, error);
 	if (!package->root || !check_needs(package->root, earlier, error))
 		return FALSE;
-	if (package->trials->len == 0)
+	if (!has_secret_case(package->root))
 		return fail(
 			error, FAULT_GRADER,
 			"data/secret holds no test case; if the package generates its data, do that first");

@@ -144,6 +144,7 @@ def test_what_cannot_be_graded_is_refused_with_the_reason(local):
                              "validation: custom": "needs a program in output_validators/",
                              "validator_flags: loose": "has no option 'loose'"}.items():
         assert reason in local.refusal(cases("secret", 1) | {"problem.yaml": settings})
+    assert "data/secret holds no test case" in local.refusal(cases("sample", 1) | {"problem.yaml": FIXED})
 
 
 @pytest.mark.slow
