@@ -5,6 +5,11 @@
 
 /* Enough for a sum that was taken in another order. */
 #define TOLERANCE 1e-9
+/* A fraction that does not end fills a double's digits. In single precision, it has only the first seven. */
+#define ENDLESS_LENGTH 15
+#define SINGLE_TOLERANCE 2e-7
+/* Above this, that would let a number pass that was rounded to cents. */
+#define SINGLE_BELOW 1000
 #define SHOWN_ROWS 10
 #define SHOWN_COLUMNS 12
 #define SHOWN_WIDTH 40
@@ -109,7 +114,12 @@ static int compare_cells(Span a, Span b)
 		return isnan(x) ? 1 : -1;
 	if (isnan(x) || (are_whole && x == y))
 		return compare_bytes(&a, &b);
-	if (!are_whole && fabs(x - y) <= TOLERANCE * MAX(MAX(fabs(x), fabs(y)), 1))
+
+	gboolean is_one_endless = (span_size(a) >= ENDLESS_LENGTH) != (span_size(b) >= ENDLESS_LENGTH);
+	double tolerance =
+		is_one_endless && MAX(fabs(x), fabs(y)) < SINGLE_BELOW ? SINGLE_TOLERANCE : TOLERANCE;
+
+	if (!are_whole && fabs(x - y) <= tolerance * MAX(MAX(fabs(x), fabs(y)), 1))
 		return 0;
 	return x < y ? -1 : 1;
 }

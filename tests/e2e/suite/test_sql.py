@@ -10,6 +10,8 @@ CASES = {
     "for a shell": (ALL, f".print Q1\n\\set ON_ERROR_STOP on\n\\echo Q1\n{ALL};\n.quit\n\\q\n", {}, ""),
     "quoted": ("SELECT 6", "SELECT length('\n.quit')", {}, ""),
     "numbers": ("SELECT 3, 0.3, 7", "SELECT 3.0, CAST(0.1 AS float) + 0.2, '7'", {}, ""),
+    "single": ("SELECT 10.0 / 3", "SELECT CAST(10 AS real) / CAST(3 AS real)", {}, ""),
+    "rounded": ("SELECT 10.0 / 3", "SELECT 3.3333", {}, "1 missing"),
     "ties": (f"{ALL} ORDER BY n, word", f"{ALL} ORDER BY n, word DESC", {"ordered": "N"}, ""),
     "changes": ("DELETE FROM t WHERE n = 2", "DELETE FROM t WHERE n < 3 AND n > 1;", {"then": ALL}, ""),
     "order": (f"{ALL} ORDER BY n, word", f"{ALL} ORDER BY n, word DESC", {"ordered": True}, "from row 2 on"),
