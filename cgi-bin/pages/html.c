@@ -2,19 +2,41 @@
 
 #include <string.h>
 
+static gboolean takes_only_texts(const char *format)
+{
+	for (const char *sign = strchr(format, '%'); sign; sign = strchr(sign + 1, '%'))
+		if (sign[1] != 's')
+			return FALSE;
+	return TRUE;
+}
+
+/* GLib's way formats everything three times, and a large table makes many calls. */
+static void add_texts(GString *text, const char *format, va_list args)
+{
+	for (const char *sign = strchr(format, '%'); sign; sign = strchr(format, '%')) {
+		const char *argument = va_arg(args, const char *);
+		g_autofree char *escaped = g_markup_escape_text(argument ? argument : "", -1);
+
+		g_string_append_len(text, format, sign - format);
+		g_string_append(text, escaped);
+		format = sign + strlen("%s");
+	}
+	g_string_append(text, format);
+}
+
 void html(Page *page, const char *format, ...)
 {
+	g_autofree char *formatted = NULL;
 	va_list args;
 
-	/* Most calls have no argument, and a large table makes many. */
-	if (!strchr(format, '%')) {
-		g_string_append(page->text, format);
-		return;
-	}
 	va_start(args, format);
-	g_autofree char *text = g_markup_vprintf_escaped(format, args);
+	if (takes_only_texts(format)) {
+		add_texts(page->text, format, args);
+	} else {
+		formatted = g_markup_vprintf_escaped(format, args);
+		g_string_append(page->text, formatted);
+	}
 	va_end(args);
-	g_string_append(page->text, text);
 }
 
 const char *text_of(const json_t *object, const char *key)

@@ -14,7 +14,7 @@ CREATE TYPE grade AS (
     days_late integer,
     late_days_used integer,
     penalty numeric,
-    late_days_before integer, -- what earlier assignments had left of the budget
+    late_days_before integer, -- what earlier assignments had left of the budget; in a class, known only if the student was late
     days_are_open boolean,    -- how many late days it takes depends on withheld tests that have not ended
     attempts integer,
     adjustment numeric        -- in percentage points. It waits for a grade to add to, and does nothing under an override
@@ -73,9 +73,12 @@ BEGIN
         SELECT j.student_id, j.points FROM adjustments j
         WHERE j.assignment_id = assignment.id AND j.student_id = ANY (student_ids)
     ), candidates AS MATERIALIZED (
-        SELECT w.*, lateness(assignment, course.time_zone, w.received_at, w.due_at,
-                             days_on_offer(late_days_left(course, days_spent, w.student_id), w.raw_score,
-                                           o.grade IS NOT NULL)) AS late
+        -- Most work is in time, and needs no call.
+        SELECT w.*, CASE WHEN w.received_at > w.due_at
+                         THEN lateness(assignment, course.time_zone, w.received_at, w.due_at,
+                                       days_on_offer(late_days_left(course, days_spent, w.student_id), w.raw_score,
+                                                     o.grade IS NOT NULL))
+                         ELSE (0, 0, 0)::lateness END AS late
         FROM work w LEFT JOIN overridden o USING (student_id)
         WHERE w.counts
     ), scored AS (
@@ -144,6 +147,7 @@ DECLARE
     is_wanted boolean;
     takes_late_days boolean;
     is_class boolean;
+    spenders integer[];
     concerned integer[];
     graded grade[];
     days_spent jsonb := '{}';
@@ -152,10 +156,10 @@ BEGIN
     IF student_ids IS NULL THEN
         student_ids := ARRAY(SELECT p.id FROM students p WHERE p.course_id = course.id);
     END IF;
-    -- For one student, planning would take longer than the work. A class needs a plan for its size.
+    -- Of a class, earlier assignments matter only for those who were late with the one that is wanted.
     is_class := cardinality(student_ids) > 10;
-    IF is_class THEN
-        PERFORM set_config('plan_cache_mode', 'force_custom_plan', true);
+    IF is_class AND wanted IS NOT NULL AND course.late_days > 0 THEN
+        spenders := (SELECT late_students(a, student_ids) FROM assignments a WHERE a.id = wanted);
     END IF;
 
     FOR assignment IN SELECT * FROM assignments a WHERE a.course_id = course.id ORDER BY a.due_at, a.name COLLATE "C" LOOP
@@ -163,7 +167,12 @@ BEGIN
         takes_late_days := course.late_days > 0 AND assignment.late_percent > 0;
         CONTINUE WHEN NOT is_wanted AND NOT takes_late_days;
 
-        concerned := CASE WHEN is_class AND NOT is_wanted THEN late_students(assignment, student_ids) ELSE student_ids END;
+        concerned := CASE WHEN is_class AND NOT is_wanted THEN late_students(assignment, spenders) ELSE student_ids END;
+        -- For a few students, planning would take longer than the work. A class needs a plan for its size.
+        IF is_class THEN
+            PERFORM set_config('plan_cache_mode', CASE WHEN cardinality(concerned) > 100 THEN 'force_custom_plan'
+                                                       ELSE 'force_generic_plan' END, true);
+        END IF;
         graded := ARRAY(SELECT assignment_grades(course, assignment, concerned, as_student, days_spent, unsettled,
                                                  regrade, with_regrade));
         IF is_wanted THEN

@@ -26,7 +26,7 @@ LOAD = f"""
     UPDATE reports SET shown = shown_percents(report);
     INSERT INTO submissions (job_id, assignment_id, sender_id, key_id, upload_sha256, filename, size, mode, received_at)
     SELECT left(md5(random()::text), 22), a.id, p.id, 1, '', 'work.zip', 8, 'grade',
-           a.due_at + (try - {TRIES} - 1 + 3 * (p.id %% 5 = 0)::integer) * interval '1 day'
+           a.due_at + (try - {TRIES} - 1 + 3 * (abs(hashint4(p.id * 100 + a.id)) %% 5 = 0)::integer) * interval '1 day'
     FROM assignments a JOIN students p USING (course_id), generate_series(1, {TRIES}) try
     WHERE course_id = course_named(%s) ORDER BY try, a.id, p.id;
     INSERT INTO owners SELECT assignment_id, sender_id, id FROM submissions ORDER BY id;
@@ -56,18 +56,18 @@ def fill(api):
     return course, jobs[-1]["id"]
 
 
-def measure(api, course, job):
+def measure(api, course, job, only=""):
     staff = api.call("POST", "/staff-link", key=course.staff_key, user=None).json()["url"]
     student = api.call("POST", "/course-link", key=course.key, user="s5").json()["url"]
     views = [(student, view) for view in ("assignments", "hand-in?id=lab9", "job?job=JOB", "files?job=JOB")]
     views += [(staff, view) for view in (
         "gradebook", "gradebook?q=student+1", "people", "assignment?id=lab9", "assignment?id=lab9&sort=-grade",
         "student?name=s5", "student?name=s5&id=lab9", "job?job=JOB", "changes?job=JOB", "grades.csv")]
-    for url, view in views:
+    for url, view in (each for each in views if each[1].startswith(only)):
         times = []
         for _ in range(7):
             started = time.perf_counter()
-            reply = api.get("", url=f"{url}/{view.replace('JOB', job)}", key=None)
+            reply = api.get("", url=f"{url}/{view.replace('JOB', job)}", key=None, user=None)
             times.append(1000 * (time.perf_counter() - started))
             reply.raise_for_status()
         print(f"{'staff' if url == staff else 'student':8}{view:34}{statistics.median(times):6.0f} ms"
@@ -77,4 +77,8 @@ def measure(api, course, job):
 if __name__ == "__main__":
     with Stack() as stack, tempfile.TemporaryDirectory() as scratch:
         client = Api(stack, Path(scratch))
-        measure(client, *fill(client))
+        filled = fill(client)
+        measure(client, *filled)
+        print("With no late days, so that earlier assignments do not matter:")
+        client.sql("UPDATE gradespool.courses SET late_days = 0")
+        measure(client, *filled, only="assignment?")
