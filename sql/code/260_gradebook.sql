@@ -40,7 +40,8 @@ BEGIN
     RETURN (SELECT jsonb_build_object('has_roster', has_roster(who.course_id), 'grades', coalesce(jsonb_agg(
                 grade_json(g) || jsonb_build_object(
                     'name', (SELECT p.name FROM students p WHERE p.id = g.student_id),
-                    'team', (SELECT m.team FROM team_members m WHERE (m.assignment_id, m.student_id) = (assignment.id, g.student_id)))
+                    'team', (SELECT m.team FROM team_members m
+                             WHERE (m.assignment_id, m.student_id) = (assignment.id, g.student_id)))
                 ORDER BY g.username COLLATE "C"), '[]'))
             FROM class_grades(assignment.course_id, assignment.id, NULL) g);
 END $$;

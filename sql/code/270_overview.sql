@@ -7,14 +7,14 @@ BEGIN
     summary.run_id := run;
     summary.unmet := report ->> 'unmet';
     WITH tests AS (
-        SELECT test, place::integer - 1 AS place, test ->> 'verdict' NOT IN ('passed', 'skipped', 'build_failed') AS has_failed
-        FROM jsonb_array_elements(report -> 'tests') WITH ORDINALITY t (test, place))
+        SELECT test, test ->> 'verdict' NOT IN ('passed', 'skipped', 'build_failed') AS has_failed
+        FROM jsonb_array_elements(report -> 'tests') test)
     SELECT hashtextextended(coalesce(string_agg(test ->> 'name', E'\n'), ''), 0),
-           coalesce(array_agg(place) FILTER (WHERE has_failed), '{}'),
-           coalesce(array_agg(hashtext(concat(test -> 'verdict', test -> 'message', test -> 'details')))
-                    FILTER (WHERE has_failed), '{}'),
+           coalesce(string_agg(CASE WHEN has_failed THEN '000001' ELSE '000000' END, '')::numeric, 0),
+           coalesce(array_agg(CASE WHEN NOT has_failed THEN 0
+                                   ELSE hashtext(concat(test -> 'verdict', test -> 'message', test -> 'details')) | 1 END), '{}'),
            coalesce(bool_or(test ->> 'verdict' = 'build_failed'), false)
-    INTO summary.test_list, summary.failed, summary.answers, summary.build_failed FROM tests;
+    INTO summary.test_list, summary.failures, summary.answers, summary.build_failed FROM tests;
     RETURN summary;
 END $$;
 
@@ -32,7 +32,7 @@ SELECT s.* FROM results x, summary_of_report(x.run_id, x.report) s
 WHERE x.score IS NOT NULL AND NOT x.is_trial AND NOT EXISTS (SELECT FROM result_summaries r WHERE r.run_id = x.run_id);
 
 CREATE FUNCTION answer_json(example bigint, place integer, students bigint) RETURNS jsonb LANGUAGE sql STABLE
-RETURN (SELECT jsonb_build_object('students', students, 'test', x.report -> 'tests' -> place, 'job_id', s.job_id)
+RETURN (SELECT jsonb_build_object('students', students, 'test', x.report -> 'tests' -> (place - 1), 'job_id', s.job_id)
         FROM results x JOIN submissions s ON s.id = x.submission_id WHERE x.run_id = example);
 
 -- A run is in `run_ids` once for each student whose grade it gives. The ten tests that fail most have their three
@@ -42,31 +42,30 @@ BEGIN
     RETURN (
         WITH summaries AS MATERIALIZED (
             -- Appending nothing has a large array decompressed here, and not each time that it is read.
-            SELECT s.run_id, s.test_list, s.failed || '{}' AS failed, s.answers || '{}' AS answers, s.build_failed
+            SELECT s.run_id, s.test_list, s.failures, s.answers || '{}' AS answers, s.build_failed
             FROM unnest(run_ids) run JOIN result_summaries s ON s.run_id = run
-        ), names AS MATERIALIZED (
-            SELECT l.test_list, t.place::integer - 1 AS place, t.test ->> 'name' AS name
-            FROM (SELECT s.test_list, min(s.run_id) AS example FROM summaries s WHERE s.failed <> '{}' GROUP BY 1) l,
-                 jsonb_array_elements((SELECT x.report -> 'tests' FROM results x WHERE x.run_id = l.example))
-                 WITH ORDINALITY t (test, place)
+        ), lists AS MATERIALIZED (
+            SELECT s.test_list, min(s.run_id) AS example, lpad(sum(s.failures)::text, 6 * max(cardinality(s.answers)), '0') AS sums
+            FROM summaries s WHERE s.failures > 0 GROUP BY 1
         ), counts AS MATERIALIZED (
-            SELECT f.test_list, f.place, count(*) AS students
-            FROM (SELECT s.test_list, unnest(s.failed) AS place FROM summaries s) f GROUP BY 1, 2
+            SELECT l.test_list, t.place::integer, t.test ->> 'name' AS name,
+                   substr(l.sums, 6 * t.place::integer - 5, 6)::integer AS students
+            FROM lists l, jsonb_array_elements((SELECT x.report -> 'tests' FROM results x WHERE x.run_id = l.example))
+                          WITH ORDINALITY t (test, place)
         ), ranked AS MATERIALIZED (
             -- Versions may differ in their tests. A name's answers are those of the list in which it failed most.
             SELECT name, sum(students) AS students, row_number() OVER (ORDER BY sum(students) DESC, min(place)) AS rank,
                    (array_agg(test_list ORDER BY students DESC, test_list, place))[1] AS test_list,
                    (array_agg(place ORDER BY students DESC, test_list, place))[1] AS place
-            FROM counts JOIN names USING (test_list, place) GROUP BY name)
+            FROM counts WHERE students > 0 GROUP BY name)
         SELECT jsonb_build_object(
             'build_failures', (SELECT count(*) FROM summaries s WHERE s.build_failed),
             'failed_tests', coalesce(jsonb_agg(jsonb_build_object(
                 'name', r.name, 'students', r.students, 'answers', CASE WHEN r.rank <= 10 THEN (
                     SELECT jsonb_agg(answer_json(example, r.place, alike) ORDER BY alike DESC, example) FROM (
                         SELECT count(*) AS alike, min(run_id) AS example
-                        FROM (SELECT s.run_id, s.answers[array_position(s.failed, r.place)] AS answer
-                              FROM summaries s WHERE s.test_list = r.test_list OFFSET 0) given
-                        WHERE answer IS NOT NULL GROUP BY answer ORDER BY 1 DESC, 2 LIMIT 3) commonest) END)
+                        FROM summaries s WHERE s.test_list = r.test_list AND s.answers[r.place] <> 0
+                        GROUP BY s.answers[r.place] ORDER BY 1 DESC, 2 LIMIT 3) commonest) END)
                 ORDER BY r.rank), '[]'))
         FROM ranked r);
 END $$;

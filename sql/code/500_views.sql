@@ -20,7 +20,8 @@ SELECT s.job_id, c.name AS course, a.name AS assignment, p.username, k.name AS k
        encode(v.bundle_sha256, 'hex') AS bundle_sha256, x.image, x.node, x.started_at, x.finished_at,
        s.mode, x.status, x.fault, x.counts, x.score, x.max_score,
        r.id IN (SELECT run_id FROM standing(s.id)) AS stands, x.report,
-       ARRAY(SELECT m.username FROM owners o JOIN students m ON m.id = o.student_id WHERE o.submission_id = s.id ORDER BY 1) AS owners
+       ARRAY(SELECT m.username FROM owners o JOIN students m ON m.id = o.student_id
+             WHERE o.submission_id = s.id ORDER BY 1) AS owners
 FROM submissions s
 JOIN assignments a ON a.id = s.assignment_id
 JOIN courses c ON c.id = a.course_id

@@ -49,9 +49,10 @@ CREATE TABLE handouts (
 -- What a class's statistics need of a report, so that they need not open it.
 CREATE TABLE result_summaries (
     run_id bigint PRIMARY KEY REFERENCES results ON DELETE CASCADE,
-    test_list bigint NOT NULL,   -- a hash of the tests' names
-    failed integer[] NOT NULL,   -- places in that list, from 0
-    answers integer[] NOT NULL,  -- for each of those, a hash of how it failed
+    test_list bigint NOT NULL,  -- a hash of the tests' names
+    -- Six digits for each test, which are 000001 if it failed. So one sum counts a class's failures of every test.
+    failures numeric NOT NULL,
+    answers integer[] NOT NULL,  -- for each test, a hash of how it failed, or 0
     build_failed boolean NOT NULL,
     unmet text
 );

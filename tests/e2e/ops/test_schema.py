@@ -21,7 +21,7 @@ DIGESTS = {
     "008_announcements.sql": "7ce4fc73351afcb44ed9713c052b30848a31039e4527bdab3ca87598f5d15c7c",
     "009_allowances.sql": "67f66650b575e99006207dbf33667c15e1bc0fabaa8e7459e2c35a52cc41e03c",
     "010_giving_way.sql": "ad33ec25e49df4d49ce725ad1dc264bafde99c3322c863ddec8eb3e82234d0b8",
-    "011_course_pages.sql": "89b67cdad4a93903d268079755056fde653003e880d01d32680f382828da9a56",
+    "011_course_pages.sql": "6c44088aec0193aec59c7f4aea2e52063eb4ea61d61843b59f3b3ab96359fee8",
     "012_lti.sql": "87d8711d80832da6c146d4c09b4081cd875e5f3b4203a9d19ddc926066c7aa92",
 }
 
