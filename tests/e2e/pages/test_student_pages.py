@@ -42,7 +42,8 @@ def test_the_form_says_what_handing_in_would_cost_and_the_report_what_it_did(api
     course.publish("soon", open=hours_on(49), due=hours_on(99))
     course.publish("draft", enabled=False)
     listing = student_pages(course, "sam")
-    assert re.search("lab Open for late work Due .* Not handed in soon Not open yet Due .* Not handed in$", listing.text)
+    rows = "lab Open for late work Due .* Not handed in soon Not open yet Due .* Not handed in$"
+    assert re.search(rows, listing.text)
     assert listing.open("hand-in?id=draft").status == 404
     early = listing.open("hand-in?id=soon")
     assert "This assignment opens on" in early.text and "in 2 days" in early.text and not early.forms
