@@ -1,6 +1,7 @@
 #include "graders/suite/helper.h"
 
 #include "graders/suite/build.h"
+#include "graders/suite/run.h"
 #include "graders/suite/values.h"
 
 #include <string.h>
@@ -130,4 +131,14 @@ const Helper *suite_helper(Suite *suite, const Yaml *path, GError **error)
 const Helper *suite_validator(Suite *suite, const Yaml *path, GError **error)
 {
 	return find_or_build(suite, path, TRUE, error);
+}
+
+Layer helper_layer(Run *run, const Helper *helper, GError **error)
+{
+	Layer layer = GPOINTER_TO_UINT(g_hash_table_lookup(run->checker_layers, helper));
+
+	if (!layer)
+		layer = container_put(run->container, helper->files, NULL, error);
+	g_hash_table_insert(run->checker_layers, (Helper *)helper, GUINT_TO_POINTER(layer));
+	return layer;
 }

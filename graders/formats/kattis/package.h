@@ -168,8 +168,6 @@ typedef struct {
 
 /* For a test whose `spec` is a Validation. */
 CompareSpec validator_comparison(const Package *package);
-/* Puts a staff program's files in the container, once for the run. Returns 0 for an error. */
-Layer helper_layer(Run *run, const Helper *helper, GError **error);
 /* `origin` is blamed for an option that the default validator lacks. */
 gboolean strictness_read(const Words *args, const char *origin, Strictness *strictness, GError **error);
 

@@ -118,16 +118,6 @@ static Layer put_texts(const Match *match, GError **error)
 	return container_put(match->run->container, texts, NULL, error);
 }
 
-Layer helper_layer(Run *run, const Helper *helper, GError **error)
-{
-	Layer layer = GPOINTER_TO_UINT(g_hash_table_lookup(run->checker_layers, helper));
-
-	if (!layer)
-		layer = container_put(run->container, helper->files, NULL, error);
-	g_hash_table_insert(run->checker_layers, (Helper *)helper, GUINT_TO_POINTER(layer));
-	return layer;
-}
-
 /* VALIDATOR INPUT ANSWER FEEDBACK/ [its arguments] <OUTPUT */
 static gboolean run_validator(const Match *match, Outcome *outcome, GError **error)
 {

@@ -32,17 +32,6 @@ static void add_text(Files *files, const char *path, Span text)
 }
 
 /* Puts the checker's files in the container once for the whole run. Returns 0 for an error. */
-static Layer layer_of(Run *run, const Helper *checker, GError **error)
-{
-	Layer layer = GPOINTER_TO_UINT(g_hash_table_lookup(run->checker_layers, checker));
-
-	if (layer)
-		return layer;
-	layer = container_put(run->container, checker->files, NULL, error);
-	g_hash_table_insert(run->checker_layers, (Helper *)checker, GUINT_TO_POINTER(layer));
-	return layer;
-}
-
 static gboolean run_checker(const Match *match, const Limits *limits, Outcome *outcome, GError **error)
 {
 	Run *run = match->run;
@@ -60,7 +49,7 @@ static gboolean run_checker(const Match *match, const Limits *limits, Outcome *o
 	words_add(command, TEXTS "input", TEXTS "expected", TEXTS "actual", NULL);
 	fields_add_words(command, match->test->args);
 	step.arguments = words_vector(command);
-	step.layers[0] = layer_of(run, checker, error);
+	step.layers[0] = helper_layer(run, checker, error);
 	if (!step.layers[0])
 		return FALSE;
 	step.layers[1] = container_put(run->container, texts, NULL, error);
