@@ -44,7 +44,7 @@ def stack():
 @pytest.fixture(scope="session", autouse=True)
 def image_stores():
     """Podman's and gradectl's, instead of the machine's own. A build's user must be able to reach them."""
-    folder = Path(tempfile.mkdtemp(prefix="image-stores-", dir=roomy_memory_folder() or "/var/tmp"))
+    folder = Path(tempfile.mkdtemp(prefix="image-stores-", dir="/var/tmp"))
     folder.chmod(0o711)
     (folder / "storage.conf").write_text(f'[storage]\ndriver = "overlay"\ngraphroot = "{folder}/podman"\n'
                                          f'runroot = "{folder}/run"\n')

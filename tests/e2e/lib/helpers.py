@@ -38,7 +38,7 @@ ANSWER_GRADER = {"grader.py": """
 
 
 def roomy_memory_folder():
-    """Writing and deleting clusters and images on a disk can take minutes of a run. None if there is no such folder."""
+    """Writing and deleting clusters on a disk can take minutes of a run. None if there is no such folder."""
     memory = os.statvfs("/dev/shm")
     has_room = memory.f_bavail * memory.f_frsize > 16 << 30
     return "/dev/shm" if has_room and not memory.f_flag & os.ST_NOEXEC else None

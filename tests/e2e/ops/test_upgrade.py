@@ -40,9 +40,11 @@ def migrate(api):
 
 
 def views(api):
-    """Less the column that the gradebook has gained."""
-    return {view: api.sql(f"SELECT to_jsonb(v) - 'is_pending' FROM gradespool.{view} v ORDER BY 1", login="keeper")
-            for view in VIEWS}
+    """Less the columns that they have gained."""
+    gained = {"gradebook": ["is_pending", "name", "adjustment", "adjustment_comment"], "run_history": ["owners"],
+              "audit_trail": ["person"]}
+    return {view: api.sql(f"SELECT to_jsonb(v) - %s::text[] FROM gradespool.{view} v ORDER BY 1", gained.get(view, []),
+                          login="keeper") for view in VIEWS}
 
 
 def schema_of(api, name="gradespool"):

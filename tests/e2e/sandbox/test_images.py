@@ -8,7 +8,7 @@ import time
 import pytest
 
 from helpers import ECHO, TEST_HOST, podman, suite, verdicts, write_files
-from stack import EXAMPLES, wait_until
+from stack import EXAMPLES, Stack, wait_until
 
 ANY = {"x.txt": "x"}
 HELLO = suite({"command": "hello; echo $GREETING", "stdout": {"file": "expected"}},
@@ -23,6 +23,12 @@ for address in {[TEST_HOST, "10.0.2.2", "127.0.0.1"]}:
         print(address, "closed")
 print("0000FEA9" in open("/proc/net/route").read())
 """
+
+
+@pytest.fixture(autouse=True)
+def on_disk(monkeypatch):
+    """A build has a /dev of its own, and its files must not count as its memory."""
+    monkeypatch.setattr(Stack, "scratch", "/tmp")
 
 
 @pytest.fixture

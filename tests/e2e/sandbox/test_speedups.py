@@ -204,7 +204,9 @@ def test_tests_compiled_beforehand_serve_only_those_with_the_same_inputs(local, 
 
 def examples():
     return [path.parent for path in sorted(EXAMPLES.glob("*/assignment.yaml"))
-            if not any((path.parent / name).exists() for name in ("setup.sh", "Dockerfile"))]
+            if not any((path.parent / name).exists() for name in ("setup.sh", "Dockerfile"))
+            # Their reports quote times, and what a program had said by the moment that it was stopped.
+            and path.parent.name not in ("efficiency", "interactive")]
 
 
 @pytest.mark.slow
