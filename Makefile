@@ -50,7 +50,7 @@ UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/*.
 FUZZERS := $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
 ALL_SOURCES := $(call sources,config spool graders cgi-bin graderd tests/unit tests/fuzz tests/bench)
 
-.PHONY: all programs unit-tests install deb image demo up down toolchain test test-slow test-debian13 test-examples fuzzers fuzz bench lint format clean
+.PHONY: all programs unit-tests install deb image demo up down toolchain test test-slow test-full test-debian13 test-examples fuzzers fuzz bench lint format clean
 .SECONDARY:
 
 all: packages-BUILD
@@ -192,10 +192,11 @@ test: packages-TEST toolchain all $(PROVIDER)
 	@$(SUDO) $(PYTEST) $(QUICK)
 
 API_TESTS := $(QUICK) -k 'test_api or test_clients or test_jobe or test_staff or test_browser_pages'
-# Sanitizers have nothing to find in these.
-SQL_TESTS := test_terms or test_callers or test_spool or test_audit or test_upgrade
+# Those in which the programs read most of what users send.
+SANITIZED_TESTS := $(addprefix tests/e2e/,api/test_api.py api/test_clients.py api/test_jobe.py api/test_people.py pages lti \
+	formats $(addprefix suite/test_,compare.py entries.py intake.py project.py sql.py notebooks.py))
 
-# The slow tests; those of the API behind each other web server; and the quick ones with sanitizers.
+# The slow tests; those of the API behind each other web server; and some of the quick ones with sanitizers.
 test-slow: packages-SLOW toolchain all deb fuzzers $(PROVIDER)
 	@$(MAKE) $(JOBS) unit-tests
 	@$(MAKE) $(JOBS) $(SANITIZED) unit-tests programs
@@ -203,7 +204,14 @@ test-slow: packages-SLOW toolchain all deb fuzzers $(PROVIDER)
 	@$(SUDO) $(PYTEST) -m alone
 	@for web in apache/grader cgi/grader nginx/grader; do \
 		echo "Behind $$web:"; $(SUDO) env GRADESPOOL_WEB=$$web $(PYTEST) $(API_TESTS) || exit; done
-	@$(SUDO) env GRADESPOOL_PROGRAMS=$(BUILD)/sanitized $(PYTEST) $(QUICK) -k 'not ($(SQL_TESTS))'
+	@$(SUDO) env GRADESPOOL_PROGRAMS=$(BUILD)/sanitized $(filter-out tests/e2e,$(PYTEST)) $(QUICK) $(SANITIZED_TESTS)
+
+# Before a release: the slow tests at their full size, with those of tests/e2e/too_long.txt, and all quick ones with sanitizers.
+test-full: packages-EXAMPLE toolchain all deb fuzzers $(PROVIDER)
+	@$(MAKE) $(JOBS) unit-tests
+	@$(MAKE) $(JOBS) $(SANITIZED) unit-tests programs
+	@$(SUDO) env GRADESPOOL_FULL_SIZE=1 $(PYTEST) -m slow
+	@$(SUDO) env GRADESPOOL_PROGRAMS=$(BUILD)/sanitized $(PYTEST) $(QUICK)
 
 # The quick tests, and those of the frameworks, whose versions differ most there.
 test-debian13:

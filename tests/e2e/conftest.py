@@ -13,7 +13,7 @@ import pytest
 TESTS = Path(__file__).resolve().parent.parent
 sys.path[:0] = [str(TESTS), str(TESTS / "e2e/lib")]
 
-from helpers import TEST_HOST, Api, Local, Served, podman, roomy_memory_folder  # noqa: E402
+from helpers import IS_FULL_SIZE, TEST_HOST, Api, Local, Served, podman, roomy_memory_folder  # noqa: E402
 from stack import Stack  # noqa: E402
 
 
@@ -23,6 +23,13 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "alone: a slow test that needs the machine to itself")
     for number in range(1, 7):
         config.addinivalue_line("markers", f"promise_{number}: run by `make promise-{number}`")
+
+
+def pytest_collection_modifyitems(config, items):
+    too_long = set() if IS_FULL_SIZE else set((TESTS / "e2e/too_long.txt").read_text().splitlines())
+    left_out = [item for item in items if {item.name, item.originalname} & too_long]
+    config.hook.pytest_deselected(items=left_out)
+    items[:] = [item for item in items if item not in left_out]
 
 
 @pytest.hookimpl(trylast=True)

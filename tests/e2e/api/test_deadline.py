@@ -77,6 +77,7 @@ def keep_the_queue_busy(api, name, job_id, **caller):
 
 
 @pytest.mark.promise_4
+@pytest.mark.slow
 def test_a_slow_run_gives_way_and_its_report_is_the_same(own_api):
     api = own_api(graderd={"workers": 1})
     words = ["quick", "slow", "quick", "slow", "slow", "quick"]

@@ -175,6 +175,7 @@ def test_the_limit_holds_under_concurrent_submits(api):
     assert [score(job) for job in course.get("/assignments/lab/submissions", "sam")["submissions"]].count(1) == 3
 
 
+@pytest.mark.slow
 def test_waiting_for_a_busy_service_does_not_make_a_submission_late(own_api):
     api = own_api(api={"threads": 1})
     course = Course(api)

@@ -181,6 +181,7 @@ def test_an_export_gives_the_same_scores_when_it_is_imported(local):
     assert {"setup.sh", "run_autograder"} < set(zipfile.ZipFile(path).namelist())
 
 
+@pytest.mark.slow
 def test_a_grader_py_can_be_exported_too(local):
     report = local.grade(local.export(EXAMPLES / "grader-py"), EXAMPLES / "grader-py/private/solution",
                          options=["--image=host"])

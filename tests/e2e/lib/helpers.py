@@ -16,7 +16,7 @@ import requests
 
 from stack import PROGRAMS, start_time, wait_until
 
-# `make promise-N` and `make test-examples` run the longest tests at their full size.
+# `make test-full`, `make promise-N` and `make test-examples` run the longest tests at their full size.
 IS_FULL_SIZE = "GRADESPOOL_FULL_SIZE" in os.environ
 # Only ever an address within a network namespace that a test has made.
 TEST_HOST = "10.200.0.1"

@@ -86,6 +86,7 @@ def test_heartbeats_hold_a_claim_for_longer_than_its_lease(own_api):
 
 
 @pytest.mark.parametrize("victim", ["worker", "agent"])
+@pytest.mark.slow
 def test_a_run_that_loses_its_worker_or_container_is_repeated(own_api, victim):
     api = own_api(graderd={"workers": 1})
     job = api.submit(api.publish(ANSWER_GRADER), SLOW_ANSWER)

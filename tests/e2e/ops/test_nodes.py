@@ -27,6 +27,7 @@ def node_of(api, job_id):
     return api.value("SELECT node FROM gradespool.run_history WHERE job_id = %s", job_id)
 
 
+@pytest.mark.slow
 def test_work_goes_to_a_node_with_its_labels_and_a_device_to_that_work_alone(own_api):
     api = own_api()
     os.mknod(board := api.stack.folder / "ttyBOARD", stat.S_IFCHR | 0o600, os.stat("/dev/zero").st_rdev)

@@ -113,6 +113,7 @@ def test_a_package_shows_without_a_restart(local):
     assert '"verdict":"passed"' in done.stdout.replace(" ", ""), done
 
 
+@pytest.mark.slow
 def test_java_has_a_country_however_it_is_started_and_whatever_the_admin_edited(local):
     on_private_node(local, "for file in /etc/java-*/security/java.security; do echo '# edited' >>$file; done")
     script = """

@@ -89,6 +89,7 @@ def snoop(tmp_path_factory):
 
 
 @pytest.mark.parametrize("form", FORMATS)
+@pytest.mark.slow
 def test_neither_the_build_nor_a_test_reaches_a_secret_another_run_or_the_host(snoop, form):
     api, script = snoop
     report = api.grade(api.publish(RELAYS[form]), {"snoop": "#!/usr/bin/python3" + script,

@@ -78,6 +78,7 @@ def test_code_that_does_not_build_is_told_why(local, kind, files, message):
     assert verdicts(report) == ["build_failed"] and message in report["build"]["log"]
 
 
+@pytest.mark.slow
 def test_runtimes_collect_garbage_within_the_limit_and_fail_past_it(local):
     java = """public class Main { public static void main(String[] a) { var kept = new java.util.ArrayList<byte[]>();
         for (int i = 0; i < 2000; i++) { kept.add(new byte[1 << 20]); if (a.length == 0 && i % 50 == 0) kept.clear(); }

@@ -18,6 +18,7 @@ LAB = suite({"args": ["{n}"], "exit": 0, "tests": [
     {"growth": "n", "size": "{n}", "each": {"n": [500, 10000]}}]}, solution="solution") | SOLUTION
 
 
+@pytest.mark.slow
 def test_time_is_held_to_the_solutions_and_to_its_own_on_a_smaller_input(local):
     same, quadratic, wrong = local.grade_all(LAB, program("100 * n"), program("9 * n * n"), program(0, "n == 500"))
     assert verdicts(same) == ["passed"] * 3

@@ -113,6 +113,7 @@ def test_a_messy_c_project_gets_the_clean_grade(local, form):
 
 
 @pytest.mark.parametrize("form", FORMATS)
+@pytest.mark.slow
 def test_a_messy_python_project_gets_the_clean_grade(local, form):
     environment = {"venv/pyvenv.cfg": "home = /opt", "venv/lib/site/main.py": "1 / 0"}
     uploads = {name: upload for name, upload in messes(local, PYTHON_PROJECT).items() if "-Zip" not in name} | {

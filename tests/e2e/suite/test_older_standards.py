@@ -20,6 +20,7 @@ def by_cmake(source, language):
     return {"CMakeLists.txt": f"cmake_minimum_required(VERSION 2.8)\nproject(p {language})\nadd_executable(p {source})"}
 
 
+@pytest.mark.slow
 def test_old_and_new_code_builds_however_it_is_built(local):
     makefile = {"Makefile": "main: main.c\n\t/usr/bin/env cc -std=c99 -o main main.c"}
     reports = local.grade_all(suite(PRINTS_TWO), {"main.c": OLD_C}, {"main.cpp": OLD_CPP}, {"main.c": OLD_C} | makefile,
