@@ -5,12 +5,15 @@ import json
 from sites import ROOT
 
 EXAMPLES = ROOT / "graders/examples"
-SOLUTION, TOO_NARROW = ((EXAMPLES / "c" / sample / "add.c").read_text() for sample in ("solution", "wrong"))
-WORDY = SOLUTION.replace('printf("%lld', 'printf("Sum: %lld')
-BROKEN = SOLUTION.replace("a + b);", "a + b)")
-# What each student hands in, in order. The first is the one whose link is printed.
-WORK = [[BROKEN, TOO_NARROW], [SOLUTION], [TOO_NARROW, SOLUTION], [TOO_NARROW], [WORDY], [SOLUTION], [BROKEN],
-        [TOO_NARROW], [SOLUTION], [], [], []]
+
+
+def class_work():
+    """What each student hands in, in order. The first is the one whose link is printed."""
+    right, too_narrow = ((EXAMPLES / "c" / sample / "add.c").read_text() for sample in ("solution", "wrong"))
+    wordy = right.replace('printf("%lld', 'printf("Sum: %lld')
+    broken = right.replace("a + b);", "a + b)")
+    return [[broken, too_narrow], [right], [too_narrow, right], [too_narrow], [wordy], [right], [broken], [too_narrow],
+            [right], [], [], []]
 
 
 def fill(stack):
@@ -26,9 +29,10 @@ def fill(stack):
     policy = {"due": str(due), "close": str(due + datetime.timedelta(days=3)), "late_penalty": {"percent": 10}}
     entry = {"path": str(EXAMPLES / "c"), "description": "Add two integers, in C", "enabled": True, **policy}
     run("apply", write("registry.json", json.dumps({"time_zone": "UTC", "assignments": {"add": entry}})))
-    numbers = [f"{number:02}" for number in range(1, len(WORK) + 1)]
+    work = class_work()
+    numbers = [f"{number:02}" for number in range(1, len(work) + 1)]
     run("roster", write("roster.csv", "username,name\n" + "".join(f"s{each},Student {each}\n" for each in numbers)))
-    for number, sources in zip(numbers, WORK):
+    for number, sources in zip(numbers, work):
         for source in sources:
             run("submit", "add", write("add.c", source), "--user", f"s{number}")
     run("adjust", "add", "s05", "+40", "--comment", "The sums are right; only the wording differs")
