@@ -16,6 +16,7 @@ struct Result {
 	char *message;
 	json_t *details;
 	gboolean measured;
+	gboolean was_quick; /* see quick.h */
 	guint64 cpu_us, peak_memory;
 	Mismatch mismatch;
 	const char *flag_kind; /* NULL unless the test found something for the report's flags */

@@ -19,6 +19,8 @@ struct Run {
 
 	const Limits *limits; /* in place of those of the test under way, or NULL */
 
+	gboolean may_be_quick, quick_way_has_failed; /* see quick.h */
+
 	/* What its tests share. Each is made when a test first needs it. */
 	Program *program;
 	Run *solution;                    /* the same part on the reference solution, to time it */

@@ -26,7 +26,7 @@ static gboolean prove(Suite *suite, const Unit *unit, const Decoy *decoy, gboole
 	Layer layer = decoy_put(run->container, unit, decoy, decoy->ticket, error);
 	Verdict verdict = VERDICT_PASSED;
 
-	if (!layer || !unit_try_case(run, test, layer, &verdict, error))
+	if (!layer || !unit_try_case(run, test, layer, FALSE, &verdict, error))
 		return FALSE;
 	container_drop(run->container, layer);
 	/* A crash would not show that the changed assertion was reached. */

@@ -29,6 +29,8 @@ typedef struct {
 	const Test *test; /* once its case has passed */
 	gboolean is_out;  /* its case did not pass, or is no test of this run */
 	gboolean has_run;
+	gboolean was_quick; /* its case passed the quick way. Code can tell the ways apart, so it takes the
+	                       same */
 } Card;
 
 typedef struct {
@@ -192,7 +194,7 @@ static gboolean passes_both(Run *run, Trial *trial, const Card *card, gboolean *
 	guint repeats = card->decoy->change.kind == CHANGE_TRUTH ? REPEATS_FOR_TRUTH : REPEATS_FOR_VALUE;
 	Verdict verdict = VERDICT_PASSED;
 
-	if (!unit_try_case(run, card->test, card->layer, &verdict, error))
+	if (!unit_try_case(run, card->test, card->layer, card->was_quick, &verdict, error))
 		return FALSE;
 	for (guint i = 0; i < repeats && verdict == VERDICT_PASSED; i++) {
 		/* In no fixed order, which an answer that follows the clock could keep step with. */
@@ -201,7 +203,7 @@ static gboolean passes_both(Run *run, Trial *trial, const Card *card, gboolean *
 		                is_decoy_first ? trial->layer : card->layer};
 
 		for (int j = 0; j < 2 && verdict == VERDICT_PASSED; j++)
-			if (!unit_try_case(run, card->test, pair[j], &verdict, error))
+			if (!unit_try_case(run, card->test, pair[j], card->was_quick, &verdict, error))
 				return FALSE;
 	}
 	*passes = verdict == VERDICT_PASSED;
@@ -275,6 +277,7 @@ static gboolean follow_case(Run *run, Trial *trial, const Test *test, Result *re
 		/* Without twins, a decoy's run would be the case itself, which honest code passes. */
 		card->is_out = !passed || (!ran_before && !unit_can_run_decoys(run, test));
 		card->test = card->is_out ? NULL : test;
+		card->was_quick = result->was_quick;
 		if (!run_due(run, trial, card->decoy->path, ran_before, error))
 			return FALSE;
 	}

@@ -44,6 +44,8 @@ struct Framework {
 	/* NULL for a command of the staff's. */
 	Words *(*runner)(const Unit *unit, const Program *program);
 	const char *preload; /* for a runner that is a Python shim: what it imports first of all */
+	/* May be NULL. Changes a case's process to take a quick way, if there is one: see quick.h. */
+	gboolean (*quicken)(const Unit *unit, Process *process);
 };
 
 extern const FieldType field_unit;
@@ -67,5 +69,6 @@ const Unit *unit_of_test(const Test *test);
 const char *unit_case_of_test(const Test *test);
 /* `top` is a layer that lies over the test files, or 0. */
 gboolean unit_run_case(Run *run, const Test *test, Layer top, Result *result, GError **error);
-/* The same, for a run of which the report shows nothing. */
-gboolean unit_try_case(Run *run, const Test *test, Layer top, Verdict *verdict, GError **error);
+/* The same, for a run of which the report shows nothing. It runs once, the quick way or the plain one. */
+gboolean unit_try_case(Run *run, const Test *test, Layer top, gboolean is_quick, Verdict *verdict,
+                       GError **error);

@@ -3,6 +3,7 @@
 #include "graders/suite/builders/notebook.h"
 #include "graders/suite/decoys/decoys.h"
 #include "graders/suite/junit.h"
+#include "graders/suite/quick.h"
 
 #include <string.h>
 
@@ -109,9 +110,10 @@ static gboolean run_for_all(Process *process, const Case *own, Result *result, G
 	return judged;
 }
 
-gboolean unit_run_case(Run *run, const Test *test, Layer top, Result *result, GError **error)
+static gboolean attempt_case(Run *run, const Test *test, gconstpointer top, Result *result, GError **error)
 {
 	const Case *own = test->spec;
+	const Framework *framework = own->unit->spec.framework;
 	const char *command = own->unit->spec.command;
 	gboolean for_all = command && !strstr(command, "CASE");
 	g_auto(Process) process = {};
@@ -133,10 +135,10 @@ gboolean unit_run_case(Run *run, const Test *test, Layer top, Result *result, GE
 	}
 	process.subject = "Your code";
 	process.has_files = TRUE;
-	process.step.preload = own->unit->spec.framework->preload;
+	process.step.preload = framework->preload;
 	process.step.shared_arguments = process.step.preload ? SHIM_ARGUMENTS : 0;
 	process.step.layers[1] = second->layer;
-	process.step.layers[3] = top;
+	process.step.layers[3] = *(const Layer *)top;
 	notebooks_prepare(&process);
 	words_add(process.collect, UNIT_REPORT, NULL);
 	unit_add_command(own->unit, process.program,
@@ -144,6 +146,8 @@ gboolean unit_run_case(Run *run, const Test *test, Layer top, Result *result, GE
 	                 process.variables);
 	if (for_all)
 		return run_for_all(&process, own, result, error);
+	if (run->may_be_quick && framework->quicken)
+		result->was_quick = framework->quicken(own->unit, &process);
 	if (!process_run(&process, result, error))
 		return FALSE;
 	/* A framework reports a crash that it caught as a failure, but a limit is known better from here. */
@@ -155,12 +159,22 @@ gboolean unit_run_case(Run *run, const Test *test, Layer top, Result *result, GE
 	return TRUE;
 }
 
-gboolean unit_try_case(Run *run, const Test *test, Layer top, Verdict *verdict, GError **error)
+gboolean unit_run_case(Run *run, const Test *test, Layer top, Result *result, GError **error)
+{
+	return quick_or_plain(run, test, attempt_case, &top, result, error);
+}
+
+gboolean unit_try_case(Run *run, const Test *test, Layer top, gboolean is_quick, Verdict *verdict,
+                       GError **error)
 {
 	Process *failed = g_steal_pointer(&run->failed);
 	g_auto(Result) result = {};
-	gboolean ran = unit_run_case(run, test, top, &result, error);
 
+	run->may_be_quick = is_quick;
+
+	gboolean ran = attempt_case(run, test, &top, &result, error);
+
+	run->may_be_quick = FALSE;
 	g_clear_pointer(&run->failed, process_free);
 	run->failed = failed;
 	*verdict = result.verdict;
