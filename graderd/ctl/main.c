@@ -7,17 +7,16 @@ extern const Command command_new, command_grade, command_check, command_export, 
 	command_schema, command_apply, command_submit, command_migrate, command_extend, command_override,
 	command_release, command_regrade, command_grades, command_download, command_leaderboard,
 	command_explain, command_setup, command_doctor, command_nodes, command_drain, command_manual,
-	command_adjust, command_roster, command_teams, command_open;
+	command_adjust, command_roster, command_teams, command_open, command_similar;
 
-const Command *const commands[] = {&command_new,         &command_grade,    &command_check,
-                                   &command_schema,      &command_export,   &command_gradescope,
-                                   &command_apply,       &command_submit,   &command_open,
-                                   &command_roster,      &command_teams,    &command_extend,
-                                   &command_adjust,      &command_override, &command_release,
-                                   &command_regrade,     &command_grades,   &command_download,
-                                   &command_leaderboard, &command_explain,  &command_setup,
-                                   &command_migrate,     &command_doctor,   &command_nodes,
-                                   &command_drain,       &command_manual,   NULL};
+const Command *const commands[] = {
+	&command_new,     &command_grade,      &command_check,       &command_schema,
+	&command_export,  &command_gradescope, &command_apply,       &command_submit,
+	&command_open,    &command_roster,     &command_teams,       &command_extend,
+	&command_adjust,  &command_override,   &command_release,     &command_regrade,
+	&command_grades,  &command_download,   &command_leaderboard, &command_similar,
+	&command_explain, &command_setup,      &command_migrate,     &command_doctor,
+	&command_nodes,   &command_drain,      &command_manual,      NULL};
 
 static void print_usage(FILE *stream)
 {
@@ -87,6 +86,7 @@ int main(int argc, char **argv)
 	gboolean wants_help = g_strv_contains((const char *[]){"--help", "-h", "help", NULL}, word);
 
 	program_begin("gradectl");
+	own_reader_serve_if_asked(argc, argv);
 	if (g_str_equal(word, "--version")) {
 		puts("gradectl " GRADESPOOL_VERSION);
 		return 0;
