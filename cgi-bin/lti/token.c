@@ -62,6 +62,14 @@ static gboolean allows(const json_t *object, const char *key, const char *text)
 	return !json_object_get(object, key) || json_says(object, key, text);
 }
 
+/* cjose aborts the process if padding follows a lone character. */
+static gboolean is_base64url(const char *text)
+{
+	const char *pattern = "^(?:[\\w-]{4})*+(?:[\\w-]{2}(?:==)?|[\\w-]{3}=?)?\\z";
+
+	return text && g_regex_match_simple(pattern, text, G_REGEX_RAW, 0);
+}
+
 static gboolean is_signed_by(cjose_jws_t *token, const json_t *key)
 {
 	const char *id = json_get_text(cjose_jws_get_protected(token), "kid");
@@ -69,6 +77,8 @@ static gboolean is_signed_by(cjose_jws_t *token, const json_t *key)
 	if (!json_says(key, "kty", "RSA") || !allows(key, "use", "sig") || !allows(key, "alg", "RS256"))
 		return FALSE;
 	if (id && !allows(key, "kid", id))
+		return FALSE;
+	if (!is_base64url(json_get_text(key, "n")) || !is_base64url(json_get_text(key, "e")))
 		return FALSE;
 
 	/* Only the two numbers reach the library. */

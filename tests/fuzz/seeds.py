@@ -74,7 +74,7 @@ def projects():
 def tokens():
     """A key set, a header, claims and a signature."""
     key = {"kty": "RSA", "kid": "k", "use": "sig", "alg": "RS256", "n": "w" * 341 + "Q", "e": "AQAB"}
-    for audience in ("c", ["c", "d"]):
+    for audience, key["e"] in (("c", "AQAB"), (["c", "d"], "AQAB"), ("c", "AQABA=AA")):
         claims = {"iss": "i", "aud": audience, "azp": "c", "exp": 1060, "iat": 1000, "nbf": 1000, "nonce": "n"}
         yield "\n".join([*map(json.dumps, ({"keys": [key]}, {"alg": "RS256", "kid": "k"}, claims)), "A" * 342])
 
