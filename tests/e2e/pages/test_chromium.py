@@ -52,20 +52,21 @@ def platform(folder, url):
 
 
 def test_a_double_click_in_a_frame_spends_one_attempt(api, browser, tmp_path):
-    from selenium.webdriver import ActionChains
     course = Course(api)
     course.publish("lab", attempts=2)
     work = write_files(tmp_path / "work", answer(40)) / "answer.txt"
-    for number, pause in enumerate((0, 0.01, 0.03, 0.08)):
+    for number, pause in enumerate((0, 10, 30, 80)):
         user = f"student-{number}"
         with platform(tmp_path / "site", link(api, "/assignments/lab/upload-link", course.key, user)) as site:
             browser.get(site)
         browser.switch_to.frame(0)
         browser.field("Files, or a zip").send_keys(str(work))
-        button = browser.shown("button", "Submit for a grade")
-        ActionChains(browser, duration=0).click(button).pause(pause).click().perform()
+        # By timers in the page, since the driver repeats its own actions if the first click replaces the page.
+        browser.execute_script("const [button, pause] = arguments;"
+                               "for (const delay of [200, 200 + pause]) setTimeout(() => button.click(), delay)",
+                               browser.shown("button", "Submit for a grade"), pause)
         browser.await_text("40%", frame=0)
-        browser.execute_script("document.body.remove(); location.reload()")
+        browser.execute_script("document.body.remove(); setTimeout(() => location.reload(), 100)")
         browser.await_text("40%", frame=0)
         assert course.get("/assignments/lab/submissions", user)["attempts_left"] == 1
 

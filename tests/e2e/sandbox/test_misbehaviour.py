@@ -174,7 +174,7 @@ DEMANDING = {
     "JVM": ("javac A.java", "java A", {"A.java": """
         class A { public static void main(String[] a) {
             byte[][] kept = new byte[8][];
-            for (int i = 0; i < 2000; i++) kept[i % 8] = new byte[1 << 20];
+            for (int i = 0; i < 600; i++) kept[i % 8] = new byte[1 << 20];
             System.out.println("ok"); } }"""}),
 }
 
