@@ -71,9 +71,9 @@ $(BUILD)/obj/%.o: %.c Makefile
 	@$(CC) $(DEFINES) $(INCLUDES) $(WARNINGS) $(CPPFLAGS) $(HARDENING) $(CFLAGS) $(SANITIZE) -MMD -MP -c -o $@ $<
 
 # What is built first, for #embed.
-EMBEDDED := $(addprefix $(BUILD)/,agent plain-agent tools usercustomize.so examples.tar sql.bundle)
+EMBEDDED := $(addprefix $(BUILD)/,agent plain-agent tools resume.so examples.tar sql.bundle)
 $(call objects,graders/sandbox/root/rootfs.c): $(BUILD)/agent
-$(call objects,graders/sandbox/root/speedups.c): $(BUILD)/tools $(BUILD)/usercustomize.so
+$(call objects,graders/sandbox/root/speedups.c): $(BUILD)/tools $(BUILD)/resume.so
 $(call objects,graderd/ctl/exported.c): $(BUILD)/plain-agent
 $(call objects,graderd/ctl/new.c): $(BUILD)/examples.tar
 $(call objects,spool/schema.c): $(BUILD)/sql.bundle
@@ -88,16 +88,15 @@ $(BUILD)/sql.bundle: $(shell find sql)
 	@cd sql && for file in $(sort $(patsubst sql/%,%,$(wildcard sql/*/*.sql))); do \
 		printf '%s\0' $$file; cat $$file; printf '\0'; done >$(abspath $@)
 
-# Static, so that it runs in any image.
-$(BUILD)/agent $(BUILD)/plain-agent: LINKAGE := -fPIE -static-pie
+# Static, so that they run in any image.
+$(BUILD)/agent $(BUILD)/plain-agent $(BUILD)/tools: LINKAGE := -fPIE -static-pie
 $(BUILD)/agent: $(call agent,* confined/*) graders/sandbox/speedups/interpreters/waiting.c
 $(BUILD)/plain-agent: $(call agent,* plain/*)
 $(BUILD)/plain-agent: DEFINES += -DSTORE='"/.gradespool-store"'
-# These two run only in the host's image.
 $(BUILD)/tools: $(call agent,base) $(TOOL_SOURCES)
-$(BUILD)/usercustomize.so: $(filter-out %/main.c %/step.c,$(call agent,* confined/*)) $(INTERPRETER_SOURCES)
-$(BUILD)/usercustomize.so: LINKAGE := -fPIC -shared -fvisibility=hidden
-$(addprefix $(BUILD)/,agent plain-agent tools usercustomize.so): $(shell find graders/sandbox -name '*.h')
+$(BUILD)/resume.so: $(filter-out %/main.c %/step.c,$(call agent,* confined/*)) $(INTERPRETER_SOURCES)
+$(BUILD)/resume.so: LINKAGE := -fPIC -shared -fvisibility=hidden
+$(addprefix $(BUILD)/,agent plain-agent tools resume.so): $(shell find graders/sandbox -name '*.h')
 	@mkdir -p $(@D)
 	@echo "cc $@"
 	@$(CC) $(DEFINES) $(WARNINGS) $(HARDENING) $(CFLAGS) $(LINKAGE) -s -o $@ $(filter %.c,$^)

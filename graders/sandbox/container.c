@@ -25,7 +25,8 @@ struct Container {
 	GHashTable *named_layers;
 	guint32 typed; /* how often, in the step under way */
 	gint64 created_at;
-	gboolean lagged, saw_kill, has_speedups;
+	CacheScope *speedups; /* NULL if it has none */
+	gboolean lagged, saw_kill;
 	guint64 build_us;
 	WayWanted is_wanted;
 	gconstpointer wanted_data;
@@ -63,14 +64,12 @@ static GStrv with_variables(const char *const *environment, const char *const *v
 Container *container_new(Sandbox *sandbox, const ContainerSpec *spec, const char *const *variables)
 {
 	Container *container = g_new0(Container, 1);
-	/* What was cached knew nothing of other images or variables. */
-	gboolean is_usual = !spec->image[0] && !spec->writable && !(variables && *variables);
 
 	*container = (Container){.sandbox = sandbox,
 	                         .spec = *spec,
 	                         .channel = -1,
 	                         .named_layers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-	                         .has_speedups = is_usual && sandbox_has_speedups(sandbox),
+	                         .speedups = cache_scope_new(sandbox, spec, variables),
 	                         .environment = with_variables(base_environment, variables),
 	                         .created_at = g_get_real_time() / G_USEC_PER_SEC,
 	                         .frame = g_malloc(WIRE_MAX_FRAME + 1)};
@@ -81,6 +80,7 @@ void container_free(Container *container)
 {
 	if (container->channel >= 0)
 		close(container->channel);
+	g_clear_pointer(&container->speedups, cache_scope_unref);
 	g_strfreev(container->environment);
 	g_hash_table_unref(container->named_layers);
 	g_free(container->frame);
@@ -193,21 +193,19 @@ gboolean container_may_reuse(const Container *container)
 
 char *container_cached(Container *container, const char *name, const char *script)
 {
-	return container->has_speedups ? cache_look_up(container->sandbox, name, script) : NULL;
+	return container->speedups ? cache_look_up(container->sandbox, container->speedups, name, script)
+	                           : NULL;
 }
 
 static GStrv environment_of(const Container *container, const Step *step)
 {
 	GStrv environment = with_variables((const char *const *)container->environment, step->variables);
 
-	if (!container->has_speedups || step->compiles == COMPILES_PLAINLY)
+	if (!container->speedups || step->compiles == COMPILES_PLAINLY)
 		return environment;
-
-	g_autofree char *prefix = cache_prefix(container->sandbox);
-
-	environment = g_environ_setenv(environment, CACHE_VARIABLE, prefix, TRUE);
+	environment = g_environ_setenv(environment, CACHE_VARIABLE, container->speedups->prefix, TRUE);
 	return g_environ_setenv(environment, "COMPILER_PATH",
-	                        SPEEDUPS "/usr/lib/gcc:" SPEEDUPS "/usr/libexec/gcc", TRUE);
+	                        STAND_INS "/usr/lib/gcc:" STAND_INS "/usr/libexec/gcc", FALSE);
 }
 
 /*
@@ -216,9 +214,8 @@ static GStrv environment_of(const Container *container, const Step *step)
  */
 static guint shared_arguments_of(const Container *container, const Step *step)
 {
-	return container->has_speedups && !(step->flags & (STEP_TERMINAL | STEP_JUDGED))
-	               ? step->shared_arguments
-	               : 0;
+	return container->speedups && !(step->flags & (STEP_TERMINAL | STEP_JUDGED)) ? step->shared_arguments
+	                                                                             : 0;
 }
 
 static gboolean send_step(Container *container, const Step *step)
@@ -355,9 +352,9 @@ static gboolean finish(Container *container, const Step *step, Outcome *outcome,
 	outcome->cpu_us = wire->cpu_us;
 	outcome->peak_memory = wire->peak_memory;
 	outcome->straggler_wrote = wire->straggler_wrote != 0;
-	if (container->has_speedups && step->compiles == COMPILES_AND_WISHES)
+	if (container->speedups && step->compiles == COMPILES_AND_WISHES)
 		for (int i = 0; i < WIRE_MAX_WISHES && wire->wishes[i].version; i++)
-			cache_note_wish(container->sandbox, &wire->wishes[i]);
+			cache_note_wish(container->sandbox, container->speedups, &wire->wishes[i]);
 	if (step->may_time_itself && wire->lag_us > TOLERATED_LAG_US)
 		container->lagged = TRUE;
 	if (step->flags & STEP_KEEP)

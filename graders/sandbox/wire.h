@@ -16,14 +16,15 @@
 #define WIRE_MAX_FDS 6
 #define WIRE_MAX_WISHES 4
 
-/* The agent's own folder in the image, closed to steps. */
+/* The agent's own folder in the image. Steps cannot list it, and can enter only SPEEDUPS. */
 #define AGENT_HOME "/.gradespool"
 #define WORK_FOLDER "/work"
 /* CodeRunner takes paths of this form out of what it shows to students. */
 #define JOBE_FOLDER "/home/jobe/runs/jobe_run"
 #define ASIDE_FOLDER "/assignment"
-/* In the host's image, read-only, unless speed-ups are off. */
-#define SPEEDUPS "/opt/speedups"
+/* Read-only, unless speed-ups are off. */
+#define SPEEDUPS AGENT_HOME "/speedups"
+#define STAND_INS "/dev/stand-ins"
 #define CACHE_VARIABLE "GRADESPOOL_CACHE"
 #define SPEEDUPS_PYTHON SPEEDUPS "/python"
 #define SPEEDUPS_CACHE SPEEDUPS "/cache"

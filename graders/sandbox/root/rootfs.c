@@ -161,7 +161,7 @@ gboolean rootfs_create(uid_t container_root, GError **error)
 	for (gsize i = 0; i < G_N_ELEMENTS(folders); i++)
 		if (!tree_add_folder(ROOTFS, folders[i], error))
 			return FALSE;
-	if (chmod(ROOTFS AGENT_HOME, 0700) < 0 ||
+	if (chmod(ROOTFS AGENT_HOME, 0711) < 0 ||
 	    chown(ROOTFS AGENT_HOME, container_root, container_root) < 0)
 		return fail_errno(error, "cannot give files to user %u; Gradespool needs the host's own root",
 		                  container_root);

@@ -18,29 +18,16 @@ static const guchar tools_program[] = {
 #embed "tools"
 };
 static const guchar python_module[] = {
-#embed "usercustomize.so"
+#embed "resume.so"
+};
+static const char python_start[] = {
+#embed "graders/sandbox/speedups/interpreters/sitecustomize.py" suffix(, 0)
 };
 
 typedef struct {
 	char name[CACHE_NAME_SIZE];
 	struct stat status;
 } Entry;
-
-static gboolean add_stand_ins(GError **error)
-{
-	gboolean done = TRUE;
-	glob_t real;
-
-	if (glob("/usr/{lib,libexec}/gcc/*/*/{cc1plus,collect2}", GLOB_BRACE, NULL, &real) != 0)
-		return TRUE;
-	for (char **path = real.gl_pathv; done && *path; path++) {
-		g_autofree char *link = g_strconcat(SPEEDUPS, *path, NULL);
-
-		done = tree_add_link(ROOTFS, link, SPEEDUPS "/tools", error);
-	}
-	globfree(&real);
-	return done;
-}
 
 /*
  * A GCC in /opt looks in its own folder before COMPILER_PATH. There the two change places: the stand-in
@@ -80,9 +67,9 @@ gboolean speedups_add_to_rootfs(const char *state, GError **error)
 	mkdir(cache, 0755);
 	if (!tree_add_file(ROOTFS, SPEEDUPS "/tools", tools, 0555, error))
 		return FALSE;
-	if (!tree_add_file(ROOTFS, SPEEDUPS_PYTHON "/usercustomize.so", module, 0444, error))
+	if (!tree_add_file(ROOTFS, SPEEDUPS_PYTHON "/resume.so", module, 0444, error))
 		return FALSE;
-	if (!add_stand_ins(error))
+	if (!tree_add_text(ROOTFS, SPEEDUPS_PYTHON "/sitecustomize.py", python_start, error))
 		return FALSE;
 	EACH (char, toolchain, toolchains)
 		if (!cover_with_stand_ins(toolchain, error))

@@ -95,7 +95,7 @@ def test_etc_has_what_packages_shipped_and_nothing_that_an_admin_wrote(local):
 
 def test_a_package_shows_without_a_restart(local):
     """The package comes after the first report, and the second submission waits until it is there."""
-    pause = {"x": "while [ ! -e /opt/speedups/cache/go ]; do sleep 0.02; done"}
+    pause = {"x": "while [ ! -e /.gradespool/speedups/cache/go ]; do sleep 0.02; done"}
     state = local.place({})
     script = PRIVATE_NODE + f"""
         "$@" | {{

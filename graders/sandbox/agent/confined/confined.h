@@ -45,6 +45,9 @@ void mounts_add_proc(bool hide_other_users);
 /* network.c: leaves the agent in a namespace that has carried no packet. */
 void network_renew(void);
 
+/* stand_ins.c */
+void stand_ins_add(void);
+
 /* isolation.c */
 
 /* Takes up what the agent has set up, in a process that it started. */

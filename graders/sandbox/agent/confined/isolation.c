@@ -83,6 +83,7 @@ void isolation_open(void)
 	MUST(mount("tmpfs", STORE, "tmpfs", MS_NOSUID | MS_NODEV, "mode=0700," AMPLE));
 	MUST(mkdir(STORE "/overlay", 0700));
 	mkdir("/dev/shm", 0755);
+	stand_ins_add();
 	MUST(mkfifo(WISHES_PIPE, 0622));
 	wishes = open(WISHES_PIPE, O_RDWR | O_NONBLOCK | O_CLOEXEC);
 	if (wishes < 0)

@@ -7,16 +7,28 @@
 
 #include "graders/sandbox/sandbox.h"
 
+/* scope.c */
+
+/* Containers share entries if they have the same image and the same variables. */
+typedef struct {
+	ContainerSpec spec;
+	GStrv variables; /* may be NULL */
+	char *prefix;    /* of the entries' paths, in a container */
+} CacheScope;
+
+/* NULL if such a container gets no speed-ups. */
+CacheScope *cache_scope_new(Sandbox *sandbox, const ContainerSpec *spec, const char *const *variables);
+void cache_scope_unref(CacheScope *scope);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CacheScope, cache_scope_unref)
+
 /* misses.c */
 
-/* What the paths of the host image's entries begin with, in a container. */
-char *cache_prefix(Sandbox *sandbox);
 /* The entry's path in a container, or NULL. `script` leaves it as the file `entry`. */
-char *cache_look_up(Sandbox *sandbox, const char *name, const char *script);
+char *cache_look_up(Sandbox *sandbox, CacheScope *scope, const char *name, const char *script);
 /* Counts as a look-up of the precompiled header that the wish names. */
-void cache_note_wish(Sandbox *sandbox, const Wish *wish);
+void cache_note_wish(Sandbox *sandbox, CacheScope *scope, const Wish *wish);
 /* Hands over the entry that has been missed often enough, if there is one. */
-gboolean cache_take_due(char **name, char **script);
+gboolean cache_take_due(CacheScope **scope, char **name, char **script);
 void cache_forget_misses(const char *name);
 
 /* entries.c */

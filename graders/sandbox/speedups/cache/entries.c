@@ -9,9 +9,10 @@ static const Limits script_limits = {.cpu_ms = 10000,
                                      .output = CACHE_MAX_ENTRY,
                                      .disk = 2 * CACHE_MAX_ENTRY};
 
-static gboolean make_entry(Sandbox *sandbox, const char *name, const char *script)
+static gboolean make_entry(Sandbox *sandbox, const CacheScope *scope, const char *name, const char *script)
 {
-	g_autoptr(Container) container = container_new(sandbox, &(ContainerSpec){}, NULL);
+	g_autoptr(Container) container =
+		container_new(sandbox, &scope->spec, (const char *const *)scope->variables);
 	g_auto(Outcome) outcome = {};
 	Step step = {.arguments = (const char *[]){"sh", "-ec", script, NULL},
 	             .flags = STEP_MERGE_OUTPUT | STEP_SHOW_LIMITS,
@@ -31,13 +32,14 @@ static gboolean make_entry(Sandbox *sandbox, const char *name, const char *scrip
 
 void cache_tend(Sandbox *sandbox)
 {
+	g_autoptr(CacheScope) scope = NULL;
 	g_autofree char *name = NULL;
 	g_autofree char *script = NULL;
 
-	if (!cache_take_due(&name, &script))
+	if (!cache_take_due(&scope, &name, &script))
 		return;
 	/* Another worker of the node may have been first. */
-	if (!sandbox_cache_has(sandbox, name) && !make_entry(sandbox, name, script))
+	if (!sandbox_cache_has(sandbox, name) && !make_entry(sandbox, scope, name, script))
 		return;
 	cache_forget_misses(name);
 }

@@ -10,14 +10,9 @@
 /* By name. One that could not be made counts on, and is not tried again. */
 static GHashTable *misses;
 static char *due_name, *due_script;
+static CacheScope *due_scope;
 
-char *cache_prefix(Sandbox *sandbox)
-{
-	return g_strdup_printf(SPEEDUPS_CACHE "/" GRADESPOOL_VERSION "-%.16s-",
-	                       strchr(sandbox_host_image(sandbox), ':') + 1);
-}
-
-static void count_miss(const char *name, const char *script)
+static void count_miss(CacheScope *scope, const char *name, const char *script)
 {
 	if (!misses)
 		misses = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
@@ -35,23 +30,23 @@ static void count_miss(const char *name, const char *script)
 		return;
 	*count += 1;
 	if (*count == MISSES_WORTH_AN_ENTRY) {
+		due_scope = g_rc_box_acquire(scope);
 		due_name = g_strdup(name);
 		due_script = g_strdup(script);
 	}
 }
 
-char *cache_look_up(Sandbox *sandbox, const char *name, const char *script)
+char *cache_look_up(Sandbox *sandbox, CacheScope *scope, const char *name, const char *script)
 {
-	g_autofree char *prefix = cache_prefix(sandbox);
-	g_autofree char *path = g_strconcat(prefix, name, NULL);
+	g_autofree char *path = g_strconcat(scope->prefix, name, NULL);
 
 	if (sandbox_cache_has(sandbox, path_name(path)))
 		return g_steal_pointer(&path);
-	count_miss(path_name(path), script);
+	count_miss(scope, path_name(path), script);
 	return NULL;
 }
 
-void cache_note_wish(Sandbox *sandbox, const Wish *wish)
+void cache_note_wish(Sandbox *sandbox, CacheScope *scope, const Wish *wish)
 {
 	g_autofree char *name = g_strdup_printf(ENTRY_FORMAT PCH_ENDING, wish->version, wish->flags,
 	                                        wish->headers[0], wish->headers[1]);
@@ -70,11 +65,12 @@ void cache_note_wish(Sandbox *sandbox, const Wish *wish)
 		if (wish->flags & (1U << row))
 			g_string_append_printf(script, " %s", pch_flags[row]);
 	g_string_append(script, "; ! grep -q /usr/local/ read");
-	g_free(cache_look_up(sandbox, name, script->str));
+	g_free(cache_look_up(sandbox, scope, name, script->str));
 }
 
-gboolean cache_take_due(char **name, char **script)
+gboolean cache_take_due(CacheScope **scope, char **name, char **script)
 {
+	*scope = g_steal_pointer(&due_scope);
 	*name = g_steal_pointer(&due_name);
 	*script = g_steal_pointer(&due_script);
 	return *name != NULL;

@@ -1,7 +1,6 @@
 /*
- * The module `usercustomize`, which Python imports last when it starts. It does not return in the interpreter
- * that the agent started, which forks steps as the agent would. It returns in each step's program, as a
- * module that was not found, so Python itself goes on to run the script, print its traceback and shut down.
+ * The module that sitecustomize.py loads. Its start does not return in the interpreter that the agent
+ * started, which forks steps as the agent would. It returns in each step's program, with StopIteration.
  */
 #include "graders/sandbox/agent/confined/confined.h"
 #include "graders/sandbox/speedups/interpreters/interpreters.h"
@@ -20,7 +19,7 @@
 
 /* The interpreter that loads this has them, whatever its version. */
 typedef struct PyObject PyObject;
-int PyRun_SimpleStringFlags(const char *code, void *flags);
+extern PyObject *PyExc_StopIteration;
 PyObject *PySys_GetObject(const char *name);
 PyObject *PyUnicode_DecodeFSDefault(const char *text);
 int PyList_Append(PyObject *list, PyObject *item);
@@ -31,19 +30,7 @@ void PyObject_GC_UnTrack(void *object);
 void PyObject_GC_Track(void *object);
 void PyOS_BeforeFork(void);
 void PyOS_AfterFork_Child(void);
-PyObject *PyErr_SetImportError(PyObject *message, PyObject *name, PyObject *path);
-
-/* Removes what led Python here, and runs the preload. Unless frozen, the collector would make each test copy
- * every page. */
-static const char cover_tracks[] = "exec('''if True:\n"
-				   " import os, sys\n"
-				   " sys.path.remove(folder := os.environ.pop('PYTHONPATH'))\n"
-				   " del sys.path_importer_cache[folder]\n"
-				   " exec(os.environ.pop('" PRELOAD_VARIABLE "'), {})\n"
-				   " import gc\n"
-				   " gc.freeze()\n"
-				   " del sys.modules['gc']\n"
-				   "''', {})";
+void PyErr_SetNone(PyObject *kind);
 
 /* What an exec would have set up anew, or left to Python. */
 static struct {
@@ -79,13 +66,17 @@ static void serve_one(const ForkRequest *request, int *fds)
 	explicit_bzero(payload, request->size);
 }
 
-[[noreturn]] static void serve(void)
+static uint64_t own_status(const char *label)
 {
 	char status[4096];
 
 	read_text(AT_FDCWD, "/proc/self/status", status, sizeof status);
+	return number_after(status, label);
+}
 
-	HeadStart head_start = {.cpu_us = clock(), .memory = number_after(status, "RssAnon:") * 1024};
+[[noreturn]] static void serve(void)
+{
+	HeadStart head_start = {.cpu_us = clock(), .memory = own_status("RssAnon:") * 1024};
 	ForkRequest request;
 	int fds[WIRE_MAX_FDS];
 
@@ -108,7 +99,8 @@ static void prepare(void)
 	/* Whatever fails here, the agent starts the step in the usual way. Only its own child will do. */
 	if (getppid() != 1)
 		_exit(1);
-	if (PyRun_SimpleStringFlags(cover_tracks, NULL) != 0)
+	/* A copy would lack the others. */
+	if (own_status("Threads:") != 1)
 		_exit(1);
 	/* A raw clone leaves the C library with its parent's thread id, which finish_start corrects. */
 	if (prctl(PR_GET_TID_ADDRESS, &kept.thread_id) < 0 || *kept.thread_id != getpid())
@@ -152,14 +144,12 @@ static void finish_start(void)
 	add_arguments("orig_argv");
 }
 
-[[gnu::visibility("default")]] PyObject *PyInit_usercustomize(void)
+[[gnu::visibility("default")]] PyObject *PyInit_resume(void)
 {
 	prepare();
 	if (setjmp(in_python) == 0)
 		serve();
 	finish_start();
-
-	PyObject *name = PyUnicode_DecodeFSDefault("usercustomize");
-
-	return PyErr_SetImportError(name, name, NULL);
+	PyErr_SetNone(PyExc_StopIteration);
+	return NULL;
 }

@@ -11,6 +11,8 @@
 #include <unistd.h>
 
 #define MAX_INTERPRETERS 4
+/* An image's Python can be anything. */
+#define START_SECONDS 60
 
 struct Interpreter {
 	char *identity; /* all that it read while it started */
@@ -54,7 +56,12 @@ static void identify(Interpreter *interpreter, const Step *step)
 	MUST(chdir(step->folder));
 	process_standardize(true);
 	environ = step->variables;
-	MUST(setenv("PYTHONPATH", SPEEDUPS_PYTHON, 1));
+
+	char *path;
+
+	MUST(asprintf(&path, SPEEDUPS_PYTHON "%s%s", getenv("PYTHONPATH") ? ":" : "",
+	              getenv("PYTHONPATH") ? getenv("PYTHONPATH") : ""));
+	MUST(setenv("PYTHONPATH", path, 1));
 	MUST(setenv(PRELOAD_VARIABLE, step->preload, 1));
 	step->arguments[step->wire.shared_arguments] = NULL;
 	execvp(step->arguments[0], step->arguments);
@@ -73,6 +80,8 @@ static void start(Interpreter *interpreter, const Step *step)
 		become_interpreter(step, ends[1]);
 	close(ends[1]);
 	interpreter->socket = ends[0];
+	MUST(setsockopt(ends[0], SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){START_SECONDS, 0},
+	                sizeof(struct timeval)));
 	if (!wire_read(ends[0], &interpreter->head_start, sizeof(HeadStart))) {
 		close(ends[0]);
 		interpreter->socket = -1;

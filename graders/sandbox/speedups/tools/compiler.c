@@ -227,7 +227,7 @@ static bool choose_entry(const char *prefix, const Wish *wish, char path[PATH_MA
 /* A message about a header would say that it was included from the wrong place. */
 static bool is_about_own_code(const char *messages)
 {
-	return !strstr(messages, "/usr/") && !strstr(messages, "/opt/");
+	return !strstr(messages, "/usr/") && !strstr(messages, "/opt/") && !strstr(messages, SPEEDUPS);
 }
 
 void try_compiler(char **arguments)

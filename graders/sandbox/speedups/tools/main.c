@@ -50,16 +50,18 @@ void try_command(const char **command, bool (*accepts)(const char *messages))
 
 bool is_systems(const char *path)
 {
-	return starts_with(path, "/usr/") || starts_with(path, "/lib/") || starts_with(path, "/opt/");
+	return starts_with(path, "/usr/") || starts_with(path, "/lib/") || starts_with(path, "/opt/") ||
+	       starts_with(path, SPEEDUPS "/");
 }
 
-/* A stand-in and its real program have the same path, one of them below SPEEDUPS. */
+/* A stand-in has its real program's path below STAND_INS. Or it covers that, which then lies below SPEEDUPS.
+ */
 static char *find_real(char *stand_in)
 {
 	char *real;
 
-	if (starts_with(stand_in, SPEEDUPS "/usr/"))
-		return stand_in + strlen(SPEEDUPS);
+	if (starts_with(stand_in, STAND_INS "/"))
+		return stand_in + strlen(STAND_INS);
 
 	const char *covered = realpath("/proc/self/exe", NULL);
 
