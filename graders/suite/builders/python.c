@@ -16,10 +16,13 @@ static const char call_script[] =
 
 static gboolean check_syntax(Program *program, const File *file, GError **error)
 {
-	g_autoptr(Words) command = words_new("python3", "-ISc", build_shim, file->path, NULL);
+	g_autoptr(Words) command = words_new("python3", "-Bc", build_shim, file->path, NULL);
+	g_auto(Outcome) outcome = {};
 
 	/* A cell that does not compile costs only what depends on it. */
-	return path_is_notebook(file->path) || program_run(program, command, error);
+	if (path_is_notebook(file->path))
+		return TRUE;
+	return program_step(program, command, &(Step){.shared_arguments = SHIM_ARGUMENTS}, &outcome, error);
 }
 
 static void set_command(Program *program)

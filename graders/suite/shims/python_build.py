@@ -8,6 +8,7 @@ def check_syntax(path: str) -> None:
     try:
         compile(source, path, "exec")
     except (SyntaxError, ValueError) as error:
+        sys.path[:] = [folder for folder in sys.path if folder.startswith("/") and not folder.startswith("/work")]
         import traceback
         sys.exit("".join(traceback.format_exception_only(type(error), error)))
 
