@@ -181,11 +181,12 @@ static gboolean load(Assignment *assignment, GString *log, GError **error)
 Assignment *assignment_open(Sandbox *sandbox, const Host *host, const AssignmentSource *source,
                             GError **error)
 {
+	static guint64 opened;
 	g_autoptr(Assignment) assignment = g_new0(Assignment, 1);
 
 	*assignment = (Assignment){.sandbox = sandbox,
 	                           .host = host,
-	                           .spec.networked = source->networked,
+	                           .spec = {.networked = source->networked, .tenant = ++opened},
 	                           .variables = g_ptr_array_new_null_terminated(8, g_free, TRUE),
 	                           .samples = g_ptr_array_new_with_free_func(sample_free),
 	                           .packages = g_string_new(NULL),

@@ -13,6 +13,7 @@ static json_t *run_once(const Attempt *attempt, Doubts *doubts, GError **error)
 
 	doubts->lag = !stands && container_lagged(container);
 	doubts->kill = !stands && container_saw_kill(container);
+	container_keep(container);
 	return result;
 }
 
@@ -47,7 +48,14 @@ json_t *attempt_fairly(const Attempt *attempt, GError **error)
 	if (turn < 0)
 		return NULL;
 
-	json_auto_t *second = run_confirming_kills(attempt, &doubts, error);
+	/* The precedence ends with its container, so that serves no other run. */
+	ContainerSpec single = *attempt->spec;
+	Attempt ahead = *attempt;
+
+	single.tenant = 0;
+	ahead.spec = &single;
+
+	json_auto_t *second = run_confirming_kills(&ahead, &doubts, error);
 
 	if (!doubts.lag)
 		return g_steal_pointer(&second);

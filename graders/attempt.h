@@ -1,4 +1,4 @@
-/* Does work in a new container, and again if something else on the node may have spoilt it. */
+/* Does work in a container, and again if something else on the node may have spoilt it. */
 #pragma once
 
 #include "graders/sandbox/container.h"

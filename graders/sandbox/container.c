@@ -27,6 +27,7 @@ struct Container {
 	gint64 created_at;
 	CacheScope *speedups; /* NULL if it has none */
 	gboolean lagged, saw_kill;
+	gboolean is_spent; /* a step is unfinished, or had more than a student's rights */
 	guint64 build_us;
 	WayWanted is_wanted;
 	gconstpointer wanted_data;
@@ -87,6 +88,16 @@ void container_free(Container *container)
 	g_free(container);
 }
 
+void container_keep(Container *container)
+{
+	if (container->channel < 0 || !container->speedups || !container->spec.tenant)
+		return;
+	if (container->is_spent || container->lagged || container->saw_kill || container->spec.networked)
+		return;
+	if (wire_send(container->channel, FRAME_RESET, NULL, 0, NULL, 0))
+		sandbox_keep(container->sandbox, g_steal_fd(&container->channel));
+}
+
 void container_renew(Container *container)
 {
 	if (container->channel >= 0)
@@ -107,6 +118,7 @@ static gboolean fail_to_send(Container *container, GError **error)
 {
 	FrameHeader header;
 
+	container->is_spent = TRUE;
 	if (errno == E2BIG)
 		return fail(error, FAULT_GRADER, "a command's arguments are longer than %d KiB",
 		            WIRE_MAX_FRAME / 1024);
@@ -421,7 +433,7 @@ static gboolean run_once(Container *container, const Step *step, Outcome *outcom
 	return fail_errno(error, "lost the container");
 }
 
-gboolean container_run(Container *container, const Step *step, Outcome *outcome, GError **error)
+static gboolean run_confirmed(Container *container, const Step *step, Outcome *outcome, GError **error)
 {
 	if (!run_once(container, step, outcome, error))
 		return FALSE;
@@ -436,4 +448,13 @@ gboolean container_run(Container *container, const Step *step, Outcome *outcome,
 
 	plain.shared_arguments = 0;
 	return run_once(container, &plain, outcome, error);
+}
+
+gboolean container_run(Container *container, const Step *step, Outcome *outcome, GError **error)
+{
+	gboolean ran = run_confirmed(container, step, outcome, error);
+
+	if (!ran || step->flags & (STEP_SUPERVISOR | STEP_ROOT))
+		container->is_spent = TRUE;
+	return ran;
 }

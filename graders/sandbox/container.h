@@ -80,6 +80,8 @@ gboolean fail_starved(GError **error);
 Container *container_new(Sandbox *sandbox, const ContainerSpec *spec, const char *const *variables);
 void container_free(Container *container);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Container, container_free)
+/* In place of its end: has it wiped for its tenant's next run, unless there is any reason to doubt it. */
+void container_keep(Container *container);
 /* Ends it, if it has started, so that its next use starts a new one. Its layers are lost. */
 void container_renew(Container *container);
 

@@ -11,6 +11,9 @@
 #include <sys/wait.h>
 
 #define START_TIMEOUT_S 60
+/* So that an idle node gives its interpreters' memory back, and they see a library that was changed by hand.
+ */
+#define LONGEST_LIFE_US (5 * G_TIME_SPAN_MINUTE)
 
 struct Sandbox {
 	int socket;
@@ -19,8 +22,10 @@ struct Sandbox {
 	int pending;        /* where the reply to the request for it will come, or -1 */
 	int ready;          /* or else the channel of that container, or -1 */
 	ContainerSpec last; /* that was asked for */
+	gboolean is_used;   /* that one has served a run */
+	gint64 first_used_at, tools_at_first_use;
 	const char *state;
-	gboolean speedups;
+	gboolean speedups, has_devices;
 	int cache; /* its folder, which a worker may have no path to; or -1 */
 	char *image;
 	gint64 tools_changed_at;
@@ -47,6 +52,7 @@ Sandbox *sandbox_new(int socket, pid_t launcher, const SandboxOptions *options)
 	                     .ready = -1,
 	                     .state = options->state,
 	                     .speedups = options->speedups,
+	                     .has_devices = options->devices != NULL,
 	                     .cache = -1};
 	return sandbox;
 }
@@ -117,14 +123,28 @@ static void forget_warm_container(Sandbox *sandbox)
 		close(g_steal_fd(&sandbox->pending));
 	if (sandbox->ready >= 0)
 		close(g_steal_fd(&sandbox->ready));
+	sandbox->is_used = FALSE;
+}
+
+static gboolean warm_container_suits(const Sandbox *sandbox, const ContainerSpec *spec)
+{
+	const ContainerSpec *last = &sandbox->last;
+
+	if (!g_str_equal(spec->image, last->image) || spec->writable != last->writable ||
+	    spec->networked != last->networked)
+		return FALSE;
+	if (!sandbox->is_used)
+		return TRUE;
+	return spec->tenant == last->tenant && sandbox->tools_at_first_use == toolchains_changed_at() &&
+	       g_get_monotonic_time() < sandbox->first_used_at + LONGEST_LIFE_US;
 }
 
 void sandbox_warm(Sandbox *sandbox, const ContainerSpec *spec)
 {
-	if (spec && memcmp(spec, &sandbox->last, sizeof *spec) != 0) {
+	if (!warm_container_suits(sandbox, spec ? spec : &sandbox->last))
 		forget_warm_container(sandbox);
+	if (spec)
 		sandbox->last = *spec;
-	}
 	if (sandbox->pending >= 0 || sandbox->ready >= 0)
 		return;
 
@@ -194,11 +214,11 @@ gboolean sandbox_await(Sandbox *sandbox, GError **error)
 	int fds[WIRE_MAX_FDS];
 
 	/* An agent that is waiting has nothing to say, unless it has died. */
-	if (sandbox->ready >= 0 && poll(&(struct pollfd){sandbox->ready, POLLIN}, 1, 0) == 0)
-		return TRUE;
-	if (sandbox->ready >= 0)
+	if (sandbox->ready >= 0 && poll(&(struct pollfd){sandbox->ready, POLLIN}, 1, 0) != 0)
 		forget_warm_container(sandbox);
 	sandbox_warm(sandbox, NULL);
+	if (sandbox->ready >= 0)
+		return TRUE;
 
 	g_auto(Fd) pending = g_steal_fd(&sandbox->pending);
 
@@ -219,7 +239,24 @@ int sandbox_connect(Sandbox *sandbox, const ContainerSpec *spec, GError **error)
 	sandbox_warm(sandbox, spec);
 	if (!sandbox_await(sandbox, error))
 		return -1;
+	if (!sandbox->is_used) {
+		sandbox->first_used_at = g_get_monotonic_time();
+		sandbox->tools_at_first_use = toolchains_changed_at();
+	}
+	sandbox->is_used = FALSE;
 	return g_steal_fd(&sandbox->ready);
+}
+
+void sandbox_keep(Sandbox *sandbox, int channel)
+{
+	/* A board gets a new number when it is plugged in again, which only a new container has. */
+	if (sandbox->has_devices) {
+		close(channel);
+		return;
+	}
+	forget_warm_container(sandbox);
+	sandbox->ready = channel;
+	sandbox->is_used = TRUE;
 }
 
 int sandbox_take_precedence(Sandbox *sandbox, GError **error)

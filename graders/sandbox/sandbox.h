@@ -31,6 +31,8 @@ typedef struct {
 	char image[DIGEST_LENGTH + 1]; /* empty for the host's */
 	guint8 writable;               /* root can change its files, until it ends */
 	guint8 networked;
+	/* If not 0, a container may go on to serve other runs that have the same number: see sandbox_keep. */
+	guint64 tenant;
 } ContainerSpec;
 
 /* What it points to lasts as long as the process. */
@@ -48,6 +50,11 @@ void sandbox_warm(Sandbox *sandbox, const ContainerSpec *spec);
 gboolean sandbox_await(Sandbox *sandbox, GError **error);
 /* Returns a channel to a new container's agent, which is ready. */
 int sandbox_connect(Sandbox *sandbox, const ContainerSpec *spec, GError **error);
+/*
+ * Takes back the channel of the last container, whose agent has been reset. For a few minutes, that one is
+ * the next container of its tenant.
+ */
+void sandbox_keep(Sandbox *sandbox, int channel);
 /*
  * Gives the next container a larger share of the processors. Only one on the host has that at a time, so this
  * waits for a lock, and returns the descriptor that holds it.

@@ -13,7 +13,7 @@
 #define WIRE_MAX_FRAME (256 * 1024)
 #define WIRE_MAX_LAYERS 5
 #define WIRE_MAX_SERVICES 4
-#define WIRE_MAX_FDS 6
+#define WIRE_MAX_FDS 7
 #define WIRE_MAX_WISHES 4
 
 /* The agent's own folder in the image. Steps cannot list it, and can enter only SPEEDUPS. */
@@ -63,6 +63,8 @@ typedef enum {
 	/* The program on the terminal waits for input. A uint32_t: the step's FRAME_TYPEs so far. */
 	FRAME_WAITING,
 	FRAME_TALK, /* a WireTalk, before the end of a step that has a judge */
+	/* To the agent. */
+	FRAME_RESET, /* a run has ended: forget its layers and all else of it */
 } FrameType;
 
 typedef struct {

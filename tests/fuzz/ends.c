@@ -54,6 +54,11 @@ void sandbox_warm(Sandbox *sandbox, const ContainerSpec *spec)
 {
 }
 
+void sandbox_keep(Sandbox *sandbox, int channel)
+{
+	close(channel);
+}
+
 int sandbox_take_precedence(Sandbox *sandbox, GError **error)
 {
 	return dup(STDIN_FILENO);

@@ -151,6 +151,8 @@ typedef struct {
 
 /* In the agent. */
 void isolation_open(void);
+/* Between two runs. Only the interpreters that wait are left. */
+void isolation_reset(void);
 /* Returns the CPU time that was spent for the step beforehand. */
 uint64_t isolation_begin(const Step *step);
 pid_t isolation_start_first(const Step *step, int news);

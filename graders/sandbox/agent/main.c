@@ -42,6 +42,9 @@ int main(void)
 			step_run(payload.bytes, header.size, input);
 			input = -1;
 			break;
+		case FRAME_RESET:
+			isolation_reset();
+			break;
 		default: /* meant for a step that has ended since */
 			break;
 		}

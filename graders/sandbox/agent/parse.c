@@ -1,6 +1,7 @@
 /* Reads a FRAME_RUN. */
 #include "graders/sandbox/agent/agent.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -38,10 +39,17 @@ void step_parse(Step *step, char *payload, uint32_t size)
 	step->service_commands = take_strings(&cursor, 2 * step->wire.service_count);
 }
 
+/* In an interpreter, a later program could read their lengths from the pointers. */
+static void free_strings(char **strings)
+{
+	explicit_bzero(strings, malloc_usable_size(strings));
+	free(strings);
+}
+
 void step_clear(Step *step)
 {
-	free(step->arguments);
-	free(step->variables);
-	free(step->collect);
-	free(step->service_commands);
+	free_strings(step->arguments);
+	free_strings(step->variables);
+	free_strings(step->collect);
+	free_strings(step->service_commands);
 }

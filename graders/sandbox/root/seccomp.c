@@ -53,10 +53,10 @@ static const char container_calls[] =
 	"shmget shmat shmdt shmctl semget semop semtimedop semctl msgget msgsnd msgrcv msgctl "
 	"mq_open mq_unlink mq_timedsend mq_timedreceive mq_notify mq_getsetattr "
 	/* the agent's own */
-	"mount unshare";
+	"mount umount2 unshare setns";
 
 /* clone3 hides its flags in memory, and socketcall its family. C libraries fall back on ENOSYS. */
-static const char not_for_steps[] = "mount unshare clone3 socketcall";
+static const char not_for_steps[] = "mount umount2 unshare setns clone3 socketcall";
 
 #define READER_MEMORY (2 * GIB)
 #define READER_CPU_SECONDS 60

@@ -3,6 +3,8 @@
 
 #include "graders/sandbox/agent/agent.h"
 
+#define STEP_NAMESPACES (CLONE_NEWPID | CLONE_NEWNS | CLONE_NEWIPC)
+
 /*
  * lane.c. A lane is a cgroup in which steps run, one at a time, and there are two. Files lie in memory and
  * count against the cgroup that wrote them. So steps that keep their files run in the lane `build`, and all
@@ -42,8 +44,12 @@ void mounts_prepare(const Step *step);
 void mounts_prepare_service(const Step *step);
 void mounts_add_proc(bool hide_other_users);
 
-/* network.c: leaves the agent in a namespace that has carried no packet. */
+/* network.c */
+
+/* Leaves the agent in a namespace that has carried no packet. */
 void network_renew(void);
+/* The same, in a new one. */
+void network_replace(void);
 
 /* stand_ins.c */
 void stand_ins_add(void);
@@ -52,5 +58,3 @@ void stand_ins_add(void);
 
 /* Takes up what the agent has set up, in a process that it started. */
 void isolation_adopt(void);
-/* Like fork, into a step's namespaces. */
-pid_t isolation_clone_first(uint64_t flags);

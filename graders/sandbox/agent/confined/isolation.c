@@ -74,20 +74,36 @@ void isolation_adopt(void)
 	lanes_open();
 }
 
+/* All that a run can change, outside its steps. */
+static void begin_run(void)
+{
+	MUST(mount("tmpfs", STORE, "tmpfs", MS_NOSUID | MS_NODEV, "mode=0700," AMPLE));
+	MUST(mkdir(STORE "/overlay", 0700));
+	MUST(mkfifo(WISHES_PIPE, 0622));
+	wishes = open(WISHES_PIPE, O_RDWR | O_NONBLOCK | O_CLOEXEC);
+	if (wishes < 0)
+		die("open " WISHES_PIPE);
+}
+
 void isolation_open(void)
 {
 	struct sock_fprog allowlist = filter_read(AGENT_HOME "/container.bpf");
 
 	filter_install(&allowlist);
 	isolation_adopt();
-	MUST(mount("tmpfs", STORE, "tmpfs", MS_NOSUID | MS_NODEV, "mode=0700," AMPLE));
-	MUST(mkdir(STORE "/overlay", 0700));
 	mkdir("/dev/shm", 0755);
 	stand_ins_add();
-	MUST(mkfifo(WISHES_PIPE, 0622));
-	wishes = open(WISHES_PIPE, O_RDWR | O_NONBLOCK | O_CLOEXEC);
-	if (wishes < 0)
-		die("open " WISHES_PIPE);
+	begin_run();
+}
+
+void isolation_reset(void)
+{
+	close(wishes);
+	MUST(unlink(WISHES_PIPE));
+	MUST(umount2(STORE, MNT_DETACH));
+	/* Even one that has carried no packet has counters, which a step can move. */
+	network_replace();
+	begin_run();
 }
 
 static void resize_store(const char *options)
@@ -154,20 +170,14 @@ void isolation_end(const Step *step, WireOutcome *outcome)
 			continue;
 }
 
-pid_t isolation_clone_first(uint64_t flags)
-{
-	struct clone_args args = {.flags = CLONE_NEWPID | CLONE_NEWNS | CLONE_NEWIPC | flags,
-	                          .exit_signal = flags & CLONE_PARENT ? 0 : SIGCHLD};
-
-	return (pid_t)syscall(SYS_clone3, &args, sizeof args);
-}
-
 pid_t isolation_start_first(const Step *step, int news)
 {
+	struct clone_args args = {.flags = STEP_NAMESPACES, .exit_signal = SIGCHLD};
+
 	if (interpreter)
 		return interpreter_fork_first(interpreter, step, news);
 
-	pid_t first = isolation_clone_first(0);
+	pid_t first = (pid_t)syscall(SYS_clone3, &args, sizeof args);
 
 	return step_enter_if_child(first, step, news, NULL);
 }

@@ -1,7 +1,6 @@
 /* A new network namespace is a third of a step's cost, so a step gets the last one's if that carried no
  * packet. */
 #include "graders/sandbox/agent/confined/confined.h"
-#include "graders/sandbox/speedups/interpreters/interpreters.h"
 
 #include <fcntl.h>
 #include <net/if.h>
@@ -12,6 +11,8 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+static bool is_up;
+
 static bool has_been_used(void)
 {
 	char text[4096];
@@ -21,21 +22,25 @@ static bool has_been_used(void)
 	return !strstr(text, " lo:") || number_after(text, " lo:") != 0;
 }
 
-void network_renew(void)
+static void raise_loopback(void)
 {
-	static bool is_up;
-
-	if (is_up && !has_been_used())
-		return;
-	if (is_up) {
-		MUST(unshare(CLONE_NEWNET));
-		/* Their copies would be in the old namespace. */
-		interpreters_end();
-	}
-
 	int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
 
 	MUST(ioctl(fd, SIOCSIFFLAGS, &(struct ifreq){.ifr_name = "lo", .ifr_flags = IFF_UP}));
 	close(fd);
 	is_up = true;
+}
+
+void network_replace(void)
+{
+	MUST(unshare(CLONE_NEWNET));
+	raise_loopback();
+}
+
+void network_renew(void)
+{
+	if (!is_up)
+		raise_loopback();
+	else if (has_been_used())
+		network_replace();
 }

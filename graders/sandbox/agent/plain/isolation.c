@@ -50,6 +50,11 @@ void isolation_open(void)
 	shell("rm -rf \"$1\"; mkdir -m 700 \"$1\"", STORE, NULL);
 }
 
+void isolation_reset(void)
+{
+	isolation_open();
+}
+
 static void copy_layer(uint32_t layer, const char *folder)
 {
 	shell("mkdir -p \"$2\"; cp -a --remove-destination \"$1/.\" \"$2\"", store_layer(layer), folder);

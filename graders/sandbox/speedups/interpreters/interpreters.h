@@ -18,8 +18,8 @@ typedef struct {
 } HeadStart;
 
 /*
- * Asks an interpreter to fork a step's first process. It carries the socket for news and then the streams,
- * and `size` bytes of the step's frame follow. The answer is a pid_t.
+ * Asks an interpreter to fork a step's first process. It carries the socket for news, the agent's network
+ * namespace and then the streams, and `size` bytes of the step's frame follow. The answer is a pid_t.
  */
 typedef struct {
 	uint32_t size;
@@ -30,4 +30,3 @@ typedef struct {
 const Interpreter *interpreter_for(const Step *step, HeadStart *head_start);
 /* Like fork in the parent. The new process is the agent's own child. */
 pid_t interpreter_fork_first(const Interpreter *interpreter, const Step *step, int news);
-void interpreters_end(void);

@@ -11,11 +11,14 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
+
+#define FIRST_STACK_SIZE (1024UL * 1024)
 
 /* The interpreter that loads this has them, whatever its version. */
 typedef struct PyObject PyObject;
@@ -42,6 +45,7 @@ static struct {
 
 static char payload[WIRE_MAX_FRAME + 1];
 static Step step;
+static pid_t first;
 static jmp_buf in_python;
 
 static void resume(void)
@@ -49,17 +53,37 @@ static void resume(void)
 	longjmp(in_python, 1);
 }
 
+static int be_first(void *news)
+{
+	wire_write(INTERPRETER_SOCKET, &first, sizeof first);
+	return step_enter_if_child(0, &step, *(int *)news, resume);
+}
+
+/*
+ * Returns when the step has ended. Its first process borrows this one's memory, so that only the program
+ * needs a copy. It has a stack of its own, so that no later program finds a trace of the step.
+ */
+static void run_step(int news)
+{
+	const int flags = STEP_NAMESPACES | CLONE_PARENT | CLONE_VM | CLONE_VFORK | CLONE_PARENT_SETTID;
+	char *stack =
+		mmap(NULL, FIRST_STACK_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (stack == MAP_FAILED || clone(be_first, stack + FIRST_STACK_SIZE, flags, &news, &first) < 0)
+		_exit(1);
+	munmap(stack, FIRST_STACK_SIZE);
+}
+
 static void serve_one(const ForkRequest *request, int *fds)
 {
-	int used = 1;
+	int used = 2;
 
 	step_parse(&step, payload, request->size);
 	for (int stream = 0; stream < STREAMS; stream++)
 		step.streams[stream] = request->has_stream[stream] ? fds[used++] : -1;
-
-	pid_t first = step_enter_if_child(isolation_clone_first(CLONE_PARENT), &step, fds[0], resume);
-
-	wire_write(INTERPRETER_SOCKET, &first, sizeof first);
+	if (!(step.wire.flags & STEP_NETWORK) && setns(fds[1], CLONE_NEWNET) < 0)
+		_exit(1);
+	run_step(fds[0]);
 	while (used)
 		close(fds[--used]);
 	step_clear(&step);

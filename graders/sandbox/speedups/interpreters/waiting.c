@@ -10,7 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define MAX_INTERPRETERS 4
+#define MAX_INTERPRETERS 6
 /* An image's Python can be anything. */
 #define START_SECONDS 60
 
@@ -20,10 +20,10 @@ struct Interpreter {
 	pid_t pid;
 	int socket; /* -1 if this Python cannot wait */
 	HeadStart head_start;
+	uint64_t used_at_us;
 };
 
 static Interpreter interpreters[MAX_INTERPRETERS];
-static int count;
 
 static void identify(Interpreter *interpreter, const Step *step)
 {
@@ -83,6 +83,7 @@ static void start(Interpreter *interpreter, const Step *step)
 	MUST(setsockopt(ends[0], SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){START_SECONDS, 0},
 	                sizeof(struct timeval)));
 	if (!wire_read(ends[0], &interpreter->head_start, sizeof(HeadStart))) {
+		kill(interpreter->pid, SIGKILL);
 		close(ends[0]);
 		interpreter->socket = -1;
 	}
@@ -94,28 +95,35 @@ static bool has_same_identity(const Interpreter *a, const Interpreter *b)
 	       memcmp(a->identity, b->identity, a->identity_size) == 0;
 }
 
-/* NULL if it is a new one, and there is no room for more. */
-static const Interpreter *find_or_start(const Step *step)
+static void end(Interpreter *interpreter)
+{
+	kill(interpreter->pid, SIGKILL);
+	waitpid(interpreter->pid, NULL, 0);
+	if (interpreter->socket >= 0)
+		close(interpreter->socket);
+	free(interpreter->identity);
+}
+
+/* A new one takes the place of the one that was used longest ago. */
+static Interpreter *find_or_start(const Step *step)
 {
 	Interpreter wanted = {};
+	Interpreter *oldest = interpreters;
 
 	identify(&wanted, step);
-	for (int i = 0; i < count; i++) {
-		if (has_same_identity(&interpreters[i], &wanted)) {
+	for (Interpreter *each = interpreters; each < interpreters + MAX_INTERPRETERS; each++) {
+		if (each->identity && has_same_identity(each, &wanted)) {
 			free(wanted.identity);
-			return &interpreters[i];
+			return each;
 		}
+		if (each->used_at_us < oldest->used_at_us)
+			oldest = each;
 	}
-	if (count == MAX_INTERPRETERS) {
-		free(wanted.identity);
-		return NULL;
-	}
-
-	Interpreter *added = &interpreters[count++];
-
-	*added = wanted;
-	start(added, step);
-	return added;
+	if (oldest->identity)
+		end(oldest);
+	*oldest = wanted;
+	start(oldest, step);
+	return oldest;
 }
 
 const Interpreter *interpreter_for(const Step *step, HeadStart *head_start)
@@ -123,9 +131,10 @@ const Interpreter *interpreter_for(const Step *step, HeadStart *head_start)
 	if (!step->wire.shared_arguments)
 		return NULL;
 
-	const Interpreter *found = find_or_start(step);
+	Interpreter *found = find_or_start(step);
 
-	if (!found || found->socket < 0)
+	found->used_at_us = now_us();
+	if (found->socket < 0)
 		return NULL;
 	/* The copy needs room of its own too. */
 	if (step->wire.limits.memory < 2 * found->head_start.memory)
@@ -137,8 +146,9 @@ const Interpreter *interpreter_for(const Step *step, HeadStart *head_start)
 pid_t interpreter_fork_first(const Interpreter *interpreter, const Step *step, int news)
 {
 	ForkRequest request = {.size = step->size};
-	int fds[WIRE_MAX_FDS] = {news};
-	size_t fd_count = 1;
+	int network = open("/proc/self/ns/net", O_RDONLY | O_CLOEXEC);
+	int fds[WIRE_MAX_FDS] = {news, network};
+	size_t fd_count = 2;
 	pid_t first;
 
 	for (int stream = 0; stream < STREAMS; stream++) {
@@ -146,24 +156,13 @@ pid_t interpreter_fork_first(const Interpreter *interpreter, const Step *step, i
 		if (request.has_stream[stream])
 			fds[fd_count++] = step->streams[stream];
 	}
-	if (!wire_send_packet(interpreter->socket, &request, sizeof request, fds, fd_count))
-		return -1;
-	if (!wire_write(interpreter->socket, step->payload, step->size))
+
+	bool is_sent = wire_send_packet(interpreter->socket, &request, sizeof request, fds, fd_count);
+
+	close(network);
+	if (!is_sent || !wire_write(interpreter->socket, step->payload, step->size))
 		return -1;
 	if (!wire_read(interpreter->socket, &first, sizeof first))
 		return -1;
 	return first;
-}
-
-void interpreters_end(void)
-{
-	while (count) {
-		Interpreter *interpreter = &interpreters[--count];
-
-		kill(interpreter->pid, SIGKILL);
-		waitpid(interpreter->pid, NULL, 0);
-		if (interpreter->socket >= 0)
-			close(interpreter->socket);
-		free(interpreter->identity);
-	}
 }
