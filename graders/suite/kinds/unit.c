@@ -3,6 +3,7 @@
 #include "graders/suite/builders/notebook.h"
 #include "graders/suite/decoys/decoys.h"
 #include "graders/suite/junit.h"
+#include "graders/suite/python.h"
 #include "graders/suite/quick.h"
 
 #include <string.h>
@@ -110,6 +111,13 @@ static gboolean run_for_all(Process *process, const Case *own, Result *result, G
 	return judged;
 }
 
+static void share_pythons_start(const Unit *unit, Process *process)
+{
+	g_autoptr(GPtrArray) tests = files_list(unit->files);
+
+	python_share_start(process, process->step.preload, tests);
+}
+
 static gboolean attempt_case(Run *run, const Test *test, gconstpointer top, Result *result, GError **error)
 {
 	const Case *own = test->spec;
@@ -136,7 +144,6 @@ static gboolean attempt_case(Run *run, const Test *test, gconstpointer top, Resu
 	process.subject = "Your code";
 	process.has_files = TRUE;
 	process.step.preload = framework->preload;
-	process.step.shared_arguments = process.step.preload ? SHIM_ARGUMENTS : 0;
 	process.step.layers[1] = second->layer;
 	process.step.layers[3] = *(const Layer *)top;
 	notebooks_prepare(&process);
@@ -148,6 +155,8 @@ static gboolean attempt_case(Run *run, const Test *test, gconstpointer top, Resu
 		return run_for_all(&process, own, result, error);
 	if (run->may_be_quick && framework->quicken)
 		result->was_quick = framework->quicken(own->unit, &process);
+	if (process.step.preload)
+		share_pythons_start(own->unit, &process);
 	if (!process_run(&process, result, error))
 		return FALSE;
 	/* A framework reports a crash that it caught as a failure, but a limit is known better from here. */

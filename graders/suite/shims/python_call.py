@@ -154,20 +154,7 @@ def evaluate(path: str, setup: str, expression: str) -> str:
     return "=" + show(value)
 
 
-def import_pandas() -> None:
-    folders, sys.path[:] = sys.path[:], [folder for folder in sys.path if folder]
-    try:
-        __import__("pandas")
-        # Copies of one interpreter would all draw the same numbers.
-        sys.modules["numpy"].random.seed()
-    except Exception:
-        pass  # the student's own import reports it
-    sys.path[:] = folders
-
-
 def main() -> None:
-    if os.environ.pop("GRADESPOOL_PANDAS", None):
-        import_pandas()
     result, *call = sys.argv[1:]
     sys.argv[:] = call[:1]
     answer = evaluate(*call)

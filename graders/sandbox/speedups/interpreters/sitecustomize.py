@@ -36,6 +36,9 @@ def wait() -> None:
         _imp.create_dynamic(type(__spec__)("resume", None, origin=f"{FOLDER}/resume.so"))
     except StopIteration:
         pass
+    # Or else all copies would draw the same numbers. Python sees to its own `random`.
+    if "numpy.random" in sys.modules:
+        sys.modules["numpy.random"].seed()
 
 
 try:

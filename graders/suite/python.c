@@ -1,0 +1,81 @@
+#include "graders/suite/python.h"
+
+#include "graders/source/source.h"
+
+#include <string.h>
+
+/* Each takes longer to import than most tests take to run, and imports those that follow it. */
+static const char *const libraries[] = {"pandas", "numpy"};
+
+static const char importer_source[] = {
+#embed "graders/suite/shims/python_libraries.py" suffix(, 0)
+};
+
+static gboolean imports(const File *file, const char *module)
+{
+	Span text = span_of_bytes(file->content);
+
+	/* Most files are spared the lexer. */
+	if (language_of_file(file->path) != LANGUAGE_PYTHON ||
+	    !memmem(text.start, span_size(text), module, strlen(module)))
+		return FALSE;
+
+	g_autoptr(Source) source = source_read_text(file->content, LANGUAGE_PYTHON);
+	g_autofree char *inner = g_strconcat(module, ".", NULL);
+
+	EACH (Fact, fact, source->facts)
+		if (fact->kind == FACT_IMPORT &&
+		    (g_str_equal(fact->name, module) || g_str_has_prefix(fact->name, inner)))
+			return TRUE;
+	return FALSE;
+}
+
+static gboolean any_imports(const GPtrArray *files, const char *module)
+{
+	EACH (File, file, files)
+		if (imports(file, module))
+			return TRUE;
+	return FALSE;
+}
+
+static gboolean is_reached(const Project *project, const GPtrArray *loaded, const char *library)
+{
+	g_autoptr(GPtrArray) graded = project_graded(project);
+
+	EACH (File, file, graded) {
+		const char *name = path_name(file->path);
+		g_autofree char *module = g_strndup(name, strcspn(name, "."));
+
+		if (imports(file, library) && any_imports(loaded, module))
+			return TRUE;
+	}
+	return any_imports(loaded, library);
+}
+
+static const char *find_library(const Project *project, const GPtrArray *loaded)
+{
+	for (gsize i = 0; i < G_N_ELEMENTS(libraries); i++)
+		if (is_reached(project, loaded, libraries[i]))
+			return libraries[i];
+	return NULL;
+}
+
+void python_share_start(Process *process, const char *preload, const GPtrArray *loaded)
+{
+	const char *library = find_library(process->run->project, loaded);
+
+	process->step.shared_arguments = SHIM_ARGUMENTS;
+	process->step.preload = preload;
+	if (!library)
+		return;
+
+	char **code = (char **)&process->command->pdata[SHIM_ARGUMENTS - 1];
+	g_autofree char *shim = *code;
+	g_autofree char *importer =
+		g_strdup_printf("exec(r'''%s''', {'LIBRARY': '%s'})\n", importer_source, library);
+	g_autofree char *longer_preload = g_strconcat(importer, preload, NULL);
+
+	/* The shim imports it first too, so that a test is the same without the speed-up. */
+	*code = g_strconcat(importer, shim, NULL);
+	process->step.preload = g_intern_string(longer_preload);
+}
