@@ -24,6 +24,8 @@ gboolean c_status_is_undefined(const Program *program);
 
 /* builders/java.c. `before` may be NULL. */
 char *java_classpath(const Program *program, const char *before);
+/* Whether it was built here, and has no libraries or resources on its class path. */
+gboolean java_has_only_classes(const Program *program);
 Words *java_compiler(const char *classpath, const char *output);
 Words *java_command(const char *classpath, const char *main_class);
 /* Adds JUnit's jars, where Debian puts them. */

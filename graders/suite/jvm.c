@@ -4,13 +4,19 @@ static const char warm_source[] = {
 #embed "graders/suite/shims/GradespoolWarm.java" suffix(, 0)
 };
 
+void java_use_archive(Words *command, const char *archive)
+{
+	/* javac passes on to its JVM the options that start with -J. */
+	const char *lead = g_str_equal(command->pdata[0], "javac") ? "-J" : "";
+
+	g_ptr_array_insert(command, 1, g_strconcat(lead, "-XX:SharedArchiveFile=", archive, NULL));
+	/* A JVM that cannot use it would say so on standard output. */
+	g_ptr_array_insert(command, 1, g_strconcat(lead, "-Xlog:cds*=off", NULL));
+}
+
 void java_share_classes(Container *container, Words *command)
 {
-	gboolean is_compiler = g_str_equal(command->pdata[0], "javac");
-	/* javac passes on to its JVM the options that start with -J. */
-	const char *lead = is_compiler ? "-J" : "";
-
-	if (!is_compiler && !g_str_equal(command->pdata[0], "java"))
+	if (!g_str_equal(command->pdata[0], "javac") && !g_str_equal(command->pdata[0], "java"))
 		return;
 
 	g_autofree char *script = g_strdup_printf(
@@ -20,9 +26,6 @@ void java_share_classes(Container *container, Words *command)
 		warm_source);
 	g_autofree char *archive = container_cached(container, "classes.jsa", script);
 
-	if (!archive)
-		return;
-	g_ptr_array_insert(command, 1, g_strconcat(lead, "-XX:SharedArchiveFile=", archive, NULL));
-	/* A JVM that cannot use it would say so on standard output. */
-	g_ptr_array_insert(command, 1, g_strconcat(lead, "-Xlog:cds*=off", NULL));
+	if (archive)
+		java_use_archive(command, archive);
 }

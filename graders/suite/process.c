@@ -93,13 +93,18 @@ void process_use_program(Process *process)
 	words_add_printf(process->command, "%s=%s", program->arguments_variable, value->str);
 }
 
+guint64 heap_mib(const Limits *limits)
+{
+	return MAX(limits->memory * 3 / 4, 32 * MIB) / MIB - 16;
+}
+
 /*
  * Java and Node.js size their heap by the machine's memory, and would be killed before they collect garbage.
  */
 static void fit_heap(Words *command, const Limits *limits)
 {
 	const char *name = command->pdata[0];
-	guint64 heap = MAX(limits->memory * 3 / 4, 32 * MIB) / MIB - 16;
+	guint64 heap = heap_mib(limits);
 
 	if (g_str_equal(name, "java"))
 		g_ptr_array_insert(command, 1, g_strdup_printf("-Xmx%" G_GUINT64_FORMAT "m", heap));
@@ -209,6 +214,13 @@ static gboolean retry_at_keyboard(Process *process, GError **error)
 	return TRUE;
 }
 
+void process_note_usage(const Process *process, Result *result)
+{
+	result->measured = TRUE;
+	result->cpu_us = process->outcome.cpu_us;
+	result->peak_memory = process->outcome.peak_memory;
+}
+
 gboolean process_run(Process *process, Result *result, GError **error)
 {
 	Step *step = &process->step;
@@ -227,9 +239,7 @@ gboolean process_run(Process *process, Result *result, GError **error)
 	 * student's. */
 	if (process->outcome.end == END_NOT_RUN && !strchr(step->arguments[0], '/'))
 		return outcome_fail_not_run(&process->outcome, step, error);
-	result->measured = TRUE;
-	result->cpu_us = process->outcome.cpu_us;
-	result->peak_memory = process->outcome.peak_memory;
+	process_note_usage(process, result);
 	return TRUE;
 }
 

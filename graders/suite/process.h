@@ -33,6 +33,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Process, process_clear)
 /* Makes the command the submission's program, with the test's arguments. */
 void process_use_program(Process *process);
 gboolean process_run(Process *process, Result *result, GError **error);
+/* Puts the time and memory of its outcome in the result, as `process_run` does. */
+void process_note_usage(const Process *process, Result *result);
 /* Runs a variant of the process's step, with the test's files and services, and judges nothing. */
 gboolean process_run_step(const Process *process, const Step *variant, Outcome *outcome, GError **error);
 /* Fails the test if a limit, a signal or a memory error ended the step. Returns whether it did. */
@@ -45,6 +47,9 @@ gboolean process_judge_texts(const Process *process, Result *result, GError **er
 gboolean process_judge(const Process *process, Result *result, GError **error);
 /* Adds what the student needs to repeat a test that failed. */
 void process_show_input(const Process *process, Result *result);
+
+/* The heap that Java or Node.js gets within those limits. */
+guint64 heap_mib(const Limits *limits);
 
 /* Whether any key that all kinds share gives it something to check. */
 gboolean test_checks_process(const Test *test);

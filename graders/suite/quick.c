@@ -1,11 +1,14 @@
 #include "graders/suite/quick.h"
 
-/* What the solution gives is recorded, and a relative limit compares times, so both need the plain way. */
+gboolean quick_suits(const Test *test)
+{
+	return test->pace.factor == 0 && !test->pace.growth;
+}
+
+/* What the solution gives is recorded, so it needs the plain way. */
 static gboolean allows_quick_way(const Run *run, const Test *test)
 {
-	gboolean is_timed = test->pace.factor != 0 || test->pace.growth;
-
-	return !run->recording && !is_timed && !run->quick_way_has_failed &&
+	return !run->recording && quick_suits(test) && !run->quick_way_has_failed &&
 	       container_may_reuse(run->container);
 }
 

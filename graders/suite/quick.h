@@ -11,5 +11,7 @@
 typedef gboolean (*TestAttempt)(Run *run, const Test *test, gconstpointer data, Result *result,
                                 GError **error);
 
+/* A relative limit compares times, so a test that has one needs the plain way. */
+gboolean quick_suits(const Test *test);
 gboolean quick_or_plain(Run *run, const Test *test, TestAttempt attempt, gconstpointer data, Result *result,
                         GError **error);

@@ -34,6 +34,7 @@ Run *run_new(const Suite *suite, const Part *part, Container *container, Files *
 	run->checked_programs =
 		g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)program_free);
 	run->unit_outcomes = g_hash_table_new_full(NULL, NULL, NULL, outcome_free);
+	run->shared_outcomes = g_hash_table_new_full(NULL, NULL, NULL, outcome_free);
 	run->checker_layers = g_hash_table_new(NULL, NULL);
 	run->sources = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)source_free);
 	return run;
@@ -49,6 +50,7 @@ void run_free(Run *run)
 	g_clear_pointer(&run->decoy_trials, g_ptr_array_unref);
 	g_clear_pointer(&run->own_trials, g_hash_table_unref);
 	g_hash_table_unref(run->unit_outcomes);
+	g_hash_table_unref(run->shared_outcomes);
 	g_hash_table_unref(run->checker_layers);
 	g_hash_table_unref(run->sources);
 	g_strfreev(run->labels);

@@ -29,12 +29,13 @@ struct Run {
 	guint64 harness_ms[VISIBILITIES]; /* the time that building them has taken */
 	GPtrArray *unit_builds;           /* of UnitBuild, in frameworks/unit.c; or NULL */
 	GPtrArray *decoy_trials;          /* of Trial, in decoys/trial.c; or NULL */
-	GHashTable *unit_outcomes;  /* a Unit to the Outcome of its command, if that runs all cases at once */
-	GHashTable *own_trials;     /* a Subject to its Trial, in kinds/own_tests/kind.c; or NULL */
-	GHashTable *checker_layers; /* a Helper to the Layer that holds its files */
-	GHashTable *sources;        /* a path to its Source */
-	gsize source_size;          /* of those files together */
-	char **labels;              /* see labels.h */
+	GHashTable *unit_outcomes; /* a Unit to the Outcome of its command, if that runs all cases at once */
+	GHashTable *shared_outcomes; /* a Test to its Outcome from a shared JVM, which may be empty */
+	GHashTable *own_trials;      /* a Subject to its Trial, in kinds/own_tests/kind.c; or NULL */
+	GHashTable *checker_layers;  /* a Helper to the Layer that holds its files */
+	GHashTable *sources;         /* a path to its Source */
+	gsize source_size;           /* of those files together */
+	char **labels;               /* see labels.h */
 	Lab lab;
 };
 

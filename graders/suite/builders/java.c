@@ -41,6 +41,16 @@ char *java_classpath(const Program *program, const char *before)
 	return g_strjoinv(":", (char **)entries->pdata);
 }
 
+gboolean java_has_only_classes(const Program *program)
+{
+	const Project *project = program->project;
+	g_autoptr(GPtrArray) resources = project_resource_folders(project);
+
+	if (program->builder->language != LANGUAGE_JAVA || program->spec->libs)
+		return FALSE;
+	return (!project->jars || project->jars->len == 0) && resources->len == 0;
+}
+
 Words *java_compiler(const char *classpath, const char *output)
 {
 	/* With a path for sources of its own, it compiles none that lie among the resources. */

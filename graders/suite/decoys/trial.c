@@ -248,6 +248,9 @@ static gboolean run_due(Run *run, Trial *trial, const char *path, gboolean ran_b
 		card->has_run = TRUE;
 		if (ran_before || !unit_can_run_decoys(run, card->test))
 			continue;
+		/* It has failed already, beside its case. */
+		if (card->was_quick && trial->unit->spec.framework->shares_jvm)
+			continue;
 		if (!card->layer)
 			card->layer = decoy_put(run->container, trial->unit, card->decoy, card->decoy->ticket,
 			                        error);

@@ -65,17 +65,36 @@ static Words *build(const Unit *unit, const Program *program)
 	return command;
 }
 
+/* Maven and Gradle run tests with Java's own assertions on. */
+static void enable_assertions(const Program *program, Words *command)
+{
+	if (project_has_staff_manifest(program->project))
+		g_ptr_array_insert(command, 1, g_strdup("-ea"));
+}
+
 static Words *runner(const Unit *unit, const Program *program)
 {
 	g_autofree char *classpath = classpath_of(unit, program);
 	Words *command = java_command(classpath, "gradespool.GradespoolJUnit");
 
-	/* Maven and Gradle run tests with Java's own assertions on. */
-	if (project_has_staff_manifest(program->project))
-		g_ptr_array_insert(command, 1, g_strdup("-ea"));
+	enable_assertions(program, command);
 	words_add(command, WORK_FOLDER "/" TEST_CLASSES, WORK_FOLDER "/" UNIT_CASES,
 	          WORK_FOLDER "/" UNIT_REPORT, NULL);
 	return command;
+}
+
+gboolean junit_has_only_classes(const Unit *unit)
+{
+	g_autoptr(Words) resources = words_new(NULL);
+
+	add_resources(resources, unit->files);
+	return !unit->spec.libs && resources->len == 0;
+}
+
+void junit_add_shared_arguments(const Program *program, Words *command)
+{
+	enable_assertions(program, command);
+	words_add(command, WORK_FOLDER "/" TEST_CLASSES, NULL);
 }
 
 const Framework framework_junit = {
@@ -85,4 +104,5 @@ const Framework framework_junit = {
 	.prepare = prepare,
 	.build = build,
 	.runner = runner,
+	.shares_jvm = TRUE,
 };

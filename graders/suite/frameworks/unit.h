@@ -46,6 +46,7 @@ struct Framework {
 	const char *preload; /* for a runner that is a Python shim: what it imports first of all */
 	/* May be NULL. Changes a case's process to take a quick way, if there is one: see quick.h. */
 	gboolean (*quicken)(const Unit *unit, Process *process);
+	gboolean shares_jvm; /* its quick way is that of shared_jvm.h */
 };
 
 extern const FieldType field_unit;
@@ -61,6 +62,13 @@ void unit_add_command(const Unit *unit, const Program *program, const char *id, 
                       Words *variables);
 /* Whether the test's build, which must have been asked for, holds what its decoys need. */
 gboolean unit_can_run_decoys(Run *run, const Test *test);
+
+/* frameworks/junit.c */
+
+/* Whether its cases have no libraries or resources on their class path. */
+gboolean junit_has_only_classes(const Unit *unit);
+/* Makes a shared JVM's command one that runs cases. */
+void junit_add_shared_arguments(const Program *program, Words *command);
 
 /* kinds/unit.c */
 

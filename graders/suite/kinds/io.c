@@ -1,5 +1,6 @@
 /* The plainest test: run the program, and look at what it printed, wrote and exited with. */
-#include "graders/suite/process.h"
+#include "graders/suite/java/shared_jvm.h"
+#include "graders/suite/quick.h"
 
 static gboolean load(Suite *suite, Test *test, GError **error)
 {
@@ -10,7 +11,7 @@ static gboolean load(Suite *suite, Test *test, GError **error)
 	return TRUE;
 }
 
-static gboolean run_test(Run *run, const Test *test, Result *result, GError **error)
+static gboolean attempt(Run *run, const Test *test, gconstpointer unused, Result *result, GError **error)
 {
 	g_auto(Process) process = {};
 
@@ -19,10 +20,15 @@ static gboolean run_test(Run *run, const Test *test, Result *result, GError **er
 	if (result->verdict != VERDICT_PASSED)
 		return TRUE;
 	process_use_program(&process);
-	if (!process_run(&process, result, error) || !process_judge(&process, result, error))
+	if (!shared_jvm_run(&process, result, error) || !process_judge(&process, result, error))
 		return FALSE;
 	process_show_input(&process, result);
 	return TRUE;
+}
+
+static gboolean run_test(Run *run, const Test *test, Result *result, GError **error)
+{
+	return quick_or_plain(run, test, attempt, NULL, result, error);
 }
 
 const TestKind kind_io = {

@@ -2,6 +2,7 @@
 #include "graders/suite/frameworks/unit.h"
 #include "graders/suite/builders/notebook.h"
 #include "graders/suite/decoys/decoys.h"
+#include "graders/suite/java/shared_jvm.h"
 #include "graders/suite/junit.h"
 #include "graders/suite/python.h"
 #include "graders/suite/quick.h"
@@ -157,7 +158,7 @@ static gboolean attempt_case(Run *run, const Test *test, gconstpointer top, Resu
 		result->was_quick = framework->quicken(own->unit, &process);
 	if (process.step.preload)
 		share_pythons_start(own->unit, &process);
-	if (!process_run(&process, result, error))
+	if (!(framework->shares_jvm ? shared_jvm_run : process_run)(&process, result, error))
 		return FALSE;
 	/* A framework reports a crash that it caught as a failure, but a limit is known better from here. */
 	if (!process_crashed(&process, result) && !judge(&process, own, result, error))

@@ -10,6 +10,7 @@ import org.junit.platform.engine.DiscoverySelector;
 import org.junit.platform.engine.TestExecutionResult;
 import org.junit.platform.engine.discovery.DiscoverySelectors;
 import org.junit.platform.engine.support.descriptor.MethodSource;
+import org.junit.platform.launcher.Launcher;
 import org.junit.platform.launcher.LauncherDiscoveryRequest;
 import org.junit.platform.launcher.TestExecutionListener;
 import org.junit.platform.launcher.TestIdentifier;
@@ -22,6 +23,7 @@ public class GradespoolJUnit implements TestExecutionListener {
     private final StringBuilder report = new StringBuilder("<testsuite>");
 
     private static long ticket = -1;
+    private static Launcher launcher;
 
     /** Whether a case is to run as its twin: see decoys/twins.c. */
     public static boolean holdsTicket(long mask, long masked) {
@@ -93,17 +95,24 @@ public class GradespoolJUnit implements TestExecutionListener {
         return String.join("", lines);
     }
 
+    /** Returns the case's report. A shared JVM calls this for each case. */
+    public static String run(String id, long givenTicket) {
+        GradespoolJUnit listener = new GradespoolJUnit();
+        ticket = givenTicket;
+        if (launcher == null) {
+            launcher = LauncherFactory.create();
+        }
+        launcher.execute(request(DiscoverySelectors.selectUniqueId(id)), listener);
+        return listener.report + "</testsuite>";
+    }
+
     public static void main(String[] args) throws Exception {
         if (args[3].equals("list")) {
             Files.writeString(Path.of(args[1]), list(Path.of(args[0])));
         } else {
             Path ticketFile = Path.of(args[1]).resolveSibling("ticket");
-            if (Files.exists(ticketFile)) {
-                ticket = Long.parseLong(Files.readString(ticketFile));
-            }
-            GradespoolJUnit listener = new GradespoolJUnit();
-            LauncherFactory.create().execute(request(DiscoverySelectors.selectUniqueId(args[4])), listener);
-            Files.write(Path.of(args[2]), (listener.report + "</testsuite>").getBytes("UTF-8"));
+            long given = Files.exists(ticketFile) ? Long.parseLong(Files.readString(ticketFile)) : -1;
+            Files.write(Path.of(args[2]), run(args[4], given).getBytes("UTF-8"));
         }
         System.exit(0);
     }
