@@ -5,7 +5,6 @@
 #include <string.h>
 
 #define RUNNER_SOURCE BUILD_OUTPUT "/GradespoolJUnit.java"
-#define TEST_CLASSES BUILD_OUTPUT "/unit"
 
 static const guchar runner_source[] = {
 #embed "graders/suite/shims/GradespoolJUnit.java"
@@ -31,7 +30,7 @@ static void add_resources(Words *entries, Files *tests)
 static char *classpath_of(const Unit *unit, const Program *program)
 {
 	g_autoptr(Words) entries =
-		words_new(WORK_FOLDER "/" UNIT_SUPPORT, WORK_FOLDER "/" TEST_CLASSES, NULL);
+		words_new(WORK_FOLDER "/" UNIT_SUPPORT, WORK_FOLDER "/" JUNIT_CLASSES, NULL);
 
 	add_resources(entries, unit->files);
 	fields_add_words(entries, unit->spec.libs);
@@ -57,7 +56,7 @@ static Words *build(const Unit *unit, const Program *program)
 {
 	g_autoptr(GPtrArray) sources = language_sources(unit->files, LANGUAGE_JAVA);
 	g_autofree char *classpath = classpath_of(unit, program);
-	Words *command = java_compiler(classpath, TEST_CLASSES);
+	Words *command = java_compiler(classpath, JUNIT_CLASSES);
 
 	fields_add_words(command, unit->spec.flags);
 	EACH (File, file, sources)
@@ -78,7 +77,7 @@ static Words *runner(const Unit *unit, const Program *program)
 	Words *command = java_command(classpath, "gradespool.GradespoolJUnit");
 
 	enable_assertions(program, command);
-	words_add(command, WORK_FOLDER "/" TEST_CLASSES, WORK_FOLDER "/" UNIT_CASES,
+	words_add(command, WORK_FOLDER "/" JUNIT_CLASSES, WORK_FOLDER "/" UNIT_CASES,
 	          WORK_FOLDER "/" UNIT_REPORT, NULL);
 	return command;
 }
@@ -94,7 +93,7 @@ gboolean junit_has_only_classes(const Unit *unit)
 void junit_add_shared_arguments(const Program *program, Words *command)
 {
 	enable_assertions(program, command);
-	words_add(command, WORK_FOLDER "/" TEST_CLASSES, NULL);
+	words_add(command, WORK_FOLDER "/" JUNIT_CLASSES, NULL);
 }
 
 const Framework framework_junit = {

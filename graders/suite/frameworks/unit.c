@@ -4,6 +4,7 @@
 #include "graders/suite/builders/jars.h"
 #include "graders/suite/decoys/decoys.h"
 #include "graders/suite/helper.h"
+#include "graders/suite/java/compiled_tests.h"
 #include "graders/suite/junit.h"
 #include "graders/suite/part.h"
 #include "graders/suite/solution.h"
@@ -149,6 +150,25 @@ static Program *build_with_twins(const Unit *unit, const Program *program, GErro
 	return second;
 }
 
+/* Leaves `second` alone unless what was compiled with the solution suits this program. */
+static gboolean reuse_build(const Run *run, const Unit *unit, const Program *program, Program **second,
+                            GError **error)
+{
+	g_autoptr(Files) files = NULL;
+
+	if (unit->spec.framework != &framework_junit || run->recording ||
+	    !container_may_reuse(run->container))
+		return TRUE;
+	if (!compiled_tests_recall(run->suite, unit, program, &files, error))
+		return FALSE;
+	if (!files)
+		return TRUE;
+	unit_add_sources(unit, files);
+	files_add_all(files, unit->support);
+	*second = program_extend(program, files, error);
+	return *second != NULL;
+}
+
 const Program *unit_build(Run *run, const Unit *unit, const Program *program, GError **error)
 {
 	if (!run->unit_builds)
@@ -159,7 +179,10 @@ const Program *unit_build(Run *run, const Unit *unit, const Program *program, GE
 
 	UnitBuild build = {.unit = unit, .first = program};
 
-	build.second = build_with_twins(unit, program, error);
+	if (!reuse_build(run, unit, program, &build.second, error))
+		return NULL;
+	if (!build.second)
+		build.second = build_with_twins(unit, program, error);
 	/* A twin must cost no marks, and the compiler's messages must be about the tests as staff wrote them.
 	 */
 	if (build.second && !build.second->built && has_twins(unit)) {
@@ -251,6 +274,9 @@ static gboolean list_cases(Suite *suite, Unit *unit, Run *solution, const char *
 	if (!second->built)
 		return yaml_fail(unit->spec.yaml, error,
 		                 "these tests do not build with the solution:\n%.4000s", second->log->str);
+	if (unit->spec.framework == &framework_junit &&
+	    !compiled_tests_remember(suite, unit, program, second, error))
+		return FALSE;
 	unit_add_command(unit, program, NULL, command, variables);
 
 	Step step = {.arguments = words_vector(command),
@@ -368,7 +394,8 @@ static Unit *find_or_prepare(Suite *suite, Part *part, const UnitSpec *spec, Fil
 	unit = g_new0(Unit, 1);
 	unit->spec = *spec;
 	unit->files = files;
-	g_hash_table_insert(suite->units, g_strdup(memo), unit);
+	unit->memo = g_strdup(memo);
+	g_hash_table_insert(suite->units, (char *)unit->memo, unit);
 	return prepare_unit(suite, part, unit, memo, error) ? unit : NULL;
 }
 

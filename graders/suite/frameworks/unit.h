@@ -25,6 +25,7 @@ typedef struct {
 /* The test files of one entry, and the cases that the reference solution showed them to hold. */
 typedef struct {
 	UnitSpec spec;
+	const char *memo; /* the name under which it is stored */
 	Files *files;
 	Files *support;
 	GPtrArray *names;
@@ -64,6 +65,8 @@ void unit_add_command(const Unit *unit, const Program *program, const char *id, 
 gboolean unit_can_run_decoys(Run *run, const Test *test);
 
 /* frameworks/junit.c */
+
+#define JUNIT_CLASSES BUILD_OUTPUT "/unit"
 
 /* Whether its cases have no libraries or resources on their class path. */
 gboolean junit_has_only_classes(const Unit *unit);
