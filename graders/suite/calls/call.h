@@ -30,3 +30,13 @@ typedef struct {
 } CallLanguage;
 
 extern const CallLanguage calls_in_c, calls_in_java, calls_in_python, calls_in_javascript;
+
+/* kinds/call.c. The student's file that the test is about, or NULL. */
+const File *call_target(const Run *run, const Test *test);
+
+/* calls/java.c */
+
+#define HARNESS_CLASSES BUILD_OUTPUT "/call"
+
+/* The class of the process's harness, and the method that would make that test's call. */
+Words *java_name_call(const Process *process, const Test *test);

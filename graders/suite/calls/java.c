@@ -5,8 +5,6 @@
 
 #include <string.h>
 
-#define HARNESS_CLASSES BUILD_OUTPUT "/call"
-
 static const guchar show_source[] = {
 #embed "graders/suite/shims/GradespoolShow.java"
 };
@@ -78,17 +76,26 @@ static Words *write_harness(Run *run, const Program *program, const File *target
 	return command;
 }
 
+Words *java_name_call(const Process *process, const Test *test)
+{
+	const File *target = call_target(process->run, process->test);
+	const Fact *package = source_find(run_source(process->run, target), FACT_PACKAGE, NULL);
+	Words *names = words_new(NULL);
+
+	words_add_printf(names, "%s%sGradespoolCall", package ? package->name : "", package ? "." : "");
+	words_add_printf(names, "call%u", test->index);
+	return names;
+}
+
 static void invoke(Process *process, const File *target)
 {
-	const Fact *package = source_find(run_source(process->run, target), FACT_PACKAGE, NULL);
 	g_autofree char *classpath = java_classpath(process->program, WORK_FOLDER "/" HARNESS_CLASSES);
 	g_autoptr(Words) command = java_command(classpath, "GradespoolShow");
+	g_autoptr(Words) names = java_name_call(process, process->test);
 
 	words_add_all(process->command, command);
 	words_add(process->command, WORK_FOLDER "/" CALL_RESULT, NULL);
-	words_add_printf(process->command, "%s%sGradespoolCall", package ? package->name : "",
-	                 package ? "." : "");
-	words_add_printf(process->command, "call%u", process->test->index);
+	words_add_all(process->command, names);
 }
 
 const CallLanguage calls_in_java = {.write = write_harness, .invoke = invoke};

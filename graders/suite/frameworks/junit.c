@@ -64,8 +64,7 @@ static Words *build(const Unit *unit, const Program *program)
 	return command;
 }
 
-/* Maven and Gradle run tests with Java's own assertions on. */
-static void enable_assertions(const Program *program, Words *command)
+void junit_enable_assertions(const Program *program, Words *command)
 {
 	if (project_has_staff_manifest(program->project))
 		g_ptr_array_insert(command, 1, g_strdup("-ea"));
@@ -76,7 +75,7 @@ static Words *runner(const Unit *unit, const Program *program)
 	g_autofree char *classpath = classpath_of(unit, program);
 	Words *command = java_command(classpath, "gradespool.GradespoolJUnit");
 
-	enable_assertions(program, command);
+	junit_enable_assertions(program, command);
 	words_add(command, WORK_FOLDER "/" JUNIT_CLASSES, WORK_FOLDER "/" UNIT_CASES,
 	          WORK_FOLDER "/" UNIT_REPORT, NULL);
 	return command;
@@ -88,12 +87,6 @@ gboolean junit_has_only_classes(const Unit *unit)
 
 	add_resources(resources, unit->files);
 	return !unit->spec.libs && resources->len == 0;
-}
-
-void junit_add_shared_arguments(const Program *program, Words *command)
-{
-	enable_assertions(program, command);
-	words_add(command, WORK_FOLDER "/" JUNIT_CLASSES, NULL);
 }
 
 const Framework framework_junit = {

@@ -70,8 +70,8 @@ gboolean unit_can_run_decoys(Run *run, const Test *test);
 
 /* Whether its cases have no libraries or resources on their class path. */
 gboolean junit_has_only_classes(const Unit *unit);
-/* Makes a shared JVM's command one that runs cases. */
-void junit_add_shared_arguments(const Program *program, Words *command);
+/* Turns on Java's own assertions in a `java` command, where Maven or Gradle would. */
+void junit_enable_assertions(const Program *program, Words *command);
 
 /* kinds/unit.c */
 

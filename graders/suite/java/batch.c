@@ -5,7 +5,6 @@
  */
 #include "graders/suite/java/batch.h"
 
-#include "graders/suite/frameworks/unit.h"
 #include "graders/suite/java/reader.h"
 
 #define MAX_JOB_OUTPUT MIB
@@ -46,7 +45,7 @@ static GBytes *write_request(const JvmJob *jobs, guint count)
 }
 
 /* Fails where the answers are cut short, or where the JVM has put in words of its own. */
-static gboolean take_answer(Reader *answers, guint expected_number, const Outcome *whole, Outcome *outcome)
+static gboolean take_answer(Reader *answers, guint expected_number, const Outcome *whole, JvmJob *job)
 {
 	guint32 number = reader_take_number(answers, NUMBER_SIZE);
 	guint32 status = reader_take_number(answers, NUMBER_SIZE);
@@ -62,17 +61,17 @@ static gboolean take_answer(Reader *answers, guint expected_number, const Outcom
 
 	g_autoptr(GBytes) content = g_bytes_new(report.start, span_size(report));
 
-	*outcome = (Outcome){.end = END_EXITED,
-	                     .code = (int)status,
-	                     .cpu_us = elapsed_us,
-	                     .peak_memory = whole->peak_memory,
-	                     .out = g_string_new_len(out.start, (gssize)span_size(out)),
-	                     .err = g_string_new_len(err.start, (gssize)span_size(err)),
-	                     .result = g_string_new(NULL),
-	                     .services_log = g_string_new(NULL),
-	                     .files = files_new()};
-	if (span_size(report))
-		files_add(outcome->files, UNIT_REPORT, MODE_FILE, content);
+	job->outcome = (Outcome){.end = END_EXITED,
+	                         .code = (int)status,
+	                         .cpu_us = elapsed_us,
+	                         .peak_memory = whole->peak_memory,
+	                         .out = g_string_new_len(out.start, (gssize)span_size(out)),
+	                         .err = g_string_new_len(err.start, (gssize)span_size(err)),
+	                         .result = g_string_new(NULL),
+	                         .services_log = g_string_new(NULL),
+	                         .files = files_new()};
+	if (job->report_path)
+		files_add(job->outcome.files, job->report_path, MODE_FILE, content);
 	return TRUE;
 }
 
@@ -108,7 +107,7 @@ gboolean batch_run(Container *container, Step step, JvmJob *jobs, guint count, g
 
 	Reader answers = {span_of_string(whole.out)};
 
-	while (*answered < count && take_answer(&answers, *answered, &whole, &jobs[*answered].outcome))
+	while (*answered < count && take_answer(&answers, *answered, &whole, &jobs[*answered]))
 		*answered += 1;
 	share_time(jobs, *answered, whole.cpu_us);
 	return TRUE;

@@ -3,10 +3,12 @@
 
 #include "graders/suite/process.h"
 
-/* One run of a program's `main`, or of a JUnit case. */
+/* One run of a program's `main`, of a JUnit case or of a call. */
 typedef struct {
 	const Test *test;
-	Words *words; /* the main class and its arguments; or a case's id and its ticket */
+	Words *words; /* a main class and its arguments, a case's id and ticket, or a harness and its method
+	               */
+	const char *report_path; /* where the plain way would leave its report, or NULL */
 	gboolean is_decoy;
 	Outcome outcome; /* its `out` is NULL unless the job ended in good order */
 } JvmJob;

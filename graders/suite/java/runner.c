@@ -19,6 +19,9 @@ static const char rules_source[] = {
 static const char rules[] = {
 #embed "graders/suite/shims/jvm_rules.txt" suffix(, 0)
 };
+static const char show_source[] = {
+#embed "graders/suite/shims/GradespoolShow.java" suffix(, 0)
+};
 static const char junit_source[] = {
 #embed "graders/suite/shims/GradespoolJUnit.java" suffix(, 0)
 };
@@ -64,6 +67,8 @@ static char *find_jar(Container *container, const char *junit)
 	add_file(script, "GradespoolLoader.java", loader_source);
 	add_file(script, "GradespoolClassFile.java", class_file_source);
 	add_file(script, "GradespoolRules.java", rules_source);
+	add_file(script, "GradespoolShow.java", show_source);
+	g_string_append(script, "sed -i '1i package gradespool;' GradespoolShow.java\n");
 	g_string_append(script, "if [ -e /usr/share/java/junit-platform-launcher.jar ]; then\n");
 	add_file(script, "GradespoolJUnit.java", junit_source);
 	g_string_append_printf(script, "fi\n" JAVAC " -cp %s -d jar *.java\njar -c0Mf entry -C jar .", junit);

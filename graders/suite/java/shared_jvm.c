@@ -2,6 +2,7 @@
 
 #include "graders/sandbox/speedups/tally.h"
 #include "graders/suite/build.h"
+#include "graders/suite/calls/call.h"
 #include "graders/suite/decoys/decoys.h"
 #include "graders/suite/java/batch.h"
 #include "graders/suite/java/runner.h"
@@ -15,6 +16,8 @@
 #define MAX_GROUP_MS 8000
 #define MAX_BATCHES 8
 #define MAX_TEST_INPUT MIB
+
+extern const TestKind kind_call;
 
 static gboolean can_share(const Test *test)
 {
@@ -59,7 +62,10 @@ static void job_clear(gpointer data)
 static void add_case_job(GArray *jobs, const Test *test, const Decoy *decoy)
 {
 	const char *id = g_hash_table_lookup(unit_of_test(test)->ids, unit_case_of_test(test));
-	JvmJob job = {.test = test, .words = words_new(id, NULL), .is_decoy = decoy != NULL};
+	JvmJob job = {.test = test,
+	              .words = words_new(id, NULL),
+	              .report_path = UNIT_REPORT,
+	              .is_decoy = decoy != NULL};
 
 	words_add_printf(job.words, "%" G_GINT64_FORMAT, decoy ? (gint64)decoy->ticket : -1);
 	g_array_append_val(jobs, job);
@@ -89,6 +95,14 @@ static void add_program(GArray *jobs, const Program *program, const Test *test)
 	g_array_append_val(jobs, job);
 }
 
+/* A test whose call is not in the process's harness gets no outcome. */
+static void add_call(GArray *jobs, const Process *process, const Test *test)
+{
+	JvmJob job = {.test = test, .words = java_name_call(process, test), .report_path = CALL_RESULT};
+
+	g_array_append_val(jobs, job);
+}
+
 /* For the process's test, and all later ones like it. */
 static GArray *list_jobs(const Process *process)
 {
@@ -102,6 +116,8 @@ static GArray *list_jobs(const Process *process)
 			continue;
 		if (unit_of_test(test))
 			add_case(jobs, process->run, test);
+		else if (test->kind == &kind_call)
+			add_call(jobs, process, test);
 		else
 			add_program(jobs, process->program, test);
 	}
@@ -200,6 +216,20 @@ static void keep_outcomes(GHashTable *outcomes, GArray *jobs)
 	}
 }
 
+static void add_arguments(Words *command, const Process *process)
+{
+	const char *classes = WORK_FOLDER "/" JAVA_CLASSES;
+
+	if (unit_of_test(process->test)) {
+		junit_enable_assertions(process->program, command);
+		words_add(command, "junit", classes, WORK_FOLDER "/" JUNIT_CLASSES, NULL);
+	} else if (process->test->kind == &kind_call) {
+		words_add(command, "call", classes, WORK_FOLDER "/" HARNESS_CLASSES, NULL);
+	} else {
+		words_add(command, "main", classes, NULL);
+	}
+}
+
 static gboolean run_group(const Process *process, GError **error)
 {
 	const Unit *unit = unit_of_test(process->test);
@@ -212,9 +242,7 @@ static gboolean run_group(const Process *process, GError **error)
 		/* Each test asks again, so that the cache soon makes it. */
 		if (!command)
 			return TRUE;
-		words_add(command, WORK_FOLDER "/" JAVA_CLASSES, NULL);
-		if (unit)
-			junit_add_shared_arguments(process->program, command);
+		add_arguments(command, process);
 		if (!run_jobs(process, command, jobs, error))
 			return FALSE;
 	}

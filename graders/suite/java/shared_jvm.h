@@ -7,6 +7,6 @@
 
 #include "graders/suite/process.h"
 
-/* As `process_run`, for a test of a program or a JUnit case. If the outcome comes from a shared JVM, it sets
- * the result's `was_quick`, and all of the case's decoys have failed in that same way. */
+/* As `process_run`, for a test of a program, a JUnit case or a call. If the outcome comes from a shared JVM,
+ * it sets the result's `was_quick`, and all of the case's decoys have failed in that same way. */
 gboolean shared_jvm_run(Process *process, Result *result, GError **error);

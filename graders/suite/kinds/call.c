@@ -3,8 +3,10 @@
 #include "graders/suite/builders/notebook.h"
 #include "graders/suite/calls/tables.h"
 #include "graders/suite/compare.h"
+#include "graders/suite/java/shared_jvm.h"
 #include "graders/suite/literal.h"
 #include "graders/suite/part.h"
+#include "graders/suite/quick.h"
 #include "graders/suite/values.h"
 
 #include <string.h>
@@ -27,7 +29,7 @@ static const CallLanguage *const languages[] = {
 	[LANGUAGE_JAVASCRIPT] = &calls_in_javascript,
 };
 
-static const File *target_of(const Run *run, const Test *test)
+const File *call_target(const Run *run, const Test *test)
 {
 	const Call *call = test->spec;
 
@@ -67,7 +69,7 @@ static Harness *harness_new(const Run *run, const Program *program, const Test *
 	Harness *harness = g_new0(Harness, 1);
 
 	harness->first = program;
-	harness->target = target_of(run, test);
+	harness->target = call_target(run, test);
 	harness->visibility = test->visibility;
 	harness->reach = reach;
 	if (reach == ONE_CALL)
@@ -331,7 +333,7 @@ static void name_target(const Run *run, const File *target, Result *result)
 		result_show(result, "Called in", path, strlen(path));
 }
 
-static gboolean run_test(Run *run, const Test *test, Result *result, GError **error)
+static gboolean attempt(Run *run, const Test *test, gconstpointer unused, Result *result, GError **error)
 {
 	const Call *call = test->spec;
 	g_auto(Process) process = {};
@@ -342,7 +344,7 @@ static gboolean run_test(Run *run, const Test *test, Result *result, GError **er
 		return TRUE;
 
 	const Program *program = process.program;
-	const File *target = program->language == LANGUAGE_NONE ? NULL : target_of(run, test);
+	const File *target = program->language == LANGUAGE_NONE ? NULL : call_target(run, test);
 
 	if (!target)
 		return project_lacks(run->project, call->file ? call->file : "a source file", error);
@@ -356,7 +358,7 @@ static gboolean run_test(Run *run, const Test *test, Result *result, GError **er
 	notebooks_prepare(&process);
 	words_add(process.collect, CALL_RESULT, NULL);
 	languages[program->language]->invoke(&process, target);
-	if (!process_run(&process, result, error) || !judge(&process, result, error))
+	if (!shared_jvm_run(&process, result, error) || !judge(&process, result, error))
 		return FALSE;
 	if (result->verdict != VERDICT_PASSED)
 		name_target(run, target, result);
@@ -364,6 +366,11 @@ static gboolean run_test(Run *run, const Test *test, Result *result, GError **er
 		result_show(result, "Before the call", call->setup, strlen(call->setup));
 	process_show_input(&process, result);
 	return TRUE;
+}
+
+static gboolean run_test(Run *run, const Test *test, Result *result, GError **error)
+{
+	return quick_or_plain(run, test, attempt, NULL, result, error);
 }
 
 static gboolean load(Suite *suite, Test *test, GError **error)

@@ -20,8 +20,8 @@ import java.util.concurrent.Semaphore;
 import java.util.concurrent.locks.LockSupport;
 
 /**
- * Runs jobs one after another, each in a thread and with a class loader of its own. Arguments: STUDENT_CLASSES,
- * then TEST_CLASSES if the jobs are JUnit's. java/batch.c describes the input and the output.
+ * Runs jobs one after another, each in a thread and with a class loader of its own. Arguments: `main`, `junit`
+ * or `call`, the student's classes, and for the last two the staff's. java/batch.c describes the input and the output.
  */
 public final class GradespoolShared extends Thread {
     /** The last one that jvm_rules.txt was checked against. */
@@ -30,7 +30,7 @@ public final class GradespoolShared extends Thread {
     private static final int STACK_SIZE = 512 * 1024;
     private static final int NO_STATUS = -1;
 
-    private static boolean isJUnit;
+    private static String mode;
 
     private final Semaphore end = new Semaphore(0);
     private final Sink out;
@@ -105,7 +105,7 @@ public final class GradespoolShared extends Thread {
 
     /** Stands in for System.exit. */
     public static void exit(int status) {
-        endJob(isJUnit ? NO_STATUS : status & 0xff);
+        endJob(mode.equals("main") ? status & 0xff : NO_STATUS);
     }
 
     private void runMain() throws ReflectiveOperationException {
@@ -127,10 +127,10 @@ public final class GradespoolShared extends Thread {
     @Override
     public void run() {
         try {
-            if (isJUnit) {
-                runCase();
-            } else {
-                runMain();
+            switch (mode) {
+                case "junit" -> runCase();
+                case "call" -> report = GradespoolShow.call(getContextClassLoader().loadClass(words[0]), words[1]);
+                default -> runMain();
             }
             status = 0;
         } catch (Throwable uncaught) {
@@ -152,11 +152,13 @@ public final class GradespoolShared extends Thread {
         long startedAt = System.nanoTime();
         start();
         end.acquireUninterruptibly();
-        answers.writeInt(out.hasUnflushed || err.hasUnflushed ? NO_STATUS : status);
+        byte[] reported = report.getBytes(StandardCharsets.UTF_8);
+        boolean isInOrder = !out.hasUnflushed && !err.hasUnflushed && reported.length < out.limit;
+        answers.writeInt(isInOrder ? status : NO_STATUS);
         answers.writeInt((int) ((System.nanoTime() - startedAt) / 1000));
         send(answers, out.content.toByteArray());
         send(answers, err.content.toByteArray());
-        send(answers, report.getBytes(StandardCharsets.UTF_8));
+        send(answers, reported);
         answers.flush();
     }
 
@@ -164,8 +166,8 @@ public final class GradespoolShared extends Thread {
         DataInputStream jobs = new DataInputStream(System.in);
         DataOutputStream answers = new DataOutputStream(new BufferedOutputStream(new FileOutputStream(FileDescriptor.out)));
         try {
-            isJUnit = args.length > 1;
-            GradespoolLoader.prepare(args[0], isJUnit ? args[1] : null);
+            mode = args[0];
+            GradespoolLoader.prepare(args[1], args.length > 2 ? args[2] : null);
             int count = Runtime.version().feature() <= NEWEST_JDK ? jobs.readInt() : 0;
             for (int number = 0; number < count; number++) {
                 answers.writeInt(number);

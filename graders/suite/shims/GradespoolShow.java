@@ -57,9 +57,11 @@ public class GradespoolShow {
         }
     }
 
-    public static void main(java.lang.String[] args) throws java.lang.Throwable {
+    /** A shared JVM has a copy of this class, and calls this for each test. */
+    static java.lang.String call(java.lang.Class<?> harness, java.lang.String method) throws java.lang.Throwable {
+        out.setLength(0);
         try {
-            java.lang.Object value = java.lang.Class.forName(args[1]).getMethod(args[2]).invoke(null);
+            java.lang.Object value = harness.getMethod(method).invoke(null);
             out.append('=');
             show(value);
         } catch (InvocationTargetException wrapper) {
@@ -77,8 +79,13 @@ public class GradespoolShow {
                     .toArray(java.lang.StackTraceElement[]::new));
             raised.printStackTrace();
         }
+        return out.toString();
+    }
+
+    public static void main(java.lang.String[] args) throws java.lang.Throwable {
+        java.lang.String answer = call(java.lang.Class.forName(args[1]), args[2]);
         try (java.io.FileOutputStream result = new java.io.FileOutputStream(args[0])) {
-            result.write(out.toString().getBytes("UTF-8"));
+            result.write(answer.getBytes("UTF-8"));
         }
         java.lang.System.out.flush();
         java.lang.System.exit(0);

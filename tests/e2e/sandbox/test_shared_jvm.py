@@ -52,6 +52,17 @@ def test_a_shared_jvm_gives_each_test_a_fresh_start(local, runner):
     assert verdicts(local.grade(suite(*tests, limits=ROOMY), program(bodies))) == ["passed"] * len(tests)
 
 
+@pytest.mark.slow
+def test_calls_share_a_jvm(local, runner):
+    code = ("class Main { static int count; static int next() { return Way.isShared() ? ++count : 0; }\n"
+            "static int quit() { System.exit(0); return 1; } }\n")
+    assignment = suite({"call": "next()", "returns": 1}, {"call": "quit()", "returns": 1},
+                       {"call": "List.of(next(), next())", "returns": [1, 2]},
+                       {"call": "String.valueOf(1 / (next() - 1))", "raises": "ArithmeticException"}, limits=ROOMY)
+    assert verdicts(local.grade(assignment, {"Main.java": code + WAY})) == [
+        "passed", "runtime_error", "passed", "passed"]
+
+
 BARRED = [
     'new PrintWriter("/tmp/note").close();',
     'new File("Main.java").exists();',
