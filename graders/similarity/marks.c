@@ -310,12 +310,15 @@ static gint64 statement_end(const Source *source, gint64 first)
 	return end;
 }
 
-/* Whether it only declares or sets a variable that nothing else names. */
+/* Whether it only declares or sets a variable that nothing else names. At the top level, a test may. */
 static gboolean is_dead(Reader *reader, gint64 first, gint64 end)
 {
 	const Source *source = reader->source;
+	const Token *start = source_token(source, first);
 	gint64 sign = first;
 
+	if (source->language == LANGUAGE_PYTHON ? !start->column : !start->depth)
+		return FALSE;
 	while (sign < end && source_token(source, sign)->kind == TOKEN_WORD &&
 	       role_of(source, source_token(source, sign)) != ROLE_KEYWORD)
 		sign++;

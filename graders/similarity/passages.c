@@ -4,29 +4,50 @@
 #include <math.h>
 #include <string.h>
 
-/* A passage that weighs less than this part of the pair's rarest is what much of the class has. */
-#define LEAST_WEIGHT 0.2
+/* Symbols that an unbroken row of shared passages covers. */
+typedef struct {
+	guint first, last;
+	float weight;
+} Stretch;
 
-/* 0 unless it is a passage that the selected work has too. */
-static float shared_weight(const Corpus *corpus, const Mark *mark, guint selected)
+/* Also gives the weight of the rarest passage that is shared. */
+static GArray *shared_stretches(const Corpus *corpus, const Reading *reading, guint selected, float *heaviest)
 {
-	const Entry *entry = mark_kind(mark->key) == MARK_PASSAGE ? corpus_find(corpus, mark->key) : NULL;
+	GArray *stretches = g_array_new(FALSE, FALSE, sizeof(Stretch));
+	Stretch *open = NULL;
 
-	return entry && entry->seen_in == selected + 1 ? entry->weight : 0;
+	for (guint i = 0; i < reading->marks->len; i++) {
+		const Mark *mark = &g_array_index(reading->marks, Mark, i);
+		const Entry *entry =
+			mark_kind(mark->key) == MARK_PASSAGE ? corpus_find(corpus, mark->key) : NULL;
+
+		if (!entry || entry->seen_in != selected + 1)
+			continue;
+		if (!open || open->last + 1 != mark->last) {
+			g_array_append_vals(stretches, &(Stretch){.first = mark->last + 1 - PASSAGE_LENGTH},
+			                    1);
+			open = &g_array_index(stretches, Stretch, stretches->len - 1);
+		}
+		open->last = mark->last;
+		open->weight += entry->weight;
+		*heaviest = fmaxf(*heaviest, entry->weight);
+	}
+	return stretches;
 }
 
-/* For each symbol, whether it lies in a shared passage. */
+/* For each symbol, whether it is shared. A stretch that is both short and common is so by chance. */
 static guint8 *shared_symbols(const Corpus *corpus, const Reading *reading, guint selected)
 {
-	const Mark *marks = (const Mark *)reading->marks->data;
-	guint8 *is_shared = g_new0(guint8, reading->symbols->len);
 	float heaviest = 0;
+	g_autoptr(GArray) stretches = shared_stretches(corpus, reading, selected, &heaviest);
+	guint8 *is_shared = g_new0(guint8, reading->symbols->len);
 
-	for (guint i = 0; i < reading->marks->len; i++)
-		heaviest = fmaxf(heaviest, shared_weight(corpus, &marks[i], selected));
-	for (guint i = 0; i < reading->marks->len; i++)
-		if (shared_weight(corpus, &marks[i], selected) > heaviest * LEAST_WEIGHT)
-			memset(is_shared + marks[i].last + 1 - PASSAGE_LENGTH, TRUE, PASSAGE_LENGTH);
+	for (guint i = 0; i < stretches->len; i++) {
+		const Stretch *stretch = &g_array_index(stretches, Stretch, i);
+
+		if (stretch->weight >= heaviest)
+			memset(is_shared + stretch->first, TRUE, stretch->last + 1 - stretch->first);
+	}
 	return is_shared;
 }
 
