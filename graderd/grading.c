@@ -154,9 +154,12 @@ gboolean serve_submissions(Worker *worker, GError **error)
 
 	if (claim.entry)
 		serve_claim(worker, &claim);
+
+	gboolean searched = answered && !claim.entry && search_take_turn(worker, error);
+
 	heartbeat_end_claim(worker->heartbeat);
-	if (!answered)
-		return FALSE;
+	if (!answered || searched)
+		return searched;
 	if (!claim.entry && g_get_monotonic_time() >= worker->next_prune_at) {
 		worker->next_prune_at = g_get_monotonic_time() + G_TIME_SPAN_HOUR;
 		spool_prune(worker->spool, NULL);

@@ -42,6 +42,9 @@ gboolean serve_as_clerk(Worker *worker, GError **error);
  * any. */
 gboolean courier_run(Worker *worker, GError **error);
 
+/* search.c: works on a search for similar submissions for a moment. Returns whether there was one. */
+gboolean search_take_turn(Worker *worker, GError **error);
+
 /* heartbeat.c: keeps a claim alive while the worker is busy with it. */
 typedef struct Heartbeat Heartbeat;
 Heartbeat *heartbeat_start(const Worker *worker);

@@ -99,6 +99,15 @@ json_t *spool_version_publish(Spool *spool, const char *credentials, const char 
 	            PARAMETERS({credentials}, {assignment}, {settings}, {.bytes = bundle}), error);
 }
 
+json_t *spool_search_start(Spool *spool, const char *credentials, const NewSearch *search, GError **error)
+{
+	return call(spool, "api_similar_start",
+	            PARAMETERS({credentials}, {search->assignment}, {search->id},
+	                       {search->with_attempts ? "true" : "false"},
+	                       {search->with_earlier ? "true" : "false"}, {.bytes = search->solutions}),
+	            error);
+}
+
 json_t *spool_jobe_run(Spool *spool, const char *credentials, const JobeRun *run, GError **error)
 {
 	return call(spool, "api_jobe_run",

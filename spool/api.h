@@ -31,6 +31,12 @@ typedef struct {
 } JobeRun;
 
 typedef struct {
+	const char *id, *assignment;
+	gboolean with_attempts, with_earlier;
+	GBytes *solutions; /* an archive, or NULL */
+} NewSearch;
+
+typedef struct {
 	const char *route;
 	int status;
 	const char *reason, *assignment, *address;
@@ -51,6 +57,7 @@ json_t *spool_job_submit(Spool *spool, const char *credentials, const NewSubmiss
 json_t *spool_job_hand_in(Spool *spool, const char *credentials, const NewSubmission *job, GError **error);
 json_t *spool_version_publish(Spool *spool, const char *credentials, const char *assignment,
                               const char *settings, GBytes *bundle, GError **error);
+json_t *spool_search_start(Spool *spool, const char *credentials, const NewSearch *search, GError **error);
 json_t *spool_jobe_run(Spool *spool, const char *credentials, const JobeRun *run, GError **error);
 /* With no content, it only asks whether the file is there. */
 json_t *spool_jobe_put_file(Spool *spool, const char *credentials, const char *id, GBytes *content,

@@ -150,6 +150,7 @@ BEGIN
         WHEN 'copy' THEN course_create(message, to_jsonb(other))
         ELSE course_create(message, jsonb_build_object('time_zone', btrim(zone))) END);
     IF choice = 'copy' THEN
+        UPDATE courses c SET copied_from = other.id WHERE c.id = context.course_id;
         PERFORM assignments_copy(other.id, context);
     END IF;
     PERFORM audit('course_connected', context.course_id, NULL, NULL, (lti_meet(context, message.person)).username,

@@ -14,7 +14,7 @@ GRANT EXECUTE ON FUNCTION backlog TO gradespool_scaler, gradespool_admin;
 
 GRANT SELECT ON webhook_failures, node_states TO gradespool_admin;
 GRANT EXECUTE ON FUNCTION key_create, key_rotate, key_revoke, webhook_add, webhook_remove, webhook_resend, retention_set,
-                          student_erase, audit_seal, node_drain, service_state TO gradespool_admin;
+                          student_erase, audit_seal, node_drain, service_state, course_copied_from TO gradespool_admin;
 
 GRANT SELECT ON platforms, undelivered_scores TO gradespool_admin;
 GRANT EXECUTE ON FUNCTION lti_invite, lti_platform_add, lti_platform_allow, lti_platform_remove, lti_key_rotate

@@ -30,12 +30,12 @@ FOR_LINKS = {"report": {"status", "job"}, "upload": FOR_UPLOAD, "course": FOR_UP
              "overview": FOR_OVERVIEW,
              "staff": FOR_ASSISTANTS_LINK | {"override", "release", "regrade", "regrade_status", "hand_in", "publish",
                                              "version", "settings", "set_settings", "set_roster", "set_teams",
-                                             "lti_change"}}
+                                             "lti_change", "similar", "similar_start", "similar_pair"}}
 FOR_AUDITORS = {"audit_verify", "audit_checkpoint", "grades", "standing", "add_days", "rfc3339", "report_sha256"}
 FOR_ADMINS = FOR_AUDITORS | {"key_create", "key_rotate", "key_revoke", "webhook_add", "webhook_remove",
                              "webhook_resend", "retention_set", "student_erase", "audit_seal", "node_drain",
                              "service_state", "backlog", "schema_digests", "lti_invite", "lti_platform_add",
-                             "lti_platform_allow", "lti_platform_remove", "lti_key_rotate"}
+                             "lti_platform_allow", "lti_platform_remove", "lti_key_rotate", "course_copied_from"}
 FUNCTIONS = "FROM pg_proc WHERE pronamespace = 'gradespool'::regnamespace"
 
 

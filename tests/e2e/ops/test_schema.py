@@ -23,6 +23,7 @@ DIGESTS = {
     "010_giving_way.sql": "ad33ec25e49df4d49ce725ad1dc264bafde99c3322c863ddec8eb3e82234d0b8",
     "011_course_pages.sql": "6c44088aec0193aec59c7f4aea2e52063eb4ea61d61843b59f3b3ab96359fee8",
     "012_lti.sql": "87d8711d80832da6c146d4c09b4081cd875e5f3b4203a9d19ddc926066c7aa92",
+    "013_similarity.sql": "fa7d10aab64a31261fbded6b44c2987f5d4277de4d5d28cbdb14bf228b042003",
 }
 
 
