@@ -21,6 +21,7 @@ static const struct {
 	{"file_unknown", 404, "The handout has no such file"},
 	{"version_unknown", 404, "Version not found"},
 	{"regrade_unknown", 404, "Regrade not found"},
+	{"pair_unknown", 404, "The latest search has no such pair"},
 	{"no_leaderboard", 403, "This assignment has no leaderboard"},
 	{"upload_expired", 410, "This upload has expired. Its grade is kept."},
 	{"active", 409,

@@ -120,7 +120,10 @@ json_t *teams_from_form(Request *request, const char *assignment, const GPtrArra
 json_t *publish_bundle(Request *request, const char *assignment, const char *settings, GBytes *bundle);
 json_t *version_await(Request *request, const char *assignment, const char *number);
 json_t *regrade_await(Request *request, const char *assignment, const char *id);
+json_t *search_from_form(Request *request, const char *assignment, const GPtrArray *form);
+json_t *search_await(Request *request, const char *assignment);
 
+gboolean search_has_ended(const json_t *search);
 /* Of an answer that has a `job`. */
 gboolean job_has_ended(const json_t *answer);
 
@@ -132,6 +135,7 @@ Handler handle_assignments, handle_submissions, handle_upload_link, handle_overv
 Handler handle_extend, handle_override, handle_release, handle_regrade, handle_regrade_status;
 Handler handle_gradebook, handle_grades, handle_uploads, handle_history, handle_leaderboard;
 Handler handle_publish, handle_version_status;
+Handler handle_start_search, handle_similar, handle_similar_pair, handle_similar_page, handle_pair_page;
 Handler handle_jobe_languages, handle_jobe_run, handle_jobe_put_file, handle_jobe_has_file;
 Handler handle_course_link, handle_staff_link, handle_adjust, handle_hand_in, handle_assignment_overview;
 Handler handle_roster, handle_set_roster, handle_teams, handle_set_teams, handle_student;

@@ -124,6 +124,16 @@ static json_t *hand_in(Request *request, const GPtrArray *form)
 	return NULL;
 }
 
+static json_t *search_similar(Request *request, const GPtrArray *form)
+{
+	const char *assignment = page_subject(request, "id");
+	json_auto_t *search = search_from_form(request, assignment, form);
+
+	if (search)
+		page_redirect(request, view_address(request, "similar", "id", assignment, NULL));
+	return NULL;
+}
+
 static json_t *set_teams(Request *request, const GPtrArray *form)
 {
 	return teams_from_form(request, page_subject(request, "id"), form);
@@ -135,15 +145,11 @@ static const struct {
 	json_t *(*run)(Request *request, const GPtrArray *form);
 	gboolean (*is_allowed)(const Request *request);
 } actions[] = {
-	{"extend", extend, may_extend},
-	{"adjust", adjust, may_extend},
-	{"override", override, may_publish},
-	{"release", release, may_publish},
-	{"regrade", regrade, may_publish},
-	{"hand-in", hand_in, may_publish},
-	{"roster", roster_from_form, may_publish},
-	{"teams", set_teams, may_publish},
-	{"settings", settings_save, may_publish},
+	{"extend", extend, may_extend},        {"adjust", adjust, may_extend},
+	{"override", override, may_publish},   {"release", release, may_publish},
+	{"regrade", regrade, may_publish},     {"similar", search_similar, may_publish},
+	{"hand-in", hand_in, may_publish},     {"roster", roster_from_form, may_publish},
+	{"teams", set_teams, may_publish},     {"settings", settings_save, may_publish},
 	{"publish", publish_zip, may_publish},
 };
 

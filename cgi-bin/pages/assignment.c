@@ -62,6 +62,7 @@ static void add_links(Page *page, const char *id)
 	if (may_extend(page->request))
 		html_view_link(page, "Teams", "teams", "id", id);
 	if (may_publish(page->request)) {
+		html_view_link(page, "Similar submissions", "similar", "id", id);
 		html_view_link(page, "Dates and rules", "settings", "id", id);
 		html_view_link(page, "New version", "publish", "id", id);
 		html(page, "<a href=\"#regrade\">Regrade and release</a>");

@@ -8,8 +8,9 @@
 /* Without --all or --json. */
 #define MOST_PRINTED 50
 #define MOST_NAMED 20
+#define WAIT_SECONDS "20"
 
-static gboolean is_local, wants_all, as_json;
+static gboolean is_local, wants_all, as_json, with_attempts, with_earlier;
 static char *known, *starter;
 
 /* A path as it is printed. Made once, since it may be in thousands of pairs. */
@@ -29,16 +30,15 @@ static void print_pair(const char *a, const char *b, double score)
 		print_format("%3.0f%%  %s  %s", 100 * score, a, b);
 }
 
-/* `names` are those of its members. Two are only a pair. */
-static void print_group(const GPtrArray *names)
+/* `names` are those of its first members. Two are only a pair. */
+static void print_group(const GPtrArray *names, guint size)
 {
 	g_autoptr(GString) line = g_string_new(NULL);
 
 	for (guint i = 0; i < MIN(names->len, MOST_NAMED); i++)
 		g_string_append_printf(line, "%s%s", i ? ", " : "", (char *)names->pdata[i]);
-	if (names->len > 2)
-		print_format("A group of %u: %s%s", names->len, line->str,
-		             names->len > MOST_NAMED ? ", …" : "");
+	if (size > 2)
+		print_format("A group of %u: %s%s", size, line->str, size > MOST_NAMED ? ", …" : "");
 }
 
 /* `usual` may be NAN. */
@@ -126,7 +126,7 @@ static void print_local_groups(const Ranking *ranking, const GPtrArray *names)
 			g_ptr_array_add(groups->pdata[ranking->groups[work] - 1], names->pdata[work]);
 	}
 	EACH (GPtrArray, members, groups)
-		print_group(members);
+		print_group(members, members->len);
 }
 
 static gboolean search_locally(char **paths, GError **error)
@@ -167,9 +167,112 @@ static gboolean search_locally(char **paths, GError **error)
 	return TRUE;
 }
 
+/* For `g_free`. */
+static char *author_of(const json_t *work)
+{
+	GString *text = g_string_new(NULL);
+	const json_t *person;
+	gsize i;
+
+	if (json_get_text(work, "known"))
+		g_string_printf(text, "known:%s", json_get_text(work, "known"));
+	if (json_get_text(work, "course"))
+		g_string_printf(text, "%s:", json_get_text(work, "course"));
+	json_array_foreach (json_object_get(work, "people"), i, person)
+		g_string_append_printf(text, "%s%s", i ? "+" : "", json_get_text(person, "username"));
+	return g_string_free(text, FALSE);
+}
+
+static void print_served_pair(const json_t *pair)
+{
+	g_autofree char *a = author_of(json_object_get(pair, "a")),
+			*b = author_of(json_object_get(pair, "b"));
+	g_autofree char *printed_a = printed_name(a), *printed_b = printed_name(b);
+
+	print_pair(printed_a, printed_b, json_get_number(pair, "score"));
+}
+
+static void print_served_group(const json_t *group)
+{
+	g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+	const json_t *member;
+	gsize i;
+
+	json_array_foreach (json_object_get(group, "members"), i, member)
+		g_ptr_array_add(names, author_of(member));
+	print_group(names, (guint)json_get_number(group, "size"));
+}
+
+static void print_search(const json_t *search)
+{
+	const json_t *usual = json_object_get(search, "usual"), *each;
+	gsize i;
+
+	progress_clear();
+	json_array_foreach (json_object_get(search, "pairs"), i, each)
+		if (as_json || i < MOST_PRINTED)
+			print_served_pair(each);
+	if (as_json)
+		return;
+	json_array_foreach (json_object_get(search, "groups"), i, each)
+		print_served_group(each);
+	print_summary(json_get_number(search, "compared"),
+	              json_is_number(usual) ? json_number_value(usual) : NAN);
+}
+
+/* The server takes one wrapping folder off, which must not be the only solution's own. */
+static GBytes *pack_known(GError **error)
+{
+	g_autoptr(Files) solutions = read_known(error);
+	g_autoptr(Files) wrapped = files_new();
+
+	if (!solutions)
+		return NULL;
+	files_add_below(wrapped, "known", solutions);
+	return files_pack(wrapped, error);
+}
+
+static json_t *start_search(const char *assignment, GError **error)
+{
+	const char *key = http_key("GRADESPOOL_STAFF_KEY", NULL, error);
+	g_autoptr(GBytes) solutions = key && known ? pack_known(error) : bytes_from_text("");
+	g_autoptr(GBytes) attempts = bytes_from_text(with_attempts ? "true" : "false");
+	g_autoptr(GBytes) earlier = bytes_from_text(with_earlier ? "true" : "false");
+	g_autofree char *id = g_uri_escape_string(assignment, NULL, FALSE);
+	const FormField fields[] = {{"attempts", NULL, attempts},
+	                            {"earlier", NULL, earlier},
+	                            {"file", "known.tar", solutions},
+	                            {0}};
+
+	if (!key || !solutions)
+		return NULL;
+	return http_call(&(HttpCall){.method = "POST", .key = key, .fields = fields}, error,
+	                 "/assignments/%s/similar", id);
+}
+
+static gboolean search_on_server(const char *assignment, GError **error)
+{
+	json_auto_t *search = start_search(assignment, error);
+
+	while (json_says(search, "state", "waiting") || json_says(search, "state", "running")) {
+		json_decref(search);
+		search = staff_call(assignment, "similar?wait=" WAIT_SECONDS, NULL, error);
+	}
+	if (json_get_text(search, "error"))
+		return fail(error, FAULT_SERVICE, "%s", json_get_text(search, "error"));
+	if (search)
+		print_search(search);
+	return search != NULL;
+}
+
 static gboolean similar(char **operands, GError **error)
 {
-	return is_local ? search_locally(operands, error) : fail(error, FAULT_GRADER, "this needs --local");
+	if (is_local && (with_attempts || with_earlier))
+		return fail(error, FAULT_GRADER,
+		            "--attempts and --earlier need the server, and so no --local");
+	if (!is_local && (wants_all || starter || operands[1]))
+		return fail(error, FAULT_GRADER, "--all, --starter and a list of submissions need --local");
+	return is_local ? search_locally(operands, error) : search_on_server(operands[0], error);
 }
 
 static const GOptionEntry options[] = {
@@ -177,6 +280,9 @@ static const GOptionEntry options[] = {
          "With no server: compare the files, folders or archives that are named in place of ASSIGNMENT"},
 	{"all", 0, 0, G_OPTION_ARG_NONE, &wants_all, "With --local: give every pair"},
 	{"starter", 0, 0, G_OPTION_ARG_FILENAME, &starter, "With --local: leave this code out", "PATH"},
+	{"attempts", 0, 0, G_OPTION_ARG_NONE, &with_attempts, "Also compare each student's other attempts"},
+	{"earlier", 0, 0, G_OPTION_ARG_NONE, &with_earlier,
+         "Also compare with the courses that this one was copied from"},
 	{"known", 0, 0, G_OPTION_ARG_FILENAME, &known, "Also compare with each solution in this folder",
          "FOLDER"},
 	{"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print a line of JSON for each pair"},

@@ -28,7 +28,7 @@ FOR_ASSISTANTS = {"/grades", "/staff-link", "/status/*/history", *(f"/assignment
 # An assistant can get these two, and not post them.
 LISTS = {"/roster", "/assignments/*/teams"}
 FOR_STAFF = FOR_ASSISTANTS | LISTS | {"/assignments/*", *(f"/assignments/*/{path}" for path in (
-    "versions/*", "override", "release", "regrades", "regrades/*", "hand-in"))}
+    "versions/*", "override", "release", "regrades", "regrades/*", "hand-in", "similar", "similar/*"))}
 FOR_SENDERS = {"/submit", "/course-link", "/assignments/*/upload-link"}
 ASKS = {"extension": {"username": "owner", "attempts": 1}, "override": {"username": "owner", "grade": 1, "reason": "x"},
         "release": {"released": True}, "regrades": {},
@@ -45,7 +45,7 @@ def test_no_route_crosses_a_course_a_role_or_a_student(own_api):
     assert api.call("PUT", f"{JOBE}/files/secretfile", key=course.key, json={"file_contents": "AA=="}).ok
     api.get(f"/assignments/lab/regrades/{regrade}?wait=30", key=course.staff_key)
     names = {"status": job["id"], "assignments": "lab", "versions": "1", "regrades": regrade, "files": "secretfile",
-             "assets": "style.css", "pages": "staff"}
+             "assets": "style.css", "pages": "staff", "similar": "1"}
 
     walks = itertools.count()
 

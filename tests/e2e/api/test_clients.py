@@ -88,6 +88,10 @@ def test_openapi_names_every_route_and_describes_its_real_replies(api):
     assert call("GET", "/status/*/files", job_id).ok
     for path in ("handout", "overview", "files"):
         assert call("GET", f"/assignments/*/{path}", name, user=None, **staff).ok
+    known = {"file": make_tar({f"{number}.py": "print(input())" for number in range(2)})}
+    assert call("POST", "/assignments/*/similar", name, files=known, **staff).ok
+    pair = call("GET", "/assignments/*/similar", name, params={"wait": 30}, **staff).json()["pairs"][0]
+    assert call("GET", "/assignments/*/similar/*", name, pair["id"], **staff).ok
     form = {"bundle": ("bundle", make_tar(ECHO_SUITE)),
             "settings": (None, '{"description": "", "enabled": true, "options": {}}')}
     assert call("PUT", "/assignments/*", name, files=form, **staff).ok

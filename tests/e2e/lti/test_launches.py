@@ -88,6 +88,7 @@ def test_next_terms_copy_has_the_assignments_and_asks_for_dates(api, lms, term):
     assert api.sql("SELECT assignment, enabled, due_at, time_zone FROM gradespool.policies WHERE course = %s",
                    copy) == [("lab", False, None, "Europe/Berlin")]
     assert api.sql("SELECT username FROM gradespool.people WHERE course = %s", copy) == [("teacher",)]
+    assert api.get("/assignments/lab/similar", key=api.new_key("staff", copy)).json()["has_earlier"]
 
 
 def test_the_roster_and_due_dates_come_from_the_platform_and_erasure_takes_them(api, lms, term):

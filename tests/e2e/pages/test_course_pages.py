@@ -164,7 +164,7 @@ def test_no_view_gives_a_link_more_than_its_role_and_its_scope(api):
         return link(api, f"{route}?expires_in={next(seconds)}", key, **who)
 
     seconds = itertools.count(3600, 600)
-    assert len(ACTIONS) == 10 and len(VIEWS) > 25
+    assert len(ACTIONS) == 11 and len(VIEWS) > 25
     assert walk(own["report_url"]) == (set(), set())
     only_lab = new_link("/assignments/lab/upload-link", course.staff_key, user="sam")
     assert walk(only_lab, "exam", jobs[2]) == (set(), set())
@@ -193,6 +193,8 @@ def test_no_page_is_broken_by_hostile_names_or_by_having_nothing_to_show(api):
     for source in ("pass", f"print('{MARKUP}!')"):
         course.job(api.submit("lab", source.encode(), f"{MARKUP}.py", key=course.key, user=user), user)
     course.ctl("adjust", "lab", user, "+1", "--comment", MARKUP)
+    known = make_zip({f"{MARKUP}{number}.py": f"print('{MARKUP}!')" for number in range(2)})
+    staff_pages(course).open("similar?id=lab").send("similar", ("known.zip", known)).ended()
     full = crawl(staff_pages(course, person=MARKUP)) | crawl(student_pages(course, user))
     views = {re.sub(r".*/pages/\w+/[^/]+/?([\w.-]*).*", r"\1", url) for url in full}
     assert views >= {view for _, view in VIEWS} - {"start", "handout", "version", "regrade", "platform"}
