@@ -8,12 +8,16 @@ typedef struct {
 static json_t *run_once(const Attempt *attempt, Doubts *doubts, GError **error)
 {
 	g_autoptr(Container) container = container_new(attempt->sandbox, attempt->spec, attempt->variables);
+
+	sandbox_set_busy(attempt->sandbox, 1);
+
 	json_t *result = attempt->run(container, attempt->data, error);
 	gboolean stands = result && attempt->cannot_improve && attempt->cannot_improve(result);
 
 	doubts->lag = !stands && container_lagged(container);
 	doubts->kill = !stands && container_saw_kill(container);
 	container_keep(container);
+	sandbox_set_busy(attempt->sandbox, 0);
 	return result;
 }
 

@@ -36,7 +36,7 @@ typedef struct {
 } Local;
 
 extern const GOptionEntry local_options[];
-gboolean local_open(Local *local, const char *folder, guint sandboxes, GError **error);
+gboolean local_open(Local *local, const char *folder, guint submissions, guint cores, GError **error);
 void local_clear(Local *local);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Local, local_clear)
 /* Errors in an assignment name its files, and this says whose they are. Returns FALSE. */

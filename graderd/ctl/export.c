@@ -83,7 +83,7 @@ static gboolean export(char **operands, GError **error)
 
 	if (!for_gradescope)
 		return fail(error, FAULT_SERVICE, "say what to export for: --gradescope");
-	if (!local_open(&local, operands[0], 1, error))
+	if (!local_open(&local, operands[0], 1, g_get_num_processors(), error))
 		return FALSE;
 	if (local.assignment->format == &format_gradescope)
 		return fail(error, FAULT_SERVICE, "%s is a Gradescope autograder already", operands[0]);

@@ -61,8 +61,7 @@ static gboolean grade(char **operands, GError **error)
 
 	g_auto(Local) local = {};
 
-	if (!local_open(&local, operands[0], MIN(count, jobs > 0 ? (guint)jobs : g_get_num_processors()),
-	                error))
+	if (!local_open(&local, operands[0], count, jobs > 0 ? (guint)jobs : g_get_num_processors(), error))
 		return FALSE;
 
 	Job job = {.progress = count == 1 ? progress_show_tests : NULL};
@@ -79,7 +78,8 @@ static gboolean check(char **operands, GError **error)
 	g_autoptr(GString) log = g_string_new(NULL);
 	g_auto(Local) local = {};
 
-	if (!local_open(&local, operands[0], 1, error) || !sandbox_drop_root(GRADING_USER, error))
+	if (!local_open(&local, operands[0], 1, g_get_num_processors(), error) ||
+	    !sandbox_drop_root(GRADING_USER, error))
 		return FALSE;
 
 	Job job = {.progress = progress_show_tests};

@@ -61,15 +61,16 @@ gboolean local_blame(const char *folder, GError **error)
 	return FALSE;
 }
 
-gboolean local_open(Local *local, const char *folder, guint sandboxes, GError **error)
+gboolean local_open(Local *local, const char *folder, guint submissions, guint cores, GError **error)
 {
 	json_auto_t *options = run_options_to_json(&(RunOptions){.image = image, .max_score = max_score});
 	g_autofree char *text = json_to_text(options);
 	g_autoptr(GString) log = g_string_new(NULL);
-	SandboxOptions sandbox_options = {.runtime = runtime, .state = state_folder(), .speedups = speedups};
+	SandboxOptions sandbox_options = {
+		.runtime = runtime, .state = state_folder(), .speedups = speedups, .cores = cores};
 	static Host host = {.find_image = find_image, .keep_image = keep_image, .fetch_image = fetch_image};
 
-	local->sandboxes = intake_open_sandboxes(sandboxes, sandbox_options, error);
+	local->sandboxes = intake_open_sandboxes(MIN(submissions, cores), sandbox_options, error);
 	if (!local->sandboxes)
 		return local_blame(folder, error);
 

@@ -15,6 +15,8 @@
 #define TOLERATED_LAG_US 200000
 #define ASKING_PAUSE_US (G_TIME_SPAN_SECOND / 4)
 #define MAX_SERVICES_LOG (64 * KIB)
+#define LAYERS_PER_AGENT (1U << 20)
+#define MAX_SPLITS 1000
 
 struct Container {
 	Sandbox *sandbox;
@@ -32,6 +34,8 @@ struct Container {
 	WayWanted is_wanted;
 	gconstpointer wanted_data;
 	gboolean gave_way;
+	guint splits;
+	gboolean is_aides;
 	char *frame;
 };
 
@@ -88,11 +92,53 @@ void container_free(Container *container)
 	g_free(container);
 }
 
+gboolean container_is_sound(const Container *container)
+{
+	return !container->is_spent && !container->lagged && !container->saw_kill;
+}
+
+guint container_count_aides(Container *container, guint count)
+{
+	sandbox_set_busy(container->sandbox, 1 + count);
+	/* With a network, tests would share their ports. */
+	if (!container->speedups || container->spec.networked || container->splits >= MAX_SPLITS)
+		return 0;
+	return MAX(sandbox_spare_cores(container->sandbox), 0);
+}
+
+gboolean container_node_is_crowded(const Container *container)
+{
+	return sandbox_spare_cores(container->sandbox) < 0;
+}
+
+int container_split(Container *container, guint32 number)
+{
+	int ends[2];
+
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+		return -1;
+	container->splits++;
+	/* A failure shows in the next step of each. */
+	if (wire_send(container->channel, FRAME_SPLIT, &number, sizeof number, NULL, 0))
+		wire_send_packet(container->channel, "", 1, &ends[1], 1);
+	close(ends[1]);
+	return ends[0];
+}
+
+void container_become_aides(Container *container, int channel)
+{
+	close(container->channel);
+	container->channel = channel;
+	container->last_layer = container->splits * LAYERS_PER_AGENT;
+	container->is_wanted = NULL;
+	container->is_aides = TRUE;
+}
+
 void container_keep(Container *container)
 {
 	if (container->channel < 0 || !container->speedups || !container->spec.tenant)
 		return;
-	if (container->is_spent || container->lagged || container->saw_kill || container->spec.networked)
+	if (!container_is_sound(container) || container->spec.networked)
 		return;
 	if (wire_send(container->channel, FRAME_RESET, NULL, 0, NULL, 0))
 		sandbox_keep(container->sandbox, g_steal_fd(&container->channel));
@@ -392,6 +438,8 @@ static gboolean run_once(Container *container, const Step *step, Outcome *outcom
 	                     .files = files_new()};
 	if (container->gave_way)
 		return fail(error, FAULT_SERVICE, "the run has given way");
+	if (container->is_aides && (step->flags & STEP_KEEP || step->service_count))
+		return fail(error, FAULT_SERVICE, "the lane for builds is the worker's");
 	if (!connect_once(container, error))
 		return FALSE;
 	if (!send_step(container, step)) {

@@ -114,6 +114,19 @@ char *container_cached(Container *container, const char *name, const char *scrip
 gboolean container_lagged(const Container *container);
 /* Whether a step died of a signal that anything on the node may have sent. Only a second run can tell. */
 gboolean container_saw_kill(const Container *container);
+/* Whether each step has ended as it would have anywhere, and had only a student's rights. */
+gboolean container_is_sound(const Container *container);
+
+/* For aides: see suite/aides.h. */
+
+/* Says how many there are now, and returns how many more the node has cores for. */
+guint container_count_aides(Container *container, guint count);
+gboolean container_node_is_crowded(const Container *container);
+/* Returns a channel to another agent in the container, which ends the last of that number. Or -1. */
+int container_split(Container *container, guint32 number);
+/* In the aide. A step that would keep its files or have services then fails. */
+void container_become_aides(Container *container, int channel);
+
 /* For a listener. */
 void container_type(Container *container, const char *text, gsize size);
 

@@ -33,6 +33,8 @@ typedef struct {
 
 /* The worker's end, which root/start.c makes. It takes `socket`. */
 Sandbox *sandbox_new(int socket, pid_t launcher, const SandboxOptions *options);
+/* Lets them see how busy each other is, also from processes that are forked later. */
+gboolean sandboxes_share_load(GPtrArray *sandboxes, GError **error);
 gboolean sandbox_await_launcher(Sandbox *sandbox, GError **error);
 /* Returns once the launcher has cleaned up. */
 void sandbox_free(Sandbox *sandbox);

@@ -29,6 +29,9 @@ struct Sandbox {
 	int cache; /* its folder, which a worker may have no path to; or -1 */
 	char *image;
 	gint64 tools_changed_at;
+	guint cores;
+	int *loads; /* of all the sandboxes, in memory that they share for good */
+	guint load_count, own_load;
 };
 
 static gboolean receive_reply(int socket, int fds[WIRE_MAX_FDS], GError **error)
@@ -53,8 +56,40 @@ Sandbox *sandbox_new(int socket, pid_t launcher, const SandboxOptions *options)
 	                     .state = options->state,
 	                     .speedups = options->speedups,
 	                     .has_devices = options->devices != NULL,
+	                     .cores = options->devices ? 1 : options->cores,
 	                     .cache = -1};
 	return sandbox;
+}
+
+gboolean sandboxes_share_load(GPtrArray *sandboxes, GError **error)
+{
+	int *loads = mmap(NULL, sandboxes->len * sizeof *loads, PROT_READ | PROT_WRITE,
+	                  MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+
+	if (loads == MAP_FAILED)
+		return fail_errno(error, "cannot share memory between workers");
+	for (guint i = 0; i < sandboxes->len; i++) {
+		Sandbox *sandbox = sandboxes->pdata[i];
+
+		sandbox->loads = loads;
+		sandbox->load_count = sandboxes->len;
+		sandbox->own_load = i;
+	}
+	return TRUE;
+}
+
+void sandbox_set_busy(Sandbox *sandbox, guint count)
+{
+	g_atomic_int_set(&sandbox->loads[sandbox->own_load], count);
+}
+
+int sandbox_spare_cores(const Sandbox *sandbox)
+{
+	int spare = (int)sandbox->cores;
+
+	for (guint i = 0; i < sandbox->load_count; i++)
+		spare -= g_atomic_int_get(&sandbox->loads[i]);
+	return spare;
 }
 
 gboolean sandbox_await_launcher(Sandbox *sandbox, GError **error)
@@ -91,6 +126,7 @@ SandboxOptions sandbox_options_for(const GraderdSettings *settings)
 	SandboxOptions options = {.runtime = settings->runtime,
 	                          .state = settings->state,
 	                          .speedups = settings->speedups,
+	                          .cores = settings->workers,
 	                          .image_memory = settings->image_memory,
 	                          .image_disk = settings->image_disk};
 

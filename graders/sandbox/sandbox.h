@@ -21,6 +21,7 @@ typedef struct {
 	const char *const *devices;       /* that every container has in /dev; or NULL */
 	guint64 image_memory, image_disk; /* that an image's build may use; 0 for the default */
 	gboolean speedups;
+	guint cores; /* that all the sandboxes together may keep busy */
 	SandboxReader reader;
 	/* Instead of containers, run this agent as it is. Only for a machine that is thrown away after one
 	 * run. */
@@ -70,6 +71,10 @@ const char *sandbox_host_image(Sandbox *sandbox);
 #define CACHE_NAME_SIZE 128
 #define CACHE_MAX_ENTRY (256 * MIB)
 
+/* Says how many cores this one now keeps busy. */
+void sandbox_set_busy(Sandbox *sandbox, guint count);
+/* Less than 0 if the sandboxes have more to run than there are cores. */
+int sandbox_spare_cores(const Sandbox *sandbox);
 gboolean sandbox_has_speedups(Sandbox *sandbox);
 gboolean sandbox_cache_has(const Sandbox *sandbox, const char *name);
 gboolean sandbox_cache_put(Sandbox *sandbox, const char *name, GBytes *content, GError **error);

@@ -15,6 +15,9 @@
 #define WIRE_MAX_SERVICES 4
 #define WIRE_MAX_FDS 7
 #define WIRE_MAX_WISHES 4
+/* Each has a cgroup of this name, from 1. The worker's own tests have 0. */
+#define WIRE_MAX_AIDES 3
+#define TEST_LANE_FORMAT "test-%u"
 
 /* The agent's own folder in the image. Steps cannot list it, and can enter only SPEEDUPS. */
 #define AGENT_HOME "/.gradespool"
@@ -65,6 +68,7 @@ typedef enum {
 	FRAME_TALK, /* a WireTalk, before the end of a step that has a judge */
 	/* To the agent. */
 	FRAME_RESET, /* a run has ended: forget its layers and all else of it */
+	FRAME_SPLIT, /* an aide's number; a packet of one byte follows, with the channel of a new agent */
 } FrameType;
 
 typedef struct {

@@ -1,5 +1,6 @@
 #include "graders/suite/grade.h"
 
+#include "graders/suite/aides.h"
 #include "graders/suite/checkpoint.h"
 #include "graders/suite/explain/explain.h"
 #include "graders/suite/pace.h"
@@ -24,6 +25,7 @@ typedef struct {
 	gboolean is_pending; /* tests were left for a later job */
 	GPtrArray *due;      /* the tests of this job, in order */
 	guint done;          /* of those. If it ends as less than all, the run has given way */
+	Aides *aides;
 } Grading;
 
 /* The test's entry in the report of the visible part, if it was run there. */
@@ -92,6 +94,16 @@ static void fail_by_build(Run *run, const Program *program, Result *result)
 	result_show(result, "The build said", log->str, log->len);
 }
 
+static gboolean run_and_explain(Run *run, const Test *test, Result *result, GError **error)
+{
+	gboolean ran = pace_run(run, test, result, error);
+
+	if (ran)
+		explain_test(run, test, run->failed, result);
+	g_clear_pointer(&run->failed, process_free);
+	return ran;
+}
+
 static gboolean run_test(Grading *grading, const Test *test, GError **error)
 {
 	Run *run = run_of(grading, test);
@@ -110,12 +122,7 @@ static gboolean run_test(Grading *grading, const Test *test, GError **error)
 	if (!program->built) {
 		fail_by_build(run, program, result);
 	} else if (!precursor) {
-		gboolean ran = pace_run(run, test, result, error);
-
-		if (ran)
-			explain_test(run, test, run->failed, result);
-		g_clear_pointer(&run->failed, process_free);
-		if (!ran)
+		if (!aides_run(grading->aides, grading->done, run, result, error))
 			return FALSE;
 	} else if (grading->results[precursor->index].verdict == VERDICT_SKIPPED) {
 		result_fail(result, VERDICT_SKIPPED, "%s", grading->results[precursor->index].message);
@@ -431,13 +438,15 @@ static json_t *grade(const Suite *suite, const Job *job, Container *container, F
 	g_autofree Result *results = g_new0(Result, suite->tests->len);
 	g_autoptr(GHashTable) failures = g_hash_table_new(NULL, NULL);
 	g_autoptr(GPtrArray) due = g_ptr_array_new();
+	g_autoptr(Aides) aides = aides_new(due, run_and_explain);
 	Grading grading = {.suite = suite,
 	                   .job = job,
 	                   .container = container,
 	                   .runs = runs,
 	                   .results = results,
 	                   .failures = failures,
-	                   .due = due};
+	                   .due = due,
+	                   .aides = aides};
 	json_t *report = NULL;
 
 	find_due(&grading, program);

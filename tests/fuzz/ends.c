@@ -69,6 +69,15 @@ const char *sandbox_host_image(Sandbox *sandbox)
 	return "host@sha256:0";
 }
 
+void sandbox_set_busy(Sandbox *sandbox, guint count)
+{
+}
+
+int sandbox_spare_cores(const Sandbox *sandbox)
+{
+	return 0;
+}
+
 gboolean sandbox_has_speedups(Sandbox *sandbox)
 {
 	return TRUE;

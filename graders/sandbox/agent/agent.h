@@ -76,6 +76,8 @@ void store_put(const WireFile *file, char *path);
 /* Returns a sealed file with the content that follows on the channel. */
 int store_input(const WireFile *file);
 void store_drop(uint32_t layer);
+/* Keeps other agents from dropping a layer, until the descriptor is closed. */
+int store_lock(void);
 /* Makes the layer if it is new. The path lasts until the next call. */
 const char *store_layer(uint32_t layer);
 /* Sends the regular files at or below `path`. Returns false once they exceed `*budget` bytes. */
@@ -153,6 +155,8 @@ typedef struct {
 void isolation_open(void);
 /* Between two runs. Only the interpreters that wait are left. */
 void isolation_reset(void);
+/* May return twice, the second time in a new agent that has `channel` for its own. */
+void isolation_split(uint32_t number, int channel);
 /* Returns the CPU time that was spent for the step beforehand. */
 uint64_t isolation_begin(const Step *step);
 pid_t isolation_start_first(const Step *step, int news);

@@ -9,13 +9,25 @@
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
+#include <unistd.h>
+
+static void split(uint32_t number)
+{
+	int fds[WIRE_MAX_FDS];
+	char byte;
+
+	if (!wire_receive_packet(CHANNEL_IN, &byte, 1, fds))
+		die("receive an aide's channel");
+	isolation_split(number % WIRE_MAX_AIDES, fds[0]);
+	close(fds[0]);
+}
 
 int main(void)
 {
 	static union {
 		char bytes[WIRE_MAX_FRAME + 1];
 		WireFile file;
-		uint32_t layer;
+		uint32_t number;
 	} payload;
 	FrameHeader header;
 	int input = -1;
@@ -36,11 +48,14 @@ int main(void)
 			input = store_input(&payload.file);
 			break;
 		case FRAME_DROP:
-			store_drop(payload.layer);
+			store_drop(payload.number);
 			break;
 		case FRAME_RUN:
 			step_run(payload.bytes, header.size, input);
 			input = -1;
+			break;
+		case FRAME_SPLIT:
+			split(payload.number);
 			break;
 		case FRAME_RESET:
 			isolation_reset();

@@ -9,6 +9,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -28,6 +29,14 @@ static void copy(int from, int to, uint64_t size, const char *name)
 			die("copy %s", name);
 		size -= count;
 	}
+}
+
+int store_lock(void)
+{
+	int lock = open(STORE, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	MUST(flock(lock, LOCK_EX));
+	return lock;
 }
 
 const char *store_layer(uint32_t layer)
@@ -107,7 +116,10 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
 
 void store_drop(uint32_t layer)
 {
+	int lock = store_lock();
+
 	MUST(nftw(store_layer(layer), remove_entry, 16, FTW_DEPTH | FTW_PHYS));
+	close(lock);
 }
 
 /* Takes `fd`. */

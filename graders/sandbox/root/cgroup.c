@@ -181,9 +181,16 @@ static void hand_over(const char *slot, const char *lane, uid_t owner)
 	}
 }
 
+static gboolean add_lane(const char *slot, const char *lane, uid_t owner, GError **error)
+{
+	if (!make_folder(slot, lane, error))
+		return FALSE;
+	hand_over(slot, lane, owner);
+	return TRUE;
+}
+
 static gboolean create_slot(const char *slot, uid_t owner, GError **error)
 {
-	static const char *const lanes[] = {"build", "test"};
 	g_autofree char *processes = g_build_filename(slot, "cgroup.procs", NULL);
 
 	/* A launcher that was killed leaves its cgroups behind. */
@@ -200,10 +207,13 @@ static gboolean create_slot(const char *slot, uid_t owner, GError **error)
 		if (chown(processes, owner, owner) < 0)
 			return fail_errno(error, "cannot hand over %s", slot);
 	}
-	for (gsize i = 0; i < G_N_ELEMENTS(lanes); i++) {
-		if (!make_folder(slot, lanes[i], error))
+	if (!add_lane(slot, "build", owner, error))
+		return FALSE;
+	for (guint number = 0; number <= WIRE_MAX_AIDES; number++) {
+		g_autofree char *lane = g_strdup_printf(TEST_LANE_FORMAT, number);
+
+		if (!add_lane(slot, lane, owner, error))
 			return FALSE;
-		hand_over(slot, lanes[i], owner);
 	}
 	return make_folder(slot, "agent", error) && make_folder(slot, "image", error);
 }

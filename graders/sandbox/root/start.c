@@ -53,7 +53,7 @@ GPtrArray *sandboxes_open(guint count, const SandboxOptions *options, GError **e
 	EACH (Sandbox, sandbox, sandboxes)
 		if (!sandbox_await_launcher(sandbox, error))
 			return NULL;
-	return g_steal_pointer(&sandboxes);
+	return sandboxes_share_load(sandboxes, error) ? g_steal_pointer(&sandboxes) : NULL;
 }
 
 gboolean sandbox_drop_root(const char *user, GError **error)

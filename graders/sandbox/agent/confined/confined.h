@@ -6,7 +6,7 @@
 #define STEP_NAMESPACES (CLONE_NEWPID | CLONE_NEWNS | CLONE_NEWIPC)
 
 /*
- * lane.c. A lane is a cgroup in which steps run, one at a time, and there are two. Files lie in memory and
+ * lane.c. A lane is a cgroup in which steps run, one at a time, and an agent has two. Files lie in memory and
  * count against the cgroup that wrote them. So steps that keep their files run in the lane `build`, and all
  * others in `test`. Services run in `build`, beside the test that they serve.
  */
@@ -14,6 +14,9 @@
 typedef struct Lane Lane;
 
 void lanes_open(void);
+/* Which of the lanes for tests this agent has. */
+void lanes_choose(uint32_t number);
+uint32_t lanes_chosen(void);
 
 const Lane *lane_for(bool keeps_files);
 void lane_limit(bool keeps_files, const Limits *limits);
@@ -35,7 +38,7 @@ Process *lane_processes(const Lane *lane);
 /* Kills a program that has at least so many forked copies, and them. A child of `spared_parent` lives. */
 bool crowd_end(const Lane *lane, size_t least, pid_t spared_parent);
 
-/* holes.c: frees the pages that reading has put into the store's sparse files. No step may be running. */
+/* holes.c: frees the pages that reading has put into the store's sparse files. */
 void holes_restore(void);
 
 /* mounts.c */
@@ -50,6 +53,9 @@ void mounts_add_proc(bool hide_other_users);
 void network_renew(void);
 /* The same, in a new one. */
 void network_replace(void);
+
+/* siblings.c */
+void siblings_end(void);
 
 /* stand_ins.c */
 void stand_ins_add(void);

@@ -68,6 +68,7 @@ static bool is_subfolder(const struct dirent *entry)
  * used. */
 void holes_restore(void)
 {
+	int lock = store_lock();
 	DIR *folder = opendir(STORE);
 	long *places = NULL; /* where to go on in each folder above this one */
 	size_t depth = 0;
@@ -96,4 +97,5 @@ void holes_restore(void)
 	}
 	closedir(folder);
 	free(places);
+	close(lock);
 }

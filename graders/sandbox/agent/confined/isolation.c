@@ -98,6 +98,7 @@ void isolation_open(void)
 
 void isolation_reset(void)
 {
+	siblings_end();
 	close(wishes);
 	MUST(unlink(WISHES_PIPE));
 	MUST(umount2(STORE, MNT_DETACH));

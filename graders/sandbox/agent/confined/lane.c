@@ -1,4 +1,4 @@
-/* The launcher makes two cgroups and hands their limit files to the container's root. */
+/* The launcher makes the cgroups and hands their limit files to the container's root. */
 #include "graders/sandbox/agent/confined/confined.h"
 
 #include <errno.h>
@@ -22,29 +22,50 @@
 enum { MEMORY, PIDS, CPUACCT, CPU, CONTROLLERS };
 
 struct Lane {
-	const char *name;
 	int folders[CONTROLLERS]; /* its cgroup under each */
 };
 
-static Lane build_lane = {.name = "build"};
-static Lane test_lane = {.name = "test"};
+static Lane build_lane, test_lane;
+static uint32_t chosen;
 static bool unified; /* the node has cgroup v2 */
 
-static void open_lane(Lane *lane)
+static void open_lane(Lane *lane, const char *name)
 {
 	for (int i = 0; i < CONTROLLERS; i++) {
-		lane->folders[i] =
-			openat(FIRST_CGROUP_FD + i, lane->name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+		lane->folders[i] = openat(FIRST_CGROUP_FD + i, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 		if (lane->folders[i] < 0)
-			die("open the cgroup %s", lane->name);
+			die("open the cgroup %s", name);
 	}
+}
+
+static void open_test_lane(uint32_t number)
+{
+	char name[32];
+
+	snprintf(name, sizeof name, TEST_LANE_FORMAT, number);
+	open_lane(&test_lane, name);
+	chosen = number;
+}
+
+void lanes_choose(uint32_t number)
+{
+	if (number == chosen)
+		return;
+	for (int i = 0; i < CONTROLLERS; i++)
+		close(test_lane.folders[i]);
+	open_test_lane(number);
+}
+
+uint32_t lanes_chosen(void)
+{
+	return chosen;
 }
 
 void lanes_open(void)
 {
 	unified = faccessat(FIRST_CGROUP_FD, "cgroup.controllers", F_OK, 0) == 0;
-	open_lane(&build_lane);
-	open_lane(&test_lane);
+	open_lane(&build_lane, "build");
+	open_test_lane(0);
 	for (int i = 0; i < CONTROLLERS; i++)
 		MUST(fcntl(FIRST_CGROUP_FD + i, F_SETFD, FD_CLOEXEC));
 }

@@ -55,6 +55,11 @@ void isolation_reset(void)
 	isolation_open();
 }
 
+/* The aide then finds its channel closed. */
+void isolation_split(uint32_t number, int channel)
+{
+}
+
 static void copy_layer(uint32_t layer, const char *folder)
 {
 	shell("mkdir -p \"$2\"; cp -a --remove-destination \"$1/.\" \"$2\"", store_layer(layer), folder);

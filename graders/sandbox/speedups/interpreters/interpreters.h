@@ -22,7 +22,7 @@ typedef struct {
  * namespace and then the streams, and `size` bytes of the step's frame follow. The answer is a pid_t.
  */
 typedef struct {
-	uint32_t size;
+	uint32_t size, lane;
 	bool has_stream[STREAMS];
 } ForkRequest;
 
@@ -30,3 +30,5 @@ typedef struct {
 const Interpreter *interpreter_for(const Step *step, HeadStart *head_start);
 /* Like fork in the parent. The new process is the agent's own child. */
 pid_t interpreter_fork_first(const Interpreter *interpreter, const Step *step, int news);
+/* In a copy of the agent, which must start its own. */
+void interpreters_disown(void);

@@ -83,6 +83,7 @@ static void serve_one(const ForkRequest *request, int *fds)
 		step.streams[stream] = request->has_stream[stream] ? fds[used++] : -1;
 	if (!(step.wire.flags & STEP_NETWORK) && setns(fds[1], CLONE_NEWNET) < 0)
 		_exit(1);
+	lanes_choose(request->lane);
 	run_step(fds[0]);
 	while (used)
 		close(fds[--used]);

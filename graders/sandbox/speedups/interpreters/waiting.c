@@ -1,4 +1,5 @@
 /* The agent's half of interpreters.h. */
+#include "graders/sandbox/agent/confined/confined.h"
 #include "graders/sandbox/speedups/interpreters/interpreters.h"
 
 #include <fcntl.h>
@@ -95,13 +96,26 @@ static bool has_same_identity(const Interpreter *a, const Interpreter *b)
 	       memcmp(a->identity, b->identity, a->identity_size) == 0;
 }
 
+static void forget(Interpreter *interpreter)
+{
+	if (interpreter->socket >= 0)
+		close(interpreter->socket);
+	free(interpreter->identity);
+	*interpreter = (Interpreter){};
+}
+
+void interpreters_disown(void)
+{
+	for (Interpreter *each = interpreters; each < interpreters + MAX_INTERPRETERS; each++)
+		if (each->identity)
+			forget(each);
+}
+
 static void end(Interpreter *interpreter)
 {
 	kill(interpreter->pid, SIGKILL);
 	waitpid(interpreter->pid, NULL, 0);
-	if (interpreter->socket >= 0)
-		close(interpreter->socket);
-	free(interpreter->identity);
+	forget(interpreter);
 }
 
 /* A new one takes the place of the one that was used longest ago. */
@@ -145,7 +159,7 @@ const Interpreter *interpreter_for(const Step *step, HeadStart *head_start)
 
 pid_t interpreter_fork_first(const Interpreter *interpreter, const Step *step, int news)
 {
-	ForkRequest request = {.size = step->size};
+	ForkRequest request = {.size = step->size, .lane = lanes_chosen()};
 	int network = open("/proc/self/ns/net", O_RDONLY | O_CLOEXEC);
 	int fds[WIRE_MAX_FDS] = {news, network};
 	size_t fd_count = 2;
