@@ -2,6 +2,7 @@
 #include "graderd/worker.h"
 
 #include "graders/sandbox/speedups/cache/cache.h"
+#include "graders/sandbox/speedups/tally.h"
 
 #include <malloc.h>
 #include <poll.h>
@@ -10,6 +11,7 @@
 
 #define POLL_MS 1000
 #define RETRY_MS 250
+#define TALLY_PAUSE_US G_TIME_SPAN_SECOND
 
 gboolean worker_told_to_stop(const Worker *worker, int wait_ms)
 {
@@ -22,6 +24,22 @@ void worker_complain(Worker *worker, const GError *error)
 		say("%s", error ? error->message : "the database is back");
 	g_free(worker->last_complaint);
 	worker->last_complaint = g_strdup(error ? error->message : NULL);
+}
+
+/* Counts that the database does not take are lost, which costs a metric little. */
+static void report_speedups(const Worker *worker)
+{
+	static gint64 next_at;
+
+	if (g_get_monotonic_time() < next_at)
+		return;
+	next_at = g_get_monotonic_time() + TALLY_PAUSE_US;
+
+	json_auto_t *tally = tally_take();
+	g_autofree char *counts = json_to_text(tally);
+
+	if (json_object_size(tally) > 0)
+		spool_note_speedups(worker->spool, counts, NULL);
 }
 
 int worker_run(const GraderdSettings *settings, const Post *post)
@@ -50,6 +68,8 @@ int worker_run(const GraderdSettings *settings, const Post *post)
 
 		if (found_work && worker.sandbox)
 			cache_tend(worker.sandbox);
+		if (!error)
+			report_speedups(&worker);
 		idle_rounds = found_work ? 0 : idle_rounds + 1;
 		/* Not between the jobs of a busy queue, which would only fault the same pages in again. */
 		if (idle_rounds == 2)

@@ -53,6 +53,11 @@ gboolean spool_worker_retire(Spool *spool, const WorkerName *worker, GError **er
 	return perform(spool, "worker_retire", PARAMETERS({worker->id}), error);
 }
 
+gboolean spool_note_speedups(Spool *spool, const char *counts, GError **error)
+{
+	return perform(spool, "worker_note_speedups", PARAMETERS({counts}), error);
+}
+
 json_t *spool_job_history(Spool *spool, const char *job_id, GError **error)
 {
 	return spool_call_json(spool, "worker_job_history", PARAMETERS({job_id}), error);

@@ -37,6 +37,8 @@ gboolean spool_worker_progress(Spool *spool, const WorkerName *worker, guint don
                                GError **error);
 /* Whether its run keeps others waiting. FALSE if the database does not answer. */
 gboolean spool_worker_is_wanted(Spool *spool, const WorkerName *worker);
+/* `counts` is JSON, as `tally_take` gives it. */
+gboolean spool_note_speedups(Spool *spool, const char *counts, GError **error);
 gboolean spool_worker_retire(Spool *spool, const WorkerName *worker, GError **error);
 /* Counts as a heartbeat. */
 gboolean spool_claim_take(Spool *spool, const WorkerName *worker, Claim *claim, GError **error);

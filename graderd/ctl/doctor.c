@@ -1,5 +1,6 @@
 /* gradectl doctor: looks at each part in turn, and says how to mend what is wrong. */
 #include "graderd/ctl/ctl.h"
+#include "graders/sandbox/speedups/probe.h"
 #include "spool/admin.h"
 
 #include <string.h>
@@ -25,13 +26,39 @@ static void conclude(const char *part, guint before, const char *good_news)
 		print_format("ok    %-10s  %s", part, good_news);
 }
 
+/* Grades are the same without a speed-up, so this is no problem. `tally` may be NULL. */
+static void note_declined_speedups(json_t *tally, const char *where)
+{
+	const char *name;
+	json_t *counts;
+
+	json_object_foreach (tally, name, counts) {
+		double declined = json_get_number(counts, "declined");
+		double all = declined + json_get_number(counts, "taken") + json_get_number(counts, "cold");
+
+		if (declined > all / 2)
+			print_format(
+				"note  %-10s  %s was not taken %.0f times in %.0f %s; docs/speedups.md says when it is",
+				"speed-ups", name, declined, all, where);
+	}
+}
+
 static gboolean try_sandbox(const GraderdSettings *settings, GError **error)
 {
 	g_autoptr(GPtrArray) sandboxes = intake_open_sandboxes(1, sandbox_options_for(settings), error);
 
-	if (!sandboxes)
+	if (!sandboxes || !sandbox_check(sandboxes->pdata[0], error))
 		return FALSE;
-	return sandbox_check(sandboxes->pdata[0], error);
+	if (!sandbox_has_speedups(sandboxes->pdata[0])) {
+		print_format("note  %-10s  they are off, by 'speedups' or since the host has no dpkg",
+		             "speed-ups");
+		return TRUE;
+	}
+
+	json_auto_t *tally = speedups_probe(sandboxes->pdata[0], error);
+
+	note_declined_speedups(tally, "on this host");
+	return tally != NULL;
 }
 
 static void check_host(void)
@@ -163,6 +190,7 @@ static void check_database(void)
 	if (state) {
 		check_server(state);
 		check_workers(state);
+		note_declined_speedups(json_object_get(state, "speedups"), "by workers");
 	} else if (error->code == SPOOL_WRONG_SCHEMA) {
 		complain(
 			"schema", error->message,

@@ -1,7 +1,7 @@
 #include "graders/sandbox/container.h"
 
 #include "graders/sandbox/speedups/cache/cache.h"
-#include "graders/sandbox/speedups/cache/headers.h"
+#include "graders/sandbox/speedups/tally.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -251,8 +251,16 @@ gboolean container_may_reuse(const Container *container)
 
 char *container_cached(Container *container, const char *name, const char *script)
 {
-	return container->speedups ? cache_look_up(container->sandbox, container->speedups, name, script)
-	                           : NULL;
+	if (!container->speedups)
+		return NULL;
+
+	char *path = cache_look_up(container->sandbox, container->speedups, name, script);
+
+	if (path)
+		tally_note(SPEEDUP_CACHED_FILES, TRUE);
+	else
+		tally_note_cold(SPEEDUP_CACHED_FILES);
+	return path;
 }
 
 static GStrv environment_of(const Container *container, const Step *step)
@@ -401,6 +409,22 @@ static gboolean was_killed(const Outcome *outcome)
 	       (outcome->code == base + SIGKILL || outcome->code == base + SIGTERM);
 }
 
+static void note_speedups(const Container *container, const Step *step, const WireOutcome *wire)
+{
+	if (shared_arguments_of(container, step) && wire->end != END_NOT_RUN)
+		tally_note(SPEEDUP_PYTHON, wire->was_copy != 0);
+	if (step->compiles == COMPILES_PLAINLY)
+		return;
+	for (const CompilerNote *note = wire->notes; note < wire->notes + WIRE_MAX_NOTES; note++) {
+		if (note->wish.version && step->compiles == COMPILES_AND_WISHES)
+			cache_note_wish(container->sandbox, container->speedups, &note->wish);
+		if (note->kind == NOTE_CACHE_COLD)
+			tally_note_cold(SPEEDUP_HEADERS);
+		else if (note->kind != NOTE_NONE)
+			tally_note(SPEEDUP_HEADERS, note->kind == NOTE_HEADER_TAKEN);
+	}
+}
+
 static gboolean finish(Container *container, const Step *step, Outcome *outcome, GError **error)
 {
 	const WireOutcome *wire = (const WireOutcome *)container->frame;
@@ -410,9 +434,8 @@ static gboolean finish(Container *container, const Step *step, Outcome *outcome,
 	outcome->cpu_us = wire->cpu_us;
 	outcome->peak_memory = wire->peak_memory;
 	outcome->straggler_wrote = wire->straggler_wrote != 0;
-	if (container->speedups && step->compiles == COMPILES_AND_WISHES)
-		for (int i = 0; i < WIRE_MAX_WISHES && wire->wishes[i].version; i++)
-			cache_note_wish(container->sandbox, container->speedups, &wire->wishes[i]);
+	if (container->speedups)
+		note_speedups(container, step, wire);
 	if (step->may_time_itself && wire->lag_us > TOLERATED_LAG_US)
 		container->lagged = TRUE;
 	if (step->flags & STEP_KEEP)

@@ -14,7 +14,7 @@
 #define WIRE_MAX_LAYERS 5
 #define WIRE_MAX_SERVICES 4
 #define WIRE_MAX_FDS 7
-#define WIRE_MAX_WISHES 4
+#define WIRE_MAX_NOTES 32
 /* Each has a cgroup of this name, from 1. The worker's own tests have 0. */
 #define WIRE_MAX_AIDES 3
 #define TEST_LANE_FORMAT "test-%u"
@@ -31,7 +31,7 @@
 #define CACHE_VARIABLE "GRADESPOOL_CACHE"
 #define SPEEDUPS_PYTHON SPEEDUPS "/python"
 #define SPEEDUPS_CACHE SPEEDUPS "/cache"
-/* Where a compiler writes each Wish. */
+/* Where a compiler writes each CompilerNote. */
 #define WISHES_PIPE "/dev/wishes"
 #define RESULT_FD 3
 /* The agent starts with its launcher's cgroups open: memory, pids, cpuacct and cpu. On v2 they are all one.
@@ -184,6 +184,12 @@ typedef struct {
 	uint64_t headers[2];
 } Wish;
 
+/* What became of one C++ source. */
+typedef struct {
+	Wish wish;
+	enum : uint64_t { NOTE_NONE, NOTE_HEADER_TAKEN, NOTE_CACHE_COLD, NOTE_DECLINED } kind;
+} CompilerNote;
+
 typedef struct {
 	uint32_t end;
 	int32_t code;
@@ -193,7 +199,8 @@ typedef struct {
 	 * else. */
 	uint64_t lag_us;
 	uint64_t straggler_wrote; /* 1 or 0; see STEP_TEST_STRAGGLERS */
-	Wish wishes[WIRE_MAX_WISHES];
+	uint64_t was_copy;        /* of a waiting interpreter */
+	CompilerNote notes[WIRE_MAX_NOTES];
 } WireOutcome;
 
 /* Each returns false with errno set. The end of the stream is EPIPE. */

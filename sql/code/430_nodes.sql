@@ -47,6 +47,10 @@ CREATE FUNCTION service_state() RETURNS jsonb LANGUAGE sql STABLE SECURITY DEFIN
         'roles_without_login', ARRAY(
             SELECT role FROM unnest('{gradespool_api,gradespool_worker}'::text[]) role
             WHERE NOT EXISTS (SELECT FROM pg_roles r WHERE r.rolcanlogin AND NOT r.rolsuper AND pg_has_role(r.oid, role, 'usage'))),
+        'speedups', (SELECT jsonb_object_agg(label[1], counts) FROM (
+            SELECT label[1:1], jsonb_object_agg(label[2], value) AS counts
+            FROM tallies, regexp_match(series, '^speedups_total\{name="(.*)",outcome="(.*)"') label
+            WHERE label IS NOT NULL GROUP BY 1) each),
         'keys', (SELECT count(*) FROM current_keys), 'unsealed_seconds', unsealed_seconds(),
         'settings', (SELECT jsonb_object_agg(name, setting) FROM pg_settings
                      WHERE name IN ('fsync', 'autovacuum', 'full_page_writes')),

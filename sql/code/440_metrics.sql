@@ -58,6 +58,7 @@ BEGIN
         FROM (VALUES ('submissions_total', 'counter', 'Submissions received.'),
                      ('results_total', 'counter', 'Runs ended, by whose fault they failed.'),
                      ('claims_lost_total', 'counter', 'Runs that a worker gave back or lost.'),
+                     ('speedups_total', 'counter', 'Steps that a speed-up could have served, by whether it did.'),
                      ('wait_seconds', 'histogram', 'From a submission to the start of its run.'),
                      ('grading_seconds', 'histogram', 'From the start of a run to its result.'),
                      ('queue_waiting', 'gauge', 'What waits for a worker.'),

@@ -30,6 +30,9 @@ RESULTS = ['j\n{"score": 1, "output": "<b>a &amp; b</b>", "leaderboard": [{"name
            "v\n[1, -2.5e3, 'a\\n', {\"b\": (True, None)}, {0x1f, b'c'}, nan]"]
 
 
+OUTCOME_SIZE = 48 + 32 * 32  # of WireOutcome, in graders/sandbox/wire.h
+
+
 def frame(kind, payload):
     return struct.pack("II", kind, len(payload)) + payload
 
@@ -37,7 +40,7 @@ def frame(kind, payload):
 def step(output=b"", **files):
     sent = b"".join(frame(FILE, struct.pack("QIIIIq", len(content), 0o100644, 0, 0, 0, 0) + path.encode()) + content
                     for path, content in files.items())
-    return frame(STDOUT, output) + frame(STDERR, b"a\n") + sent + frame(END, bytes(128))
+    return frame(STDOUT, output) + frame(STDERR, b"a\n") + sent + frame(END, bytes(OUTCOME_SIZE))
 
 
 def requests():

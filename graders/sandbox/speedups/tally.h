@@ -6,9 +6,9 @@
 #include <jansson.h>
 
 typedef enum {
+	SPEEDUP_ENVIRONMENT, /* whether an assignment's variables allow any */
 	SPEEDUP_HEADERS,
-	SPEEDUP_CMAKE,
-	SPEEDUP_JAVA_CLASSES,
+	SPEEDUP_CACHED_FILES,
 	SPEEDUP_SHARED_JVM,
 	SPEEDUP_PYTHON,
 	SPEEDUP_PYTEST,
@@ -16,5 +16,8 @@ typedef enum {
 } Speedup;
 
 void tally_note(Speedup speedup, gboolean is_taken);
-/* The counts since the last call, as {NAME: [taken, not taken]}, for each speed-up that has any. */
+/* It would have been taken, had the cache been filled. */
+void tally_note_cold(Speedup speedup);
+/* The counts since the last call, as {NAME: {"taken": N, "cold": N, "declined": N}}, for each that has any.
+ */
 json_t *tally_take(void);

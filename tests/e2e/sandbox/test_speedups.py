@@ -107,7 +107,7 @@ def test_only_a_build_can_wish_and_only_for_rows_of_the_tables(local, cache):
             #!/usr/bin/python3
             import os, struct, subprocess
             version = int(subprocess.check_output(["gcc", "-dumpversion"]).split(b".")[0])
-            os.write(os.open("/dev/wishes", os.O_WRONLY), struct.pack("IIQQ", version, *{numbers}))
+            os.write(os.open("/dev/wishes", os.O_WRONLY), struct.pack("IIQQQ", version, *{numbers}, 0))
         """}
     warm(local, suite({"exit": 0}), wisher("true", 0, 1 << 24, 0))
     assert cache(".gch") == []

@@ -165,8 +165,9 @@ void isolation_end(const Step *step, WireOutcome *outcome)
 		resize_store(AMPLE);
 	else if (stored_bytes() > stored_before)
 		holes_restore();
-	/* The first few wishes go to the worker, and the others must not pass for the next step's. */
-	if (read(wishes, outcome->wishes, sizeof outcome->wishes) > 0)
+	outcome->was_copy = interpreter != NULL;
+	/* The first notes go to the worker, and the others must not pass for the next step's. */
+	if (read(wishes, outcome->notes, sizeof outcome->notes) > 0)
 		while (read(wishes, rest, sizeof rest) > 0)
 			continue;
 }

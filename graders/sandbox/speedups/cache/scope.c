@@ -1,5 +1,6 @@
 /* Which containers may share what was made beforehand. */
 #include "graders/sandbox/speedups/cache/cache.h"
+#include "graders/sandbox/speedups/tally.h"
 
 #include <string.h>
 
@@ -33,10 +34,14 @@ CacheScope *cache_scope_new(Sandbox *sandbox, const ContainerSpec *spec, const c
 
 	g_checksum_update(sum, (const guchar *)image, (gssize)strlen(image) + 1);
 	for (const char *const *variable = variables; variable && *variable; variable++) {
-		if (leads_to_students_files(*variable))
+		if (leads_to_students_files(*variable)) {
+			tally_note(SPEEDUP_ENVIRONMENT, FALSE);
 			return NULL;
+		}
 		g_checksum_update(sum, (const guchar *)*variable, (gssize)strlen(*variable) + 1);
 	}
+	if (variables && *variables)
+		tally_note(SPEEDUP_ENVIRONMENT, TRUE);
 
 	CacheScope *scope = g_rc_box_new0(CacheScope);
 

@@ -138,7 +138,8 @@ static bool understand_switch(Compilation *compilation, const char *option)
 {
 	if (starts_with(option, "-W"))
 		return !strstr(option, "system-headers");
-	if (find_row(neutral, option) >= 0)
+	/* Debian's GCC 14 passes this one, which is for OpenMP on graphics cards. */
+	if (find_row(neutral, option) >= 0 || starts_with(option, "-foffload-options="))
 		return true;
 	return add_flag(&compilation->wish, option);
 }
@@ -159,11 +160,11 @@ static bool understand(Compilation *compilation, char **word)
 	return !getenv("CPATH") && !getenv("CPLUS_INCLUDE_PATH");
 }
 
-static void send_wish(const Wish *wish)
+static void send_note(const CompilerNote *note)
 {
 	int pipe = open(WISHES_PIPE, O_WRONLY | O_NONBLOCK | O_CLOEXEC);
 
-	wire_write(pipe, wish, sizeof *wish);
+	wire_write(pipe, note, sizeof *note);
 	close(pipe);
 }
 
@@ -187,20 +188,18 @@ static bool is_part_of(const Wish *held, const Wish *wish)
 }
 
 /*
- * Finds the entry that holds all the wish's headers. If there is none, it sends the wish, and takes the
+ * Finds the entry that holds all the wish's headers. If there is none, it notes the wish, and takes the
  * largest that holds only some. `prefix` begins the paths of this image's entries.
  */
-static bool choose_entry(const char *prefix, const Wish *wish, char path[PATH_MAX])
+static bool choose_entry(const char *prefix, const Wish *wish, CompilerNote *note, char path[PATH_MAX])
 {
 	const char *slash = strrchr(prefix, '/');
 	DIR *cache = slash ? opendir(SPEEDUPS_CACHE) : NULL;
 	off_t largest = 0;
 	bool is_whole = false;
 
-	if (!cache) {
-		send_wish(wish);
+	if (!cache)
 		return false;
-	}
 	for (struct dirent *entry = readdir(cache); entry && !is_whole; entry = readdir(cache)) {
 		struct stat status;
 		Wish held;
@@ -220,7 +219,7 @@ static bool choose_entry(const char *prefix, const Wish *wish, char path[PATH_MA
 	}
 	closedir(cache);
 	if (!is_whole)
-		send_wish(wish);
+		note->wish = *wish;
 	return largest > 0;
 }
 
@@ -230,7 +229,8 @@ static bool is_about_own_code(const char *messages)
 	return !strstr(messages, "/usr/") && !strstr(messages, "/opt/") && !strstr(messages, SPEEDUPS);
 }
 
-void try_compiler(char **arguments)
+/* Sets the note's kind, unless no header could help. */
+static void compile(char **arguments, CompilerNote *note)
 {
 	const char *prefix = getenv(CACHE_VARIABLE);
 	const char *command[MAX_ARGUMENTS + 3] = {};
@@ -241,16 +241,30 @@ void try_compiler(char **arguments)
 	char header[PATH_MAX];
 	int count = 0;
 
-	if (!prefix || !understand(&compilation, arguments + 1))
+	if (!prefix || !understand(&compilation, arguments + 1)) {
+		note->kind = NOTE_DECLINED;
 		return;
+	}
 	find_leading_includes(compilation.source, !compilation.defines_macros, &compilation.wish);
 	if (!compilation.wish.headers[0] && !compilation.wish.headers[1])
 		return;
-	if (!choose_entry(prefix, &compilation.wish, header))
+	if (!choose_entry(prefix, &compilation.wish, note, header)) {
+		note->kind = NOTE_CACHE_COLD;
 		return;
+	}
 	for (; arguments[count]; count++)
 		command[count] = arguments[count];
 	command[count++] = "-include";
 	command[count] = header;
-	try_command(command, is_about_own_code);
+	note->kind = try_command(command, is_about_own_code) ? NOTE_HEADER_TAKEN : NOTE_DECLINED;
+}
+
+bool try_compiler(char **arguments)
+{
+	CompilerNote note = {};
+
+	compile(arguments, &note);
+	if (note.kind != NOTE_NONE)
+		send_note(&note);
+	return note.kind == NOTE_HEADER_TAKEN;
 }

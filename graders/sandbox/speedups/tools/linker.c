@@ -44,7 +44,7 @@ static bool is_new_folder(const char *path)
 	return true;
 }
 
-void try_linker(char **arguments)
+bool try_linker(char **arguments)
 {
 	/* One process with one thread, as ld is, since a build's limit counts both; and no more silent than
 	 * ld. */
@@ -56,7 +56,7 @@ void try_linker(char **arguments)
 	bool has_library = false;
 
 	if (access(MOLD, X_OK) < 0)
-		return;
+		return false;
 	for (char **word = arguments + 1; *word; word++) {
 		bool is_object = **word != '-' && ends_with(*word, ".o");
 		bool is_students = is_object && !is_systems(*word);
@@ -75,7 +75,7 @@ void try_linker(char **arguments)
 			continue;
 		/* ld forgets a library that comes before the object which needs it, and mold does not. */
 		if (is_students && has_library)
-			return;
+			return false;
 		if (is_students)
 			objects[object_count++] = *word;
 		if (find_row(with_value, *word) >= 0 && word[1])
@@ -83,9 +83,10 @@ void try_linker(char **arguments)
 		else if (find_row(libraries, *word) >= 0)
 			has_library = true;
 		else if (!is_object && find_row(switches, *word) < 0 && !is_systems_folder(*word))
-			return;
+			return false;
 		command[count++] = *word;
 	}
-	if (find_row(command, "-lstdc++") >= 0 && objects_suit_any_linker(objects, object_count))
-		try_command(command, is_silence);
+	if (find_row(command, "-lstdc++") < 0 || !objects_suit_any_linker(objects, object_count))
+		return false;
+	return try_command(command, is_silence);
 }

@@ -27,7 +27,7 @@ bool ends_with(const char *text, const char *end)
 	return strlen(text) >= strlen(end) && strcmp(text + strlen(text) - strlen(end), end) == 0;
 }
 
-void try_command(const char **command, bool (*accepts)(const char *messages))
+bool try_command(const char **command, bool (*accepts)(const char *messages))
 {
 	static char messages[MAX_MESSAGES + 1];
 	int log = memfd_create("messages", MFD_CLOEXEC);
@@ -40,12 +40,13 @@ void try_command(const char **command, bool (*accepts)(const char *messages))
 		_exit(127);
 	}
 	if (child < 0 || waitpid(child, &status, 0) < 0 || status != 0)
-		return;
+		return false;
 
 	ssize_t size = pread(log, messages, MAX_MESSAGES, 0);
 
-	if (size >= 0 && size < MAX_MESSAGES && accepts(messages))
-		_exit(!wire_write(STDERR_FILENO, messages, size));
+	if (size < 0 || size >= MAX_MESSAGES || !accepts(messages))
+		return false;
+	return wire_write(STDERR_FILENO, messages, size);
 }
 
 bool is_systems(const char *path)
@@ -74,10 +75,10 @@ int main(int count, char **arguments)
 	if (!arguments[0])
 		return 127;
 	if (getenv(CACHE_VARIABLE) && count < MAX_ARGUMENTS && !isatty(STDERR_FILENO)) {
-		if (ends_with(arguments[0], "/cc1plus"))
-			try_compiler(arguments);
-		else
-			try_linker(arguments);
+		bool is_compiler = ends_with(arguments[0], "/cc1plus");
+
+		if (is_compiler ? try_compiler(arguments) : try_linker(arguments))
+			return 0;
 	}
 	execv(arguments[0], arguments);
 	perror(arguments[0]);

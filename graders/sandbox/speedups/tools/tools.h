@@ -18,12 +18,12 @@ bool starts_with(const char *text, const char *start);
 bool ends_with(const char *text, const char *end);
 /* Whether the path is the image's, and not the student's. */
 bool is_systems(const char *path);
-/* Runs the command. If it succeeds and its messages pass, this shows them and exits. */
-void try_command(const char **command, bool (*accepts)(const char *messages));
+/* Runs the command. If it succeeds and its messages pass, this shows them and returns true. */
+bool try_command(const char **command, bool (*accepts)(const char *messages));
 
-/* Each returns if the real program has to run. */
-void try_compiler(char **arguments);
-void try_linker(char **arguments);
+/* Each returns false if the real program has to run. */
+bool try_compiler(char **arguments);
+bool try_linker(char **arguments);
 
 /* objects.c: whether they use no global data of the student's, and nothing that only ld would act on. */
 bool objects_suit_any_linker(const char *const *paths, int count);
