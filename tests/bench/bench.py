@@ -1,4 +1,5 @@
 """`make bench`: Gradespool with its default settings beside the bare commands, in interleaved rounds."""
+import argparse
 import concurrent.futures
 import dataclasses
 import http.client
@@ -16,20 +17,26 @@ sys.path[:0] = [str(TESTS), str(TESTS / "e2e/lib")]
 
 from helpers import Api, descendants, make_zip, write_files  # noqa: E402
 from stack import Stack  # noqa: E402
-from workloads import PAIRS, SIX_HEADERS, WORKLOADS  # noqa: E402
+from workloads import CASES, PLAIN_CPP, WORKLOADS  # noqa: E402
 
 ROUNDS = 5
 WARMING_ROUNDS = 6
 AT_A_TIME = 2
-JOBE = dataclasses.replace(SIX_HEADERS, name="Jobe, C++, a run for each test", count=4, target=0.5)
+JOBE = dataclasses.replace(PLAIN_CPP, name="Jobe, C++, a run for each test", count=4, target=None)
 numbers = itertools.count()
 
 
-def bare_job(workload, scratch):
+def shell(script, folder, root):
+    """With a root, the folder lies in it."""
+    enter = ["/usr/sbin/chroot", root, "env", "-C", "/" / folder.relative_to(root)] if root else []
+    subprocess.run([*enter, "/bin/sh", "-ec", script], cwd=folder, check=True,
+                   env={"PATH": "/usr/local/bin:/usr/bin:/bin"})
+
+
+def bare_job(workload, scratch, root):
     folder = write_files(scratch / f"bare-{(number := next(numbers))}",
                          workload.files(number) | (workload.staff_files or {}))
-    return lambda: subprocess.run(["/bin/sh", "-ec", workload.bare], cwd=folder, check=True,
-                                  env={"PATH": "/usr/local/bin:/usr/bin:/bin"})
+    return lambda: shell(workload.bare, folder, root)
 
 
 def served_job(workload, stack, assignment):
@@ -59,11 +66,11 @@ def jobe_job(stack, language, source, cases):
     return job
 
 
-def maker_of_served_jobs(workload, api):
+def maker_of_served_jobs(workload, api, options):
     if workload is JOBE:
-        return lambda: jobe_job(api.stack, "cpp", workload.files(next(numbers))["main.cpp"],
-                                [(f"{a} {b}\n", f"{a + b}\n") for a, b in PAIRS])
-    assignment = api.publish(workload.assignment)
+        return lambda: jobe_job(api.stack, "cpp", workload.files(next(numbers))["main.cpp"], CASES)
+    entry = {"image": options.image} if options.image else {}
+    assignment = api.publish(workload.assignment, **entry, environment={"SEED": "7"} if options.environment else {})
     return lambda: served_job(workload, api.stack, assignment)
 
 
@@ -81,9 +88,10 @@ def rate(jobs):
         return len(jobs) / (time.perf_counter() - started)
 
 
-def measure(workload, api):
+def measure(workload, api, options):
     """The rate of the first round, with empty caches; then the latencies and rates of bare and warm rounds."""
-    makers = (lambda: bare_job(workload, api.folder), maker_of_served_jobs(workload, api))
+    shell(workload.once, api.folder, options.root)
+    makers = (lambda: bare_job(workload, api.folder, options.root), maker_of_served_jobs(workload, api, options))
     cold, *_ = [rate([makers[1]() for _ in range(workload.count)]) for _ in range(WARMING_ROUNDS)]
     rounds = [[figure for make in makers
                for figure in (latency_ms(make()), rate([make() for _ in range(workload.count)]))]
@@ -102,17 +110,27 @@ def idle_memory(stack):
     return pss_mb([stack.processes["api"][0], daemon, *descendants(daemon)])
 
 
+def read_options():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("words", nargs="*", help="run only the workloads whose names have one of these")
+    parser.add_argument("--environment", action="store_true", help="give each assignment a variable")
+    parser.add_argument("--image", help="grade in this image of the node's")
+    parser.add_argument("--root", type=Path, help="run the bare commands in this folder with the image's files")
+    return parser.parse_args()
+
+
 def main():
+    options = read_options()
     print(f"Latency of one submission, and submissions a second {AT_A_TIME} at a time. Medians of {ROUNDS} rounds.\n")
     print(f"{'':36}{'bare':>19}{'Gradespool':>20}{'cold':>8}{'warm':>7}{'target':>8}")
     for workload in [*WORKLOADS, JOBE]:
-        if sys.argv[1:] and not any(word in workload.name for word in sys.argv[1:]):
+        if options.words and not any(word in workload.name for word in options.words):
             continue
-        with Stack() as stack, tempfile.TemporaryDirectory() as scratch:
-            cold, bare_ms, bare_rate, our_ms, our_rate = measure(workload, Api(stack, Path(scratch)))
+        with Stack() as stack, tempfile.TemporaryDirectory(dir=options.root) as scratch:
+            cold, bare_ms, bare_rate, our_ms, our_rate = measure(workload, Api(stack, Path(scratch)), options)
             print(f"{workload.name:36}{bare_ms:7.1f} ms {bare_rate:6.2f}/s {our_ms:7.1f} ms {our_rate:6.2f}/s"
-                  f"{cold / bare_rate:8.3f}{our_rate / bare_rate:7.3f}{workload.target:8}", flush=True)
-    if sys.argv[1:]:
+                  f"{cold / bare_rate:8.3f}{our_rate / bare_rate:7.3f}{workload.target or '':8}", flush=True)
+    if options.words:
         return
     with Stack() as stack:
         fresh, trivial = idle_memory(stack), jobe_job(stack, "python3", "print(1)", [("", "1\n")])

@@ -41,8 +41,8 @@ PYTHON = {
 }
 PYTHON_PROJECTS = [{"main.py": code} for code in PYTHON.values()] + [
     {"main.py": f"import {name}; print({name}.__file__)" if name != "gc" else "import gc; print(gc.isenabled())",
-     f"{name}.py": "print('mine')"} for name in ("random", "os", "gc", "usercustomize", "sitecustomize", "pytest",
-                                            "unittest", "html")]
+     f"{name}.py": "print('mine')"}
+    for name in ("random", "os", "gc", "usercustomize", "sitecustomize", "pytest", "unittest", "html")]
 
 START = "#include <iostream>\n#include <vector>\n"
 PRINTS = "int main() { std::cout << %s; }\n"
