@@ -1,5 +1,6 @@
 /* Holds an assignment to what its own solutions should score, before any student meets it. */
 #include "graders/formats/format.h"
+#include "graders/sandbox/speedups/cache/cache.h"
 
 #include <math.h>
 #include <string.h>
@@ -108,6 +109,7 @@ gboolean assignment_check(const Assignment *assignment, const Job *job, GString 
 
 	if (assignment->format->warn)
 		assignment->format->warn(assignment, log);
+	cache_tend(assignment->sandbox);
 	EACH (Sample, sample, assignment->samples) {
 		json_auto_t *report = assignment_grade_files(assignment, job, sample->files);
 		g_autofree char *surprise = find_surprise(assignment, sample, report, log);

@@ -254,13 +254,19 @@ char *container_cached(Container *container, const char *name, const char *scrip
 	if (!container->speedups)
 		return NULL;
 
-	char *path = cache_look_up(container->sandbox, container->speedups, name, script);
+	char *path = cache_look_up(container->sandbox, container->speedups, name, script, FALSE);
 
 	if (path)
 		tally_note(SPEEDUP_CACHED_FILES, TRUE);
 	else
 		tally_note_cold(SPEEDUP_CACHED_FILES);
 	return path;
+}
+
+void container_order(Container *container, const char *name, const char *script)
+{
+	if (container->speedups)
+		g_free(cache_look_up(container->sandbox, container->speedups, name, script, TRUE));
 }
 
 static GStrv environment_of(const Container *container, const Step *step)

@@ -110,6 +110,8 @@ guint64 container_build_ms(const Container *container);
 gboolean container_may_reuse(const Container *container);
 /* As `cache_look_up`, but NULL in a container that has no speed-ups. */
 char *container_cached(Container *container, const char *name, const char *script);
+/* Has that entry made before the next run, since even one run gains by it. */
+void container_order(Container *container, const char *name, const char *script);
 /* Whether a step that may time itself was kept waiting long enough for that to show. */
 gboolean container_lagged(const Container *container);
 /* Whether a step died of a signal that anything on the node may have sent. Only a second run can tell. */

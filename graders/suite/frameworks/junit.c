@@ -1,6 +1,7 @@
 /* JUnit 4 and 5, through the JUnit Platform. */
 #include "graders/suite/build.h"
 #include "graders/suite/frameworks/unit.h"
+#include "graders/suite/java/runner.h"
 
 #include <string.h>
 
@@ -47,6 +48,7 @@ static Words *prepare(const Unit *unit, const Program *program, Files *files)
 	g_autofree char *classpath = classpath_of(unit, program);
 	Words *command = java_compiler(classpath, UNIT_SUPPORT);
 
+	runner_order(program->container);
 	files_add(files, RUNNER_SOURCE, MODE_FILE, source);
 	words_add(command, RUNNER_SOURCE, NULL);
 	return command;

@@ -50,17 +50,32 @@ static void add_file(GString *script, const char *path, const char *content)
 }
 
 /* The name follows the script, so that changed rules never meet an older runner. */
-static char *look_up(Container *container, const GString *script, const char *ending)
+static char *name_entry(const GString *script, const char *ending)
 {
 	g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, script->str, -1);
-	g_autofree char *name = g_strdup_printf("jvm-%.12s%s", digest, ending);
+
+	return g_strdup_printf("jvm-%.12s%s", digest, ending);
+}
+
+static char *look_up(Container *container, const GString *script, const char *ending)
+{
+	g_autofree char *name = name_entry(script, ending);
 
 	return container_cached(container, name, script->str);
 }
 
-static char *find_jar(Container *container, const char *junit)
+static char *junit_classpath(void)
 {
-	g_autoptr(GString) script = g_string_new("mkdir -p jar/gradespool\n");
+	g_autoptr(Words) jars = words_new(NULL);
+
+	java_add_junit(jars);
+	return g_strjoinv(":", (char **)jars->pdata);
+}
+
+static GString *write_jar_script(void)
+{
+	g_autofree char *junit = junit_classpath();
+	GString *script = g_string_new("mkdir -p jar/gradespool\n");
 
 	add_file(script, "jar/gradespool/rules", rules);
 	add_file(script, "GradespoolShared.java", runner_source);
@@ -72,7 +87,15 @@ static char *find_jar(Container *container, const char *junit)
 	g_string_append(script, "if [ -e /usr/share/java/junit-platform-launcher.jar ]; then\n");
 	add_file(script, "GradespoolJUnit.java", junit_source);
 	g_string_append_printf(script, "fi\n" JAVAC " -cp %s -d jar *.java\njar -c0Mf entry -C jar .", junit);
-	return look_up(container, script, ".jar");
+	return script;
+}
+
+void runner_order(Container *container)
+{
+	g_autoptr(GString) script = write_jar_script();
+	g_autofree char *name = name_entry(script, ".jar");
+
+	container_order(container, name, script->str);
 }
 
 /* It serves any class path that starts with JUnit's jars. */
@@ -94,12 +117,9 @@ static char *find_junit_archive(Container *container, const char *junit)
 
 Words *runner_command(Container *container, gboolean is_junit, const Limits *limits)
 {
-	g_autoptr(Words) jars = words_new(NULL);
-
-	java_add_junit(jars);
-
-	g_autofree char *junit = g_strjoinv(":", (char **)jars->pdata);
-	g_autofree char *jar = find_jar(container, junit);
+	g_autofree char *junit = junit_classpath();
+	g_autoptr(GString) script = write_jar_script();
+	g_autofree char *jar = look_up(container, script, ".jar");
 
 	if (!jar)
 		return NULL;

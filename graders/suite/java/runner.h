@@ -6,3 +6,5 @@
 
 /* The command that starts it within those limits, or NULL while the cache lacks it. */
 Words *runner_command(Container *container, gboolean is_junit, const Limits *limits);
+/* Has the cache get it before the next run. */
+void runner_order(Container *container);

@@ -19,19 +19,25 @@ typedef struct {
 /* NULL if such a container gets no speed-ups. */
 CacheScope *cache_scope_new(Sandbox *sandbox, const ContainerSpec *spec, const char *const *variables);
 void cache_scope_unref(CacheScope *scope);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(CacheScope, cache_scope_unref)
 
 /* misses.c */
 
-/* The entry's path in a container, or NULL. `script` leaves it as the file `entry`. */
-char *cache_look_up(Sandbox *sandbox, CacheScope *scope, const char *name, const char *script);
+typedef struct {
+	CacheScope *scope;
+	char *name, *script;
+} DueEntry;
+
+/* The entry's path in a container, or NULL. `script` leaves it as the file `entry`. An urgent one is due at
+ * its first miss. */
+char *cache_look_up(Sandbox *sandbox, CacheScope *scope, const char *name, const char *script,
+                    gboolean is_urgent);
 /* Counts as a look-up of the precompiled header that the wish names. */
 void cache_note_wish(Sandbox *sandbox, CacheScope *scope, const Wish *wish);
-/* Hands over the entry that has been missed often enough, if there is one. */
-gboolean cache_take_due(CacheScope **scope, char **name, char **script);
+/* Hands over an entry that has been missed often enough, or NULL. */
+DueEntry *cache_take_due(void);
 void cache_forget_misses(const char *name);
 
 /* entries.c */
 
-/* Makes an entry, if one is due. The last container must have been freed. */
+/* Makes the entries that are due. The last container must have been freed. */
 void cache_tend(Sandbox *sandbox);

@@ -1,4 +1,4 @@
-/* Makes the entry that is due, between two runs. */
+/* Makes the entries that are due, between two runs. */
 #include "graders/sandbox/container.h"
 #include "graders/sandbox/speedups/cache/cache.h"
 
@@ -32,14 +32,14 @@ static gboolean make_entry(Sandbox *sandbox, const CacheScope *scope, const char
 
 void cache_tend(Sandbox *sandbox)
 {
-	g_autoptr(CacheScope) scope = NULL;
-	g_autofree char *name = NULL;
-	g_autofree char *script = NULL;
-
-	if (!cache_take_due(&scope, &name, &script))
-		return;
-	/* Another worker of the node may have been first. */
-	if (!sandbox_cache_has(sandbox, name) && !make_entry(sandbox, scope, name, script))
-		return;
-	cache_forget_misses(name);
+	for (DueEntry *due = cache_take_due(); due; due = cache_take_due()) {
+		/* Another worker of the node may have been first. */
+		if (sandbox_cache_has(sandbox, due->name) ||
+		    make_entry(sandbox, due->scope, due->name, due->script))
+			cache_forget_misses(due->name);
+		cache_scope_unref(due->scope);
+		g_free(due->name);
+		g_free(due->script);
+		g_free(due);
+	}
 }

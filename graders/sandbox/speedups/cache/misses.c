@@ -9,10 +9,9 @@
 
 /* By name. One that could not be made counts on, and is not tried again. */
 static GHashTable *misses;
-static char *due_name, *due_script;
-static CacheScope *due_scope;
+static GQueue due = G_QUEUE_INIT; /* of DueEntry */
 
-static void count_miss(CacheScope *scope, const char *name, const char *script)
+static void count_miss(CacheScope *scope, const char *name, const char *script, gboolean is_urgent)
 {
 	if (!misses)
 		misses = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
@@ -25,24 +24,27 @@ static void count_miss(CacheScope *scope, const char *name, const char *script)
 		count = g_new0(guint, 1);
 		g_hash_table_insert(misses, g_strdup(name), count);
 	}
-	/* While another is due, this one waits for its next miss. */
-	if (due_name && *count + 1 == MISSES_WORTH_AN_ENTRY)
+	if (*count >= MISSES_WORTH_AN_ENTRY)
 		return;
-	*count += 1;
+	/* While another is due, this one waits for its next miss. */
+	if (!is_urgent && due.length > 0 && *count + 1 == MISSES_WORTH_AN_ENTRY)
+		return;
+	*count = is_urgent ? MISSES_WORTH_AN_ENTRY : *count + 1;
 	if (*count == MISSES_WORTH_AN_ENTRY) {
-		due_scope = g_rc_box_acquire(scope);
-		due_name = g_strdup(name);
-		due_script = g_strdup(script);
+		DueEntry entry = {g_rc_box_acquire(scope), g_strdup(name), g_strdup(script)};
+
+		g_queue_push_tail(&due, g_memdup2(&entry, sizeof entry));
 	}
 }
 
-char *cache_look_up(Sandbox *sandbox, CacheScope *scope, const char *name, const char *script)
+char *cache_look_up(Sandbox *sandbox, CacheScope *scope, const char *name, const char *script,
+                    gboolean is_urgent)
 {
 	g_autofree char *path = g_strconcat(scope->prefix, name, NULL);
 
 	if (sandbox_cache_has(sandbox, path_name(path)))
 		return g_steal_pointer(&path);
-	count_miss(scope, path_name(path), script);
+	count_miss(scope, path_name(path), script, is_urgent);
 	return NULL;
 }
 
@@ -65,15 +67,12 @@ void cache_note_wish(Sandbox *sandbox, CacheScope *scope, const Wish *wish)
 		if (wish->flags & (1U << row))
 			g_string_append_printf(script, " %s", pch_flags[row]);
 	g_string_append(script, "; ! grep -q /usr/local/ read");
-	g_free(cache_look_up(sandbox, scope, name, script->str));
+	g_free(cache_look_up(sandbox, scope, name, script->str, FALSE));
 }
 
-gboolean cache_take_due(CacheScope **scope, char **name, char **script)
+DueEntry *cache_take_due(void)
 {
-	*scope = g_steal_pointer(&due_scope);
-	*name = g_steal_pointer(&due_name);
-	*script = g_steal_pointer(&due_script);
-	return *name != NULL;
+	return g_queue_pop_head(&due);
 }
 
 void cache_forget_misses(const char *name)
