@@ -16,6 +16,8 @@
 #define MAX_GROUP_MS 8000
 #define MAX_BATCHES 8
 #define MAX_TEST_INPUT MIB
+#define UNUSUAL_KEY                                                                                          \
+	"\\b((Hash)?(Map|Set)|Hashtable)\\s*<\\s*+(?!>|(String|Integer|Long|Character|Double|Boolean)\\b)"
 
 extern const TestKind kind_call;
 
@@ -28,12 +30,38 @@ static gboolean can_share(const Test *test)
 	return !test->files || unit_of_test(test);
 }
 
+static gboolean any_matches(const GPtrArray *files, const char *pattern)
+{
+	g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
+
+	EACH (File, file, files) {
+		Span text = span_of_bytes(file->content);
+
+		if (g_regex_match_full(regex, text.start, (gssize)span_size(text), 0, 0, NULL, NULL))
+			return TRUE;
+	}
+	return FALSE;
+}
+
+/* Objects that are hashed by identity, as enums are, come in another order in each job, and could pass by
+ * luck. */
+static gboolean may_hash_by_identity(const Project *project)
+{
+	g_autoptr(GPtrArray) files = project_graded(project);
+
+	if (any_matches(files, "\\b(groupingBy|toMap|toSet)\\b") && any_matches(files, "\\benum\\b"))
+		return TRUE;
+	return any_matches(files, "\\bHash(Map|Set|table)\\b") && any_matches(files, UNUSUAL_KEY);
+}
+
 /* With libraries or resources, code that has not been checked could run. */
 static gboolean suits(const Process *process)
 {
 	const Unit *unit = unit_of_test(process->test);
 
 	if (!can_share(process->test) || !java_has_only_classes(process->program))
+		return FALSE;
+	if (may_hash_by_identity(process->program->project))
 		return FALSE;
 	return unit ? junit_has_only_classes(unit) : !process->program->spec->run;
 }

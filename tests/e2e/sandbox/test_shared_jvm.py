@@ -92,6 +92,15 @@ def test_code_that_could_leave_state_gets_a_jvm_of_its_own(local, runner):
     assert verdicts(report) == ["passed", "passed", "wrong_output"] * len(BARRED)
 
 
+@pytest.mark.slow
+def test_a_hash_order_that_is_luck_gets_no_second_chance(local, runner):
+    tests = [{"args": ["0"], "stdout": "true"}] * 3
+    reports = local.grade_all(suite(*tests, limits=ROOMY), *(
+        program([f"enum Suit {{ A }} Map<{key}, Long> m = new HashMap<>(); System.out.print(Way.isShared());"])
+        for key in ("String", "Suit")))
+    assert [report["score"] for report in reports] == [3, 0]
+
+
 AWKWARD = [
     ("System.out.print(1); throw new IllegalStateException();", "runtime_error"),
     ("System.out.print(1); System.exit(1);", "runtime_error"),
