@@ -38,8 +38,11 @@ Process *lane_processes(const Lane *lane);
 /* Kills a program that has at least so many forked copies, and them. A child of `spared_parent` lives. */
 bool crowd_end(const Lane *lane, size_t least, pid_t spared_parent);
 
-/* holes.c: frees the pages that reading has put into the store's sparse files. */
+/* holes.c */
+
+/* Frees the pages that reading has put into the store's sparse files. */
 void holes_restore(void);
+bool holes_are_large(void);
 
 /* mounts.c */
 

@@ -15,6 +15,8 @@
 
 /* The largest that Linux has on the machines that we run on. */
 #define MAX_PAGE_SIZE (64 * 1024)
+/* A linker leaves smaller ones. */
+#define LARGE_HOLE (256L * 1024)
 
 /* The end of a file counts as zeros. */
 static bool is_page_of_zeros(int fd, off_t offset, size_t page_size)
@@ -66,7 +68,7 @@ static bool is_subfolder(const struct dirent *entry)
 
 /* A build may nest folders deeper than a path, the stack or the open files can reach, so none of those is
  * used. */
-void holes_restore(void)
+static void walk_store(void (*visit)(int folder, const char *name))
 {
 	int lock = store_lock();
 	DIR *folder = opendir(STORE);
@@ -85,7 +87,7 @@ void holes_restore(void)
 			folder = move_to(folder, "..");
 			seekdir(folder, places[depth]);
 		} else if (entry->d_type == DT_REG) {
-			restore_in_file(dirfd(folder), entry->d_name);
+			visit(dirfd(folder), entry->d_name);
 		} else if (is_subfolder(entry)) {
 			places = reallocarray(places, depth + 1, sizeof *places);
 			if (!places)
@@ -98,4 +100,26 @@ void holes_restore(void)
 	closedir(folder);
 	free(places);
 	close(lock);
+}
+
+void holes_restore(void)
+{
+	walk_store(restore_in_file);
+}
+
+static bool has_found_large;
+
+static void look_for_large(int folder, const char *name)
+{
+	struct stat status;
+
+	if (fstatat(folder, name, &status, AT_SYMLINK_NOFOLLOW) == 0)
+		has_found_large |= status.st_size - status.st_blocks * S_BLKSIZE > LARGE_HOLE;
+}
+
+bool holes_are_large(void)
+{
+	has_found_large = false;
+	walk_store(look_for_large);
+	return has_found_large;
 }

@@ -45,6 +45,9 @@ void isolation_split(uint32_t number, int channel)
 
 	/* Its lane is then empty. */
 	end_sibling(number);
+	/* Of two tests that read such a file at once, only one would be charged for it. */
+	if (holes_are_large())
+		return;
 
 	pid_t child = (pid_t)syscall(SYS_clone3, &args, sizeof args);
 
