@@ -46,6 +46,7 @@ SHARED = [
 ]
 
 
+@pytest.mark.slow
 def test_a_shared_jvm_gives_each_test_a_fresh_start(local, runner):
     bodies = [f"if (!Way.isShared()) System.exit(99); {body}" for body, _ in SHARED]
     tests = [{"args": [str(number), "ü x"]} | test for number, (_, test) in enumerate(SHARED)] * 2
