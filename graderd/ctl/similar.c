@@ -136,6 +136,7 @@ static gboolean search_locally(char **paths, GError **error)
 	g_autoptr(Files) solutions = known ? read_known(error) : files_new();
 	guint count = g_strv_length(paths), compared = 0;
 
+	own_readers_may_see_all();
 	if (!solutions || (starter && !add_starter(corpus, error)))
 		return FALSE;
 	if (count < 2 && !known)

@@ -35,6 +35,8 @@ void intake_read_archive(int input, int output);
 
 /* apart.c: a program may pass NULL for a sandbox below, if its `main` starts with this. */
 void own_reader_serve_if_asked(int argc, char **argv);
+/* For a process that keeps nothing from its user. Readers are then forks of it, which start far sooner. */
+void own_readers_may_see_all(void);
 typedef pid_t OwnReader;
 /* Returns its output, or -1. */
 int own_reader_start(OwnReader *reader, int input, GError **error);
