@@ -21,7 +21,7 @@ SLOW_PACKAGES := $(TEST_PACKAGES) catch2 junit4 junit5 chromium chromium-driver 
 	mmdebstrap docker-registry iproute2 $(DEB_PACKAGES) lintian pgbouncer prometheus qemu-system-x86 e2fsprogs python3-numpy \
 	python3-matplotlib python3-pandas r-base-core maven libassertj-core-java libjacoco-java php-cli php-mbstring mono-mcs
 EXAMPLE_PACKAGES := $(SLOW_PACKAGES) rustc golang-go ghc ocaml-nox
-BENCH_PACKAGES := $(TEST_PACKAGES) catch2 junit4 junit5 python3-pandas wrk
+BENCH_PACKAGES := $(TEST_PACKAGES) catch2 junit4 junit5 python3-pandas wrk time
 FUZZ_PACKAGES := $(TEST_PACKAGES) clang-22 libclang-rt-22-dev
 LINT_PACKAGES := $(BUILD_PACKAGES) libcmocka-dev clang-format-22 clang-tidy-22 flake8 mypy shellcheck node-acorn
 
