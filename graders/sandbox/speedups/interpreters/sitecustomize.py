@@ -33,7 +33,7 @@ def wait() -> None:
     # Or else the collector would make each copy write to every page.
     gc.freeze()
     try:
-        _imp.create_dynamic(type(__spec__)("resume", None, origin=f"{FOLDER}/resume.so"))
+        _imp.create_dynamic(type(globals()["__spec__"])("resume", None, origin=f"{FOLDER}/resume.so"))
     except StopIteration:
         pass
     # Or else all copies would draw the same numbers. Python sees to its own `random`.
