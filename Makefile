@@ -240,7 +240,7 @@ bench: packages-BENCH all
 $(BUILD)/nothing: $(call objects,tests/bench/nothing.c)
 	@$(CC) -o $@ $< $(LDLIBS)
 
-bench-%: packages-BENCH all
+bench-%: packages-BENCH all $(PROVIDER)
 	@$(MAKE) -s $(BUILD)/nothing
 	@$(SUDO) $(PYTHON) -B tests/bench/$*.py
 

@@ -38,6 +38,8 @@
  */
 #define FIRST_CGROUP_FD 3
 #define CGROUP_FDS 4
+/* And then its channel, since runc would put pipes in place of its standard streams. */
+#define PASSED_CHANNEL_FD (FIRST_CGROUP_FD + CGROUP_FDS)
 #define SERVICE_START_SECONDS 30
 
 enum { USER_ROOT = 0, USER_STUDENT = 1000, USER_GRADER = 1001 };

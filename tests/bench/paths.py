@@ -1,7 +1,9 @@
 """`make bench-paths`: each other thing that users wait for, at one size and at ten times that."""
+import contextlib
 import json
 import os
 import statistics
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -9,10 +11,17 @@ from pathlib import Path
 from bench import Api, Stack, make_zip
 from course import Course
 from helpers import ANSWER_GRADER, Local, suite
+from lms import STUDENT, Platform
 
 CAT = {"kind": "command", "run": "cat"}
 RELAY = {"run_autograder": "#!/bin/sh\ncp submission/results.json results/"}
 ANSWER = {"answer.txt": "1"}
+JUDGE = """import sys
+for n in range(int(open(sys.argv[1]).read())):
+    print(n, flush=True)
+    input()
+sys.exit(42)
+"""
 
 
 def echoes(count, **keys):
@@ -60,7 +69,47 @@ def local_paths(local):
     }
 
 
-def served_paths(api):
+def kinds(local):
+    """Each loads its assignment too, and so runs the solution."""
+    def solved(test, work, **more):
+        files = {f"solution/{name}": text for name, text in work.items()}
+        return grading(local, suite(test, solution="solution", limits={"time": "20s"}) | files | more, work)
+
+    def cases(count):
+        return "from work import f\n" + "".join(f"def test_{n}():\n    assert f({n}) == {n}\n" for n in range(count))
+
+    def rows(count):
+        return (f"CREATE TABLE t AS WITH RECURSIVE r (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM r WHERE n < {count}) "
+                "SELECT n, 'name ' || n AS name FROM r;")
+
+    def notebook(count):
+        cells = [{"cell_type": "code", "source": f"x{n} = {n}", "outputs": []} for n in range(count)]
+        return json.dumps({"nbformat": 4, "metadata": {}, "cells": cells})
+
+    def spinning(jobs):
+        def prepare(count):
+            paths = (local.place(suite(*[{"stdout": "1"}] * count, build="python")),
+                     local.place({"a.py": "import time\nwhile time.process_time() < 0.05: pass\nprint(1)"}))
+            return lambda: local.run("grade", f"--jobs={jobs}", *paths, check=True)
+        return prepare
+    work = {"work.py": "def f(n):\n    return n\n"}
+    return {
+        "pytest: cases": (20, lambda n: solved({"unit": "pytest", "files": "t.py"}, work, **{"t.py": cases(n)})),
+        "own tests: cases": (20, lambda n: solved(
+            {"own_tests": "test_f.py", "tests": [{"points": 1}, {"coverage": "100%"}]},
+            work | {"test_f.py": cases(n)})),
+        "sql: rows": (2000, lambda n: solved({"sql": "q.sql", "database": "d.sql"}, {"q.sql": "SELECT * FROM t"},
+                                             **{"d.sql": rows(n)})),
+        "judge: exchanges": (2000, lambda n: solved(
+            {"judge": "judge.py", "stdin": str(n)},
+            {"a.py": "import sys\nfor line in sys.stdin: print(1, flush=True)"}, **{"judge.py": JUDGE})),
+        "notebook: cells": (100, lambda n: solved({"call": "x1", "returns": 1}, {"a.ipynb": notebook(n)})),
+        "tests of 50 ms on one core": (10, spinning(1)),
+        "tests of 50 ms on two": (10, spinning(2)),
+    }
+
+
+def served_paths(api, platform):
     classes = {}
 
     def graded(count):
@@ -89,6 +138,11 @@ def served_paths(api):
         course.key = api.stack.key
         return lambda: course.ctl("submit", name, "upload.bin", "--user", os.urandom(4).hex())
 
+    def launch(count):
+        context = os.urandom(4).hex()
+        platform.connect(context, graded(count)[0])
+        return lambda: platform.launch("s1", STUDENT, context, "one", {"assignment": "lab"}).raise_for_status()
+
     def job_of(count):
         return api.grade(api.publish(echoes(count, empty_score=count)), ANSWER)
     return {
@@ -99,6 +153,7 @@ def served_paths(api):
         "report page: tests": (200, lambda n: page(job_of(n)["report_url"])),
         "upload page: students": (100, link("upload")),
         "overview page: students": (100, link("overview")),
+        "LTI launch: students": (100, launch),
         "grades: students": (100, staff("grades", "lab")),
         "leaderboard: students": (100, staff("leaderboard", "lab")),
         "download: students": (100, staff("download", "lab", "NEW")),
@@ -123,10 +178,14 @@ def main():
     print(f"{'':34}{'size':>8}{'takes':>12}{'ten times':>12}{'factor':>8}")
     with Stack() as stack, tempfile.TemporaryDirectory() as scratch:
         os.environ["GRADESPOOL_STATE"] = f"{scratch}/state"
-        paths = local_paths(Local(Path(scratch))) | served_paths(Api(stack, Path(scratch)))
-        for name, (size, prepare) in paths.items():
-            small, large = (milliseconds(prepare(each)) for each in (size, 10 * size))
-            print(f"{name:34}{size:8}{small:9.0f} ms{large:9.0f} ms{large / small:8.1f}", flush=True)
+        local, api = Local(Path(scratch)), Api(stack, Path(scratch))
+        with contextlib.closing(Platform(api)) as platform:
+            platform.register().raise_for_status()
+            for name, (size, prepare) in (local_paths(local) | kinds(local) | served_paths(api, platform)).items():
+                if sys.argv[1:] and not any(word in name for word in sys.argv[1:]):
+                    continue
+                small, large = (milliseconds(prepare(each)) for each in (size, 10 * size))
+                print(f"{name:34}{size:8}{small:9.0f} ms{large:9.0f} ms{large / small:8.1f}", flush=True)
 
 
 if __name__ == "__main__":

@@ -173,7 +173,15 @@ gboolean runtime_configure(const Runtime *runtime, const ContainerSpec *spec, co
 
 void runtime_exec_run(const Runtime *runtime)
 {
-	exec_runtime(runtime, "run", "--bundle=" RUN_FOLDER, "--preserve-fds=" G_STRINGIFY(CGROUP_FDS));
+	g_autofree char *preserved = g_strdup_printf("--preserve-fds=%d", PASSED_CHANNEL_FD - STDERR_FILENO);
+
+	dup2(STDIN_FILENO, PASSED_CHANNEL_FD);
+
+	int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+
+	dup2(null, STDIN_FILENO);
+	dup2(null, STDOUT_FILENO);
+	exec_runtime(runtime, "run", "--bundle=" RUN_FOLDER, preserved);
 }
 
 void runtime_exec_delete(const Runtime *runtime)

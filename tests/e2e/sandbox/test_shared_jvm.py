@@ -89,7 +89,7 @@ def test_code_that_could_leave_state_gets_a_jvm_of_its_own(local, runner):
     bodies = [f"{body} System.out.print(Way.isShared());" for body in ["", *BARRED]]
     tests = [{"args": [str(body)], "stdout": "true", "limits": ROOMY | {"processes": 64 + number}}
              for number in range(1, len(bodies)) for body in (0, 0, number)]
-    report = local.grade(suite(*tests), program(bodies))
+    report = local.grade(suite(*tests), program(bodies), options=["--jobs=1"])
     assert verdicts(report) == ["passed", "passed", "wrong_output"] * len(BARRED)
 
 

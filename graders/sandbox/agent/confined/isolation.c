@@ -87,6 +87,10 @@ static void begin_run(void)
 
 void isolation_open(void)
 {
+	MUST(dup2(PASSED_CHANNEL_FD, CHANNEL_IN));
+	MUST(dup2(PASSED_CHANNEL_FD, CHANNEL_OUT));
+	close(PASSED_CHANNEL_FD);
+
 	struct sock_fprog allowlist = filter_read(AGENT_HOME "/container.bpf");
 
 	filter_install(&allowlist);
