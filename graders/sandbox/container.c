@@ -510,17 +510,20 @@ static gboolean run_once(Container *container, const Step *step, Outcome *outcom
 	return fail_errno(error, "lost the container");
 }
 
+/* A copy is charged twice for the pages that it changes, so it cannot show that a program needs too much. */
+static gboolean casts_doubt_on_copy(const Outcome *outcome)
+{
+	return outcome->end == END_MEMORY_LIMIT ||
+	       (outcome->end == END_EXITED && outcome->code == EXIT_COPY_UNSUITED);
+}
+
 static gboolean run_confirmed(Container *container, const Step *step, Outcome *outcome, GError **error)
 {
 	if (!run_once(container, step, outcome, error))
 		return FALSE;
-	if (outcome->end != END_MEMORY_LIMIT || !shared_arguments_of(container, step))
+	if (!shared_arguments_of(container, step) || !casts_doubt_on_copy(outcome))
 		return TRUE;
 
-	/*
-	 * A copy of an interpreter is charged twice for the pages that it changes. Only a Python that starts
-	 * in the usual way can show that the program needs too much.
-	 */
 	Step plain = *step;
 
 	plain.shared_arguments = 0;

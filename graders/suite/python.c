@@ -11,6 +11,17 @@ static const char importer_source[] = {
 #embed "graders/suite/shims/python_libraries.py" suffix(, 0)
 };
 
+/* Whether the statement with that token is an import that starts at the margin, and so always runs. */
+static gboolean is_unconditional(const Source *source, guint at)
+{
+	while (at > 0 && !source_token(source, at)->starts_line)
+		at--;
+
+	const Token *first = source_token(source, at);
+
+	return first->column == 0 && token_is(first, "import from");
+}
+
 static gboolean imports(const File *file, const char *module)
 {
 	Span text = span_of_bytes(file->content);
@@ -24,21 +35,13 @@ static gboolean imports(const File *file, const char *module)
 	g_autofree char *inner = g_strconcat(module, ".", NULL);
 
 	EACH (Fact, fact, source->facts)
-		if (fact->kind == FACT_IMPORT &&
+		if (fact->kind == FACT_IMPORT && is_unconditional(source, fact->name_at) &&
 		    (g_str_equal(fact->name, module) || g_str_has_prefix(fact->name, inner)))
 			return TRUE;
 	return FALSE;
 }
 
-static gboolean any_imports(const GPtrArray *files, const char *module)
-{
-	EACH (File, file, files)
-		if (imports(file, module))
-			return TRUE;
-	return FALSE;
-}
-
-static gboolean is_reached(const Project *project, const GPtrArray *loaded, const char *library)
+static gboolean is_reached(const Project *project, const File *loaded, const char *library)
 {
 	g_autoptr(GPtrArray) graded = project_graded(project);
 
@@ -46,13 +49,13 @@ static gboolean is_reached(const Project *project, const GPtrArray *loaded, cons
 		const char *name = path_name(file->path);
 		g_autofree char *module = g_strndup(name, strcspn(name, "."));
 
-		if (imports(file, library) && any_imports(loaded, module))
+		if (imports(file, library) && imports(loaded, module))
 			return TRUE;
 	}
-	return any_imports(loaded, library);
+	return imports(loaded, library);
 }
 
-static const char *find_library(const Project *project, const GPtrArray *loaded)
+static const char *find_library(const Project *project, const File *loaded)
 {
 	for (gsize i = 0; i < G_N_ELEMENTS(libraries); i++)
 		if (is_reached(project, loaded, libraries[i]))
@@ -60,22 +63,18 @@ static const char *find_library(const Project *project, const GPtrArray *loaded)
 	return NULL;
 }
 
-void python_share_start(Process *process, const char *preload, const GPtrArray *loaded)
+void python_share_start(Process *process, const char *preload, const File *loaded)
 {
-	const char *library = find_library(process->run->project, loaded);
+	const char *library = loaded ? find_library(process->run->project, loaded) : NULL;
 
 	process->step.shared_arguments = SHIM_ARGUMENTS;
 	process->step.preload = preload;
 	if (!library)
 		return;
 
-	char **code = (char **)&process->command->pdata[SHIM_ARGUMENTS - 1];
-	g_autofree char *shim = *code;
-	g_autofree char *importer =
-		g_strdup_printf("exec(r'''%s''', {'LIBRARY': '%s'})\n", importer_source, library);
-	g_autofree char *longer_preload = g_strconcat(importer, preload, NULL);
+	g_autofree char *longer_preload = g_strdup_printf(
+		"exec(r'''%s''', {'LIBRARY': '%s', 'UNSUITED': %d, 'in_each_copy': in_each_copy})\n%s",
+		importer_source, library, EXIT_COPY_UNSUITED, preload ? preload : "");
 
-	/* The shim imports it first too, so that a test is the same without the speed-up. */
-	*code = g_strconcat(importer, shim, NULL);
 	process->step.preload = g_intern_string(longer_preload);
 }

@@ -9,12 +9,10 @@ static void invoke(Process *process, const File *target)
 {
 	const Call *call = process->test->spec;
 	g_autofree char *module = notebook_module_path(target->path);
-	g_autoptr(GPtrArray) loaded = g_ptr_array_new();
 
 	words_add(process->command, "python3", "-Bc", shim_source, WORK_FOLDER "/" CALL_RESULT, module,
 	          call->setup ? call->setup : "", call->expression, NULL);
-	g_ptr_array_add(loaded, (File *)target);
-	python_share_start(process, NULL, loaded);
+	python_share_start(process, NULL, target);
 }
 
 const CallLanguage calls_in_python = {.write = NULL, .invoke = invoke};

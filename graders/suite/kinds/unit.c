@@ -112,11 +112,19 @@ static gboolean run_for_all(Process *process, const Case *own, Result *result, G
 	return judged;
 }
 
-static void share_pythons_start(const Unit *unit, Process *process)
+/* pytest's names start with the file's path, and unittest's with its module. */
+static const File *find_python_file(const Case *own)
 {
-	g_autoptr(GPtrArray) tests = files_list(unit->files);
+	g_autoptr(GPtrArray) sources = language_sources(own->unit->files, LANGUAGE_PYTHON);
 
-	python_share_start(process, process->step.preload, tests);
+	EACH (File, file, sources) {
+		g_autofree char *module = g_strndup(file->path, strlen(file->path) - strlen("py"));
+
+		if (g_str_has_prefix(own->name, module) ||
+		    g_str_has_prefix(own->name, g_strdelimit(module, "/", '.')))
+			return file;
+	}
+	return NULL;
 }
 
 static gboolean attempt_case(Run *run, const Test *test, gconstpointer top, Result *result, GError **error)
@@ -157,7 +165,7 @@ static gboolean attempt_case(Run *run, const Test *test, gconstpointer top, Resu
 	if (run->may_be_quick && framework->quicken)
 		result->was_quick = framework->quicken(own->unit, &process);
 	if (process.step.preload)
-		share_pythons_start(own->unit, &process);
+		python_share_start(&process, process.step.preload, find_python_file(own));
 	if (!(framework->shares_jvm ? shared_jvm_run : process_run)(&process, result, error))
 		return FALSE;
 	/* A framework reports a crash that it caught as a failure, but a limit is known better from here. */

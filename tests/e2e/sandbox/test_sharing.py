@@ -113,6 +113,21 @@ def test_copies_have_numpy_already_and_draw_their_own_numbers(local):
     assert len({re.search(r"True (0\.\d+)", text)[1] for text in (first, second)}) == 2
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("test", [{"call": "f()", "returns": 1}, {"unit": "pytest", "files": "test_f.py"}])
+def test_a_library_is_there_only_if_the_code_imports_it_and_hides_no_module_of_the_students(local, test):
+    assignment = suite(test, solution="solution", build="python") | {
+        "solution/work.py": awkward_pytest.SOLUTION,
+        "test_f.py": "from work import f\ndef test_f():\n    assert f() == 1"}
+    reports = local.grade_all(
+        assignment,
+        {"work.py": "import sys\ndef f(): return int('numpy' not in sys.modules)\ndef g():\n    import numpy"},
+        {"work.py": "import ctypes\nimport numpy\ndef f(): return ctypes.mine", "ctypes.py": (
+            "import sys\nfolders = sys.path[:]\nsys.path[:] = [each for each in folders if each.startswith('/usr')]\n"
+            "del sys.modules['ctypes']\nimport ctypes\nctypes.mine, sys.path[:] = 1, folders")})
+    assert [report["score"] for report in reports] == [1, 1]
+
+
 SLOW = """
     import os, re, socket, time
     server = socket.create_server(("", 8000))

@@ -9,6 +9,8 @@ import site
 import sys
 
 FOLDER = os.path.dirname(__file__)
+# A preload may add functions.
+in_each_copy = []  # type: ignore[var-annotated]
 
 
 def cover_tracks() -> None:
@@ -36,15 +38,14 @@ def wait() -> None:
         _imp.create_dynamic(type(globals()["__spec__"])("resume", None, origin=f"{FOLDER}/resume.so"))
     except StopIteration:
         pass
-    # Or else all copies would draw the same numbers. Python sees to its own `random`.
-    if "numpy.random" in sys.modules:
-        sys.modules["numpy.random"].seed()
+    for prepare in in_each_copy:
+        prepare()
 
 
 try:
     cover_tracks()
     customize()
-    exec(os.environ.pop("GRADESPOOL_PRELOAD"), {"wait": wait})
+    exec(os.environ.pop("GRADESPOOL_PRELOAD"), {"wait": wait, "in_each_copy": in_each_copy})
     wait()
 except BaseException:
     # The agent then starts the step in the usual way.
