@@ -8,10 +8,13 @@ import tempfile
 import time
 from pathlib import Path
 
-from bench import Api, Stack, make_zip
+from bench import TESTS, Api, Stack, make_zip
 from course import Course
 from helpers import ANSWER_GRADER, Local, suite
-from lms import STUDENT, Platform
+
+sys.path.append(str(TESTS / "e2e/lti"))
+
+from lms import STUDENT, Platform  # noqa: E402
 
 CAT = {"kind": "command", "run": "cat"}
 RELAY = {"run_autograder": "#!/bin/sh\ncp submission/results.json results/"}
