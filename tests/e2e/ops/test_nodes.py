@@ -11,6 +11,7 @@ from helpers import ANSWER_GRADER, ECHO, ECHO_SUITE, suite
 from stack import ROOT, wait_until
 
 PAUSED = {"answer.txt": "1", "pause.txt": "0.5"}
+FULL_MARKS = {"answer.txt": "1000"}
 
 
 def ctl(api, *arguments, status=0):
@@ -84,7 +85,7 @@ def test_draining_waits_for_the_runs_under_way(own_api):
 @pytest.mark.slow
 def test_a_node_with_a_full_disk_or_a_broken_runtime_stops_claiming_and_says_why(own_api):
     api = own_api()
-    stack, assignment = api.stack, api.publish(ECHO_SUITE)
+    stack, assignment = api.stack, api.publish(ANSWER_GRADER)
     stack.stop("graderd")
     (disk := stack.folder / "disk").mkdir()
     runtime = shutil.copy(shutil.which("crun"), stack.folder)
@@ -96,12 +97,12 @@ def test_a_node_with_a_full_disk_or_a_broken_runtime_stops_claiming_and_says_why
     for damage, repair, cause in ((f"head -c 6000000 /dev/zero >{disk}/x", f"rm {disk}/x", "has less than 4 MiB free"),
                                   (f"chmod -x {runtime}", f"chmod +x {runtime}", "cannot run crun: Permission denied")):
         subprocess.run([*inside, damage], check=True)
-        # Containers that were started before the damage still work.
+        # Containers that were started before the damage still work, and a grader.py uses them up.
         for number in range(2):
-            api.submit(assignment, ECHO, user=f"{cause} {number}")
+            api.submit(assignment, FULL_MARKS, user=f"{cause} {number}")
         wait_until(lambda: api.value("SELECT count(trouble) FROM gradespool.workers") == os.cpu_count()
-                   or api.submit(assignment, ECHO, user=os.urandom(8).hex()) is None, "the trouble")
-        job_id = api.submit(assignment, ECHO)
+                   or api.submit(assignment, FULL_MARKS, user=os.urandom(8).hex()) is None, "the trouble")
+        job_id = api.submit(assignment, FULL_MARKS)
         assert api.job(job_id, "?wait=0.5")["status"] == "queued" and states(api) == {"graderd": "trouble"}
         assert cause in ctl(api, "nodes") and cause in ctl(api, "doctor", status=1) and cause in stack.log("graderd")
         subprocess.run([*inside, repair], check=True)
