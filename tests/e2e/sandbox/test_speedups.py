@@ -83,7 +83,7 @@ def test_a_precompiled_header_is_used_and_cannot_be_changed(local, cache):
     warm(local, assignment, {"main.cpp": awkward.CPP["plain"]})
     [entry] = cache(".gch")
     spy = awkward.with_makefile("g++ -MD -o main main.cpp; grep -c /ios_base.h main.d; "
-                                "cd /.gradespool/speedups; for f in cache/* cache/new tools; do "
+                                "s=/.gradespool/speedups; for f in $$s/cache/* $$s/cache/new $$s/tools; do "
                                 "(: >>$$f) 2>/dev/null && echo changed; done; true")
     assert [local.grade(assignment, spy, options=options)["build"]["log"] for options in ([], ["--no-speedups"])] == [
         "0\n", "1\n"]
