@@ -1,18 +1,24 @@
 -- What staff ask and read of a search for similar submissions. No grade depends on any of it.
 
--- LTI notes this by itself. Null takes it back.
-CREATE FUNCTION course_copied_from(course text, original text) RETURNS void
-LANGUAGE sql SECURITY DEFINER SET search_path FROM CURRENT AS $$
-    UPDATE courses c SET copied_from = CASE WHEN original IS NOT NULL THEN course_named(original) END
-    WHERE c.id = (SELECT course_named(course))
-$$;
-
 -- Those of the same name in the course that this one was copied from, and so on back.
 CREATE FUNCTION earlier_assignments(assignment assignments) RETURNS SETOF assignments LANGUAGE sql STABLE AS $$
     WITH RECURSIVE line (id) AS (
         SELECT assignment.course_id UNION SELECT c.copied_from FROM line JOIN courses c USING (id))
     SELECT a.* FROM line JOIN assignments a ON (a.course_id, a.name) = (line.id, assignment.name)
     WHERE a.id <> assignment.id
+$$;
+
+-- LTI notes this by itself. Null takes it back.
+CREATE FUNCTION course_copied_from(course text, original text) RETURNS void
+LANGUAGE sql SECURITY DEFINER SET search_path FROM CURRENT AS $$
+    UPDATE courses c SET copied_from = CASE WHEN original IS NOT NULL THEN course_named(original) END
+    WHERE c.id = (SELECT course_named(course));
+    -- A search shows no work of a course that its own is no longer a copy of.
+    DELETE FROM searches s USING assignments a
+    WHERE a.id = s.assignment_id AND s.with_earlier AND (s.outcome IS NULL OR EXISTS (
+        SELECT FROM search_works w JOIN submissions u ON u.id = w.submission_id
+        WHERE w.search_id = s.id AND u.assignment_id <> a.id
+          AND u.assignment_id NOT IN (SELECT e.id FROM earlier_assignments(a) e)));
 $$;
 
 CREATE FUNCTION forget_compared_text() RETURNS trigger LANGUAGE plpgsql SET search_path FROM CURRENT AS $$

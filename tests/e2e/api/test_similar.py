@@ -92,6 +92,9 @@ def test_attempts_earlier_courses_and_known_solutions_but_never_ones_own_work(ap
     assert f"old in {earlier.name} Handed in" in pair.text and all(visit(api, url).status == 200 for url in pair.links)
     assert api.sql("SELECT detail ->> 'for_course' FROM gradespool.audit_trail WHERE course = %s "
                    "AND action = 'similarity_searched'", earlier.name) == [(course.name,)]
+    api.sql("SELECT gradespool.course_copied_from(%s, NULL)", course.name)
+    assert "old in" not in visit(api, pair.url).text
+    page = staff_pages(course).open("similar?id=lab")
     assert "The known solutions: The archive cannot be read" in page.send("similar", ("a.zip", "PK")).ended().text
     assert "web known solution" in page.send("similar", ("a.zip", make_zip({"x/web/a.py": OTHERS[3]}))).ended().text
 
