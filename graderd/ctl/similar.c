@@ -19,7 +19,8 @@ static char *printed_name(const char *path)
 	g_autofree char *valid = g_utf8_make_valid(path, -1);
 	json_auto_t *string = json_string(valid);
 
-	return as_json ? json_dumps(string, JSON_ENCODE_ANY) : g_steal_pointer(&valid);
+	return as_json ? json_dumps(string, JSON_ENCODE_ANY)
+	               : g_strdelimit(g_steal_pointer(&valid), "\n", ' ');
 }
 
 static void print_pair(const char *a, const char *b, double score)
@@ -210,6 +211,8 @@ static void print_search(const json_t *search)
 	gsize i;
 
 	progress_clear();
+	if (json_get_number(search, "passed_over") > 0)
+		say("submissions with nothing to compare: %.0f", json_get_number(search, "passed_over"));
 	json_array_foreach (json_object_get(search, "pairs"), i, each)
 		if (as_json || i < MOST_PRINTED)
 			print_served_pair(each);

@@ -1,7 +1,8 @@
 /* Turns texts into symbols, and symbols into marks. A disguise should change as few of them as possible. */
 #include "graders/similarity/marks.h"
 
-#include "graders/source/source.h"
+#include "graders/similarity/dead.h"
+#include "graders/similarity/similarity.h"
 
 #include <string.h>
 
@@ -56,7 +57,8 @@ typedef struct {
 	GHashTable *usages; /* by the name's hash */
 	const File *file;
 	const Source *source;
-	guint run; /* symbols since the last place that no mark spans */
+	const guint8 *is_dead; /* for each of its tokens */
+	guint run;             /* symbols since the last place that no mark spans */
 } Reader;
 
 static guint32 hash_span(Span text)
@@ -138,10 +140,10 @@ static gboolean is_definition(const Source *source, gint64 at)
 	return token_is(after, source->language == LANGUAGE_JAVASCRIPT ? "{" : "{ throws const override");
 }
 
-static void note_usages(Reader *reader, const Source *source)
+static void note_usages(Reader *reader, const Source *source, const guint8 *is_dead)
 {
 	for (gint64 at = 0; at < source->tokens->len; at++) {
-		if (!is_name(source, source_token(source, at)))
+		if (is_dead[at] || !is_name(source, source_token(source, at)))
 			continue;
 
 		Usage *usage = usage_of(reader, source_token(source, at));
@@ -311,7 +313,7 @@ static gint64 statement_end(const Source *source, gint64 first)
 }
 
 /* Whether it only declares or sets a variable that nothing else names. At the top level, a test may. */
-static gboolean is_dead(Reader *reader, gint64 first, gint64 end)
+static gboolean is_unused(Reader *reader, gint64 first, gint64 end)
 {
 	const Source *source = reader->source;
 	const Token *start = source_token(source, first);
@@ -354,7 +356,7 @@ static gboolean says_nothing(Reader *reader, gint64 first, gint64 end)
 		    (is_sign(token, '#') && !token_is(source_token(reader->source, first + 1), "define")))
 			return TRUE;
 	}
-	return is_dead(reader, first, end);
+	return is_unused(reader, first, end);
 }
 
 /* Whether a function may have ended before the statement at `first`, which follows that at `previous`. */
@@ -379,7 +381,7 @@ static void read_source(Reader *reader)
 		/* No mark spans two functions, so their order does not matter. */
 		if (parts_functions(source, previous, first))
 			reader->run = 0;
-		if (says_nothing(reader, first, end))
+		if (reader->is_dead[first] || says_nothing(reader, first, end))
 			continue;
 		for (gint64 at = first; at < end; at++)
 			read_token(reader, at);
@@ -396,7 +398,7 @@ static Source *tokens_of(const File *file)
 {
 	Source *source = g_new(Source, 1);
 
-	*source = (Source){.language = language_of_file(file->path),
+	*source = (Source){.language = similarity_language(file),
 	                   .content = g_bytes_ref(file->content),
 	                   .tokens = g_array_new(FALSE, FALSE, sizeof(Token)),
 	                   .facts = g_ptr_array_new_with_free_func(fact_free)};
@@ -413,19 +415,21 @@ Reading reading_of(Files *texts)
 	                             .marks = g_array_new(FALSE, FALSE, sizeof(Mark))},
 	                 .usages = usages};
 
-	for (guint i = 0; i < files->len; i++) {
-		const File *file = files->pdata[i];
+	for (guint i = 0; i < files->len; i++)
+		if (similarity_language(files->pdata[i]) != LANGUAGE_NONE)
+			sources[i] = tokens_of(files->pdata[i]);
 
-		if (language_of_file(file->path) != LANGUAGE_NONE) {
-			sources[i] = tokens_of(file);
-			note_usages(&reader, sources[i]);
-		}
-	}
+	g_autoptr(GPtrArray) dead = dead_code_find(sources, files->len);
+
+	for (guint i = 0; i < files->len; i++)
+		if (sources[i])
+			note_usages(&reader, sources[i], dead->pdata[i]);
 	for (guint i = 0; i < files->len; i++) {
 		g_autoptr(Source) source = sources[i];
 
 		reader.file = files->pdata[i];
 		reader.source = source;
+		reader.is_dead = dead->pdata[i];
 		reader.run = 0;
 		if (source)
 			read_source(&reader);

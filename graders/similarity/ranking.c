@@ -12,6 +12,8 @@
 #define SAMPLED_PAIRS 1000
 /* A pair stands out from this far along the way from the usual score to 1. */
 #define STANDING_OUT 0.6
+/* A few works cannot show what is common, so independent ones can score this much. */
+#define USUAL_AMONG_FEW 0.85
 
 typedef struct {
 	Corpus *corpus;
@@ -280,7 +282,8 @@ Ranking corpus_rank(Corpus *corpus, gboolean every_pair)
 		add_near_pairs(corpus, ranking.pairs);
 	keep_best(corpus, ranking.pairs, every_pair ? 0 : G_MINFLOAT);
 	ranking.usual = usual_score(corpus);
-	ranking.threshold = STANDING_OUT + (1 - STANDING_OUT) * (isnan(ranking.usual) ? 0 : ranking.usual);
+	ranking.threshold =
+		STANDING_OUT + (1 - STANDING_OUT) * (isnan(ranking.usual) ? USUAL_AMONG_FEW : ranking.usual);
 	ranking.groups = groups_of(corpus, ranking.pairs, ranking.threshold);
 	return ranking;
 }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "config/lib/files.h"
+#include "graders/source/language.h"
 
 /* texts.c */
 
@@ -12,6 +13,8 @@
 Files *similarity_texts(Files *files, const json_t *listing);
 /* The same for what staff hand out, of which every text counts. */
 Files *similarity_provided_texts(Files *files);
+/* Also for what grading would take for that language, such as main.py.txt. */
+Language similarity_language(const File *file);
 /* Maps the name of each file or folder at the top to the Files of that one solution. */
 GTree *similarity_solutions(Files *folder);
 

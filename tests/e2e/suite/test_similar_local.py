@@ -10,6 +10,7 @@ from programs import C, JAVA, JAVASCRIPT, OTHERS, PYTHON, named
 from stack import ROOT
 
 sys.path.append(str(ROOT / "tests/bench"))
+import exercise  # noqa: E402
 import similar as bench  # noqa: E402
 
 
@@ -42,6 +43,18 @@ def test_no_disguise_hides_a_copy(local, ending, parts):
     assert max(score for (_, b), score in scores.items() if b > 5) < 0.4
 
 
+@pytest.mark.parametrize("ending, text, never, uncalled", [
+    ("c", exercise.C, "if (0) { sum = N * rand(); puts(\"N\"); }\n    ", "int spareN(int a) { return a << N; }\n"),
+    ("java", exercise.JAVA, "while (false) { sum = N; }\n    ", "class SpareN { int f(int a) { return a << N; } }\n"),
+    ("py", exercise.PYTHON, "if False:\n        students = [N] * N\n    ", "def spareN(a):\n    return a << N\n")])
+def test_code_that_never_runs_hides_no_copy(local, ending, text, never, uncalled):
+    place = {"c": "qsort(", "java": "students.sort(", "py": "students.sort("}[ending]
+    branches, functions = ("".join(part.replace("N", str(n)) for n in range(40)) for part in (never, uncalled))
+    scores, _ = search(local, *({f"main.{ending}": each} for each in (
+        text, text.replace(place, branches + place), text + functions)), *({"main.py": other} for other in OTHERS))
+    assert scores[0, 1] == 1 and scores[0, 2] > 0.9
+
+
 def test_files_as_people_save_them_are_read_and_a_bad_one_ends_nothing(local):
     text = named(PYTHON)
     cells = [{"cell_type": "code", "source": named([part]), "outputs": []} for part in PYTHON]
@@ -49,14 +62,15 @@ def test_files_as_people_save_them_are_read_and_a_bad_one_ends_nothing(local):
             {"a/b/MAIN.PY": text.replace("\n", "\r\n").encode("utf-8-sig"), "a/b/x.png": b"\0\1", "README": "mine"},
             {"main.py": text.encode("utf-16")}, {"main.py": b"\xfe\xff" + text.encode("utf-16-be")},
             {"main.py": text.replace("\n", "\r").encode()}, {"hw.ipynb": json.dumps({"cells": cells})},
+            {"main.py.txt": text.replace("    ", "\xa0" * 4).replace("return", "re\u200bturn").encode()},
             make_zip({"inner.zip": make_zip({"lab/main.py": text, "__MACOSX/._main.py": "x"})}),
             local.place(make_tar({"main.py": text}, "w:gz"), "\x1b[2J.tgz")]
     bad = [{}, {"main.py": ""}, {"a.out": b"\x7fELF\0"}, b"PK\3\4 cut short", {"hw.ipynb": "{"}, local.folder / "gone"]
     scores, remarks = search(local, *same, *bad)
-    assert len(scores) == 14 * 13 / 2 and all(score == (b < len(same)) for (_, b), score in scores.items())
+    assert len(scores) == 15 * 14 / 2 and all(score == (b < len(same)) for (_, b), score in scores.items())
     assert len(remarks.splitlines()) == len(bad) and "cannot be read" in remarks
     printed = local.run("similar", "--local", *map(local.place, same)).stdout
-    assert "A group of 8: " in printed and "usually 100% alike" in printed and "\x1b" not in printed
+    assert "A group of 9: " in printed and "usually 100% alike" in printed and "\x1b" not in printed
     assert "two submissions or more" in local.run("similar", "--local", same[0]).stderr
 
 
