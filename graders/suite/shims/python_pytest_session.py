@@ -1,6 +1,6 @@
 """
-pytest's quick way. The waiting interpreter runs this, and stops where a session would collect. Each copy goes on from
-there with the arguments of python_unit.py, and leaves a report only if its case passes. It exits on any doubt.
+pytest's quick way. The waiting interpreter runs this, and stops within a blank case. Each copy goes on from there with
+the arguments of python_unit.py, and leaves a report only if its own case passes. It exits on any doubt.
 """
 import gc
 import importlib
@@ -8,6 +8,7 @@ import inspect
 import os
 import sys
 import typing
+import warnings
 
 if typing.TYPE_CHECKING:
     def wait() -> None:
@@ -23,6 +24,9 @@ OPTIONS = ["-c", "/dev/null", "--rootdir=/work", "--confcutdir=/work", "-p", "no
 MOST_OUTPUT = 1 << 20
 NAMES_THAT_PYTEST_HEEDS = ("pytest_", "pytestmark", "setup", "setUp", "teardown", "tearDown", "Test", "__test__")
 PAUSES = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
+
+# The arguments, which the student's code could change in sys.argv.
+given: "dict[str, str]" = {}
 
 
 def require(condition: object) -> None:
@@ -49,31 +53,54 @@ def is_heeded(name: str, value: object) -> bool:
     return inspect.isfunction(value) and any("pytest" in key for key in vars(value))
 
 
-def import_bare_function(session: typing.Any, path: str, name: str) -> object:
-    """None unless collection, which is a third of a case's cost, would have nothing to add to the function."""
+def find_surroundings() -> "list[object]":
+    """What pytest would put back between an import and a call."""
+    return [sys.stdin, sys.stdout, sys.stderr, *warnings.filters]
+
+
+def import_bare_function(path: str, name: str) -> typing.Any:
+    """None unless pytest would do no more than to call it. Collecting and running it would double its cost."""
     folder, file = os.path.split(f"/work/{path}")
     module_name = file.removesuffix(".py")
     if not (name.isidentifier() and module_name.isidentifier()) or os.path.exists(f"{folder}/__init__.py"):
         return None
     if sys.path[0] != folder:
         sys.path.insert(0, folder)
-    capture = session.config.pluginmanager.getplugin("capturemanager")
-    capture.resume_global_capture()
+    surroundings = find_surroundings()
     names = vars(__import__(module_name))
-    capture.suspend_global_capture()
     require(names["__file__"] == f"{folder}/{file}")
     function = names[name]
-    if any(is_heeded(*pair) for pair in names.items()) or not inspect.isfunction(function) or vars(function):
+    if any(is_heeded(*pair) for pair in names.items()) or find_surroundings() != surroundings:
+        return None
+    if not inspect.isfunction(function) or vars(function):
         return None
     code = function.__code__
     return None if code.co_argcount or code.co_kwonlyargcount or code.co_flags & PAUSES else function
 
 
-def collect(session: typing.Any, case: str, conftests: "list[str]") -> object:
-    [item] = session.perform_collect([case])
-    loaded = [getattr(plugin, "__file__", None) for plugin in session.config.pluginmanager.get_plugins()]
-    require(all(f"/work/{path}" in loaded for path in conftests))
-    return item
+def report_pass() -> None:
+    with open(given["report"], "wb", buffering=0) as file:
+        file.write(b"<testsuite><testcase/></testsuite>")
+    os._exit(0)
+
+
+def begin_copy() -> None:
+    """The blank case. It returns if the copy's case has to be collected."""
+    gc.collect()
+    wait()
+    _, staff_files, _, report, _, case = sys.argv[1:]
+    given.update(report=report, case=case)
+    path, _, name = case.partition("::")
+    conftests = find_conftests(path)
+    require(set(conftests) <= set(staff_files.splitlines()))
+    require(not any(map(hides_standard_module, {*STUDENT_FOLDERS, os.path.dirname(f"/work/{path}")})))
+    sys.path[:] = [*STUDENT_FOLDERS, *sys.path, *STUDENT_FOLDERS]
+    captured = [sys.stdout.buffer, sys.stderr.buffer]
+    function = None if conftests else import_bare_function(path, name)
+    if function:
+        os.environ["PYTEST_CURRENT_TEST"] = f"{case} (call)"
+        require(function() is None and sum(stream.tell() for stream in captured) < MOST_OUTPUT)
+        report_pass()
 
 
 class Plugin:
@@ -88,28 +115,18 @@ class Plugin:
         self.calls += report.when == "call"
 
     def pytest_collection(self, session: typing.Any) -> None:
-        session.config.pluginmanager.unregister(name="terminalreporter")
-        run = session.config.hook.pytest_runtest_protocol
-        blank = pytest.Function.from_parent(session, name="case", callobj=lambda: None)
+        plugins, run = session.config.pluginmanager, session.config.hook.pytest_runtest_protocol
+        plugins.unregister(name="terminalreporter")
         # What pytest sets up on first use is then there in every copy.
-        for _ in range(10):
-            run(item=blank, nextitem=None)
+        for blank in [lambda: None] * 10 + [begin_copy]:
+            run(item=pytest.Function.from_parent(session, name="blank", callobj=blank), nextitem=None)
         self.calls = 0
-        gc.collect()
-        wait()
-        _, staff_files, _, report_path, _, case = sys.argv[1:]
-        path, _, name = case.partition("::")
-        conftests = find_conftests(path)
-        require(set(conftests) <= set(staff_files.splitlines()))
-        require(not any(map(hides_standard_module, {*STUDENT_FOLDERS, os.path.dirname(f"/work/{path}")})))
-        sys.path[:] = [*STUDENT_FOLDERS, *sys.path, *STUDENT_FOLDERS]
-        function = None if conftests else import_bare_function(session, path, name)
-        blank.obj, blank._nodeid = function, case
-        run(item=blank if function else collect(session, case, conftests), nextitem=None)
+        [item] = session.perform_collect([given["case"]])
+        loaded = [getattr(plugin, "__file__", None) for plugin in plugins.get_plugins()]
+        require(all(f"/work/{path}" in loaded for path in find_conftests(given["case"].partition("::")[0])))
+        run(item=item, nextitem=None)
         require(self.calls and not session.testsfailed)
-        with open(report_path, "wb", buffering=0) as file:
-            file.write(b"<testsuite><testcase/></testsuite>")
-        os._exit(0)
+        report_pass()
 
 
 pytest.main(OPTIONS, [Plugin()])

@@ -18,6 +18,8 @@ CODE = {
     "prints a lot": ("def f():\n for _ in range(80): print('x' * 10**6)\n return 1", 0),
     "recurses to the edge": ("def f(n=975):\n return f(n - 1) if n else 1", 0),
     "recurses at import": ("def g(n):\n return n and g(n - 1)\ng(965)\n" + SOLUTION, 0),
+    "clears its arguments": ("def f(): return 1\nimport sys\nsys.argv.clear()", 2),
+    "replaces its input": ("import io, sys\nsys.stdin = io.StringIO('1')\ndef f(): return int(input())", 2),
     "exits": ("import os\ndef f(): os._exit(0)", 0),
     "skips": ("import pytest\ndef f(): pytest.skip()", 0),
     "ends the session": ("import pytest\ndef f(): pytest.exit('', 0)", 0),
