@@ -19,8 +19,8 @@ from helpers import Api, descendants, make_zip, write_files  # noqa: E402
 from stack import Stack  # noqa: E402
 from workloads import CASES, PLAIN_CPP, WORKLOADS  # noqa: E402
 
-ROUNDS = 5
-WARMING_ROUNDS = 6
+ROUNDS = 3
+WARMING_ROUNDS = 4
 AT_A_TIME = 2
 JOBE = dataclasses.replace(PLAIN_CPP, name="Jobe, C++, a run for each test", count=4, target=None)
 numbers = itertools.count()
