@@ -199,7 +199,7 @@ SANITIZED_TESTS := $(addprefix tests/e2e/,api/test_api.py api/test_clients.py ap
 test-slow: packages-SLOW toolchain all deb fuzzers $(PROVIDER)
 	@$(MAKE) $(JOBS) unit-tests
 	@$(MAKE) $(JOBS) $(SANITIZED) unit-tests programs
-	@$(SUDO) $(PYTEST) -m 'slow and not alone' --numprocesses=2
+	@$(SUDO) $(PYTEST) -m 'slow and not alone' --numprocesses=3 --durations=20
 	@$(SUDO) $(PYTEST) -m alone
 	@for web in apache/grader cgi/grader nginx/grader; do \
 		echo "Behind $$web:"; $(SUDO) env GRADESPOOL_WEB=$$web $(PYTEST) $(API_TESTS) || exit; done

@@ -1,3 +1,4 @@
+import fcntl
 import os
 import queue
 import shutil
@@ -63,12 +64,18 @@ def image_stores():
 
 
 @pytest.fixture(scope="session")
-def base_image(image_stores):
+def base_image(image_stores, tmp_path_factory):
     """A small Debian, under the names that builds start from, so that no registry is asked."""
-    archive = image_stores / "base.tar"
-    subprocess.run(["unshare", "--mount", "mmdebstrap", "--quiet", "--variant=apt",
-                    "--include=python3-minimal,libpython3-stdlib",
-                    "bookworm", archive], check=True)
+    folder = tmp_path_factory.getbasetemp()
+    archive = (folder.parent if "PYTEST_XDIST_WORKER" in os.environ else folder) / "base.tar"
+    # One of pytest's processes makes it for all.
+    with open(f"{archive}.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not archive.exists():
+            subprocess.run(["unshare", "--mount", "mmdebstrap", "--quiet", "--variant=apt",
+                            "--include=python3-minimal,libpython3-stdlib", "bookworm", image_stores / "base.tar"],
+                           check=True)
+            shutil.move(image_stores / "base.tar", archive)
     podman("import", archive, "docker.io/library/debian:12")
     podman("tag", "debian:12", "docker.io/gradescope/autograder-base:latest")
     return archive

@@ -18,7 +18,7 @@ from stack import start_time, wait_until
 
 pytestmark = pytest.mark.promise_1
 
-COUNT = 10000 if IS_FULL_SIZE else 3000
+COUNT = 10000 if IS_FULL_SIZE else 2000
 # Those that go before the processes' use of memory and descriptors is taken, and in which they are killed.
 STORMY = COUNT * 7 // 10
 ASSIGNMENTS = {

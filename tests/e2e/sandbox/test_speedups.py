@@ -7,7 +7,7 @@ import re
 import pytest
 
 import awkward
-from helpers import detail, suite, verdicts
+from helpers import IS_FULL_SIZE, detail, suite, verdicts
 from stack import EXAMPLES
 
 pytestmark = pytest.mark.promise_4
@@ -120,7 +120,10 @@ def test_awkward_c_and_cpp(local, cache):
     assignment = suite(*SHOWS_ALL)
     warm(local, assignment, *({"main.cpp": awkward.CPP[name]} for name in ("plain", "own vector")))
     assert len(cache(".gch")) == 2
-    reports = both_ways(local, assignment, awkward.CPP_PROJECTS)
+    projects = awkward.CPP_PROJECTS
+    if not IS_FULL_SIZE:
+        projects = projects[:len(awkward.CPP)] + projects[len(awkward.CPP)::3]
+    reports = both_ways(local, assignment, projects)
     assert {name for name, report in zip(awkward.CPP, reports) if not report["build"]["ok"]} == {
         "missing include", "include too late", "commented out", "continued comment", "comment after", "switched off",
         "breaking macro first", "error in a template", "undefined function"}
