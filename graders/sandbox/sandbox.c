@@ -11,8 +11,7 @@
 #include <sys/wait.h>
 
 #define START_TIMEOUT_S 60
-/* So that an idle node gives its interpreters' memory back, and they see a library that was changed by hand.
- */
+/* So that an idle node frees its interpreters, and a library that was changed by hand shows. */
 #define LONGEST_LIFE_US (5 * G_TIME_SPAN_MINUTE)
 
 struct Sandbox {

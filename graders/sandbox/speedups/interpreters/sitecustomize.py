@@ -8,9 +8,14 @@ import os
 import site
 import sys
 
+# Without `typing`, which the program would then find imported.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
 FOLDER = os.path.dirname(__file__)
 # A preload may add functions.
-in_each_copy = []  # type: ignore[var-annotated]
+in_each_copy: "list[Callable[[], None]]" = []
 
 
 def cover_tracks() -> None:
