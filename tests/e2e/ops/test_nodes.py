@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from helpers import ANSWER_GRADER, ECHO, ECHO_SUITE, suite
+from helpers import ANSWER_GRADER, ECHO, suite
 from stack import ROOT, wait_until
 
 PAUSED = {"answer.txt": "1", "pause.txt": "0.5"}
