@@ -115,8 +115,10 @@ class Term:
             is_closed = self.model.is_closed(work.assignment, work.student, work.at)
             assert work.told is not None or not work.is_conditional or is_closed or self.model.has_attempt(work)
             outcome = verdicts[work.job_id] if verdicts and claim[6] == "whole" else self.chance.choice(OUTCOMES)
+            self.cursor.execute("SELECT run_id FROM gradespool.queue WHERE id = %s", (claim[0],))
+            [run] = self.cursor.fetchone()
             self.call("worker_record_run", WORKER, claim[0], claim[1], json.dumps(report_of(outcome)))
-            work.record(outcome)
+            work.record(outcome, run)
         return None if name else claim
 
     def work_all(self, verdicts=None):
@@ -172,8 +174,9 @@ def grades_in(book):
     return {key: grade for key, (grade, _) in book.items()}
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def workerless():
+    """One for each term, so that a seed repeats whichever ran before it."""
     with Stack() as stack:
         stack.stop("graderd")
         yield stack

@@ -17,12 +17,18 @@ class Work:
     told: object = None
     outcome: object = None
     is_conditional: bool = False
+    scored_run: int = 0
 
     def costs_attempt(self):
         return self.told not in ("bad upload", "fault", "cancelled")
 
-    def record(self, outcome):
+    def record(self, outcome, run=None):
+        """Of several runs, the one that was asked for last stands, whichever ends last."""
         has_score = outcome not in ("bad upload", "fault")
+        if run and run < self.scored_run:
+            return
+        if run and has_score:
+            self.scored_run = run
         if self.outcome is None:
             self.told = self.outcome = outcome
         elif has_score and self.outcome != "cancelled":
