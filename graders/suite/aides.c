@@ -1,6 +1,7 @@
 #include "graders/suite/aides.h"
 
 #include "graders/suite/checkpoint.h"
+#include "graders/suite/quick.h"
 
 #include <signal.h>
 #include <string.h>
@@ -64,7 +65,7 @@ static gboolean stands_by_itself(const Test *test)
 			return FALSE;
 	if (test->kind->recall || test->kind->may_time_itself || test->services || test->memcheck)
 		return FALSE;
-	return test->pace.factor == 0 && !test->pace.growth && test->limits.memory <= MOST_MEMORY;
+	return quick_suits(test) && test->limits.memory <= MOST_MEMORY;
 }
 
 /* Where the tests end that may run beside the one at `place`. No withheld test runs beside a visible one. */
