@@ -193,7 +193,8 @@ test: packages-TEST toolchain all $(PROVIDER)
 API_TESTS := $(QUICK) -k 'test_api or test_clients or test_jobe or test_staff or test_browser_pages'
 # Those in which the programs read most of what users send.
 SANITIZED_TESTS := $(addprefix tests/e2e/,api/test_api.py api/test_clients.py api/test_jobe.py api/test_people.py pages lti \
-	formats $(addprefix suite/test_,compare.py entries.py intake.py project.py sql.py notebooks.py))
+	api/test_similar.py formats \
+	$(addprefix suite/test_,compare.py entries.py intake.py project.py sql.py notebooks.py similar_local.py))
 
 # The slow tests; those of the API behind each other web server; and some of the quick ones with sanitizers.
 test-slow: packages-SLOW toolchain all deb fuzzers $(PROVIDER)
