@@ -116,6 +116,7 @@ enum {
 	STEP_TEST_STRAGGLERS = 1 << 11,
 	/* The last service is a judge: its output is the program's input, and the other way round. */
 	STEP_JUDGED = 1 << 12,
+	STEP_SEEN_READS = 1 << 13, /* with STEP_TERMINAL: silence alone never counts as waiting for input */
 };
 
 /* A staff program that runs beside the step's, as the grader, in ASIDE_FOLDER. */

@@ -49,7 +49,8 @@ gboolean keyboard_attach(Keyboard *keyboard, Step *step)
 		return FALSE;
 	*keyboard = (Keyboard){span_of_bytes(step->input)};
 	step->input = NULL;
-	step->flags |= STEP_TERMINAL;
+	/* A line that came early could go to the wrong reader. */
+	step->flags |= STEP_TERMINAL | STEP_SEEN_READS;
 	step->listener = type_next;
 	step->listener_data = keyboard;
 	return TRUE;

@@ -29,8 +29,9 @@ typedef struct {
 	uint64_t active_wall_us, active_cpu_us; /* the step's clocks at the last input or output */
 	bool told;                              /* the worker knows that it waits */
 	bool seen_waiting;                      /* it has been seen to sleep on its input, at some time */
-	bool guessed;                           /* that it waits was last told from its silence alone */
-	bool polls_busily;                      /* that is all that has ever shown it */
+	TerminalState told_in;                  /* its state when the worker was last told */
+	bool polls_busily;                      /* so far, it has been taken to wait for its silence alone */
+	bool reads_busily;                      /* so far, it has had a thread at work whenever it read */
 	uint64_t typed_wall_us;                 /* the step's clock at the last input */
 	bool shows_prompt;                      /* the output since then ends as a prompt does */
 	bool has_standing_timer;                /* its pauses have been seen not to end */
@@ -226,6 +227,19 @@ static void read_news(Watch *watch)
 	}
 }
 
+/* A JVM may still be compiling at its first read. That is no sign that its later silences are waits. */
+static void note_habits(Listening *listening)
+{
+	if (listening->seen_waiting) {
+		listening->polls_busily = false;
+		listening->reads_busily = false;
+	} else if (listening->told_in == TERMINAL_QUIET) {
+		listening->polls_busily = true;
+	} else {
+		listening->reads_busily = true;
+	}
+}
+
 static void read_channel(Watch *watch)
 {
 	FrameHeader header;
@@ -243,7 +257,7 @@ static void read_channel(Watch *watch)
 	watch->listening.shows_prompt = false;
 	watch->listening.typed_at_us = now_us();
 	watch->listening.next_look_us = watch->listening.typed_at_us + QUICKEST_LOOK_US;
-	watch->listening.polls_busily = watch->listening.guessed && !watch->listening.seen_waiting;
+	note_habits(&watch->listening);
 }
 
 /*
@@ -262,6 +276,15 @@ static bool may_be_polling(const Watch *watch)
 		return wall_us > 0;
 	return wall_us > LONGEST_SILENCE_US || wall_us > limits->wall_ms * 1000 / 3 ||
 	       cpu_us > limits->cpu_ms * 1000 / 3;
+}
+
+/* The thread that is at work may be about to print the prompt. */
+static bool has_read_for_long(const Watch *watch)
+{
+	const Listening *listening = &watch->listening;
+	uint64_t wall_us = watch->wall_us - listening->active_wall_us;
+
+	return wall_us > (listening->reads_busily ? 0 : BUSY_SILENCE_US);
 }
 
 /*
@@ -304,13 +327,12 @@ static void tell_if_waiting(Watch *watch, uint64_t now)
 	else if (state == TERMINAL_PAUSED)
 		listening->has_standing_timer = has_paused_too_long(watch);
 	else if (state == TERMINAL_READ_WHILE_BUSY)
-		listening->told =
-			watch->wall_us - listening->active_wall_us > BUSY_SILENCE_US || may_be_polling(watch);
-	else if (state == TERMINAL_QUIET)
+		listening->told = has_read_for_long(watch) || may_be_polling(watch);
+	else if (state == TERMINAL_QUIET && !(watch->step->wire.flags & STEP_SEEN_READS))
 		listening->told = may_be_polling(watch);
 	if (!listening->told)
 		return;
-	listening->guessed = state != TERMINAL_WAITING;
+	listening->told_in = state;
 	listening->seen_waiting |= state == TERMINAL_WAITING;
 	echo_give_up();
 	if (!wire_send(CHANNEL_OUT, FRAME_WAITING, &listening->typed, sizeof listening->typed, NULL, 0))

@@ -81,6 +81,17 @@ def test_input_that_ran_out_in_cpp_and_java(local):
         (java("main(a);"), "stack overflow"))
 
 
+@pytest.mark.slow
+def test_java_that_is_slow_or_busy_is_not_taken_to_wait_for_input(local):
+    first = "try (var in = new Scanner(System.in)) { in.nextInt(); } "
+    second = "Thread.sleep(200); new Scanner(System.in).nextInt();"
+    work = "new Thread(() -> { while (!done); }).start(); "
+    expect_causes(
+        local, suite(DOUBLES, limits={"time": "2s", "wall": "3s"}),
+        (java("Thread.sleep(1100); " + first + second), "closed a Scanner"),
+        (java(work + first + "done = true; " + second, "static volatile boolean done;"), "closed a Scanner"))
+
+
 ASK = "static int ask() { return new Scanner(System.in).nextInt(); }"
 
 
