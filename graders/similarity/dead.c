@@ -22,11 +22,6 @@ typedef struct {
 	gboolean has_subclass; /* in the file, so far */
 } Program;
 
-static gboolean is_at(const Source *source, gint64 at, const char *texts)
-{
-	return token_is(source_token(source, at), texts);
-}
-
 /* The token after the Python statement at `first`, with its block. */
 static guint end_of_block(const Source *source, guint first)
 {
@@ -46,35 +41,38 @@ static guint end_of_block(const Source *source, guint first)
 /* The token after a branch or a loop whose condition is always false, or 0 if none starts at `at`. */
 static guint end_of_false_branch(const Source *source, guint at)
 {
-	if (!is_at(source, at, "if while"))
+	if (!source_has(source, at, "if while"))
 		return 0;
 	if (source->language == LANGUAGE_PYTHON) {
-		gboolean is_false = is_at(source, at + 1, "False None 0") && is_at(source, at + 2, ":");
+		gboolean is_false =
+			source_has(source, at + 1, "False None 0") && source_has(source, at + 2, ":");
 
 		return is_false ? end_of_block(source, at) : 0;
 	}
-	if (!is_at(source, at + 1, "(") || !is_at(source, at + 2, "false 0") || !is_at(source, at + 3, ")"))
+	if (!source_has(source, at + 1, "(") || !source_has(source, at + 2, "false 0") ||
+	    !source_has(source, at + 3, ")"))
 		return 0;
-	return is_at(source, at + 4, "{") ? source_token(source, at + 4)->partner + 1 : 0;
+	return source_has(source, at + 4, "{") ? source_token(source, at + 4)->partner + 1 : 0;
 }
 
 /* The token after the function that the token at `at` names, or 0 if it names none. */
 static guint end_of_function(const Source *source, guint at)
 {
-	if (source_token(source, at)->kind != TOKEN_WORD || !is_at(source, at + 1, "("))
+	if (source_token(source, at)->kind != TOKEN_WORD || !source_has(source, at + 1, "("))
 		return 0;
 	if (source->language == LANGUAGE_PYTHON)
-		return is_at(source, (gint64)at - 1, "def") ? end_of_block(source, at - 1) : 0;
-	if (is_at(source, at, "if for while switch catch function") ||
-	    is_at(source, (gint64)at - 1, "new , :"))
+		return source_has(source, (gint64)at - 1, "def") ? end_of_block(source, at - 1) : 0;
+	if (source_has(source, at, "if for while switch catch function") ||
+	    source_has(source, (gint64)at - 1, "new , :"))
 		return 0;
 
 	guint body = source_token(source, at + 1)->partner + 1;
 	guint last = body + MOST_WORDS_BEFORE_BODY;
 
-	while (body < last && (source_token(source, body)->kind == TOKEN_WORD || is_at(source, body, ", .")))
+	while (body < last &&
+	       (source_token(source, body)->kind == TOKEN_WORD || source_has(source, body, ", .")))
 		body++;
-	return is_at(source, body, "{") ? source_token(source, body)->partner + 1 : 0;
+	return source_has(source, body, "{") ? source_token(source, body)->partner + 1 : 0;
 }
 
 static void note_name(Program *program, char *name)
@@ -101,7 +99,7 @@ static void add_function(Program *program, const Source *source, guint8 *is_dead
 	GArray *namesakes = g_hash_table_lookup(program->functions, name);
 
 	while (function.first > 0 && !source_token(source, function.first)->starts_line &&
-	       !is_at(source, function.first - 1, "; { }"))
+	       !source_has(source, function.first - 1, "; { }"))
 		function.first--;
 	if (!namesakes) {
 		namesakes = g_array_new(FALSE, FALSE, sizeof(Function));
@@ -110,11 +108,12 @@ static void add_function(Program *program, const Source *source, guint8 *is_dead
 	g_array_append_val(namesakes, function);
 	program->has_entry |= g_str_equal(name, "main");
 
-	gboolean may_override = program->has_subclass && is_at(source, function.first, "public protected @");
+	gboolean may_override =
+		program->has_subclass && source_has(source, function.first, "public protected @");
 
 	/* The language or a library calls these. */
 	if (may_override || g_str_has_prefix(name, "__") ||
-	    is_at(source, at, "main constructor toString equals"))
+	    source_has(source, at, "main constructor toString equals"))
 		note_name(program, g_steal_pointer(&name));
 }
 
@@ -138,7 +137,7 @@ static void read_outside(Program *program, const Source *source, guint8 *is_dead
 		const Token *token = source_token(source, at);
 		guint end = is_dead[at] ? 0 : end_of_function(source, at);
 		gboolean is_prototype = language_is_c(source->language) && !token->depth &&
-		                        !token->in_macro && is_at(source, at + 1, "(");
+		                        !token->in_macro && source_has(source, at + 1, "(");
 
 		if (end) {
 			add_function(program, source, is_dead, at, end);

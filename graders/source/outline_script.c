@@ -5,11 +5,6 @@
 #define COMPOUND "if for while with try"
 #define MAX_TARGET 16
 
-static gboolean is_at(const Source *source, gint64 at, const char *texts)
-{
-	return token_is(source_token(source, at), texts);
-}
-
 static gboolean starts_statement(const Source *source, gint64 at)
 {
 	const Token *token = source_token(source, at);
@@ -31,34 +26,35 @@ static gboolean is_assignment(const Source *source, gint64 first)
 {
 	gint64 at = first + 1;
 
-	while (at - first < MAX_TARGET && is_at(source, at, ". ,"))
+	while (at - first < MAX_TARGET && source_has(source, at, ". ,"))
 		at += 2;
-	if (is_at(source, at, "["))
+	if (source_has(source, at, "["))
 		at = source_token(source, at)->partner + 1;
-	return is_at(source, at, "= += :") && !is_at(source, first, "try else finally");
+	return source_has(source, at, "= += :") && !source_has(source, first, "try else finally");
 }
 
 static Starts effect_of(const Source *source, gint64 first)
 {
-	if (is_at(source, first, DECLARING) || is_assignment(source, first))
+	if (source_has(source, first, DECLARING) || is_assignment(source, first))
 		return STARTS_NOT;
 	if (source->language == LANGUAGE_JAVASCRIPT)
 		return STARTS_SURELY;
-	if (is_at(source, first, COMPOUND))
-		return is_at(source, first + 1, "__name__") ? STARTS_SURELY : STARTS_PERHAPS;
+	if (source_has(source, first, COMPOUND))
+		return source_has(source, first + 1, "__name__") ? STARTS_SURELY : STARTS_PERHAPS;
 	/* A module that others import may well call `random.seed()`, but hardly `main()` or `print()`. */
-	if (is_at(source, first + 1, "("))
+	if (source_has(source, first + 1, "("))
 		return STARTS_SURELY;
-	return is_at(source, first + 1, ". [") || is_at(source, first, "( [") ? STARTS_PERHAPS : STARTS_NOT;
+	return source_has(source, first + 1, ". [") || source_has(source, first, "( [") ? STARTS_PERHAPS
+	                                                                                : STARTS_NOT;
 }
 
 static void add_variable(Outline *outline, const Source *source, gint64 first)
 {
 	gint64 name = first;
 
-	while (is_at(source, name, "export const let var"))
+	while (source_has(source, name, "export const let var"))
 		name++;
-	if (source_token(source, name)->kind == TOKEN_WORD && is_at(source, name + 1, "= :"))
+	if (source_token(source, name)->kind == TOKEN_WORD && source_has(source, name + 1, "= :"))
 		g_hash_table_add(outline->assigned, token_text(source_token(source, name)));
 }
 
@@ -68,17 +64,17 @@ static gboolean is_at_top(const Source *source, const Fact *definition)
 
 	if (source->language == LANGUAGE_JAVASCRIPT)
 		return source_token(source, definition->name_at)->depth == 0;
-	keyword -= is_at(source, keyword - 1, "async");
+	keyword -= source_has(source, keyword - 1, "async");
 	return source_token(source, keyword)->column == 0;
 }
 
 static gboolean loads_by_name(const Source *source, gint64 at)
 {
 	if (source->language == LANGUAGE_PYTHON)
-		return is_at(source, at, "importlib __import__ runpy pkgutil exec") ||
-		       (is_at(source, at, "sys") && is_at(source, at + 2, "path"));
-	return is_at(source, at, "require import") && is_at(source, at + 1, "(") &&
-	       !(source_token(source, at + 2)->kind == TOKEN_STRING && is_at(source, at + 3, ")"));
+		return source_has(source, at, "importlib __import__ runpy pkgutil exec") ||
+		       (source_has(source, at, "sys") && source_has(source, at + 2, "path"));
+	return source_has(source, at, "require import") && source_has(source, at + 1, "(") &&
+	       !(source_token(source, at + 2)->kind == TOKEN_STRING && source_has(source, at + 3, ")"));
 }
 
 void outline_add_script(Outline *outline, const Source *source)
@@ -91,18 +87,18 @@ void outline_add_script(Outline *outline, const Source *source)
 	for (gint64 at = 0; at < source->tokens->len; at++) {
 		const Token *token = source_token(source, at);
 
-		if (source->language == LANGUAGE_PYTHON && token->depth == 0 && !is_at(source, at, ") ] }") &&
-		    token->line > source_token(source, at - 1)->line)
+		if (source->language == LANGUAGE_PYTHON && token->depth == 0 &&
+		    !source_has(source, at, ") ] }") && token->line > source_token(source, at - 1)->line)
 			is_indented = token->column > 0;
 		outline->loads_by_name |= loads_by_name(source, at);
-		if (is_in_branch && is_at(source, at, "print input stdin stdout"))
+		if (is_in_branch && source_has(source, at, "print input stdin stdout"))
 			outline->starts = STARTS_SURELY;
 		if (is_indented || !starts_statement(source, at))
 			continue;
 
 		Starts effect = effect_of(source, at);
 
-		is_in_branch = effect == STARTS_PERHAPS || is_at(source, at, "else elif except finally");
+		is_in_branch = effect == STARTS_PERHAPS || source_has(source, at, "else elif except finally");
 		outline->starts = MAX(outline->starts, effect);
 		add_variable(outline, source, at);
 	}

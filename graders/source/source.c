@@ -15,11 +15,6 @@
 	"return else new case throw await yield do in of typeof void delete and or not co_return assert"
 #define MEMBER_OF ". ?. -> ::"
 
-static gboolean is_at(const Source *source, gint64 index, const char *texts)
-{
-	return token_is(source_token(source, index), texts);
-}
-
 static gboolean is_word_at(const Source *source, gint64 index)
 {
 	return source_token(source, index)->kind == TOKEN_WORD;
@@ -46,8 +41,8 @@ static gint64 dotted_end(const Source *source, gint64 first)
 {
 	gint64 last = first;
 
-	while (last - first < MAX_REACH && is_at(source, last + 1, ".") &&
-	       (is_word_at(source, last + 2) || is_at(source, last + 2, "*")))
+	while (last - first < MAX_REACH && source_has(source, last + 1, ".") &&
+	       (is_word_at(source, last + 2) || source_has(source, last + 2, "*")))
 		last += 2;
 	return last;
 }
@@ -56,8 +51,8 @@ static gint64 qualified_start(const Source *source, gint64 last)
 {
 	gint64 first = last;
 
-	while (last - first < MAX_REACH && is_at(source, first - 1, MEMBER_OF) &&
-	       is_word_at(source, first - 2) && !is_at(source, first - 2, BEFORE_VALUES))
+	while (last - first < MAX_REACH && source_has(source, first - 1, MEMBER_OF) &&
+	       is_word_at(source, first - 2) && !source_has(source, first - 2, BEFORE_VALUES))
 		first -= 2;
 	return first;
 }
@@ -68,9 +63,10 @@ static gint64 skip_template_arguments(const Source *source, gint64 open)
 	gint64 at = open + 1;
 
 	for (int depth = 1; depth > 0 && at - open < MAX_REACH - 1; at++) {
-		if (source_token(source, at)->kind == TOKEN_SYMBOL && !is_at(source, at, "< > :: , * & [ ]"))
+		if (source_token(source, at)->kind == TOKEN_SYMBOL &&
+		    !source_has(source, at, "< > :: , * & [ ]"))
 			break;
-		depth += is_at(source, at, "<") - is_at(source, at, ">");
+		depth += source_has(source, at, "<") - source_has(source, at, ">");
 	}
 	return at;
 }
@@ -80,26 +76,26 @@ static gint64 find_parenthesis(const Source *source, gint64 name)
 {
 	gint64 at = name + 1;
 
-	if (source->language == LANGUAGE_CPP && is_at(source, at, "<"))
+	if (source->language == LANGUAGE_CPP && source_has(source, at, "<"))
 		at = skip_template_arguments(source, at);
-	return is_at(source, at, "(") ? at : 0;
+	return source_has(source, at, "(") ? at : 0;
 }
 
 /* The brace of the body that follows a list of parameters, or 0. */
 static gint64 find_body(const Source *source, gint64 close)
 {
-	if (!is_at(source, close + 1, "const noexcept override final throws -> :") ||
+	if (!source_has(source, close + 1, "const noexcept override final throws -> :") ||
 	    source->language == LANGUAGE_JAVASCRIPT)
-		return is_at(source, close + 1, "{") ? close + 1 : 0;
+		return source_has(source, close + 1, "{") ? close + 1 : 0;
 	/* The colon of `c ? f(x) : y` or `case f(x):` comes inside a function, and an initialiser list
 	 * outside. */
-	if (is_at(source, close + 1, ": ->") && source_token(source, close)->depth > 2)
+	if (source_has(source, close + 1, ": ->") && source_token(source, close)->depth > 2)
 		return 0;
-	for (gint64 at = close + 1, steps = 0; steps < MAX_REACH && !is_at(source, at, "; = ) } ?");
+	for (gint64 at = close + 1, steps = 0; steps < MAX_REACH && !source_has(source, at, "; = ) } ?");
 	     at++, steps++) {
-		if (is_at(source, at, "{"))
+		if (source_has(source, at, "{"))
 			return at;
-		if (is_at(source, at, "("))
+		if (source_has(source, at, "("))
 			at = source_token(source, at)->partner;
 	}
 	return 0;
@@ -116,7 +112,7 @@ static void add_function(Source *source, gint64 name, gint64 first, gint64 last)
 /* A Python block ends before the next line that is indented no deeper than its first. */
 static gint64 block_end(const Source *source, gint64 keyword)
 {
-	const Token *head = source_token(source, keyword - is_at(source, keyword - 1, "async"));
+	const Token *head = source_token(source, keyword - source_has(source, keyword - 1, "async"));
 	gint64 at = keyword + 1;
 
 	/* No real code has these, and each such block could be followed to the file's end. */
@@ -148,18 +144,19 @@ static void note_name(Source *source, gint64 name)
 {
 	gint64 open = find_parenthesis(source, name), first = qualified_start(source, name);
 	gint64 close = source_token(source, open)->partner;
-	gboolean python = source->language == LANGUAGE_PYTHON, member = is_at(source, name - 1, ". ?. ->");
-	gint64 body = open && !python && !member && !is_at(source, first - 1, "new ? case")
+	gboolean python = source->language == LANGUAGE_PYTHON,
+		 member = source_has(source, name - 1, ". ?. ->");
+	gint64 body = open && !python && !member && !source_has(source, first - 1, "new ? case")
 	                      ? find_body(source, close)
 	                      : 0;
-	gboolean is_reference = source->language == LANGUAGE_JAVA && is_at(source, name - 1, "::");
+	gboolean is_reference = source->language == LANGUAGE_JAVA && source_has(source, name - 1, "::");
 
-	if (!member && is_at(source, name, NOT_FUNCTIONS))
+	if (!member && source_has(source, name, NOT_FUNCTIONS))
 		return;
 	/* A macro that names a function is as good as a call of it. */
 	gboolean only_named = source_token(source, name)->in_macro || is_reference;
 
-	if (python && is_at(source, name - 1, "def"))
+	if (python && source_has(source, name - 1, "def"))
 		add_function(source, name, close, block_end(source, name - 1));
 	else if (body && !only_named)
 		add_function(source, name, body, source_token(source, body)->partner);
@@ -170,19 +167,19 @@ static void note_name(Source *source, gint64 name)
 /* name = function (...) {...}, name = (...) => ..., or name = x => ... */
 static void note_function_value(Source *source, gint64 name)
 {
-	gint64 at = name + 2 + is_at(source, name + 2, "async");
-	gboolean keyword = is_at(source, at, "function");
+	gint64 at = name + 2 + source_has(source, name + 2, "async");
+	gboolean keyword = source_has(source, at, "function");
 
 	at += keyword + (keyword && is_word_at(source, at + 1));
-	at = is_at(source, at, "(") ? source_token(source, at)->partner + 1 : at + 1;
-	if (!keyword && !is_at(source, at++, "=>"))
+	at = source_has(source, at, "(") ? source_token(source, at)->partner + 1 : at + 1;
+	if (!keyword && !source_has(source, at++, "=>"))
 		return;
 
-	gint64 last = is_at(source, at, "{") ? source_token(source, at)->partner : at;
+	gint64 last = source_has(source, at, "{") ? source_token(source, at)->partner : at;
 
 	for (int steps = 0;
-	     !is_at(source, at, "{") && steps < 4 * MAX_REACH && last + 1 < source->tokens->len &&
-	     !is_at(source, last + 1, "; const let var function export");
+	     !source_has(source, at, "{") && steps < 4 * MAX_REACH && last + 1 < source->tokens->len &&
+	     !source_has(source, last + 1, "; const let var function export");
 	     steps++)
 		last++;
 	add_function(source, name, at, last);
@@ -192,26 +189,26 @@ static void note_python_import(Source *source, gint64 keyword)
 {
 	gint64 from = keyword - 1;
 
-	while (from > 0 && keyword - from < MAX_REACH && !is_at(source, from, "from ;") &&
+	while (from > 0 && keyword - from < MAX_REACH && !source_has(source, from, "from ;") &&
 	       !source_token(source, from)->starts_line)
 		from--;
 
-	gboolean has_module = is_at(source, from, "from") && !source_token(source, keyword)->starts_line;
+	gboolean has_module = source_has(source, from, "from") && !source_token(source, keyword)->starts_line;
 	g_autofree char *module = has_module ? spell(source, from + 1, keyword - 1) : NULL;
 
 	/* Each name that is imported repeats it. */
 	if (module && strlen(module) > MAX_MODULE_SIZE)
 		module[MAX_MODULE_SIZE] = '\0';
-	for (gint64 at = keyword + 1 + is_at(source, keyword + 1, "(");
-	     is_word_at(source, at) || is_at(source, at, "*");) {
+	for (gint64 at = keyword + 1 + source_has(source, keyword + 1, "(");
+	     is_word_at(source, at) || source_has(source, at, "*");) {
 		gint64 last = dotted_end(source, at);
 		g_autofree char *name = spell(source, at, last);
 
 		source_add_fact(source, FACT_IMPORT,
 		                module ? g_strconcat(module, ".", name, NULL) : g_strdup(name),
 		                source_token(source, at)->line, at);
-		last += is_at(source, last + 1, "as") ? 2 : 0;
-		if (!is_at(source, last + 1, ","))
+		last += source_has(source, last + 1, "as") ? 2 : 0;
+		if (!source_has(source, last + 1, ","))
 			break;
 		at = last + 2;
 	}
@@ -220,9 +217,9 @@ static void note_python_import(Source *source, gint64 keyword)
 static void note_module_string(Source *source, gint64 at)
 {
 	const Token *token = source_token(source, at);
-	gboolean called = is_at(source, at - 1, "(") && is_at(source, at - 2, "require import");
+	gboolean called = source_has(source, at - 1, "(") && source_has(source, at - 2, "require import");
 
-	if (span_size(token->text) < 2 || !(called || is_at(source, at - 1, "from import")))
+	if (span_size(token->text) < 2 || !(called || source_has(source, at - 1, "from import")))
 		return;
 
 	g_autofree char *name = g_strndup(token->text.start + 1, span_size(token->text) - 2);
@@ -236,8 +233,8 @@ static void note_python_module_string(Source *source, gint64 at)
 {
 	const Token *token = source_token(source, at);
 
-	if (span_size(token->text) > 2 && is_at(source, at - 1, "(") &&
-	    is_at(source, at - 2, "__import__ import_module"))
+	if (span_size(token->text) > 2 && source_has(source, at - 1, "(") &&
+	    source_has(source, at - 2, "__import__ import_module"))
 		source_add_fact(source, FACT_IMPORT,
 		                g_strndup(token->text.start + 1, span_size(token->text) - 2), token->line,
 		                at);
@@ -245,42 +242,43 @@ static void note_python_module_string(Source *source, gint64 at)
 
 static void note_java_name(Source *source, gint64 at)
 {
-	gint64 name = at + 1 + is_at(source, at + 1, "static");
+	gint64 name = at + 1 + source_has(source, at + 1, "static");
 
-	if (is_at(source, at, "package"))
+	if (source_has(source, at, "package"))
 		add_spelt(source, FACT_PACKAGE, name, dotted_end(source, name));
-	else if (is_at(source, at, "import"))
+	else if (source_has(source, at, "import"))
 		add_spelt(source, FACT_IMPORT, name, dotted_end(source, name));
 	/* A full name needs no import, and counts as one. */
-	else if (is_at(source, at, "java javax") && is_at(source, at + 1, ".") &&
-	         !is_at(source, at - 1, "import static ."))
+	else if (source_has(source, at, "java javax") && source_has(source, at + 1, ".") &&
+	         !source_has(source, at - 1, "import static ."))
 		add_spelt(source, FACT_IMPORT, at, dotted_end(source, at));
 }
 
 static void note_loop(Source *source, gint64 at, guint *open_dos)
 {
 	gboolean python = source->language == LANGUAGE_PYTHON;
-	gboolean ends_do = *open_dos && is_at(source, at, "while") && is_at(source, at - 1, "} ;") &&
-	                   !is_at(source, source_token(source, at + 1)->partner + 1, "{");
+	gboolean ends_do = *open_dos && source_has(source, at, "while") &&
+	                   source_has(source, at - 1, "} ;") &&
+	                   !source_has(source, source_token(source, at + 1)->partner + 1, "{");
 
 	if (ends_do)
 		--*open_dos;
-	else if (!python || !is_at(source, at, "do"))
+	else if (!python || !source_has(source, at, "do"))
 		*open_dos += *add_spelt(source, FACT_LOOP, at, at)->name == 'd';
 }
 
 static void note_word(Source *source, gint64 at, guint *open_dos)
 {
-	gboolean member = is_at(source, at - 1, ". ?.");
+	gboolean member = source_has(source, at - 1, ". ?.");
 
-	if (!member && is_at(source, at, "for while do"))
+	if (!member && source_has(source, at, "for while do"))
 		note_loop(source, at, open_dos);
-	if (!member && is_at(source, at, "class enum interface record struct") &&
+	if (!member && source_has(source, at, "class enum interface record struct") &&
 	    source_token(source, at)->depth == 0 && is_word_at(source, at + 1))
 		add_spelt(source, FACT_CLASS, at + 1, at + 1);
-	if (source->language == LANGUAGE_PYTHON && is_at(source, at, "import"))
+	if (source->language == LANGUAGE_PYTHON && source_has(source, at, "import"))
 		note_python_import(source, at);
-	else if (source->language == LANGUAGE_JAVASCRIPT && is_at(source, at + 1, "="))
+	else if (source->language == LANGUAGE_JAVASCRIPT && source_has(source, at + 1, "="))
 		note_function_value(source, at);
 	else
 		note_name(source, at);
@@ -361,7 +359,7 @@ const Fact *source_find(const Source *source, FactKind kind, const char *name)
 gboolean source_mentions(const Source *source, const char *word)
 {
 	for (guint i = 0; i < source->tokens->len; i++)
-		if (is_at(source, i, word))
+		if (source_has(source, i, word))
 			return TRUE;
 	return FALSE;
 }

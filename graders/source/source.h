@@ -71,6 +71,7 @@ gboolean source_mentions(const Source *source, const char *word);
 const Token *source_token(const Source *source, gint64 index);
 /* `texts` is a space-separated list. */
 gboolean token_is(const Token *token, const char *texts);
+gboolean source_has(const Source *source, gint64 index, const char *texts);
 char *token_text(const Token *token);
 /* Both take `name`. */
 Fact *fact_new(FactKind kind, char *name, guint line, guint token);

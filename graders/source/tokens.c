@@ -26,6 +26,11 @@ gboolean token_is(const Token *token, const char *texts)
 	return FALSE;
 }
 
+gboolean source_has(const Source *source, gint64 index, const char *texts)
+{
+	return token_is(source_token(source, index), texts);
+}
+
 char *token_text(const Token *token)
 {
 	return g_strndup(token->text.start, span_size(token->text));

@@ -7,11 +7,6 @@
 /* After one of these a case may pass without reaching its next statement. The last are JUnit 4's rule. */
 #define WAYS_OUT "return co_return break continue goto yield expect expectMessage expectCause"
 
-static gboolean is_at(const Source *source, gint64 index, const char *texts)
-{
-	return token_is(source_token(source, index), texts);
-}
-
 guint token_skip(const Source *source, guint index)
 {
 	return MAX(source_token(source, index)->partner, index) + 1;
@@ -20,7 +15,7 @@ guint token_skip(const Source *source, guint index)
 static gboolean range_mentions(const Source *source, Range range, const char *texts)
 {
 	for (guint i = range.first; i < range.end; i++)
-		if (is_at(source, i, texts))
+		if (source_has(source, i, texts))
 			return TRUE;
 	return FALSE;
 }
@@ -84,14 +79,14 @@ static void find_in_python(const Source *source, Range range, const Token *group
 	guint decorators = range.first;
 
 	for (guint line = range.first; line < range.end; line = python_block_end(source, line)) {
-		if (is_at(source, line, "@"))
+		if (source_has(source, line, "@"))
 			continue;
 
-		guint keyword = is_at(source, line, "async") ? line + 1 : line;
+		guint keyword = source_has(source, line, "async") ? line + 1 : line;
 		const Token *name = source_token(source, keyword + 1);
 		Range block = {keyword + 2, python_block_end(source, line)};
 
-		while (block.first < block.end && !is_at(source, block.first, ":"))
+		while (block.first < block.end && !source_has(source, block.first, ":"))
 			block.first = token_skip(source, block.first);
 		block.first++;
 
@@ -102,22 +97,23 @@ static void find_in_python(const Source *source, Range range, const Token *group
 		decorators = block.end;
 		if (may_raise)
 			continue;
-		if (is_at(source, keyword, "class") && !group)
+		if (source_has(source, keyword, "class") && !group)
 			find_in_python(source, block, name, bodies);
-		else if (is_at(source, keyword, "def"))
+		else if (source_has(source, keyword, "def"))
 			add_body(bodies, token_text(name), group ? token_text(group) : NULL, block);
 	}
 }
 
 static char *catch2_name(const Source *source, guint macro)
 {
-	const Token *title = source_token(source, macro + (is_at(source, macro, "TEST_CASE_METHOD") ? 4 : 2));
+	const Token *title =
+		source_token(source, macro + (source_has(source, macro, "TEST_CASE_METHOD") ? 4 : 2));
 
 	if (title->kind != TOKEN_STRING || span_size(title->text) < 2)
 		return g_strdup("");
 
 	g_autofree char *written = g_strndup(title->text.start + 1, span_size(title->text) - 2);
-	g_autoptr(GString) name = g_string_new(is_at(source, macro, "SCENARIO") ? "Scenario: " : "");
+	g_autoptr(GString) name = g_string_new(source_has(source, macro, "SCENARIO") ? "Scenario: " : "");
 
 	g_string_append(name, written);
 	g_string_replace(name, "\\\"", "\"", 0);
@@ -130,13 +126,13 @@ static void find_in_cpp(const Source *source, GPtrArray *bodies)
 	for (guint i = 0; i < source->tokens->len; i++) {
 		guint brace = token_skip(source, i + 1);
 
-		if (source_token(source, i)->in_macro || !is_at(source, i + 1, "(") ||
-		    !is_at(source, brace, "{"))
+		if (source_token(source, i)->in_macro || !source_has(source, i + 1, "(") ||
+		    !source_has(source, brace, "{"))
 			continue;
-		if (is_at(source, i, "TEST TEST_F TEST_P TYPED_TEST"))
+		if (source_has(source, i, "TEST TEST_F TEST_P TYPED_TEST"))
 			add_body(bodies, token_text(source_token(source, i + 4)),
 			         token_text(source_token(source, i + 2)), inside(source, brace));
-		else if (is_at(source, i, "TEST_CASE TEST_CASE_METHOD SCENARIO"))
+		else if (source_has(source, i, "TEST_CASE TEST_CASE_METHOD SCENARIO"))
 			add_body(bodies, catch2_name(source, i), NULL, inside(source, brace));
 	}
 }
@@ -149,18 +145,19 @@ static void find_in_java(const Source *source, Range range, const Token *group, 
 	gboolean is_excluded = FALSE;
 
 	for (guint i = range.first; i < range.end; i = token_skip(source, i)) {
-		if (is_at(source, i, "class"))
+		if (source_has(source, i, "class"))
 			class_name = source_token(source, i + 1);
-		if (is_at(source, i, "void"))
+		if (source_has(source, i, "void"))
 			method = source_token(source, i + 1);
-		if (is_at(source, i, "Test ParameterizedTest RepeatedTest"))
+		if (source_has(source, i, "Test ParameterizedTest RepeatedTest"))
 			is_test = TRUE;
-		if (is_at(source, i, "Disabled Ignore"))
+		if (source_has(source, i, "Disabled Ignore"))
 			is_excluded = TRUE;
 		/* A case with @Test(expected = ...) passes wherever it throws. */
-		if (is_at(source, i, "Test") && range_mentions(source, inside(source, i + 1), "expected"))
+		if (source_has(source, i, "Test") &&
+		    range_mentions(source, inside(source, i + 1), "expected"))
 			is_excluded = TRUE;
-		if (!is_at(source, i, "{ ;"))
+		if (!source_has(source, i, "{ ;"))
 			continue;
 		if (class_name && source_token(source, i)->depth < FILES_MAX_DEPTH)
 			find_in_java(source, inside(source, i), class_name, bodies);
@@ -225,7 +222,7 @@ static gboolean is_declared_plainly(const Source *source, guint name)
 {
 	guint first = name;
 
-	while (first > 0 && !is_at(source, first - 1, "; { }"))
+	while (first > 0 && !source_has(source, first - 1, "; { }"))
 		first--;
 	return first < name && value_is_literal(source, (Range){first, name});
 }
@@ -245,16 +242,16 @@ Range body_definition(const Source *source, const Body *body, guint use, guint e
 	if (mentions != 1 || defined > use)
 		return (Range){};
 	if (source->language == LANGUAGE_PYTHON) {
-		if (!starts_python_line(source, defined) || !is_at(source, defined + 1, "="))
+		if (!starts_python_line(source, defined) || !source_has(source, defined + 1, "="))
 			return (Range){};
 		return (Range){defined + 2, next_python_line(source, defined)};
 	}
 	if (!is_declared_plainly(source, defined))
 		return (Range){};
 
-	Range value = {is_at(source, defined + 1, "=") ? defined + 2 : defined + 1, defined + 1};
+	Range value = {source_has(source, defined + 1, "=") ? defined + 2 : defined + 1, defined + 1};
 
-	while (value.end < use && !is_at(source, value.end, ";"))
+	while (value.end < use && !source_has(source, value.end, ";"))
 		value.end = token_skip(source, value.end);
 	return value;
 }
@@ -264,10 +261,10 @@ static gboolean loops_over_literals(const Source *source, const Body *body, Rang
 {
 	guint keyword = header.first;
 
-	while (keyword < header.end && !is_at(source, keyword, "in"))
+	while (keyword < header.end && !source_has(source, keyword, "in"))
 		keyword++;
 	for (guint i = keyword + 1; i < header.end; i++) {
-		if (is_at(source, i, "enumerate zip range start") ||
+		if (source_has(source, i, "enumerate zip range start") ||
 		    value_is_literal(source, (Range){i, i + 1}))
 			continue;
 		/* The loop's own variables may have that name again. */
@@ -280,18 +277,18 @@ static gboolean loops_over_literals(const Source *source, const Body *body, Rang
 /* Whether the block below a Python line runs for certain, and lets a failure through. */
 static gboolean is_certain_block(const Source *source, const Body *body, Range header)
 {
-	if (is_at(source, header.first, "for"))
+	if (source_has(source, header.first, "for"))
 		return loops_over_literals(source, body, header);
-	if (!is_at(source, header.first, "with"))
+	if (!source_has(source, header.first, "with"))
 		return FALSE;
 
 	gboolean is_known = FALSE;
 
 	/* Each of its contexts must be a call of one of these. */
 	for (guint at = header.first; at < header.end; at = token_skip(source, at)) {
-		if (is_at(source, at, "("))
-			is_known = is_at(source, at - 1, "subTest patch open");
-		if (!is_at(source, at, ", :"))
+		if (source_has(source, at, "("))
+			is_known = source_has(source, at - 1, "subTest patch open");
+		if (!source_has(source, at, ", :"))
 			continue;
 		if (!is_known)
 			return FALSE;
@@ -304,7 +301,7 @@ static void add_python_statements(const Source *source, const Body *body, GArray
 {
 	for (guint at = body->tokens.first; at < body->tokens.end;) {
 		Range line = {at, next_python_line(source, at)};
-		gboolean has_block = is_at(source, line.end - 1, ":");
+		gboolean has_block = source_has(source, line.end - 1, ":");
 
 		if (has_block && !is_certain_block(source, body, line))
 			line.end = python_block_end(source, at);
@@ -323,14 +320,14 @@ static void add_braced_statements(const Source *source, const Body *body, GArray
 	for (guint i = start; i < body->tokens.end;) {
 		/* Catch2 runs every section. */
 		gboolean is_section =
-			is_at(source, start, "SECTION GIVEN WHEN THEN AND_GIVEN AND_WHEN AND_THEN");
-		guint next = is_section && is_at(source, i, "{") ? i + 1 : token_skip(source, i);
+			source_has(source, start, "SECTION GIVEN WHEN THEN AND_GIVEN AND_WHEN AND_THEN");
+		guint next = is_section && source_has(source, i, "{") ? i + 1 : token_skip(source, i);
 
 		if (range_mentions(source, (Range){i, next}, WAYS_OUT))
 			return;
-		if (is_at(source, i, ";"))
+		if (source_has(source, i, ";"))
 			g_array_append_vals(statements, &(Range){start, i}, 1);
-		if (is_at(source, i, "; { }"))
+		if (source_has(source, i, "; { }"))
 			start = next;
 		i = next;
 	}
