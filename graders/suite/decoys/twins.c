@@ -82,6 +82,36 @@ static void append_java_body(GString *text, const Decoy *decoy, const char *cond
 	g_string_append_c(text, '}');
 }
 
+static gboolean includes_library(const Source *source, guint at)
+{
+	const Token *header = source_token(source, at + 2);
+
+	if (!source_has(source, at, "#") || !source_has(source, at + 1, "include") ||
+	    header->kind != TOKEN_HEADER)
+		return FALSE;
+
+	g_autofree char *name = token_text(header);
+
+	return header->text.start[-1] == '<' || g_str_has_prefix(name, "gtest/") ||
+	       g_str_has_prefix(name, "catch2/");
+}
+
+/* Below the libraries' headers, since a precompiled one serves only the very start of a file. */
+static void append_declaration(GString *text, const Source *source, const char *function, Span *rest)
+{
+	guint at = 0;
+
+	while (includes_library(source, at))
+		at += 3;
+
+	const Token *next = source_token(source, at);
+
+	append_span(text, rest->start, next->text.start);
+	g_string_append_printf(text, "bool %s(long, long) __asm__(\"gradespool_holds_ticket\");\n#line %u\n",
+	                       function, next->line);
+	rest->start = next->text.start;
+}
+
 /* `in_order` are the file's decoys, from its top. */
 static GBytes *write_file(const GPtrArray *in_order, GRand *random)
 {
@@ -96,9 +126,7 @@ static GBytes *write_file(const GPtrArray *in_order, GRand *random)
 	if (span_common(rest, span_of_text(BYTE_ORDER_MARK)) == strlen(BYTE_ORDER_MARK))
 		rest.start += strlen(BYTE_ORDER_MARK);
 	if (!is_java)
-		g_string_append_printf(text,
-		                       "bool %s(long, long) __asm__(\"gradespool_holds_ticket\");\n#line 1\n",
-		                       function);
+		append_declaration(text, source, function, &rest);
 	EACH (Decoy, decoy, in_order) {
 		g_autofree char *halves = ticket_halves(decoy, random);
 		g_autofree char *condition = g_strdup_printf("%s(%s)", function, halves);

@@ -205,6 +205,18 @@ def test_tests_compiled_beforehand_serve_only_those_with_the_same_inputs(local, 
     assert [report["score"] for report in reports] == [2, 1, 1, 0]
 
 
+@pytest.mark.slow
+def test_unit_tests_with_decoys_get_a_precompiled_header(local, cache):
+    solution = {"one.h": "inline int one() { return 1; }\n", "one.cpp": '#include "one.h"\n'}
+    assignment = suite({"unit": "googletest", "files": "t.cpp"}, solution="solution", build="cpp") | {
+        f"solution/{name}": text for name, text in solution.items()} | {
+        "t.cpp": '#include <gtest/gtest.h>\n\n/* Ours. */ #include "one.h"\nTEST(A, One) { EXPECT_EQ(one(), 1); }'}
+    wrong = solution | {"one.h": "inline int one() { return 0; }\n"}
+    warm(local, assignment, wrong)
+    assert len(cache(".gch")) == 1
+    assert "t.cpp:4" in detail(local.grade(assignment, wrong)["tests"][0], "It said")
+
+
 def examples():
     return [path.parent for path in sorted(EXAMPLES.glob("*/assignment.yaml"))
             if not any((path.parent / name).exists() for name in ("setup.sh", "Dockerfile"))
