@@ -53,10 +53,16 @@ gboolean java_has_only_classes(const Program *program)
 
 Words *java_compiler(const char *classpath, const char *output)
 {
+	Words *command = words_new("javac", "-J-XX:+IgnoreUnrecognizedVMOptions", "-J-XX:+UseSerialGC",
+	                           "-J-Xmx768m", "-J-XX:-UsePerfData", NULL);
+
+	/* It ends too soon for its JVM to earn back more than the least optimizing. */
+	words_add(command, "-J-XX:TieredStopAtLevel=1", "-J-XX:C1MaxInlineSize=10", "-J-XX:CICompilerCount=1",
+	          "-J-XX:-UseDynamicNumberOfCompilerThreads", NULL);
 	/* With a path for sources of its own, it compiles none that lie among the resources. */
-	return words_new("javac", "-J-XX:+UseSerialGC", "-J-XX:TieredStopAtLevel=1", "-J-Xmx768m",
-	                 "-encoding", "UTF-8", "-proc:none", "-sourcepath", BUILD_OUTPUT "/none", "-cp",
-	                 classpath, "-d", output, NULL);
+	words_add(command, "-encoding", "UTF-8", "-proc:none", "-sourcepath", BUILD_OUTPUT "/none", "-cp",
+	          classpath, "-d", output, NULL);
+	return command;
 }
 
 Words *java_command(const char *classpath, const char *main_class)

@@ -35,6 +35,8 @@ static const char warm_source[] = {
 static const char *const options[] = {
 	/* Jobs are short, so the second compiler would not earn its time back. */
 	"-XX:TieredStopAtLevel=1",
+	/* Or else it reads its cgroup's files for each method that it compiles. */
+	"-XX:-UseDynamicNumberOfCompilerThreads",
 	/* Code could catch these two errors. They come sooner than in the plain way, and may leave a class of
          * the JDK's broken for later jobs. */
 	"-XX:+ExitOnOutOfMemoryError",
