@@ -1,4 +1,4 @@
-"""Evaluates an expression in a student's module. Arguments: RESULT_FILE SOURCE_FILE SETUP EXPRESSION."""
+"""Evaluates an expression in a student's module. Arguments: RESULT_FILE ENDING SOURCE_FILE SETUP EXPRESSION."""
 import os
 import sys
 
@@ -67,7 +67,7 @@ def print_own_frames(error: BaseException) -> None:
 
 
 def flush_output() -> None:
-    for stream in (sys.stdout, sys.__stdout__):
+    for stream in (sys.stdout, sys.__stdout__, sys.stderr):
         try:
             stream.flush()
         except (AttributeError, ValueError):
@@ -155,11 +155,14 @@ def evaluate(path: str, setup: str, expression: str) -> str:
 
 
 def main() -> None:
-    result, *call = sys.argv[1:]
+    result, ending, *call = sys.argv[1:]
     sys.argv[:] = call[:1]
     answer = evaluate(*call)
     with open(result, "w", encoding="utf-8", errors="replace") as file:
         file.write(answer)
+    if ending == "abrupt":
+        flush_output()
+        os._exit(0)
     # Python would exit with 120 for a stand-in that it cannot flush.
     if not hasattr(sys.stdout, "flush"):
         sys.stdout = sys.__stdout__
