@@ -5,10 +5,6 @@
 
 #define CONTAINER_PATH "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin"
 
-/* A copy of an interpreter exits with this if it cannot stand in for a new one, and the step then gets that.
- */
-#define EXIT_COPY_UNSUITED 213
-
 typedef struct Container Container;
 typedef guint32 Layer;
 

@@ -41,6 +41,8 @@
 /* And then its channel, since runc would put pipes in place of its standard streams. */
 #define PASSED_CHANNEL_FD (FIRST_CGROUP_FD + CGROUP_FDS)
 #define SERVICE_START_SECONDS 30
+/* With this status, a copy of an interpreter says that the step needs a new one. */
+#define EXIT_COPY_UNSUITED 213
 
 enum { USER_ROOT = 0, USER_STUDENT = 1000, USER_GRADER = 1001 };
 

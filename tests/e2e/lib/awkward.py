@@ -14,13 +14,24 @@ PYTHON = {
     "destructors": "class A:\n    def __del__(self): print('gone', name)\nname = 1\na = A(); b = A(); b.me = b",
     "destructor in a module": "import os\nclass A:\n    def __del__(self, say=os.write): say(1, b'gone')\n"
                               "os.mine = A()",
+    "slotted destructor": "class A:\n    __slots__ = ()\n    def __del__(self): print('gone')\na = A()",
+    "paused generator": "def f():\n    try: yield\n    finally: print('gone')\ng = f(); next(g)",
+    "weak reference": "import weakref\nclass A: pass\na = A(); r = weakref.ref(a, lambda _, say=print: say('gone'))",
+    "frozen": "import gc; out = open('/dev/stdout', 'w'); out.write('kept'); gc.freeze()",
+    "C's buffer": "import ctypes; ctypes.CDLL(None).printf(b'kept')",
+    "tracer": "import sys; sys.settrace(lambda frame, *_: print(frame.f_code.co_name))",
+    "closed stdout": "import os; os.close(1); print('lost')",
+    "own stream": "import sys\nclass A:\n    write = sys.stdout.write\n    def flush(self): print('flush')\n"
+                  "sys.stdout = A()",
+    "failing hook": "import sys; sys.excepthook = lambda *_: sys.exit(5); 1 / 0",
+    "syntax": "import a b",
     "unclosed file": "def f(): pass\nout = open('/dev/stdout', 'w'); out.write('kept')",
     "replaced stdout": "import sys, io; print('a'); sys.stdout = io.StringIO(); print('b')",
     "seeded": "import random; random.seed(4); print(random.random(), {'a', 'b', 'c', 'd'}, hash('x'))",
     "depth": "def f(n):\n    try: return f(n + 1)\n    except RecursionError: return n\nprint(f(0))",
     "deep C stack": "import sys; sys.setrecursionlimit(10**7); a = []\nfor _ in range(10**6): a = [a]\nrepr(a)",
     "itself": "import sys; print(sys.argv, sys.orig_argv, sys.path, sys.flags, sorted(sys.modules), globals().keys(), "
-              "__file__, sorted(sys.path_importer_cache), sys._getframe().f_back)",
+              "__file__, sorted(sys.path_importer_cache), sys._getframe().f_back, dir(sys), type(__loader__))",
     "process": "import os; print(os.getpid(), os.getppid(), os.getresuid(), os.getgroups(), os.umask(0), os.getcwd(), "
                "os.environ, os.listdir('/proc/self/fd'), os.getsid(0), flush=True); os.system('env; ulimit -a')",
     "rights": "print([line for line in open('/proc/self/status') if line.startswith(('Cap', 'Sec', 'No', 'SigIgn', "

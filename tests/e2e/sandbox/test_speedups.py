@@ -68,6 +68,13 @@ def test_python_tests_are_copies_that_share_no_chance(local):
     assert first[0] == second[0] == "True" and first[1] != second[1] and first[2] != second[2]
 
 
+def test_a_copy_is_taken_apart_only_if_that_can_matter(local):
+    spy = "import os, sys; sys.addaudithook(lambda event, _, say=os.write: 'State_Clear' in event and say(1, b'apart'))"
+    reports = local.grade_all(suite({"stdout": "apart"}), *({"main.py": f"{spy}\n{rest}"} for rest in (
+        "import collections, math, random", "kept = open('main.py')")))
+    assert [report["score"] for report in reports] == [0, 1]
+
+
 def test_a_copy_pays_for_the_interpreters_start(local):
     program = {"main.py": "import gc, time; print(gc.get_freeze_count() > 0, time.process_time())"}
     [copy], [plain] = (local.grade(suite({"stdout": "?"}), program, options=options)["tests"]

@@ -1,6 +1,7 @@
 /*
  * Python interpreters that have started up once, and wait to be copied for each test. waiting.c is the
- * agent's half, which starts them and hands them steps. sitecustomize.py and resume.c run inside them.
+ * agent's half, which starts them and hands them steps. sitecustomize.py, resume.c and script.c run inside
+ * them.
  */
 #pragma once
 

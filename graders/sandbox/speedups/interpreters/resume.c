@@ -4,6 +4,7 @@
  */
 #include "graders/sandbox/agent/confined/confined.h"
 #include "graders/sandbox/speedups/interpreters/interpreters.h"
+#include "graders/sandbox/speedups/interpreters/python.h"
 
 #include <fcntl.h>
 #include <sched.h>
@@ -19,21 +20,6 @@
 #include <unistd.h>
 
 #define FIRST_STACK_SIZE (1024UL * 1024)
-
-/* The interpreter that loads this has them, whatever its version. */
-typedef struct PyObject PyObject;
-extern PyObject *PyExc_StopIteration;
-PyObject *PySys_GetObject(const char *name);
-PyObject *PyUnicode_DecodeFSDefault(const char *text);
-int PyList_Append(PyObject *list, PyObject *item);
-void Py_DecRef(PyObject *object);
-PyObject *PyImport_AddModule(const char *name);
-PyObject *PyModule_GetDict(PyObject *module);
-void PyObject_GC_UnTrack(void *object);
-void PyObject_GC_Track(void *object);
-void PyOS_BeforeFork(void);
-void PyOS_AfterFork_Child(void);
-void PyErr_SetNone(PyObject *kind);
 
 /* What an exec would have set up anew, or left to Python. */
 static struct {
@@ -136,6 +122,7 @@ static void prepare(void)
 		sigaction(number, NULL, &kept.handlers[number]);
 	thaw(PyImport_AddModule("__main__"));
 	thaw(PyModule_GetDict(PyImport_AddModule("__main__")));
+	script_take_over();
 	MUST(prctl(PR_SET_DUMPABLE, 0));
 	umask(0);
 	isolation_adopt();
