@@ -100,6 +100,12 @@ static const Cause causes[] = {
          "calls itself has a base case, and that every call gets closer to it."},
 	{NULL, opens_own_computers_path,
          "Your code opens \\1, a place on your own computer that does not exist here. Open the file by its name alone."},
+	{"^Error in setwd\\(", NULL,
+         "Your code calls setwd() with a folder that does not exist here. Remove that line: your program starts in the "
+         "folder with your files."},
+	{"^Error in install\\.packages\\(", NULL,
+         "Your code calls install.packages(), and nothing can be installed here. Remove that line. If library() then "
+         "lacks the package, do without it, or ask the course staff."},
 	{NULL, reads_r_console,
          "Your code reads with \\1(), which gets input only in R's console or in RStudio. A script reads all lines of "
          "its input with readLines(\"stdin\")."},

@@ -89,6 +89,14 @@ def test_r_that_reads_from_the_console_is_told_so(local):
     assert report["tests"][0]["message"].startswith("Your code reads with readline(), which gets input only")
 
 
+@pytest.mark.slow
+def test_r_that_sets_up_its_authors_computer_is_told_so(local):
+    lines = {"setwd": 'setwd("C:/Users/sam/lab 1")', "install.packages": 'install.packages("dplyr")'}
+    reports = local.grade_all(suite(DOUBLES), *({"hw.R": f"{line}\ncat(8)"} for line in lines.values()))
+    for name, report in zip(lines, reports, strict=True):
+        assert report["tests"][0]["message"].startswith(f"Your code calls {name}()"), report
+
+
 def test_auto_takes_a_script_for_the_work_only_if_nothing_speaks_for_another(local):
     script, python = SHELL_TWICE + SHELL, "print(2 * int(input()))"
     alone, beside, two, broken, false = local.grade_all(
