@@ -51,6 +51,12 @@ def test_tests_score_by_the_faults_that_they_catch_and_the_lines_that_they_run(l
     assert f"at {LANGUAGES[language][1]}:3" in mistaken["tests"][0]["details"][0]["text"]
 
 
+@pytest.mark.slow
+def test_a_package_line_that_hides_the_code_is_named(local):
+    report = local.grade(assignment("java"), {"SignTest.java": "package lab;" + work("java", (0, 1))["SignTest.java"]})
+    assert 'remove the line "package lab;" from SignTest.java' in report["tests"][0]["message"], report
+
+
 def test_tests_find_no_source_and_nothing_that_they_print_is_shown(local):
     snoop = '#include <stdlib.h>\nint main() { return !system("grep -rs SECRE[T] /work /tmp /assignment"); }'
     teller = '#include <stdlib.h>\nint main() { system("echo $((6 * 1111)) | tee /dev/stderr /dev/fd/3"); return 1; }'

@@ -249,6 +249,37 @@ static Files *files_to_build(const Subject *subject, const Run *run, const GPtrA
 	return files;
 }
 
+static char *package_of(const File *file)
+{
+	g_autoptr(Source) source = source_read(file);
+	const Fact *package = source_find(source, FACT_PACKAGE, NULL);
+
+	return g_strdup(package ? package->name : "");
+}
+
+/* An IDE puts a new class in a package, from which none of the unnamed package can be seen. */
+static void blame_package(const Subject *subject, const GPtrArray *tests, Result *result)
+{
+	g_autoptr(GPtrArray) classes = language_sources(subject->sources, LANGUAGE_JAVA);
+
+	EACH (File, file, classes) {
+		g_autofree char *package = package_of(file);
+
+		if (*package)
+			return;
+	}
+	EACH (File, file, tests) {
+		g_autofree char *package = package_of(file);
+
+		if (*package)
+			result_fail(
+				result, VERDICT_BUILD_FAILED,
+				"Your tests do not build. The code that they test is in no package, so remove the line "
+				"\"package %.200s;\" from %s.",
+				package, path_name(file->path));
+	}
+}
+
 gboolean subject_build_tests(const Subject *subject, const Version *correct, Run *run, Layer *layer,
                              Result *result, GError **error)
 {
@@ -279,6 +310,8 @@ gboolean subject_build_tests(const Subject *subject, const Version *correct, Run
 	g_autoptr(GString) log = explain_build(run, program);
 
 	result_fail(result, VERDICT_BUILD_FAILED, "Your tests do not build.");
+	if (strstr(log->str, "error: cannot find symbol"))
+		blame_package(subject, tests, result);
 	result_show(result, "The compiler said", log->str, log->len);
 	return TRUE;
 }
