@@ -114,6 +114,12 @@ def test_copies_have_numpy_already_and_draw_their_own_numbers(local):
 
 
 @pytest.mark.slow
+def test_a_library_in_a_copy_keeps_nothing_from_its_last_flush(local):
+    code = "import numpy\nclass A:\n    def __del__(self): print('last')\na = A()\ndef f(): pass"
+    assert local.grade(suite({"call": "f()", "stdout": "last"}), {"work.py": code})["score"] == 1
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("test", [{"call": "f()", "returns": 1}, {"unit": "pytest", "files": "test_f.py"}])
 def test_a_library_is_there_only_if_the_code_imports_it_and_hides_no_module_of_the_students(local, test):
     assignment = suite(test, solution="solution", build="python") | {

@@ -44,6 +44,14 @@ def customize() -> None:
         setattr(site, "execusercustomize", lambda: setattr(site, "execusercustomize", import_users))
 
 
+def unfreeze_at_exit() -> None:
+    """A frozen cycle would keep what it holds, such as sys.stdout, from its destructor."""
+    was_imported = "atexit" in sys.modules
+    __import__("atexit").register(gc.unfreeze)
+    if not was_imported:
+        del sys.modules["atexit"]
+
+
 def is_pure(name: str) -> bool:
     is_native = name in sys.builtin_module_names or getattr(sys.modules[name], "__file__", "").endswith(".so")
     return name in PURE_MODULES or not is_native
@@ -88,6 +96,7 @@ def wait() -> None:
 try:
     cover_tracks()
     customize()
+    unfreeze_at_exit()
     if sys.argv[0] not in ("-c", "-m"):
         offer_check()
     exec(os.environ.pop("GRADESPOOL_PRELOAD"), {"wait": wait, "in_each_copy": in_each_copy})
