@@ -139,9 +139,9 @@ def test_python_shuts_down_in_order_where_a_test_can_tell(local):
 def write(): global out; out = open("out.txt", "w"); out.write("left open")
 def part(): atexit.register(print, "bye")
 def hang(): threading.Thread(target=time.sleep, args=[60]).start(); print("so far", end=""); return 1"""
-    report = local.grade(suite({"call": "write()", "writes": {"out.txt": "left open"}},
-                               {"call": "part()", "stdout": "bye"}, {"call": "hang()", "returns": 1}), {"main.py": code})
-    assert verdicts(report) == ["passed"] * 3
+    tests = [{"call": "write()", "writes": {"out.txt": "left open"}},
+             {"call": "part()", "stdout": "bye"}, {"call": "hang()", "returns": 1}]
+    assert verdicts(local.grade(suite(*tests), {"main.py": code})) == ["passed"] * 3
 
 
 def test_a_script_with_no_main_guard_is_told_so(local):
